@@ -1,0 +1,61 @@
+"""What the audit, the report and the run file may assume of an explainer."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, Self, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from whybox.blackbox import BlackBox
+from whybox.results import Explanations, Flips, Transitions, Variants, WhatIf
+
+State = dict[str, Any]
+"""Nested dicts and lists whose leaves are JSON values or numeric NumPy arrays."""
+
+
+@runtime_checkable
+class Explainer(Protocol):
+    concept_names_: list[str]
+    classes_: np.ndarray
+    blackbox_: BlackBox | None
+
+    def transform(self, X: Any) -> pd.DataFrame: ...
+
+    def explain(self, X: Any) -> Explanations: ...
+
+    def what_if(self, X: Any, changes: Mapping[str, Any]) -> WhatIf: ...
+
+    def effects(self, X: Any) -> pd.DataFrame: ...
+
+    def rename(self, mapping: Mapping[str, str]) -> Self: ...
+
+    def provenance(self) -> dict[str, Any]:
+        """The data, model, settings, seed and queries of the fit, as JSON values."""
+
+    def to_state(self) -> State:
+        """All that was fitted. The class's `from_state(state, model, **callables)` reverses it."""
+
+
+@runtime_checkable
+class ImageExplainer(Explainer, Protocol):
+    """An explainer whose concepts are switches on images."""
+
+    descriptions_: list[str]
+
+    def flips(self, X: Any) -> Flips: ...
+
+    def transitions(self, X: Any) -> Transitions: ...
+
+    def variants(self, X: Any) -> Variants: ...
+
+
+@runtime_checkable
+class Editor(Protocol):
+    """Changes real inputs so that they show other concept values."""
+
+    def edit(self, X: Any, current: pd.DataFrame, wanted: pd.DataFrame) -> Any:
+        """`X`, in its own type, layout and range, moved from `current` to `wanted`.
+
+        Both frames have a row per input, by position. A row in which they agree comes back unchanged, and
+        columns that the editor does not know are ignored.
+        """

@@ -1,0 +1,52 @@
+"""The answer to "what if these concepts were otherwise?"."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+BLACK_BOX = "black box"
+SURROGATE = "surrogate"
+EFFECT_COLUMNS = ["concept", "value", "class", "kind", "effect", "lower", "upper", "measured_on"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WhatIf:
+    """Class probabilities (rows × classes) before and after `changes`, with an interval for `after`.
+
+    `concepts`, `inputs` and `achieved` describe the likeliest outcome. `inputs` has the type, layout and
+    range of the user's inputs, and is None if nothing was edited.
+    """
+
+    changes: Mapping[str, Any]
+    classes: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    measured_on: str
+    concepts: pd.DataFrame
+    inputs: Any
+    achieved: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.before)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per input and class."""
+        count = len(self.classes)
+        return pd.DataFrame(
+            {
+                "row": self.concepts.index.to_flat_index().repeat(count),
+                "class": np.tile(self.classes, len(self)),
+                **{name: getattr(self, name).ravel() for name in ("before", "after", "lower", "upper")},
+                "achieved": self.achieved.repeat(count),
+                "measured_on": self.measured_on,
+            }
+        )
+
+    def __repr__(self) -> str:
+        asked = ", ".join(f"{name} = {value}" for name, value in self.changes.items())
+        return f"What if {asked}? Measured on the {self.measured_on}.\n{self.to_frame()}"
