@@ -11,16 +11,42 @@ from whybox.errors import WhyboxError as WhyboxError
 from whybox.errors import WhyboxWarning as WhyboxWarning
 
 if TYPE_CHECKING:
+    from whybox.blackbox import BlackBox as BlackBox
+    from whybox.checks import audit as audit
+    from whybox.discovery import ConceptDiscovery as ConceptDiscovery
+    from whybox.graph import SCORE as SCORE
+    from whybox.plots import plot as plot
+    from whybox.reporting import report as report
+    from whybox.results import Audit as Audit
     from whybox.results import Explanation as Explanation
     from whybox.results import Explanations as Explanations
+    from whybox.results import Finding as Finding
     from whybox.results import WhatIf as WhatIf
+    from whybox.samples import evaluate as evaluate
+    from whybox.scm import ConceptSCM as ConceptSCM
+    from whybox.storage import load as load
+    from whybox.storage import save as save
+    from whybox.structure import learn_graph as learn_graph
 
 __version__ = version("whybox")
 
 _HOMES = {
+    "Audit": "results",
+    "BlackBox": "blackbox",
+    "ConceptDiscovery": "discovery",
+    "ConceptSCM": "scm",
     "Explanation": "results",
     "Explanations": "results",
+    "Finding": "results",
+    "SCORE": "graph",
     "WhatIf": "results",
+    "audit": "checks",
+    "evaluate": "samples",
+    "learn_graph": "structure",
+    "load": "storage",
+    "plot": "plots",
+    "report": "reporting",
+    "save": "storage",
 }
 
 __all__ = ["WhyboxError", "WhyboxWarning"]

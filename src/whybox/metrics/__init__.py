@@ -1,0 +1,1 @@
+"""The figures that judge an explanation, as pure functions on arrays."""
