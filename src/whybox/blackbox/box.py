@@ -1,0 +1,208 @@
+"""A model, how to feed it, and how to read it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from whybox.blackbox.adapters import adapt, declared_classes, name_of
+from whybox.blackbox.calling import at_rest, entry_point, failure, private
+from whybox.blackbox.fingerprint import TOLERANCE, Fingerprint
+from whybox.blackbox.outputs import KINDS, check_numbers, collect, join, unwrap
+from whybox.blackbox.preprocessing import Preprocessing
+from whybox.blackbox.reading import Reading
+from whybox.data.frames import take
+from whybox.data.image_format import ImageFormat
+from whybox.data.images import Images
+from whybox.errors import WhyboxError, check_count, unknown, warn
+
+TABLE_BATCH = 65_536
+IMAGE_BATCH_VALUES = 2**21  # 14 colour images of 224 × 224, whose activations in a ResNet-50 stay under 1 GB
+
+
+class BlackBox:
+    """A classifier that whybox may only call.
+
+    `classes` names the classes in the model's order. `output_kind` is "probabilities", "logits" or "labels";
+    left out, it is taken from the first answers if they can be read only one way. Images are resized to
+    `resize` (a side, or height and width), divided by `scale`, standardised by `mean` and `std`, given
+    `channels` (1 or 3) and laid out as "NCHW", "NHWC", "NHW" or "flat". Each step left out is skipped.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        classes: Iterable[Any] | None = None,
+        output_kind: str | None = None,
+        batch_size: int | None = None,
+        resize: int | Sequence[int] | None = None,
+        scale: float | None = None,
+        mean: float | Sequence[float] | None = None,
+        std: float | Sequence[float] | None = None,
+        layout: str | None = None,
+        channels: int | None = None,
+    ) -> None:
+        if output_kind not in (None, *KINDS):
+            raise unknown("output_kind", output_kind, KINDS)
+        self.model = model
+        self.classes = None if classes is None else _class_list(classes)
+        self.output_kind = output_kind
+        self.batch_size = None if batch_size is None else check_count("batch_size", batch_size, 1)
+        self.preprocessing = Preprocessing.checked(resize, scale, mean, std, layout, channels)
+        self.queries = 0
+        self._adapted = adapt(model)
+        self._call, self._hint = entry_point(self._adapted)
+        self._prepares = bool(self.preprocessing.settings)
+        self._reading: Reading | None = None
+        self._fingerprint: Fingerprint | None = None
+
+    @classmethod
+    def wrap(cls, model: Any) -> Self:
+        """A fresh black box, with a query count of its own. A given one's settings are kept."""
+        return cls(model.model, **model.settings) if isinstance(model, BlackBox) else cls(model)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The arguments that were given, as JSON values."""
+        given = {"classes": self.classes, "output_kind": self.output_kind, "batch_size": self.batch_size}
+        return {name: each for name, each in given.items() if each is not None} | self.preprocessing.settings
+
+    @property
+    def classes_(self) -> np.ndarray:
+        classes = self._reading.classes if self._reading else self.classes or declared_classes(self._adapted)
+        if classes is None:
+            raise AttributeError("The classes are known once the model has been asked.")
+        return np.array(classes, dtype=object if len(set(map(type, classes))) > 1 else None)
+
+    @property
+    def hard_labels(self) -> bool:
+        return (self._reading.kind if self._reading else self.output_kind or self._hint) == "labels"
+
+    @property
+    def differentiable(self) -> bool:
+        return isinstance(self.model, nn.Module) and not self.hard_labels
+
+    def describe(self) -> str:
+        kind = f", which returns {self._reading.kind}" if self._reading else ""
+        steps = ", ".join(f"{name} {value}" for name, value in self.preprocessing.settings.items())
+        return f"{name_of(self.model)}{kind}" + (f" ({steps})" if steps else "")
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Rows × classes, for inputs as the user gave them."""
+        if isinstance(X, Images):
+            size = self._rows_a_batch((0, *X.format.shape))
+            parts = (np.arange(start, min(start + size, len(X))) for start in range(0, len(X), size))
+            answers = self._ask(X.for_model(part) for part in parts)
+            if self._fingerprint is None:
+                kept = Fingerprint.positions(answers, int(np.prod(X.format.shape)))
+                self._fingerprint = Fingerprint(X.for_model(kept), answers[kept])
+            return answers
+        shape = getattr(X, "shape", None) or (len(X),)
+        size = self._rows_a_batch(shape)
+        whole = 0 < shape[0] <= size
+        answers = self._ask(
+            [X] if whole else (take(X, slice(at, at + size)) for at in range(0, shape[0], size))
+        )
+        if self._fingerprint is None and len(answers):
+            self._fingerprint = Fingerprint.of(X, answers)
+        return answers
+
+    def predict_pixels(self, pixels: np.ndarray | Tensor, format: ImageFormat) -> np.ndarray:
+        """The same for N × C × H × W pixels from 0 to 1, which are first put back in the user's form."""
+        return self.predict_proba(format.restore(pixels))
+
+    def forward_pixels(self, pixels: Tensor, format: ImageFormat) -> Tensor:
+        """Probabilities with a gradient that reaches the pixels, and not the model's weights."""
+        if self._reading is None:
+            self.predict_pixels(pixels, format)
+        if not self.differentiable or self._reading is None:
+            raise WhyboxError(f"Expected a torch module, which has gradients, got {name_of(self.model)}.")
+        with at_rest(self.model, frozen=True):
+            output = unwrap(self._answer(format.spread(pixels)))[0]
+        self.queries += len(pixels)
+        values = output.reshape(len(pixels), -1).to(pixels)
+        if self._reading.kind == "logits":
+            return (torch.cat([0 * values, values], 1) if values.shape[1] == 1 else values).softmax(1)
+        return torch.cat([1 - values, values], 1) if values.shape[1] == 1 else values / values.sum(1, True)
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "settings": self.settings,
+            "reading": asdict(self._reading) if self._reading else None,
+            "fingerprint": self._fingerprint.to_state() if self._fingerprint else None,
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], model: Any) -> Self:
+        """The stored black box around `model`. Warns if it answers differently from the run's model."""
+        given = model.settings if isinstance(model, BlackBox) else {}
+        box = cls(model.model if isinstance(model, BlackBox) else model, **state["settings"] | given)
+        stored = Reading(**state["reading"]) if state["reading"] else None
+        if stored and box.output_kind in (None, stored.kind):
+            box._reading = stored
+        if state["fingerprint"]:
+            box._fingerprint = Fingerprint.from_state(state["fingerprint"])
+            box._compare(box._fingerprint)
+        return box
+
+    def _compare(self, fingerprint: Fingerprint) -> None:
+        advice = "Its concepts may not hold for this model: pass the one that was explained, or fit again."
+        try:
+            answers = self.predict_proba(fingerprint.inputs)
+        except WhyboxError as error:
+            warn(f"This model cannot answer as the run's model did. {error} {advice}")
+            return
+        finally:
+            self.queries = 0
+        same_shape = answers.shape == fingerprint.answers.shape
+        gap = np.abs(answers - fingerprint.answers).max() if same_shape else 1.0
+        if gap > TOLERANCE:
+            warn(f"This model answers differently from the run's model, by up to {gap:.3f}. {advice}")
+
+    def _rows_a_batch(self, shape: Sequence[int]) -> int:
+        if self.batch_size or len(shape) < 3:
+            return self.batch_size or TABLE_BATCH
+        values = max(np.prod(shape[1:]), 3 * np.prod(self.preprocessing.resize or 0), 1)
+        return int(np.clip(IMAGE_BATCH_VALUES // values, 1, 512))
+
+    def _answer(self, batch: Any) -> Any:
+        batch = self.preprocessing(batch) if self._prepares else private(batch)
+        if getattr(batch, "ndim", 0) > 2 and hasattr(self.model, "n_features_in_"):
+            # scikit-learn takes images as rows of pixels, unless a pipeline's first step flattens them.
+            flat = batch.reshape(len(batch), -1)
+            batch = flat if flat.shape[1] == self.model.n_features_in_ else batch
+        try:
+            return self._call(batch)
+        except WhyboxError:
+            raise
+        except Exception as error:
+            raise failure(error, batch) from error
+
+    def _ask(self, batches: Iterable[Any]) -> np.ndarray:
+        outputs = []
+        with torch.no_grad(), at_rest(self.model):
+            for batch in batches:
+                rows = batch.shape[0] if hasattr(batch, "shape") else len(batch)
+                outputs.append(collect(self._answer(batch), rows))
+                check_numbers(outputs[-1].values)
+                self.queries += rows
+        if not outputs:
+            if not hasattr(self, "classes_"):
+                raise WhyboxError("Expected at least one input, got none.")
+            return np.zeros((0, len(self.classes_)))
+        output = join(outputs)
+        if self._reading is None:
+            own, is_module = declared_classes(self._adapted), isinstance(self.model, nn.Module)
+            self._reading = Reading.settle(output, self.output_kind, self._hint, self.classes, own, is_module)
+        return self._reading.probabilities(output)
+
+
+def _class_list(classes: Any) -> list[Any]:
+    listed = [] if isinstance(classes, str) or not isinstance(classes, Iterable) else list(classes)
+    if len(listed) < 2 or len(set(map(str, listed))) < len(listed):
+        raise WhyboxError(f"Expected classes to list two or more different names, got {classes!r}.")
+    return [each.item() if isinstance(each, np.generic) else each for each in listed]

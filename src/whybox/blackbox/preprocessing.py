@@ -1,0 +1,95 @@
+"""From images as the user holds them to images as the model takes them."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from whybox.data.image_format import channels_first, in_layout, layout_of
+from whybox.errors import WhyboxError, check_count, unknown
+
+LAYOUTS = ("NCHW", "NHWC", "NHW", "flat")
+LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as Pillow turns colour to grey
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Resize, divide by `scale`, subtract `mean`, divide by `std`, and lay out. None skips a step."""
+
+    resize: list[int] | None = None
+    scale: float | None = None
+    mean: list[float] | None = None
+    std: list[float] | None = None
+    layout: str | None = None
+    channels: int | None = None
+
+    @classmethod
+    def checked(cls, resize: Any, scale: Any, mean: Any, std: Any, layout: Any, channels: Any) -> Self:
+        if resize is not None:
+            sides = list(resize) if isinstance(resize, tuple | list) else [resize, resize]
+            if len(sides) != 2:
+                raise WhyboxError(f"Expected resize to be a side, or (height, width), got {resize!r}.")
+            resize = [check_count("resize", side, 1, 4096) for side in sides]
+        if layout is not None:
+            spelled = {each.casefold(): each for each in LAYOUTS}
+            if str(layout).casefold() not in spelled:
+                raise unknown("layout", layout, LAYOUTS)
+            layout = spelled[layout.casefold()]
+        if channels not in (None, 1, 3):
+            raise WhyboxError(f"Expected channels to be 1 or 3, got {channels!r}.")
+        scales = _numbers("scale", scale, (1,))
+        mean, std = _numbers("mean", mean, (1, 3)), _numbers("std", std, (1, 3))
+        return cls(resize, scales[0] if scales else None, mean, std, layout, channels)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def __call__(self, batch: Any) -> Any:
+        """An array for an array and a tensor for a tensor, whose gradient is kept."""
+        images = batch if isinstance(batch, Tensor) else torch.from_numpy(np.array(batch))
+        layout, dtype = layout_of(tuple(images.shape)), images.dtype
+        if self.scale is not None and self.scale < 1 and dtype == torch.uint8:
+            raise WhyboxError(f"Pixels are divided by scale, which is {self.scale:g}. For 0 to 1, use 255.")
+        images = self._shaped(channels_first(images, layout).float())
+        if self.scale is None and self.mean is None and self.std is None:
+            images = (images if dtype.is_floating_point else images.round()).to(dtype)
+        else:
+            mean, std = (
+                torch.tensor(each).view(-1, 1, 1) for each in (self.mean or [0.0], self.std or [1.0])
+            )
+            images = (images / (self.scale or 1.0) - mean.to(images.device)) / std.to(images.device)
+        if self.layout == "flat":
+            images = in_layout(images, layout).reshape(len(images), -1)
+        else:
+            images = in_layout(images, self.layout or layout)
+        return images.contiguous() if isinstance(batch, Tensor) else images.contiguous().numpy()
+
+    def _shaped(self, images: Tensor) -> Tensor:
+        if self.resize is not None and list(images.shape[2:]) != self.resize:
+            images = functional.interpolate(images, self.resize, mode="bilinear", antialias=True)
+        channels = 1 if self.layout == "NHW" else self.channels
+        if channels == 1 and images.shape[1] == 3:
+            return (images * torch.tensor(LUMA).to(images).view(3, 1, 1)).sum(1, keepdim=True)
+        return images.expand(-1, 3, -1, -1) if channels == 3 else images
+
+
+def _numbers(name: str, value: Any, lengths: tuple[int, ...]) -> list[float] | None:
+    if value is None:
+        return None
+    expected = "a number" if name == "mean" else "a positive number"
+    error = WhyboxError(f"Expected {name} to be {expected}{', or three' * (3 in lengths)}, got {value!r}.")
+    try:
+        numbers = np.asarray(value, dtype=float).ravel()
+    except (TypeError, ValueError):
+        raise error from None
+    if (
+        len(numbers) not in lengths
+        or not np.isfinite(numbers).all()
+        or (name != "mean" and numbers.min() <= 0)
+    ):
+        raise error
+    return numbers.tolist()

@@ -1,0 +1,118 @@
+"""From a model's output to class probabilities. The reading is settled by the first answers, then kept."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+
+from whybox.blackbox.outputs import SETTLE, SLACK, Output, as_numbers, infer_kind
+from whybox.errors import WhyboxError
+
+MAX_CLASSES = 1000
+NAME_THEM = "List every class, in the model's order, with wb.BlackBox(model, classes=...) or --classes."
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: str
+    stated: bool  # the user named the kind, so scores that do not sum to 1 are meant to be normalised
+    classes: list[Any]
+    labels: list[Any]  # what the model itself calls each class
+
+    @classmethod
+    def settle(
+        cls, output: Output, kind: str | None, hint: str | None, classes: Any, own: Any, is_module: bool
+    ) -> Self:
+        """`kind` and `classes` come from the user; `hint` and `own` are what the model says of itself."""
+        values = output.values
+        found = kind or output.kind or hint or infer_kind(values, is_module)
+        own = output.names or own
+        if found == "labels":
+            labels = own or _labels(values, classes)
+        else:
+            width = 2 if values.ndim == 1 else values.shape[1]
+            if own is not None and len(own) == 1 and values.ndim == 1:
+                raise WhyboxError(f"The model knows only the class {own[0]!r}, so it has nothing to explain.")
+            labels = own if own is not None and len(own) == width else list(range(width))
+        if len(labels) > MAX_CLASSES:
+            raise WhyboxError(f"Expected at most {MAX_CLASSES:,} classes, got {len(labels):,}. Group them.")
+        if classes is not None:
+            _check_names(classes, labels, labels is own)
+        return cls(found, kind is not None, classes or labels, labels)
+
+    def probabilities(self, output: Output) -> np.ndarray:
+        values = output.values
+        if self.kind == "labels":
+            return np.eye(len(self.classes))[self._positions(values)]
+        width = 2 if values.ndim == 1 else values.shape[1]
+        if width != len(self.classes):
+            raise WhyboxError(
+                f"Expected answers for {len(self.classes)} classes, as before, got {width}. "
+                "Check that this is the same model."
+            )
+        values = as_numbers(values)
+        if output.names and output.names != self.labels and set(output.names) == set(self.labels):
+            values = values[:, [output.names.index(label) for label in self.labels]]
+        if self.kind == "logits":
+            values = values.clip(-1e30, 1e30)  # the logarithm of an exact 0 is an ordinary answer
+            return expit(np.column_stack([-values, values])) if values.ndim == 1 else softmax(values, axis=1)
+        return self._normalised(np.column_stack([1 - values, values]) if values.ndim == 1 else values)
+
+    def _normalised(self, values: np.ndarray) -> np.ndarray:
+        sums = values @ np.ones(values.shape[1])
+        low, miss = values.min(), np.abs(sums - 1).max()
+        if low < -1e-6 or not np.isfinite(miss) or sums.min() <= 0 or (miss > SLACK and not self.stated):
+            raise WhyboxError(
+                f"Expected probabilities from the model, got values from {low:.3g} to {values.max():.3g} in "
+                f"rows that sum to between {sums.min():.3g} and {sums.max():.3g}. Are they 'logits' or "
+                f"'labels'? {SETTLE}."
+            )
+        if low < 0:
+            values = values.clip(0, 1)
+        # Row by row, so that an answer does not depend on its batch.
+        return values if miss < 1e-6 else values / np.where(np.abs(sums - 1) < 1e-6, 1, sums)[:, None]
+
+    def _positions(self, values: np.ndarray) -> np.ndarray:
+        if values.ndim != 1:
+            raise WhyboxError(f"Expected one label a row, got {values.shape[1]} columns. {SETTLE}.")
+        codes, seen = pd.factorize(values)
+        known = {label_key(label): position for position, label in enumerate(self.labels)}
+        for label in seen.tolist():
+            if label_key(label) not in known:
+                raise WhyboxError(f"The model answered {label!r}, not one of {self.labels[:20]}. {NAME_THEM}")
+        return np.array([known[label_key(label)] for label in seen.tolist()])[codes]
+
+
+def label_key(label: Any) -> str:
+    """The same text for 1, 1.0, True and "1"."""
+    if isinstance(label, bool | np.bool_) or (isinstance(label, float) and label.is_integer()):
+        label = int(label)
+    return str(label)
+
+
+def _labels(values: np.ndarray, classes: list[Any] | None) -> list[Any]:
+    seen = pd.unique(values.ravel()).tolist()
+    keys = set(map(label_key, seen))
+    if classes is not None:
+        positions = list(range(len(classes)))
+        by_position = not keys <= set(map(label_key, classes)) and keys <= set(map(str, positions))
+        return positions if by_position else classes
+    if values.dtype.kind == "b":
+        return [False, True]
+    if values.dtype.kind in "iuf" and keys <= {"0", "1"}:
+        return [0, 1]
+    if len(seen) < 2:
+        raise WhyboxError(f"The model gave every input the label {seen[0]!r}. {NAME_THEM}")
+    return sorted(seen, key=lambda label: (isinstance(label, str), label))
+
+
+def _check_names(classes: list[Any], labels: list[Any], own: bool) -> None:
+    if len(classes) != len(labels):
+        raise WhyboxError(
+            f"classes names {len(classes)} classes, but the model has {len(labels)}. {NAME_THEM}"
+        )
+    given, held = list(map(label_key, classes)), list(map(label_key, labels))
+    if own and given != held and set(given) == set(held):
+        raise WhyboxError(f"classes is {classes}, but the model's own order is {labels}. Leave classes out.")

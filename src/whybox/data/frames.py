@@ -1,0 +1,105 @@
+"""Tables of any library as pandas frames, and back again."""
+
+import sys
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whybox.errors import WhyboxError
+
+
+def library_of(X: Any) -> str:
+    return "pandas" if isinstance(X, pd.DataFrame) else type(X).__module__.partition(".")[0]
+
+
+def is_frame(X: Any) -> bool:
+    if isinstance(X, pd.DataFrame):
+        return True
+    return (library_of(X), type(X).__name__) in (("polars", "DataFrame"), ("pyarrow", "Table"))
+
+
+def to_pandas(X: Any) -> pd.DataFrame:
+    """A pandas, Polars or Arrow frame, or a two-dimensional array, tensor or list, as a pandas frame."""
+    if isinstance(X, pd.DataFrame):
+        frame = X
+    elif is_frame(X) and library_of(X) == "polars":
+        # Column by column, since Polars' own conversion needs pyarrow.
+        frame = pd.DataFrame({column.name: _from_polars(column) for column in X.get_columns()})
+    elif is_frame(X):
+        frame = X.to_pandas()
+    else:
+        values = X.detach().cpu().numpy() if hasattr(X, "detach") else np.asarray(X)
+        if values.ndim != 2:
+            got = f"{type(X).__name__} of shape {values.shape}"
+            raise WhyboxError(f"Expected a table of rows and columns, got a {got}. Keep one row as X[:1].")
+        frame = pd.DataFrame(values).infer_objects()
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise WhyboxError(
+            f"Two columns are named {twice!r}. Columns are matched by name: rename or drop one."
+        )
+    return frame
+
+
+def like(frame: pd.DataFrame, X: Any) -> Any:
+    """`frame` in the type of `X`. Outside pandas, columns also take the dtypes of `X`."""
+    if isinstance(X, pd.DataFrame):
+        return frame
+    if is_frame(X) and library_of(X) == "polars":
+        converted = like_library(frame, "polars")
+        return converted.cast({name: X.schema[name] for name in converted.columns if name in X.schema})
+    if is_frame(X):
+        arrow = sys.modules["pyarrow"]
+        schema = arrow.schema([X.schema.field(name) for name in frame.columns])
+        return arrow.Table.from_pandas(frame, schema, preserve_index=False)
+    if hasattr(X, "new_tensor"):
+        return X.new_tensor(frame.to_numpy())
+    return frame.to_numpy(dtype=X.dtype) if isinstance(X, np.ndarray) else frame.to_numpy().tolist()
+
+
+def like_library(frame: pd.DataFrame, library: str) -> Any:
+    """`frame` as a frame of "polars" or "pyarrow" if the user has that loaded; else as it is."""
+    module = sys.modules.get(library)
+    if module is not None and library == "polars":
+        return module.DataFrame([_to_polars(module, str(name), frame[name]) for name in frame.columns])
+    if module is not None and library == "pyarrow":
+        return module.Table.from_pandas(frame, preserve_index=False)
+    return frame
+
+
+def take(X: Any, rows: np.ndarray | slice) -> Any:
+    """Rows of any kind of input, by position, in its own type."""
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if library_of(X) == "pyarrow" and not isinstance(rows, slice):
+        return X.take(rows)
+    if isinstance(rows, slice) or hasattr(X, "shape"):
+        return X[rows]
+    return [X[row] for row in rows]
+
+
+def _from_polars(column: Any) -> Any:
+    kind = column.dtype.base_type().__name__
+    if kind == "Enum":
+        return pd.Categorical(column.to_list(), categories=column.dtype.categories.to_list())
+    if kind == "Categorical":
+        return pd.Categorical(column.to_list())
+    if kind == "Boolean" and column.null_count():
+        return pd.array(column.to_list(), dtype="boolean")
+    if column.dtype.is_integer() and column.null_count():
+        return pd.array(column.to_list(), dtype=kind)
+    values = pd.Series(column.to_numpy())
+    zone = getattr(column.dtype, "time_zone", None)
+    return values.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else values
+
+
+def _to_polars(polars: Any, name: str, column: pd.Series) -> Any:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
+        values = column.to_numpy()
+        if values.dtype == "datetime64[s]":
+            values = values.astype("datetime64[ms]")
+        return polars.Series(name, values, nan_to_null=True)
+    series = polars.Series(name, column.astype(object).where(column.notna(), None).tolist())
+    as_category = isinstance(column.dtype, pd.CategoricalDtype) and series.dtype == polars.String
+    return series.cast(polars.Categorical) if as_category else series

@@ -1,0 +1,148 @@
+"""A folder or zip of image files, decoded when they are asked for."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from whybox.data.limits import MAX_FILE_PIXELS, MAX_PIXELS, MAX_UNPACKED, check_unpacked
+from whybox.errors import WhyboxError, warn
+
+SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+FORMATS = ["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]  # not EPS, which would start Ghostscript
+GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F"}
+CACHE_BYTES = 256 * 2**20
+BROKEN = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, BadZipFile, zlib.error)
+
+
+class ImageFiles:
+    """Indexed like a uint8 array: N × H × W if grey, N × H × W × 3 if in colour.
+
+    `shape` fixes channels, height and width. Otherwise files take `size` if they differ in size or are too
+    large, and failing that their commonest size.
+    """
+
+    dtype = np.dtype(np.uint8)
+
+    def __init__(
+        self, path: Path, shape: tuple[int, int, int] | None = None, size: tuple[int, int] | None = None
+    ) -> None:
+        self.path = path
+        self.archive = None if path.is_dir() or path.suffix.lower() in SUFFIXES else _archive(path)
+        self.names = self._listing()
+        headers = [self._header(name) for name in self.names]
+        channels = shape[0] if shape else self._channels([mode for mode, _ in headers])
+        self.size = shape[1:] if shape else _common_size([each for _, each in headers], size)
+        self.shape = (len(self.names), *self.size, *([3] if channels == 3 else []))
+        self._cache: dict[int, np.ndarray] = {}
+
+    @property
+    def folders(self) -> np.ndarray | None:
+        """The folder of each file, if they lie in several."""
+        parents = [PurePosixPath(name).parent.name for name in self.names]
+        return np.array(parents) if len(set(parents)) > 1 and all(parents) else None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, positions: np.ndarray) -> np.ndarray:
+        images = np.empty((len(positions), *self.shape[1:]), dtype=np.uint8)
+        for row, position in enumerate(positions.tolist()):
+            if position in self._cache:
+                images[row] = self._cache[position]
+                continue
+            image = self._decode(self.names[position]).convert("RGB" if len(self.shape) == 4 else "L")
+            images[row] = pixels = np.asarray(image.resize(self.size[::-1], Image.Resampling.BILINEAR))
+            if len(self._cache) * pixels.size < CACHE_BYTES:
+                self._cache[position] = pixels
+        return images
+
+    def _listing(self) -> list[str]:
+        if self.archive:
+            names = [entry.filename for entry in self.archive.infolist() if not entry.is_dir()]
+        elif self.path.is_dir():
+            names = [
+                each.relative_to(self.path).as_posix() for each in self.path.rglob("*") if not each.is_dir()
+            ]
+        else:
+            return [self.path.name]
+        shown = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX/)", name)]
+        images = [name for name in shown if PurePosixPath(name).suffix.lower() in SUFFIXES]
+        if not images:
+            raise WhyboxError(
+                f"Expected image files ({' '.join(sorted(SUFFIXES))}) in {self.path}, found none."
+            )
+        return sorted(images)
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[Image.Image]:
+        folder = self.path if self.path.is_dir() else self.path.parent
+        try:
+            with (
+                self.archive.open(name) if self.archive else (folder / name).open("rb") as file,
+                Image.open(file, formats=FORMATS) as image,
+            ):
+                if image.width * image.height > MAX_FILE_PIXELS:
+                    raise Image.DecompressionBombError
+                yield image
+        except Image.DecompressionBombError as error:
+            raise WhyboxError(f"{name} has over {MAX_FILE_PIXELS:,} pixels, the limit. Shrink it.") from error
+        except BROKEN as error:
+            reason = "it is not an image" if isinstance(error, Image.UnidentifiedImageError) else error
+            raise WhyboxError(f"Cannot read {name} in {self.path}: {reason}. Mend or remove it.") from error
+
+    def _header(self, name: str) -> tuple[str, tuple[int, int]]:
+        with self._opened(name) as image:
+            # Asking a PNG for EXIF that its header lacks would decode the whole file.
+            exif = image.getexif() if "exif" in image.info else {}
+            turned = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            return image.mode, image.size if turned else (image.height, image.width)
+
+    def _decode(self, name: str) -> Image.Image:
+        """Upright, in eight bits, and with white behind what is transparent."""
+        with self._opened(name) as opened:
+            image = ImageOps.exif_transpose(opened)
+            if image.mode.startswith("I") or image.mode == "F":
+                values = np.asarray(image, dtype=np.float32)
+                white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
+                return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+            if image.has_transparency_data:
+                return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+            return image
+
+    def _channels(self, modes: list[str]) -> int:
+        """Grey files that were saved in a colour mode, among grey ones, do not make the set colourful."""
+        others = [name for name, mode in zip(self.names, modes, strict=True) if mode not in GREY_MODES]
+        if len(others) == len(modes):
+            return 3
+        return (
+            3
+            if any(np.ptp(np.asarray(self._decode(n).convert("RGB")), axis=2).max() > 2 for n in others)
+            else 1
+        )
+
+
+def _archive(path: Path) -> ZipFile:
+    try:
+        archive = ZipFile(path)
+    except BROKEN as error:
+        raise WhyboxError(
+            f"Expected a folder, .zip, .npy or .npz of images; {path} is none: {error}."
+        ) from error
+    check_unpacked(archive, MAX_UNPACKED, "Unpack it, and give the folder.")
+    return archive
+
+
+def _common_size(sizes: list[tuple[int, int]], wanted: tuple[int, int] | None) -> tuple[int, int]:
+    (height, width), count = Counter(sizes).most_common(1)[0]
+    if wanted and (count < len(sizes) or height * width > MAX_PIXELS):
+        return wanted
+    if count < len(sizes):
+        warn(f"{len(sizes) - count:,} of {len(sizes):,} images are resized to {height}×{width}, like most.")
+    return height, width
