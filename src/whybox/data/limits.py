@@ -8,6 +8,7 @@ MAX_FILE_PIXELS = 50_000_000  # of one image file
 MAX_PIXELS = 1024 * 1024  # of an image as it is explained
 MAX_UNPACKED = 4 * 2**30  # bytes in a zip of images or an .npz
 MAX_UNPACKED_DOCUMENT = 2**30  # bytes in a run or a workbook
+MAX_UNPACKED_RATIO = 200  # of a gzipped table, which is streamed and so has no limit in bytes
 MAX_COLUMNS = 10_000
 
 

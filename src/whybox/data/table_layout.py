@@ -1,0 +1,134 @@
+"""Where the table lies in a text file or a workbook: its separator, its header and its body."""
+
+import csv
+import gzip
+import unicodedata
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from whybox.data.limits import MAX_COLUMNS, MAX_UNPACKED_DOCUMENT, MAX_UNPACKED_RATIO, check_unpacked
+from whybox.data.table_options import TableOptions
+from whybox.errors import WhyboxError, unknown, warn
+
+SEPARATORS = "\t;|,"  # in a tie the comma loses, since it also stands inside numbers and text
+TOP_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: list[str]
+    skip: int  # rows up to and including the header
+
+
+def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
+    """Write the file as plain UTF-8 text with one kind of line end."""
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            csv.writer(out, lineterminator="\n").writerows(map(_cell, row) for row in _sheet(path, options))
+            return
+        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+        most = max(MAX_UNPACKED_RATIO * path.stat().st_size, 2**26)
+        try:
+            with opener(path, "rt", encoding=options.encoding) as text:
+                while block := text.read(2**20):
+                    most -= out.write(block)
+                    if most < 0:
+                        raise WhyboxError(f"{path} unpacks over {MAX_UNPACKED_RATIO}-fold. Unpack it first.")
+        except UnicodeError as error:
+            raise WhyboxError(
+                f"{path} is not {options.encoding} text. If it is a CSV, name its encoding, as in --encoding "
+                "cp1252 or --encoding utf-16. Other tables must end in .parquet, .xlsx or .gz."
+            ) from error
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise WhyboxError(f"Cannot unpack {path}: {error}. Is it whole?") from error
+
+
+def find_layout(copy: Path, path: Path) -> Layout:
+    """The separator that gives most rows one width, and the first row that names that many columns."""
+    readings = {separator: _top(copy, separator) for separator in SEPARATORS}
+    separator = max(readings, key=lambda each: _regularity(readings[each]))
+    if not _regularity(readings[separator])[0]:
+        separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    rows = readings[separator]
+    if not any(map(any, rows)):
+        raise WhyboxError(f"Expected a table in {path}, but it is empty or not readable as CSV.")
+    width = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
+    start = _header_row(rows, width)
+    return Layout(separator, _names(rows[start], path), start + 1)
+
+
+def _header_row(rows: list[list[str]], width: int) -> int:
+    """Titles, notes and grouped names leave gaps above columns that hold values; a header does not."""
+    filled = [{column for column, cell in enumerate(row) if cell} for row in rows]
+    used = set().union(*(cells for cells, row in zip(filled, rows, strict=True) if len(row) == width))
+    wide = [at for at, cells in enumerate(filled) if 2 * len(cells) > len(used)]
+    first = wide[0] if wide else next(at for at, cells in enumerate(filled) if cells)
+    needed = used - {0} or used  # pandas leaves its index unnamed
+    for at in wide[:10]:
+        if filled[at] >= needed:
+            return first if at != first and any(map(_is_number, rows[at])) else at
+    return first
+
+
+def _top(copy: Path, separator: str) -> list[list[str]]:
+    with copy.open(encoding="utf-8-sig", newline="") as text:
+        try:
+            rows = islice(csv.reader(text, delimiter=separator, skipinitialspace=True), TOP_ROWS)
+            return [[cell.strip() for cell in row] for row in rows]
+        except csv.Error:
+            return []
+
+
+def _regularity(rows: list[list[str]]) -> tuple[int, int]:
+    widths = Counter(len(row) for row in rows if len(row) > 1 and any(row))
+    width, count = widths.most_common(1)[0] if widths else (0, 0)
+    return (count, width) if 3 * count > sum(map(any, rows)) else (0, 0)
+
+
+def _is_number(cell: str) -> bool:
+    return cell.lstrip("+-").replace(".", "").replace(",", "").isdigit()
+
+
+def _names(header: list[str], path: Path) -> list[str]:
+    if len(header) > MAX_COLUMNS:
+        raise WhyboxError(f"{path} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
+    if any("\0" in name for name in header):
+        raise WhyboxError(f"{path} has NUL characters in its header. If it is UTF-16, use --encoding utf-16.")
+    if any(_is_number(name) and not name.isdigit() for name in header) and all(map(_is_number, header)):
+        raise WhyboxError(f"Expected column names at the top of {path}, got {header[:5]}. Add a header.")
+    names = [unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in header]
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            raise WhyboxError(f"{count} columns of {path} are named {name!r}. Give each a name of its own.")
+    return names
+
+
+def _sheet(path: Path, options: TableOptions) -> list[list[Any]]:
+    try:
+        with ZipFile(path) as archive:
+            check_unpacked(archive, MAX_UNPACKED_DOCUMENT, "Save it as CSV or Parquet.")
+        book = CalamineWorkbook.from_path(path)
+        if options.sheet is not None and options.sheet not in book.sheet_names:
+            raise unknown("sheet", options.sheet, book.sheet_names)
+        sheets = map(book.get_sheet_by_name, [options.sheet] if options.sheet else book.sheet_names)
+        sheet = max(sheets, key=lambda each: each.height * each.width)
+        if options.sheet is None and len(book.sheet_names) > 1:
+            warn(f"Reading the largest sheet of {path}, {sheet.name!r}. Choose another with --sheet.")
+        return sheet.to_python()
+    except (BadZipFile, CalamineError) as error:
+        raise WhyboxError(f"Cannot read {path} as a workbook: {error}. Save it again as .xlsx.") from error
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        # With an exponent, a number reads the same whatever --decimal says about the text cells beside it.
+        return str(int(value)) if value.is_integer() else f"{value:.16e}"
+    return str(value)

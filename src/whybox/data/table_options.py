@@ -1,0 +1,34 @@
+"""What a table's file cannot say about itself."""
+
+import codecs
+from dataclasses import dataclass
+
+from whybox.errors import WhyboxError
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    decimal: str = "."
+    thousands: str | None = None
+    encoding: str = "utf-8"
+    date_format: str | None = None
+    sheet: str | None = None
+    text: bool | tuple[str, ...] = False  # all columns, or these, stay as they were typed
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (".", ",") or self.thousands not in {None, ".", ",", " ", "'"} - {
+            self.decimal
+        }:
+            raise WhyboxError(
+                "Expected --decimal to be '.' or ',', and --thousands to be the other, a space or an "
+                f"apostrophe; got {self.decimal!r} and {self.thousands!r}."
+            )
+        try:
+            "".encode(codecs.lookup(self.encoding).name)
+        except LookupError as error:
+            raise WhyboxError(f"Unknown --encoding {self.encoding!r}. Try cp1252 or utf-16.") from error
+
+    def keeps_text(self, column: str) -> bool:
+        if isinstance(self.text, bool):
+            return self.text
+        return column.casefold() in (name.strip().casefold() for name in self.text)
