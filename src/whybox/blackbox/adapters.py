@@ -1,13 +1,25 @@
-"""Objects of other libraries that cannot be called as they are, and what models say about themselves."""
+"""Fronts for other libraries' objects, and what models say about themselves."""
 
 from typing import Any
 
 import numpy as np
 
+from whybox.blackbox.boosters import LightGBMModel, XGBoostModel
+from whybox.blackbox.onnx_model import OnnxModel
+
+FRONTS: dict[str, Any] = {
+    "lightgbm.Booster": LightGBMModel,
+    "lightgbm.LGBMClassifier": LightGBMModel,
+    "xgboost.Booster": XGBoostModel,
+    "xgboost.XGBClassifier": XGBoostModel,
+    "onnxruntime.InferenceSession": OnnxModel,
+}
+
 
 def adapt(model: Any) -> Any:
-    """`model`, or a callable front for a Booster or an ONNX Runtime session."""
-    return model
+    """`model`, or a front that feeds it by column name. Matched by name, so that no extra is imported."""
+    front = FRONTS.get(f"{type(model).__module__.partition('.')[0]}.{type(model).__name__}")
+    return front(model) if front else model
 
 
 def declared_classes(model: Any) -> list[Any] | None:
@@ -24,10 +36,16 @@ def declared_classes(model: Any) -> list[Any] | None:
     return None
 
 
+def declared_columns(model: Any) -> list[str] | None:
+    """The columns that the model was trained on, in its order."""
+    names = getattr(getattr(model, "__self__", model), "feature_names_in_", None)
+    return None if names is None else list(names)
+
+
 def name_of(model: Any) -> str:
     """A name that is the same in every process, unlike a repr with an address in it."""
-    if hasattr(model, "steps"):
+    if isinstance(getattr(model, "steps", None), list):
         return f"{type(model).__name__} ending in {type(model.steps[-1][1]).__name__}"
     if hasattr(model, "__name__"):
         return "a function" if model.__name__ == "<lambda>" else f"the function {model.__name__}"
-    return getattr(model, "whybox_name", type(model).__name__)
+    return getattr(adapt(model), "whybox_name", type(model).__name__)

@@ -1,15 +1,15 @@
 """A model, how to feed it, and how to read it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from whybox.blackbox.adapters import adapt, declared_classes, name_of
-from whybox.blackbox.calling import at_rest, entry_point, failure, private
+from whybox.blackbox.adapters import adapt, declared_classes, declared_columns, name_of
+from whybox.blackbox.calling import as_trained, at_rest, entry_point, failure, private
 from whybox.blackbox.fingerprint import TOLERANCE, Fingerprint
 from whybox.blackbox.outputs import KINDS, check_numbers, collect, join, unwrap
 from whybox.blackbox.preprocessing import Preprocessing
@@ -56,7 +56,9 @@ class BlackBox:
         self.queries = 0
         self._adapted = adapt(model)
         self._call, self._hint = entry_point(self._adapted)
-        self._prepares = bool(self.preprocessing.settings)
+        self.columns = declared_columns(self._adapted)
+        self._prepare = replace(self.preprocessing, **_unstated(self._adapted, self.preprocessing))
+        self._prepares = bool(self._prepare.settings)
         self._reading: Reading | None = None
         self._fingerprint: Fingerprint | None = None
 
@@ -166,15 +168,13 @@ class BlackBox:
     def _rows_a_batch(self, shape: Sequence[int]) -> int:
         if self.batch_size or len(shape) < 3:
             return self.batch_size or TABLE_BATCH
-        values = max(np.prod(shape[1:]), 3 * np.prod(self.preprocessing.resize or 0), 1)
+        values = max(np.prod(shape[1:]), 3 * np.prod(self._prepare.resize or 0), 1)
         return int(np.clip(IMAGE_BATCH_VALUES // values, 1, 512))
 
     def _answer(self, batch: Any) -> Any:
-        batch = self.preprocessing(batch) if self._prepares else private(batch)
-        if getattr(batch, "ndim", 0) > 2 and hasattr(self.model, "n_features_in_"):
-            # scikit-learn takes images as rows of pixels, unless a pipeline's first step flattens them.
-            flat = batch.reshape(len(batch), -1)
-            batch = flat if flat.shape[1] == self.model.n_features_in_ else batch
+        batch = as_trained(
+            self._prepare(batch) if self._prepares else private(batch), self._adapted, self.columns
+        )
         try:
             return self._call(batch)
         except WhyboxError:
@@ -199,6 +199,13 @@ class BlackBox:
             own, is_module = declared_classes(self._adapted), isinstance(self.model, nn.Module)
             self._reading = Reading.settle(output, self.output_kind, self._hint, self.classes, own, is_module)
         return self._reading.probabilities(output)
+
+
+def _unstated(model: Any, stated: Preprocessing) -> dict[str, Any]:
+    """The steps that the model's own signature settles, and the user did not."""
+    return {
+        name: each for name, each in getattr(model, "image_form", {}).items() if name not in stated.settings
+    }
 
 
 def _class_list(classes: Any) -> list[Any]:

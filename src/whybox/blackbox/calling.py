@@ -25,7 +25,7 @@ def entry_point(model: Any) -> tuple[Callable[[Any], Any], str | None]:
     if hasattr(model, "predict_proba"):
         return model.predict_proba, "probabilities"
     if callable(model):
-        return model, None
+        return model, getattr(model, "output_kind", None)
     if hasattr(model, "predict"):
         return model.predict, "labels" if hasattr(model, "classes_") else None
     raise WhyboxError(
@@ -87,6 +87,21 @@ def private(batch: Any) -> Any:
     if isinstance(batch, Tensor):
         return batch.clone()
     return batch.copy() if hasattr(batch, "iloc") else batch
+
+
+def as_trained(batch: Any, model: Any, columns: list[str] | None) -> Any:
+    """A frame with the model's own columns in its own order; images as rows, if it was trained on rows."""
+    if is_frame(batch):
+        held = list(getattr(batch, "column_names", None) or batch.columns)
+        if len(set(held)) < len(held):
+            to_pandas(batch)  # names the column that stands twice
+        if columns is None or held == columns or not set(columns) <= set(held):
+            return batch
+        return batch[columns] if hasattr(batch, "iloc") else batch.select(columns)
+    if getattr(batch, "ndim", 0) > 2:
+        width = getattr(getattr(model, "__self__", model), "n_features_in_", None)
+        return batch.reshape(len(batch), -1) if width == np.prod(batch.shape[1:]) else batch
+    return batch
 
 
 def failure(error: Exception, batch: Any) -> WhyboxError:

@@ -50,6 +50,8 @@ class Preprocessing:
 
     def __call__(self, batch: Any) -> Any:
         """An array for an array and a tensor for a tensor, whose gradient is kept."""
+        if not isinstance(batch, np.ndarray | Tensor | list):
+            raise WhyboxError(f"{', '.join(self.settings)}: these describe images, but the input is a table.")
         images = batch if isinstance(batch, Tensor) else torch.from_numpy(np.array(batch))
         layout, dtype = layout_of(tuple(images.shape)), images.dtype
         if self.scale is not None and self.scale < 1 and dtype == torch.uint8:

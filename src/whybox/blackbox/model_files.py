@@ -1,0 +1,131 @@
+"""Opening a model from a file, or from Python code that the user names."""
+
+import importlib
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from whybox.errors import WhyboxError
+
+# skops leaves these to the caller: they hold arrays and no code, but it does not check their indices.
+SKOPS_ARRAYS = {
+    "numpy.dtype",
+    "sklearn.tree._tree.Tree",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+}
+RUNS_CODE = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".ts", ".torchscript", ".pt2")
+
+
+def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
+    """A model from `file.py:name`, `module:name`, or an ONNX, skops, LightGBM or XGBoost file.
+
+    Pickle, joblib, TorchScript and torch export files can run code, and open only with `trust`.
+    """
+    path = Path(source)
+    named = re.fullmatch(r"(.+\.py|[\w.]+):([\w.]+)", str(source))
+    suffix = path.suffix.lower()
+    if not named and not path.is_file():
+        raise WhyboxError(f"There is no model file {path}. Give a file, file.py:name or module:name.")
+    if not named and suffix not in READERS:
+        raise WhyboxError(
+            f"Expected a model as file.py:name, module:name or a file ending in {', '.join(READERS)}; "
+            f"got {path}."
+        )
+    if not named and suffix in RUNS_CODE and not trust:
+        raise WhyboxError(
+            f"Opening {path} can run any code that it holds. Add --trust if you know where it came from, or "
+            "save the model as ONNX or skops."
+        )
+    try:
+        return _from_code(*named.groups()) if named else READERS[suffix](path, trust)
+    except WhyboxError:
+        raise
+    except Exception as error:  # each library, and the user's own code, has errors of its own
+        reason = str(error).strip().partition("Stack trace")[0][:400]
+        raise WhyboxError(f"Cannot open the model {source}. {type(error).__name__}: {reason}") from error
+
+
+def _from_code(where: str, name: str) -> Any:
+    path = Path(where)
+    is_file = path.suffix == ".py"
+    if is_file and not path.is_file():
+        raise WhyboxError(f"There is no file {path}. Check the path before the colon.")
+    sys.path.insert(0, str(path.resolve().parent if is_file else Path.cwd()))  # as Python does for a script
+    if is_file:
+        # Under its own name where that is free, so that pickles of its classes load.
+        alias = f"_whybox_{path.stem}" if path.stem in sys.modules else path.stem
+        spec: Any = importlib.util.spec_from_file_location(alias, path)
+        module = sys.modules[alias] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+    else:
+        module = importlib.import_module(where)
+    return reduce(getattr, name.split("."), module)
+
+
+def _extra(module: str, extra: str) -> ModuleType:
+    if importlib.util.find_spec(module.partition(".")[0]) is None:
+        raise WhyboxError(f"This model file needs {module}. In whybox's folder: pip install '.[{extra}]'")
+    return importlib.import_module(module)
+
+
+def _onnx(path: Path, _: bool) -> Any:
+    runtime = _extra("onnxruntime", "onnx")
+    options = runtime.SessionOptions()
+    options.log_severity_level = 4  # its errors come back as exceptions too
+    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+    return runtime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+
+def _skops(path: Path, trust: bool) -> Any:
+    skops = _extra("skops.io", "skops")
+    types = skops.get_untrusted_types(file=path)
+    foreign = sorted(set(types) - SKOPS_ARRAYS)
+    if foreign and not trust:
+        raise WhyboxError(f"{path} calls {', '.join(foreign)}. Add --trust if you know where it came from.")
+    return skops.load(path, trusted=types)
+
+
+def _lightgbm(path: Path, _: bool) -> Any:
+    text = path.read_text(encoding="utf-8")
+    if not text.startswith("tree") or "end of trees" not in text:  # LightGBM aborts the process on these
+        raise WhyboxError(f"Expected a whole LightGBM model in {path}, as Booster.save_model writes it.")
+    return _extra("lightgbm", "lightgbm").Booster(model_file=path)
+
+
+def _xgboost(path: Path, _: bool) -> Any:
+    return _extra("xgboost", "xgboost").Booster(model_file=path)
+
+
+def _joblib(path: Path, _: bool) -> Any:
+    sys.path.insert(0, str(Path.cwd()))  # a pickle names the modules of its classes
+    return importlib.import_module("joblib").load(path)
+
+
+def _torch(path: Path, _: bool) -> Any:
+    torch = importlib.import_module("torch")
+    if path.suffix.lower() == ".pt2":
+        return torch.export.load(path).module()
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        return torch.jit.load(path, map_location="cpu")
+    except RuntimeError:
+        model = torch.load(path, map_location="cpu", weights_only=False)
+    if isinstance(model, dict):
+        raise WhyboxError(f"{path} holds weights, not a model. Build it in a file, and give file.py:name.")
+    return model
+
+
+READERS: dict[str, Callable[[Path, bool], Any]] = {
+    ".onnx": _onnx,
+    ".skops": _skops,
+    **dict.fromkeys((".txt", ".lgb"), _lightgbm),
+    **dict.fromkeys((".json", ".ubj"), _xgboost),
+    **dict.fromkeys(RUNS_CODE[:3], _joblib),
+    **dict.fromkeys(RUNS_CODE[3:], _torch),
+}
