@@ -1,0 +1,130 @@
+"""The run file: a zip of `run.json` and `arrays.safetensors`. Opening one runs no code."""
+
+import json
+import os
+import zlib
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+import whybox
+from whybox.data.atomic import replacing
+from whybox.data.limits import MAX_UNPACKED_DOCUMENT, check_unpacked
+from whybox.errors import WhyboxError
+from whybox.protocols import Explainer
+
+FORMAT = 1
+HOMES = {"ConceptDiscovery": "whybox.discovery", "ConceptSCM": "whybox.scm"}
+UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError, SafetensorError)
+
+
+def save(explainer: Explainer, path: str | os.PathLike[str]) -> None:
+    """Write a fitted explainer, without its model. An earlier file is replaced only by a whole one."""
+    kind = next((each.__name__ for each in type(explainer).__mro__ if each.__name__ in HOMES), None)
+    if kind is None:
+        raise WhyboxError(f"Expected save(explainer, path), got a {type(explainer).__name__} to save.")
+    if not hasattr(explainer, "concept_names_"):
+        raise WhyboxError(f"This {kind} is not fitted, so there is nothing to save. Call fit first.")
+    write_run(path, kind, explainer.to_state())
+
+
+def load(path: str | os.PathLike[str], model: Any = None, **callables: Any) -> Any:
+    """The explainer in a run. `model`, and an `encoder` or `editor` of the fit, are passed again."""
+    return restore(path, *read_run(path), model, **callables)
+
+
+def restore(path: Any, kind: str, state: dict[str, Any], model: Any = None, **callables: Any) -> Any:
+    if set(callables) - ({"encoder", "editor"} if kind == "ConceptSCM" else set()):
+        raise WhyboxError(f"{path} holds a {kind}, which does not take {', '.join(callables)}.")
+    explainer = getattr(import_module(HOMES[kind]), kind)
+    try:
+        return explainer.from_state(state, model, **callables)
+    except WhyboxError:
+        raise
+    except Exception as error:  # an edited file can break any assumption of the explainer
+        raise _damaged(path, error) from error
+
+
+def write_run(path: str | os.PathLike[str], kind: str, state: dict[str, Any]) -> None:
+    arrays: dict[str, np.ndarray] = {}
+    manifest = {
+        "format": FORMAT,
+        "whybox": whybox.__version__,
+        "explainer": kind,
+        "state": _pack(state, arrays),
+    }
+    entries = {"run.json": json.dumps(manifest, allow_nan=False).encode()}
+    entries["arrays.safetensors"] = safetensors.numpy.save(arrays)
+    with replacing(path) as draft, ZipFile(draft, "w") as archive:
+        for name, content in entries.items():
+            # A ZipInfo has a fixed date, so that one explainer gives the same bytes each time.
+            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
+
+
+def read_run(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
+    """The kind of explainer, and its state."""
+    if not isinstance(path, str | os.PathLike) or not Path(path).is_file():
+        raise WhyboxError(f"There is no run file {path}. Fit and save one first, or check the path.")
+    try:
+        with ZipFile(path) as archive:
+            check_unpacked(archive, MAX_UNPACKED_DOCUMENT, "whybox writes no such run.")
+            manifest = json.loads(archive.read("run.json"))
+            if manifest["format"] > FORMAT:
+                raise WhyboxError(
+                    f"{path} is in format {manifest['format']}, from a newer whybox; this one reads up to "
+                    f"format {FORMAT}. Upgrade whybox."
+                )
+            if manifest["format"] < 1 or manifest["explainer"] not in HOMES:
+                raise KeyError("its format or explainer is unknown")
+            arrays = safetensors.numpy.load(archive.read("arrays.safetensors"))
+        return manifest["explainer"], dict(_unpack(manifest["state"], arrays))
+    except WhyboxError:
+        raise
+    except (*UNREADABLE, TypeError) as error:
+        raise _damaged(path, error) from error
+
+
+def _damaged(path: Any, error: Exception) -> WhyboxError:
+    return WhyboxError(
+        f"{path} is damaged, or is not a whybox run ({type(error).__name__}: {str(error)[:200]}). "
+        "Restore it from a copy, or fit again."
+    )
+
+
+def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """JSON in which {"$array": key} and {"$float": "nan"} stand for what JSON lacks."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        key = str(len(arrays))
+        arrays[key] = np.array(value, order="C")
+        return {"$array": key}
+    if isinstance(value, np.ndarray | np.generic):
+        return _pack(value.tolist(), arrays)
+    if isinstance(value, dict):
+        if all(isinstance(key, str) and not key.startswith("$") for key in value):
+            return {key: _pack(each, arrays) for key, each in value.items()}
+        return {"$pairs": [[_pack(key, arrays), _pack(each, arrays)] for key, each in value.items()]}
+    if isinstance(value, list | tuple):
+        return [_pack(each, arrays) for each in value]
+    if isinstance(value, float) and not np.isfinite(value):
+        return {"$float": repr(value)}
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise WhyboxError(f"A run cannot hold {value!r}. Use text or numbers for classes, names and categories.")
+
+
+def _unpack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, list):
+        return [_unpack(each, arrays) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if "$array" in value:
+        return arrays[value["$array"]].copy()
+    if "$float" in value:
+        return float(value["$float"])
+    pairs = value.get("$pairs", value.items())
+    return {_unpack(key, arrays): _unpack(each, arrays) for key, each in pairs}
