@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Protocol, Self, runtime_checkable
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
-from whybox.results import Explanations, Flips, Transitions, Variants, WhatIf
+from whybox.results import Evidence, Explanations, Flips, Transitions, Variants, WhatIf
 
 State = dict[str, Any]
 """Nested dicts and lists whose leaves are JSON values or numeric NumPy arrays."""
@@ -47,6 +48,18 @@ class ImageExplainer(Explainer, Protocol):
     def transitions(self, X: Any) -> Transitions: ...
 
     def variants(self, X: Any) -> Variants: ...
+
+
+@runtime_checkable
+class NamedExplainer(Explainer, Protocol):
+    """An explainer whose concepts were named by its user, and are joined by a causal graph."""
+
+    graph_: nx.DiGraph
+    unreliable_: dict[str, str]
+
+    def attributions(self, X: Any) -> pd.DataFrame: ...
+
+    def evidence(self, X: Any, *, concepts: Any = None, scores: Any = None) -> Evidence: ...
 
 
 @runtime_checkable

@@ -2,7 +2,9 @@
 
 from whybox.results.audit import SEVERITIES, Audit, Check, Finding
 from whybox.results.explanations import Explanation, Explanations
-from whybox.results.images import Flips, Transitions, Variants
+from whybox.results.images import FitRecord, Flips, Ignored, Transitions, Variants
+from whybox.results.named import Evidence, NamedParts, Proposal
+from whybox.results.sentences import Alternative, Change
 from whybox.results.what_if import BLACK_BOX, EFFECT_COLUMNS, SURROGATE, WhatIf
 
 __all__ = [
@@ -10,12 +12,19 @@ __all__ = [
     "EFFECT_COLUMNS",
     "SEVERITIES",
     "SURROGATE",
+    "Alternative",
     "Audit",
+    "Change",
     "Check",
+    "Evidence",
     "Explanation",
     "Explanations",
     "Finding",
+    "FitRecord",
     "Flips",
+    "Ignored",
+    "NamedParts",
+    "Proposal",
     "Transitions",
     "Variants",
     "WhatIf",

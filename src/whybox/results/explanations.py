@@ -8,7 +8,9 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from whybox.results.sentences import Alternative, image_sentence
+from whybox.results import sentences
+from whybox.results.named import NamedParts
+from whybox.results.sentences import Alternative, Change
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +34,21 @@ class Explanations(Sequence["Explanation"]):
     descriptions: Mapping[str, str] = field(default_factory=dict)  # of concepts that are not yet renamed
     images: np.ndarray | None = None  # N × C × H × W, uint8
     edits: np.ndarray | None = None  # N × concepts × C × H × W, uint8: each concept flipped
+    named: NamedParts | None = None  # what only a causal graph of named concepts gives
+
+    @property
+    def threshold(self) -> float | None:
+        return self.named.threshold if self.named else None
+
+    @property
+    def unexplained(self) -> np.ndarray | None:
+        """N × K: the score, less what the concepts alone predict."""
+        return self.named.unexplained if self.named else None
+
+    @property
+    def focus(self) -> np.ndarray:
+        """N: the class that a sentence speaks of. For named concepts and two classes, the second."""
+        return np.ones_like(self.decision) if self.named and len(self.classes) == 2 else self.decision
 
     def __len__(self) -> int:
         return len(self.before)
@@ -48,30 +65,36 @@ class Explanations(Sequence["Explanation"]):
         return (Explanation(self, row) for row in range(len(self)))
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per input and alternative. Probabilities are those of the row's own decision."""
+        """A row per input and alternative. Probabilities are those of the class in `focus`."""
         held = np.zeros((len(self), len(self.alternatives)), dtype=object)
         for column, (name, _) in enumerate(self.alternatives):
             held[:, column] = self.concepts[name].to_numpy(dtype=object)
         names = np.array([name for name, _ in self.alternatives], dtype=object)
         values = np.array([value for _, value in self.alternatives], dtype=object)
         rows, columns = np.nonzero(held != values)
-        own = (rows, columns, self.decision[rows])
-        return pd.DataFrame(
-            {
-                "row": self.concepts.index.to_flat_index()[rows],
-                "decision": self.classes[self.decision[rows]],
-                "concept": names[columns],
-                "value": held[rows, columns],
-                "set_to": values[columns],
-                "before": self.before[rows, self.decision[rows]],
-                "after": self.after[own],
-                "lower": (self.after if self.lower is None else self.lower)[own],
-                "upper": (self.after if self.upper is None else self.upper)[own],
-                "decision_after": self.classes[self.decision_after[rows, columns]],
-                "achieved": self.achieved[rows, columns],
-                "measured_on": self.measured_on,
-            }
-        ).infer_objects()
+        focus = self.focus[rows]
+        own = (rows, columns, focus)
+        table = {
+            "row": self.concepts.index.to_flat_index()[rows],
+            "decision": self.classes[self.decision[rows]],
+            "concept": names[columns],
+            "value": held[rows, columns],
+            "set_to": values[columns],
+            "before": self.before[rows, focus],
+            "after": self.after[own],
+            "lower": (self.after if self.lower is None else self.lower)[own],
+            "upper": (self.after if self.upper is None else self.upper)[own],
+            "decision_after": self.classes[self.decision_after[rows, columns]],
+            "achieved": self.achieved[rows, columns],
+            "measured_on": self.measured_on,
+        }
+        if self.named:
+            table["class"] = self.classes[focus]
+            table["path"] = np.array([" → ".join(path) for path in self.named.paths])[
+                self.named.path[own[:2]]
+            ]
+            table["unexplained"] = np.nan if self.unexplained is None else self.unexplained[rows, focus]
+        return pd.DataFrame(table).infer_objects()
 
     def to_json(self) -> str:
         return json.dumps([each.to_dict() for each in self], default=_plain, ensure_ascii=False)
@@ -121,6 +144,8 @@ class Explanation:
                 upper=upper[row, column].tolist(),
                 decision=batch.classes[batch.decision_after[row, column]],
                 achieved=bool(batch.achieved[row, column]),
+                path=batch.named.paths[batch.named.path[row, column]] if batch.named else (),
+                indirect=float(batch.named.indirect[row, column]) if batch.named else 0.0,
             )
             for column, (name, value) in enumerate(batch.alternatives)
             if held[name] != value
@@ -132,10 +157,41 @@ class Explanation:
         return [each for each in self.what_ifs if each.decision != self.decision]
 
     @property
+    def focus(self) -> int:
+        return (
+            1
+            if self.batch.named and len(self.batch.classes) == 2
+            else int(self.batch.decision[self.position])
+        )
+
+    @property
+    def unexplained(self) -> float | None:
+        parts = self.batch.unexplained
+        return None if parts is None else float(parts[self.position, self.focus])
+
+    @property
+    def fewest_changes(self) -> Change | None:
+        """The fewest named concepts found to alter the decision. The search runs when this is first read."""
+        return self.batch.named.fewest(self.position) if self.batch.named else None
+
+    @property
     def sentence(self) -> str:
-        return image_sentence(self.decision, self.reasons, self.batch.descriptions, self.measured_on)
+        batch = self.batch
+        if batch.named is None:
+            return sentences.image_sentence(self.decision, self.reasons, batch.descriptions, self.measured_on)
+        before = float(batch.before[self.position, self.focus])
+        trusted = [each for each in self.what_ifs if each.upper[self.focus] - each.lower[self.focus] < 1]
+        parts = (
+            sentences.opening(self.decision, batch.classes[self.focus], before, batch.threshold),
+            sentences.what_if_sentence(trusted, self.focus, before),
+            sentences.change_sentence(self.fewest_changes),
+            sentences.closing(self.unexplained, self.measured_on),
+        )
+        return " ".join(parts)
 
     def to_dict(self) -> dict[str, Any]:
+        fewest = self.fewest_changes
+        named = {"fewest_changes": vars(fewest) if fewest else None, "unexplained": self.unexplained}
         return {
             "row": self.row,
             "sentence": self.sentence,
@@ -145,7 +201,7 @@ class Explanation:
             "concepts": self.concepts,
             "what_ifs": [vars(each) for each in self.what_ifs],
             "measured_on": self.measured_on,
-        }
+        } | (named if self.batch.named else {})
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), default=_plain, ensure_ascii=False)

@@ -1,0 +1,36 @@
+"""Conditional independence between discrete columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+
+def dependence(codes: np.ndarray, one: int, other: int, given: Sequence[int] = ()) -> tuple[float, float]:
+    """Pearson's test of `one` ⟂ `other` | `given`: its p-value, and Cramér's V with the bias removed.
+
+    A row is left out only if one of these columns is missing (negative) in it.
+    """
+    used = codes[:, [one, other, *given]]
+    used = used[(used >= 0).all(axis=1)].astype(np.int64)
+    if not len(used):
+        return 1.0, 0.0
+    sizes = used.max(axis=0) + 1
+    stratum = np.zeros(len(used), dtype=np.int64)
+    for column, size in zip(used.T[2:], sizes[2:], strict=True):
+        stratum = stratum * size + column
+        if stratum.max() > len(used):
+            stratum = pd.factorize(stratum)[0]
+    shape = (stratum.max() + 1, sizes[0], sizes[1])
+    cells = (stratum * sizes[0] + used[:, 0]) * sizes[1] + used[:, 1]
+    counts = np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
+    rows, columns = counts.sum(axis=2), counts.sum(axis=1)
+    expected = rows[:, :, None] * columns[:, None, :] / np.maximum(rows.sum(axis=1), 1)[:, None, None]
+    # The floor stops one coincidence of two rare values from counting as proof.
+    statistic = float(np.sum((counts - expected) ** 2 / np.maximum(expected, 0.5)))
+    freedom = int(np.maximum((rows > 0).sum(axis=1) - 1, 0) @ np.maximum((columns > 0).sum(axis=1) - 1, 0))
+    if not freedom:
+        return 1.0, 0.0
+    strength = max(statistic - freedom, 0) / (len(used) * (min(sizes[:2]) - 1))
+    return float(chdtrc(freedom, statistic)), float(np.sqrt(strength))

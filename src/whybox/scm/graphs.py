@@ -1,0 +1,88 @@
+"""The graph of a fit: the user's, a file's, or one learned from the labels."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from whybox.errors import unknown, warn
+from whybox.graph import SCORE, as_graph
+from whybox.metrics.independence import dependence
+from whybox.scm.additive import Sample
+from whybox.scm.training_rows import TrainingRows
+from whybox.structure import LEARNERS, learn_graph, read_graph
+from whybox.structure.learning import FEWEST_ROWS, learner_named
+
+CONTEXT_BINS = 5
+GRAPH_BOOTSTRAPS = 10
+
+
+def given_graph(source: Any, names: list[str]) -> nx.DiGraph | None:
+    """The checked graph, or None if `source` asks for one to be learned."""
+    if source is None or (isinstance(source, str) and learner_named(source)):
+        return None
+    if isinstance(source, str) and not Path(source).suffix:
+        raise unknown("graph learner", source, LEARNERS)
+    return as_graph(read_graph(source) if isinstance(source, str | os.PathLike) else source, names)
+
+
+def learned_graph(
+    method: str,
+    data: TrainingRows,
+    sample: Sample,
+    selected: bool,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+) -> nx.DiGraph:
+    names, codes, weights = data.vocabulary.names, data.train.labels, data.train.weights
+    labelled = np.flatnonzero((codes >= 0).any(axis=1))
+    rows = np.arange(len(codes))
+    if len(labelled) < FEWEST_ROWS:
+        warn(f"Only {len(labelled)} rows are labelled, too few to learn a graph from. It has no edges.")
+        return as_graph([], names)
+    if selected:
+        warn(
+            "The graph is learned from filled-in labels, because choosing rows by their score makes unrelated "
+            "concepts look related. Check it, or give your own."
+        )
+        codes = sample.codes[: len(codes)]
+    if selected or np.ptp(weights) > 0:
+        # The learners take no weights, so rows are kept in proportion to theirs; and no more than were labelled.
+        pool = rows if selected else labelled
+        kept = pool[rng.random(len(pool)) * np.quantile(weights[pool], 0.95) < weights[pool]]
+        rows = rng.permutation(kept)[: len(labelled)] if len(kept) >= FEWEST_ROWS else pool
+    frame = pd.DataFrame(np.where(codes >= 0, codes, np.nan), columns=names)
+    # A covariate that drives two concepts would pass for an edge between them, so it joins as an earlier node.
+    bins = 2 if learner_named(method) in ("lingam", "notears") else CONTEXT_BINS
+    covariates = {f"context {at}": _binned(data.train.rows.values[:, at], bins) for at in data.context}
+    varied = [name for name in names if frame[name].iloc[rows].nunique() > 1]
+    if len(varied) < 2:
+        return as_graph([], names)
+    graph = learn_graph(
+        frame[varied].assign(**covariates).iloc[rows],
+        method,
+        tiers=[list(covariates), varied],
+        n_bootstraps=GRAPH_BOOTSTRAPS,
+        n_jobs=n_jobs,
+        random_state=int(rng.integers(2**31)),
+    )
+    return as_graph(graph.subgraph(varied), names)
+
+
+def _binned(values: np.ndarray, bins: int) -> np.ndarray:
+    known = np.nan_to_num(values, nan=np.nanmedian(values))
+    levels, codes = np.unique(known, return_inverse=True)
+    return codes if len(levels) <= bins else np.digitize(known, np.quantile(known, np.arange(1, bins) / bins))
+
+
+def edge_strengths(graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray) -> np.ndarray:
+    strength = np.zeros((len(names), len(names)))
+    for cause, effect in graph.edges:
+        if effect != SCORE:
+            ends = names.index(cause), names.index(effect)
+            strength[ends] = dependence(codes, *ends)[1]
+    return strength

@@ -1,0 +1,106 @@
+"""The score's own equation: link(score) = g(concepts, context) + a remainder, which a what-if keeps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import expit, logit
+
+from whybox.metrics.scores import centred_logs, floor_of
+from whybox.scm.additive import Additive, Sample, design
+from whybox.scm.coupling import softmax, transition
+from whybox.scm.regression import least_squares
+
+RIDGE = 0.01
+PAIRS_A_ROUND = 3
+MOST_PAIR_COLUMNS = 200
+ROWS_TO_CHOOSE_PAIRS = 30_000
+
+
+@dataclass(frozen=True)
+class Link:
+    """Centred log-probabilities, which for two classes are ± half the logit; for hard labels, probabilities."""
+
+    hard: bool
+    floor: float
+
+    @classmethod
+    def of(cls, scores: np.ndarray) -> "Link":
+        return cls(bool(np.isin(scores, (0, 1)).all()), floor_of(scores))
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return scores if self.hard else centred_logs(scores, self.floor)
+
+    def inverse(self, linked: np.ndarray) -> np.ndarray:
+        if not self.hard:
+            return softmax(linked)
+        kept = linked.clip(1e-6, None)
+        return kept / kept.sum(axis=-1, keepdims=True)
+
+    def moved(self, scores: np.ndarray, base: np.ndarray, shift: np.ndarray, observed: bool) -> np.ndarray:
+        """The scores (rows × classes) once g moves from `base` by `shift` (rows × fits × classes)."""
+        if self.hard and observed:
+            # A label has no remainder to add, so it is abducted like any concept.
+            chances = np.broadcast_to(self.inverse(base)[:, None], shift.shape)
+            return transition(chances, self.inverse(base[:, None] + shift), scores.argmax(axis=1))
+        start = (self(scores) if observed else base)[:, None]
+        return (scores[:, None] + (self.inverse(start + shift) - self.inverse(start))).clip(0, 1)
+
+    def widened(self, scores: np.ndarray, by: np.ndarray) -> np.ndarray:
+        """Each class's probability when g moves by `by` for that class, and against it for the others."""
+        if self.hard:
+            return (scores + by).clip(0, 1)
+        classes = scores.shape[1]
+        odds = logit(scores.clip(self.floor, 1 - self.floor))
+        return (scores + (expit(odds + by * classes / (classes - 1)) - expit(odds))).clip(0, 1)
+
+
+def fit_outcome(
+    parents: list[int], sizes: np.ndarray, samples: Sequence[Sample], linked: np.ndarray
+) -> Additive:
+    """g, with a term for each parent and for each pair that earns one."""
+    terms = _terms(parents, sizes, samples[0], linked)
+    fitted = [_fit(terms, parents, sizes, sample, linked) for sample in samples]
+    return Additive.of(terms, sizes, np.stack(fitted, axis=1))
+
+
+def _fit(
+    terms: list[list[int]], parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.ndarray
+) -> np.ndarray:
+    groups, sums = sample.grouped(parents, linked[sample.rows])
+    columns = design(terms, sizes, groups)
+    ridge = np.r_[1e-9, np.full(columns.shape[1] - 1, RIDGE)]
+    return least_squares(columns, groups.weights, sums, ridge)
+
+
+def _terms(parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.ndarray) -> list[list[int]]:
+    """Forward selection of pairs by BIC, judged on how much of the residual their cells' means explain."""
+    if len(sample.rows) > ROWS_TO_CHOOSE_PAIRS:
+        sample = sample[np.linspace(0, len(sample.rows) - 1, ROWS_TO_CHOOSE_PAIRS).astype(int)]
+    count = min(len(np.unique(sample.rows)), sample.weights.sum() ** 2 / np.sum(sample.weights**2))
+    terms = [[], *([parent] for parent in parents)]
+    freedom = {pair: int(np.prod(sizes[list(pair)] - 1)) for pair in combinations(parents, 2)}
+    left, room = [pair for pair in freedom if freedom[pair]], min(MOST_PAIR_COLUMNS, count / 20)
+    while left and len(terms) <= 4 * len(parents):
+        fitted = design(terms, sizes, sample) @ _fit(terms, parents, sizes, sample, linked)
+        residual = linked[sample.rows] - fitted
+        total = sample.weights @ (residual**2).sum(axis=1) + 1e-6 * sample.weights.sum()
+        groups, sums = sample.grouped(parents, residual)
+        gains = {
+            pair: count * _explained(groups, sums, pair, sizes) / total - freedom[pair] * np.log(count)
+            for pair in left
+        }
+        best = [pair for pair in sorted(left, key=gains.__getitem__)[-PAIRS_A_ROUND:] if gains[pair] > 0]
+        room -= sum(freedom[pair] for pair in best)
+        if not best or room < 0:
+            break
+        terms += [list(pair) for pair in best]
+        left = [pair for pair in left if pair not in best]
+    return terms
+
+
+def _explained(groups: Sample, sums: np.ndarray, pair: tuple[int, int], sizes: np.ndarray) -> float:
+    cells = groups.codes[:, pair[0]].astype(int) * sizes[pair[1]] + groups.codes[:, pair[1]]
+    weights = np.bincount(cells, groups.weights) + 1e-9
+    return float(sum(np.sum(np.bincount(cells, column) ** 2 / weights) for column in sums.T))

@@ -1,0 +1,115 @@
+"""`learn_graph`: a learner, the expert's knowledge and the bootstrap, put together."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from joblib import Parallel, delayed
+
+from whybox.data.concepts import Vocabulary
+from whybox.data.frames import to_pandas
+from whybox.errors import WhyboxError, check_count, unknown, warn
+from whybox.graph import Edge, extend
+from whybox.structure import learners
+from whybox.structure.knowledge import Knowledge
+from whybox.structure.notears import notears
+
+LEARNERS = ("pc", "ges", "lingam", "notears")
+MOST_ROWS = 20_000  # with more, tests reject independences that hold for every practical purpose
+FEWEST_ROWS = 30
+_ALIASES = {"icalingam": "lingam"}
+
+
+def learner_named(text: Any) -> str | None:
+    name = "".join(letter for letter in str(text).casefold() if letter not in "-_ ")
+    name = _ALIASES.get(name, name)
+    return name if name in LEARNERS else None
+
+
+def learn_graph(
+    concepts: Any,
+    method: str = "pc",
+    *,
+    required: Iterable[Edge] = (),
+    forbidden: Iterable[Edge] = (),
+    tiers: Sequence[Sequence[str]] | None = None,
+    n_bootstraps: int = 20,
+    alpha: float = 0.01,
+    n_jobs: int | None = None,
+    random_state: int | None = None,
+) -> nx.DiGraph:
+    """A causal graph over the columns of `concepts`, in which an empty cell means "not labelled".
+
+    `method` is "pc", "ges", "lingam" or "notears". `required` and `forbidden` are (cause, effect) pairs, and
+    no concept causes one in an earlier of the `tiers`. `alpha` is the level of PC's tests. Each edge has
+    `oriented`, false where the data cannot tell its direction, and `support`, the share of `n_bootstraps`
+    resamples that join its two ends. joblib spreads the resamples over `n_jobs` workers.
+    """
+    learner = learner_named(method)
+    if learner is None:
+        raise unknown("graph learner", method, LEARNERS)
+    if not isinstance(alpha, float) or not 0 < alpha < 1:
+        raise WhyboxError(f"Expected alpha between 0 and 1, got {alpha!r}.")
+    labels = to_pandas(concepts)
+    vocabulary = Vocabulary.of(labels)
+    knowledge = Knowledge.of(vocabulary.names, list(required), list(forbidden), tiers)
+    rng = np.random.default_rng(random_state)
+    codes = _usable_rows(vocabulary, vocabulary.encode(labels), learner, rng)
+    seeds = rng.integers(2**31, size=check_count("n_bootstraps", n_bootstraps, 0, 10_000) + 1).tolist()
+    marks, *resampled = Parallel(n_jobs)(
+        delayed(_learn)(codes, learner, knowledge, alpha, seed, resample=turn > 0)
+        for turn, seed in enumerate(seeds)
+    )
+    graph = nx.DiGraph()
+    graph.add_nodes_from(vocabulary.names)
+    for cause, effect in np.argwhere(marks & ~np.tril(marks.T)):
+        notes: dict[str, Any] = {"oriented": not marks[effect, cause]}
+        if resampled:
+            notes["support"] = float(np.mean([m[cause, effect] | m[effect, cause] for m in resampled]))
+        graph.add_edge(vocabulary.names[cause], vocabulary.names[effect], **notes)
+    return extend(graph)
+
+
+def _usable_rows(
+    vocabulary: Vocabulary, codes: np.ndarray, learner: str, rng: np.random.Generator
+) -> np.ndarray:
+    for name, size, column in zip(vocabulary.names, vocabulary.sizes, codes.T, strict=True):
+        if size > 2 and learner in ("lingam", "notears"):
+            raise WhyboxError(
+                f"{learner} takes only concepts with two values, and {name!r} has {size}. "
+                "Use 'pc' or 'ges', which take categories."
+            )
+        if len(np.unique(column[column >= 0])) < 2:
+            warn(f"{name!r} has fewer than two values among the labels, so no edge can be learned for it.")
+    labelled = codes[:, (codes >= 0).any(axis=0)] >= 0
+    codes = codes[labelled.any(axis=1) if learner == "pc" else labelled.all(axis=1)]
+    if len(codes) < FEWEST_ROWS:
+        hint = "" if learner == "pc" else " with every label. 'pc' also uses partly labelled rows"
+        raise WhyboxError(
+            f"Expected at least {FEWEST_ROWS} labelled rows to learn a graph from, got {len(codes)}{hint}. "
+            "Label more rows, or give the graph."
+        )
+    return codes[rng.permutation(len(codes))[:MOST_ROWS]] if len(codes) > MOST_ROWS else codes
+
+
+def _learn(
+    codes: np.ndarray, learner: str, knowledge: Knowledge, alpha: float, seed: int, resample: bool
+) -> np.ndarray:
+    if resample:
+        codes = codes[np.random.default_rng(seed).integers(len(codes), size=len(codes))]
+    marks = np.zeros_like(knowledge.required)
+    varied = np.flatnonzero([len(np.unique(column[column >= 0])) > 1 for column in codes.T])
+    if len(varied) > 1:
+        block = np.ix_(varied, varied)
+        codes, known = codes[:, varied], Knowledge(knowledge.required[block], knowledge.forbidden[block])
+        match learner:
+            case "pc":
+                marks[block] = learners.pc(codes, known, alpha)
+            case "ges":
+                marks[block] = learners.ges(codes)
+            case "lingam":
+                marks[block] = learners.lingam(codes, seed)
+            case _:
+                marks[block] = notears(codes, known)
+    return knowledge.impose(marks)
