@@ -5,7 +5,7 @@ import os
 import zlib
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
@@ -23,19 +23,32 @@ HOMES = {"ConceptDiscovery": "whybox.discovery", "ConceptSCM": "whybox.scm"}
 UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError, SafetensorError)
 
 
+class Run(NamedTuple):
+    kind: str
+    state: dict[str, Any]
+    columns: dict[str, Any] | None = None  # how the command line read the fit's table
+
+
 def save(explainer: Explainer, path: str | os.PathLike[str]) -> None:
     """Write a fitted explainer, without its model. An earlier file is replaced only by a whole one."""
-    kind = next((each.__name__ for each in type(explainer).__mro__ if each.__name__ in HOMES), None)
-    if kind is None:
-        raise WhyboxError(f"Expected save(explainer, path), got a {type(explainer).__name__} to save.")
-    if not hasattr(explainer, "concept_names_"):
-        raise WhyboxError(f"This {kind} is not fitted, so there is nothing to save. Call fit first.")
-    write_run(path, kind, explainer.to_state())
+    write_run(path, Run(kind_of(explainer), explainer.to_state()))
 
 
 def load(path: str | os.PathLike[str], model: Any = None, **callables: Any) -> Any:
     """The explainer in a run. `model`, and an `encoder` or `editor` of the fit, are passed again."""
-    return restore(path, *read_run(path), model, **callables)
+    run = read_run(path)
+    return restore(path, run.kind, run.state, model, **callables)
+
+
+def kind_of(explainer: Any) -> str:
+    kind = next((each.__name__ for each in type(explainer).__mro__ if each.__name__ in HOMES), None)
+    if kind is None:
+        raise WhyboxError(
+            f"Expected a ConceptDiscovery or ConceptSCM first, got a {type(explainer).__name__}."
+        )
+    if not hasattr(explainer, "concept_names_"):
+        raise WhyboxError(f"This {kind} is not fitted. Call fit first.")
+    return kind
 
 
 def restore(path: Any, kind: str, state: dict[str, Any], model: Any = None, **callables: Any) -> Any:
@@ -50,14 +63,10 @@ def restore(path: Any, kind: str, state: dict[str, Any], model: Any = None, **ca
         raise _damaged(path, error) from error
 
 
-def write_run(path: str | os.PathLike[str], kind: str, state: dict[str, Any]) -> None:
+def write_run(path: str | os.PathLike[str], run: Run) -> None:
     arrays: dict[str, np.ndarray] = {}
-    manifest = {
-        "format": FORMAT,
-        "whybox": whybox.__version__,
-        "explainer": kind,
-        "state": _pack(state, arrays),
-    }
+    manifest = {"format": FORMAT, "whybox": whybox.__version__, "explainer": run.kind}
+    manifest |= _pack({"columns": run.columns, "state": run.state}, arrays)
     entries = {"run.json": json.dumps(manifest, allow_nan=False).encode()}
     entries["arrays.safetensors"] = safetensors.numpy.save(arrays)
     with replacing(path) as draft, ZipFile(draft, "w") as archive:
@@ -66,8 +75,7 @@ def write_run(path: str | os.PathLike[str], kind: str, state: dict[str, Any]) ->
             archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
 
 
-def read_run(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
-    """The kind of explainer, and its state."""
+def read_run(path: str | os.PathLike[str]) -> Run:
     if not isinstance(path, str | os.PathLike) or not Path(path).is_file():
         raise WhyboxError(f"There is no run file {path}. Fit and save one first, or check the path.")
     try:
@@ -82,7 +90,7 @@ def read_run(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
             if manifest["format"] < 1 or manifest["explainer"] not in HOMES:
                 raise KeyError("its format or explainer is unknown")
             arrays = safetensors.numpy.load(archive.read("arrays.safetensors"))
-        return manifest["explainer"], dict(_unpack(manifest["state"], arrays))
+        return Run(manifest["explainer"], *(_unpack(manifest[part], arrays) for part in ("state", "columns")))
     except WhyboxError:
         raise
     except (*UNREADABLE, TypeError) as error:

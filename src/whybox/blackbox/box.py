@@ -61,11 +61,17 @@ class BlackBox:
         self._prepares = bool(self._prepare.settings)
         self._reading: Reading | None = None
         self._fingerprint: Fingerprint | None = None
+        self._previewed: tuple[Images, np.ndarray] | None = None
 
     @classmethod
     def wrap(cls, model: Any) -> Self:
         """A fresh black box, with a query count of its own. A given one's settings are kept."""
-        return cls(model.model, **model.settings) if isinstance(model, BlackBox) else cls(model)
+        if not isinstance(model, BlackBox):
+            return cls(model)
+        box = cls(model.model, **model.settings)
+        if model._previewed:
+            box._previewed, box._reading = model._previewed, model._reading
+        return box
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -88,6 +94,11 @@ class BlackBox:
     def differentiable(self) -> bool:
         return isinstance(self.model, nn.Module) and not self.hard_labels
 
+    @property
+    def matches_loosely(self) -> bool:
+        """Whether `columns` are a file format's respellings, which are found whatever their punctuation."""
+        return self._adapted is not self.model
+
     def describe(self) -> str:
         kind = f", which returns {self._reading.kind}" if self._reading else ""
         steps = ", ".join(f"{name} {value}" for name, value in self.preprocessing.settings.items())
@@ -96,13 +107,7 @@ class BlackBox:
     def predict_proba(self, X: Any) -> np.ndarray:
         """Rows × classes, for inputs as the user gave them."""
         if isinstance(X, Images):
-            size = self._rows_a_batch((0, *X.format.shape))
-            parts = (np.arange(start, min(start + size, len(X))) for start in range(0, len(X), size))
-            answers = self._ask(X.for_model(part) for part in parts)
-            if self._fingerprint is None:
-                kept = Fingerprint.positions(answers, int(np.prod(X.format.shape)))
-                self._fingerprint = Fingerprint(X.for_model(kept), answers[kept])
-            return answers
+            return self._ask_images(X)
         shape = getattr(X, "shape", None) or (len(X),)
         size = self._rows_a_batch(shape)
         whole = 0 < shape[0] <= size
@@ -111,6 +116,12 @@ class BlackBox:
         )
         if self._fingerprint is None and len(answers):
             self._fingerprint = Fingerprint.of(X, answers)
+        return answers
+
+    def preview(self, images: Images) -> np.ndarray:
+        """Answers that a fit on these images takes over, so that a look at them first costs no queries."""
+        answers = self.predict_proba(images)
+        self._previewed = (images, answers) if np.array_equal(images.rows, range(len(images.store))) else None
         return answers
 
     def predict_pixels(self, pixels: np.ndarray | Tensor, format: ImageFormat) -> np.ndarray:
@@ -164,6 +175,18 @@ class BlackBox:
         gap = np.abs(answers - fingerprint.answers).max() if same_shape else 1.0
         if gap > TOLERANCE:
             warn(f"This model answers differently from the run's model, by up to {gap:.3f}. {advice}")
+
+    def _ask_images(self, images: Images) -> np.ndarray:
+        if self._previewed and self._previewed[0].store is images.store:
+            answers, self._previewed = self._previewed[1][images.rows], None
+            self.queries += len(images)
+        else:
+            size = self._rows_a_batch((0, *images.format.shape))
+            answers = self._ask(images.for_model(slice(at, at + size)) for at in range(0, len(images), size))
+        if self._fingerprint is None and len(images):
+            kept = Fingerprint.positions(answers, int(np.prod(images.format.shape)))
+            self._fingerprint = Fingerprint(images.for_model(kept), answers[kept])
+        return answers
 
     def _rows_a_batch(self, shape: Sequence[int]) -> int:
         if self.batch_size or len(shape) < 3:

@@ -7,21 +7,26 @@ from typing import Any
 from whybox.errors import unknown
 
 
-def matching(names: Iterable[str], columns: Iterable[Any], kind: str = "column") -> list[Any]:
-    """The column for each name: the exact one, or else the only one that differs in case or punctuation.
+def find(name: Any, columns: Iterable[Any]) -> Any:
+    """The column of that name, or else the only one that differs in case or punctuation, or else None.
 
     LightGBM writes spaces in names as underscores, and skl2onnx does so with all punctuation.
     """
     exact = {str(column): column for column in columns}
-    loose: dict[str, list[Any]] = {}
-    for name, column in exact.items():
-        loose.setdefault(_folded(name), []).append(column)
+    if str(name) in exact:
+        return exact[str(name)]
+    near = [column for text, column in exact.items() if _folded(text) == _folded(str(name))]
+    return near[0] if len(near) == 1 else None
+
+
+def matching(names: Iterable[Any], columns: Iterable[Any], kind: str = "column") -> list[Any]:
+    """The column for each name, all of which must be there."""
+    held = list(columns)
     found = []
-    for name in map(str, names):
-        candidates = [exact[name]] if name in exact else loose.get(_folded(name), [])
-        if len(candidates) != 1:
-            raise unknown(kind, name, exact)
-        found.append(candidates[0])
+    for name in names:
+        found.append(name if name in held else find(name, held))
+        if found[-1] is None:
+            raise unknown(kind, name, held)
     return found
 
 

@@ -3,6 +3,7 @@
 import codecs
 from dataclasses import dataclass
 
+from whybox.data.columns import find
 from whybox.errors import WhyboxError
 
 
@@ -14,6 +15,7 @@ class TableOptions:
     date_format: str | None = None
     sheet: str | None = None
     text: bool | tuple[str, ...] = False  # all columns, or these, stay as they were typed
+    words: tuple[str, ...] = ()  # these are text even if this file has only digits in them
 
     def __post_init__(self) -> None:
         if self.decimal not in (".", ",") or self.thousands not in {None, ".", ",", " ", "'"} - {
@@ -29,6 +31,7 @@ class TableOptions:
             raise WhyboxError(f"Unknown --encoding {self.encoding!r}. Try cp1252 or utf-16.") from error
 
     def keeps_text(self, column: str) -> bool:
-        if isinstance(self.text, bool):
-            return self.text
-        return column.casefold() in (name.strip().casefold() for name in self.text)
+        return self.text if isinstance(self.text, bool) else find(column, self.text) is not None
+
+    def is_words(self, column: str) -> bool:
+        return find(column, self.words) is not None

@@ -49,6 +49,8 @@ class Column:
     def typed(self) -> str:
         if self.options.keeps_text(self.name):
             return self.key
+        if self.options.is_words(self.name):
+            return self.cell
         return self._plain_number() or self._number() or self._date() or self._word()
 
     def _plain_number(self) -> str | None:

@@ -4,7 +4,7 @@ import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,6 +20,11 @@ from whybox.errors import WhyboxError, warn
 PARQUET = (".parquet", ".pq")
 MEMORY = "256MB"  # DuckDB spills to the scratch folder beyond this, which keeps memory flat
 VECTOR = 2048  # DuckDB hands over rows in multiples of this
+TRIMMED = (  # numbers skip the slow part
+    "CASE WHEN try_cast({0} AS DOUBLE) NOTNULL AND NOT contains({0}, ' ') THEN {0} "
+    "ELSE nullif(trim(nfc_normalize(replace({0}, '\xa0', ' ')), ' \t'), '') END"
+)
+MASKED = (pd.Int64Dtype, pd.Int32Dtype, pd.Int16Dtype, pd.Int8Dtype, pd.BooleanDtype)
 TOTAL = r"(?i)((grand |sub)?totals?|sum):?"
 
 
@@ -30,22 +35,36 @@ class Table:
     connection: duckdb.DuckDBPyConnection
     query: str
     names: list[str]
+    start: int = 0
 
     def __len__(self) -> int:
         return int(self.connection.sql(f"SELECT count(*) FROM ({self.query})").fetchall()[0][0])
 
     def read(self) -> pd.DataFrame:
-        return self._named(self.connection.sql(self.query).df(), 0)
+        return self._named(self.connection.sql(self.query).df(), self.start)
 
     def chunks(self, rows: int) -> Iterator[pd.DataFrame]:
-        result, start = self.connection.execute(self.query), 0
+        result, start = self.connection.execute(self.query), self.start
         while len(chunk := result.fetch_df_chunk(max(rows // VECTOR, 1))):
             yield self._named(chunk, start)
             start += len(chunk)
 
     def _named(self, frame: pd.DataFrame, start: int) -> pd.DataFrame:
         frame.columns, frame.index = pd.Index(self.names), pd.RangeIndex(start, start + len(frame))
-        return frame
+        # As pandas reads them: models that were trained on its frames do not know pd.NA.
+        masked = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, MASKED)]
+        return frame.astype(dict.fromkeys(masked, float)) if masked else frame
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Rows `start` to `stop` of a Parquet file, which are rows from `offset` on of the whole table."""
+
+    file: str
+    stamp: tuple[int, int]  # size and time of change, by which a resumed job knows its input
+    start: int
+    stop: int
+    offset: int
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
@@ -83,7 +102,30 @@ def open_table(source: str | os.PathLike[str], options: TableOptions | None = No
             raise WhyboxError(f"Cannot read {path}. {cause}") from error
 
 
-def partitions(path: Path) -> list[Path]:
+def split_parquet(source: Path, rows: int) -> list[Partition]:
+    """A partition for each file, or for each `rows` rows of a long one."""
+    parts, offset = [], 0
+    for file in _files(source):
+        with open_table(file) as table:
+            count, stamp = len(table), (file.stat().st_size, file.stat().st_mtime_ns)
+        for start in range(0, count, rows):
+            parts.append(
+                Partition(str(file.resolve()), stamp, start, min(start + rows, count), offset + start)
+            )
+        offset += count
+    if not parts:
+        raise WhyboxError(f"Expected rows in {source}, got none.")
+    return parts
+
+
+@contextmanager
+def open_partition(part: Partition) -> Iterator[Table]:
+    with open_table(part.file) as table:
+        rows = f"WHERE file_row_number >= {part.start} AND file_row_number < {part.stop}"
+        yield replace(table, query=f"{table.query} {rows}", start=part.offset)
+
+
+def _files(path: Path) -> list[Path]:
     """The Parquet files of a folder, in order; or the one file."""
     if not path.is_dir():
         return [path]
@@ -95,7 +137,7 @@ def partitions(path: Path) -> list[Path]:
 
 
 def _parquet(connection: duckdb.DuckDBPyConnection, path: Path, options: TableOptions) -> Table:
-    files = ", ".join(quoted(glob.escape(str(each.resolve()))) for each in partitions(path))
+    files = ", ".join(quoted(glob.escape(str(each.resolve()))) for each in _files(path))
     source = f"read_parquet([{files}], union_by_name = true)"
     stored = [
         name for name in connection.sql(f"FROM {source}").columns if not name.startswith("__index_level")
@@ -130,9 +172,7 @@ def _load(connection: duckdb.DuckDBPyConnection, copy: Path, layout: Layout, pat
     source = f"""read_csv({quoted(str(copy))}, auto_detect = false, header = false, skip = {layout.skip},
         columns = {dict.fromkeys([*keys, "beyond"], "VARCHAR")}, delim = {quoted(layout.separator)},
         quote = '"', escape = '"', nullstr = '\x01', null_padding = true, parallel = false)"""
-    trimmed = (
-        f"nullif(trim(nfc_normalize(replace({key}, '\xa0', ' ')), ' \t'), '') AS {key}" for key in keys
-    )
+    trimmed = (f"{TRIMMED.format(key)} AS {key}" for key in keys)
     connection.execute(f"""CREATE TABLE cells AS SELECT * FROM (
         SELECT row_number() OVER () + {layout.skip} AS line, {", ".join(trimmed)},
             raw.{last} IS NULL OR trim(beyond) <> '' AS ragged

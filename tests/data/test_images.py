@@ -1,0 +1,143 @@
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from whybox import WhyboxError, WhyboxWarning
+from whybox.data import image_files
+from whybox.data.images import ImageFormat, as_images
+
+GREY = np.random.default_rng(0).integers(0, 256, (6, 12, 16), dtype=np.uint8)
+COLOUR = np.random.default_rng(1).integers(0, 256, (6, 12, 16, 3), dtype=np.uint8)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for at, image in enumerate(GREY):
+        (tmp_path / "images" / "ab"[at // 3]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(tmp_path / "images" / "ab"[at // 3] / f"{at}.png")
+    return tmp_path / "images"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        GREY,
+        GREY[..., None],
+        GREY[:, None] / 255,
+        COLOUR,
+        COLOUR.astype("uint16") * 257,
+        GREY > 100,
+        torch.tensor(COLOUR).permute(0, 3, 1, 2) / 50 - 2,
+        COLOUR.astype("float32"),
+    ],
+)
+def test_an_edit_comes_back_in_the_users_form_and_the_rest_bit_for_bit(source):
+    images = as_images(source)
+    pixels = images.pixels()
+    assert (pixels.shape[2:], pixels.dtype, pixels.min(), pixels.max()) == ((12, 16), np.float32, 0, 1)
+    assert ImageFormat.from_state(images.format.to_state()) == images.format
+    pixels[0] = 1 - pixels[0]
+    edited = images.restore(pixels)
+    assert (type(edited), edited.dtype, edited.shape) == (type(source), source.dtype, source.shape)
+    assert (edited[1:] == source[1:]).all()
+    np.testing.assert_allclose(as_images(edited, images.format).pixels(), pixels, atol=1e-4)
+
+
+def test_later_images_reach_the_model_in_the_form_of_the_fit():
+    fit = as_images(COLOUR.transpose(0, 3, 1, 2) / 255).format
+    later = as_images(COLOUR, fit)
+    np.testing.assert_allclose(later.for_model(), COLOUR.transpose(0, 3, 1, 2) / 255, atol=1e-6)
+    assert (later.restore(later.pixels()) == COLOUR).all()
+    with pytest.raises(WhyboxError, match="as in the fit"):
+        as_images(COLOUR.astype(float), fit)
+    with pytest.raises(WhyboxError, match="as in the fit"):
+        as_images(GREY, fit)
+
+
+def test_a_folder_zip_npy_and_npz_agree(folder, tmp_path):
+    for stray in ("notes.txt", ".DS_Store", "a/._0.png", "Thumbs.db"):
+        (folder / stray).write_text("stray")
+    np.save(tmp_path / "images.npy", GREY)
+    np.savez(tmp_path / "images.npz", x=GREY, y=list("aaabbb"))
+    for source in (folder, shutil.make_archive(tmp_path / "z", "zip", folder), *tmp_path.glob("*.np?")):
+        images = as_images(source)
+        assert (images.for_model() == GREY).all()
+        assert str(source).endswith(".npy") or images.folder_labels.tolist() == list("aaabbb")
+    assert as_images(folder)[4:].index.tolist() == ["b/4.png", "b/5.png"]
+
+
+def test_other_modes_depths_and_rotations_give_the_same_pixels(folder):
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    Image.fromarray(GREY[0]).convert("RGBA").save(folder / "a/0.png")
+    Image.fromarray(GREY[1].astype("uint16") * 257).save(folder / "a/1.png")
+    Image.fromarray(np.rot90(GREY[2])).save(folder / "a/2.png", exif=turned)
+    Image.fromarray(GREY[3]).convert("P").save(folder / "b/3.png")
+    Image.fromarray(np.dstack([0 * GREY[4], 255 - GREY[4]])).save(folder / "b/4.png")  # ink as alpha
+    (folder / "b/5.png").rename(folder / "b/5.PNG")
+    assert (as_images(folder).for_model() == GREY).all()
+
+
+def test_mixed_sizes_and_colours_are_brought_to_one_form(folder):
+    Image.fromarray(COLOUR[0]).resize((40, 40)).save(folder / "a/0.png")
+    with pytest.warns(WhyboxWarning, match="1 of 6 images are resized to 12×16"):
+        assert as_images(folder).format.shape == (3, 12, 16)
+    assert as_images(folder, size=(8, 8)).pixels().shape == (6, 3, 8, 8)
+
+
+@pytest.mark.parametrize("keep", [0, 10, 120])
+def test_a_broken_image_is_named(folder, keep):
+    (folder / "b/4.png").write_bytes((folder / "b/4.png").read_bytes()[:keep])
+    with pytest.raises(WhyboxError, match=r"b/4\.png"):
+        as_images(folder).pixels()
+
+
+def test_files_and_memory_maps_are_read_only_when_asked_for(folder, tmp_path):
+    images = as_images(folder)
+    (folder / "a/0.png").unlink()
+    assert (images.for_model(np.array([5, 1])) == GREY[[5, 1]]).all()
+    np.save(tmp_path / "images.npy", GREY)
+    assert isinstance(as_images(tmp_path / "images.npy")[2:].store, np.memmap)
+
+
+def test_limits_are_checked_before_decoding(folder, tmp_path, monkeypatch):
+    Image.new("1", (8000, 8000)).save(folder / "huge.png")
+    with pytest.raises(WhyboxError, match=r"huge\.png has over 50,000,000 pixels"):
+        as_images(folder)
+    with pytest.raises(WhyboxError, match="--resize"):
+        as_images(np.broadcast_to(np.uint8(0), (2, 2000, 2000)))
+    monkeypatch.setattr(image_files, "MAX_UNPACKED", 1000)
+    with zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("0.png", bytes(2000))
+    with pytest.raises(WhyboxError, match="unpacks to"):
+        as_images(tmp_path / "bomb.zip")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        GREY[0],
+        GREY[:0],
+        GREY * np.nan,
+        np.zeros((2, 8, 8, 4)),
+        [GREY[0], GREY[0, :5]],
+        "absent",
+        None,
+        ["a.png"],
+    ],
+)
+def test_what_is_not_images_is_refused(source):
+    with pytest.raises(WhyboxError):
+        as_images(source)
+
+
+def test_a_numpy_file_of_objects_is_not_unpickled(tmp_path):
+    np.save(tmp_path / "objects.npy", np.array([{}, {}]), allow_pickle=True)
+    np.savez(tmp_path / "objects.npz", images=np.array([{}, {}]))
+    for path in tmp_path.iterdir():
+        with pytest.raises(WhyboxError, match="arrays of numbers"):
+            as_images(path)

@@ -1,0 +1,182 @@
+import csv
+import gzip
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars
+import pyarrow
+import pytest
+from pandas.testing import assert_frame_equal
+
+from whybox import WhyboxError, WhyboxWarning
+from whybox.data.frame_state import frame_from_state, frame_to_state
+from whybox.data.frames import like, to_pandas
+from whybox.data.tables import open_table, read_table
+from whybox.data.writing import write_csv, write_parquet
+
+CLEAN = "town,amount,joined,smokes,member\nZoë's,1234.5,2024-01-31,yes,true\nOst,-2.25,2024-02-01,no,false\n"
+CLEAN += "Ost,,2024-12-25,yes,true\n"
+EXPECTED = pd.DataFrame(
+    {
+        "town": ["Zoë's", "Ost", "Ost"],
+        "amount": [1234.5, -2.25, np.nan],
+        "joined": pd.to_datetime(["2024-01-31", "2024-02-01", "2024-12-25"]).as_unit("us"),
+        "smokes": ["yes", "no", "yes"],
+        "member": [True, False, True],
+    }
+)
+EUROPEAN = CLEAN.replace(",", ";").replace("1234.5", "1.234,5").replace("2.25", "2,25")
+
+
+def dated(*dates):
+    text = CLEAN
+    for old, new in zip(("2024-01-31", "2024-02-01", "2024-12-25"), dates, strict=True):
+        text = text.replace(old, new)
+    return text
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="table [1].csv", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / name, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n", 2),
+        "\ufeff" + CLEAN.replace(",", " , "),
+        "Members, by town\n\n" + CLEAN.replace("\nOst", "\n\n  \nOst") + ",,,,\n",
+        "Members,,,,\nExported,2024-03-01,,,\n,,,,\n" + CLEAN,
+        "Who,,When,Habits,\n" + CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("true", "TRUE", 1).replace(",,", ",n/a,").replace("1234.5", "1.2345E3"),
+        dated("31/01/2024", "1/2/2024", "25/12/2024"),
+        dated("1/31/2024", "2/1/2024", "12/25/2024"),
+        dated("31 Jan 2024", "1 Feb 2024", "25 Dec 2024"),
+        dated("2024-01-31T01:00:00+01:00", "2024-02-01 00:00", "2024-12-25T00:00:00Z"),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_clean_frame(read, text):
+    assert_frame_equal(read(text), EXPECTED)
+
+
+def test_gzip_workbooks_and_parquet_give_the_clean_frame(read, tmp_path):
+    assert_frame_equal(read(gzip.compress(CLEAN.encode()), "t.CSV.GZ"), EXPECTED)
+    assert_frame_equal(read(EXPECTED.set_axis([7, 3, 5]).to_parquet(), "t [1].parquet"), EXPECTED)
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Data")
+    for row in (
+        ["A title"],
+        [],
+        list(EXPECTED),
+        *EXPECTED.astype(object).where(EXPECTED.notna(), None).values,
+    ):
+        sheet.append(list(row))
+    book.save(tmp_path / "t.xlsx")
+    with pytest.warns(WhyboxWarning, match="--sheet"):
+        assert_frame_equal(read_table(tmp_path / "t.xlsx"), EXPECTED)
+    assert_frame_equal(read_table(tmp_path / "t.xlsx", sheet="Data", decimal=","), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "options"),
+    [
+        (EUROPEAN, r"Row 2, column 'amount' has '1.234,5'.*--decimal ,", {"decimal": ",", "thousands": "."}),
+        (CLEAN.replace("1234.5", '"1,234.5"'), "--thousands ,", {"thousands": ","}),
+        (CLEAN.encode("cp1252"), "--encoding cp1252", {"encoding": "cp1252"}),
+        (CLEAN.encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}),
+    ],
+)
+def test_an_ambiguous_file_names_the_flag_that_reads_it(read, content, words, options):
+    with pytest.raises(WhyboxError, match=words):
+        read(content)
+    assert_frame_equal(read(content, **options), EXPECTED)
+
+
+def test_day_or_month_first_is_not_guessed(read):
+    text = dated("01/02/2024", "03/04/2024", "05/05/2024")
+    with pytest.raises(WhyboxError, match="--date-format %d/%m/%Y or --date-format %m/%d/%Y"):
+        read(text)
+    assert read(text, date_format="%d/%m/%Y")["joined"].dt.month.tolist() == [2, 4, 5]
+
+
+def test_yes_and_no_take_one_letter_case_and_a_totals_row_is_left_out(read):
+    with pytest.warns(WhyboxWarning, match="totals"):
+        frame = read("n,smokes\n1,Yes\n2,YES\n3,Yes\n4,no\nTotal,\n")
+    assert frame.to_dict("list") == {"n": [1, 2, 3, 4], "smokes": ["Yes", "Yes", "Yes", "no"]}
+
+
+def test_ids_stay_as_typed_and_names_are_not_sql(read):
+    frame = read('ID,"a""; DROP TABLE cells; --",big\n007,1,12345678901234567890\nNA,2,1\n', text=("id",))
+    assert frame.to_dict("list") == {
+        "ID": ["007", "NA"],
+        'a"; DROP TABLE cells; --': [1, 2],
+        "big": ["12345678901234567890", "1"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "words"),
+    [
+        ("", "t.csv", "empty"),
+        ("a,a\n1,2\n", "t.csv", "named 'a'"),
+        ("a,b\n1,2\n3,4\n5\n", "t.csv", "Row 4"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "t.csv", "Row 4"),
+        ('a,b\n1,2\n1,2\n3,"open\n5,6\n', "t.csv", "quote"),
+        ("0.5,1.5\n2,3\n", "t.csv", "Add a header"),
+        ("a\n" + "\n".join(map(str, range(30))) + "\nabout 3\n", "t.csv", "Row 32.*about 3"),
+        (gzip.compress(CLEAN.encode())[:-20], "t.csv.gz", "whole"),
+        (gzip.compress(b"\n" * 2**27, 1), "t.csv.gz", "unpacks"),
+        (CLEAN, "t.xlsx", "workbook"),
+        (CLEAN, "t.parquet", "Cannot read"),
+    ],
+    ids=range(11),
+)
+def test_a_broken_table_names_the_cause(read, content, name, words):
+    with pytest.raises(WhyboxError, match=words):
+        read(content, name)
+
+
+def test_chunks_share_the_types_of_the_whole_file(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n" + "1,2\n" * 5000 + "1.5,x\n")
+    with open_table(tmp_path / "t.csv") as table:
+        whole, chunks = table.read(), list(table.chunks(2048))
+    assert len(chunks) == 3
+    assert all(chunk.dtypes.equals(whole.dtypes) for chunk in chunks)
+    assert_frame_equal(pd.concat(chunks), whole)
+
+
+def test_text_that_looks_like_a_formula_is_written_as_text(tmp_path):
+    frame = pd.DataFrame(
+        {"=id": ["=1+1", "@x", "-a", "fine", None], "number": -1.5, "mixed": [1, "+b", -2, 0, 0]}
+    )
+    out = io.StringIO()
+    write_csv([frame[:2], frame[2:]], out)
+    assert list(zip(*csv.reader(io.StringIO(out.getvalue())), strict=True)) == [
+        ("'=id", "'=1+1", "'@x", "'-a", "fine", ""),
+        ("number", *["-1.5"] * 5),
+        ("mixed", "1", "'+b", "-2", "0", "0"),
+    ]
+    write_parquet([frame[:2], frame[2:]], tmp_path / "t.parquet")
+    assert pd.read_parquet(tmp_path / "t.parquet")["=id"].tolist()[:4] == ["=1+1", "@x", "-a", "fine"]
+
+
+def test_frames_of_every_library_and_dtype_come_back_whole():
+    frame = EXPECTED.assign(
+        grade=pd.Categorical(["b", "a", None], ["b", "a"], ordered=True),
+        count=pd.array([1, None, 3], dtype="Int32"),
+        seen=EXPECTED["joined"].dt.tz_localize("Asia/Tokyo"),
+    )
+    assert_frame_equal(frame_from_state(frame_to_state(frame)), frame)
+    for table in (polars.from_pandas(frame), pyarrow.table(frame.drop(columns="grade"))):
+        again = like(to_pandas(table), table)
+        assert again.equals(table)
+        assert again.schema == table.schema
