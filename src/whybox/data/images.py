@@ -73,9 +73,9 @@ def as_images(source: Any, like: ImageFormat | None = None, *, size: tuple[int, 
         return source
     index, labels = None, None
     store: np.ndarray | ImageFiles
-    if isinstance(source, Images):
-        store, index, labels = source._raw(None), source.index, source.folder_labels
-    elif not isinstance(source, str | os.PathLike):
+    if isinstance(source, Images) and like is not None:
+        return _for_fit(source, like)
+    if not isinstance(source, str | os.PathLike):
         store = _array(source)
     elif not Path(source).exists():
         raise WhyboxError(f"There is no file or folder {source}. Check the path.")
@@ -87,6 +87,14 @@ def as_images(source: Any, like: ImageFormat | None = None, *, size: tuple[int, 
     own = _format(store, like, isinstance(source, Tensor))
     index = pd.RangeIndex(len(store)) if index is None else index
     return Images(store, np.arange(len(store)), like or own, own, index, labels)
+
+
+def _for_fit(images: Images, like: ImageFormat) -> Images:
+    if isinstance(images.store, ImageFiles) and images.own.shape == like.shape:
+        return replace(images, format=like)
+    raw = images._raw(None)
+    own = _format(raw, like, images.own.tensor)
+    return replace(images, store=raw, rows=np.arange(len(raw)), format=like, own=own)
 
 
 def _array(source: Any) -> np.ndarray:

@@ -1,0 +1,106 @@
+"""Explanations and what-ifs of single inputs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+
+from whybox.data.images import as_images
+from whybox.errors import WhyboxError, check_count
+from whybox.plots.pictures import answer, rgb, show
+from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet, wrapped
+from whybox.results import Explanation, WhatIf
+
+MOST_WHAT_IFS = 12
+
+
+def plot_explanations(result: Explanation | Sequence[Explanation], rows: int = 4) -> Figure:
+    cases = [result] if isinstance(result, Explanation) else result[: check_count("rows", rows, 1, 50)]
+    if not cases:
+        raise WhyboxError("Expected at least one explanation to plot, got none.")
+    batch = cases[0].batch
+    if batch.images is None:
+        width, height = 8.0, 1.7 + 0.27 * min(len(cases[0].what_ifs), MOST_WHAT_IFS)
+    else:
+        width, height = max(6.0, 1.45 * (1 + batch.concepts.shape[1])), 2.4
+    made = figure(width, height * len(cases))
+    for case, panel in zip(cases, made.subfigures(len(cases), squeeze=False)[:, 0], strict=True):
+        panel.suptitle(wrapped(case.sentence, int(width * 12.5)), x=0.01, ha="left", fontsize=10, color=INK)
+        if batch.images is None:
+            _what_if_dots(panel.subplots(), case)
+        else:
+            _edits(panel, case)
+    return made
+
+
+def _edits(panel: SubFigure, case: Explanation) -> None:
+    batch, row = case.batch, case.position
+    assert batch.images is not None and batch.edits is not None
+    cells = panel.subplots(1, 1 + len(case.what_ifs), squeeze=False)[0]
+    cells[0].set_title("the image", fontsize=9, color=INK)
+    show(cells[0], rgb(batch.images[row]), answer(batch.classes, batch.before[row]))
+    for axes, each in zip(cells[1:], case.what_ifs, strict=True):
+        edit = batch.edits[row, list(batch.concepts.columns).index(each.concept)]
+        axes.set_title(wrapped(f"{'with' if each.set_to else 'without'} {each.concept}", 20), fontsize=9)
+        show(axes, rgb(edit), answer(batch.classes, each.after), each.decision != case.decision)
+
+
+def _what_if_dots(axes: Axes, case: Explanation) -> None:
+    batch, focus = case.batch, case.focus
+    before = batch.before[case.position, focus]
+    shown = sorted(case.what_ifs, key=lambda each: -abs(each.after[focus] - before))[:MOST_WHAT_IFS]
+    for at, each in enumerate(shown):
+        colour = RAISES if each.after[focus] > before else LOWERS
+        axes.plot([each.lower[focus], each.upper[focus]], [at, at], color=colour, linewidth=5, alpha=0.3)
+        axes.plot(
+            each.after[focus], at, "o", color=colour, markerfacecolor=colour if each.achieved else "white"
+        )
+    axes.axvline(before, color=INK, linewidth=1.2, label=f"as it is: {before:.2g}")
+    if batch.threshold is not None:
+        axes.axvline(batch.threshold, color=MUTED, linestyle=":", label=f"threshold: {batch.threshold:.2g}")
+    missed = [" (edit missed)" * (not each.achieved) for each in shown]
+    name_rows(
+        quiet(axes),
+        [f"{label(e.concept, 20)}: {e.value} → {e.set_to}{m}" for e, m in zip(shown, missed, strict=True)],
+    )
+    axes.set_xlabel(
+        f"probability of class {label(batch.classes[focus])}, on the {batch.measured_on}", fontsize=9
+    )
+    axes.legend(fontsize=8, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def plot_what_if(result: WhatIf, rows: int = 8) -> Figure:
+    if not len(result):
+        raise WhyboxError("Expected at least one row to plot, got none.")
+    asked = ", ".join(f"{name} = {value}" for name, value in result.changes.items())
+    title = f"What if {asked}? Measured on the {result.measured_on}"
+    if getattr(result.inputs, "ndim", 0) < 3:
+        return _before_and_after(result, title)
+    pixels = as_images(result.inputs).pixels(np.arange(min(check_count("rows", rows, 1, 50), len(result))))
+    made = figure(max(1.25 * len(pixels), 5), 2.2, title)
+    for row, axes in enumerate(made.subplots(1, len(pixels), squeeze=False)[0]):
+        before, after = result.before[row], result.after[row]
+        caption = f"was {answer(result.classes, before)}\nnow {answer(result.classes, after)}"
+        show(axes, rgb(pixels[row]), caption, before.argmax() != after.argmax())
+    return made
+
+
+def _before_and_after(result: WhatIf, title: str) -> Figure:
+    moved = np.abs(result.after - result.before).mean(0)
+    focus = 1 if len(result.classes) == 2 else int(moved.argmax())
+    kept = np.unique(np.linspace(0, len(result) - 1, 1000).astype(int))
+    before, after, achieved = result.before[kept, focus], result.after[kept, focus], result.achieved[kept]
+    made = figure(5.6, 5.2, title)
+    axes = quiet(made.subplots(), "both")
+    axes.axline((0, 0), slope=1, color=MUTED, linewidth=1, label="no change")
+    axes.vlines(before, result.lower[kept, focus], result.upper[kept, focus], color=LOWERS, alpha=0.2)
+    axes.plot(
+        before[achieved], after[achieved], "o", color=LOWERS, markersize=3.5, label="a row, with its interval"
+    )
+    if not achieved.all():
+        axes.plot(before[~achieved], after[~achieved], "x", color=RAISES, label="the edit missed the concept")
+    name = label(result.classes[focus])
+    axes.set(xlabel=f"probability of class {name} before", ylabel=f"probability of class {name} after")
+    axes.legend(fontsize=9, frameon=False)
+    return made

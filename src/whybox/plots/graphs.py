@@ -1,0 +1,108 @@
+"""The causal graph over concepts, with their effects on it."""
+
+from itertools import pairwise
+from typing import Any
+
+import networkx as nx
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyBboxPatch, PathPatch
+from matplotlib.path import Path
+
+from whybox.errors import WhyboxError
+from whybox.graph import SCORE, check_acyclic
+from whybox.plots.frames import is_unbounded
+from whybox.plots.layering import Place, layered
+from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label, signed
+
+COLUMN, ROW = 2.25, 0.82  # inches
+HALF_WIDTH, HALF_HEIGHT = 0.36, 0.38  # of a node, in columns and rows
+
+
+def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure:
+    if not graph:
+        raise WhyboxError("Expected a graph with at least one concept to plot, got an empty one.")
+    check_acyclic(graph)
+    places, routes = layered(graph)
+    xs, ys = zip(*places.values(), *(place for route in routes.values() for place in route), strict=True)
+    made = figure(max(COLUMN * (max(xs) + 1), 6), ROW * (max(ys) - min(ys) + 1.1) + 0.5)
+    axes = made.subplots()
+    margin = max(0.4, (6 / COLUMN - max(xs)) / 2)
+    axes.set(xlim=(-margin, max(xs) + margin), ylim=(max(ys) + 0.5, min(ys) - 0.5))
+    axes.set_axis_off()
+    notes = {} if effects is None else _notes(effects)
+    largest = max((abs(direct) for _, direct in notes.values()), default=0) or 1
+    for (cause, effect), route in routes.items():
+        style: dict[str, Any] = {"color": INK, "linewidth": 1.2}
+        if effect == SCORE:
+            direct = notes.get(cause, ("", 0))[1]
+            colour = (RAISES if direct > 0 else LOWERS) if abs(direct) > 0.02 * largest else FAINT
+            style = {"color": colour if notes else MUTED, "linewidth": 1 + 3.5 * abs(direct) / largest}
+        _edge(axes, route, graph.edges[cause, effect].get("oriented", True), style)
+    for node, place in places.items():
+        _node(axes, place, node, notes.get(node, ("", 0))[0])
+    _legend(made, graph, bool(notes))
+    return made
+
+
+def _notes(effects: pd.DataFrame) -> dict[str, tuple[str, float]]:
+    """For each concept, the words for its largest total effect, and the direct effect that goes with it."""
+    classes = effects["class"].unique()
+    effects = effects[effects["class"] == classes[1]] if len(classes) == 2 else effects
+    notes = {}
+    for concept, own in effects.groupby("concept", sort=False):
+        if is_unbounded(own).any():
+            notes[str(concept)] = ("no reliable estimate", 0.0)
+            continue
+        top = max(own[own["kind"] != "direct"].to_dict("records"), key=lambda row: abs(row["effect"]))
+        same = own[
+            (own["kind"] == "direct") & (own["value"] == top["value"]) & (own["class"] == top["class"])
+        ]
+        direct = float(same["effect"].iloc[0]) if len(same) else top["effect"]
+        about = [f"= {label(top['value'], 12)}"] if own["value"].astype(str).ne("1").any() else []
+        about += [f"on {label(top['class'], 12)}"] if len(classes) > 2 else []
+        numbers = f"total {signed(top['effect'])}, direct {signed(direct)}"
+        notes[str(concept)] = (f"{', '.join(about)}\n{numbers}".strip(), direct)
+    return notes
+
+
+def _edge(axes: Axes, route: list[Place], oriented: bool, style: dict[str, Any]) -> None:
+    points, codes = [], []
+    for (x, y), (next_x, next_y) in pairwise(route):
+        start, end = x + HALF_WIDTH, next_x - HALF_WIDTH - 0.02
+        points += [(start, y), ((start + end) / 2, y), ((start + end) / 2, next_y), (end, next_y)]
+        codes += [Path.LINETO if codes else Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4]
+    order = 2 if style["color"] == INK else 1
+    dashes = "solid" if oriented else (0, (3, 2))
+    axes.add_patch(PathPatch(Path(points, codes), fill=False, linestyle=dashes, zorder=order, **style))
+    if oriented:
+        axes.plot(*points[-1], marker=">", color=INK, markersize=6, zorder=3)
+
+
+def _node(axes: Axes, place: Place, name: Any, note: str) -> None:
+    x, y = place
+    corner, score = (x - HALF_WIDTH, y - HALF_HEIGHT), name == SCORE
+    box = FancyBboxPatch(corner, 2 * HALF_WIDTH, 2 * HALF_HEIGHT, "round,pad=0,rounding_size=0.03", zorder=4)
+    box.set(
+        facecolor=INK if score else "#F4F6F8", edgecolor=MUTED, linewidth=0.8, mutation_aspect=COLUMN / ROW
+    )
+    axes.add_patch(box)
+    words: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 5}
+    lift = 0.14 + 0.08 * note.count("\n") if note else 0
+    axes.text(
+        x, y - lift, label(name, 20), color="white" if score else INK, weight="bold", fontsize=9, **words
+    )
+    axes.text(x, y + 0.14, note, color=INK, fontsize=7.5, **words)
+
+
+def _legend(made: Figure, graph: nx.DiGraph, with_effects: bool) -> None:
+    keys = {}
+    if not all(oriented for _, _, oriented in graph.edges(data="oriented", default=True)):
+        keys["direction unknown"] = Line2D([], [], color=INK, linestyle=(0, (3, 2)))
+    if with_effects:
+        keys["raises the score directly"] = Line2D([], [], color=RAISES, linewidth=3)
+        keys["lowers it directly"] = Line2D([], [], color=LOWERS, linewidth=3)
+    if keys:
+        made.legend(keys.values(), keys, loc="outside lower center", ncols=3, frameon=False, fontsize=9)

@@ -1,0 +1,47 @@
+"""Images and their differences as RGB arrays, for figures and for the report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+
+from whybox.plots.style import FAINT, INK, LOWERS, RAISES, label
+
+DIFFERENCE_KEY = "orange is brighter, blue is darker"
+
+
+def unit(image: np.ndarray) -> np.ndarray:
+    return image / 255 if image.dtype == np.uint8 else image
+
+
+def rgb(image: np.ndarray) -> np.ndarray:
+    """C × H × W, as bytes or from 0 to 1, to H × W × 3 bytes."""
+    values = (unit(image).clip(0, 1) * 255).round().astype(np.uint8)
+    return np.broadcast_to(values, (3, *values.shape[1:])).transpose(1, 2, 0)
+
+
+def difference(change: np.ndarray) -> np.ndarray:
+    """A signed C × H × W change in colour on white, stretched so that a faint tint shows too."""
+    strongest = np.take_along_axis(change, np.abs(change).argmax(0)[None], 0)[0]
+    strength = (np.abs(strongest) / max(np.abs(strongest).max(), 4 / 255))[..., None]
+    colour = np.where(strongest[..., None] > 0, to_rgb(RAISES), to_rgb(LOWERS))
+    return ((1 - strength * (1 - colour)) * 255).round().astype(np.uint8)
+
+
+def answer(classes: Sequence[Any] | np.ndarray, probabilities: Any) -> str:
+    top = int(np.argmax(probabilities))
+    return f"{label(classes[top], 14)} ({probabilities[top]:.2f})"
+
+
+def show(axes: Axes, picture: np.ndarray, caption: str = "", marked: bool = False) -> None:
+    """One cell of a gallery. A marked one has a heavy frame and a bold caption."""
+    axes.imshow(picture, interpolation="nearest" if len(picture) < 100 else "antialiased")
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(color=RAISES if marked else FAINT, linewidth=2.5 if marked else 0.8)
+    axes.set_xlabel(caption, fontsize=8.5, labelpad=2, color=INK, weight="bold" if marked else "normal")
+
+
+def name_row(axes: Axes, name: str) -> None:
+    axes.set_ylabel(name, rotation=0, ha="right", va="center", fontsize=9, color=INK)
