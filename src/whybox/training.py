@@ -53,7 +53,7 @@ def train(
     optimiser = torch.optim.AdamW(trainable, lr=rate, weight_decay=weight_decay, fused=True)
     done = _resume(checkpoint, module, optimiser) if checkpoint else 0
     best, best_step, best_weights = float("inf"), done, None
-    with torch.enable_grad(), progress(title, steps, done) as advance:
+    with torch.enable_grad(), _without_denormals(), progress(title, steps, done) as advance:
         while done < steps:
             module.train()
             optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (1 - done / steps)) if decay else 1.0)
@@ -112,6 +112,16 @@ def seed_from(random_state: Any) -> int:
     return check_count("random_state", random_state, 0, 2**32 - 1)
 
 
+def device_from(device: Any) -> str:
+    """The device of a fit. "auto" is a CUDA GPU if there is one."""
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return str(torch.zeros(1, device=device).device)
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise WhyboxError(f'Cannot use the device {device!r} ({error}). Try "auto" or "cpu".') from error
+
+
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch's global generator, and give the caller's back afterwards."""
@@ -127,6 +137,17 @@ def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
 def load_weights(module: nn.Module, weights: dict[str, np.ndarray]) -> None:
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     module.eval()
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Saturated sigmoids give gradients so small that a CPU handles them many times more slowly."""
+    flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(flushing)
 
 
 def _keep(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> None:

@@ -1,6 +1,7 @@
 """Results about concepts on images. Pixels are N × C × H × W, from 0 to 1; M is the number of concepts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,3 +73,35 @@ class Variants:
 
     def __repr__(self) -> str:
         return str(self.to_frame())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ignored:
+    """Something that goes with a class in the images, but that the black box does not use."""
+
+    description: str
+    goes_with: Any  # the class that has the most ink there
+    changed: float  # the share of answers that changed when it was swapped for another class's
+    region: np.ndarray  # h × w, bool, at the generator's size
+
+    def __repr__(self) -> str:
+        return (
+            f"[{self.description}] goes with {self.goes_with}, but the model ignores it: "
+            f"swapping it changed {self.changed:.0%} of the answers."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitRecord:
+    """What a fit on images saw of the black box, kept for the audit."""
+
+    witnesses: np.ndarray  # uint8 images that no loss saw; at the generator's size if the images are large
+    witness_labels: np.ndarray
+    class_counts: np.ndarray
+    repeatable: float  # the share of images that got the same class when asked twice
+    predictable: float  # 0 if the answers cannot be predicted from the images, 1 if they always can
+    dropped: int  # dead or duplicate switches
+    consistency: float | None = None  # between the fit's runs
+    images: int = 0
+    queries: int = 0
+    seed: int = 0

@@ -1,0 +1,41 @@
+"""Where an edit lies among the real training images."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+COMPONENTS = 64
+DRAWN = 2048
+# The softness of "nearest", as a share of the usual squared distance between neighbours.
+SOFTNESS = 0.15
+FAR = -1e4
+
+
+class Crowd(nn.Module):
+    centre: Tensor
+    axes: Tensor
+    points: Tensor
+    norms: Tensor
+    labels: Tensor
+
+    def __init__(self, images: Tensor, labels: Tensor) -> None:
+        super().__init__()
+        centre = images.flatten(1).mean(0)
+        flat = images.flatten(1) - centre
+        axes = torch.svd_lowrank(flat[:3000], min(COMPONENTS, *flat.shape))[2]
+        held = {"centre": centre, "axes": axes, "points": flat @ axes, "norms": flat.square().sum(1)}
+        for name, tensor in (held | {"labels": labels}).items():
+            self.register_buffer(name, tensor, persistent=False)
+        split = min(500, len(flat) // 4)
+        nearest = torch.cdist(self.points[:split], self.points[split : 4 * split]).amin(1)
+        self.softness = SOFTNESS * max(float(nearest.square().median()), 1e-2)
+
+    def forward(self, edits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Per edit, -log of a soft nearest-neighbour vote for its target class, and that class's nearest row."""
+        rows = torch.randint(len(self.points), (DRAWN,)).to(targets.device)
+        points = (edits.flatten(1) - self.centre) @ self.axes
+        closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.softness
+        closeness = (closeness - closeness.detach().amax(1, keepdim=True)).clamp_min(FAR / 2)
+        wanted = self.labels[rows] == targets[:, None]
+        friends, others = closeness.masked_fill(~wanted, FAR), closeness.masked_fill(wanted, FAR)
+        return softplus(others.logsumexp(1) - friends.logsumexp(1)) * wanted.any(1), rows[friends.argmax(1)]

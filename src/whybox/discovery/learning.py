@@ -1,0 +1,102 @@
+"""Training one generator from one seed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from whybox.discovery.editing import Generator
+from whybox.discovery.flow import EXHAUSTIVE, MOST_PATTERNS
+from whybox.discovery.guide import Guide
+from whybox.discovery.objective import Objective
+from whybox.discovery.probe import Probe
+from whybox.discovery.recipe import Recipe
+from whybox.discovery.regularizers import Regularizer
+from whybox.discovery.seeding import Seeds
+from whybox.discovery.surrogate import Surrogate
+from whybox.errors import WhyboxError
+from whybox.training import Checkpoint, train
+
+QUERIES_A_STEP = 16
+# A concept whose part is weaker than this is faint, and its mask opens sooner in proportion.
+PLAIN = 0.15
+# Cues need no new shapes to be drawn, so a fit with nothing else takes this share of the steps.
+CUE_STEPS = 0.4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A fit's checked settings."""
+
+    recipe: Recipe
+    concepts: int | None = None  # None: as many as the evidence supports
+    regularizers: Sequence[Regularizer] = ()
+    max_queries: float = math.inf
+    runs: int = 1
+    device: str = "cpu"
+    verbose: bool = False
+
+
+def learn(
+    probe: Probe, plan: Plan, seeds: Seeds | None, surrogate: Surrogate, checkpoint: Checkpoint | None
+) -> Generator:
+    recipe = plan.recipe
+    count = plan.concepts or math.ceil(math.log2(len(probe.labels.unique())))
+    count = seeds.switches.shape[1] if seeds else count
+    steps = _steps(recipe, len(probe.small), count, seeds)
+    generator, guide = Generator(probe.canvas.shape, count, recipe), None
+    if recipe.networks == "dense":
+        generator.vae.start_from(probe.small.mean(0))
+    if seeds:
+        _bound(generator, seeds)
+        asking = max(1, steps - int(recipe.warm_up * steps))
+        guide = Guide(probe, seeds, surrogate, probe.afford(QUERIES_A_STEP * asking, 0.7) / asking)
+    if recipe.gradients and recipe.flow:
+        _check_budget(
+            probe, steps * recipe.flow_samples * (2**count if count <= EXHAUSTIVE else MOST_PATTERNS)
+        )
+
+    def classify(small: Tensor) -> Tensor:
+        if recipe.gradients:
+            return probe.box.forward_pixels(probe.canvas.enlarge(small), probe.images.format)
+        return surrogate(small).softmax(1)
+
+    objective = Objective(generator, probe.small, probe.canvas, classify, plan.regularizers, guide, steps)
+    surrogate.to(plan.device)
+    title = "Learning concepts" if plan.verbose else None
+    train(
+        objective.to(plan.device),
+        objective,
+        steps,
+        rate=recipe.rate,
+        decay=recipe.epochs is None,
+        title=title,
+        checkpoint=checkpoint,
+    )
+    surrogate.cpu()
+    return generator.cpu()
+
+
+def _steps(recipe: Recipe, images: int, count: int, seeds: Seeds | None) -> int:
+    if recipe.epochs is not None:
+        return recipe.epochs * math.ceil(images / recipe.batch)
+    share = CUE_STEPS if seeds and seeds.cues == count else 1.0
+    return math.ceil(recipe.steps * share * max(1.0, (count - 1) / 2))
+
+
+def _bound(generator: Generator, seeds: Seeds) -> None:
+    if generator.recipe.bounded:
+        generator.regions.copy_(seeds.regions)
+    generator.offsets.copy_(seeds.offsets)
+    peaks = torch.maximum(seeds.parts.abs().amax((1, 2, 3), True), seeds.offsets.abs().amax(1, True))
+    generator.contrasts.copy_((peaks / PLAIN).clamp(0.1, 1))
+
+
+def _check_budget(probe: Probe, needed: int) -> None:
+    if probe.afford(needed, 1.0) < needed:
+        raise WhyboxError(
+            f"This recipe needs {needed:,} more queries, and max_queries leaves {probe.afford(needed, 1.0):,}. "
+            "Raise max_queries, or use the default recipe, which keeps to any budget."
+        )

@@ -1,0 +1,64 @@
+"""Real handwritten digits, and a small classifier for them."""
+
+from importlib.resources import files
+
+import numpy as np
+import torch
+from torch import nn
+
+from whybox.training import seeded, train
+
+
+def load_digits() -> tuple[np.ndarray, np.ndarray]:
+    """2,000 MNIST images (uint8, 28 × 28) of the digits 1, 4, 7 and 9, shuffled, and their labels.
+
+    MNIST is by Yann LeCun, Corinna Cortes and Christopher Burges; see files/digits.txt.
+    """
+    with (files("whybox.samples") / "files/digits.npz").open("rb") as file, np.load(file) as arrays:
+        return arrays["images"], arrays["labels"].astype(np.int64)
+
+
+class ImageClassifier:
+    """A small convolutional network for uint8 images, N × H × W or N × H × W × C, that can only be called."""
+
+    def __init__(self, steps: int = 400, random_state: int = 0) -> None:
+        self.steps, self.random_state = steps, random_state
+
+    def fit(self, images: np.ndarray, labels: np.ndarray) -> "ImageClassifier":
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        with seeded(self.random_state):
+            network = _network(_tensor(images[:1]).shape[1:], len(self.classes_))
+
+            def loss(_: int) -> torch.Tensor:
+                rows = torch.randint(len(images), (64,)).numpy()
+                return nn.functional.cross_entropy(network(_tensor(images[rows])), torch.tensor(codes[rows]))
+
+            train(network, loss, self.steps, rate=3e-3, decay=True)
+        self.network_ = network
+        return self
+
+    @torch.no_grad()
+    def predict_proba(self, images: np.ndarray) -> np.ndarray:
+        return self.network_(_tensor(images)).softmax(1).numpy()
+
+    def predict(self, images: np.ndarray) -> np.ndarray:
+        return self.classes_[self.predict_proba(images).argmax(1)]
+
+
+def _tensor(images: np.ndarray) -> torch.Tensor:
+    pixels = torch.tensor(images).float() / 255
+    return pixels[:, None] if pixels.ndim == 3 else pixels.permute(0, 3, 1, 2)
+
+
+def _network(shape: torch.Size, classes: int) -> nn.Module:
+    channels, height, width = shape
+    return nn.Sequential(
+        nn.Conv2d(channels, 12, 4, 2, 1),
+        nn.ReLU(),
+        nn.Conv2d(12, 24, 4, 2, 1),
+        nn.ReLU(),
+        nn.Flatten(),
+        nn.Linear(24 * (height // 4) * (width // 4), 48),
+        nn.ReLU(),
+        nn.Linear(48, classes),
+    )
