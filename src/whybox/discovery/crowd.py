@@ -8,7 +8,8 @@ COMPONENTS = 64
 DRAWN = 2048
 # The softness of "nearest", as a share of the usual squared distance between neighbours.
 SOFTNESS = 0.15
-FAR = -1e4
+NEAREST = 6
+FAR = -1e6
 
 
 class Crowd(nn.Module):
@@ -35,7 +36,13 @@ class Crowd(nn.Module):
         rows = torch.randint(len(self.points), (DRAWN,)).to(targets.device)
         points = (edits.flatten(1) - self.centre) @ self.axes
         closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.softness
-        closeness = (closeness - closeness.detach().amax(1, keepdim=True)).clamp_min(FAR / 2)
         wanted = self.labels[rows] == targets[:, None]
-        friends, others = closeness.masked_fill(~wanted, FAR), closeness.masked_fill(wanted, FAR)
-        return softplus(others.logsumexp(1) - friends.logsumexp(1)) * wanted.any(1), rows[friends.argmax(1)]
+        friend, nearest = _soft_maximum(closeness, wanted)
+        other, _ = _soft_maximum(closeness, ~wanted)
+        return softplus(other - friend) * wanted.any(1), rows[nearest]
+
+
+def _soft_maximum(values: Tensor, among: Tensor) -> tuple[Tensor, Tensor]:
+    """The log-sum-exp of the few largest values, which is all but the whole of it; and the largest's place."""
+    largest = values.masked_fill(~among, FAR).topk(NEAREST)
+    return largest.values.logsumexp(1), largest.indices[:, 0]

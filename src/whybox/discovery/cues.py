@@ -120,10 +120,9 @@ def _starts(last: int, stride: int) -> list[int]:
 def _sharpest(signals: Tensor) -> Window | None:
     rows, columns = _spans(signals.shape[2]), _spans(signals.shape[3])
     area = rows.sum(1)[:, None] * columns.sum(1)
-    across = torch.einsum("nshw,cw->shcn", signals, columns)
+    across = (signals @ columns.T).permute(2, 1, 3, 0).contiguous()  # H × S × columns × N
     scans = [
-        _gaps(torch.einsum("h,shcn->scn", row, across) / each[:, None])
-        for row, each in zip(rows, area, strict=True)
+        _gaps(torch.tensordot(row, across, 1) / each[:, None]) for row, each in zip(rows, area, strict=True)
     ]
     sharpness, gap, cut = torch.stack(scans, 2)  # each S × rows × columns
     sharpness = sharpness * (area >= LEAST_AREA) * (gap > 4 * FAINTEST)

@@ -21,7 +21,7 @@ from whybox.discovery.recipe import Recipe
 from whybox.discovery.regularizers import Regularizer
 from whybox.discovery.settings import plan_of
 from whybox.errors import WhyboxError, check_renaming, warn
-from whybox.metrics.images import claimed, transition_shares
+from whybox.metrics.images import claimed, class_of, transition_shares
 from whybox.protocols import State
 from whybox.results import Explanations, Flips, Transitions, Variants, WhatIf
 from whybox.training import seed_from
@@ -161,6 +161,7 @@ class ConceptDiscovery(BaseEstimator):
         return Flips(
             self.classes_,
             self._frame(switches, images),
+            expected=class_of(switches, fitted.patterns, fitted.pattern_classes),
             claims=claims,
             measured_on=self._answers.measured_on,
             **found,
@@ -235,6 +236,7 @@ class ConceptDiscovery(BaseEstimator):
     def _adopt(self, fitted: Fitted, box: BlackBox | None, classes: np.ndarray, holdout: np.ndarray) -> None:
         self._fitted, self.blackbox_, self.classes_, self.holdout_ = fitted, box, classes, holdout
         self.descriptions_, self.ignored_, self.record_ = fitted.descriptions, fitted.ignored, fitted.record
+        self.format_ = fitted.format
         self.concept_names_ = [f"c{index}" for index in range(len(fitted.active))]
         self._settings = {name: getattr(self, name) for name in STORED}
         self._settings["recipe"] = self.recipe if isinstance(self.recipe, str) else "custom"

@@ -17,6 +17,7 @@ class Flips:
     edits: np.ndarray  # N × M × C × H × W
     before: np.ndarray  # N × K
     after: np.ndarray  # N × M × K
+    expected: np.ndarray  # N: the class of the image's own pattern of concepts, or -1
     claims: np.ndarray  # N × M: the class that the flip should give, known before the model is asked; or -1
     decoded: np.ndarray  # as `images`
     decoded_edits: np.ndarray  # as `edits`

@@ -1,0 +1,28 @@
+"""The audit: is an explainer's account of its model true?"""
+
+from typing import Any
+
+from whybox.checks.images import audit_images
+from whybox.checks.images_figures import Discoverer
+from whybox.checks.named import audit_named
+from whybox.errors import WhyboxError
+from whybox.protocols import NamedExplainer
+from whybox.results import Audit
+
+__all__ = ["audit"]
+
+
+def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> Audit:
+    """Check a fitted explainer on inputs that it was not fitted on."""
+    if isinstance(explainer, Discoverer):
+        if concepts is not None or scores is not None:
+            raise WhyboxError(
+                "Discovered concepts are audited on images alone, without concepts= or scores=. To compare "
+                "them with labels, use wb.match_concepts."
+            )
+        return audit_images(explainer, X)
+    if isinstance(explainer, NamedExplainer):
+        return audit_named(explainer, X, concepts, scores)
+    raise WhyboxError(
+        f"Expected a fitted ConceptDiscovery or ConceptSCM, got {type(explainer).__name__}. Call fit first."
+    )

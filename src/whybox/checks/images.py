@@ -1,0 +1,180 @@
+"""The verdicts of an audit of discovered concepts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from whybox.checks.images_figures import Discoverer, measure
+from whybox.results import SEVERITIES, Audit, Check, Finding
+
+ALIGNED = "Crop and centre the images, so that a part is in much the same place in each, and fit again."
+STEADY = 0.9
+IDLE = 0.03
+# An edit does not make an image look like its new class if fewer witnesses agree, or if it is smaller, than this.
+LOW_WITNESS = 0.4
+TINY = 0.3
+REPRODUCED = 0.5
+FEW_IMAGES = 50
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A figure passes on the good side of `warning`. That side is the one away from `failure`."""
+
+    figure: str
+    code: str
+    warning: float
+    failure: float
+    question: str
+    baseline: str | float | None  # a figure's name, or a number
+    baseline_is: str
+    message: str
+    advice: str
+
+
+RULES = (
+    Rule(
+        "confirmed", "unconfirmed", 0.75, 0.5,
+        "Does the model give the predicted class when a concept is flipped?",
+        "control", "the same change in the wrong place",
+        "The model gave the predicted class on only {:.0%} of the edits.",
+        "Trust only the single sentences, each of which was checked. Fit again with more images or queries.",
+    ),
+    Rule(
+        "agreement", "concepts-miss-something", 0.85, 0.7,
+        "Do an image's concepts tell which class the model gives it?",
+        "majority", "always the commonest class",
+        "The concepts tell the model's class for only {:.0%} of the images, so it uses something else too.",
+        f"Leave n_concepts at \"auto\", or raise it. {ALIGNED}",
+    ),
+    Rule(
+        "without_reason", "no-reason", 0.35, 0.7,
+        "How many images have no flip that changes the answer?",
+        1.0, "no concepts at all",
+        "For {:.0%} of the images, no single flip changes the model's answer.",
+        "Such an image may have several sufficient reasons: try what_if on two concepts at once.",
+    ),
+    Rule(
+        "control", "unspecific", 0.4, 0.7,
+        "Does a change of the same size in the wrong place do as well?",
+        "confirmed", "the real edit",
+        "A change of the same size in the wrong place gave the predicted class {:.0%} of the time.",
+        "The model may react to the amount of change. Do not read meaning into a concept's place.",
+    ),
+    Rule(
+        "size", "large-edits", 0.95, 1.25,
+        "How large is an edit, beside swapping the image for a real one?",
+        1.0, "the nearest real image of the new class",
+        "The usual edit is {:.2f} times as large as swapping the whole image.",
+        f"These concepts name classes more than parts. Ask for more of them. {ALIGNED}",
+    ),
+    Rule(
+        "consistency", "inconsistent", 0.85, 0.6,
+        "Do other seeds find the same concepts?",
+        1.0, "identical runs",
+        "Runs with other seeds agree with each other at only {:.2f}.",
+        "Several sets of concepts fit this model, and this is one. More images make the choice steadier.",
+    ),
+)  # fmt: skip
+
+
+def audit_images(explainer: Discoverer, X: Any) -> Audit:
+    figures = measure(explainer, X)
+    judged = list(_model(figures))
+    if explainer.concept_names_:
+        judged += [_apply(rule, figures) for rule in RULES if rule.figure in figures]
+        for name, about in zip(explainer.concept_names_, explainer.descriptions_, strict=True):
+            judged.append(_concept(name, about, figures))
+    findings = [finding for _, finding in judged if finding] + list(_caveats(explainer, figures))
+    findings.sort(key=lambda each: SEVERITIES.index(each.severity))
+    return Audit(figures, tuple(check for check, _ in judged), tuple(findings))
+
+
+def _apply(rule: Rule, figures: dict[str, float]) -> tuple[Check, Finding | None]:
+    value, sign = figures[rule.figure], 1 if rule.failure > rule.warning else -1
+    baseline = figures.get(rule.baseline) if isinstance(rule.baseline, str) else rule.baseline
+    finding = None
+    if sign * value > sign * rule.warning:
+        severity: Any = "failure" if sign * value > sign * rule.failure else "warning"
+        finding = Finding(rule.code, severity, rule.message.format(value), rule.advice, value, baseline)
+    return _judged(rule.figure, rule.question, value, baseline, rule.baseline_is, finding)
+
+
+def _judged(
+    name: str, question: str, value: float, baseline: float | None, baseline_is: str, finding: Finding | None
+) -> tuple[Check, Finding | None]:
+    return Check(
+        name, question, value, baseline, baseline_is, finding.severity if finding else "pass"
+    ), finding
+
+
+def _model(figures: dict[str, float]) -> Iterator[tuple[Check, Finding | None]]:
+    """Whether there was anything to explain."""
+    steady, predictable, finding = figures["repeatable"], figures["predictable"], None
+    if steady < STEADY:
+        message = f"Asked twice, the model gave the same class to only {steady:.0%} of the images."
+        finding = Finding(
+            "random-model", "failure", message, "Turn off its randomness, and fit again.", steady, 1.0
+        )
+    yield _judged(
+        "repeatable", "Does the model answer the same when asked twice?", steady, 1.0, "always", finding
+    )
+    if figures["concepts"] or finding:
+        return
+    if figures["classes_answered"] == 1:
+        message = "The model gave every image the same class, so there is nothing to explain."
+        advice = (
+            "Check the preprocessing (scale, mean, std, layout), and that the images cover several classes."
+        )
+        finding = Finding("constant-model", "failure", message, advice, predictable, 0.0)
+    else:
+        message = (
+            "No concept was found that changes the model's answers. Either they do not depend on the image, "
+            "or concepts miss something, such as a cue that has no fixed place."
+        )
+        finding = Finding("no-concepts", "failure", message, ALIGNED, predictable, 0.0)
+    question = "Can the model's answers be told from the images?"
+    yield _judged("predictable", question, predictable, 0.0, "chance", finding)
+
+
+def _concept(name: str, about: str, figures: dict[str, float]) -> tuple[Check, Finding | None]:
+    """An edit that leaves the image looking like its old class shows either a shortcut or speckle."""
+    changed, label = figures[f"changed[{name}]"], f"{name} [{about}]"
+    if changed < IDLE or f"witness[{name}]" not in figures:
+        message = f"Flipping {label} changed only {changed:.0%} of the answers."
+        finding = Finding("idle-concept", "warning", message, "Ask for fewer concepts.", changed, 0.0, name)
+        question = f"Does flipping {name} change the answer?"
+        return _judged(
+            f"changed[{name}]", question, changed, 0.0, "no edit", finding if changed < IDLE else None
+        )
+    witness, size = figures[f"witness[{name}]"], figures.get(f"size[{name}]", 1.0)
+    real, baseline, found = figures[f"reproduced[{name}]"] >= REPRODUCED, figures["witness_on_real"], None
+    if real and (witness < LOW_WITNESS or size < TINY):
+        message = (
+            f"Suspected shortcut: {label} alone changes {changed:.0%} of the answers. It is a cue found in real "
+            f"images, and editing it leaves the rest of the image as it was ({size:.0%} of the way to the new class)."
+        )
+        advice = "Ask whether the model should depend on this. If not, remove or vary the cue in its training data."
+        found = Finding("shortcut", "warning", message, advice, witness, baseline, name)
+    elif witness < LOW_WITNESS:
+        message = (
+            f"The edits of {label} change the model's answer, but only {witness:.0%} of them look like the new "
+            "class, and real images show no such cue. They are speckle."
+        )
+        advice = f"Do not read this as a concept. Use the default recipe. {ALIGNED}"
+        found = Finding("speckle", "failure", message, advice, witness, baseline, name)
+    question = f"Do the edits of {name} look like real images of the new class?"
+    return _judged(f"witness[{name}]", question, witness, baseline, "unedited images", found)
+
+
+def _caveats(explainer: Discoverer, figures: dict[str, float]) -> Iterator[Finding]:
+    if explainer.blackbox_ is None:
+        message = "No model was given, so the edits were judged by the surrogate that helped to make them."
+        yield Finding("no-model", "warning", message, "Pass the model, to check them on the black box.")
+    if figures["images"] < FEW_IMAGES:
+        message = f"These figures rest on {figures['images']:.0f} images."
+        yield Finding(
+            "few-images", "warning", message, "Audit on some hundreds.", figures["images"], FEW_IMAGES
+        )
+    for trait in explainer.ignored_:
+        yield Finding("ignored-trait", "note", str(trait), "Nothing needs doing.", trait.changed, 0.0)
