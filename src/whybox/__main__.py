@@ -1,0 +1,5 @@
+"""python -m whybox"""
+
+from whybox.cli import main
+
+raise SystemExit(main())

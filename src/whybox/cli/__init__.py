@@ -1,0 +1,69 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+import whybox
+from whybox.cli import audit, demo, discover, distill, explain, graph, rename, report, what_if
+from whybox.cli.flags import with_groups
+from whybox.errors import WhyboxError
+
+BAD_INPUT = 2
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    demo.demo,
+    discover.discover,
+    distill.distill,
+    explain.explain,
+    what_if.what_if,
+    graph.graph,
+    audit.audit,
+    report.report,
+    rename.rename,
+):
+    app.command()(with_groups(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"whybox {whybox.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _whybox(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Explain a black-box classifier in human concepts, and check each explanation against the model.
+
+    Exit codes: 0 done, 1 the audit found a failure, 2 bad input.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.showwarning = _print_warning
+        try:
+            app(arguments, prog_name="whybox")
+        except SystemExit as done:
+            return int(done.code or 0)
+        except (WhyboxError, OSError, MemoryError) as error:
+            print(f"error: {str(error) or 'Out of memory.'}", file=sys.stderr)
+            if os.environ.get("WHYBOX_TRACEBACK"):
+                raise
+    return BAD_INPUT
+
+
+def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)

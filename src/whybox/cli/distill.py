@@ -1,0 +1,75 @@
+"""whybox distill"""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from whybox.cli.flags import (
+    ColumnFlags,
+    FileFlags,
+    ImageFlags,
+    ModelFlags,
+    NewRun,
+    Rows,
+    Scheduler,
+    Seed,
+    listed,
+)
+from whybox.errors import WhyboxError
+
+COLUMNS = "A,B"
+
+
+def distill(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, gzip, xlsx or Parquet file.")],
+    output: NewRun,
+    model: ModelFlags,
+    columns: ColumnFlags,
+    files: FileFlags,
+    concepts: Annotated[
+        str | None, Option(metavar=COLUMNS, help="The columns of concept labels. Default: all of --labels.")
+    ] = None,
+    graph: Annotated[str, Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears.")] = "pc",
+    features: Annotated[
+        str | None,
+        Option(metavar=COLUMNS, help="The model's inputs. Default: those it names, or all others."),
+    ] = None,
+    ignore: Annotated[str | None, Option(metavar=COLUMNS, help="Not inputs: the outcome, for one.")] = None,
+    context: Annotated[str | None, Option(metavar=COLUMNS, help="Inputs to adjust for, such as age.")] = None,
+    immutable: Annotated[str | None, Option(metavar=COLUMNS, help="Concepts that may not change.")] = None,
+    threshold: Annotated[float | None, Option(help="The score at which the decision changes.")] = None,
+    holdout: Annotated[str | None, Option(metavar="COLUMN", help="Yes on the rows to hold out.")] = None,
+    weights: Annotated[str | None, Option(metavar="COLUMN", help="Sample weights.")] = None,
+    mechanism: Annotated[str, Option(help="discrete, or the published global or local.")] = "discrete",
+    seed: Seed = 0,
+    scheduler: Scheduler = None,
+    rows: Rows = True,
+) -> None:
+    """Explain a model, or its logged scores, with concepts that are labelled on some rows."""
+    if model.model is None and columns.scores is None:
+        raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
+    from whybox.cli import finishing, opening, training_table
+    from whybox.scm import ConceptSCM
+    from whybox.workflows.dask_jobs import through_joblib
+
+    checkpoint = finishing.prepare(output, table, model.model, columns.labels, graph)
+    box = opening.black_box(model, ImageFlags())
+    named = training_table.Named(listed(concepts), listed(features), listed(ignore), holdout, weights)
+    roles, data, extras = training_table.read(table, named, box, model, columns, files)
+    scm = ConceptSCM(
+        box,
+        graph,
+        mechanism=mechanism,
+        context=training_table.matching(listed(context), roles.features, "input for --context:"),
+        threshold=threshold,
+        immutable=listed(immutable),
+        checkpoint=None if mechanism == "discrete" else checkpoint,
+        verbose=True,
+        random_state=seed,
+    )
+    with through_joblib(scheduler), redirect_stdout(sys.stderr):
+        scm.fit(data.X, **data.known, **extras)
+    finishing.finish(scm, output, data.take(scm.holdout_).named(), rows, roles)

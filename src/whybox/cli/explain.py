@@ -1,0 +1,10 @@
+"""whybox explain"""
+
+from whybox.cli.flags import Data, Delivery, Run, RunFlags
+
+
+def explain(run: Run, data: Data, to: Delivery, flags: RunFlags) -> None:
+    """Say why the model answered as it did, for each row or image."""
+    from whybox.cli.answering import answer
+
+    answer(run, data, None, flags, to)

@@ -1,0 +1,133 @@
+"""Flags that several commands share."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from whybox.errors import WhyboxError, unknown
+
+Run = Annotated[Path, Argument(metavar="RUN", help="A run, from discover or distill.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="A table or images, like those of the fit.")]
+NewRun = Annotated[Path, Option("--output", "-o", help="The run to write. Its report is written beside it.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="A file to write. Default: standard output.")]
+Format = Annotated[str | None, Option(help="text, csv, json or parquet. Default: as the output's name ends.")]
+Seed = Annotated[int, Option(help="One seed gives one result.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
+Rows = Annotated[bool, Option(help="--no-rows keeps single rows and images out of the report.")]
+
+
+def _flag(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+
+
+@dataclass(frozen=True)
+class ModelFlags:
+    model: Annotated[
+        str | None, _flag("Model", "file.py:name, module:name, or an ONNX, skops, LightGBM or XGBoost file.")
+    ] = None
+    trust: Annotated[
+        bool, _flag("Model", "Open pickle, joblib or torch files, which run code.", "--trust")
+    ] = False
+    classes: Annotated[str | None, _flag("Model", "Class names in the model's order.", metavar="A,B")] = None
+    output_kind: Annotated[str | None, _flag("Model", "probabilities, logits or labels.")] = None
+    batch_size: Annotated[int | None, _flag("Model", "The most inputs in one call.")] = None
+
+
+@dataclass(frozen=True)
+class ImageFlags:
+    resize: Annotated[str | None, _flag("Images", "The model's input size.", metavar="SIDE|HxW")] = None
+    scale: Annotated[float | None, _flag("Images", "Divide pixels by this: 255 gives 0 to 1.")] = None
+    mean: Annotated[str | None, _flag("Images", "Then subtract this.", metavar="M|R,G,B")] = None
+    std: Annotated[str | None, _flag("Images", "Then divide by this.", metavar="S|R,G,B")] = None
+    layout: Annotated[str | None, _flag("Images", "NCHW, NHWC, NHW or flat.")] = None
+    channels: Annotated[int | None, _flag("Images", "1 or 3, if the model's differ from the images'.")] = None
+
+
+@dataclass(frozen=True)
+class ColumnFlags:
+    id: Annotated[str | None, _flag("Tables", "The column that names each row.", metavar="COLUMN")] = None
+    labels: Annotated[Path | None, _flag("Tables", "A second table of concept labels, joined by --id.")] = (
+        None
+    )
+    scores: Annotated[
+        str | None, _flag("Tables", "Logged scores: one column, or one for each class.", metavar="COLUMN")
+    ] = None
+
+
+@dataclass(frozen=True)
+class FileFlags:
+    decimal: Annotated[str, _flag("Tables", "The decimal mark: a point or a comma.")] = "."
+    thousands: Annotated[str | None, _flag("Tables", "The mark between thousands.")] = None
+    encoding: Annotated[str, _flag("Tables", "For instance cp1252 or utf-16.")] = "utf-8"
+    date_format: Annotated[str | None, _flag("Tables", "For instance %d/%m/%Y.")] = None
+    sheet: Annotated[str | None, _flag("Tables", "A workbook's sheet. Default: the largest.")] = None
+
+
+@dataclass(frozen=True)
+class RunFlags:
+    """All that a command needs to open a run and data for it."""
+
+    model: ModelFlags
+    images: ImageFlags
+    columns: ColumnFlags
+    files: FileFlags
+
+
+@dataclass(frozen=True)
+class Delivery:
+    output: Output = None
+    format: Format = None
+    scheduler: Scheduler = None
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter as flags, and hand the command the dataclasses."""
+
+    def flatten(function: Any) -> Iterator[inspect.Parameter]:
+        for each in inspect.signature(function).parameters.values():
+            grouped = is_dataclass(each.annotation)
+            yield from flatten(each.annotation) if grouped else [each.replace(kind=each.KEYWORD_ONLY)]
+
+    def call(function: Any, given: dict[str, Any]) -> Any:
+        own = inspect.signature(function).parameters.values()
+        return function(
+            *(call(e.annotation, given) if is_dataclass(e.annotation) else given[e.name] for e in own)
+        )
+
+    @wraps(command)
+    def flat(**given: Any) -> None:
+        call(command, given)
+
+    vars(flat)["__signature__"] = inspect.Signature(list(flatten(command)))
+    flat.__annotations__ = {each.name: each.annotation for each in flatten(command)}
+    return flat
+
+
+def pairs(texts: list[str], example: str) -> dict[str, str]:
+    """NAME=VALUE arguments. A name may itself start with an equals sign."""
+    found: dict[str, str] = {}
+    for text in texts:
+        parts = re.fullmatch(r"(.+?)(?<![<>])=(.+)", text.strip(), re.DOTALL)
+        if not parts or parts[1].strip() in found:
+            raise WhyboxError(f"Expected each name once, with a value, as in {example}; got {text!r}.")
+        found[parts[1].strip()] = parts[2].strip()
+    return found
+
+
+def chosen_format(output: Path | None, given: str | None, formats: tuple[str, ...]) -> str:
+    """The one given, or the one that the output's name ends in, or else the first."""
+    suffix = output.suffix.lower().removeprefix(".") if output else ""
+    chosen = (given or {"txt": "text", "htm": "html"}.get(suffix, suffix) or formats[0]).lower()
+    if chosen not in formats:
+        raise unknown("format", chosen, formats)
+    return chosen
+
+
+def listed(text: str | None) -> list[str]:
+    return [each.strip() for each in (text or "").split(",") if each.strip()]

@@ -1,0 +1,21 @@
+"""whybox what-if"""
+
+from typing import Annotated
+
+from typer import Option
+
+from whybox.cli.flags import Data, Delivery, Run, RunFlags, pairs
+
+
+def what_if(
+    run: Run,
+    data: Data,
+    changes: Annotated[list[str], Option("--set", metavar="CONCEPT=VALUE", help="Repeat it to set several.")],
+    to: Delivery,
+    flags: RunFlags,
+) -> None:
+    """Give the model's answer on each row or image, had its concepts been otherwise."""
+    wanted = pairs(changes, "--set smokes=0")
+    from whybox.cli.answering import answer
+
+    answer(run, data, wanted, flags, to)

@@ -1,0 +1,61 @@
+"""A summary as a page that opens offline, or as JSON."""
+
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from whybox.data.atomic import replacing
+from whybox.data.writing import json_text
+from whybox.plots.style import signed
+from whybox.reporting.words import number, percent, probability
+from whybox.results import Audit
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """`summary` holds all that the page shows, as JSON values."""
+
+    summary: dict[str, Any]
+    audit: Audit
+
+    @property
+    def finding(self) -> list[str]:
+        """The sentences at the top of the page."""
+        return self.summary["finding"]
+
+    def to_html(self) -> str:
+        return _templates().get_template("report.html").render(self.summary)
+
+    def to_json(self) -> str:
+        return json_text(self.summary) + "\n"
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """As JSON if the name ends in .json, and otherwise as HTML."""
+        text = self.to_json() if Path(path).suffix.lower() == ".json" else self.to_html()
+        with replacing(path) as draft:
+            draft.write_bytes(text.encode())
+        return Path(path)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.finding)
+
+    def _repr_html_(self) -> str:
+        # In a frame, so that the page's styles and the notebook's do not meet.
+        return _templates().get_template("notebook.html").render(page=self.to_html())
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("whybox.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"number": number, "percent": percent, "probability": probability, "signed": signed}
+    return templates

@@ -1,0 +1,48 @@
+"""Pictures as data URIs, so that the report is one file."""
+
+from base64 import b64encode
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any, Self
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+PICTURE_BYTES = 2_400_000  # with base64's extra third, the figures and the text, this keeps a page under 5 MB
+BYTES_A_PIXEL = 1.6  # what JPEG needs for pure noise
+LARGEST_SIDE = 160
+
+
+@dataclass(frozen=True)
+class Thumbnails:
+    side: int
+
+    @classmethod
+    def sharing(cls, count: int) -> Self:
+        """As large as `count` of them can be."""
+        return cls(int(np.clip(np.sqrt(PICTURE_BYTES / max(count, 1) / BYTES_A_PIXEL), 16, LARGEST_SIDE)))
+
+    def __call__(self, picture: np.ndarray) -> str:
+        """Lossless where that fits the budget."""
+        image = Image.fromarray(np.ascontiguousarray(picture))
+        image.thumbnail((self.side, self.side))
+        for format, options in (("png", {}), ("jpeg", {"quality": 85, "subsampling": 0})):
+            buffer = BytesIO()
+            image.save(buffer, format, **options)
+            if buffer.tell() <= BYTES_A_PIXEL * self.side**2 / 2:
+                break
+        return _uri(f"image/{format}", buffer.getvalue())
+
+
+def drawing(figure: Figure) -> dict[str, Any]:
+    """SVG without a date or random names, so that one run gives the same bytes. The browser sets its text."""
+    buffer = BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "whybox", "svg.fonttype": "none"}):
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return {"picture": _uri("image/svg+xml", buffer.getvalue()), "width": round(figure.get_figwidth() * 96)}
+
+
+def _uri(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{b64encode(content).decode()}"

@@ -1,0 +1,139 @@
+"""The part of a report about concepts that the user named."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whybox.data.frames import take
+from whybox.graph import SCORE
+from whybox.plots.frames import effect_names
+from whybox.plots.graphs import plot_graph
+from whybox.plots.style import signed
+from whybox.reporting.embedding import drawing
+from whybox.reporting.named_cases import named_cases
+from whybox.reporting.words import counted, number, percent
+from whybox.results import BLACK_BOX, Audit
+from whybox.scm.alignment import aligned, label_frame
+from whybox.scm.inputs import opened
+
+MOST_ROWS = 3000  # the mean effects' intervals hardly narrow beyond this
+MOST_IMAGES = 400
+MOST_CLASSES = 12
+MOST_EFFECTS = 80
+MOST_EDGES_DRAWN = 150
+
+
+def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> dict[str, Any]:
+    X, known = _sample(scm, opened(X, scm.encoder), known)
+    effects, values = scm.effects(X, **known), scm.transform(X, **known)
+    attributions = scm.attributions(X, **known).mean()
+    tables = _effect_tables(scm, effects)
+    edges = [{"cause": c, "effect": e, **notes} for c, e, notes in scm.graph_.edges(data=True) if e != SCORE]
+    small = scm.graph_.number_of_edges() <= MOST_EDGES_DRAWN
+    return {
+        "kind": "named",
+        "classes": scm.classes_,
+        "inputs": counted(len(values), "row"),
+        "measured_on": " and the ".join(sorted(effects["measured_on"].unique())),
+        "finding": _finding(scm, tables, audit),
+        "notes": scm.notes_,
+        "threshold": scm.threshold,
+        "effects": tables,
+        "concepts": [
+            {
+                "name": name,
+                "shares": values[name].value_counts(normalize=True).sort_index().to_dict(),
+                "binary": scm.concept_values_[name] == [0, 1],
+                "attribution": attributions[name],
+                "unreliable": scm.unreliable_.get(name),
+            }
+            for name in attributions.sort_values(ascending=False, kind="stable").index
+        ],
+        "graph": {"edges": edges}
+        | (drawing(plot_graph(scm.graph_, effects)) if small else {"picture": None}),
+        "cases": named_cases(scm, X, known) if rows else [],
+    }
+
+
+def _sample(scm: Any, X: Any, known: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    most = MOST_IMAGES if len(getattr(X, "shape", ())) > 2 else MOST_ROWS
+    if len(X) <= most:
+        return X, known
+    kept = np.sort(np.random.default_rng(0).permutation(len(X))[:most])
+    some = {}
+    if "concepts" in known:
+        some["concepts"] = label_frame(known["concepts"], X, scm.concept_names_).iloc[kept]
+    if "scores" in known:
+        scores = known["scores"]
+        some["scores"] = take(aligned(scores, X, "scores") if hasattr(scores, "iloc") else scores, kept)
+    return take(X, kept), some
+
+
+def _effect_tables(scm: Any, effects: pd.DataFrame) -> list[dict[str, Any]]:
+    """For each class, the concepts from the largest effect down. All tables share one scale."""
+    effects = effects.assign(name=effect_names(effects), reliable=~effects["concept"].isin(scm.unreliable_))
+    effects["size"] = effects["effect"].abs().where(effects["reliable"], -1)
+    ends = effects.loc[effects["reliable"], ["lower", "upper"]]
+    reach = max(float(np.nan_to_num(ends.abs().max(axis=None))), 1e-3)
+    strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_CLASSES).index
+    tables = []
+    for name in scm.classes_[1:] if len(scm.classes_) == 2 else strongest:
+        own = effects[effects["class"] == name]
+        direct = {
+            (each["concept"], each["value"]): each for each in own[own["kind"] == "direct"].to_dict("records")
+        }
+        total = own[own["kind"] == "total"].nlargest(MOST_EFFECTS, "size").to_dict("records")
+        rows = [_effect(scm, each, direct.get((each["concept"], each["value"]))) for each in total]
+        tables.append({"class": name, "reach": reach, "rows": rows})
+    return tables
+
+
+def _effect(scm: Any, total: dict[Any, Any], direct: dict[Any, Any] | None) -> dict[str, Any]:
+    concept, parts = total["concept"], ("effect", "lower", "upper")
+    return {
+        "name": total["name"],
+        "against": None if scm.concept_values_[concept] == [0, 1] else scm.references_[concept],
+        "unreliable": scm.unreliable_.get(concept),
+        "total": {part: total[part] for part in parts},
+        "direct": direct and {part: direct[part] for part in parts},
+        "measured_on": total["measured_on"],
+    }
+
+
+def _finding(scm: Any, tables: list[dict[str, Any]], audit: Audit) -> list[str]:
+    clear = [
+        (table["class"], row)
+        for table in tables
+        for row in table["rows"]
+        if not row["unreliable"] and row["total"]["lower"] * row["total"]["upper"] > 0
+    ]
+    clear.sort(key=lambda each: -abs(each[1]["total"]["effect"]))
+    finding = [
+        _largest(clear) if clear else "No concept has an effect on the model that can be told from zero."
+    ]
+    completeness = audit.figures.get("completeness", np.nan)
+    completeness = completeness if np.isfinite(completeness) else scm.completeness_
+    if np.isfinite(completeness):
+        share = max(float(completeness), 0)
+        by = "The concepts and the context" if list(scm.context) else "The concepts"
+        rest = f"; the other {percent(1 - share)} comes from things that they do not cover" * (share < 0.995)
+        finding.append(f"{by} account for {percent(share)} of the variation in the model's score{rest}.")
+    return finding
+
+
+def _largest(clear: list[tuple[Any, dict[str, Any]]]) -> str:
+    subject, top = clear[0]
+    effect, lower, upper = top["total"].values()
+    low, high = sorted((abs(lower), abs(upper)))
+    against = "" if top["against"] is None else f", against {top['against']},"
+    others = [row for name, row in clear[1:] if name == subject][:2]
+    following = " and ".join(f"{row['name']} ({signed(row['total']['effect'])})" for row in others)
+    where = (
+        "on the black box" if top["measured_on"] == BLACK_BOX else "on a surrogate, not on the model itself"
+    )
+    return (
+        f"The concept that moves the model most is {top['name']}: on average it{against} "
+        f"{'raises' if effect > 0 else 'lowers'} the probability of class {subject} by {number(abs(effect))} "
+        f"({number(low)} to {number(high)}), measured {where}."
+    ) + (f" Next come{'s' * (len(others) == 1)} {following}." if others else "")

@@ -1,0 +1,76 @@
+// The page is whole without this script, which only chooses what is shown.
+"use strict";
+(() => {
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  const byId = (id) => document.getElementById(id);
+
+  // Paper cannot unfold anything.
+  let folded = [];
+  addEventListener("beforeprint", () => {
+    folded = all("details:not([open])").filter((each) => !each.closest(".case"));
+    for (const each of folded) each.open = true;
+  });
+  addEventListener("afterprint", () => {
+    for (const each of folded) each.open = false;
+  });
+
+  const tabs = all("#case-list [role=tab]");
+  if (!tabs.length) return;
+  const panelOf = (tab) => byId(tab.getAttribute("aria-controls"));
+  const shown = () => tabs.filter((tab) => !tab.hidden);
+
+  function pick(chosen) {
+    for (const tab of tabs) {
+      tab.setAttribute("aria-selected", tab === chosen);
+      tab.tabIndex = tab === chosen ? 0 : -1;
+      panelOf(tab).classList.toggle("away", tab !== chosen);
+    }
+  }
+
+  function setState(panel, state) {
+    for (const button of all(".switch", panel)) button.setAttribute("aria-pressed", button.dataset.state === state);
+    for (const view of all(".state", panel)) view.classList.toggle("away", view.dataset.state !== state);
+  }
+
+  function filter() {
+    const [kind, name] = [byId("case-kind").value, byId("case-class").value];
+    const words = byId("case-search").value.toLowerCase().split(/\s+/);
+    for (const tab of tabs) {
+      const text = all("h3, .sentence", panelOf(tab)).map((each) => each.textContent).join(" ").toLowerCase();
+      const fits = (!kind || tab.dataset.kind === kind) && (!name || tab.dataset.class === name);
+      tab.hidden = !fits || !words.every((word) => text.includes(word));
+    }
+    const left = shown();
+    pick(left.find((tab) => tab.getAttribute("aria-selected") === "true") ?? left[0]);
+    byId("case-count").value = `${left.length} of ${tabs.length} cases`;
+    byId("case-none").hidden = left.length > 0;
+  }
+
+  byId("case-list").addEventListener("keydown", (event) => {
+    const left = shown();
+    const at = left.indexOf(document.activeElement);
+    const to = { ArrowDown: at + 1, ArrowRight: at + 1, ArrowUp: at - 1, ArrowLeft: at - 1, Home: 0, End: -1 };
+    if (!(event.key in to)) return;
+    event.preventDefault();
+    const next = left.at(to[event.key] % left.length);
+    pick(next);
+    next.focus();
+  });
+
+  for (const tab of tabs) {
+    const panel = panelOf(tab);
+    panel.setAttribute("role", "tabpanel");
+    tab.addEventListener("click", () => pick(tab));
+    for (const button of all(".switch", panel)) {
+      button.disabled = false;
+      button.addEventListener("click", () => {
+        setState(panel, button.getAttribute("aria-pressed") === "true" ? "0" : button.dataset.state);
+      });
+    }
+    setState(panel, "0");
+  }
+  for (const control of all(".filters, #case-list, .switches, .readout")) control.hidden = false;
+  document.querySelector(".filters").addEventListener("input", filter);
+  document.querySelector(".browser").classList.add("live");
+  filter();
+})();

@@ -1,0 +1,1 @@
+"""What joins parts: demos, proposals, streaming and Dask."""

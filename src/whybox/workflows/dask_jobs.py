@@ -1,0 +1,145 @@
+"""Work spread over a Dask cluster, whose workers see the same files at the same paths.
+
+A partition's output appears only when it is whole, and under a name of its own. So a partition that runs
+twice, after a worker died, gives one file; and the files that exist are the work that is done.
+"""
+
+import hashlib
+import json
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from whybox.data.atomic import replacing
+from whybox.data.tables import PARQUET, Partition, open_partition, split_parquet
+from whybox.data.writing import write_parquet
+from whybox.errors import WhyboxError
+from whybox.storage import kind_of, restore
+from whybox.training import progress
+from whybox.workflows.streaming import CHUNK_ROWS, Job, frame_of, takes_tables
+
+PARTITION_ROWS = 10 * CHUNK_ROWS
+CONNECT_SECONDS = 10
+_held = threading.local()  # each worker thread unpacks a job once
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A client for an address, or the caller's own client, which stays open."""
+    if find_spec("distributed") is None:
+        raise WhyboxError("A scheduler needs Dask. In whybox's folder: pip install '.[dask]'")
+    from distributed import Client
+
+    with ExitStack() as stack:
+        try:
+            given = isinstance(scheduler, Client)
+            client = scheduler if given else stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
+        except (OSError, ValueError) as error:
+            raise WhyboxError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+        if not client.scheduler_info()["workers"]:
+            print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
+        yield client
+
+
+@contextmanager
+def through_joblib(scheduler: Any) -> Iterator[None]:
+    """Send the seeds and bootstraps of any fit inside the block to the cluster, if there is one."""
+    if scheduler is None:
+        yield
+        return
+    with connected(scheduler) as client, joblib.parallel_config("dask", client=client, n_jobs=-1):
+        yield
+
+
+def spread(
+    explainer: Any,
+    job: Job,
+    source: Path,
+    folder: Path,
+    scheduler: Any,
+    opener: Callable[[], Any] | None = None,
+) -> None:
+    """`opener` makes the model on each worker. Without it, the explainer's own model is sent."""
+    if not takes_tables(explainer) or not (source.is_dir() or source.suffix.lower() in PARQUET):
+        raise WhyboxError(f"A scheduler spreads a Parquet table, or a folder of them; got {source}.")
+    if source.resolve() in (folder.resolve(), *folder.resolve().parents):
+        raise WhyboxError(f"The output {folder} lies in the input {source}. Choose another folder.")
+    parts, state = split_parquet(source, PARTITION_ROWS), explainer.to_state()
+    _claim(folder, joblib.hash((state, job, explainer.blackbox_ is None, [asdict(part) for part in parts])))
+    outputs = {folder.resolve() / f"part-{number:05}.parquet": part for number, part in enumerate(parts)}
+    left = {path: part for path, part in outputs.items() if not path.exists()}
+    if len(left) < len(outputs):
+        print(f"Resuming: {len(outputs) - len(left)} of {len(outputs)} partitions are done.", file=sys.stderr)
+    if left:
+        with connected(scheduler) as client:
+            _submit(client, _payload(explainer, state, job, opener), left)
+    for draft in folder.glob(".*.draft"):
+        draft.unlink(missing_ok=True)
+    (folder / "_SUCCESS").touch()
+
+
+def _claim(folder: Path, key: str) -> None:
+    """Make the folder this job's. Another job's parts must not be taken for finished work."""
+    note = folder / "_job.json"
+    mine = json.dumps({"job": key})
+    if note.is_file() and note.read_text() == mine:
+        return
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise WhyboxError(f"{folder} holds other files, or another job's. Choose a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(note) as draft:
+        draft.write_text(mine)
+
+
+def _payload(explainer: Any, state: dict[str, Any], job: Job, opener: Callable[[], Any] | None) -> bytes:
+    import cloudpickle
+
+    model = explainer.blackbox_.model if explainer.blackbox_ and opener is None else None
+    callables = {name: each for name in ("encoder", "editor") if (each := getattr(explainer, name, None))}
+    try:
+        return cloudpickle.dumps((kind_of(explainer), state, model, opener, callables, job))
+    except Exception as error:  # pickling runs the model's own code
+        raise WhyboxError(
+            f"The model cannot be sent to the workers ({error}). Use the command line, whose --model each "
+            "worker opens for itself."
+        ) from error
+
+
+def _submit(client: Any, payload: bytes, left: dict[Path, Partition]) -> None:
+    from distributed import KilledWorker, as_completed
+
+    # As a task rather than scattered data, so that the scheduler can make it again if its worker dies.
+    shared = client.submit(partial(bytes, payload), pure=False)
+    futures = [client.submit(_work, shared, part, path, pure=False) for path, part in left.items()]
+    try:
+        with progress("Partitions", len(futures)) as advance:
+            for future in as_completed(futures):
+                future.result()
+                advance()
+    except KilledWorker as error:
+        raise WhyboxError(f"Workers keep dying on one partition. Run again to resume. {error}") from error
+    finally:
+        client.cancel(futures)
+
+
+def _work(payload: bytes, part: Partition, path: Path) -> None:
+    import cloudpickle
+
+    if path.exists():
+        return
+    key = hashlib.sha256(payload).digest()
+    if getattr(_held, "key", None) != key:
+        kind, state, model, opener, callables, job = cloudpickle.loads(payload)
+        explainer = restore("The run", kind, state, opener() if opener else model, **callables)
+        _held.key, _held.job = key, (explainer, job)
+    explainer, job = _held.job
+    with open_partition(part) as table:
+        write_parquet((frame_of(job.answer(explainer, rows)) for rows in job.rows(table)), path)
