@@ -36,19 +36,20 @@ def discover(
     from whybox.data.images import as_images
     from whybox.discovery import ConceptDiscovery
     from whybox.workflows.dask_jobs import through_joblib
-    from whybox.workflows.preview import preview
+    from whybox.workflows.preview import preview, preview_sample, split
 
     checkpoint = finishing.prepare(output, images, model.model)
     box = opening.black_box(model, form)
     assert box is not None
     found = as_images(images, size=opening.size_of(form.resize))
-    if max_queries is None or max_queries > 2 * len(found):  # a tight budget goes to the fit alone
-        print(preview(box, found), flush=True)
+    seen, spent = preview_sample(found, max_queries)
+    print(preview(box, seen), flush=True)
+    training, unseen = split(found, seed)
     finder = ConceptDiscovery(
         box,
         int(n_concepts) if n_concepts.isdecimal() else "auto",
         recipe=recipe,
-        max_queries=max_queries,
+        max_queries=None if max_queries is None else max_queries - spent,
         n_runs=n_runs,
         steps=steps,
         checkpoint=checkpoint,
@@ -56,5 +57,5 @@ def discover(
         random_state=seed,
     )
     with through_joblib(scheduler), redirect_stdout(sys.stderr):
-        finder.fit(found)
-    finishing.finish(finder, output, roles.Rows(found[finder.holdout_], {}), rows)
+        finder.fit(training)
+    finishing.finish(finder, output, roles.Rows(unseen or training[finder.holdout_], {}), rows)

@@ -1,11 +1,13 @@
 """whybox report"""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from whybox.cli.flags import Data, Rows, Run, RunFlags, chosen_format
+from whybox.errors import WhyboxError
 
 
 def report(
@@ -21,6 +23,8 @@ def report(
 ) -> None:
     """Write the report: the finding, the audit, the concepts, cases and provenance."""
     format = chosen_format(output, format, ("html", "json"))
+    if output is None and format == "html" and sys.stdout.isatty():
+        raise WhyboxError("A page cannot be read in the terminal. Name a file, as in -o report.html.")
     from whybox import reporting
     from whybox.cli.opening import open_run, sample
     from whybox.data.writing import check_writable, text_output

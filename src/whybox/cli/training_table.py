@@ -11,7 +11,7 @@ from whybox.blackbox import BlackBox
 from whybox.cli.flags import ColumnFlags, FileFlags, ModelFlags, listed
 from whybox.cli.opening import read_labels
 from whybox.data.columns import find, matching
-from whybox.data.concepts import TRUTH, spelling
+from whybox.data.concepts import BLANK, TRUTH, spelling
 from whybox.data.roles import Roles, Rows, id_text
 from whybox.data.tables import read_table
 from whybox.errors import WhyboxError, warn
@@ -96,7 +96,9 @@ def _extras(table: pd.DataFrame, named: Named) -> dict[str, Any]:
         extras["sample_weight"] = table[find(named.weights, table.columns)]
     if named.holdout:
         column = table[find(named.holdout, table.columns)]
-        marks = column.map(lambda cell: 0 if pd.isna(cell) else TRUTH.get(spelling(cell)))
+        marks = column.map(
+            lambda cell: 0 if pd.isna(cell) or spelling(cell) in BLANK else TRUTH.get(spelling(cell))
+        )
         if marks.isna().any():
             raise WhyboxError(
                 f"Expected yes or no in {named.holdout!r}, got {column[marks.isna()].iloc[0]!r}."

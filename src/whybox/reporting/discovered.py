@@ -28,12 +28,12 @@ def summarise(finder: Any, X: Any, _: dict[str, Any], audit: Audit, rows: bool) 
         "classes": finder.classes_,
         "inputs": counted(len(images), "image"),
     }
-    body["ignored"] = [_ignored(each) for each in finder.ignored_]
+    thumb = Thumbnails.sharing(count * (6 * GALLERY + 10) + 40 + CASES * (2 * count + 2))
+    body["ignored"] = [_ignored(each, thumb) for each in finder.ignored_]
     if not count:
         finding = ["No concept was found, so there is no explanation to give."]
         return body | {"finding": finding, "measured_on": None, "concepts": [], "variants": [], "cases": []}
     flips, transitions = finder.flips(images), finder.transitions(images)
-    thumb = Thumbnails.sharing(count * (6 * GALLERY + 10) + 40 + CASES * (2 * count + 1))
     concepts = [
         _concept(flips, at, finder.descriptions_[at], thumb)
         | {"transitions": _transitions(transitions, at)}
@@ -85,12 +85,12 @@ def _concept(flips: Flips, at: int, description: str, thumb: Thumbnails) -> dict
     }
 
 
-def _ignored(trait: Ignored) -> dict[str, Any]:
+def _ignored(trait: Ignored, thumb: Thumbnails) -> dict[str, Any]:
     return {
         "description": trait.description,
         "goes_with": trait.goes_with,
         "changed": trait.changed,
-        "picture": Thumbnails(64)(difference(trait.region[None].astype(float))),
+        "picture": thumb(difference(trait.region[None].astype(float))),
     }
 
 

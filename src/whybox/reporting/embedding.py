@@ -11,29 +11,35 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 PICTURE_BYTES = 2_400_000  # with base64's extra third, the figures and the text, this keeps a page under 5 MB
-BYTES_A_PIXEL = 1.6  # what JPEG needs for pure noise
+BYTES_A_PIXEL = 1.2  # what a good JPEG of a detailed picture needs
 LARGEST_SIDE = 160
+ENCODINGS: list[dict[str, Any]] = [{"format": "png"}]
+ENCODINGS += [
+    {"format": "jpeg", "quality": each, "subsampling": 0, "optimize": True} for each in (85, 50, 15)
+]
 
 
 @dataclass(frozen=True)
 class Thumbnails:
     side: int
+    most_bytes: int
 
     @classmethod
     def sharing(cls, count: int) -> Self:
         """As large as `count` of them can be."""
-        return cls(int(np.clip(np.sqrt(PICTURE_BYTES / max(count, 1) / BYTES_A_PIXEL), 16, LARGEST_SIDE)))
+        most = PICTURE_BYTES // count
+        return cls(int(min(np.sqrt(most / BYTES_A_PIXEL), LARGEST_SIDE)), most)
 
     def __call__(self, picture: np.ndarray) -> str:
-        """Lossless where that fits the budget."""
+        """In the best encoding that fits the budget."""
         image = Image.fromarray(np.ascontiguousarray(picture))
         image.thumbnail((self.side, self.side))
-        for format, options in (("png", {}), ("jpeg", {"quality": 85, "subsampling": 0})):
+        for encoding in ENCODINGS:
             buffer = BytesIO()
-            image.save(buffer, format, **options)
-            if buffer.tell() <= BYTES_A_PIXEL * self.side**2 / 2:
+            image.save(buffer, **encoding)
+            if buffer.tell() <= self.most_bytes:
                 break
-        return _uri(f"image/{format}", buffer.getvalue())
+        return _uri(f"image/{encoding['format']}", buffer.getvalue())
 
 
 def drawing(figure: Figure) -> dict[str, Any]:

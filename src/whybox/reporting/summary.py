@@ -22,14 +22,16 @@ def summarise(
     part = discovered if isinstance(explainer, ImageExplainer) else named
     body = part.summarise(explainer, X, known, found, rows)
     findings = sorted(found.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
-    failures = [each["message"] for each in findings if each["severity"] == "failure"]
+    grave = [
+        each["message"] for each in findings if each["severity"] == "failure" or each["code"] == "shortcut"
+    ]
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     summary = {
         "title": title or "Why the model answers as it does",
         "verdict": _verdict(found),
         **body,
-        # Where an explanation does not hold, that comes first.
-        "finding": failures[:1] + body["finding"],
+        # Where an explanation does not hold, or the model cheats, that comes first.
+        "finding": grave[:1] + body["finding"],
         "audit": found.to_dict() | {"findings": findings},
         "rows": rows,
         "provenance": dict(_flat(explainer.provenance()))
@@ -47,13 +49,13 @@ def _verdict(found: Audit) -> dict[str, str]:
             "level": "warning",
             "text": f"The audit found no failure, and has {counted(warnings, 'warning')}.",
         }
-    return {"level": "pass", "text": "The audit found no failure and has no warning."}
+    return {"level": "pass", "text": "The audit found no failure, and has no warning."}
 
 
 def _flat(provenance: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for name, value in provenance.items():
         if value not in (None, [], {}, ""):
-            yield name.replace("_", " "), _text(value)
+            yield name.replace("_", " "), str(value) if name == "seed" else _text(value)
 
 
 def _text(value: Any) -> str:
@@ -61,4 +63,4 @@ def _text(value: Any) -> str:
         return "; ".join(f"{name}: {_text(each)}" for name, each in value.items() if each not in (None, []))
     if isinstance(value, list | tuple):
         return ", ".join(map(_text, value[:100])) + (", …" if len(value) > 100 else "")
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return {float: "{:.4g}", int: "{:,}"}.get(type(value), "{}").format(value)

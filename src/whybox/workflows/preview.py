@@ -1,4 +1,4 @@
-"""A look at a model's answers before a fit, in which wrong preprocessing shows at once."""
+"""Before a fit on images: a look at the answers, in which wrong preprocessing shows, and a split."""
 
 import numpy as np
 import pandas as pd
@@ -6,9 +6,30 @@ import pandas as pd
 from whybox.blackbox import BlackBox
 from whybox.blackbox.reading import label_key
 from whybox.data.images import Images
+from whybox.discovery.fitting import LABELLING
+from whybox.discovery.recipe import DEFAULT
 from whybox.errors import warn
+from whybox.training import seed_from
 
 CHECK = "Check --scale, --mean, --std, --layout and --resize against how the model was trained."
+SAMPLE = 500
+UNSEEN, FEWEST_UNSEEN, MOST_UNSEEN = 0.15, 50, 500
+
+
+def preview_sample(images: Images, max_queries: int | None) -> tuple[Images, int]:
+    """The images to look at, and the queries that this takes from the fit: none, if it labels them anyway."""
+    if len(images) <= DEFAULT.most_images and (max_queries is None or len(images) <= LABELLING * max_queries):
+        return images, 0
+    count = SAMPLE if max_queries is None else int(np.clip(max_queries // 20, 1, min(SAMPLE, len(images))))
+    return images[np.linspace(0, len(images) - 1, count).astype(int)], count
+
+
+def split(images: Images, seed: int) -> tuple[Images, Images]:
+    """Images for the fit, and images for its report. The fit's own reserved ones are the audit's witnesses."""
+    order = np.random.default_rng(seed_from(seed)).permutation(len(images))
+    count = min(int(UNSEEN * len(images)), MOST_UNSEEN)
+    count = count if count >= FEWEST_UNSEEN else 0
+    return images[np.sort(order[count:])], images[np.sort(order[:count])]
 
 
 def preview(box: BlackBox, images: Images) -> str:

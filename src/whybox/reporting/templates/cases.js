@@ -29,7 +29,9 @@
 
   function setState(panel, state) {
     for (const button of all(".switch", panel)) button.setAttribute("aria-pressed", button.dataset.state === state);
-    for (const view of all(".state", panel)) view.classList.toggle("away", view.dataset.state !== state);
+    // With no switch pressed, an image shows all its edits side by side.
+    const every = state === "0" && !panel.querySelector('.state[data-state="0"]');
+    for (const view of all(".state", panel)) view.classList.toggle("away", !every && view.dataset.state !== state);
   }
 
   function filter() {
