@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from whybox.storage import load as load
     from whybox.storage import save as save
     from whybox.structure import learn_graph as learn_graph
+    from whybox.workflows.matching import match_concepts as match_concepts
 
 __version__ = version("whybox")
 
@@ -44,6 +45,7 @@ _HOMES = {
     "evaluate": "samples",
     "learn_graph": "structure",
     "load": "storage",
+    "match_concepts": "workflows.matching",
     "plot": "plots",
     "report": "reporting",
     "save": "storage",

@@ -10,7 +10,7 @@ from whybox.results import SEVERITIES, Audit, Check, Finding
 ALIGNED = "Crop and centre the images, so that a part is in much the same place in each, and fit again."
 STEADY = 0.9
 IDLE = 0.03
-# An edit does not make an image look like its new class if fewer witnesses agree, or if it is smaller, than this.
+# An edit with a lower witness or size than these leaves the image looking like its old class.
 LOW_WITNESS = 0.4
 TINY = 0.3
 REPRODUCED = 0.5
@@ -83,8 +83,7 @@ def audit_images(explainer: Discoverer, X: Any) -> Audit:
     judged = list(_model(figures))
     if explainer.concept_names_:
         judged += [_apply(rule, figures) for rule in RULES if rule.figure in figures]
-        for name, about in zip(explainer.concept_names_, explainer.descriptions_, strict=True):
-            judged.append(_concept(name, about, figures))
+        judged += [_concept(explainer, index, figures) for index in range(len(explainer.concept_names_))]
     findings = [finding for _, finding in judged if finding] + list(_caveats(explainer, figures))
     findings.sort(key=lambda each: SEVERITIES.index(each.severity))
     return Audit(figures, tuple(check for check, _ in judged), tuple(findings))
@@ -137,9 +136,10 @@ def _model(figures: dict[str, float]) -> Iterator[tuple[Check, Finding | None]]:
     yield _judged("predictable", question, predictable, 0.0, "chance", finding)
 
 
-def _concept(name: str, about: str, figures: dict[str, float]) -> tuple[Check, Finding | None]:
+def _concept(explainer: Discoverer, index: int, figures: dict[str, float]) -> tuple[Check, Finding | None]:
     """An edit that leaves the image looking like its old class shows either a shortcut or speckle."""
-    changed, label = figures[f"changed[{name}]"], f"{name} [{about}]"
+    name = explainer.concept_names_[index]
+    changed, label = figures[f"changed[{name}]"], f"{name} [{explainer.descriptions_[index]}]"
     if changed < IDLE or f"witness[{name}]" not in figures:
         message = f"Flipping {label} changed only {changed:.0%} of the answers."
         finding = Finding("idle-concept", "warning", message, "Ask for fewer concepts.", changed, 0.0, name)
@@ -149,17 +149,20 @@ def _concept(name: str, about: str, figures: dict[str, float]) -> tuple[Check, F
         )
     witness, size = figures[f"witness[{name}]"], figures.get(f"size[{name}]", 1.0)
     real, baseline, found = figures[f"reproduced[{name}]"] >= REPRODUCED, figures["witness_on_real"], None
-    if real and (witness < LOW_WITNESS or size < TINY):
+    # What the model ignores keeps even a sound edit from looking like its new class, so it is left out.
+    unlike = max(witness, figures[f"witness_where_used[{name}]"]) < LOW_WITNESS
+    instead_of_the_rest = index < explainer.record_.cues and bool(explainer.ignored_)
+    if real and (unlike or size < TINY or instead_of_the_rest):
         message = (
-            f"Suspected shortcut: {label} alone changes {changed:.0%} of the answers. It is a cue found in real "
-            f"images, and editing it leaves the rest of the image as it was ({size:.0%} of the way to the new class)."
+            f"Suspected shortcut: {label} alone changes {changed:.0%} of the answers. It is a cue found in "
+            f"real images, and its edit goes only {size:.0%} of the way to a real image of the new class."
         )
-        advice = "Ask whether the model should depend on this. If not, remove or vary the cue in its training data."
+        advice = "Ask whether the model should depend on it. If not, vary the cue in its training data."
         found = Finding("shortcut", "warning", message, advice, witness, baseline, name)
-    elif witness < LOW_WITNESS:
+    elif unlike:
         message = (
-            f"The edits of {label} change the model's answer, but only {witness:.0%} of them look like the new "
-            "class, and real images show no such cue. They are speckle."
+            f"The edits of {label} change the model's answer, but only {witness:.0%} of them look like the "
+            "new class, and real images show no such cue. They are speckle."
         )
         advice = f"Do not read this as a concept. Use the default recipe. {ALIGNED}"
         found = Finding("speckle", "failure", message, advice, witness, baseline, name)

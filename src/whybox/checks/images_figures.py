@@ -44,7 +44,7 @@ def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
         "majority": np.bincount(answers).max() / count,
     }
     if explainer.concept_names_:
-        judge = _Judge(flips, record)
+        judge = _Judge(flips, record, explainer.ignored_)
         figures |= _claimed_figures(explainer, flips, judge) | _reconstruction_figures(flips)
         figures["witness_on_real"] = (judge.votes(judge.images) == answers).mean()
         for column, name in enumerate(explainer.concept_names_):
@@ -57,10 +57,13 @@ def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
 class _Judge:
     """The flips at the size of the fit's witnesses, and what those say of them."""
 
-    def __init__(self, flips: Flips, record: FitRecord) -> None:
+    def __init__(self, flips: Flips, record: FitRecord, ignored: list[Ignored]) -> None:
         self.witnesses, self.labels = record.witnesses.astype(np.float32) / 255, record.witness_labels
         self.images = self._resized(flips.images)
         self.edits = np.stack([self._resized(each) for each in flips.edits.swapaxes(0, 1)], 1)
+        self.heeded = np.ones((1, 1, *self.witnesses.shape[2:]), np.float32)
+        for trait in ignored:
+            self.heeded *= 1 - self._resized(trait.region[None, None].astype(np.float32))
 
     def _resized(self, pixels: np.ndarray) -> np.ndarray:
         return interpolate(
@@ -112,5 +115,9 @@ def _concept_figures(flips: Flips, judge: _Judge, column: int) -> dict[str, Any]
     on = flips.concepts.iloc[:, column].to_numpy() == 1
     if len(rows) >= LEAST_FLIPS:
         figures |= judge.figures(rows, column, after[rows])
+        votes = metrics.witness_votes(
+            judge.edits[rows, column] * judge.heeded, judge.witnesses * judge.heeded, judge.labels
+        )
+        figures["witness_where_used"] = (votes == after[rows]).mean()
         figures["reproduced"] = metrics.reproduced(judge.images, judge.edits[:, column], on)[rows].mean()
     return figures

@@ -19,10 +19,11 @@ class Crowd(nn.Module):
     norms: Tensor
     labels: Tensor
 
-    def __init__(self, images: Tensor, labels: Tensor) -> None:
+    def __init__(self, images: Tensor, labels: Tensor, region: Tensor) -> None:
+        """Only `region` counts, since no edit can close a distance that lies outside it."""
         super().__init__()
         centre = images.flatten(1).mean(0)
-        flat = images.flatten(1) - centre
+        flat = (images.flatten(1) - centre) * region.expand_as(images[0]).flatten()
         axes = torch.svd_lowrank(flat[:3000], min(COMPONENTS, *flat.shape))[2]
         held = {"centre": centre, "axes": axes, "points": flat @ axes, "norms": flat.square().sum(1)}
         for name, tensor in (held | {"labels": labels}).items():
@@ -32,7 +33,7 @@ class Crowd(nn.Module):
         self.softness = SOFTNESS * max(float(nearest.square().median()), 1e-2)
 
     def forward(self, edits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Per edit, -log of a soft nearest-neighbour vote for its target class, and that class's nearest row."""
+        """Per edit, -log of a soft neighbours' vote for its target class, and that class's nearest row."""
         rows = torch.randint(len(self.points), (DRAWN,)).to(targets.device)
         points = (edits.flatten(1) - self.centre) @ self.axes
         closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.softness
@@ -43,6 +44,6 @@ class Crowd(nn.Module):
 
 
 def _soft_maximum(values: Tensor, among: Tensor) -> tuple[Tensor, Tensor]:
-    """The log-sum-exp of the few largest values, which is all but the whole of it; and the largest's place."""
+    """The log-sum-exp of the few largest values, which is nearly all of it; and the largest's place."""
     largest = values.masked_fill(~among, FAR).topk(NEAREST)
     return largest.values.logsumexp(1), largest.indices[:, 0]

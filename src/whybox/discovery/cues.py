@@ -79,7 +79,7 @@ def tints(images: Tensor, labels: Tensor) -> list[Cue]:
 
 
 def influences(cues: list[Cue], probe: Probe) -> list[float]:
-    """Per cue, the share of answers that change when it alone is moved, in the group where that is largest."""
+    """Per cue, the share of answers that moving it changes, in the group where that is largest."""
     if not cues:
         return []
     table = torch.stack([cue.present.long() for cue in cues] + [probe.labels], 1)
@@ -128,8 +128,8 @@ def _sharpest(signals: Tensor) -> Window | None:
     sharpness = sharpness * (area >= LEAST_AREA) * (gap > 4 * FAINTEST)
     if sharpness.max() < SHARP:
         return None
-    # A narrow window on a cue that moves is sharp too, but tells only where it is. Prefer the window that holds
-    # the whole cue, and of those that do, the smallest.
+    # A narrow window on a cue that moves is sharp too, but tells only where it is. Prefer the window that
+    # holds the whole cue, and of those that do, the smallest.
     merit = gap * area * sharpness * (sharpness >= SHARP)
     smallest = area.where(merit >= 0.95 * merit.max(), torch.inf) - merit / merit.max() / 2
     signal, row, column = np.unravel_index(int(smallest.argmin()), merit.shape)

@@ -34,11 +34,11 @@ MOST_PICTURES = 2**28
 class ConceptDiscovery(BaseEstimator):
     """Finds on/off concepts that change an image classifier's answer, after Tran et al. (2022).
 
-    `n_concepts` is a number, or "auto" for as many as the evidence supports. `recipe="paper"` is the published
-    method, which needs a torch module. Each of `regularizers` takes decoded images (N × C × H × W, from 0 to 1)
-    with a switch off and on, and returns a penalty. `max_queries` caps the images handed to the model during
-    `fit`. `n_runs` repeats the fit with other seeds, to measure consistency. `steps` shortens or lengthens
-    training. A fit that was interrupted resumes from the file `checkpoint`.
+    `n_concepts` is a number, or "auto" for as many as the evidence supports. `recipe="paper"` is the
+    published method, which needs a torch module. Each of `regularizers` takes decoded images (N × C × H × W,
+    from 0 to 1) with a switch off and on, and returns a penalty. `max_queries` caps the images handed to the
+    model during `fit`. `n_runs` repeats the fit with other seeds, to measure consistency. `steps` sets the
+    length of training. A fit that was interrupted resumes from the file `checkpoint`.
     """
 
     def __init__(

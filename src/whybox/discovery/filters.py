@@ -8,7 +8,7 @@ from torch.nn.functional import interpolate, max_pool2d
 
 
 def blur(images: Tensor, side: float = 1 / 3, down: int = 0, right: int = 0) -> Tensor:
-    """Filter with (side, 1 − 2·side, side) each way, then shift. As matrices it beats a convolution on a CPU."""
+    """Filter with (side, 1 − 2·side, side) each way, then shift. Matrices are faster than a convolution."""
     rows = _band(images.shape[-2], side, down).to(images)
     columns = _band(images.shape[-1], side, right).to(images)
     return rows @ (images @ columns.T)

@@ -123,6 +123,7 @@ def _discover(probe: Probe, reserved: Probe, plan: Plan, checkpoint: Checkpoint 
         class_counts=np.bincount(torch.cat([labels, reserved.labels]), minlength=probe.answers.shape[1]),
         repeatable=steady,
         predictable=predictable,
+        cues=sum(index < seeds.cues for index in active) if seeds else 0,
         dropped=generator.vae.switches - len(active) if generator else 0,
     )
     generator = generator if active else None
@@ -149,7 +150,15 @@ def _witnesses(reserved: Probe) -> np.ndarray:
 def _checkpoint(path: Path | None, probe: Probe, plan: Plan, seed: int, number: int) -> Checkpoint | None:
     if path is None:
         return None
-    settings = (plan.recipe, plan.concepts, len(plan.regularizers), plan.max_queries, plan.runs, seed)
+    settings = (
+        plan.recipe,
+        plan.concepts,
+        len(plan.regularizers),
+        plan.max_queries,
+        plan.runs,
+        plan.steps,
+        seed,
+    )
     digest = hashlib.sha256(repr(settings).encode())
     digest.update(probe.small.numpy().tobytes())
     digest.update(probe.labels.numpy().tobytes())

@@ -44,7 +44,7 @@ class Guide(nn.Module):
         self.probe, self.cues, self.queries_a_step = probe, seeds.cues, queries_a_step
         self.surrogate = surrogate
         self.memory = Memory(probe.small, probe.answers)
-        self.crowd = Crowd(probe.small, probe.labels)
+        self.crowd = Crowd(probe.small, probe.labels, (seeds.regions[seeds.cues :].sum(0) > 0).float())
         switches = seeds.switches.numpy()
         parts = blur(seeds.parts.relu() if seeds.parts.shape[1] == 1 else seeds.parts.abs().amax(1, True))
         held = {

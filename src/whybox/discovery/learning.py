@@ -23,7 +23,9 @@ QUERIES_A_STEP = 16
 # A concept whose part is weaker than this is faint, and its mask opens sooner in proportion.
 PLAIN = 0.15
 # Cues need no new shapes to be drawn, so a fit with nothing else takes this share of the steps.
-CUE_STEPS = 0.4
+CUE_STEPS = 0.3
+# With fewer images than this a fit is shorter, or the decoder learns them by heart and edits others roughly.
+PLENTY = 4000
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Plan:
     regularizers: Sequence[Regularizer] = ()
     max_queries: float = math.inf
     runs: int = 1
+    steps: int | None = None  # None: as the recipe has it
     device: str = "cpu"
     verbose: bool = False
 
@@ -45,7 +48,7 @@ def learn(
     recipe = plan.recipe
     count = plan.concepts or math.ceil(math.log2(len(probe.labels.unique())))
     count = seeds.switches.shape[1] if seeds else count
-    steps = _steps(recipe, len(probe.small), count, seeds)
+    steps = plan.steps or _steps(recipe, len(probe.small), count, seeds)
     generator, guide = Generator(probe.canvas.shape, count, recipe), None
     if recipe.networks == "dense":
         generator.vae.start_from(probe.small.mean(0))
@@ -82,7 +85,7 @@ def learn(
 def _steps(recipe: Recipe, images: int, count: int, seeds: Seeds | None) -> int:
     if recipe.epochs is not None:
         return recipe.epochs * math.ceil(images / recipe.batch)
-    share = CUE_STEPS if seeds and seeds.cues == count else 1.0
+    share = CUE_STEPS if seeds and seeds.cues == count else min(1.0, max(0.5, math.sqrt(images / PLENTY)))
     return math.ceil(recipe.steps * share * max(1.0, (count - 1) / 2))
 
 
@@ -95,8 +98,8 @@ def _bound(generator: Generator, seeds: Seeds) -> None:
 
 
 def _check_budget(probe: Probe, needed: int) -> None:
-    if probe.afford(needed, 1.0) < needed:
+    if (left := probe.afford(needed, 1.0)) < needed:
         raise WhyboxError(
-            f"This recipe needs {needed:,} more queries, and max_queries leaves {probe.afford(needed, 1.0):,}. "
+            f"This recipe needs {needed:,} more queries, and max_queries leaves {left:,}. "
             "Raise max_queries, or use the default recipe, which keeps to any budget."
         )

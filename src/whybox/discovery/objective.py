@@ -104,8 +104,8 @@ class Objective(nn.Module):
             penalty = regularizer(self.canvas.tone(off), self.canvas.tone(on))
             if not isinstance(penalty, Tensor) or not penalty.requires_grad:
                 raise WhyboxError(
-                    f"Expected a regulariser to return a tensor computed from (off, on), got {penalty!r:.60}. "
-                    "Write it with torch operations, so that it has a gradient."
+                    f"Expected a regulariser to return a tensor computed from (off, on), got "
+                    f"{penalty!r:.60}. Write it with torch operations, so that it has a gradient."
                 )
             loss = loss + penalty.mean()
         return loss

@@ -28,7 +28,7 @@ class Recipe:
     steps: int = 1500  # for up to three concepts, and more beyond; used when `epochs` is None
     epochs: int | None = None
 
-    # What the default adds. docs/discovery-method.md has the ablation of each.
+    # What the default adds.
     seeded: bool = True  # seed the switches from the black box's answers; all below it need this
     gradients: bool = False  # differentiate the black box itself, not a surrogate
     warm_up: float = 0.4  # the share of steps that only learn the images

@@ -1,4 +1,4 @@
-"""Penalties on a pair of batches N × C × H × W: images with a switch off, and with it on. Each gives N values."""
+"""Penalties, one per image, on two batches N × C × H × W: with a switch off, and with it on."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""A first guess at each image's switches, and at where each concept may edit, from the black box's answers."""
+"""Each image's switches, and where each concept may edit, guessed from the black box's answers."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,7 @@ def used_cues(probe: Probe) -> tuple[list[Cue], list[Cue]]:
 
 
 def seed(probe: Probe, cues: list[Cue], idle: list[Cue], count: int | None) -> Seeds | None:
-    """`count` switches, or as many as are needed: the cues, then a code for the classes that they leave open."""
+    """`count` switches, or as many as are needed: the cues, then a code for the classes they leave open."""
     cues = cues[:count]
     free = torch.ones(1, *probe.small.shape[2:])
     for cue in cues + idle:

@@ -1,7 +1,6 @@
 """A ConceptDiscovery's arguments, checked."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 from whybox.discovery.fitting import LABELLING, LEAST_IMAGES
@@ -20,8 +19,6 @@ def plan_of(settings: dict[str, Any]) -> Plan:
         if not isinstance(recipe, str) or recipe not in RECIPES:
             raise unknown("recipe", recipe, RECIPES)
         recipe = RECIPES[recipe]
-    if settings["steps"] is not None:
-        recipe = replace(recipe, steps=check_count("steps", settings["steps"], 1), epochs=None)
     regularizers = [regularizers] if callable(regularizers) else regularizers or []
     if not isinstance(regularizers, list | tuple) or not all(map(callable, regularizers)):
         raise WhyboxError(
@@ -35,6 +32,7 @@ def plan_of(settings: dict[str, Any]) -> Plan:
         regularizers,
         math.inf if queries is None else check_count("max_queries", queries, fewest),
         runs,
+        None if settings["steps"] is None else check_count("steps", settings["steps"], 1),
         device_from(settings["device"]),
         bool(settings["verbose"]),
     )

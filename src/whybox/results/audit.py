@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from whybox.data.notebook import html_table
+
 Severity = Literal["failure", "warning", "note"]
 SEVERITIES = ("failure", "warning", "note")
 
@@ -51,6 +53,10 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"failed": self.failed}
+
+    def _repr_html_(self) -> str:
+        notes = (f"{each.severity} [{each.code}]: {each.message} {each.advice}" for each in self.findings)
+        return html_table(self.to_frame(), *notes)
 
     def __repr__(self) -> str:
         lines = []

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.data.notebook import html_table
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Flips:
@@ -44,9 +46,15 @@ class Transitions:
         columns = {"share": self.shares.ravel(), "decoded_share": self.decoded_shares.ravel()}
         return pd.DataFrame(columns, index).reset_index().assign(measured_on=self.measured_on)
 
-    def __repr__(self) -> str:
+    def _moves(self) -> pd.DataFrame:
         frame = self.to_frame()
-        return str(frame[(frame["from"] != frame["to"]) & (frame["share"] >= 0.1)].reset_index(drop=True))
+        return frame[(frame["from"] != frame["to"]) & (frame["share"] >= 0.1)].reset_index(drop=True)
+
+    def _repr_html_(self) -> str:
+        return html_table(self._moves())
+
+    def __repr__(self) -> str:
+        return str(self._moves())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +79,9 @@ class Variants:
                 "measured_on": self.measured_on,
             }
         )
+
+    def _repr_html_(self) -> str:
+        return html_table(self.to_frame())
 
     def __repr__(self) -> str:
         return str(self.to_frame())
@@ -101,6 +112,7 @@ class FitRecord:
     class_counts: np.ndarray
     repeatable: float  # the share of images that got the same class when asked twice
     predictable: float  # 0 if the answers cannot be predicted from the images, 1 if they always can
+    cues: int  # the first concepts are marks or tints, which an image plainly has or lacks
     dropped: int  # dead or duplicate switches
     consistency: float | None = None  # between the fit's runs
     images: int = 0

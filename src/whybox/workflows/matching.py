@@ -1,0 +1,57 @@
+"""Which named concept does each discovered one resemble?"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whybox.data.concepts import Vocabulary
+from whybox.data.images import as_images
+from whybox.discovery import ConceptDiscovery
+from whybox.errors import WhyboxError
+from whybox.scm.alignment import label_frame
+
+LEAST_LABELS = 10
+COLUMNS = ["concept", "named", "value", "inverted", "agreement", "class_alone", "labelled"]
+
+
+def match_concepts(finder: ConceptDiscovery, X: Any, concepts: Any) -> pd.DataFrame:
+    """Each discovered concept beside each value of each named one, best match first.
+
+    `agreement` is the balanced accuracy, on the labelled images, of reading "has this value" off the
+    discovered concept (off its absence, where `inverted`). `class_alone` is the best that the model's class
+    can do at the same task: a concept that does not beat it may be no more than the class.
+    """
+    if not isinstance(finder, ConceptDiscovery) or not hasattr(finder, "format_"):
+        raise WhyboxError(f"Expected a fitted ConceptDiscovery, got {type(finder).__name__}. Call fit first.")
+    images = as_images(X, finder.format_)
+    labels = label_frame(concepts, images)
+    vocabulary = Vocabulary.of(labels)
+    codes = vocabulary.encode(labels)
+    rows = np.flatnonzero((codes >= 0).any(1))
+    explanations = finder.explain(images[rows]) if len(rows) else None
+    matches = []
+    for name, values, column in zip(vocabulary.names, vocabulary.values, codes[rows].T, strict=True):
+        known = column >= 0
+        for code in [1] if len(values) == 2 else range(len(values)):
+            truth = column[known] == code
+            if explanations is None or min(truth.sum(), (~truth).sum()) < LEAST_LABELS:
+                continue
+            alone = _best_rule(explanations.decision[known], truth)
+            for concept, on in explanations.concepts[known].items():
+                inverted = bool(on[truth].mean() < on[~truth].mean())
+                agreement = _best_rule(on.to_numpy(), truth)
+                matches.append((concept, name, values[code], inverted, agreement, alone, len(truth)))
+    if not matches and finder.concept_names_:
+        raise WhyboxError(
+            f"Expected a concept with {LEAST_LABELS} or more images labelled each way, got none."
+        )
+    frame = pd.DataFrame(matches, columns=COLUMNS)
+    return frame.sort_values("agreement", ascending=False, kind="stable", ignore_index=True)
+
+
+def _best_rule(groups: np.ndarray, truth: np.ndarray) -> float:
+    """The highest balanced accuracy of any rule that gives one answer per group."""
+    size = groups.max() + 1
+    shares = [np.bincount(groups[side], minlength=size) / side.sum() for side in (truth, ~truth)]
+    return float(np.maximum(*shares).sum() / 2)
