@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
+
+MOST_COVARIATES = 3
 
 
 def dependence(codes: np.ndarray, one: int, other: int, given: Sequence[int] = ()) -> tuple[float, float]:
@@ -34,3 +37,31 @@ def dependence(codes: np.ndarray, one: int, other: int, given: Sequence[int] = (
         return 1.0, 0.0
     strength = max(statistic - freedom, 0) / (len(used) * (min(sizes[:2]) - 1))
     return float(chdtrc(freedom, statistic)), float(np.sqrt(strength))
+
+
+def denied_independence(
+    graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray, context: np.ndarray
+) -> tuple[float, int, int]:
+    """The strongest significant dependence between two concepts that the graph keeps apart, and those two.
+
+    Each concept is tested against those before it, given its parents and the bins of the context.
+    """
+    order = [names.index(node) for node in nx.topological_sort(graph.subgraph(names))]
+    varied = [column for column in context.T if len(np.unique(column)) > 1][:MOST_COVARIATES]
+    bins = [
+        pd.qcut(column, 5, labels=False, duplicates="drop")
+        if len(np.unique(column)) > 5
+        else pd.factorize(column)[0]
+        for column in varied
+    ]
+    data, worst = np.column_stack([codes, *bins]), (0.0, 0, 0)
+    for place, effect in enumerate(order):
+        parents = [names.index(parent) for parent in graph.predecessors(names[effect])]
+        for other in order[:place]:
+            if other not in parents:
+                chance, strength = dependence(
+                    data, other, effect, [*parents, *range(len(names), data.shape[1])]
+                )
+                if chance < 0.01 / len(names) ** 2:
+                    worst = max(worst, (strength, other, effect))
+    return worst

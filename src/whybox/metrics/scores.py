@@ -5,10 +5,8 @@ import numpy as np
 
 def floor_of(scores: np.ndarray) -> float:
     """Where to clip before a logarithm, so that exact zeros and hopeless classes do not dominate a fit."""
-    if scores.shape[1] > 2:
-        least = 1e-4
-    else:
-        least = 1e-9 if scores.min() > 0 else 1e-6
+    least = 1e-4 if scores.shape[1] > 2 else 1e-7
+    # Exact zeros come from votes or from rounding, and stand for anything under one step.
     step = 0.0 if scores.min() > 0 else float(scores[scores > 0].min())
     return min(max(least, step / 2), 0.005)
 

@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
+from whybox.data.notebook import html_table
 from whybox.results import sentences
 from whybox.results.named import NamedParts
 from whybox.results.sentences import Alternative, Change
@@ -98,6 +99,10 @@ class Explanations(Sequence["Explanation"]):
 
     def to_json(self) -> str:
         return json.dumps([each.to_dict() for each in self], default=_plain, ensure_ascii=False)
+
+    def _repr_html_(self) -> str:
+        table = pd.DataFrame([{"row": each.row, "explanation": each.sentence} for each in self[:10]])
+        return html_table(table, f"The first {len(table)} of {len(self):,} explanations.")
 
     def __repr__(self) -> str:
         lines = [f"{each.row}: {each}" for each in self[:10]]
@@ -205,6 +210,11 @@ class Explanation:
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), default=_plain, ensure_ascii=False)
+
+    def _repr_html_(self) -> str:
+        lines = [(e.concept, e.value, e.set_to, e.after[self.focus], e.decision) for e in self.what_ifs]
+        table = pd.DataFrame(lines, columns=["concept", "value", "set_to", "after", "decision"])
+        return html_table(table, self.sentence)
 
     def __repr__(self) -> str:
         return self.sentence

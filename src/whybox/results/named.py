@@ -41,9 +41,13 @@ class Evidence:
     features: pd.DataFrame | None  # of a table: numbers, with a category as its code
     categories: dict[str, list]  # the names behind those codes
     drift: pd.Series  # for each feature, the total variation between these rows and the fit's
+    fit_rows: int
     unreliable: dict[str, str]
     selected: bool  # were the fit's labels on rows with unusual scores?
-    fitted: dict[str, float]  # figures from the fit's held-out rows
+    denied: tuple[
+        float, int, int
+    ]  # the graph's worst failure on the fit's labels: a strength and two concepts
+    uses_soft: bool  # does the score read the concepts' probabilities, and not their values?
     # For each single change of each row: its concept, and the change in the scores that it makes.
     changed: np.ndarray
     supported: np.ndarray  # did the fit see rows like the outcome?
@@ -66,4 +70,5 @@ class Proposal:
         return self.completeness_after - self.completeness_before
 
     def __str__(self) -> str:
-        return f"{self.description} (completeness {self.completeness_before:.2f} → {self.completeness_after:.2f})"
+        change = f"{self.completeness_before:.2f} → {self.completeness_after:.2f}"
+        return f"{self.description} (completeness {change})"

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.data.notebook import html_table
+
 BLACK_BOX = "black box"
 SURROGATE = "surrogate"
 EFFECT_COLUMNS = ["concept", "value", "class", "kind", "effect", "lower", "upper", "measured_on"]
@@ -46,6 +48,9 @@ class WhatIf:
                 "measured_on": self.measured_on,
             }
         )
+
+    def _repr_html_(self) -> str:
+        return html_table(self.to_frame(), repr(self).partition("\n")[0])
 
     def __repr__(self) -> str:
         asked = ", ".join(f"{name} = {value}" for name, value in self.changes.items())

@@ -1,7 +1,21 @@
 """Planted worlds, whose true what-ifs are known, and small data sets for the demos."""
 
+from whybox.samples.digits import ImageClassifier, load_digits
 from whybox.samples.evaluation import evaluate
+from whybox.samples.health import load_health
 from whybox.samples.plans import WORLDS
+from whybox.samples.planted_images import PlantedImages, marked_digits, planted_parts
 from whybox.samples.worlds import World, planted
 
-__all__ = ["WORLDS", "World", "evaluate", "planted"]
+__all__ = [
+    "WORLDS",
+    "ImageClassifier",
+    "PlantedImages",
+    "World",
+    "evaluate",
+    "load_digits",
+    "load_health",
+    "marked_digits",
+    "planted",
+    "planted_parts",
+]

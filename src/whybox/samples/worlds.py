@@ -1,6 +1,7 @@
 """A planted world: rows, their concepts, a boosted model, and the true answer to every what-if."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,13 @@ class World:
         codes = self._process.concepts(noise, {})
         X = self._process.table(codes, noise)
         return X, self._process.labels(codes), self.model.predict_proba(X)
+
+    def retested(self, n_test: int, random_state: int | None = None) -> "World":
+        """The same world with other test rows, for instance to tune a method on."""
+        other = copy(self)
+        other._noise = self._process.noise(n_test, np.random.default_rng(random_state))
+        other.X_test, other.concepts_test, other.scores_test = self._rows(other._noise)
+        return other
 
     def true_what_if(self, changes: Mapping[str, Any]) -> np.ndarray:
         """The model's answers on the test rows, each drawn again from its own noise with these concepts set."""

@@ -20,6 +20,10 @@ IMAGE_QUESTIONS_AT_ONCE = 256
 Scale = Callable[[np.ndarray], np.ndarray]
 
 
+def unscaled(scores: np.ndarray) -> np.ndarray:
+    return scores
+
+
 @dataclass(frozen=True)
 class Counterfactuals:
     """For the rows of one query. A question is a position in `row`, with the same line of `do`."""
@@ -48,7 +52,7 @@ class Counterfactuals:
         return bool(self.editor.knows[self.surrogate.reach[concepts].any(axis=0)].all())
 
     def answer(self, row: np.ndarray, do: np.ndarray, on_box: bool, scale: Scale | None = None) -> Answers:
-        """With `scale`, `after` is the mean of that function of the scores, and the interval is not usable."""
+        """With `scale`, `after` is the mean of that function of the scores, and no interval is worked out."""
         size = IMAGE_QUESTIONS_AT_ONCE if on_box and self.query.rows.frame is None else QUESTIONS_AT_ONCE
         starts = range(0, max(len(row), 1), size)
         return Answers.joined(
@@ -59,7 +63,8 @@ class Counterfactuals:
         codes, before, link = self.query.codes[row], self.before[row], self.surrogate.link
         if not len(row):
             return Answers(before, before, before, codes, np.zeros(0, bool), np.zeros(0, int), np.zeros(0))
-        plan, places = self.surrogate.plan(codes, do, self.query.context[row])
+        surrogate = self.surrogate if scale is None else self.surrogate.point
+        plan, places = surrogate.plan(codes, do, self.query.context[row])
         ask, branch = _spread(plan.counts, places)
         weights = plan.weights[branch]
         if on_box and plan.counts[places].max() > MOST_EDITS:
@@ -81,9 +86,10 @@ class Counterfactuals:
         start, scores = (before, scores) if scale is None else (scale(before), scale(scores))
         # As a sum of changes, so that a what-if that changes nothing gives back `before` to the last bit.
         after = start + np.add.reduceat(weights[:, None] * (scores - start[ask]), starts, axis=0)
-        after = after.clip(0, 1) if scale is None else after
-        unsure = ~self._exact(do)[:, None] if on_box else 1
-        lower, upper = (link.widened(after, side[places] * unsure) for side in (plan.low, plan.high))
+        lower = upper = after
+        if scale is None:
+            after, unsure = after.clip(0, 1), ~self._exact(do)[:, None] if on_box else 1
+            lower, upper = (link.widened(after, side[places] * unsure) for side in (plan.low, plan.high))
         return Answers(after, lower, upper, new, achieved, plan.carrier[places], plan.carried[places])
 
     def _moved(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:

@@ -13,6 +13,13 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return powers / powers.sum(axis=-1, keepdims=True)
 
 
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    """Of rows × values."""
+    columns = np.ascontiguousarray(logits.T)
+    columns = columns - columns.max(axis=0)
+    return (columns - np.log(np.exp(columns).sum(axis=0))).T
+
+
 def transition(p: np.ndarray, q: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """P(c′ | c = seen), where c = argmax(log p + G) and c′ = argmax(log q + G) share Gumbel noise G.
 

@@ -5,24 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
 
 from whybox.scm.hashing import uniform
+from whybox.scm.reliability import margins, separation
 from whybox.scm.table import Table
 
 MOST_DONORS = 200
 TRIES = 6
 TRIAL_ROWS = 400
-SURE = 3.0  # the teacher's log-odds above which an edit is clear of the rule's boundary
-RULE_RECALL = 0.75  # a teacher that finds fewer of a value's rows cannot judge an edit
+RANK_WEIGHT = 4.0  # a quarter of the ranks counts as much as the distance between two random rows
+TYPICAL = 0.1  # a trial edit need not convince the teacher more than this share of real rows do
+RULE_AUC = 0.95  # a weaker teacher cannot judge an edit
 
 Read = Callable[[np.ndarray], np.ndarray]
 """From a table's values to the teacher's logits."""
-
-
-def margins(logits: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """By how much the teacher prefers `codes` to the next value. Values are the last axis of `logits`."""
-    own = np.arange(logits.shape[-1]) == codes[..., None]
-    return np.where(own, logits, 0).sum(axis=-1) - np.where(own, -np.inf, logits).max(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -36,41 +33,52 @@ class Donors:
         self,
         table: Table,
         read: Read,
-        edited: np.ndarray,
+        old: np.ndarray,
+        shifted: np.ndarray,
         wanted: np.ndarray,
         rules: list[int],
         keys: np.ndarray,
     ) -> np.ndarray:
-        """Each row as it is, or with a similar donor's features: the first that shows `wanted` clearly.
+        """Each shifted row with the features of the first similar donor with which it shows `wanted`.
 
-        Failing that, the best one. An edit that leaves the other `rules` as wanted is preferred.
+        A donor that also leaves the other `rules` as wanted is preferred. If none works, the shift stands.
         """
-
-        def merit(candidate: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            found = margins(read(candidate)[:, rules], wanted[rows][:, rules])
-            own = found[:, rules.index(self.concept)]
-            return 2 * (own > 0) + 2 * (own > SURE) + (found > 0).all(axis=1)
-
-        best, merits = edited.copy(), merit(edited, np.arange(len(edited)))
-        rows = np.flatnonzero((merits < 5) & np.isin(wanted[:, self.concept], self.codes))
-        ranked = self._similar(table, edited[rows], wanted[rows, self.concept], keys[rows])
+        best, merits = shifted.copy(), np.zeros(len(shifted))
+        rows = np.flatnonzero(np.isin(wanted[:, self.concept], self.codes))
+        ranked = self._similar(table, read, old[rows], wanted[rows, self.concept], keys[rows])
         for turn in range(ranked.shape[1]):
-            candidate = edited[rows]
+            candidate = shifted[rows]
             candidate[:, self.features] = self.values[ranked[:, turn]][:, self.features]
-            found = merit(candidate, rows)
+            shown = margins(read(candidate)[:, rules], wanted[rows][:, rules]) > 0
+            found = shown[:, rules.index(self.concept)] * (1.0 + shown.all(axis=1))
             better = found > merits[rows]
             best[rows[better]], merits[rows[better]] = candidate[better], found[better]
-            rows, ranked = rows[merits[rows] < 5], ranked[merits[rows] < 5]
+            rows, ranked = rows[merits[rows] < 2], ranked[merits[rows] < 2]
         return best
 
-    def _similar(self, table: Table, values: np.ndarray, codes: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """Donors ranked on the other features only: on the concept's own, the nearest sit on the boundary."""
+    def _similar(
+        self, table: Table, read: Read, values: np.ndarray, codes: np.ndarray, keys: np.ndarray
+    ) -> np.ndarray:
+        """Donors that are near in the other features, and rank among their kind as the row does among its own.
+
+        The nearest in the concept's own features would all sit on the rule's boundary, and understate it.
+        """
         others = ~np.isin(table.owners, self.features)
         own, theirs = table.design(values)[:, others], table.design(self.values)[:, others]
-        distance = ((theirs**2).sum(axis=1) - 2 * own @ theirs.T).round(6)
-        # Noise as large as a typical distance spreads the rows over the donors, so that few cannot sway a mean.
-        noise = uniform(keys[:, None], np.arange(len(theirs))) * (2 * others.sum() + 1)
-        return np.argsort(distance + noise + 1e9 * (codes[:, None] != self.codes), axis=1)[:, :TRIES]
+        cost = ((theirs**2).sum(axis=1) - 2 * own @ theirs.T) / (2 * others.sum() + 1)
+        row_logits, donor_logits = read(values)[:, self.concept], read(self.values)[:, self.concept]
+        for value in np.unique(codes):
+            rows, giving = np.flatnonzero(codes == value), self.codes == value
+            depth, donor_depth = (
+                margins(each, value[None]).round(6) for each in (row_logits[rows], donor_logits)
+            )
+            peers = np.sort(donor_depth[~giving])
+            low, high = np.searchsorted(peers, depth), np.searchsorted(peers, depth, side="right") + 1
+            rank = (low + (high - low) * uniform(keys[rows], self.concept)) / (len(peers) + 1)
+            places = np.full(len(giving), 1e9)
+            places[giving] = (rankdata(donor_depth[giving], "ordinal") - 0.5) / giving.sum()
+            cost[rows] += RANK_WEIGHT * np.abs(rank[:, None] - places)
+        return np.argsort(cost.round(6), axis=1, kind="stable")[:, :TRIES]
 
 
 def fit_donors(
@@ -92,18 +100,29 @@ def fit_donors(
     pools = [rng.permutation(np.flatnonzero(codes == value)) for value in np.unique(codes[codes >= 0])]
     if len(pools) < 2:
         return None
-    recalls = np.array([np.mean(margins(crossed[pool], codes[pool]) > 0) for pool in pools])
-    if recalls.mean() < RULE_RECALL:
+    real = [margins(crossed[pool], codes[pool]) for pool in pools]
+    known = np.concatenate(pools)
+    areas = [
+        separation(margins(crossed[known], codes[pool[:1]]), codes[known] == codes[pool[0]])[0]
+        for pool in pools
+    ]
+    if np.mean(areas) < RULE_AUC:
         return None
+    bars = np.zeros(crossed.shape[1])
+    bars[codes[[pool[0] for pool in pools]]] = [np.quantile(each, TYPICAL) for each in real]
     givers = np.concatenate([np.resize(pool, TRIAL_ROWS) for pool in pools])
     takers = np.concatenate([_matched(np.resize(pool, TRIAL_ROWS), codes, setting, rng) for pool in pools])
 
     def success(rows: np.ndarray) -> np.ndarray:
-        return (margins(read(rows)[:, concept], codes[givers]) > 0).reshape(len(pools), -1).mean(axis=1)
+        found = margins(read(rows)[:, concept], codes[givers])
+        return (found > np.minimum(bars, 0)[codes[givers]]).reshape(len(pools), -1).mean(axis=1)
 
+    # Were the features a mean plus noise, shifted rows would be missed as often as real ones.
     misses = 1 - success(shifted(takers, givers))
+    expected = np.minimum([np.mean(each <= 0) for each in real], TYPICAL)
     trials = np.array([len(np.unique(each)) for each in takers.reshape(len(pools), -1)])
-    if not (misses - 2 * np.sqrt(misses * (1 - misses) / trials) > 2 * (1 - recalls) + 0.01).any():
+    error = np.sqrt(misses * (1 - misses) / trials + expected / [len(pool) for pool in pools])
+    if not (misses - 2.5 * error > 1.5 * expected + 0.02).any():
         return None
     # Start from the donor, and give the row back each feature that the concept can do without.
     mixed, needed = np.where(free, values[givers], values[takers]), []
@@ -111,11 +130,12 @@ def fit_donors(
     for feature in np.flatnonzero(free):
         tried = mixed.copy()
         tried[:, feature] = values[takers, feature]
-        if success(tried).mean() < bar - 0.02:
+        if success(tried).mean() < bar - 0.01:
             needed.append(feature)
         else:
             mixed = tried
     whole = np.isfinite(values[:, needed]).all(axis=1)
+    whole[known] &= margins(read(values[known])[:, concept], codes[known]) > 0
     kept = np.concatenate([pool[whole[pool]][:MOST_DONORS] for pool in pools])
     return Donors(concept, np.array(needed), values[kept], codes[kept]) if needed and len(kept) else None
 

@@ -71,7 +71,7 @@ class TableEditor:
         rules, logits = [each.concept for each in self.fitted.donors], partial(_logits, table, self.teacher)
         for donors in self.fitted.donors:
             at = np.flatnonzero(wanted[:, donors.concept] != current[:, donors.concept])
-            new[at] = donors.repair(table, logits, new[at], wanted[at], rules, keys[at])
+            new[at] = donors.repair(table, logits, old[at], new[at], wanted[at], rules, keys[at])
 
         def read(at: np.ndarray) -> np.ndarray:
             codes = logits(new[at]).argmax(axis=2)

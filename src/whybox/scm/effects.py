@@ -7,14 +7,14 @@ import numpy as np
 from scipy.special import logit
 
 from whybox.errors import WhyboxError, unknown
-from whybox.scm.counterfactuals import Counterfactuals, Scale
+from whybox.scm.counterfactuals import Counterfactuals, Scale, unscaled
 from whybox.scm.published import PublishedWhatIfs
 from whybox.scm.query import decide
 
 SCALES = ("probability", "log-odds", "threshold")
 KINDS = ("total", "direct")
-ROWS_AT_ONCE = 1000
-ROWS_FOR_SPREAD = 4000  # the bootstrap's spread needs fewer rows than the mean does
+ROWS_AT_ONCE = 2000
+ROWS_FOR_SPREAD = 1000  # the bootstrap's spread needs fewer rows than the mean does
 NORMAL_QUANTILE = 1.645
 
 
@@ -24,7 +24,7 @@ def scale_named(name: str, threshold: float | None, floor: float, hard: bool) ->
     if name not in SCALES:
         raise unknown("scale", name, SCALES)
     if name == "probability":
-        return (lambda scores: scores), 1.0
+        return unscaled, 1.0
     if name == "threshold":
         return (lambda scores: np.eye(scores.shape[-1])[decide(scores, threshold)]), 1.0
     if hard:
@@ -49,7 +49,7 @@ class Contrast:
     def estimate(self, weights: np.ndarray, misread: float) -> np.ndarray:
         """The effect, lower and upper × kinds × values × classes. `weights` sum to 1."""
         mean, square, count = 0.0, 0.0, 1 / np.sum(weights**2)
-        for rows, row, do in self._questions(np.arange(len(weights))):
+        for rows, row, do in self._questions(np.arange(len(weights)), ROWS_AT_ONCE):
             each = self._against(self.engine.answer(row, do, self.on_box, self.scale).after)
             mean = mean + np.tensordot(weights[rows], each, 1)
             square = square + np.tensordot(weights[rows], each**2, 1)
@@ -66,21 +66,23 @@ class Contrast:
 
     def _variations(self, engine: Counterfactuals, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         some = np.flatnonzero(weights)
-        some = some[:: len(some) // ROWS_FOR_SPREAD + 1]
+        some = some[:: (len(some) - 1) // ROWS_FOR_SPREAD + 1]
         shares = weights / weights[some].sum()
         parts = [
             [
                 np.tensordot(shares[rows], self._against(each), 1)
                 for each in engine.variations(row, do, self.scale)
             ]
-            for rows, row, do in self._questions(some)
+            for rows, row, do in self._questions(some, ROWS_AT_ONCE // 8)
         ]
         return np.sum([part[0] for part in parts], axis=0), np.sum([part[1] for part in parts], axis=0)
 
-    def _questions(self, positions: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _questions(
+        self, positions: np.ndarray, at_once: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         codes = self.engine.query.codes
-        for start in range(0, len(positions), ROWS_AT_ONCE):
-            rows = positions[start : start + ROWS_AT_ONCE]
+        for start in range(0, len(positions), at_once):
+            rows = positions[start : start + at_once]
             do = np.full((len(rows), len(KINDS), self.size, codes.shape[1]), -1, dtype=np.int8)
             do[:, KINDS.index("direct")] = codes[rows][:, None]
             do[..., self.concept] = np.arange(self.size)

@@ -6,6 +6,7 @@ import pandas as pd
 from whybox.errors import WhyboxError
 from whybox.results import Evidence
 from whybox.scm.asking import Asking
+from whybox.scm.counterfactuals import unscaled
 from whybox.scm.coupling import softmax
 from whybox.scm.published import Published
 from whybox.scm.query import Query
@@ -31,8 +32,8 @@ def gather(asking: Asking, query: Query) -> Evidence:
     if measurable.any():
         row, do = (each[measurable[do.argmax(axis=1)]] for each in (row, do))
     row = some[row]
-    guessed = engine.answer(row, do, on_box=False)
-    measured = engine.answer(row, do, on_box=True) if measurable.any() else None
+    guessed = engine.answer(row, do, False, unscaled)
+    measured = engine.answer(row, do, True, unscaled) if measurable.any() else None
     headings = [
         f"{each.kind} of {table.name(at)}"
         if each.kind in ("time", "hour", "weekday")
@@ -60,9 +61,11 @@ def gather(asking: Asking, query: Query) -> Evidence:
             headings[at]: each.levels for at, each in enumerate(table.features) if each.kind == "category"
         },
         drift=pd.Series(fitted.support.drift(query.rows.values), headings),
+        fit_rows=fitted.provenance["rows"],
         unreliable={name: reason for name, reason in zip(names, fitted.reasons, strict=True) if reason},
         selected=fitted.selected,
-        fitted=fitted.figures,
+        denied=(fitted.denied[0], fitted.denied[1], fitted.denied[2]),
+        uses_soft=isinstance(fitted.causal, Published),
         changed=do.argmax(axis=1),
         supported=fitted.support.covers(query.codes[row], guessed.codes),
         on_surrogate=guessed.after - engine.before[row],

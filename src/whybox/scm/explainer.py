@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 
 from whybox.blackbox import BlackBox
 from whybox.data.concepts import Vocabulary
+from whybox.data.images import ImageFormat
 from whybox.errors import WhyboxError, check_renaming
 from whybox.graph import SCORE
 from whybox.protocols import State
@@ -225,6 +226,7 @@ class ConceptSCM(BaseEstimator):
         self.blackbox_ = box
         self.graph_ = fitted.graph.copy()
         self.feature_names_in_ = list(fitted.reader.table.template) if fitted.reader.kind == "frame" else None
+        self.format_ = fitted.reader.image_format and ImageFormat.from_state(fitted.reader.image_format)
         self.holdout_ = fitted.holdout
         self.completeness_ = fitted.figures["completeness"]
         self.unreliable_ = {

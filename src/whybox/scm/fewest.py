@@ -7,7 +7,7 @@ import numpy as np
 
 from whybox.data.concepts import Vocabulary
 from whybox.results import BLACK_BOX, SURROGATE, Change
-from whybox.scm.counterfactuals import Counterfactuals
+from whybox.scm.counterfactuals import Counterfactuals, unscaled
 from whybox.scm.published import PublishedWhatIfs
 from whybox.scm.query import decide
 
@@ -71,12 +71,12 @@ class Search:
     def _tried(
         self, row: np.ndarray, do: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        answers = self.engine.answer(row, do, on_box=False)
+        answers = self.engine.answer(row, do, False, unscaled)
         if self.on_box:
             order = np.lexsort([self._lead(row, answers.after).round(9), row])
             kept = order[np.arange(len(row)) - np.searchsorted(row, row[order]) < CHECKED]
             row, do = row[kept], do[kept]
-            answers = self.engine.answer(row, do, on_box=True)
+            answers = self.engine.answer(row, do, True, unscaled)
         return row, do, answers.after, answers.achieved
 
     def _best(

@@ -50,6 +50,7 @@ class Fitted:
     selected: bool
     holdout: np.ndarray
     figures: dict[str, float]
+    denied: list[Any]  # the graph's worst failure on the labels: a strength and two concepts
     notes: list[str]
     provenance: dict[str, Any]
 

@@ -11,14 +11,16 @@ import numpy as np
 from whybox.blackbox import BlackBox
 from whybox.errors import warn
 from whybox.graph import SCORE, rivals
-from whybox.metrics.scores import constant_fidelity, fidelity, r_squared
+from whybox.metrics.independence import denied_independence
 from whybox.scm.additive import Sample
-from whybox.scm.diconstruct import Layout, with_base
+from whybox.scm.diconstruct import Layout
 from whybox.scm.editing import fit_table_edits
+from whybox.scm.extrapolation import extrapolated
+from whybox.scm.figures import held_out_figures, misread
 from whybox.scm.fitted import Fitted
 from whybox.scm.graphs import edge_strengths, given_graph, learned_graph
 from whybox.scm.imputation import Imputer, samples_of
-from whybox.scm.outcome import Link, fit_outcome
+from whybox.scm.outcome import Link
 from whybox.scm.published import Published, fit_published
 from whybox.scm.reliability import doubts, is_selected
 from whybox.scm.settings import STORED, check_threshold, listed
@@ -83,10 +85,13 @@ def fit(
         ),
         reasons=reasons,
         doubtful=doubtful,
-        misread=_misread(train.labels, crossed) * ~exact,
+        misread=misread(train.labels, crossed) * ~exact,
         selected=selected,
         holdout=data.held.positions,
-        figures=_held_out_figures(data, teacher, causal, samples[0], link),
+        figures=held_out_figures(data, teacher, causal, samples[0], link),
+        denied=list(
+            (0.0, 0, 0) if selected else denied_independence(graph, names, train.labels, train.context)
+        ),
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int((train.labels >= 0).any(axis=1).sum())},
     )
@@ -112,10 +117,15 @@ def _filled(
     }
     device = device_from(settings.device)
     teacher, crossed = fit_teacher(train.design, train.labels, sizes, train.weights, hidden, device)
+    if selected:
+        columns = np.isin(data.reader.table.owners, [each.feature for each in data.columns])
+        teacher, crossed = extrapolated(
+            teacher, crossed, train.design, train.labels, train.weights, columns, rng
+        )
     # Labels on alerts say nothing of how they vary with the score among the other rows.
     linked = link(train.scores)[:, 1 : 1 if selected else 9]
     extra = (linked - linked.mean(axis=0)) / (linked.std(axis=0) + 1e-9)
-    imputer = Imputer(train.labels, sizes, crossed, extra)
+    imputer = Imputer(train.labels, sizes, crossed, extra, selected)
     return (
         teacher,
         crossed,
@@ -162,14 +172,6 @@ def _reference(values: list[Any], sample: Sample, concept: int) -> int:
     return 0 if values == [0, 1] else int(np.bincount(sample.codes[:, concept], sample.weights).argmax())
 
 
-def _misread(labels: np.ndarray, crossed: np.ndarray | None) -> np.ndarray:
-    if crossed is None:
-        return np.zeros(labels.shape[1])
-    return ((crossed.argmax(axis=2) != labels) & (labels >= 0)).sum(axis=0) / (labels >= 0).sum(axis=0).clip(
-        1
-    )
-
-
 def _notes(data: TrainingRows, selected: bool, on_box: bool) -> list[str]:
     notes = []
     if len(data.train.labels) < data.available:
@@ -187,28 +189,3 @@ def _notes(data: TrainingRows, selected: bool, on_box: bool) -> list[str]:
     if selected:
         warn(notes[-1 - (not on_box)])
     return notes
-
-
-def _held_out_figures(
-    data: TrainingRows, teacher: Teacher | None, causal: Surrogate | Published, sample: Sample, link: Link
-) -> dict[str, float]:
-    held, sizes = data.held, data.vocabulary.sizes
-    if isinstance(causal, Published):
-        nodes = causal.nodes(held.design, held.scores)
-        read, predicted = causal.padded(nodes).argmax(axis=2), with_base(nodes[-1]).softmax(dim=1).numpy()
-    else:
-        assert teacher is not None
-        read = teacher.logits(held.design).argmax(axis=2)
-    codes, linked = np.where(held.labels >= 0, held.labels, read), link(held.scores)
-    alone = Sample(sample.rows, sample.codes, sample.context[:, :0], sample.weights)
-    plain = fit_outcome(list(range(len(sizes))), sizes, [alone], link(data.train.scores))
-    figures = {"completeness": r_squared(plain(codes, held.context[:, :0])[:, 0], linked, held.weights)}
-    if isinstance(causal, Surrogate):
-        base = causal.outcome(codes, held.context)[:, 0]
-        predicted = link.inverse(base)
-        if data.context:
-            figures["completeness_with_context"] = r_squared(base, linked, held.weights)
-    return figures | {
-        "fidelity": fidelity(predicted, held.scores),
-        "constant_fidelity": constant_fidelity(held.scores),
-    }

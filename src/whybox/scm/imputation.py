@@ -6,14 +6,14 @@ A label drawn from its teacher alone forgets how it goes with the others, which 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax
 
 from whybox.data.concepts import one_hot
 from whybox.scm.additive import Sample
-from whybox.scm.coupling import draw, softmax
+from whybox.scm.coupling import draw, log_softmax, softmax
 from whybox.scm.regression import multinomial
 
 RIDGE = 1.0  # pulls toward the teacher, which is what a concept with few labels falls back on
+RIDGE_ON_ALERTS = 30.0  # what holds among alerts need not hold among the rows that are filled in
 SWEEPS = 4
 MOST_LABELS = 5000
 FILLINGS = 10  # shared among the bootstrap samples
@@ -26,6 +26,7 @@ class Imputer:
     sizes: np.ndarray
     logits: np.ndarray  # the teachers', cross-fitted
     extra: np.ndarray  # standardised columns that every label may depend on
+    selected: bool
 
     def fill(self, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Chained equations for partly labelled rows; one pass down the chain rule for the others."""
@@ -64,13 +65,15 @@ class Imputer:
         def columns(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             # What another label adds is its surprise: the teacher has used what the inputs say of it.
             surprise = one_hot(filled[at][:, given], self.sizes[given]) - hints[at][:, hinted]
-            offset = log_softmax(self.logits[at, concept, :size], axis=1)
+            offset = log_softmax(self.logits[at, concept, :size])
             return np.hstack([np.ones((len(at), 1)), surprise, self.extra[at]]), offset
 
         known = rng.permutation(np.flatnonzero(self.codes[:, concept] >= 0))[:MOST_LABELS]
         design, offset = columns(known)
         counts = np.eye(size)[self.codes[known, concept]] * (weights[known] / weights[known].mean())[:, None]
-        fitted = multinomial(design, counts, np.full(design.shape[1], RIDGE), offset)
+        fitted = multinomial(
+            design, counts, np.full(design.shape[1], RIDGE_ON_ALERTS if self.selected else RIDGE), offset
+        )
         design, offset = columns(np.flatnonzero(rows))
         filled[rows, concept] = draw(softmax(offset + design @ fitted), rng.random(len(design)))
 

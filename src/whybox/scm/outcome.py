@@ -97,7 +97,32 @@ def _terms(parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.nda
             break
         terms += [list(pair) for pair in best]
         left = [pair for pair in left if pair not in best]
-    return terms
+    return _pruned(terms, sizes, sample, linked, count)
+
+
+def _pruned(
+    terms: list[list[int]], sizes: np.ndarray, sample: Sample, linked: np.ndarray, count: float
+) -> list[list[int]]:
+    """Without the pairs that later ones made needless. Where concepts overlap, those would share the credit."""
+    columns, targets = design(terms, sizes, sample), linked[sample.rows]
+    weighted = columns.T * sample.weights
+    gram, sums, squares = weighted @ columns, weighted @ targets, sample.weights @ (targets**2).sum(axis=1)
+    widths = [int(np.prod(sizes[term] - 1)) for term in terms]
+    owner = np.repeat(np.arange(len(terms) + 1), [*widths, sample.context.shape[1]])
+
+    def cost(dropped: list[int]) -> float:
+        used = ~np.isin(owner, dropped)
+        fitted = np.linalg.solve(gram[np.ix_(used, used)] + 1e-6 * np.eye(used.sum()), sums[used])
+        error = max(squares - np.sum(fitted * sums[used]), 0) + 1e-6 * sample.weights.sum()
+        return count * np.log(error) + used.sum() * np.log(count)
+
+    dropped: list[int] = []
+    while left := [at for at, term in enumerate(terms) if len(term) == 2 and at not in dropped]:
+        best = min(left, key=lambda at: cost([*dropped, at]))
+        if cost([*dropped, best]) > cost(dropped):
+            break
+        dropped.append(best)
+    return [term for at, term in enumerate(terms) if at not in dropped]
 
 
 def _explained(groups: Sample, sums: np.ndarray, pair: tuple[int, int], sizes: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whybox.scm.coupling import transition
-from whybox.scm.hashing import uniform
+from whybox.scm.hashing import distinct, mix, row_keys, uniform
 from whybox.scm.mechanisms import Mechanism
 
 MOST_BRANCHES = 64  # up to here the average is exact
@@ -51,9 +51,9 @@ def propagate(
         if not moved.any():
             continue
         origin = source[moved]
-        p, q = mechanism(codes[origin], context[origin], fits), mechanism(new[moved], context[origin], fits)
-        spread = weights[moved][:, :, None] * transition(p, q, codes[origin, concept])
-        branch, value = np.nonzero(spread.max(axis=1) > NEGLIGIBLE)
+        chances = _chances(mechanism, codes[origin], new[moved], context[origin], fits)
+        spread = weights[moved][:, :, None] * chances
+        branch, value = np.nonzero(np.einsum("nfv->nv", spread) > NEGLIGIBLE)
         grown = new[moved][branch]
         grown[:, concept] = value
         source = np.concatenate([source[~moved], origin[branch]])
@@ -66,6 +66,16 @@ def propagate(
             source, new, weights = source[kept], new[kept], weights[kept] * factor[:, None]
     totals = np.add.reduceat(weights, first_of(source), axis=0) if len(source) else weights
     return Branches(source, new, weights / np.maximum(totals[source], 1e-300))
+
+
+def _chances(
+    mechanism: Mechanism, old: np.ndarray, new: np.ndarray, context: np.ndarray, fits: int
+) -> np.ndarray:
+    """The concept's new values, worked out once for all branches in which the same has happened to its parents."""
+    keys = row_keys(np.hstack([old[:, [mechanism.concept, *mechanism.parents]], new[:, mechanism.parents]]))
+    holders, groups = distinct(mix(keys) + row_keys(context) if context.shape[1] else keys)
+    p, q = (mechanism(codes[holders], context[holders], fits) for codes in (old, new))
+    return transition(p, q, old[holders, mechanism.concept])[groups]
 
 
 def thin(

@@ -1,9 +1,8 @@
 """Ridge regressions on grouped rows. A fit makes thousands of small ones, many with values never seen."""
 
 import numpy as np
-from scipy.special import log_softmax
 
-from whybox.scm.coupling import softmax
+from whybox.scm.coupling import log_softmax, softmax
 
 
 def least_squares(design: np.ndarray, weights: np.ndarray, sums: np.ndarray, ridge: np.ndarray) -> np.ndarray:
@@ -24,7 +23,7 @@ def multinomial(
     totals = counts.sum(axis=1)
 
     def cost(each: np.ndarray) -> float:
-        fit = np.sum(counts * log_softmax(offset + design @ each, axis=1))
+        fit = np.sum(counts * log_softmax(offset + design @ each))
         return float(ridge @ (each**2).sum(axis=1) / 2 - fit)
 
     current = cost(weights)

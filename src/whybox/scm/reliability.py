@@ -4,12 +4,17 @@ import numpy as np
 from scipy.stats import rankdata
 
 from whybox.data.concepts import Vocabulary
-from whybox.scm.donors import margins
 
 FEWEST_LABELS = 30
 FEWEST_OF_A_VALUE = 5
 WEAKEST_AUC = 0.55
 SELECTION_AUC = 0.6
+
+
+def margins(logits: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """By how much the teacher prefers `codes` to the next value. Values are the last axis of `logits`."""
+    own = np.arange(logits.shape[-1]) == codes[..., None]
+    return np.where(own, logits, 0).sum(axis=-1) - np.where(own, -np.inf, logits).max(axis=-1)
 
 
 def separation(score: np.ndarray, marked: np.ndarray) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """The fitted causal model, and what it says of an intervention before any row's own score is looked at."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import networkx as nx
@@ -68,6 +68,12 @@ class Surrogate:
             blanket[np.ix_(self.reach[:, each.parents].any(axis=1), each.parents)] = True
         return blanket.astype(np.float32)
 
+    @cached_property
+    def point(self) -> "Surrogate":
+        """The same without bootstraps and rival graphs, for questions that need no interval."""
+        outcome = replace(self.outcome, slopes=self.outcome.slopes[:, :1])
+        return replace(self, outcome=outcome, rivals=[])
+
     def keys(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray) -> np.ndarray:
         matters = (do >= 0).astype(np.float32) @ self._blanket > 0
         keys = mix(row_keys(codes * matters)) + row_keys(do)
@@ -114,7 +120,7 @@ class Surrogate:
             other = propagate(mechanisms, codes, do, context, keys, 1)
             gap = other.total(other.weights * self.shifts(codes, other)[:, 0]) - means[:, 0]
             low, high = np.minimum(low, gap), np.maximum(high, gap)
-        spread = self.quantile * means[:, 1:].std(axis=1, ddof=1)
+        spread = self.quantile * means[:, 1:].std(axis=1, ddof=1) if self.outcome.fits > 1 else 0.0
         shares = np.abs(branches.total(branches.weights[:, :1, None] * shares)).sum(axis=2)
         indirect = shares * (do < 0)
         kept = branches.weights[:, 0] > 0

@@ -6,23 +6,24 @@ choose the penalty, stop the training, calibrate the result and measure it.
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from whybox.scm.coupling import log_softmax
 from whybox.scm.network import NO_SUCH_VALUE, ExogenousNetwork, concept_loss
 from whybox.training import load_weights, train, weights_of
 
 FOLDS = 4
 PENALTIES = (0.003, 0.03, 0.3, 3.0)  # scikit-learn's C, tried in turn until the held-out loss rises
-MANY_ROWS = 20_000  # beyond this the penalty no longer matters
+MANY_ROWS = 5000  # beyond this the penalty no longer matters, unless a value is rare
 SHAPE = {"shared": 2, "own": 1, "width": 64, "members": FOLDS}
-STEPS, BATCH, RATE = 4000, 128, 0.01
+STEPS, BATCH, RATE = 2000, 128, 0.01
+RARE_SHARE = 0.1
 NETWORK_MUST_GAIN = 0.05  # of the linear model's loss, since it makes every later call slower
 
 
@@ -99,7 +100,7 @@ def fit_teacher(
 
 
 def _loss(logits: np.ndarray, y: np.ndarray, w: np.ndarray) -> float:
-    return float(-w @ log_softmax(logits, axis=1)[np.arange(len(y)), y] / max(w.sum(), 1e-12))
+    return float(-w @ log_softmax(logits)[np.arange(len(y)), y] / max(w.sum(), 1e-12))
 
 
 def _linear(
@@ -112,8 +113,9 @@ def _linear(
     best = (np.inf, prior, np.tile(prior[-1], (len(y), 1)))
     if not x.shape[1] or any(len(np.unique(y[folds != fold])) < 2 for fold in range(FOLDS)):
         return best[1:]
-    model = LogisticRegression(max_iter=100, tol=1e-3 if len(y) > MANY_ROWS else 1e-4)
-    for penalty in PENALTIES[2:3] if len(y) > MANY_ROWS else PENALTIES:
+    plenty = len(y) > MANY_ROWS and len(y) - np.bincount(y).max() > 20 * x.shape[1]
+    model = LogisticRegression(max_iter=100, tol=3e-4 if plenty else 1e-4)
+    for penalty in PENALTIES[2:3] if plenty else PENALTIES:
         fitted, crossed = np.stack([prior] * FOLDS), np.empty((len(y), size))
         for fold in range(FOLDS):
             rest = folds != fold
@@ -154,19 +156,30 @@ def _network(
         (0, 1)
     ) + 1e-3
 
+    # Rows with a rare value are drawn more often and weigh less, or most batches would hold none.
+    repeats = np.ones(len(y), dtype=int)
+    for column in y.T + 1:
+        often = RARE_SHARE * np.count_nonzero(column) / np.bincount(column)[column]
+        repeats = np.maximum(repeats, np.where(column > 0, often.clip(max=30), 1).astype(int))
+    pools = [np.repeat(np.arange(len(y)), repeats * (folds != fold)) for fold in range(FOLDS)]
+    pool = torch.tensor(np.stack([np.resize(each, max(map(len, pools))) for each in pools]))
+    drawn = weights / torch.tensor(repeats / repeats.mean()).to(weights)[:, None]
+
     def loss(_: int) -> torch.Tensor:
-        other = (torch.arange(FOLDS)[:, None] + torch.randint(1, FOLDS, (FOLDS, BATCH))) % FOLDS
-        rows = (torch.randint(blocks, (FOLDS, BATCH)) * FOLDS + other).to(device)
-        return (concept_loss(module(features[rows]), codes[rows]) * weights[rows]).mean()
+        rows = pool.gather(1, torch.randint(pool.shape[1], (FOLDS, BATCH))).to(device)
+        return (concept_loss(module(features[rows]), codes[rows]) * drawn[rows]).mean()
 
     def validate() -> float:
         ratio = (concept_loss(module(features[own]), codes[own]) * weights[own]).mean((0, 1)) / rival
         # Overfitting on a concept that the linear model will take anyway is no reason to stop.
         return float((ratio.clamp(max=1) + 0.02 * ratio).sum())
 
-    train(
-        module, loss, STEPS, rate=RATE, decay=True, weight_decay=0.01, validate=validate, every=50, patience=8
-    )
+    fit = partial(train, module, loss, STEPS, weight_decay=0.01, validate=validate, every=50)
+    fit(rate=RATE, patience=6)
+    with torch.no_grad():
+        promising = validate() < len(sizes) - 0.1
+    if promising:  # a sharp boundary, such as a rule's, is still blurred when the first rate stops gaining
+        fit(rate=RATE / 3, patience=12)
     module.cpu()
     crossed = np.empty_like(linear)
     with torch.no_grad():
@@ -183,11 +196,12 @@ def _calibration(experts: np.ndarray, y: np.ndarray, w: np.ndarray) -> tuple[np.
         return np.array([1.0, 0.0]), np.zeros(size)
     # A trace of each other value keeps the factors finite where the labels can be told apart without error.
     targets = (np.eye(size)[y] * len(y) + 0.1) / (len(y) + 0.1 * size) * (w / w.sum())[:, None]
+    total = w.sum()
 
     def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(np.tensordot(parameters[:2], experts, 1) + parameters[2:], axis=1)
-        error = np.exp(logs) * targets.sum(axis=1, keepdims=True) - targets
-        return -np.sum(targets * logs), np.r_[np.tensordot(experts, error, 2), error.sum(axis=0)]
+        logs = log_softmax(np.tensordot(parameters[:2], experts, 1) + parameters[2:])
+        error = np.exp(logs) * (w / total)[:, None] - targets
+        return -np.sum(targets * logs), np.r_[np.tensordot(experts, error, 2), np.einsum("nv->v", error)]
 
     def fit(most: float) -> tuple[float, np.ndarray]:
         bounds = [(0, 50), (0, most)] + [(-50, 50)] * size

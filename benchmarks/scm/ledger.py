@@ -1,0 +1,40 @@
+"""Results as a small JSON file that is written after each run, so that a benchmark resumes where it stopped."""
+
+import argparse
+import json
+import sys
+import time
+import warnings
+from pathlib import Path
+
+from whybox import WhyboxWarning
+from whybox.data.atomic import replacing
+
+
+class Ledger:
+    def __init__(self, module_file, name=None):
+        self.path = Path(module_file).parent / "results" / f"{name or Path(module_file).stem}.json"
+        self.runs = json.loads(self.path.read_text()) if self.path.exists() else {}
+
+    def run(self, key, measure, *arguments):
+        """The stored figures of `key`, or else those that `measure(*arguments)` returns."""
+        key = " | ".join(map(str, key))
+        if key not in self.runs:
+            start = time.process_time()
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", WhyboxWarning)
+                figures = measure(*arguments) | {"cpu_seconds": time.process_time() - start}
+            self.runs[key] = json.loads(
+                json.dumps(figures), parse_float=lambda text: float(f"{float(text):.5g}")
+            )
+            lines = [f"{json.dumps(name)}: {json.dumps(each)}" for name, each in self.runs.items()]
+            with replacing(self.path) as draft:
+                draft.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+            print(key, self.runs[key], file=sys.stderr, flush=True)
+        return self.runs[key]
+
+
+def data_folder(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds the data sets' folders")
+    return parser.parse_args().data

@@ -1,0 +1,168 @@
+"""The figures of an audit of named concepts. Each function yields nothing where its figure cannot be taken."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from whybox.checks.named_verdicts import QUESTIONS, Measured
+from whybox.checks.rules import Remainder, concept_design, rule_proposals
+from whybox.metrics.independence import denied_independence
+from whybox.metrics.scores import constant_fidelity, fidelity
+from whybox.results import Evidence
+from whybox.results.sentences import listed
+
+FEWEST_ROWS = 50
+CALIBRATION_BINS = 5
+
+
+def reading(evidence: Evidence) -> Iterator[Measured]:
+    """Accuracy and calibration, over the predicted concepts that these rows have labels for."""
+    accuracy, majority, errors, lost = [], [], {}, []
+    for k in np.flatnonzero(~evidence.exact & ((evidence.labels >= 0).sum(axis=0) >= FEWEST_ROWS)):
+        known = evidence.labels[:, k] >= 0
+        codes, soft = evidence.labels[known, k], evidence.soft[known, k]
+        hot, shares = np.eye(soft.shape[1])[codes], np.bincount(codes, minlength=soft.shape[1]) / len(codes)
+        accuracy.append(np.mean(soft.argmax(axis=1) == codes))
+        majority.append(shares.max())
+        errors[evidence.names[k]] = _calibration_error(soft, hot)
+        # By Brier's score, since accuracy cannot tell a good reading of a rare concept from none.
+        if shares.max() < 1 and np.sum((soft - hot) ** 2) >= np.sum((shares - hot) ** 2):
+            lost.append(evidence.names[k])
+    if accuracy:
+        about, margin = listed([repr(name) for name in lost] or [""]), -1.0 if lost else 1.0
+        figures = float(np.mean(accuracy)), float(np.mean(majority))
+        yield Measured("concept_accuracy", *figures, about, lost[0] if len(lost) == 1 else None, margin)
+        worst = max(errors, key=errors.__getitem__)
+        yield Measured("calibration", errors[worst], 0.0, repr(worst), worst)
+
+
+def _calibration_error(soft: np.ndarray, hot: np.ndarray) -> float:
+    """The largest, over the values, of the binned gap between probability and frequency, beyond chance."""
+    errors = []
+    for chance, happened in zip(soft.T, hot.T, strict=True):
+        bins = np.minimum(chance * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        gaps = np.abs(np.bincount(bins, chance - happened)) - np.sqrt(
+            np.bincount(bins, chance * (1 - chance))
+        )
+        errors.append(gaps.clip(0).sum() / len(chance))
+    return float(max(errors))
+
+
+def scoring(evidence: Evidence) -> Iterator[Measured]:
+    if evidence.scores is None or evidence.linked is None:
+        return
+    figure, constant = fidelity(evidence.predicted, evidence.scores), constant_fidelity(evidence.scores)
+    yield Measured("fidelity", figure, constant, margin=figure - constant)
+    if len(evidence.scores) < FEWEST_ROWS:
+        return
+    alone = evidence.context[:, :0]
+    complete = _explained(concept_design(evidence.codes, evidence.sizes, alone), evidence.linked)
+    together = _explained(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
+    about = f" With the context, {together:.0%}." if evidence.context.shape[1] else ""
+    if together <= QUESTIONS["completeness"].warning:
+        about += "".join(
+            f" A concept for '{each.description}' would add {each.gain:.0%}."
+            for each in rule_proposals(evidence, 1)
+        )
+    yield Measured("completeness", complete, 0.0, about, margin=max(complete, together))
+    if evidence.uses_soft or not evidence.exact.all():
+        yield Measured("leakage" if evidence.uses_soft else "degree", leakage(evidence), 0.0)
+    yield from _circularity(evidence)
+
+
+def _explained(columns: np.ndarray, linked: np.ndarray) -> float:
+    """R² with each half of the rows predicted from the other."""
+    remainder = Remainder(columns, linked)
+    first = remainder.completeness()
+    remainder.sought, remainder.judged = remainder.judged, remainder.sought
+    return max((first + remainder.completeness()) / 2, 0.0)
+
+
+def leakage(evidence: Evidence) -> float:
+    """R² from the soft concepts, less R² from the same concepts made discrete."""
+    assert evidence.linked is not None
+    discrete = concept_design(evidence.soft.argmax(axis=2), evidence.sizes, evidence.context[:, :0])
+    real = np.arange(1, evidence.soft.shape[2]) < evidence.sizes[:, None]
+    soft = evidence.soft[:, :, 1:][:, real]
+    if evidence.uses_soft:  # its edges carry logits
+        logs = np.log(evidence.soft.clip(1e-12))
+        soft = np.hstack([soft, (logs[:, :, 1:] - logs[:, :, :1])[:, real]])
+    return max(
+        _explained(np.hstack([discrete, soft]), evidence.linked) - _explained(discrete, evidence.linked), 0.0
+    )
+
+
+def _circularity(evidence: Evidence) -> Iterator[Measured]:
+    """How nearly a binary label is "the score is above some cut", where rows lie thick on both sides of it."""
+    assert evidence.linked is not None
+    found = {}
+    for k in np.flatnonzero((evidence.sizes == 2) & ~evidence.exact):
+        known = evidence.labels[:, k] >= 0
+        score, codes = evidence.linked[known, -1], evidence.labels[known, k]
+        if np.bincount(codes, minlength=2).min() < FEWEST_ROWS // 2:
+            continue
+        high = codes == int(score[codes == 1].mean() > score[codes == 0].mean())
+        cut, fewer = np.quantile(score, 1 - high.mean()), min(high.sum(), (~high).sum())
+        # A concept that truly decides the score leaves a gap around the cut; a label made from it does not.
+        near = np.abs(score - cut) < 0.25 * score.std()
+        thick = min(np.sum(near & high), np.sum(near & ~high)) > 0.05 * fewer
+        found[evidence.names[k]] = thick * max(1 - np.sum((score > cut) != high) / (2 * fewer), 0.0)
+    if found:
+        worst = max(found, key=found.__getitem__)
+        yield Measured("circularity", float(found[worst]), 1.0, repr(worst), worst)
+
+
+def structure(evidence: Evidence) -> Iterator[Measured]:
+    """Predicted concepts depend on each other through their shared inputs, so only labels can test a graph."""
+    names, whole = evidence.names, (evidence.labels >= 0).all(axis=1)
+    if len(names) < 2:
+        return
+    fair = whole.sum() >= FEWEST_ROWS and (not evidence.selected or whole.mean() > 0.95)
+    found = [] if evidence.selected else [evidence.denied]
+    found += [denied_independence(evidence.graph, names, evidence.labels, evidence.context)] if fair else []
+    if found:
+        strength, one, other = max(found)
+        yield Measured("denied_independence", strength, 0.0, f"{names[one]!r} and {names[other]!r}")
+    if fair or evidence.uses_soft:
+        rows = whole | evidence.uses_soft
+        owner, value = np.nonzero(np.arange(1, evidence.noise.shape[2]) < evidence.sizes[:, None])
+        context = np.column_stack([np.ones(rows.sum()), evidence.context[rows]])
+        noise = evidence.noise[rows][:, owner, value + 1]
+        noise -= context @ np.linalg.lstsq(context, noise)[0]
+        noise /= np.linalg.norm(noise, axis=0) + 1e-6
+        chance = 3 * np.sqrt((noise**2).T @ noise**2)
+        excess = (np.abs(noise.T @ noise) - chance).clip(0) * (owner[:, None] != owner)
+        if excess.size:
+            one, other = owner[list(np.unravel_index(excess.argmax(), excess.shape))]
+            yield Measured(
+                "exogenous_dependence", float(excess.max()), 0.0, f"{names[one]!r} and {names[other]!r}"
+            )
+
+
+def edits(evidence: Evidence) -> Iterator[Measured]:
+    def worst(values: np.ndarray) -> tuple[str, str]:
+        name = evidence.names[np.bincount(evidence.changed, values).argmax()]
+        return repr(name), name
+
+    if not len(evidence.changed):
+        return
+    yield Measured("unsupported", float(1 - evidence.supported.mean()), 0.0, *worst(~evidence.supported))
+    if evidence.on_black_box is None:
+        return
+    yield Measured("achieved", float(evidence.achieved.mean()), 1.0, *worst(~evidence.achieved))
+    error, change = (
+        np.abs(evidence.on_surrogate - evidence.on_black_box).sum(axis=1),
+        np.abs(evidence.on_black_box).sum(),
+    )
+    yield Measured(
+        "edit_disagreement", float(error.sum() / max(change, 1e-3 * len(error))), 1.0, *worst(error)
+    )
+
+
+def drift(evidence: Evidence) -> Iterator[Measured]:
+    if len(evidence.codes) >= FEWEST_ROWS and len(evidence.drift):
+        # About the largest distance that chance gives among some hundred features, each in eight bins.
+        chance = 2.3 * np.sqrt(1 / len(evidence.codes) + 1 / evidence.fit_rows)
+        yield Measured(
+            "drift", max(float(evidence.drift.max() - chance), 0.0), 0.0, repr(evidence.drift.idxmax())
+        )
