@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
@@ -12,7 +13,6 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-import whybox
 from whybox.data.atomic import replacing
 from whybox.data.limits import MAX_UNPACKED_DOCUMENT, check_unpacked
 from whybox.errors import WhyboxError
@@ -65,7 +65,7 @@ def restore(path: Any, kind: str, state: dict[str, Any], model: Any = None, **ca
 
 def write_run(path: str | os.PathLike[str], run: Run) -> None:
     arrays: dict[str, np.ndarray] = {}
-    manifest = {"format": FORMAT, "whybox": whybox.__version__, "explainer": run.kind}
+    manifest = {"format": FORMAT, "whybox": version("whybox"), "explainer": run.kind}
     manifest |= _pack({"columns": run.columns, "state": run.state}, arrays)
     entries = {"run.json": json.dumps(manifest, allow_nan=False).encode()}
     entries["arrays.safetensors"] = safetensors.numpy.save(arrays)

@@ -1,5 +1,6 @@
 """A model, how to feed it, and how to read it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any, Self
@@ -191,7 +192,7 @@ class BlackBox:
     def _rows_a_batch(self, shape: Sequence[int]) -> int:
         if self.batch_size or len(shape) < 3:
             return self.batch_size or TABLE_BATCH
-        values = max(np.prod(shape[1:]), 3 * np.prod(self._prepare.resize or 0), 1)
+        values = max(math.prod(shape[1:]), 3 * math.prod(self._prepare.resize or [0]), 1)
         return int(np.clip(IMAGE_BATCH_VALUES // values, 1, 512))
 
     def _answer(self, batch: Any) -> Any:

@@ -34,6 +34,7 @@ class Fingerprint:
     def to_state(self) -> dict[str, Any] | None:
         """None for inputs that only pickle could store."""
         inputs = self.inputs
+        stored: Any
         if is_frame(inputs):
             form, stored = library_of(inputs), frame_to_state(to_pandas(inputs).reset_index(drop=True))
         elif isinstance(inputs, torch.Tensor) and inputs.dtype != torch.bfloat16:

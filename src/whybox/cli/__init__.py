@@ -4,11 +4,11 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 
-import whybox
 from whybox.cli import audit, demo, discover, distill, explain, graph, rename, report, what_if
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
@@ -32,7 +32,7 @@ for command in (
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"whybox {whybox.__version__}")
+        print("whybox", version("whybox"))
         raise typer.Exit
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -52,11 +52,15 @@ def graph(
             found = learn_graph(
                 labels,
                 method,
-                required=[listed(edge.replace("->", ",")) for edge in require or []],
-                forbidden=[listed(edge.replace("->", ",")) for edge in forbid or []],
+                required=_edges(require),
+                forbidden=_edges(forbid),
                 tiers=[listed(each) for each in tier] if tier else None,
                 n_bootstraps=n_bootstraps,
                 random_state=seed,
             )
     with text_output(output) as out:
         out.write(graph_text(found, "dot" if format == "gv" else format))
+
+
+def _edges(given: list[str] | None) -> list[Any]:
+    return [listed(edge.replace("->", ",")) for edge in given or []]

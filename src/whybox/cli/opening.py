@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -51,7 +51,7 @@ def opener(flags: ModelFlags, images: ImageFlags) -> Callable[[], Any]:
         if Path(file).is_file()
         else flags.model
     )
-    return partial(black_box, ModelFlags(**asdict(flags) | {"model": whole}), images)
+    return partial(black_box, replace(flags, model=whole), images)
 
 
 def size_of(text: str | None) -> tuple[int, int] | None:

@@ -124,7 +124,7 @@ def _numpy_file(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
         raise WhyboxError(f"Expected one array of images in {path}, got {list(arrays)}. Name it 'images'.")
     images = arrays["images" if "images" in found else found[0]]
     labels = next((arrays[name] for name in ("labels", "y") if name in arrays), None)
-    return images, labels if np.shape(labels) == images.shape[:1] else None
+    return images, labels if labels is not None and labels.shape == images.shape[:1] else None
 
 
 def _format(store: np.ndarray | ImageFiles, like: ImageFormat | None, tensor: bool) -> ImageFormat:

@@ -102,7 +102,7 @@ class Roles:
             values = np.hstack([1 - second, second])
         elif self.logits:
             values = softmax(values, axis=1)
-        names = self.classes or (self.scores if len(self.scores) > 1 else [0, 1])
+        names: list[Any] = self.classes or list[Any](self.scores if len(self.scores) > 1 else (0, 1))
         if len(names) != values.shape[1]:
             raise WhyboxError(f"--classes names {len(names)} classes, but the scores have {values.shape[1]}.")
         return pd.DataFrame(values, index=table.index, columns=names)

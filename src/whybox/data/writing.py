@@ -65,7 +65,7 @@ def inert(cell: Any) -> Any:
 def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
     with replacing(path) as draft, connect() as (connection, scratch):
         try:
-            parts = []
+            parts: list[Path] = []
             for frame in frames:
                 parts.append(scratch / f"{len(parts)}.parquet")
                 mixed = {

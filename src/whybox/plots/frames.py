@@ -84,7 +84,7 @@ def plot_attributions(attributions: pd.DataFrame) -> Figure:
 
 
 def plot_concepts(concepts: pd.DataFrame) -> Figure:
-    shares = {}
+    shares: dict[str, float] = {}
     for name in concepts.columns:
         counts = concepts[name].value_counts(normalize=True).sort_index()
         if len(counts) > 20:

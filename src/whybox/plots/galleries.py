@@ -1,6 +1,7 @@
 """Real images with a concept flipped, and sweeps of the variants."""
 
 from itertools import chain, zip_longest
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -65,7 +66,7 @@ def plot_variants(variants: Variants, rows: int = 1) -> Figure:
     shown = min(check_count("rows", rows, 1, 50), shown)
     title = f"Each variant from low to high, with the {variants.measured_on}'s answers"
     made = figure(1.6 + 0.9 * steps, 0.5 + 1.05 * count * shown, title)
-    grid = made.subplots(count * shown, steps, squeeze=False).reshape(count, shown, steps)
+    grid: Any = made.subplots(count * shown, steps, squeeze=False).reshape(count, shown, steps)
     for variant, example, step in np.ndindex(grid.shape):
         caption = answer(variants.classes, variants.probabilities[variant, example, step])
         show(grid[variant, example, step], rgb(variants.images[variant, example, step]), caption)

@@ -69,7 +69,8 @@ def _notes(effects: pd.DataFrame) -> dict[str, tuple[str, float]]:
 
 
 def _edge(axes: Axes, route: list[Place], oriented: bool, style: dict[str, Any]) -> None:
-    points, codes = [], []
+    points: list[Place] = []
+    codes: list[Any] = []
     for (x, y), (next_x, next_y) in pairwise(route):
         start, end = x + HALF_WIDTH, next_x - HALF_WIDTH - 0.02
         points += [(start, y), ((start + end) / 2, y), ((start + end) / 2, next_y), (end, next_y)]

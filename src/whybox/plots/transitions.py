@@ -1,5 +1,7 @@
 """Which class becomes which when a concept is switched, as a graph for each concept."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,7 +15,7 @@ from whybox.results import Transitions
 LEAST_SHARE = 0.1
 BEND = 0.2
 ALONG = 0.26  # a share stands this far along its arrow: further on, arrows across the circle meet
-STYLES = [(LOWERS, (0, (3, 2)), "switched off"), (RAISES, "solid", "switched on")]
+STYLES: list[tuple[str, Any, str]] = [(LOWERS, (0, (3, 2)), "switched off"), (RAISES, "solid", "switched on")]
 
 
 def plot_transitions(transitions: Transitions, reconstructions: bool = False) -> Figure:
@@ -43,7 +45,7 @@ def draw_transitions(axes: Axes, classes: np.ndarray, shares: np.ndarray) -> Non
     angles = np.pi / 2 + np.pi / max(len(shown), 1) - 2 * np.pi * np.arange(len(shown)) / max(len(shown), 1)
     places = dict(zip(shown, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
     box = {"boxstyle": "round,pad=0.45", "facecolor": "white", "edgecolor": INK, "linewidth": 0.9}
-    nodes = {
+    nodes: dict[int, Any] = {
         at: axes.text(x, y, label(classes[at], 12), ha="center", va="center", fontsize=10, bbox=box, zorder=3)
         for at, (x, y) in places.items()
     }

@@ -12,8 +12,9 @@ from whybox.plots.graphs import plot_graph
 from whybox.plots.style import signed
 from whybox.reporting.embedding import drawing
 from whybox.reporting.named_cases import named_cases
-from whybox.reporting.words import counted, number, percent
+from whybox.reporting.words import counted, percent, probability
 from whybox.results import BLACK_BOX, Audit
+from whybox.results.sentences import listed
 from whybox.scm.alignment import aligned, label_frame
 from whybox.scm.inputs import opened
 
@@ -116,9 +117,18 @@ def _finding(scm: Any, tables: list[dict[str, Any]], audit: Audit) -> list[str]:
     completeness = completeness if np.isfinite(completeness) else scm.completeness_
     if np.isfinite(completeness):
         share = max(float(completeness), 0)
-        by = "The concepts and the context" if list(scm.context) else "The concepts"
         rest = f"; the other {percent(1 - share)} comes from things that they do not cover" * (share < 0.995)
-        finding.append(f"{by} account for {percent(share)} of the variation in the model's score{rest}.")
+        if np.size(scm.context):
+            together = audit.figures.get("completeness_with_context")
+            context = listed([str(each) for each in np.atleast_1d(scm.context)])
+            rest = (
+                f", and {percent(together)} together with {context}"
+                if together
+                else f", apart from {context}"
+            )
+        finding.append(
+            f"The concepts account for {percent(share)} of the variation in the model's score{rest}."
+        )
     return finding
 
 
@@ -134,6 +144,6 @@ def _largest(clear: list[tuple[Any, dict[str, Any]]]) -> str:
     )
     return (
         f"The concept that moves the model most is {top['name']}: on average it{against} "
-        f"{'raises' if effect > 0 else 'lowers'} the probability of class {subject} by {number(abs(effect))} "
-        f"({number(low)} to {number(high)}), measured {where}."
+        f"{'raises' if effect > 0 else 'lowers'} the probability of class {subject} "
+        f"by {probability(abs(effect))} ({probability(low)} to {probability(high)}), measured {where}."
     ) + (f" Next come{'s' * (len(others) == 1)} {following}." if others else "")

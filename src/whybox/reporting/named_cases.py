@@ -11,6 +11,7 @@ from whybox.results import Explanation, Explanations
 
 MOST_WHAT_IFS = 40
 MOST_COLUMNS = 60
+UNEXPLAINED = "much of the score is unexplained"
 LARGE_REMAINDER = 0.5  # of the spread of the scores
 
 
@@ -33,13 +34,13 @@ def _chosen(batch: Explanations) -> dict[int, str | None]:
     large = left > max(LARGE_REMAINDER * batch.before.std(0).max(), 1e-3)
     failing: dict[int, str | None] = {int(row): "an edit missed its concept" for row in rows[missed][:2]}
     for row in np.argsort(-left, kind="stable")[: FAILURES - len(failing)]:
-        failing |= {int(row): "much of the score is unexplained"} if large[row] else {}
+        failing |= {int(row): UNEXPLAINED} if large[row] else {}
     others = rows[~np.isin(rows, list(failing))]
     # Bands of equal width, so that rare high scores are shown; each band's rows are taken as they come.
     bands = np.floor(5.999 * (score.max() - score) / max(np.ptp(score), 1e-12))
     typical = in_turn(others, bands if len(batch.classes) == 2 else batch.decision, CASES - FAILURES)
-    flagged = {row: "much of the score is unexplained" if large[row] else None for row in typical}
-    return flagged | failing
+    flagged = {row: UNEXPLAINED if large[row] else None for row in typical}
+    return dict(sorted((flagged | failing).items(), key=lambda each: (bool(each[1]), -score[each[0]])))
 
 
 def _case(case: Explanation, scm: Any) -> dict[str, Any]:
