@@ -1,0 +1,89 @@
+from io import BytesIO
+
+import networkx as nx
+import numpy as np
+import pytest
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.text import Text
+from product import toys
+
+import whybox as wb
+from whybox.plots.layering import layered
+from whybox.results import Transitions
+
+AWKWARD = r"$\nope{$ <b>"
+
+
+def words(figure):
+    """All the text of a figure, once it has been drawn."""
+    figure.savefig(BytesIO(), format="png", dpi=30)
+    return " ".join(each.get_text() for each in figure.findobj(Text)).replace(r"\$", "$").replace("\n", " ")
+
+
+def test_each_result_is_drawn_with_the_users_names_as_text(either):
+    explainer, X, _ = either
+    explainer.rename({explainer.concept_names_[0]: AWKWARD})
+    explanations = explainer.explain(X)
+    results = [explanations[0], explanations[:2], explainer.what_if(X, {AWKWARD: 1}), explainer.transform(X)]
+    results.append(explainer.effects(X))
+    if isinstance(explainer, wb.ConceptSCM):
+        results += [explainer.attributions(X), explainer.graph_]
+    else:
+        results += [explainer.flips(X[:3]), explainer.transitions(X), explainer.variants(X)]
+    for result in results:
+        assert AWKWARD in words(wb.plot(result))
+
+
+def test_an_explanation_shows_the_users_image_and_each_answer(finder, bars):
+    case = finder.explain(bars[:1])[0]
+    panels = wb.plot(case).axes
+    assert (panels[0].images[0].get_array()[..., 0] == bars[0]).all()
+    assert [each.get_xlabel().split()[0] for each in panels] == [
+        case.decision,
+        *(e.decision for e in case.what_ifs),
+    ]
+
+
+def test_reconstructions_are_drawn_on_request(finder, bars):
+    flips = finder.flips(bars[:1])
+    shown = wb.plot(flips, reconstructions=True).axes[0].images[0].get_array()[..., 0]
+    np.testing.assert_allclose(shown / 255, flips.decoded[0, 0], atol=0.003)
+
+
+def test_transitions_are_solid_for_on_dashed_for_off_and_dropped_under_a_tenth():
+    shares = np.zeros((1, 2, 3, 3))
+    shares[0, 1, 0] = [0.11, 0.8, 0.09]
+    shares[0, 0, 1] = [0.3, 0.7, 0]
+    figure = wb.plot(Transitions(np.array(list("abc")), ["bar"], shares, shares, "black box"))
+    assert [each.get_linestyle() == "solid" for each in figure.findobj(FancyArrowPatch)] == [False, True]
+    assert [each for each in words(figure).split() if "%" in each] == ["30%", "80%"]
+
+
+def test_the_graph_carries_each_total_effect(scm, loans):
+    effects = scm.effects(loans[toys.FEATURES])
+    total = effects.query("concept == 'stretched' and kind == 'total' and `class` == 'default'")[
+        "effect"
+    ].item()
+    assert f"total {total:+.2f}" in words(wb.plot(scm.graph_, effects=effects))
+
+
+def test_an_audit_shows_every_verdict_in_words(either):
+    audit = wb.audit(*either[:2])
+    text = words(wb.plot(audit))
+    assert all(check.verdict in text for check in audit.checks)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_edges_run_forward_and_pass_through_no_node(seed):
+    graph = nx.DiGraph([(a, b) for a, b in nx.gnp_random_graph(12, 0.3, seed, directed=True).edges if a < b])
+    places, routes = layered(graph)
+    for (cause, effect), route in routes.items():
+        assert (route[0], route[-1]) == (places[cause], places[effect])
+        assert (np.diff([x for x, _ in route]) == 1).all()
+        assert all(abs(y - at) > 0.5 for x, y in route[1:-1] for column, at in places.values() if column == x)
+
+
+def test_what_cannot_be_drawn_is_refused(scm):
+    for result, options in ((scm, {}), (scm.graph_, {"effect": None}), (nx.DiGraph([(1, 2), (2, 1)]), {})):
+        with pytest.raises(wb.WhyboxError):
+            wb.plot(result, **options)

@@ -1,0 +1,94 @@
+import json
+import re
+from dataclasses import replace
+from html import unescape
+
+import numpy as np
+import pytest
+from product import toys
+
+import whybox as wb
+from whybox.reporting import summary
+from whybox.reporting.embedding import Thumbnails
+
+
+def test_a_report_is_the_same_bytes_for_the_same_run(either, tmp_path):
+    explainer, X, model = either
+    wb.save(explainer, tmp_path / "run.whybox")
+    first = wb.report(explainer, X).save(tmp_path / "first.html")
+    second = wb.report(wb.load(tmp_path / "run.whybox", model), X).save(tmp_path / "second.html")
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_the_page_and_the_json_hold_the_finding_the_audit_and_the_cases(either, tmp_path):
+    explainer, X, _ = either
+    report = wb.report(explainer, X)
+    page, data = unescape(report.to_html()), json.loads(report.save(tmp_path / "r.json").read_text())
+    assert data == report.summary
+    assert re.findall("<h2>(.*?)</h2>", page) == [
+        "The finding",
+        "Can I trust it?",
+        "The concepts",
+        "Cases",
+        "Provenance",
+    ]
+    assert [each["question"] for each in data["audit"]["checks"]] == [
+        c.question for c in wb.audit(explainer, X).checks
+    ]
+    sentences = {each.row: each.sentence for each in explainer.explain(X)}
+    assert len(data["cases"]) >= 8
+    for case in data["cases"]:
+        assert case["sentence"] == sentences[case["row"]]
+    assert all(each in page for each in [*report.finding, *(case["sentence"] for case in data["cases"])])
+    assert unescape(re.search('srcdoc="(.*?)"', report._repr_html_(), re.DOTALL)[1]) == report.to_html()
+
+
+def test_the_finding_names_the_largest_effect(scm, loans):
+    X = loans[toys.FEATURES]
+    totals = scm.effects(X).query("kind == 'total' and `class` == 'default'").set_index("concept")["effect"]
+    finding = " ".join(wb.report(scm, X).finding)
+    assert "most is stretched" in finding
+    assert f"raises the probability of class default by {totals['stretched']:.2f}" in finding
+
+
+def test_a_failure_comes_before_everything_else(scm, loans, monkeypatch):
+    sound = wb.audit(scm, loans[toys.FEATURES])
+    failure = wb.Finding("planted", "failure", "This does not hold.", "Mend it.")
+    monkeypatch.setattr(summary, "audit", lambda *_: replace(sound, findings=(*sound.findings, failure)))
+    report = wb.report(scm, loans[toys.FEATURES])
+    assert report.finding[0] == "This does not hold."
+    assert report.summary["verdict"]["level"] == "failure"
+    assert report.summary["audit"]["findings"][0]["code"] == "planted"
+
+
+def test_rows_can_be_left_out(scm, loans):
+    X = loans[toys.FEATURES].set_axis("secret-" + loans["loan"])
+    assert "secret-" in wb.report(scm, X).to_html()
+    confidential = wb.report(scm, X, rows=False)
+    assert "secret-" not in confidential.to_html() + confidential.to_json()
+
+
+def test_without_rows_the_only_pictures_are_means_and_graphs(finder, bars):
+    assert wb.report(finder, bars).to_html().count("data:image/png") > 100
+    assert wb.report(finder, bars, rows=False).to_html().count("data:image/png") == 2 + len(finder.ignored_)
+
+
+def test_labels_and_scores_stay_with_their_rows_when_a_long_table_is_sampled(scm, tmp_path, monkeypatch):
+    monkeypatch.setattr("whybox.reporting.named.MOST_ROWS", 100)
+    wb.save(scm, tmp_path / "run.whybox")
+    table, alone = toys.loans(300, 2).sample(frac=1, random_state=0), wb.load(tmp_path / "run.whybox")
+    report = wb.report(
+        alone, table[toys.FEATURES], table[toys.CONCEPTS].sort_index(), table["risk"].to_numpy()
+    )
+    for case in report.summary["cases"]:
+        assert case["before"] == pytest.approx(table.loc[case["row"], "risk"])
+        assert {e["value"] for e in case["what_ifs"] if e["concept"] == "job"} == {
+            table.loc[case["row"], "job"]
+        }
+
+
+@pytest.mark.parametrize("count", [100, 1500])
+def test_pictures_of_pure_noise_keep_to_the_budget(count):
+    noise = np.random.default_rng(0).integers(0, 2, (160, 160, 3), dtype=np.uint8) * 255
+    thumbnails = Thumbnails.sharing(count)
+    assert count * len(thumbnails(noise[: thumbnails.side, : thumbnails.side])) < 3_300_000
