@@ -135,10 +135,11 @@ def test_ids_stay_as_typed_and_names_are_not_sql(read):
         ("a\n" + "\n".join(map(str, range(30))) + "\nabout 3\n", "t.csv", "Row 32.*about 3"),
         (gzip.compress(CLEAN.encode())[:-20], "t.csv.gz", "whole"),
         (gzip.compress(b"\n" * 2**27, 1), "t.csv.gz", "unpacks"),
+        ("a\n1.5\n(2.5)\n−3\n", "t.csv", "Row 3.*negative"),
         (CLEAN, "t.xlsx", "workbook"),
         (CLEAN, "t.parquet", "Cannot read"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_broken_table_names_the_cause(read, content, name, words):
     with pytest.raises(WhyboxError, match=words):

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from product import toys
 
@@ -48,6 +49,35 @@ def test_from_a_folder_to_sentences_about_a_new_image(whybox, tmp_path):
     assert (case["row"], case["decision"], case["measured_on"]) == ("new.png", "both", "black box")
     assert {each["decision"] for each in case["what_ifs"]} == {"left", "top"}
     assert "one bar" in case["sentence"]
+
+
+def test_an_interrupted_fit_keeps_the_earlier_run_and_resumes(whybox, tmp_path, monkeypatch):
+    np.save(tmp_path / "images.npy", toys.bars(200, 0))
+    run, steps, step = tmp_path / "run.whybox", [], torch.optim.AdamW.step
+    run.write_text("earlier")
+
+    def counted(optimiser):
+        steps.append(bool(list(tmp_path.glob("*.checkpoint*"))))
+        if steps.count(True) == 1:
+            raise KeyboardInterrupt
+        step(optimiser)
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", counted)
+    line = [
+        "discover",
+        tmp_path / "images.npy",
+        "--model",
+        "product.toys:read_bars",
+        "--steps",
+        230,
+        "-o",
+        run,
+    ]
+    assert (whybox(*line).code, run.read_text()) == (130, "earlier")
+    assert whybox(*line).code == 0
+    assert steps.count(True) < steps.count(False)
+    assert wb.load(run).concept_names_
+    assert not list(tmp_path.glob("*.checkpoint*"))
 
 
 def test_what_if_audit_and_report_take_images(finder, bars, whybox, tmp_path):

@@ -87,6 +87,21 @@ def test_labels_and_scores_stay_with_their_rows_when_a_long_table_is_sampled(scm
         }
 
 
+def test_a_run_with_neither_model_nor_scores_still_reports(either, tmp_path):
+    wb.save(either[0], tmp_path / "run.whybox")
+    report = wb.report(wb.load(tmp_path / "run.whybox"), either[1][:1])
+    assert "measured on the surrogate" in report.to_html()
+    assert len(report.summary["cases"]) == 1
+
+
+def test_a_fit_that_found_no_concept_reports_why(bars):
+    with pytest.warns(wb.WhyboxWarning, match="No concept"):
+        finder = wb.ConceptDiscovery(lambda x: np.full(len(x), 0.2), verbose=False, random_state=0).fit(bars)
+    report = wb.report(finder, bars)
+    assert "same class" in report.finding[0]
+    assert "constant-model" in report.to_html()
+
+
 @pytest.mark.parametrize("count", [100, 1500])
 def test_pictures_of_pure_noise_keep_to_the_budget(count):
     noise = np.random.default_rng(0).integers(0, 2, (160, 160, 3), dtype=np.uint8) * 255

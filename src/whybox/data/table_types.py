@@ -14,6 +14,7 @@ NO_NUMBER = "'none', 'na', 'n/a', 'nan', 'null', '?', '-', '–', '.'"  # missin
 NUMBER = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf(inity)?))"
 GROUPED = r"[+-]?(\d{1,3}([., ']\d{3})+|\d+)([.,]\d+)?"
 WITH_UNIT = r"[$€£] ?[+-]?[\d.,]+|[+-]?[\d.,]+ ?[%$€£]|[+-]?[\d.,]+ [\pL/°]{1,6}"
+NEGATIVE = r"\([\d.,]+\)|[\d.,]+-|[−–][\d.,]+"
 ISO_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d.*)?"
 DAYS = ["%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
 DAYS += ["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"]
@@ -99,11 +100,9 @@ class Column:
         return f"CAST({digits} AS {'BIGINT' if whole and numbers == rows else 'DOUBLE'})"
 
     def _check_strays(self, stray: str, numbers: int, strays: int) -> None:
-        grouped, units, codes, distinct = self.ask(
-            *(
-                f"count(*) FILTER ({stray} AND {self._matches(each)})"
-                for each in (GROUPED, WITH_UNIT, r"\w+")
-            ),
+        patterns = (GROUPED, NEGATIVE, WITH_UNIT, r"\w+")
+        grouped, negative, units, codes, distinct = self.ask(
+            *(f"count(*) FILTER ({stray} AND {self._matches(each)})" for each in patterns),
             f"approx_count_distinct({self.key})",
         )
         if grouped == strays:
@@ -112,9 +111,11 @@ class Column:
                 "Say how numbers are written: --decimal , for 12,5; --thousands , for 1,234.5; "
                 "--decimal , --thousands . for 1.234,5; --thousands ' ' for 1 234.",
             )
+        if negative == strays:
+            raise self.refuse(stray, "Write negative numbers with a hyphen in front, as in -1.5.")
         if distinct > 12 and numbers >= 5 * strays and codes < strays:
             raise self.refuse(stray, "The rest of the column is numbers. Correct or empty that cell.")
-        if distinct > 12 and (numbers >= 5 * strays or units == strays):
+        if distinct > 12 and (2 * numbers >= strays or units == strays):
             warn(str(self.refuse(stray, "That is not a plain number, so the whole column is read as text.")))
 
     def _date(self) -> str | None:
