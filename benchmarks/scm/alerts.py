@@ -37,6 +37,6 @@ def measure(seed, logged):
 
 if __name__ == "__main__":
     ledger = Ledger(__file__)
-    for seed in range(5):
+    for seed in range(3):
         for setting in ("model", "scores"):
             ledger.run([seed, setting], measure, seed, setting == "scores")

@@ -1,4 +1,4 @@
-"""Results as a small JSON file that is written after each run, so that a benchmark resumes where it stopped."""
+"""Results as a small JSON file written after each run, so that a benchmark can resume."""
 
 import argparse
 import json

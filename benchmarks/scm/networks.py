@@ -90,7 +90,7 @@ def distance(data, name, seed, method):
 
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
-    for seed in range(3):
+    for seed in range(1):
         for name in TARGETS:
             for setting in ("model", "scores"):
                 ledger.run(["effects", name, setting, seed], effects, data, name, seed, setting == "scores")

@@ -1,5 +1,6 @@
 """What-ifs on planted worlds: the default in three settings, the published variants, and the floor."""
 
+import argparse
 from functools import cache
 from itertools import product
 
@@ -9,8 +10,6 @@ import whybox as wb
 from benchmarks.scm.ledger import Ledger
 
 MAIN_WORLDS = ("confounded", "interaction", "outside")
-OTHER_WORLDS = ("covariate", "categorical", "many classes")
-SEEDS = range(5)
 SETTINGS = ("model, labels at hand", "model, 10% labelled", "scores, labels at hand")
 PUBLISHED = {
     "global": {"mechanism": "global"},
@@ -85,15 +84,22 @@ def floor(name, noise, seed):
 
 
 def main():
-    ledger = Ledger(__file__)
-    cases = [*product(MAIN_WORLDS, [0.5], SEEDS), *product(MAIN_WORLDS, [1.0], SEEDS)]
-    for case in [*cases, *product(OTHER_WORLDS, [0.5], SEEDS[:2])]:
-        for setting in SETTINGS:
-            ledger.run([*case, setting], default, *case, setting)
-        ledger.run([*case, "floor"], floor, *case)
-    for case in cases:
-        for variant, settings in PUBLISHED.items():
-            ledger.run([*case, variant], published, *case, settings)
+    methods = [*SETTINGS, "floor", *PUBLISHED]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", nargs="+", default=MAIN_WORLDS, choices=wb.samples.WORLDS)
+    parser.add_argument("--methods", nargs="+", default=methods, choices=methods)
+    parser.add_argument("--noise", nargs="+", default=[0.5, 1.0], type=float)
+    parser.add_argument("--seeds", default=5, type=int)
+    arguments, ledger = parser.parse_args(), Ledger(__file__)
+    for noise in arguments.noise:
+        for case in product(arguments.worlds, [noise], range(arguments.seeds)):
+            for method in arguments.methods:
+                if method in SETTINGS:
+                    ledger.run([*case, method], default, *case, method)
+                elif method == "floor":
+                    ledger.run([*case, method], floor, *case)
+                else:
+                    ledger.run([*case, method], published, *case, PUBLISHED[method])
 
 
 if __name__ == "__main__":

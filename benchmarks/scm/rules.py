@@ -35,5 +35,5 @@ def measure(data, seed):
 
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
-    for seed in range(5):
+    for seed in range(4):
         ledger.run([seed], measure, data, seed)

@@ -4,6 +4,7 @@ A graph is a `networkx.DiGraph` without cycles. An edge with `oriented=False` co
 way, and `support` is the share of bootstrap samples in which a learner joined its two ends.
 """
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any
@@ -21,10 +22,14 @@ def resolve(name: Any, known: Sequence[str]) -> str:
     """The one of `known` that `name` means, whatever its case and the spaces around it."""
     if name in known:
         return name
-    same = [each for each in known if each.strip().casefold() == str(name).strip().casefold()]
+    same = [each for each in known if _folded(each) == _folded(name)]
     if len(same) != 1:
         raise unknown("concept", name, known)
     return same[0]
+
+
+def _folded(name: Any) -> str:
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
 def pairs(edges: Any, known: Sequence[str]) -> list[Edge]:
@@ -121,7 +126,7 @@ def rivals(graph: nx.DiGraph, most: int, rng: np.random.Generator) -> list[nx.Di
 
     pool = [(reach(each), each) for each in drawn.values()]
     low = high = reach(concepts)
-    chosen = []
+    chosen: list[nx.DiGraph] = []
     while pool and len(chosen) < most:
         gains = [np.sum(np.maximum(span, high) - np.minimum(span, low)) for span, _ in pool]
         span, best = pool.pop(int(np.argmax(gains)))

@@ -21,6 +21,9 @@ def audit_named(explainer: NamedExplainer, X: Any, concepts: Any = None, scores:
     evidence = explainer.evidence(X, concepts=concepts, scores=scores)
     judged = [judge(measured) for take in FIGURES for measured in take(evidence)]
     figures = {check.name: check.figure for check, _ in judged}
+    for check, _ in judged:
+        if check.name == "completeness_with_context" and check.baseline is not None:
+            figures["completeness"] = check.baseline
     findings = [finding for _, finding in judged if finding] + list(_caveats(evidence, figures))
     findings.sort(key=lambda each: SEVERITIES.index(each.severity))
     return Audit(figures, tuple(check for check, _ in judged), tuple(findings))

@@ -1,4 +1,4 @@
-"""The figures of an audit of named concepts. Each function yields nothing where its figure cannot be taken."""
+"""The figures of an audit of named concepts. One that cannot be taken is not yielded."""
 
 from collections.abc import Iterator
 
@@ -58,13 +58,14 @@ def scoring(evidence: Evidence) -> Iterator[Measured]:
     alone = evidence.context[:, :0]
     complete = _explained(concept_design(evidence.codes, evidence.sizes, alone), evidence.linked)
     together = _explained(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
-    about = f" With the context, {together:.0%}." if evidence.context.shape[1] else ""
+    about = ""
     if together <= QUESTIONS["completeness"].warning:
-        about += "".join(
-            f" A concept for '{each.description}' would add {each.gain:.0%}."
-            for each in rule_proposals(evidence, 1)
-        )
-    yield Measured("completeness", complete, 0.0, about, margin=max(complete, together))
+        for each in rule_proposals(evidence, 1):
+            about = f" A concept for '{each.description}' would add {each.gain:.0%}."
+    if evidence.context.shape[1]:
+        yield Measured("completeness_with_context", together, complete, about)
+    else:
+        yield Measured("completeness", complete, 0.0, about)
     if evidence.uses_soft or not evidence.exact.all():
         yield Measured("leakage" if evidence.uses_soft else "degree", leakage(evidence), 0.0)
     yield from _circularity(evidence)
@@ -93,7 +94,7 @@ def leakage(evidence: Evidence) -> float:
 
 
 def _circularity(evidence: Evidence) -> Iterator[Measured]:
-    """How nearly a binary label is "the score is above some cut", where rows lie thick on both sides of it."""
+    """How nearly a binary label is "the score is above some cut", where rows lie thick around the cut."""
     assert evidence.linked is not None
     found = {}
     for k in np.flatnonzero((evidence.sizes == 2) & ~evidence.exact):
@@ -113,7 +114,7 @@ def _circularity(evidence: Evidence) -> Iterator[Measured]:
 
 
 def structure(evidence: Evidence) -> Iterator[Measured]:
-    """Predicted concepts depend on each other through their shared inputs, so only labels can test a graph."""
+    """Predicted concepts depend on each other through the inputs, so only labels can test a graph."""
     names, whole = evidence.names, (evidence.labels >= 0).all(axis=1)
     if len(names) < 2:
         return

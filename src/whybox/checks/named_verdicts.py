@@ -45,15 +45,21 @@ QUESTIONS = {
         "The concepts explain {figure:.0%} of the variation in the score.{about}",
         "Most of a row's score has other reasons. Add concepts; whybox.propose suggests some.",
     ),
+    "completeness_with_context": Question(
+        "incomplete", 1, 0.5, 0.05,
+        "What share of the score's variation do the concepts and the context explain?", "the concepts alone",
+        "The concepts and the context explain {figure:.0%} of the variation in the score.{about}",
+        "Most of a row's score has other reasons. Add concepts; whybox.propose suggests some.",
+    ),
     "leakage": Question(
         "leakage", -1, 0.1, 0.15,
-        "How much more do the concepts' probabilities tell of the score than their values do?", "nothing more",
+        "How much more of the score do the concepts' probabilities tell than their values?", "nothing more",
         "The concepts' probabilities explain {figure:.0%} more of the score than their values.",
-        "They carry more than their names say, so setting one is not to be trusted. Use the default mechanism.",
+        "They carry more than their names say, so what-ifs go wrong. Use the default mechanism.",
     ),
     "degree": Question(
         "matter-of-degree", -1, 0.2, None,
-        "How much more do the concepts' probabilities tell of the score than their values do?", "nothing more",
+        "How much more of the score do the concepts' probabilities tell than their values?", "nothing more",
         "How clearly a row shows its concepts explains {figure:.0%} more of the score than their values.",
         "The what-ifs use only the values. Finer ones, such as low, middle and high, would explain more.",
     ),
@@ -97,7 +103,7 @@ QUESTIONS = {
         "drift", -1, 0.08, 0.15,
         "How far are these rows from those of the fit?", "the same distribution",
         "{about} is distributed otherwise than in the fit (total variation {figure:.2f} beyond chance).",
-        "Fit again on rows like these. If they were picked on purpose, such as alerts, audit a random sample.",
+        "Fit again on rows like these. If they were picked, as alerts are, audit a random sample.",
     ),
 }  # fmt: skip
 

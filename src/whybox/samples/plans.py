@@ -1,4 +1,4 @@
-"""What each planted world is made of. Concepts are a to e, and a decoy that goes with them but shows nowhere."""
+"""The planted worlds. Concepts are a to e, and a decoy that goes with them but shows nowhere."""
 
 from dataclasses import dataclass, field
 

@@ -55,11 +55,11 @@ class World:
         return other
 
     def true_what_if(self, changes: Mapping[str, Any]) -> np.ndarray:
-        """The model's answers on the test rows, each drawn again from its own noise with these concepts set."""
+        """The model's answers on the test rows, each redrawn from its own noise with these concepts set."""
         return self._answers(self._noise, changes)
 
     def expected_what_if(self, changes: Mapping[str, Any], draws: int = 32) -> np.ndarray:
-        """The floor for any method: the same from the true mechanisms, without knowing the concepts' noise."""
+        """The floor for any method: the same from the true mechanisms, but not the concepts' true noise."""
         rng = np.random.default_rng(self._seed)
         return np.mean(
             [self._answers(self._process.redrawn(self._noise, rng), changes) for _ in range(draws)], 0
@@ -84,7 +84,7 @@ def planted(
     n_test: int = 2000,
     random_state: int | None = None,
 ) -> World:
-    """One of `WORLDS`. Each concept shifts four of 30 features by about 1, under noise of deviation `noise`."""
+    """One of `WORLDS`. Each concept shifts four of 30 features by about 1, under Gaussian `noise`."""
     if name not in PLANS:
         raise unknown("world", name, PLANS)
     if not isinstance(noise, int | float) or not 0 <= noise < np.inf:

@@ -1,4 +1,4 @@
-"""Labels, scores, weights and the held-out split, lined up with the inputs: frames by index, arrays by place."""
+"""Labels, scores, weights and the split, lined up with the inputs: frames by index, arrays by place."""
 
 from collections.abc import Mapping
 from numbers import Real
@@ -48,7 +48,7 @@ def by_position(values: Any, X: Any, what: str) -> Any:
 
 
 def label_frame(concepts: Any, X: Any, names: list[str] | None = None) -> pd.DataFrame:
-    """Labels from a frame, a series, a dict or an array, or from names of columns of `X`, or a list of those."""
+    """Labels from a frame, a series, a dict, an array, names of columns of `X`, or a list of those."""
     if isinstance(concepts, str):
         if not is_frame(X) or concepts not in to_pandas(X).columns:
             raise unknown("column", concepts, to_pandas(X).columns if is_frame(X) else [])
@@ -113,7 +113,7 @@ def score_matrix(scores: Any, X: Any, classes: np.ndarray | None = None) -> tupl
     if numbers.size and not whole and (numbers.min() < -1e-6 or numbers.max() > 1 + 1e-6):
         raise WhyboxError(
             f"Expected scores to be probabilities or class labels, got values from {numbers.min():.3g} to "
-            f"{numbers.max():.3g}. Divide a score such as 0 to 1000 by its maximum; pass logits through expit."
+            f"{numbers.max():.3g}. Divide points by their maximum; pass logits through expit."
         )
     named = is_frame(scores) and frame.shape[1] > 1
     if named and classes is not None and set(frame.columns) == set(classes.tolist()):

@@ -1,4 +1,4 @@
-"""The default's what-ifs for real rows: on the black box through edits, or on the surrogate with the remainder."""
+"""The default's what-ifs: on the black box through edits, or on the surrogate with the remainder."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from whybox.blackbox import BlackBox
+from whybox.scm.coupling import softmax
 from whybox.scm.editing import GivenEditor, TableEditor
 from whybox.scm.hashing import distinct, mix, row_keys, uniform
 from whybox.scm.propagation import first_of, propagate, thin
@@ -100,7 +101,7 @@ class Counterfactuals:
     def _measure(
         self, row: np.ndarray, new: np.ndarray, checked: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The black box's scores for each edit, and the concepts that the `checked` ones show (-1: no edit)."""
+        """The black box's scores for each edit, and what the `checked` ones show (-1: no edit)."""
         assert self.box is not None and self.editor is not None
         visible, old = self.editor.visible, self.query.codes[row]
         scores, shown = self.before[row], np.full((len(checked), new.shape[1]), -1)
@@ -124,27 +125,30 @@ class Counterfactuals:
         columns[[each.concept for each in self.editor.columns]] = True
         return ~(((do >= 0) @ self.surrogate.reach) & ~((do >= 0) & columns)).any(axis=1)
 
-    def variations(self, row: np.ndarray, do: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-        """The surrogate's change in the scaled scores under each fit, and under each rival graph.
+    def variations(
+        self, row: np.ndarray, do: np.ndarray, scale: Scale, on_box: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The surrogate's change in the scaled scores under each fit, and under each reading of the data.
 
-        Both are questions × fits or graphs × classes.
+        Both are questions × fits or readings × classes. The readings are the first fit, the rival graphs and,
+        where the black box cannot be asked, the mean score in place of the row's own remainder.
         """
         surrogate, codes, context = self.surrogate, self.query.codes[row], self.query.context[row]
         keys = surrogate.keys(codes, do, context)
         holders, places = distinct(keys)
-        asked = codes[holders], do[holders], context[holders], keys[holders]
-        found = []
-        for graph, fits in (
-            (surrogate.mechanisms, surrogate.outcome.fits),
-            *((each, 1) for each in surrogate.rivals),
-        ):
-            branches = propagate(graph, *asked, fits)
+        asked, found = (codes[holders], do[holders], context[holders], keys[holders]), []
+        for turn, graph in enumerate([surrogate.mechanisms, *surrogate.rivals]):
+            branches = propagate(graph, *asked, 1 if turn else surrogate.outcome.fits)
             ask, branch = _spread(np.bincount(branches.source), places)
             moved = self._moved(row[ask], surrogate.shifts(asked[0], branches)[branch])
-            change = scale(moved) - scale(self.before[row[ask]])[:, None]
-            found.append(
-                np.add.reduceat(branches.weights[branch][:, :, None] * change, first_of(ask), axis=0)
-            )
+            changes = [scale(moved) - scale(self.before[row[ask]])[:, None]]
+            if not turn and not on_box and scale is unscaled and surrogate.expectation:
+                altered = (branches.codes != asked[0][branches.source])[branch]
+                patterns = np.where(altered, branches.codes[branch], codes[ask]), codes[ask]
+                new, old = (softmax(surrogate.expectation(each, context[ask])) for each in patterns)
+                changes.append(new - old)
+            weights = branches.weights[branch][:, :, None]
+            found += [np.add.reduceat(weights[:, : each.shape[1]] * each, first_of(ask)) for each in changes]
         return found[0], np.concatenate([found[0][:, :1], *found[1:]], axis=1)
 
 

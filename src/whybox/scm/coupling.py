@@ -27,7 +27,8 @@ def transition(p: np.ndarray, q: np.ndarray, seen: np.ndarray) -> np.ndarray:
     c = [U < p]. `p`, `q` and the result are rows × fits × values; `seen` has one value a row.
 
     Think of a race: given c = i at time T ~ Exp(1), value j finishes under q at r_j·T + Exp(q_j), where
-    r = p / q, and i at r_i·T exactly. So nobody has finished by r·T with chance S(r) = 1 / (1 + Σ q_j (r − r_j)₊),
+    r = p / q, and i at r_i·T exactly. So nobody has finished by r·T with chance
+    S(r) = 1 / (1 + Σ q_j (r − r_j)₊),
     and between two neighbouring ratios the values that have started share the drop in S in proportion to q.
     """
     p, q = np.maximum(p, 1e-12), np.maximum(q, 1e-12)

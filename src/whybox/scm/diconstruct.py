@@ -1,7 +1,7 @@
 """DiConStruct (Moreira, Bono, Cardoso, Saleiro, Figueiredo and Bizarro, 2024).
 
 logit ĉ_k = b_k + logit u_k + Σ_parents w_jk · logit ĉ_j, and the score is one more node, without a u. A
-variable with V values has V − 1 logits, each against its first value; for two values that is the published form.
+variable with V values has V − 1 logits, each against its first value; V = 2 is the published form.
 """
 
 from dataclasses import dataclass

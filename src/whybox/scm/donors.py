@@ -59,7 +59,7 @@ class Donors:
     def _similar(
         self, table: Table, read: Read, values: np.ndarray, codes: np.ndarray, keys: np.ndarray
     ) -> np.ndarray:
-        """Donors that are near in the other features, and rank among their kind as the row does among its own.
+        """Donors near in the other features, which rank among their kind as the row does among its own.
 
         The nearest in the concept's own features would all sit on the rule's boundary, and understate it.
         """
@@ -143,7 +143,7 @@ def fit_donors(
 def _matched(
     rows: np.ndarray, codes: np.ndarray, setting: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """For each row, one with another value in a like setting: a teacher also reads a concept from its relatives."""
+    """For each row, one with another value in a like setting, which a teacher also goes by."""
     others = rng.permutation(np.flatnonzero((codes != codes[rows[0]]) & (codes >= 0)))[:2000]
     distance = cdist(setting[rows], setting[others], "sqeuclidean") if setting.shape[1] else 0
     return others[np.argmin(distance + 0.5 * rng.random((len(rows), len(others))), axis=1)]

@@ -1,4 +1,4 @@
-"""Editing real inputs so that they show other concepts: a table by shifts and donors, or through an `Editor`."""
+"""Editing real inputs to show other concepts: a table by shifts and donors, or through an `Editor`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ class TableEditor:
     @cached_property
     def visible(self) -> np.ndarray:
         """The concepts whose change alters a row."""
-        visible = self.fitted.shifts.depends.any(axis=1)
+        visible = np.asarray(self.fitted.shifts.depends.any(axis=1))
         visible[[each.concept for each in self.columns] + [each.concept for each in self.fitted.donors]] = (
             True
         )

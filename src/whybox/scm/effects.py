@@ -71,7 +71,7 @@ class Contrast:
         parts = [
             [
                 np.tensordot(shares[rows], self._against(each), 1)
-                for each in engine.variations(row, do, self.scale)
+                for each in engine.variations(row, do, self.scale, self.on_box)
             ]
             for rows, row, do in self._questions(some, ROWS_AT_ONCE // 8)
         ]

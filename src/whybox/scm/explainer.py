@@ -149,7 +149,7 @@ class ConceptSCM(BaseEstimator):
         return asking.explain(asking.query(X, concepts, scores), threshold, fixed)
 
     def attributions(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
-        """Rows × concepts: Σ over a concept's values of |P(y | do(value)) − P(y)|, for the row's likeliest class."""
+        """Rows × concepts: Σ over the values of |P(y | do(value)) − P(y)|. y is the decided class."""
         return self._ready().attributions(self._ready().query(X, concepts, scores))
 
     def effects(
@@ -226,7 +226,8 @@ class ConceptSCM(BaseEstimator):
         self.blackbox_ = box
         self.graph_ = fitted.graph.copy()
         self.feature_names_in_ = list(fitted.reader.table.template) if fitted.reader.kind == "frame" else None
-        self.format_ = fitted.reader.image_format and ImageFormat.from_state(fitted.reader.image_format)
+        image_format = fitted.reader.image_format
+        self.format_ = ImageFormat.from_state(image_format) if image_format else None
         self.holdout_ = fitted.holdout
         self.completeness_ = fitted.figures["completeness"]
         self.unreliable_ = {

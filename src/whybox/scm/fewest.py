@@ -1,4 +1,4 @@
-"""The fewest concept changes that alter a decision. The surrogate screens sets; the black box has the last word."""
+"""The fewest concept changes that alter a decision. The surrogate screens; the black box confirms."""
 
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -44,7 +44,7 @@ class Search:
             np.concatenate([np.arange(n) for n in sizes]),
         )
         lead = np.where(self.allowed[rows], self._lead(rows[:, None], self.after[rows]), np.inf)
-        ranked, found = np.argsort(lead.round(9), axis=1, kind="stable"), {}
+        ranked, found = np.argsort(lead.round(9), axis=1, kind="stable"), dict[int, Change]()
         for size in range(1, MOST_CHANGES + 1):
             pending = np.flatnonzero([row not in found for row in rows])
             picks = np.array(

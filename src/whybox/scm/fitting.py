@@ -1,4 +1,4 @@
-"""The steps of a fit: teach the concepts, fill in labels, settle the graph, fit the equations and the edits."""
+"""The steps of a fit: teach the concepts, fill in labels, settle the graph, fit equations and edits."""
 
 import hashlib
 import sys
@@ -22,7 +22,7 @@ from whybox.scm.graphs import edge_strengths, given_graph, learned_graph
 from whybox.scm.imputation import Imputer, samples_of
 from whybox.scm.outcome import Link
 from whybox.scm.published import Published, fit_published
-from whybox.scm.reliability import doubts, is_selected
+from whybox.scm.reliability import doubts, is_selected, without_scarce
 from whybox.scm.settings import STORED, check_threshold, listed
 from whybox.scm.sources import editor_places
 from whybox.scm.support import Support
@@ -44,10 +44,11 @@ def fit(
         vocabulary.position(name)
     graph, places = given_graph(settings.graph, names), editor_places(editor, names)
     exact = np.isin(np.arange(len(names)), [each.concept for each in data.columns])
-    selected = not exact.all() and is_selected((train.labels[:, ~exact] >= 0).any(axis=1), train.scores)
+    selected = not exact.all() and is_selected(train.labels[:, ~exact], train.scores)
     exact |= (np.array(places) >= 0) & hasattr(editor, "transform")
     teacher, crossed, samples = _filled(settings, data, link, selected, rng)
     reasons, doubtful = doubts(vocabulary, train.labels, crossed, exact)
+    samples = without_scarce(samples, train.labels, graph, names, rng)
     notes = _notes(
         data, selected, box is not None and default and (data.reader.tabular or editor is not None)
     )
@@ -176,16 +177,15 @@ def _notes(data: TrainingRows, selected: bool, on_box: bool) -> list[str]:
     notes = []
     if len(data.train.labels) < data.available:
         notes.append(
-            f"The fit used a sample of {len(data.train.labels):,} of {data.available:,} rows, which favours labelled "
-            "rows and rare values and is weighted to stand for all. max_rows= raises the limit."
+            f"The fit used a sample of {len(data.train.labels):,} of {data.available:,} rows. It favours "
+            "labelled rows and rare values, and is weighted to stand for all. max_rows= raises the limit."
         )
     if selected:
         notes.append(
-            "The labelled rows were chosen by their score. The model is fitted to all rows, with labels filled in "
-            "by teachers that saw only those; concept accuracy describes the labelled rows, all else every row."
+            "The labelled rows were chosen by their score, so teachers filled in the other rows' labels. "
+            "Concept accuracy describes the labelled rows; every other figure describes all rows."
         )
+        warn(notes[-1])
     if not on_box:
         notes.append("What-ifs are measured on the surrogate, and not checked on the black box.")
-    if selected:
-        warn(notes[-1 - (not on_box)])
     return notes

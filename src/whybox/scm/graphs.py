@@ -46,20 +46,22 @@ def learned_graph(
         return as_graph([], names)
     if selected:
         warn(
-            "The graph is learned from filled-in labels, because choosing rows by their score makes unrelated "
+            "The graph is learned from filled-in labels, since choosing rows by their score makes unrelated "
             "concepts look related. Check it, or give your own."
         )
         codes = sample.codes[: len(codes)]
     if selected or np.ptp(weights) > 0:
-        # The learners take no weights, so rows are kept in proportion to theirs; and no more than were labelled.
+        # The learners take no weights, so rows are kept in proportion: no more than were labelled.
         pool = rows if selected else labelled
         kept = pool[rng.random(len(pool)) * np.quantile(weights[pool], 0.95) < weights[pool]]
         rows = rng.permutation(kept)[: len(labelled)] if len(kept) >= FEWEST_ROWS else pool
     frame = pd.DataFrame(np.where(codes >= 0, codes, np.nan), columns=names)
-    # A covariate that drives two concepts would pass for an edge between them, so it joins as an earlier node.
+    # A covariate that drives two concepts would pass for an edge between them, so it is a node too.
     bins = 2 if learner_named(method) in ("lingam", "notears") else CONTEXT_BINS
     covariates = {f"context {at}": _binned(data.train.rows.values[:, at], bins) for at in data.context}
-    varied = [name for name in names if frame[name].iloc[rows].nunique() > 1]
+    # A test given a barely labelled concept has no rows to reject with, and would cut true edges.
+    enough = (data.train.labels >= 0).sum(axis=0) >= FEWEST_ROWS
+    varied = [name for k, name in enumerate(names) if enough[k] and frame[name].iloc[rows].nunique() > 1]
     if len(varied) < 2:
         return as_graph([], names)
     graph = learn_graph(

@@ -38,7 +38,7 @@ class Imputer:
                 soft[missing[:, k], k, : self.sizes[k]], rng.random(missing[:, k].sum())
             )
         usable = gappy[~missing[:, gappy].all(axis=0)]
-        blank = missing[:, usable].all(axis=1)
+        blank = np.asarray(missing[:, usable].all(axis=1))
         hints = soft[:, :, 1:][:, np.arange(1, soft.shape[2]) < self.sizes[:, None]]
         everyone = np.arange(len(self.sizes))
         for _ in range(SWEEPS):

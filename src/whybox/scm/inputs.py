@@ -94,7 +94,7 @@ class Reader:
             return X
         if self.kind == "frame" and not is_frame(X):
             raise WhyboxError(
-                f"Expected a frame, as in the fit, since columns are matched by name; got {type(X).__name__}. "
+                f"Expected a frame, as in the fit, to match columns by name; got {type(X).__name__}. "
                 "Keep one row as X.iloc[[0]]."
             )
         return self.typed(self.conform(to_pandas(X)), X)
@@ -131,7 +131,8 @@ class Reader:
         if missing:
             more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
             raise WhyboxError(
-                f"The table lacks the fit's column{'s' * (len(missing) > 1)} {', '.join(map(repr, missing[:5]))}"
+                f"The table lacks the fit's column{'s' * (len(missing) > 1)} "
+                f"{', '.join(map(repr, missing[:5]))}"
                 f"{more}. Columns are matched by name: add or rename them."
             )
         return frame[columns]

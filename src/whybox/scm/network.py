@@ -24,7 +24,7 @@ class Dense(nn.Module):
 
 
 class ExogenousNetwork(nn.Module):
-    """Features to logits, members × rows × concepts × values. Each member of a cross-fit is a whole network."""
+    """Features to logits, members × rows × concepts × values. Each member is a whole network."""
 
     padding: Tensor
 

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from whybox.metrics.scores import centred_logs, floor_of
 from whybox.scm.additive import Additive, Sample, design
 from whybox.scm.coupling import softmax, transition
-from whybox.scm.regression import least_squares
+from whybox.scm.regression import least_squares, multinomial
 
 RIDGE = 0.01
 PAIRS_A_ROUND = 3
@@ -20,7 +20,7 @@ ROWS_TO_CHOOSE_PAIRS = 30_000
 
 @dataclass(frozen=True)
 class Link:
-    """Centred log-probabilities, which for two classes are ± half the logit; for hard labels, probabilities."""
+    """Centred log-probabilities (for two classes, ± half the logit); for hard labels, probabilities."""
 
     hard: bool
     floor: float
@@ -65,6 +65,15 @@ def fit_outcome(
     return Additive.of(terms, sizes, np.stack(fitted, axis=1))
 
 
+def fit_expectation(
+    terms: list[list[int]], sizes: np.ndarray, sample: Sample, scores: np.ndarray
+) -> Additive:
+    """The logits of the mean score given the concepts. Unlike g, it assumes nothing of the remainder."""
+    groups, sums = sample.grouped(sorted({k for term in terms for k in term}), scores[sample.rows])
+    columns = design(terms, sizes, groups)
+    return Additive.of(terms, sizes, multinomial(columns, sums, np.full(columns.shape[1], RIDGE))[:, None])
+
+
 def _fit(
     terms: list[list[int]], parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.ndarray
 ) -> np.ndarray:
@@ -103,7 +112,7 @@ def _terms(parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.nda
 def _pruned(
     terms: list[list[int]], sizes: np.ndarray, sample: Sample, linked: np.ndarray, count: float
 ) -> list[list[int]]:
-    """Without the pairs that later ones made needless. Where concepts overlap, those would share the credit."""
+    """Without the pairs that later ones made needless. They would share the credit."""
     columns, targets = design(terms, sizes, sample), linked[sample.rows]
     weighted = columns.T * sample.weights
     gram, sums, squares = weighted @ columns, weighted @ targets, sample.weights @ (targets**2).sum(axis=1)

@@ -1,9 +1,14 @@
 """What the labels cannot support: concepts without a confident effect, and labels taken only from alerts."""
 
+from dataclasses import replace
+
+import networkx as nx
 import numpy as np
 from scipy.stats import rankdata
 
 from whybox.data.concepts import Vocabulary
+from whybox.graph import SCORE
+from whybox.scm.additive import Sample
 
 FEWEST_LABELS = 30
 FEWEST_OF_A_VALUE = 5
@@ -26,13 +31,39 @@ def separation(score: np.ndarray, marked: np.ndarray) -> tuple[float, float]:
     return float(area), float((area - 0.5) / np.sqrt((some + others + 1) / (12 * some * others)))
 
 
-def is_selected(labelled: np.ndarray, scores: np.ndarray) -> bool:
+def is_selected(labels: np.ndarray, scores: np.ndarray) -> bool:
     """Do the labelled rows have other scores than the rest?"""
+    labelled = labels.max(axis=1) >= 0
     if labelled.mean() > 0.95:
         return False
     return any(
         area > SELECTION_AUC and z > 4 for area, z in (separation(each, labelled) for each in scores.T)
     )
+
+
+def without_scarce(
+    samples: list[Sample],
+    labels: np.ndarray,
+    graph: nx.DiGraph | None,
+    names: list[str],
+    rng: np.random.Generator,
+) -> list[Sample]:
+    """The samples with each barely labelled concept shuffled, unless the user's graph runs through it.
+
+    Filled in from so little, such a concept is a rough copy of another, and would take some of its credit.
+    """
+    counts = (labels >= 0).sum(axis=0)
+    scarce = [
+        k
+        for k in np.flatnonzero(counts < min(FEWEST_LABELS, len(labels)))
+        if graph is None or set(graph.successors(names[k])) <= {SCORE}
+    ]
+    if not scarce:
+        return samples
+    shuffled = [replace(sample, codes=sample.codes.copy()) for sample in samples]
+    for sample in shuffled:
+        sample.codes[:, scarce] = rng.permuted(sample.codes[:, scarce], axis=0)
+    return shuffled
 
 
 def doubts(

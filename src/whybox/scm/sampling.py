@@ -6,7 +6,7 @@ RARE_SHARE = 0.05  # of the sample: a value with fewer rows than this keeps them
 
 
 def sample_rows(codes: np.ndarray, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """About `most` positions, and each one's chance of being drawn. Labelled rows and rare values come first."""
+    """About `most` positions, and each one's chance. Labelled rows and rare values come first."""
     if len(codes) <= most:
         return np.arange(len(codes)), np.ones(len(codes))
     claim = np.full(len(codes), most / len(codes))

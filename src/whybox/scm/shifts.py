@@ -1,4 +1,4 @@
-"""How a table's features move with the concepts: x′ = x + E[x | c′] − E[x | c], where x depends on c at all."""
+"""How a table's features move with the concepts: x′ = x + E[x | c′] − E[x | c], where x depends on c."""
 
 from dataclasses import dataclass
 
@@ -49,7 +49,7 @@ class Shifts:
             for place in np.flatnonzero(moving[k, touched]):
                 means = self.means[k, :, touched[place]]
                 steps[place, rows] += means[new[rows, k]] - means[old[rows, k]]
-        for at, step in zip(touched, steps, strict=True):
+        for at, step in zip(touched.tolist(), steps, strict=True):
             rows = np.flatnonzero(step)
             start, feature = values[rows, at], table.features[at]
             end = np.sinh(np.arcsinh(start) + step[rows]) if logged[at] else start + step[rows]
@@ -89,7 +89,7 @@ def fit_shifts(
 ) -> Shifts:
     """`free` marks the features that may move.
 
-    `evidence` is, for each concept, the share of the rows' information that real labels give. Filled-in labels
+    `evidence` is, for each concept, the share of the information that real labels give. Filled-in labels
     repeat their teacher's chance findings, so they must not count toward significance.
     """
     terms = [[], *([k] for k in range(len(sizes)))]
@@ -100,7 +100,7 @@ def fit_shifts(
     whole = weighted.T @ columns + 1e-6 * np.eye(len(owner))
     depends = np.zeros((len(sizes), len(free)), dtype=bool)
     means, redraws = np.zeros((len(sizes), sizes.max(), len(free))), []
-    for at in np.flatnonzero(free):
+    for at in np.flatnonzero(free).tolist():
         feature = table.features[at]
         seen = level_codes(table, at, values[sample.rows, at]) if feature.levels else None
         target = scaled[sample.rows, at][:, None]
@@ -113,7 +113,7 @@ def fit_shifts(
         parents = np.flatnonzero(depends[:, at]).tolist()
         if parents and seen is not None:
             logits = fit_logits(parents, sizes, [sample[known]], [seen[known]], len(feature.levels))
-            redraws.append(Redraw(int(at), logits))
+            redraws.append(Redraw(at, logits))
         elif parents:
             used = np.isin(owner, [-1, *parents])
             fitted = np.linalg.solve(gram[np.ix_(used, used)], sums[used, 0]) * feature.spread

@@ -31,7 +31,7 @@ class ConceptColumn:
 
 
 def concept_columns(vocabulary: Vocabulary, frame: pd.DataFrame, codes: np.ndarray) -> dict[int, Any]:
-    """The concepts that bear a column's name and agree with it, each with that name. Fills in their `codes`."""
+    """The concepts that bear a column's name and agree with it. Fills in their `codes`."""
     found = {}
     for name in frame.columns:
         if str(name).strip() not in vocabulary.names:

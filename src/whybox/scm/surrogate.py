@@ -12,12 +12,13 @@ from whybox.graph import SCORE
 from whybox.scm.additive import Additive, Sample, look_up
 from whybox.scm.hashing import distinct, mix, row_keys
 from whybox.scm.mechanisms import Mechanism, fit_mechanism
-from whybox.scm.outcome import Link, fit_outcome
+from whybox.scm.outcome import Link, fit_expectation, fit_outcome
 from whybox.scm.propagation import Branches, propagate
 
 LEVEL = 0.9
 MOST_TABLED_PATTERNS = 2048  # up to here every single change is worked out once, in under a second
 SOURCES_AT_ONCE = 4096
+MOST_EXPECTATION_CELLS = 2000  # Newton's method is cubic in these
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Surrogate:
     rivals: list[list[Mechanism]]  # those of other graphs that the data allow
     outcome: Additive
     link: Link
+    expectation: Additive | None  # a second reading of mean effects, to see how far the first can be off
 
     @property
     def quantile(self) -> float:
@@ -65,7 +67,7 @@ class Surrogate:
             needs[np.ix_(term, term)] = True
         blanket = self.reach @ needs
         for each in (mechanism for graph in (self.mechanisms, *self.rivals) for mechanism in graph):
-            blanket[np.ix_(self.reach[:, each.parents].any(axis=1), each.parents)] = True
+            blanket[np.ix_(np.flatnonzero(self.reach[:, each.parents].any(axis=1)), each.parents)] = True
         return blanket.astype(np.float32)
 
     @cached_property
@@ -98,7 +100,7 @@ class Surrogate:
     def _table(self) -> tuple[np.ndarray, Plan] | None:
         if len(self.outcome.slopes) or not 1 < np.prod(self.sizes, dtype=float) <= MOST_TABLED_PATTERNS:
             return None
-        patterns = np.indices(self.sizes, dtype=np.int8).reshape(len(self.sizes), -1).T
+        patterns = np.indices(self.sizes.tolist(), dtype=np.int8).reshape(len(self.sizes), -1).T
         row, _, do = single_changes(patterns, self.sizes)
         context = np.zeros((len(row), 0))
         keys, holders = np.unique(self.keys(patterns[row], do, context), return_index=True)
@@ -137,7 +139,7 @@ class Surrogate:
         )
 
     def _shifts(self, codes: np.ndarray, branches: Branches) -> tuple[np.ndarray, np.ndarray]:
-        """The change in g, and its first fit's split among the changed concepts (branches × concepts × classes)."""
+        """The change in g, and its split among the changed concepts (branches × concepts × classes)."""
         old, new, fits = codes[branches.source], branches.codes, branches.weights.shape[1]
         changed, classes = old != new, self.outcome.slopes.shape[2]
         shifts, shares = np.zeros((len(old), fits, classes)), np.zeros((*old.shape, classes))
@@ -153,7 +155,7 @@ class Surrogate:
 
 
 def single_changes(codes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each row and each value that it does not have: the row, the value's number, and the intervention."""
+    """For each row and each value that it does not have: the row, the value's number, and the `do`."""
     concept = np.repeat(np.arange(len(sizes)), sizes)
     value = np.arange(len(concept)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     row, alternative = np.nonzero(codes[:, concept] != value)
@@ -180,5 +182,7 @@ def fit_surrogate(
 
     link = Link.of(scores)
     outcome = fit_outcome(parents(graph, SCORE), sizes, samples, link(scores))
+    small = sum(each[..., 0, 1:].size for each in outcome.tables) <= MOST_EXPECTATION_CELLS
+    expectation = fit_expectation(outcome.terms, sizes, samples[0], scores) if small else None
     others = [mechanisms(each, samples[:1]) for each in rivals]
-    return Surrogate(sizes, mechanisms(graph, samples), others, outcome, link)
+    return Surrogate(sizes, mechanisms(graph, samples), others, outcome, link, expectation)

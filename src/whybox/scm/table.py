@@ -61,7 +61,7 @@ class Table:
     def _traits(self) -> dict[str, np.ndarray]:
         kinds = {"column": int, "kind": str, "logged": bool, "gaps": bool}
         kinds |= dict.fromkeys(("centre", "spread", "low", "high"), float)
-        traits = {
+        traits: dict[str, np.ndarray] = {
             name: np.array([getattr(f, name) for f in self.features], kind) for name, kind in kinds.items()
         }
         return traits | {"numeric": np.isin(traits["kind"], ("number", "integer", "level"))}
@@ -115,7 +115,7 @@ class Table:
             return pd.DataFrame(new, frame.index[rows], frame.columns, copy=False)
         result = frame.take(rows)
         changed = (new != old) & ~np.isnan(new)
-        for at in np.flatnonzero(changed.any(axis=0)):
+        for at in np.flatnonzero(changed.any(axis=0)).tolist():
             name, cells = self.name(at), changed[:, at]
             result[name] = _put(self.features[at], result[name], cells, new[cells, at])
         return result

@@ -44,8 +44,8 @@ def graph_text(graph: nx.DiGraph, format: str) -> str:
     writer.writerow(["cause", "effect", "oriented", "support"])
     for edge in state["edges"]:
         # A leading apostrophe keeps a spreadsheet from running a name as a formula.
-        ends = ["'" * bool(_FORMULA.match(str(edge[end]))) + str(edge[end]) for end in ("cause", "effect")]
-        writer.writerow([*ends, "yes" if edge.get("oriented", True) else "no", edge.get("support", "")])
+        cells = ["'" * bool(_FORMULA.match(str(edge[end]))) + str(edge[end]) for end in ("cause", "effect")]
+        writer.writerow([*cells, "yes" if edge.get("oriented", True) else "no", edge.get("support", "")])
     return text.getvalue()
 
 
@@ -170,9 +170,9 @@ def _dot_lines(graph: Any, path: Path) -> Iterator[Line]:
     for edge in graph.get_edges():
         notes = {key.lower(): _unquoted(str(each)).lower() for key, each in edge.get_attributes().items()}
         sides = [edge.get_source(), edge.get_destination()][:: -1 if notes.get("dir") == "back" else 1]
-        notes = {"oriented": notes.get("dir") not in ("none", "both"), "support": notes.get("support")}
+        kept = {"oriented": notes.get("dir") not in ("none", "both"), "support": notes.get("support")}
         causes, effects = ([side] if isinstance(side, str) else list(side["nodes"]) for side in sides)
-        yield from ((_unquoted(cause), _unquoted(effect), notes) for cause in causes for effect in effects)
+        yield from ((_unquoted(cause), _unquoted(effect), kept) for cause in causes for effect in effects)
     for inner in graph.get_subgraphs():
         yield from _dot_lines(inner, path)
 
