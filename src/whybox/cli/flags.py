@@ -1,16 +1,20 @@
 """Flags that several commands share."""
 
 import inspect
+import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from whybox.errors import WhyboxError, unknown
+
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 Run = Annotated[Path, Argument(metavar="RUN", help="A run, from discover or distill.")]
 Data = Annotated[Path, Argument(metavar="DATA", help="A table or images, like those of the fit.")]
@@ -102,7 +106,11 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def flat(**given: Any) -> None:
-        call(command, given)
+        try:
+            call(command, given)
+        except BrokenPipeError:  # Typer would exit with 1, which here means that an audit failed
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise Exit(CLOSED_PIPE) from None
 
     vars(flat)["__signature__"] = inspect.Signature(list(flatten(command)))
     flat.__annotations__ = {each.name: each.annotation for each in flatten(command)}

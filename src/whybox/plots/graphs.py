@@ -16,6 +16,7 @@ from whybox.graph import SCORE, check_acyclic
 from whybox.plots.frames import is_unbounded
 from whybox.plots.layering import Place, layered
 from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label, signed
+from whybox.results import EFFECT_COLUMNS
 
 COLUMN, ROW = 2.25, 0.82  # inches
 HALF_WIDTH, HALF_HEIGHT = 0.36, 0.38  # of a node, in columns and rows
@@ -32,7 +33,7 @@ def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure
     margin = max(0.4, (6 / COLUMN - max(xs)) / 2)
     axes.set(xlim=(-margin, max(xs) + margin), ylim=(max(ys) + 0.5, min(ys) - 0.5))
     axes.set_axis_off()
-    notes = {} if effects is None else _notes(effects)
+    subject, notes = (None, {}) if effects is None else _notes(effects)
     largest = max((abs(direct) for _, direct in notes.values()), default=0) or 1
     for (cause, effect), route in routes.items():
         style: dict[str, Any] = {"color": INK, "linewidth": 1.2}
@@ -42,30 +43,30 @@ def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure
             style = {"color": colour if notes else MUTED, "linewidth": 1 + 3.5 * abs(direct) / largest}
         _edge(axes, route, graph.edges[cause, effect].get("oriented", True), style)
     for node, place in places.items():
-        _node(axes, place, node, notes.get(node, ("", 0))[0])
+        about = f"for class {label(subject, 14)}" if notes and node == SCORE else ""
+        _node(axes, place, node, notes.get(node, (about, 0))[0])
     _legend(made, graph, bool(notes))
     return made
 
 
-def _notes(effects: pd.DataFrame) -> dict[str, tuple[str, float]]:
-    """For each concept, the words for its largest total effect, and the direct effect that goes with it."""
-    classes = effects["class"].unique()
-    effects = effects[effects["class"] == classes[1]] if len(classes) == 2 else effects
+def _notes(effects: pd.DataFrame) -> tuple[Any, dict[str, tuple[str, float]]]:
+    """The class that is moved most, and each concept's words and direct effect for that class."""
+    if not isinstance(effects, pd.DataFrame) or effects.empty or set(EFFECT_COLUMNS) - set(effects.columns):
+        raise WhyboxError("Expected effects= to be the frame that explainer.effects(X) returns.")
+    classes, sizes = effects["class"].unique(), effects["effect"].abs().mask(is_unbounded(effects), 0)
+    subject = classes[1] if len(classes) == 2 else effects["class"].iloc[sizes.argmax()]
+    effects = effects[effects["class"] == subject]
     notes = {}
     for concept, own in effects.groupby("concept", sort=False):
         if is_unbounded(own).any():
             notes[str(concept)] = ("no reliable estimate", 0.0)
             continue
         top = max(own[own["kind"] != "direct"].to_dict("records"), key=lambda row: abs(row["effect"]))
-        same = own[
-            (own["kind"] == "direct") & (own["value"] == top["value"]) & (own["class"] == top["class"])
-        ]
+        same = own[(own["kind"] == "direct") & (own["value"] == top["value"])]
         direct = float(same["effect"].iloc[0]) if len(same) else top["effect"]
-        about = [f"= {label(top['value'], 12)}"] if own["value"].astype(str).ne("1").any() else []
-        about += [f"on {label(top['class'], 12)}"] if len(classes) > 2 else []
-        numbers = f"total {signed(top['effect'])}, direct {signed(direct)}"
-        notes[str(concept)] = (f"{', '.join(about)}\n{numbers}".strip(), direct)
-    return notes
+        about = f"= {label(top['value'], 20)}\n" if own["value"].astype(str).ne("1").any() else ""
+        notes[str(concept)] = (f"{about}total {signed(top['effect'])}, direct {signed(direct)}", direct)
+    return subject, notes
 
 
 def _edge(axes: Axes, route: list[Place], oriented: bool, style: dict[str, Any]) -> None:
@@ -95,7 +96,7 @@ def _node(axes: Axes, place: Place, name: Any, note: str) -> None:
     axes.text(
         x, y - lift, label(name, 20), color="white" if score else INK, weight="bold", fontsize=9, **words
     )
-    axes.text(x, y + 0.14, note, color=INK, fontsize=7.5, **words)
+    axes.text(x, y + 0.14, note, color="white" if score else INK, fontsize=7.5, **words)
 
 
 def _legend(made: Figure, graph: nx.DiGraph, with_effects: bool) -> None:

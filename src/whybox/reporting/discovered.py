@@ -46,7 +46,7 @@ def summarise(finder: Any, X: Any, _: dict[str, Any], audit: Audit, rows: bool) 
         "measured_on": flips.measured_on,
         "concepts": concepts,
         "variants": _variants(finder.variants(images), thumb) if rows else [],
-        "cases": image_cases(finder, images, flips, thumb) if rows else [],
+        **(image_cases(finder, images, flips, thumb) if rows else {"cases": []}),
     }
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from whybox.data.images import Images
 from whybox.plots.pictures import difference, rgb
 from whybox.reporting.embedding import Thumbnails
+from whybox.reporting.words import percent
 from whybox.results import Flips
 
 CASES = 18
@@ -25,7 +26,7 @@ def in_turn(rows: np.ndarray, groups: np.ndarray, count: int) -> list[int]:
     return sorted(rows[np.argsort(turns, kind="stable")][:count].tolist(), key=groups.__getitem__)
 
 
-def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) -> list[dict[str, Any]]:
+def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) -> dict[str, Any]:
     decided, after = flips.before.argmax(1), flips.after.argmax(2)
     broken = ((flips.claims >= 0) & (after != flips.claims)).any(1)
     silent = (after == decided[:, None]).all(1)
@@ -45,7 +46,10 @@ def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) ->
                 "what_ifs": [_what_if(flips, row, at, thumb) for at in range(flips.concepts.shape[1])],
             }
         )
-    return cases
+    return {
+        "cases": cases,
+        "shortfall": f"It falls short on {percent((broken | silent).mean())} of the images.",
+    }
 
 
 def _what_if(flips: Flips, row: int, at: int, thumb: Thumbnails) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
         ],
         "graph": {"edges": edges}
         | (drawing(plot_graph(scm.graph_, effects)) if small else {"picture": None}),
-        "cases": named_cases(scm, X, known) if rows else [],
+        **(named_cases(scm, X, known) if rows else {"cases": []}),
     }
 
 
@@ -136,14 +136,14 @@ def _largest(clear: list[tuple[Any, dict[str, Any]]]) -> str:
     subject, top = clear[0]
     effect, lower, upper = top["total"].values()
     low, high = sorted((abs(lower), abs(upper)))
-    against = "" if top["against"] is None else f", against {top['against']},"
+    against = "" if top["against"] is None else f" (against {top['against']})"
     others = [row for name, row in clear[1:] if name == subject][:2]
     following = " and ".join(f"{row['name']} ({signed(row['total']['effect'])})" for row in others)
     where = (
         "on the black box" if top["measured_on"] == BLACK_BOX else "on a surrogate, not on the model itself"
     )
     return (
-        f"The concept that moves the model most is {top['name']}: on average it{against} "
+        f"The concept that moves the model most is {top['name']}{against}: on average it "
         f"{'raises' if effect > 0 else 'lowers'} the probability of class {subject} "
         f"by {probability(abs(effect))} ({probability(low)} to {probability(high)}), measured {where}."
     ) + (f" Next come{'s' * (len(others) == 1)} {following}." if others else "")

@@ -7,40 +7,40 @@ import pandas as pd
 
 from whybox.data.frames import is_frame, take, to_pandas
 from whybox.reporting.image_cases import CASES, FAILURES, in_turn
+from whybox.reporting.words import percent
 from whybox.results import Explanation, Explanations
 
 MOST_WHAT_IFS = 40
 MOST_COLUMNS = 60
-UNEXPLAINED = "much of the score is unexplained"
-LARGE_REMAINDER = 0.5  # of the spread of the scores
+LARGE_REMAINDER = 0.5  # of the scores' standard deviation
 
 
-def named_cases(scm: Any, X: Any, known: dict[str, Any]) -> list[dict[str, Any]]:
+def named_cases(scm: Any, X: Any, known: dict[str, Any]) -> dict[str, Any]:
     batch = scm.explain(X, **known)
+    rows = np.arange(len(batch))
+    left = np.zeros(len(rows)) if batch.unexplained is None else np.abs(batch.unexplained[rows, batch.focus])
+    large = left > max(LARGE_REMAINDER * batch.before.std(0).max(), 1e-3)
     cases = []
-    for row, failure in _chosen(batch).items():
+    for row, failure in _chosen(batch, left, large).items():
         cells = to_pandas(take(X, np.array([row]))).iloc[:, :MOST_COLUMNS] if is_frame(X) else pd.DataFrame()
         inputs = {name: _cell(cells[name].iloc[0]) for name in cells}
         cases.append(_case(batch[row], scm) | {"failure": failure, "inputs": inputs})
-    return cases
+    rate = f"On {percent(large.mean())} of the rows, the unexplained part is over half the scores' deviation."
+    return {"cases": cases, "shortfall": "" if batch.unexplained is None else rate}
 
 
-def _chosen(batch: Explanations) -> dict[int, str | None]:
-    """Rows from the highest score down, then those with the most that is unexplained or a missed edit."""
+def _chosen(batch: Explanations, left: np.ndarray, large: np.ndarray) -> dict[int, str | None]:
+    """Typical rows from the highest score down, then those with a missed edit or the most unexplained."""
     rows = np.arange(len(batch))
     score = batch.before[rows, batch.focus]
-    left = np.zeros(len(rows)) if batch.unexplained is None else np.abs(batch.unexplained[rows, batch.focus])
-    missed = ~batch.achieved.all(1)
-    large = left > max(LARGE_REMAINDER * batch.before.std(0).max(), 1e-3)
-    failing: dict[int, str | None] = {int(row): "an edit missed its concept" for row in rows[missed][:2]}
-    for row in np.argsort(-left, kind="stable")[: FAILURES - len(failing)]:
-        failing |= {int(row): UNEXPLAINED} if large[row] else {}
-    others = rows[~np.isin(rows, list(failing))]
+    failing = dict.fromkeys(rows[~batch.achieved.all(1)][:2].tolist(), "an edit missed its concept")
+    worst = np.argsort(-left, kind="stable")[: FAILURES - len(failing)]
+    failing |= dict.fromkeys(worst[large[worst]].tolist(), "much of the score is unexplained")
     # Bands of equal width, so that rare high scores are shown; each band's rows are taken as they come.
     bands = np.floor(5.999 * (score.max() - score) / max(np.ptp(score), 1e-12))
+    others = rows[~large & ~np.isin(rows, list(failing))]
     typical = in_turn(others, bands if len(batch.classes) == 2 else batch.decision, CASES - FAILURES)
-    flagged = {row: UNEXPLAINED if large[row] else None for row in typical}
-    return dict(sorted((flagged | failing).items(), key=lambda each: (bool(each[1]), -score[each[0]])))
+    return {**dict.fromkeys(sorted(typical, key=lambda row: -score[row])), **failing}
 
 
 def _case(case: Explanation, scm: Any) -> dict[str, Any]:
