@@ -1,5 +1,6 @@
 """A wide planted table with a boosted model, and a stopwatch that also reads the peak memory (on Linux)."""
 
+import ctypes
 import re
 import time
 from pathlib import Path
@@ -51,6 +52,7 @@ def megabytes(field):
 
 def timed(work, counted=None):
     """CPU seconds of `work()`, and its memory; with `counted`, the model's share too."""
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that earlier work freed would be reused unseen
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     rows, seconds = (counted.rows, counted.seconds) if counted else (0, 0)
     held, start = megabytes("VmRSS"), time.process_time()

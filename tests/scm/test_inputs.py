@@ -132,6 +132,16 @@ def test_labels_and_scores_align_by_index(small):
     assert shuffled.effects(X).equals(quick().fit(X, labels, scores=scores).effects(X))
 
 
+def test_rows_that_the_labels_do_not_list_are_unlabelled(small):
+    X, labels, scores = small
+    scm = quick().fit(X, labels.assign(kind="same"), scores=scores)
+    assert scm.transform(X[:5], concepts=1 - labels[5:]).equals(scm.transform(X[:5]))
+    assert scm.transform(X[:9], concepts=1 - labels[5:])["p"][5:].equals(1 - labels["p"][5:9])
+    assert scm.unreliable_ == {"kind": "it has only one value"} and "kind" not in str(scm.explain(X[:3]))
+    with pytest.raises(wb.WhyboxError, match="2 classes"):
+        wb.ConceptSCM.from_state(scm.to_state(), lambda X: np.full((len(X), 3), 1 / 3)).explain(X)
+
+
 def test_hard_labels_give_probabilities_with_the_right_mean(small):
     X, labels, _ = small
     decided = np.where(labels["p"] & (np.arange(600) % 4 > 0), "deny", "allow")
@@ -243,7 +253,7 @@ def test_images_work_through_the_built_in_encoder_and_an_editor():
         ({}, {"scores": np.full(5, 0.5)}, "each of the 600 inputs, got 5"),
         ({}, {"scores": pd.Series([0.5])}, "599 have none"),
         ({}, {"concepts": ["w"]}, "at most 20 values"),
-        ({}, {"concepts": pd.DataFrame({"p": [1]}, ["far"])}, "shares no label"),
+        ({}, {"concepts": pd.DataFrame({"p": [1]}, ["far"])}, "No input has a concept label"),
         ({}, {"concepts": pd.DataFrame(np.zeros((600, 65)))}, "1 to 64 concepts"),
         ({}, {"sample_weight": -np.ones(600)}, "none negative"),
         ({}, {"holdout": [9999]}, "not in the index"),

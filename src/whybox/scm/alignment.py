@@ -33,11 +33,6 @@ def aligned(values: Any, X: Any, what: str) -> Any:
     if not values.index.is_unique:
         twice = values.index[values.index.duplicated()][0]
         raise WhyboxError(f"The index of {what} holds {twice!r} twice, so rows cannot be matched. Reset it.")
-    if len(values) and len(index) and not index.isin(values.index).any():
-        raise WhyboxError(
-            f"The index of {what} ({values.index[0]!r}, …) shares no label with that of the inputs "
-            f"({index[0]!r}, …). Give them one index, or pass an array to match by position."
-        )
     return values.reindex(index)
 
 

@@ -61,6 +61,10 @@ class Asking:
         needs_scores = isinstance(fitted.causal, Published) and fitted.causal.layout.local_score
         if self.box is not None and (scored or needs_scores):
             logged, known = known, self.box.predict_proba(rows.given)
+            if known.shape[1] != len(self.classes):
+                raise WhyboxError(
+                    f"The run explains {len(self.classes)} classes, and this model has {known.shape[1]}."
+                )
             if logged is not None:
                 compare_scores(logged, known)
         codes = labels

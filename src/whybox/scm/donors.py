@@ -16,6 +16,7 @@ TRIES = 6
 TRIAL_ROWS = 400
 RANK_WEIGHT = 4.0  # a quarter of the ranks counts as much as the distance between two random rows
 TYPICAL = 0.1  # a trial edit need not convince the teacher more than this share of real rows do
+MUST_MATTER = 0.025  # the share of trials that must fail without a feature; fewer is the teacher's own noise
 RULE_AUC = 0.95  # a weaker teacher cannot judge an edit
 
 Read = Callable[[np.ndarray], np.ndarray]
@@ -124,20 +125,27 @@ def fit_donors(
     error = np.sqrt(misses * (1 - misses) / trials + expected / [len(pool) for pool in pools])
     if not (misses - 2.5 * error > 1.5 * expected + 0.02).any():
         return None
-    # Start from the donor, and give the row back each feature that the concept can do without.
-    mixed, needed = np.where(free, values[givers], values[takers]), []
-    bar = success(mixed).mean()
-    for feature in np.flatnonzero(free):
-        tried = mixed.copy()
-        tried[:, feature] = values[takers, feature]
-        if success(tried).mean() < bar - 0.01:
-            needed.append(feature)
-        else:
-            mixed = tried
+    needed = _needed(values[takers], values[givers], free, lambda rows: float(success(rows).mean()))
     whole = np.isfinite(values[:, needed]).all(axis=1)
     whole[known] &= margins(read(values[known])[:, concept], codes[known]) > 0
     kept = np.concatenate([pool[whole[pool]][:MOST_DONORS] for pool in pools])
     return Donors(concept, np.array(needed), values[kept], codes[kept]) if needed and len(kept) else None
+
+
+def _needed(
+    rows: np.ndarray, donors: np.ndarray, free: np.ndarray, success: Callable[[np.ndarray], float]
+) -> list[int]:
+    """Start from the donor, and give the row back each feature that the concept can do without."""
+    mixed, needed = np.where(free, donors, rows), []
+    reached = success(mixed)
+    for feature in np.flatnonzero(free).tolist():
+        tried = mixed.copy()
+        tried[:, feature] = rows[:, feature]
+        if (found := success(tried)) < reached - MUST_MATTER:
+            needed.append(feature)
+        else:
+            mixed, reached = tried, found
+    return needed
 
 
 def _matched(

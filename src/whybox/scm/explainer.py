@@ -23,7 +23,7 @@ from whybox.scm.asking import Asking
 from whybox.scm.evidence import gather
 from whybox.scm.fitted import Fitted, packed, unpacked
 from whybox.scm.inputs import Encoder
-from whybox.scm.settings import STORED, check_settings, check_threshold, listed
+from whybox.scm.settings import DEFAULT_ONLY, PUBLISHED_ONLY, STORED, check_settings, check_threshold, listed
 from whybox.scm.sources import editor_of
 from whybox.scm.training_rows import training_rows
 from whybox.training import seed_from, seeded
@@ -188,11 +188,12 @@ class ConceptSCM(BaseEstimator):
 
     def provenance(self) -> dict[str, Any]:
         fitted = self._ready().fitted
+        idle = PUBLISHED_ONLY if self.mechanism == "discrete" else DEFAULT_ONLY
         return {
             "explainer": "ConceptSCM",
             **fitted.provenance,
             "held-out rows": len(fitted.holdout),
-            "settings": self._settings(),
+            "settings": {name: each for name, each in self._settings().items() if name not in idle},
         }
 
     def to_state(self) -> State:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy.sparse import issparse
 
 from whybox.data.frames import is_frame, like, take, to_pandas
 from whybox.data.images import ImageFormat, Images, as_images
@@ -33,6 +34,8 @@ def opened(X: Any, encoder: Encoder | None) -> Any:
     """`X`, or `Images` if it holds or names images. An encoder gets arrays as they are."""
     if isinstance(X, str | os.PathLike | Images):
         return as_images(X)
+    if issparse(X):
+        raise WhyboxError("Expected a dense table, got a sparse matrix. Pass X.toarray(), or a frame.")
     if not hasattr(X, "__len__"):
         raise WhyboxError(f"Expected a table, images or a list of inputs, got {type(X).__name__}.")
     if encoder is not None or is_frame(X):
@@ -155,7 +158,7 @@ def _encoded(encoder: Encoder, X: Any) -> pd.DataFrame:
     for start in range(0, len(X), ENCODED_AT_ONCE):
         part = take(X, slice(start, start + ENCODED_AT_ONCE))
         features = encoder(part.for_model() if isinstance(part, Images) else part)
-        features = features.toarray() if hasattr(features, "toarray") else features
+        features = features.toarray() if issparse(features) else features
         shape = tuple(features.shape) if hasattr(features, "shape") else np.shape(features)
         if len(shape) != 2 or shape[0] != len(part):
             raise WhyboxError(

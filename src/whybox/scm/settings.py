@@ -9,10 +9,9 @@ import numpy as np
 from whybox.errors import WhyboxError, check_count, unknown
 
 MECHANISMS = ("discrete", "global", "local")
-STORED = (
-    *("mechanism", "context", "threshold", "immutable", "n_bootstraps", "max_rows", "independence"),
-    *("concept_weight", "shared_layers", "concept_layers", "clamp", "local_score", "random_state"),
-)
+DEFAULT_ONLY = ("context", "n_bootstraps")
+PUBLISHED_ONLY = ("independence", "concept_weight", "shared_layers", "concept_layers", "clamp", "local_score")
+STORED = ("mechanism", "threshold", "immutable", "max_rows", "random_state", *DEFAULT_ONLY, *PUBLISHED_ONLY)
 
 
 def listed(names: Any) -> list[Any]:

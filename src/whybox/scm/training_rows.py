@@ -63,7 +63,10 @@ def training_rows(
     labels = vocabulary.encode(frame)
     named = concept_columns(vocabulary, to_pandas(X), labels) if is_frame(X) and not settings.encoder else {}
     if not (labels >= 0).any():
-        raise WhyboxError("No row has a concept label. An empty cell means 'not labelled'.")
+        raise WhyboxError(
+            f"No input has a concept label. Labels are matched to the inputs ({frame.index[0]!r}, …) by "
+            "their index, or as an array by position; an empty cell means 'not labelled'."
+        )
     weights, held = (
         alignment.weights_of(given["sample_weight"], X),
         alignment.held_out(given["holdout"], X, rng),
