@@ -148,6 +148,22 @@ def test_context_removes_a_covariate_s_confounding_and_is_never_edited():
     assert abs(total(without_model.effects(X, scores=model(X)))["effect"]["grey"]) < 0.01
 
 
+def test_an_edit_that_fails_is_marked_and_gets_no_narrow_interval():
+    class Idle:
+        def edit(self, X, current, wanted):
+            return X
+
+    labels = pd.DataFrame({"on": np.arange(400) % 2})
+    X = labels.to_numpy() + np.random.default_rng(0).normal(0, 0.05, (400, 1))
+    scm = wb.ConceptSCM(lambda X: 0.2 + 0.5 * (X[:, 0] > 0.5), [], editor=Idle(), random_state=0).fit(
+        X, labels
+    )
+    answer, effect = scm.what_if(X[::2], {"on": 1}), total(scm.effects(X)).loc["on"]
+    assert not answer.achieved.any() and answer.upper[:, 1] == pytest.approx(0.7, abs=0.01)
+    assert (effect["effect"], effect["upper"]) == pytest.approx((0, 0.5), abs=0.01)
+    assert "edits-missed" in [each.code for each in wb.audit(scm, X).findings]
+
+
 def test_labels_on_alerts_are_noticed_and_corrected(world):
     alerts = world.concepts.iloc[np.argsort(-world.scores[:, 1])[:500]]
     with pytest.warns(wb.WhyboxWarning) as caught:

@@ -88,10 +88,10 @@ QUESTIONS = {
         "Those answers are extrapolations. Merge concepts that imply each other, or set them together.",
     ),
     "achieved": Question(
-        "edits-missed", 1, 0.6, None,
+        "edits-missed", 1, 0.6, 0.2,
         "Do edited rows show the concept that was set?", "every edit",
         "Only {figure:.0%} of the edits show the concept that was set, fewest for {about}.",
-        "Read `achieved` beside each what-if. An effect may be understated where few edits work.",
+        "Where edits fail, effects may be understated: go by their intervals, and label more rows.",
     ),
     "edit_disagreement": Question(
         "surrogate-disagrees", -1, 0.9, None,

@@ -56,9 +56,16 @@ class Counterfactuals:
         """With `scale`, `after` is the mean of that function of the scores, and no interval is worked out."""
         size = IMAGE_QUESTIONS_AT_ONCE if on_box and self.query.rows.frame is None else QUESTIONS_AT_ONCE
         starts = range(0, max(len(row), 1), size)
-        return Answers.joined(
+        answers = Answers.joined(
             [self._answer(row[at : at + size], do[at : at + size], on_box, scale) for at in starts]
         )
+        missed = np.flatnonzero(~answers.achieved)
+        if scale is None and len(missed):
+            # An edit that does not show its concept may understate it, so the surrogate gets a say.
+            guess = self.answer(row[missed], do[missed], on_box=False)
+            answers.lower[missed] = np.minimum(answers.lower[missed], guess.lower)
+            answers.upper[missed] = np.maximum(answers.upper[missed], guess.upper)
+        return answers
 
     def _answer(self, row: np.ndarray, do: np.ndarray, on_box: bool, scale: Scale | None) -> Answers:
         codes, before, link = self.query.codes[row], self.before[row], self.surrogate.link

@@ -48,9 +48,11 @@ class Contrast:
 
     def estimate(self, weights: np.ndarray, misread: float) -> np.ndarray:
         """The effect, lower and upper × kinds × values × classes. `weights` sum to 1."""
-        mean, square, count = 0.0, 0.0, 1 / np.sum(weights**2)
+        mean, square, missed, count = 0.0, 0.0, 0.0, 1 / np.sum(weights**2)
         for rows, row, do in self._questions(np.arange(len(weights)), ROWS_AT_ONCE):
-            each = self._against(self.engine.answer(row, do, self.on_box, self.scale).after)
+            answers = self.engine.answer(row, do, self.on_box, self.scale)
+            each = self._against(answers.after)
+            missed += np.sum(~answers.achieved) / (len(KINDS) * max(self.size - 1, 1) * len(weights))
             mean = mean + np.tensordot(weights[rows], each, 1)
             square = square + np.tensordot(weights[rows], each**2, 1)
         effect = np.asarray(mean)
@@ -62,6 +64,8 @@ class Contrast:
         # A misread row is moved from the wrong place, and may be off by as much as the effect itself.
         reading = misread * (weights @ (self.engine.query.labels[:, self.concept] < 0)) * effect
         width, gaps = np.sqrt(sampling + fitting + reading**2), graphs - graphs[:, :, :1]
+        # As far as the edits fail, the black box may understate the effect that the surrogate sees.
+        gaps = np.concatenate([gaps, min(missed, 1) * (graphs[:, :, :1] - effect[:, :, None])], axis=2)
         return np.stack([effect, effect + gaps.min(axis=2) - width, effect + gaps.max(axis=2) + width])
 
     def _variations(self, engine: Counterfactuals, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
