@@ -155,6 +155,14 @@ def test_chunks_share_the_types_of_the_whole_file(tmp_path):
     assert_frame_equal(pd.concat(chunks), whole)
 
 
+def test_a_row_group_larger_than_the_memory_limit_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("whybox.data.tables.MEGABYTES", 16)
+    frame = pd.DataFrame(np.random.default_rng(0).random((1_000_000, 8))).add_prefix("c")
+    frame.to_parquet(tmp_path / "t.parquet", compression=None, row_group_size=len(frame))
+    with open_table(tmp_path / "t.parquet") as table:
+        assert sum(chunk["c7"].sum() for chunk in table.chunks(20_480)) == pytest.approx(frame["c7"].sum())
+
+
 def test_text_that_looks_like_a_formula_is_written_as_text(tmp_path):
     frame = pd.DataFrame(
         {"=id": ["=1+1", "@x", "-a", "fine", None], "number": -1.5, "mixed": [1, "+b", -2, 0, 0]}

@@ -18,7 +18,9 @@ from whybox.data.table_types import Column, quoted
 from whybox.errors import WhyboxError, warn
 
 PARQUET = (".parquet", ".pq")
-MEMORY = "256MB"  # DuckDB spills to the scratch folder beyond this, which keeps memory flat
+# DuckDB spills to the scratch folder beyond these, which keeps memory flat. Text fills all that it is given.
+MEGABYTES = 256  # and four for each column of a Parquet file
+TEXT_MEGABYTES = 64  # and one for each column
 VECTOR = 2048  # DuckDB hands over rows in multiples of this
 TRIMMED = (  # numbers skip the slow part
     "CASE WHEN try_cast({0} AS DOUBLE) NOTNULL AND NOT contains({0}, ' ') THEN {0} "
@@ -79,9 +81,11 @@ def connect() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     with (
         TemporaryDirectory(prefix="whybox-") as scratch,
-        duckdb.connect(Path(scratch) / "table.db", config=settings | {"memory_limit": MEMORY}) as connection,
+        duckdb.connect(Path(scratch) / "table.db", config=settings) as connection,
     ):
         connection.execute("SET threads = 1; SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        # Prefetching loads a whole row group, and pandas writes a million rows in one.
+        connection.execute(f"SET memory_limit = '{MEGABYTES}MB'; SET disable_parquet_prefetching = true")
         yield connection, Path(scratch)
 
 
@@ -142,6 +146,7 @@ def _parquet(connection: duckdb.DuckDBPyConnection, path: Path, options: TableOp
     stored = [
         name for name in connection.sql(f"FROM {source}").columns if not name.startswith("__index_level")
     ]
+    connection.execute(f"SET memory_limit = '{MEGABYTES + 4 * len(stored)}MB'")
     keys = ['"' + name.replace('"', '""') + '"' for name in stored]
     columns = ", ".join(f"CAST({key} AS VARCHAR)" if options.text is True else key for key in keys)
     return Table(connection, f"SELECT {columns} FROM {source}", [name.strip() for name in stored])
@@ -153,6 +158,7 @@ def _text(connection: duckdb.DuckDBPyConnection, path: Path, copy: Path, options
     except OSError as error:
         raise WhyboxError(f"Cannot read {path} into a scratch file: {error.strerror}.") from error
     layout = find_layout(copy, path)
+    connection.execute(f"SET memory_limit = '{TEXT_MEGABYTES + len(layout.header)}MB'")
     keys = _load(connection, copy, layout, path)
     copy.unlink()
     columns = []
@@ -171,7 +177,8 @@ def _load(connection: duckdb.DuckDBPyConnection, copy: Path, layout: Layout, pat
     # No text is NULL, so NULL marks a row that ended early; and one column more catches a row that runs on.
     source = f"""read_csv({quoted(str(copy))}, auto_detect = false, header = false, skip = {layout.skip},
         columns = {dict.fromkeys([*keys, "beyond"], "VARCHAR")}, delim = {quoted(layout.separator)},
-        quote = '"', escape = '"', nullstr = '\x01', null_padding = true, parallel = false)"""
+        quote = '"', escape = '"', nullstr = '\x01', null_padding = true, parallel = false,
+        buffer_size = 4000000)"""
     trimmed = (f"{TRIMMED.format(key)} AS {key}" for key in keys)
     connection.execute(f"""CREATE TABLE cells AS SELECT * FROM (
         SELECT row_number() OVER () + {layout.skip} AS line, {", ".join(trimmed)},
