@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 import whybox as wb
-from benchmarks.scm.ledger import Ledger
+from benchmarks.ledger import Ledger
 
 
 @lru_cache(maxsize=1)

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import balanced_accuracy_score
 
 import whybox as wb
-from benchmarks.scm.ledger import Ledger
+from benchmarks.ledger import Ledger
 from benchmarks.scm.planted import MAIN_WORLDS
 from whybox.workflows.proposals import propose
 
@@ -16,8 +16,10 @@ def fitted(world, concepts, graph, seed, **settings):
 
 
 def verdict(scm, X, labels, code=None):
-    failures = [each.code for each in wb.audit(scm, X, labels).findings if each.severity == "failure"]
-    return {"failures": failures} | ({"caught": code in failures} if code else {})
+    findings = wb.audit(scm, X, labels).findings
+    failures = [each.code for each in findings if each.severity == "failure"]
+    named = {"caught": code in failures, "named": any(each.code == code for each in findings)}
+    return {"failures": failures} | (named if code else {})
 
 
 def measure(seed):

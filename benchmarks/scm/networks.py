@@ -12,7 +12,7 @@ from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader
 
 import whybox as wb
-from benchmarks.scm.ledger import Ledger, data_folder
+from benchmarks.ledger import Ledger, data_folder
 from whybox.structure import LEARNERS
 
 TARGETS = {"asia": "dysp", "child": "LowerBodyO2"}

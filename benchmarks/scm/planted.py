@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 import whybox as wb
-from benchmarks.scm.ledger import Ledger
+from benchmarks.ledger import Ledger
 
 MAIN_WORLDS = ("confounded", "interaction", "outside")
 SETTINGS = ("model, labels at hand", "model, 10% labelled", "scores, labels at hand")

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 import whybox as wb
+from benchmarks.ledger import Ledger, data_folder
 from benchmarks.scm import tasks
-from benchmarks.scm.ledger import Ledger, data_folder
 
 REPORTS = Path(__file__).parents[1] / "cache"
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import whybox as wb
-from benchmarks.scm.ledger import Ledger, data_folder
+from benchmarks.ledger import Ledger, data_folder
 from benchmarks.scm.tasks import ai4i2020
 
 

@@ -92,11 +92,11 @@ def learners():
 
 
 def audits():
-    yield "Fits", "Count", "With a failure", "With the planted fault's code"
+    yield "Fits", "Count", "With a failure", "The fault's own code, as a failure", "As a failure or a warning"
     for kind in ("sound", "leak", "wrong graph", "drift"):
         part = [run[kind] for run in stored("scm/audits").values() if kind in run]
-        caught = "" if kind == "sound" else sum(each["caught"] for each in part)
-        yield kind, len(part), sum(bool(each["failures"]) for each in part), caught
+        caught = ("" if kind == "sound" else sum(each[key] for each in part) for key in ("caught", "named"))
+        yield kind, len(part), sum(bool(each["failures"]) for each in part), *caught
 
 
 def proposals():

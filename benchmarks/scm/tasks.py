@@ -91,8 +91,8 @@ def wbcatt(data):
     return Task(pixels, concepts, target, split, model, scores.astype(float), {"classes": list(classes)})
 
 
-def small_cnn(pixels, target, steps=600):
-    torch.manual_seed(0)
+def small_cnn(pixels, target, steps=600, seed=0):
+    torch.manual_seed(seed)
     layers = []
     for inputs, outputs in ((3, 16), (16, 32), (32, 48)):
         layers += [nn.Conv2d(inputs, outputs, 3, 2, 1), nn.BatchNorm2d(outputs), nn.ReLU()]

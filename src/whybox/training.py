@@ -39,24 +39,26 @@ def train(
     validate: Callable[[], float] | None = None,
     every: int = 100,
     patience: int = 15,
+    horizon: Callable[[int], int] | None = None,
     title: str | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> int:
     """Minimise `loss(step)` with Adam, leave `module` in eval mode, and return the steps taken.
 
     `decay` lowers the rate linearly over the last third. `validate` returns a held-out loss each `every`
-    steps: training stops after `patience` checks without a gain, and the best weights are kept. `title`
-    turns on progress. A resumed fit equals an unbroken one if `loss` draws from torch's global generator and
-    keeps its state in the module's buffers.
+    steps: training stops after `patience` checks without a gain, and the best weights are kept. `horizon`
+    is given each step's number, and may bring the last step forward. `title` turns on progress. A resumed fit
+    equals an unbroken one if `loss` draws from torch's global generator and keeps its state in the module's
+    buffers.
     """
     trainable = [parameter for parameter in module.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trainable, lr=rate, weight_decay=weight_decay, fused=True)
     done = _resume(checkpoint, module, optimiser) if checkpoint else 0
     best, best_step, best_weights = float("inf"), done, None
     with torch.enable_grad(), _without_denormals(), progress(title, steps, done) as advance:
-        while done < steps:
+        while done < (end := horizon(done) if horizon else steps):
             module.train()
-            optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (1 - done / steps)) if decay else 1.0)
+            optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (end - done) / steps) if decay else 1.0)
             optimiser.zero_grad()
             value = loss(done)
             if not torch.isfinite(value):
@@ -68,7 +70,7 @@ def train(
             optimiser.step()
             done += 1
             advance()
-            if checkpoint and (done % checkpoint.every == 0 or done == steps):
+            if checkpoint and (done % checkpoint.every == 0 or done == end):
                 _keep(checkpoint, module, optimiser, done)
             if validate and (done % every == 0 or done == steps):
                 module.eval()

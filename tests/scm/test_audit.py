@@ -102,7 +102,7 @@ def test_a_withheld_concept_is_proposed(world, scm):
     lacking = refit(world, kept, [edge for edge in world.graph if "d" not in edge])
     first = propose(lacking, world.X, concepts=kept)[0]
     accuracy = balanced_accuracy_score(world.concepts["d"], first.values)
-    assert max(accuracy, 1 - accuracy) > 0.88 and first.gain > 0.1
+    assert accuracy > 0.93 and first.gain > 0.1
     assert all(each.gain < first.gain / 2 for each in propose(scm, world.X, concepts=world.concepts))
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from whybox.checks.named_verdicts import QUESTIONS, Measured
-from whybox.checks.rules import Remainder, concept_design, rule_proposals
+from whybox.checks.remainder import Remainder, concept_design
+from whybox.checks.rules import rule_proposals
 from whybox.metrics.independence import denied_independence
 from whybox.metrics.scores import constant_fidelity, fidelity
 from whybox.results import Evidence

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
-from whybox.data.concepts import one_hot
-from whybox.metrics.scores import r_squared
+from whybox.checks.remainder import Remainder
 from whybox.results import Evidence, Proposal
 
-MOST_ROWS = 10_000
 FEWEST_ROWS = 100
 MOST_CONDITIONS, MOST_TERMS = 3, 4
 MUST_ADD = 1.05  # the factor by which a longer or less readable rule must raise the gain
 SMALLEST_GAIN = 0.02
+EM_ROUNDS = 60
+APART = 2.8  # standard deviations; EM splits a single bell curve into parts that are closer than this
+GROUP_KEEPS = 0.3  # the share of the best rule's gain that a group's rule must have
 CUTS = np.r_[0.01, 0.025, np.linspace(0.05, 0.95, 19), 0.975, 0.99]
 
 
@@ -26,66 +27,51 @@ class Rule:
     holds: np.ndarray
 
 
-class Remainder:
-    """What `known` leaves of the score. Rules are sought on one half of the rows, and judged on the other."""
-
-    def __init__(self, known: np.ndarray, linked: np.ndarray) -> None:
-        rows = np.random.default_rng(0).permutation(len(linked))
-        self.sought, self.judged = rows[::2][:MOST_ROWS], rows[1::2]
-        self.known, self.linked = known, linked
-        axes, sizes, _ = np.linalg.svd(known[self.sought], full_matrices=False)
-        self.basis = axes[:, sizes > 1e-8 * sizes[0]]
-        self.left = self.beyond(linked[self.sought])
-
-    @classmethod
-    def of(cls, evidence: Evidence) -> "Remainder":
-        assert evidence.linked is not None
-        return cls(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
-
-    def beyond(self, columns: np.ndarray) -> np.ndarray:
-        return columns - self.basis @ (self.basis.T @ columns)
-
-    def gains(self, candidates: np.ndarray) -> np.ndarray:
-        """The sum of squares that each column would explain."""
-        new = self.beyond(candidates[self.sought].astype(float))
-        return ((new.T @ self.left) ** 2).sum(axis=1) / ((new**2).sum(axis=0) + 1e-6)
-
-    def completeness(self, *extra: np.ndarray) -> float:
-        columns = np.column_stack([self.known, *extra])
-        fitted = np.linalg.lstsq(columns[self.sought], self.linked[self.sought], rcond=1e-8)[0]
-        return r_squared(columns[self.judged] @ fitted, self.linked[self.judged])
-
-    def proposal(self, description: str, holds: np.ndarray, index: pd.Index) -> Proposal:
-        values = pd.Series(holds.astype(int), index, name=description)
-        return Proposal(description, self.completeness(), self.completeness(holds), values)
-
-    def with_concept(self, holds: np.ndarray) -> "Remainder":
-        return Remainder(np.column_stack([self.known, holds]), self.linked)
-
-
-def concept_design(codes: np.ndarray, sizes: np.ndarray, context: np.ndarray) -> np.ndarray:
-    """An intercept, the concepts, the context, and pairs of concepts where the rows can bear them."""
-    hot = one_hot(codes, sizes)
-    room = hot.shape[1] ** 2 * 25 < min(len(codes), MOST_ROWS)
-    pairs = [one * other for one, other in combinations(hot.T, 2)] if room else []
-    return np.column_stack([np.ones(len(codes)), hot, context, *pairs])
-
-
 def rule_proposals(evidence: Evidence, most: int) -> list[Proposal]:
     """Each proposal adds to the concepts and to those before it."""
     if evidence.features is None or evidence.linked is None or len(evidence.linked) < FEWEST_ROWS:
         return []
     remainder, features, found = Remainder.of(evidence), evidence.features, list[Proposal]()
     while len(found) < most and features.shape[1]:
-        rule = _conjunction(remainder, features, evidence.categories)
-        weighed = _weighted_sum(remainder, features.drop(columns=list(evidence.categories)))
-        rule = weighed if weighed.gain > MUST_ADD * rule.gain else rule
+        rule = _rule(remainder, features, evidence.categories)
+        group = _group(remainder, features.drop(columns=list(evidence.categories)), rule.holds)
+        if group is not None:
+            named = _rule(Remainder(np.ones((len(group), 1)), group[:, None]), features, evidence.categories)
+            rule = named if remainder.gains(named.holds[:, None])[0] > GROUP_KEEPS * rule.gain else rule
         proposal = remainder.proposal(rule.description, rule.holds, features.index)
         if proposal.gain < SMALLEST_GAIN:
             break
         found.append(proposal)
         remainder = remainder.with_concept(rule.holds)
     return found
+
+
+def _rule(remainder: Remainder, features: pd.DataFrame, categories: dict[str, list]) -> Rule:
+    plain = _conjunction(remainder, features, categories)
+    weighed = _weighted_sum(remainder, features.drop(columns=list(categories)))
+    return weighed if weighed.gain > MUST_ADD * plain.gain else plain
+
+
+def _group(remainder: Remainder, numbers: pd.DataFrame, start: np.ndarray) -> np.ndarray | None:
+    """Each row's chance of being in a group that stands apart in the features, if EM from `start` finds one.
+
+    The rule that explains most tends to blend several causes. A group near it is likelier to be one concept.
+    """
+    values = numbers.loc[:, np.isfinite(numbers).all() & (numbers.nunique() > 20)].to_numpy()
+    if not 1 < values.shape[1] < len(remainder.sought) / 10:
+        return None
+    values, rows, chance = (values - values.mean(axis=0)) / values.std(axis=0), remainder.sought, start * 1.0
+    known, inverse = remainder.known, np.linalg.pinv(remainder.known[rows])
+    for _ in range(EM_ROUNDS):
+        prior, left = known @ (inverse @ chance[rows]), remainder.beyond(values[rows])
+        unknown = np.sum(chance[rows] * (1 - chance[rows])) + np.sum((chance - prior)[rows] ** 2) + 1e-9
+        shift = left.T @ chance[rows] / unknown
+        spread = (left.T @ left - unknown * np.outer(shift, shift)) / len(rows) + 1e-3 * np.eye(len(shift))
+        axis = np.linalg.solve(spread, shift)
+        along = values @ axis
+        along += (prior - 0.5) * (shift @ axis) - known @ (inverse @ along[rows])
+        chance = expit(logit(prior.clip(0.02, 0.98)) + along)
+    return chance if shift @ axis > APART**2 and 0.02 < chance.mean() < 0.98 else None
 
 
 def _conditions(name: str, values: np.ndarray, levels: list | None) -> tuple[list[str], np.ndarray]:
@@ -104,7 +90,9 @@ def _conditions(name: str, values: np.ndarray, levels: list | None) -> tuple[lis
 
 def _best(remainder: Remainder, texts: list[str], holds: np.ndarray) -> Rule:
     gains = remainder.gains(holds)
-    best = int(np.argmax(gains > gains.max() * (1 - 1e-6)))
+    # Of a condition and its opposite, the one that raises the score.
+    raises = remainder.left[:, -1] @ holds[remainder.sought]
+    best = int(np.argmax(np.where(gains >= gains.max() * (1 - 1e-6), raises, -np.inf)))
     return Rule(float(gains[best]), texts[best], holds[:, best])
 
 
@@ -124,7 +112,7 @@ def _conjunction(remainder: Remainder, features: pd.DataFrame, categories: dict[
 
     first = max(extensions(np.ones(len(features), dtype=bool), ""), key=lambda each: each.gain)
     # A condition and its opposite explain the same, but only one of them may be worth narrowing.
-    for one, other in ((" > ", " ≤ "), (" is not ", " is "), (" is ", " is not ")):
+    for one, other in ((" > ", " ≤ "), (" ≤ ", " > "), (" is not ", " is "), (" is ", " is not ")):
         if one in first.description:
             opposite = Rule(first.gain, other.join(first.description.rsplit(one, 1)), ~first.holds)
             return max(grown(first), grown(opposite), key=lambda each: each.gain)

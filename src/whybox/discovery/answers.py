@@ -63,7 +63,7 @@ class Answers:
                 if fitted.generator and rows.any():
                     on = torch.full((int(rows.sum()),), float(value))
                     edited[rows] = fitted.generator.set(edited[rows], concept, on)[0]
-        return fitted.canvas.blend(pixels, small, edited)
+        return fitted.render(pixels, small, edited, current, wanted)
 
     def flips(self, images: Images, *, keep: Any = None, decoded: bool = False) -> dict[str, np.ndarray]:
         """Each concept of each image flipped, as arrays by name. Pictures are kept in the dtype `keep`."""
@@ -82,11 +82,12 @@ class Answers:
             own = canvas.enlarge(generator.vae.decode(posterior.switches, posterior.mean).sigmoid())
             for column, concept in enumerate(fitted.active):
                 edited, decoding = generator.set(small, concept, 1 - switches[:, column])
-                edits[:, column], flipped[:, column] = (
-                    canvas.blend(pixels, small, edited),
-                    canvas.enlarge(decoding),
-                )
-                achieved[:, column] = (fitted.switches(edited) != switches)[:, column].numpy()
+                current = switches.long().numpy()
+                wanted = current ^ (np.arange(len(fitted.active)) == column)
+                edits[:, column] = fitted.render(pixels, small, edited, current, wanted)
+                flipped[:, column] = canvas.enlarge(decoding)
+                read = fitted.switches(canvas.shrink(edits[:, column]))
+                achieved[:, column] = (read != switches)[:, column].numpy()
 
         def asked(pictures: Tensor) -> np.ndarray:
             shape = (*pictures.shape[:2], before.shape[1])

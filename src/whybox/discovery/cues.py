@@ -22,6 +22,8 @@ LEAST_SHARE = 0.02
 # Windows on handwriting, clothes and cells stay below it.
 SHARP = 0.35
 FAINTEST = 2 / 255
+# A difference that most pixels show at this share of its strength in the window is a tint, not a mark.
+EVERYWHERE = 0.4
 # A cue is used if moving it alone changes this share of the answers, in some group of like images.
 USED = 0.4
 TRIALS = 400
@@ -57,8 +59,12 @@ def marks(images: Tensor) -> list[Cue]:
         present = (signals[:, window.signal] * window.box).sum((1, 2)) > window.cut * window.box.sum()
         if images.shape[1] > 1 and present.float().mean() > 0.5:
             present = ~present
-        contrast = (signals[present].mean(0) - signals[~present].mean(0))[window.signal].abs() * window.box
-        region = dilate((contrast > 0.05 * contrast.max()).float()[None])
+        contrast = (signals[present].mean(0) - signals[~present].mean(0))[window.signal].abs()
+        if contrast.median() > EVERYWHERE * contrast[window.box > 0].mean():
+            found.append(_tint(_paper(images), present, images.shape[2:]))
+            signals[present] -= signals[present].mean(0) - signals[~present].mean(0)
+            continue
+        region = dilate((contrast * window.box > 0.05 * (contrast * window.box).max()).float()[None])
         found.append(Cue(present, region, torch.zeros(images.shape[1], 1, 1)))
         signals = signals * (1 - region)
     return found
@@ -66,16 +72,22 @@ def marks(images: Tensor) -> list[Cue]:
 
 def tints(images: Tensor, labels: Tensor) -> list[Cue]:
     """For each class whose paper has another colour than the rest, that difference."""
-    paper = images.flatten(2).kthvalue(max(1, images[0, 0].numel() // 10), 2).values
-    classes = labels.bincount().argsort(stable=True)
+    paper, classes = _paper(images), labels.bincount().argsort(stable=True)
     classes = classes[torch.isin(classes, labels)]
-    found = []
-    for label in classes[:1] if len(classes) == 2 else classes:
-        present = labels == label
-        offset = paper[present].median(0).values - paper[~present].median(0).values
-        if offset.abs().max() >= FAINTEST:
-            found.append(Cue(present, torch.zeros(1, *images.shape[2:]), offset.view(-1, 1, 1)))
-    return found
+    found = [
+        _tint(paper, labels == label, images.shape[2:])
+        for label in classes[: 1 if len(classes) == 2 else None]
+    ]
+    return [cue for cue in found if cue.offset.abs().max() >= FAINTEST]
+
+
+def _paper(images: Tensor) -> Tensor:
+    return images.flatten(2).kthvalue(max(1, images[0, 0].numel() // 10), 2).values
+
+
+def _tint(paper: Tensor, present: Tensor, size: tuple[int, ...]) -> Cue:
+    offset = paper[present].median(0).values - paper[~present].median(0).values
+    return Cue(present, torch.zeros(1, *size), offset.view(-1, 1, 1))
 
 
 def influences(cues: list[Cue], probe: Probe) -> list[float]:
@@ -103,10 +115,10 @@ def _signals(images: Tensor) -> Tensor:
     return ink if images.shape[1] == 1 else torch.cat([ink, images - images.roll(1, 1)], 1)
 
 
-def _spans(size: int) -> Tensor:
-    """Indicator rows of intervals at many widths, finely placed for narrow ones."""
+def _spans(pixels: int, grain: int) -> Tensor:
+    """Indicator rows of intervals at many widths, finely placed for narrow ones, in steps of `grain`."""
+    size, positions = -(-pixels // grain), torch.arange(pixels) // grain
     widths = sorted({min(size, round(1.4**power)) for power in range(size.bit_length() * 2 + 2)})
-    positions = torch.arange(size)
     starts = [(start, width) for width in widths for start in _starts(size - width, max(1, width // 4))]
     return torch.stack(
         [(positions >= start) & (positions < start + width) for start, width in starts]
@@ -118,7 +130,8 @@ def _starts(last: int, stride: int) -> list[int]:
 
 
 def _sharpest(signals: Tensor) -> Window | None:
-    rows, columns = _spans(signals.shape[2]), _spans(signals.shape[3])
+    # Colour has four signals to scan, so it gets a quarter of the windows.
+    rows, columns = (_spans(size, 1 if signals.shape[1] == 1 else 2) for size in signals.shape[2:])
     area = rows.sum(1)[:, None] * columns.sum(1)
     across = (signals @ columns.T).permute(2, 1, 3, 0).contiguous()  # H × S × columns × N
     scans = [

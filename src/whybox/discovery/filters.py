@@ -28,4 +28,11 @@ def dilate(masks: Tensor) -> Tensor:
 def resize(images: Tensor, size: tuple[int, ...]) -> Tensor:
     if images.shape[-2:] == size:
         return images
-    return interpolate(images, size, mode="bilinear", antialias=size[0] < images.shape[-2])
+    rows, columns = (_resampling(*pair).to(images) for pair in zip(images.shape[-2:], size, strict=True))
+    return rows @ (images @ columns.T)
+
+
+@lru_cache(maxsize=64)
+def _resampling(old: int, new: int) -> Tensor:
+    """Bilinear resampling of one axis, as a matrix."""
+    return interpolate(torch.eye(old)[None, None], (new, old), mode="bilinear", antialias=new < old)[0, 0]

@@ -10,8 +10,10 @@ from torch import Tensor
 from whybox.data.images import ImageFormat
 from whybox.discovery.canvas import Canvas
 from whybox.discovery.editing import Generator
+from whybox.discovery.filters import resize
 from whybox.discovery.recipe import Recipe
 from whybox.discovery.surrogate import Surrogate
+from whybox.discovery.texture import Donors, replaced
 from whybox.protocols import State
 from whybox.results import FitRecord, Ignored
 from whybox.training import load_weights, seeded, weights_of
@@ -29,11 +31,28 @@ class Fitted:
     pattern_classes: np.ndarray
     ignored: list[Ignored]
     record: FitRecord
+    donors: Donors | None = None  # for colour images
 
     def switches(self, small: Tensor) -> Tensor:
         if self.generator is None:
             return torch.zeros(len(small), 0)
         return self.generator.switches(small)[:, self.active]
+
+    def render(
+        self, pixels: Tensor, small: Tensor, edited: Tensor, current: np.ndarray, wanted: np.ndarray
+    ) -> Tensor:
+        """The full images for edits on the canvas, which turn the `current` switches to the `wanted` ones."""
+        blended = self.canvas.blend(pixels, small, edited)
+        # A cue is plain, and its edit needs no detail.
+        drawn = (current != wanted)[:, self.record.cues :]
+        if self.donors and self.generator and len(rows := np.flatnonzero(drawn.any(1))):
+            regions = self.generator.regions[self.active[self.record.cues :]]
+            allowed = torch.tensordot(torch.tensor(drawn[rows]).float(), regions, 1).clamp_max(1)
+            mask = resize(replaced(small[rows], edited[rows]) * allowed, self.canvas.full[1:])
+            blended[rows] = blended[rows].lerp(
+                self.donors.patchwork(self.canvas, edited[rows], wanted[rows]), mask
+            )
+        return blended.clamp(0, 1)
 
     def to_state(self) -> State:
         generator = self.generator and {
@@ -52,6 +71,7 @@ class Fitted:
             "pattern_classes": self.pattern_classes,
             "ignored": [asdict(each) for each in self.ignored],
             "record": asdict(self.record),
+            "donors": self.donors and asdict(self.donors),
         }
 
     @classmethod
@@ -77,4 +97,5 @@ class Fitted:
             state["pattern_classes"],
             [Ignored(**each) for each in state["ignored"]],
             FitRecord(**state["record"]),
+            Donors(**state["donors"]) if state.get("donors") else None,
         )

@@ -20,6 +20,7 @@ from whybox.discovery.probe import Probe
 from whybox.discovery.screening import LEAST_SKILL, decoded_transitions, live_switches, repeatable, skill
 from whybox.discovery.seeding import seed, used_cues
 from whybox.discovery.surrogate import distil
+from whybox.discovery.texture import Donors
 from whybox.errors import WhyboxError
 from whybox.metrics.images import consistency, pattern_classes
 from whybox.results import FitRecord
@@ -115,7 +116,8 @@ def _discover(probe: Probe, reserved: Probe, plan: Plan, checkpoint: Checkpoint 
     switches = (
         generator.switches(probe.small)[:, active] if generator and active else torch.zeros(len(labels), 0)
     )
-    patterns, classes = pattern_classes(switches.numpy().astype(np.int8), labels.numpy())
+    codes = switches.numpy().astype(np.int8)
+    patterns, classes = pattern_classes(codes, labels.numpy())
     ignored = ignored_traits(probe, generator.regions[active]) if generator and active else []
     record = FitRecord(
         witnesses=_witnesses(reserved),
@@ -127,6 +129,7 @@ def _discover(probe: Probe, reserved: Probe, plan: Plan, checkpoint: Checkpoint 
         dropped=generator.vae.switches - len(active) if generator else 0,
     )
     generator = generator if active else None
+    textured = probe.canvas.full[0] > 1 and recipe.masked and len(active) > record.cues and len(patterns)
     return Fitted(
         probe.images.format,
         probe.canvas,
@@ -138,6 +141,7 @@ def _discover(probe: Probe, reserved: Probe, plan: Plan, checkpoint: Checkpoint 
         classes,
         ignored,
         record,
+        Donors.of(probe, codes, patterns) if textured else None,
     )
 
 

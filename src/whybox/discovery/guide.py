@@ -46,7 +46,7 @@ class Guide(nn.Module):
         self.memory = Memory(probe.small, probe.answers)
         self.crowd = Crowd(probe.small, probe.labels, (seeds.regions[seeds.cues :].sum(0) > 0).float())
         switches = seeds.switches.numpy()
-        parts = blur(seeds.parts.relu() if seeds.parts.shape[1] == 1 else seeds.parts.abs().amax(1, True))
+        parts = blur(seeds.parts.relu())
         held = {
             "images": probe.small,
             "answers": probe.answers,
@@ -80,6 +80,16 @@ class Guide(nn.Module):
         loss += generator.recipe.supervision / 4 * taken * misread
         return loss.mean() + self._distil(flip.rows, edits.detach(), step)
 
+    def judge(self, generator: Generator, flip: Flip) -> float:
+        """The edits' loss, with the black box's own answers in place of the surrogate's."""
+        edits = generator.edit(flip.images, flip.decoded, flip.logits.sigmoid(), flip.concept, flip.on)
+        targets = self.claims[flip.rows, flip.concept]
+        loss = self._realism(generator, flip, edits, targets) + self._plainness(generator, flip, edits)
+        asked = (targets >= 0).nonzero()[: self.probe.afford(len(targets), 0.02), 0]
+        answers = self.probe.ask(flip.rows[asked].cpu(), edits[asked].cpu())
+        missed = (answers.argmax(1) != targets[asked].cpu()).sum() / max(len(asked), 1)
+        return float(loss.mean()) * (1 + float(missed))
+
     def _realism(self, generator: Generator, flip: Flip, edits: Tensor, targets: Tensor) -> Tensor:
         recipe, region = generator.recipe, generator.regions[flip.concept]
         outvoted, nearest = self.crowd(edits, targets)
@@ -93,9 +103,9 @@ class Guide(nn.Module):
     def _plainness(self, generator: Generator, flip: Flip, edits: Tensor) -> Tensor:
         recipe, images = generator.recipe, flip.images
         change, pixels = edits - images, edits[0, 0].numel()
-        loss = recipe.local * (change.abs().mean(1, True) * self.outside[flip.concept]).sum((1, 2, 3))
         if images.shape[1] > 1:
-            return loss + recipe.smooth * pixels * rough(images, edits)
+            return recipe.smooth * pixels * rough(images, edits)
+        loss = recipe.local * (change.abs() * self.outside[flip.concept]).sum((1, 2, 3))
         added = change * (2 * flip.on - 1).view(-1, 1, 1, 1)
         half_tones = (edits * (1 - edits) - images * (1 - images)).sum((1, 2, 3)).relu()
         wrong_way = pixels * directional(torch.zeros_like(added), added)

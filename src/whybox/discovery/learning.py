@@ -75,6 +75,7 @@ def learn(
         steps,
         rate=recipe.rate,
         decay=recipe.epochs is None,
+        horizon=objective.plateau,
         title=title,
         checkpoint=checkpoint,
     )
@@ -86,7 +87,8 @@ def _steps(recipe: Recipe, images: int, count: int, seeds: Seeds | None) -> int:
     if recipe.epochs is not None:
         return recipe.epochs * math.ceil(images / recipe.batch)
     share = CUE_STEPS if seeds and seeds.cues == count else min(1.0, max(0.5, math.sqrt(images / PLENTY)))
-    return math.ceil(recipe.steps * share * max(1.0, (count - 1) / 2))
+    drawn = count - seeds.cues if seeds else count
+    return math.ceil(recipe.steps * share * max(1.0, (drawn - 1) / 2))
 
 
 def _bound(generator: Generator, seeds: Seeds) -> None:

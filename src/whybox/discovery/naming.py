@@ -38,6 +38,16 @@ def place(weights: Tensor) -> str:
     by_row, by_column = weights.sum(1) / total, weights.sum(0) / total
     # The middle band is narrower than a third, since objects seldom reach the border.
     row, column = (int(at > 0.42) + int(at > 0.58) for at in (by_row @ down, by_column @ across))
+    radius = torch.hypot(down[:, None] - by_row @ down, across - by_column @ across)
+    usual = float((radius * weights).sum() / total)
+    sides = [down < 0.4, down > 0.6], [across < 0.4, across > 0.6]
+    around = all(
+        mass[side].sum() > 0.15
+        for mass, pair in zip((by_row, by_column), sides, strict=True)
+        for side in pair
+    )
+    if around and weights[radius < usual / 2].sum() < 0.04 * total:
+        return "ring"
     if by_column[(across - 0.5).abs() < 0.1].sum() < 0.12 and 0.25 < by_column[across < 0.5].sum() < 0.75:
         return ("upper sides", "both sides", "lower sides")[row]
     if by_row[(down - 0.5).abs() < 0.1].sum() < 0.08 and 0.3 < by_row[down < 0.5].sum() < 0.7:

@@ -11,9 +11,13 @@ from whybox.discovery.distributions import bernoulli_kl, normal_kl, relaxed_bern
 from whybox.discovery.editing import Generator
 from whybox.discovery.flow import information_flow, pattern_shares, patterns_for
 from whybox.discovery.guide import Flip, Guide
+from whybox.discovery.plateau import Plateau
 from whybox.discovery.regularizers import Regularizer, compact, directional
 from whybox.discovery.vae import Posterior
 from whybox.errors import WhyboxError
+from whybox.training import seeded
+
+HELD_OUT = 200
 
 
 class Objective(nn.Module):
@@ -36,10 +40,12 @@ class Objective(nn.Module):
         self.canvas, self.classify, self.regularizers = canvas, classify, regularizers
         self.warm_up = int(self.recipe.warm_up * steps)
         self.register_buffer("images", images, persistent=False)
+        self.plateau = Plateau(self._held_out_loss, self.warm_up, steps) if guide else None
+        self.held_out = min(HELD_OUT, len(images) // 10) if self.plateau and self.plateau.possible else 0
 
     def forward(self, step: int) -> Tensor:
         vae = self.generator.vae
-        rows = torch.randint(len(self.images), (self.recipe.batch,)).to(self.images.device)
+        rows = torch.randint(self.held_out, len(self.images), (self.recipe.batch,)).to(self.images.device)
         images = self.images[rows]
         posterior = vae.encode(images)
         switches, normal = relaxed_bernoulli(posterior.logits, temperature(step)), posterior.draw()
@@ -67,10 +73,23 @@ class Objective(nn.Module):
         if self.guide:
             flip = flipped(*self.guide.choose(rows[: len(rows) // 2]))
             return loss + self._regularise(flip, step) + self.guide(self.generator, flip, step)
-        for index in range(vae.switches):
-            flip = flipped(torch.full_like(rows, index), 1 - switches[:, index])
-            loss = loss + self._regularise(flip, step) / vae.switches
-        return loss
+        # Eq. 9 and 10 average over the switches. The images take them in turn, which costs one decoding, not M.
+        concept = (torch.arange(len(rows)).to(rows) + step) % vae.switches
+        return loss + self._regularise(flipped(concept, 1 - switches.gather(1, concept[:, None])[:, 0]), step)
+
+    @torch.no_grad()
+    def _held_out_loss(self) -> float:
+        """The guide's verdict on edits of the first rows, with the same draws each time."""
+        assert self.guide is not None
+        vae, rows = self.generator.vae, torch.arange(self.held_out).to(self.images.device)
+        posterior = vae.encode(self.images[rows])
+        with seeded(0):
+            concept, on = self.guide.choose(rows)
+            decoded = vae.decode(posterior.switches, posterior.mean).sigmoid()
+            logits = vae.decode(posterior.switches.scatter(1, concept[:, None], on[:, None]), posterior.mean)
+            return self.guide.judge(
+                self.generator, Flip(rows, concept, on, self.images[rows], decoded, logits)
+            )
 
     def _negative_elbo(self, images: Tensor, logits: Tensor, posterior: Posterior) -> Tensor:
         """Eq. 4."""
@@ -82,7 +101,8 @@ class Objective(nn.Module):
         divergence = normal_kl(posterior.mean, posterior.log_variance).mean(0)
         variants = divergence[:count].mean() + divergence[count:].sum()
         switches = bernoulli_kl(posterior.logits).mean()
-        return misfit / len(images) + self.recipe.kl_variants * variants + self.recipe.kl_switches * switches
+        priors = self.recipe.kl_variants * variants + self.recipe.kl_switches * switches
+        return self.recipe.reconstruction * misfit / len(images) + priors
 
     def _flow(self, logits: Tensor) -> Tensor:
         """Algorithm 1: N_c images per pattern, with variants from their prior, go through the classifier."""

@@ -11,6 +11,7 @@ class Recipe:
     # The model of Tran et al.
     networks: Literal["dense", "paper"] = "dense"
     likelihood: Literal["bernoulli", "l2"] = "bernoulli"
+    reconstruction: float = 1.0
     global_variants: int = 16
     shift: float = 0.5  # δ, which keeps a switch that is on apart from one that is off
     fold_variants: bool = True
@@ -20,7 +21,7 @@ class Recipe:
     compact: float = 0.0  # λ₃
     compact_ramp: int = 0  # steps over which λ₃ rises, in stairs of 100
     directional: float = 100.0  # λ₄
-    flow: float = 10.0  # λ_CE
+    flow: float = 0.0  # λ_CE; with seeded switches it costs time and gains nothing
     flow_prior: Literal["batch", "independent"] = "batch"  # p*(γ), or the VAE's own prior
     flow_samples: int = 4  # N_c
     batch: int = 128
@@ -40,7 +41,7 @@ class Recipe:
     real: float = 0.3  # pull toward the target's real image nearest the edit; a mean of several blurs
     crowd: float = 10.0  # the edit should lie among real images of its target class
     steering: float = 3.0  # more than this buys confirmed flips with speckle
-    local: float = 0.3  # per pixel changed outside the concept's part; without it edits redraw the image
+    local: float = 0.4  # per pixel changed outside the concept's part; without it edits redraw the image
     one_way: float = 0.2  # per pixel changed the wrong way (grey images)
     crisp: float = 0.5  # per pixel made half-tone (grey images); without it edits smudge
     smooth: float = 0.1  # per step between neighbouring pixels of the change (colour images)
@@ -49,10 +50,11 @@ class Recipe:
 
 DEFAULT = Recipe()
 
-# Appendix A.5, for MNIST. The paper leaves N_c open.
+# Appendix A.5, for MNIST. The paper leaves N_c and the scale of the L2 loss open.
 PAPER = Recipe(
     networks="paper",
     likelihood="l2",
+    reconstruction=1.5,
     global_variants=8,
     fold_global=True,
     kl_variants=1.0,

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from whybox.checks.rules import FEWEST_ROWS, SMALLEST_GAIN, Remainder, rule_proposals
+from whybox.checks.remainder import Remainder
+from whybox.checks.rules import FEWEST_ROWS, SMALLEST_GAIN, rule_proposals
 from whybox.data.images import as_images
 from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError, check_count
@@ -21,7 +22,7 @@ def propose(
     finder: ConceptDiscovery | None = None,
     most: int = 3,
 ) -> list[Proposal]:
-    """Up to `most` new concepts, best first, each with the completeness that it adds to those before it.
+    """Up to `most` new concepts, each with the completeness that it adds to those before it.
 
     They are sought on one half of `X` and judged on the other. For images they come from `finder`; without
     one, a discovery is fitted to the first half, which takes some minutes.

@@ -14,6 +14,7 @@ from whybox.data.atomic import replacing
 class Ledger:
     def __init__(self, module_file, name=None):
         self.path = Path(module_file).parent / "results" / f"{name or Path(module_file).stem}.json"
+        self.path.parent.mkdir(exist_ok=True)
         self.runs = json.loads(self.path.read_text()) if self.path.exists() else {}
 
     def run(self, key, measure, *arguments):

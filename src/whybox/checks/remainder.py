@@ -1,0 +1,57 @@
+"""What the concepts leave of the score, and how much of that a new column would explain."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from whybox.data.concepts import one_hot
+from whybox.metrics.scores import r_squared
+from whybox.results import Evidence, Proposal
+
+MOST_ROWS = 10_000
+
+
+class Remainder:
+    """What `known` leaves of the score. Rules are sought on one half of the rows, and judged on the other."""
+
+    def __init__(self, known: np.ndarray, linked: np.ndarray) -> None:
+        rows = np.random.default_rng(0).permutation(len(linked))
+        self.sought, self.judged = rows[::2][:MOST_ROWS], rows[1::2]
+        self.known, self.linked = known, linked
+        axes, sizes, _ = np.linalg.svd(known[self.sought], full_matrices=False)
+        self.basis = axes[:, sizes > 1e-8 * sizes[0]]
+        self.left = self.beyond(linked[self.sought])
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Remainder":
+        assert evidence.linked is not None
+        return cls(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
+
+    def beyond(self, columns: np.ndarray) -> np.ndarray:
+        return columns - self.basis @ (self.basis.T @ columns)
+
+    def gains(self, candidates: np.ndarray) -> np.ndarray:
+        """The sum of squares that each column would explain."""
+        new = self.beyond(candidates[self.sought].astype(float))
+        return ((new.T @ self.left) ** 2).sum(axis=1) / ((new**2).sum(axis=0) + 1e-6)
+
+    def completeness(self, *extra: np.ndarray) -> float:
+        columns = np.column_stack([self.known, *extra])
+        fitted = np.linalg.lstsq(columns[self.sought], self.linked[self.sought], rcond=1e-8)[0]
+        return r_squared(columns[self.judged] @ fitted, self.linked[self.judged])
+
+    def proposal(self, description: str, holds: np.ndarray, index: pd.Index) -> Proposal:
+        values = pd.Series(holds.astype(int), index, name=description)
+        return Proposal(description, self.completeness(), self.completeness(holds), values)
+
+    def with_concept(self, holds: np.ndarray) -> "Remainder":
+        return Remainder(np.column_stack([self.known, holds]), self.linked)
+
+
+def concept_design(codes: np.ndarray, sizes: np.ndarray, context: np.ndarray) -> np.ndarray:
+    """An intercept, the concepts, the context, and pairs of concepts where the rows can bear them."""
+    hot = one_hot(codes, sizes)
+    room = hot.shape[1] ** 2 * 25 < min(len(codes), MOST_ROWS)
+    pairs = [one * other for one, other in combinations(hot.T, 2)] if room else []
+    return np.column_stack([np.ones(len(codes)), hot, context, *pairs])

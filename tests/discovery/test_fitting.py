@@ -1,0 +1,121 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from discovery.bars import draw, quadrant
+from sklearn.base import clone
+
+import whybox as wb
+from whybox.discovery.recipe import PAPER
+
+IMAGES = draw(200, graded=True)[0]
+
+
+def fit(model=quadrant, images=IMAGES, **settings):
+    return wb.ConceptDiscovery(
+        model, **{"steps": 20, "n_concepts": 2, "verbose": False, "random_state": 0} | settings
+    ).fit(images)
+
+
+def edits(finder):
+    return finder.flips(IMAGES[:20]).edits
+
+
+class Counting:
+    def __init__(self, fail_after=np.inf):
+        self.rows, self.fail_after = 0, fail_after
+
+    def __call__(self, images):
+        self.rows += len(images)
+        if self.rows > self.fail_after:
+            raise ConnectionError("the service went away")
+        return quadrant(images)
+
+
+def test_one_seed_gives_one_result_and_leaves_the_callers_generator_alone():
+    state = torch.get_rng_state()
+    first = fit()
+    assert torch.equal(state, torch.get_rng_state())
+    np.testing.assert_array_equal(edits(first), edits(clone(first).fit(IMAGES)))
+    assert not np.array_equal(edits(first), edits(fit(random_state=1)))
+
+
+@pytest.mark.parametrize(("cap", "runs", "concepts"), [(100, 1, 2), (450, 1, "auto"), (3000, 2, 2)])
+@pytest.mark.filterwarnings("ignore:No concept")
+def test_max_queries_caps_the_calls(cap, runs, concepts):
+    model = Counting()
+    finder = fit(model, max_queries=cap, n_runs=runs, n_concepts=concepts)
+    assert finder.provenance()["queries"] == model.rows <= cap
+    assert (finder.record_.consistency is None) == (runs == 1)
+
+
+def test_more_concepts_than_the_classes_need_are_given_when_asked_for():
+    assert fit(n_concepts=5).transform(IMAGES).shape == (200, 5)
+
+
+def test_a_regulariser_gets_off_and_on_and_shapes_the_concepts():
+    def change(finder):
+        flips = finder.flips(IMAGES)
+        sign = 1 - 2 * flips.concepts.to_numpy()[..., None, None, None]
+        return (sign * (flips.decoded_edits - flips.decoded[:, None])).mean()
+
+    brighter = fit(steps=60, regularizers=[lambda off, on: 3000 * (off - on).mean((1, 2, 3))])
+    darker = fit(steps=60, regularizers=[lambda off, on: 3000 * (on - off).mean()])
+    assert change(darker) < 0 < change(brighter)
+    with pytest.raises(wb.WhyboxError, match="torch operations"):
+        fit(regularizers=[lambda off, on: 0.5])
+
+
+def test_a_fit_that_fails_midway_resumes_to_the_same_result(tmp_path, capsys):
+    whole = Counting()
+    unbroken = fit(whole, steps=260)
+    with pytest.raises(wb.WhyboxError, match="went away"):
+        fit(Counting(whole.rows - 900), steps=260, checkpoint=tmp_path / "fit")
+    rest = Counting()
+    resumed = fit(rest, steps=260, checkpoint=tmp_path / "fit", verbose=True)
+    np.testing.assert_array_equal(edits(resumed), edits(unbroken))
+    assert rest.rows < whole.rows
+    assert "100%" in capsys.readouterr().err
+    with pytest.warns(wb.WhyboxWarning, match="afresh"):
+        fit(checkpoint=tmp_path / "fit")
+
+
+def test_the_published_recipe_trains_through_the_model_and_leaves_it_unchanged(tmp_path):
+    torch.manual_seed(0)
+    module = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Dropout(), torch.nn.Linear(192, 3))
+    images = torch.tensor(IMAGES[:60, None] / 255, dtype=torch.float32)
+    small = replace(PAPER, batch=8, flow_samples=2)
+    finder = fit(module, images, recipe=small, steps=2)
+    without_flow = fit(module, images, recipe=replace(small, flow=0.0), steps=2)
+    assert finder.record_.queries - without_flow.record_.queries == 2 * 4 * 2
+    assert not np.array_equal(finder.flips(images[:4]).decoded, without_flow.flips(images[:4]).decoded)
+    assert module.training
+    assert all(each.grad is None and each.requires_grad for each in module.parameters())
+    wb.save(finder, tmp_path / "run")
+    np.testing.assert_array_equal(
+        wb.load(tmp_path / "run", module).explain(images[:4]).after, finder.explain(images[:4]).after
+    )
+    with pytest.raises(wb.WhyboxError, match="Raise max_queries"):
+        fit(module, images, recipe="paper", max_queries=1000)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"recipe": "paper"}, "needs the gradients"),
+        ({"recipe": "papr"}, "Did you mean 'paper'"),
+        ({"n_concepts": 0}, "from 1 to 16"),
+        ({"n_concepts": 17}, "from 1 to 16"),
+        ({"n_concepts": 2.5}, "whole number"),
+        ({"max_queries": 10}, "at least 100"),
+        ({"regularizers": ["compact"]}, "list of functions"),
+        ({"device": "toaster"}, "Cannot use the device"),
+        ({"images": IMAGES[:10]}, "at least 40 images"),
+    ],
+)
+def test_bad_settings_are_refused_before_the_model_is_asked(settings, message):
+    model = Counting()
+    with pytest.raises(wb.WhyboxError, match=message):
+        fit(model, **settings)
+    assert model.rows == 0

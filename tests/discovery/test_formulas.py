@@ -1,0 +1,94 @@
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+import torch
+from scipy import ndimage, optimize, stats
+from torch import distributions
+
+from whybox.discovery import flow, regularizers
+from whybox.discovery.codes import best_codes, misfit
+from whybox.discovery.distributions import bernoulli_kl, fold, normal_kl, relaxed_bernoulli, temperature
+from whybox.discovery.filters import blur
+from whybox.discovery.recipe import PAPER
+from whybox.discovery.vae import SwitchVAE
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    torch.manual_seed(0)
+
+
+def test_divergences_agree_with_torch():
+    mean, log_variance = torch.randn(2, 20)
+    normal = distributions.Normal(mean, (log_variance / 2).exp())
+    expected = distributions.kl_divergence(normal, distributions.Normal(0, 1))
+    torch.testing.assert_close(normal_kl(mean, log_variance), expected)
+    expected = distributions.kl_divergence(distributions.Bernoulli(logits=mean), distributions.Bernoulli(0.5))
+    torch.testing.assert_close(bernoulli_kl(mean), expected)
+
+
+def test_folding_gives_the_shifted_folded_normal():
+    draws = fold(1.0 + 2.0 * torch.randn(5000), 0.5)
+    assert stats.kstest(draws, stats.foldnorm(0.5, loc=0.5, scale=2.0).cdf).pvalue > 0.01
+
+
+def test_relaxed_switches_follow_the_concrete_distribution():
+    draws = relaxed_bernoulli(torch.full((5000,), 0.8), 0.4).double()
+    assert stats.kstest(draws.logit(1e-12), stats.logistic(0.8 / 0.4, 1 / 0.4).cdf).pvalue > 0.01
+    assert [temperature(step) for step in (0, 10_000, 10**6)] == pytest.approx([0.4, 0.4 / np.e, 0.1])
+
+
+def test_information_flow_is_the_mutual_information_under_the_batch():
+    logits, answers = torch.randn(30, 3), torch.randn(8, 5, 4).softmax(2)
+    patterns, on = flow.every_pattern(3), logits.sigmoid().numpy()
+    shares = np.array([np.where(each, on, 1 - on).prod(1).mean() for each in patterns.numpy()])
+    joint = shares[:, None] * answers.mean(1).numpy()
+    expected = stats.entropy(joint.ravel(), np.outer(joint.sum(1), joint.sum(0)).ravel())
+    assert float(flow.information_flow(flow.pattern_shares(logits, patterns), answers)) == pytest.approx(
+        expected, abs=1e-5
+    )
+
+
+def test_many_switches_use_only_the_patterns_that_occur():
+    occurring = torch.randint(2, (5, 16)).float()
+    patterns = flow.patterns_for(20 * occurring.repeat(10, 1) - 10)
+    assert torch.equal(patterns.unique(dim=0), occurring.unique(dim=0))
+    assert len(flow.patterns_for(torch.randn(500, 16))) == flow.MOST_PATTERNS
+
+
+def test_regularisers_on_a_pair_worked_by_hand():
+    off, on = torch.tensor([[0.0, 1.0], [0.5, 0.0]]), torch.tensor([[1.0, 0.6], [0.5, 0.0]])
+    pair = off[None, None], on[None, None]
+    assert float(regularizers.compact(*pair)) == pytest.approx(1.4 / 4)
+    assert float(regularizers.directional(*pair)) == pytest.approx(0.4 / 4)
+    assert float(regularizers.rough(*pair)) == pytest.approx(1.4 / 2 + 1.4 / 2)
+
+
+def test_blur_is_a_box_filter():
+    image = torch.rand(7, 11)
+    np.testing.assert_allclose(blur(image), ndimage.uniform_filter(image, 3, mode="nearest"), atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_misfit_agrees_with_non_negative_least_squares(seed):
+    torch.manual_seed(seed)
+    codes, means = flow.every_pattern(3)[torch.randperm(8)[:6]], torch.rand(6, 10)
+    centred, design = means - means.mean(0), codes - codes.mean(0)
+    expected = sum(optimize.nnls(design.numpy(), pixel.numpy())[1] ** 2 for pixel in centred.T)
+    assert float(misfit(codes[None], centred)) == pytest.approx(expected, rel=1e-3)
+
+
+def test_planted_codes_are_recovered():
+    planted = torch.tensor(
+        [code for code in product((0.0, 1.0), repeat=3) if code not in ((0, 0, 0), (0, 1, 0))]
+    )
+    parts = torch.eye(3).repeat_interleave(10, 1) * torch.rand(30).add(0.5)
+    found = best_codes(0.2 + planted @ parts + 0.01 * torch.randn(6, 30), None)
+    assert any(torch.equal(found[:, order], planted) for order in permutations(range(3)))
+
+
+def test_the_published_networks_have_the_parameters_of_table_2():
+    unused_heads = 2 * 8_200
+    count = sum(each.numel() for each in SwitchVAE((1, 32, 32), 2, PAPER).parameters())
+    assert count == 1_394_726 - unused_heads
