@@ -7,6 +7,8 @@ import time
 import warnings
 from pathlib import Path
 
+import pandas as pd
+
 from whybox import WhyboxWarning
 from whybox.data.atomic import replacing
 
@@ -33,6 +35,19 @@ class Ledger:
                 draft.write_text("{\n" + ",\n".join(lines) + "\n}\n")
             print(key, self.runs[key], file=sys.stderr, flush=True)
         return self.runs[key]
+
+
+def stored(name):
+    """The runs of a benchmark, such as "scm/planted", by key."""
+    folder, file = name.split("/")
+    return json.loads((Path(__file__).parent / folder / "results" / f"{file}.json").read_text())
+
+
+def runs(name, *keys):
+    """The same as a frame, with a column for each part of the key."""
+    return pd.DataFrame(
+        [dict(zip(keys, key.split(" | "), strict=False)) | run for key, run in stored(name).items()]
+    )
 
 
 def data_folder(description):

@@ -1,22 +1,17 @@
-"""The table of the DiConStruct slides on the authors' CUB scores, concepts and graphs, and our default.
+"""The table of the DiConStruct slides, with our default and a constant, on six tasks."""
 
-The photographs are not part of the authors' table, so the 21 other attributes stand in as the inputs.
-"""
-
-import json
 from functools import cache
 
 import numpy as np
-import pandas as pd
 
 import whybox as wb
 from benchmarks.diconstruct.baselines import BASELINES, baseline
-from benchmarks.scm.ledger import Ledger, data_folder
+from benchmarks.diconstruct.tasks import CASES, LEARNERS, case_of
+from benchmarks.ledger import Ledger, data_folder
 from whybox.checks.named_figures import leakage
 from whybox.metrics.scores import true_positive_rate
 
-SCORE = "is_Warbler_score"
-GRAPHS = ("PC", "ICALiNGAM", "NO_TEARS", "no edges")
+GRAPHS = (*LEARNERS, "no edges")
 VARIANTS = {
     "global": {"mechanism": "global"},
     "global, independence": {"mechanism": "global", "independence": 1.0},
@@ -32,67 +27,71 @@ VARIANTS = {
 }
 
 
-@cache
-def birds(data):
-    table, graphs = (
-        pd.read_csv(data / "cub/cub.csv.gz"),
-        json.loads((data / "cub/dags.json").read_text())["cub"],
-    )
-    concepts = [node for node in graphs["PC"]["nodes"] if node != SCORE]
-    others = [name for name in table if name.endswith("_soft") and name.removesuffix("_soft") not in concepts]
-    edges = {
-        name: [(a, wb.SCORE if b == SCORE else b) for a, b in graphs[name]["edges"] if a != SCORE]
-        for name in GRAPHS[:3]
-    }
-    return table, table[others], table[concepts], edges | {"no edges": []}
-
-
-def figures(table, labels, concepts, output, task):
+def figures(case, concepts, output, task):
     """In per cent, on validation and test rows. `task` is the score whose true-positive rate is taken."""
     found = {}
     for part in ("val", "test"):
-        rows = (table["train_val_test"] == part).to_numpy()
+        rows = case.split == part
         if task is not None:
-            found[f"task {part}"] = 100 * true_positive_rate(
-                table["is_Warbler"].to_numpy()[rows], np.asarray(task)[rows]
-            )
+            found[f"task {part}"] = 100 * true_positive_rate(case.target[rows], task[rows])
         if concepts is not None:
-            found[f"concepts {part}"] = 100 * np.mean((concepts[rows] > 0.5) == labels.to_numpy()[rows])
+            found[f"concepts {part}"] = 100 * np.mean((concepts[rows] > 0.5) == case.labels.to_numpy()[rows])
         if output is not None:
-            found[f"fidelity {part}"] = 100 - 100 * np.abs(output - table[SCORE])[rows].mean()
+            found[f"fidelity {part}"] = 100 - 100 * np.abs(output - case.score)[rows].mean()
     return found
 
 
-def explainer(data, variant, graph, seed):
-    table, X, labels, edges = birds(data)
-    scm = wb.ConceptSCM(graph=edges[graph], random_state=seed, **VARIANTS[variant])
-    scm.fit(X, labels, scores=table[SCORE], holdout=table["train_val_test"] != "train")
-    read, output = scm.transform(X, scores=table[SCORE]), scm.predict_proba(X, scores=table[SCORE])[:, 1]
-    test = scm.evidence(X[table["train_val_test"] == "test"], scores=table[SCORE])
-    return figures(table, labels, read.to_numpy(), output, table[SCORE]) | {"leakage": 100 * leakage(test)}
+def fitted(case, graph, seed, **settings):
+    scm = wb.ConceptSCM(graph=case.graphs[graph], random_state=seed, **settings)
+    return scm.fit(case.X, case.given, scores=case.score, holdout=case.split != "train")
 
 
-def rival(data, name, seed):
-    table, X, labels, _ = birds(data)
-    goals, split = {"target": table["is_Warbler"], "score": table[SCORE]}, table["train_val_test"].to_numpy()
-    concepts, output = baseline(name, (X - X.mean()) / X.std(), labels, goals, split, seed)
-    goal = BASELINES[name][1]
-    task = output if goal == "target" else table[SCORE] if name == "distilled bottleneck" else None
-    return figures(table, labels, concepts, output if goal == "score" else None, task)
+def explainer(name, data, variant, graph, seed):
+    case = case_of(name, data)
+    scm, test = fitted(case, graph, seed, **VARIANTS[variant]), case.split == "test"
+    read, output = (
+        scm.transform(case.X, scores=case.score),
+        scm.predict_proba(case.X, scores=case.score)[:, 1],
+    )
+    leak = 100 * leakage(scm.evidence(case.X[test], scores=case.score[test]))
+    return figures(case, read.to_numpy(dtype=float), output, case.score) | {"leakage": leak}
 
 
-def constant(data):
-    table, _, labels, _ = birds(data)
-    train = table["train_val_test"] == "train"
-    commonest = np.tile(labels[train].mean(), (len(table), 1))
-    return figures(table, labels, commonest, table[SCORE][train].median(), None)
+@cache
+def taught(name, data):
+    """The labels that the baselines train on: those given, and the teachers' for the other rows."""
+    case = case_of(name, data)
+    if case.given.notna().all(axis=None):
+        return case.given
+    return fitted(case, "no edges", 0).transform(case.X, concepts=case.given, scores=case.score)
+
+
+def rival(name, data, kind, seed):
+    case = case_of(name, data)
+    features, goals = (
+        (case.X - case.X.mean()) / case.X.std().replace(0, 1),
+        {"target": case.target, "score": case.score},
+    )
+    concepts, output = baseline(kind, features, taught(name, data), goals, case.split, seed)
+    goal = BASELINES[kind][1]
+    task = output if goal == "target" else case.score if kind == "distilled bottleneck" else None
+    return figures(case, concepts, output if goal == "score" else None, task)
+
+
+def constant(name, data):
+    case = case_of(name, data)
+    train = case.split == "train"
+    return figures(
+        case, np.tile(case.given[train].mean(), (len(train), 1)), np.median(case.score[train]), None
+    )
 
 
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
-    ledger.run(["a constant", 0], constant, data)
     for seed, graph in enumerate(GRAPHS):
-        for variant in VARIANTS:
-            ledger.run([variant, graph], explainer, data, variant, graph, seed)
-        for name in BASELINES:
-            ledger.run([name, seed], rival, data, name, seed)
+        for name in CASES:
+            ledger.run([name, "a constant", 0], constant, name, data)
+            for variant in VARIANTS:
+                ledger.run([name, variant, graph], explainer, name, data, variant, graph, seed)
+            for kind in BASELINES:
+                ledger.run([name, kind, seed], rival, name, data, kind, seed)

@@ -6,7 +6,7 @@ A user could tune only for fidelity. This is kinder: it picks the settings whose
 import numpy as np
 
 import whybox as wb
-from benchmarks.scm.ledger import Ledger
+from benchmarks.ledger import Ledger
 from benchmarks.scm.planted import MAIN_WORLDS, world_of
 
 TRIALS = 4

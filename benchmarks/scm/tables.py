@@ -1,24 +1,8 @@
-"""Write the tables of the docs from the stored results. Each follows a line such as <!-- planted -->."""
-
-import json
-import re
-from pathlib import Path
+"""The tables of docs/benchmarks-scm.md."""
 
 import pandas as pd
 
-ROOT = Path(__file__).parents[2]
-PAGES = ("benchmarks-scm.md", "benchmarks-speed.md", "diconstruct.md")
-
-
-def stored(name):
-    folder, file = name.split("/")
-    return json.loads((ROOT / f"benchmarks/{folder}/results/{file}.json").read_text())
-
-
-def runs(name, *keys):
-    return pd.DataFrame(
-        [dict(zip(keys, key.split(" | "), strict=False)) | run for key, run in stored(name).items()]
-    )
+from benchmarks.ledger import runs, stored
 
 
 def planted():
@@ -113,96 +97,3 @@ def reports():
             for key in ("completeness", "concept_accuracy", "achieved")
         )
         yield name, *figures, ", ".join(f"`{code}`" for code in run["findings"])
-
-
-def peers():
-    yield (
-        "Method",
-        "Rows",
-        "Rows a second",
-        "Against SHAP's permutation",
-        "Queries a row",
-        "Time over the floor",
-        "Memory added",
-    )
-    methods = stored("speed/peers")["peers"]["methods"]
-    rates = {name: run["rows"] / run["seconds"] for name, run in methods.items()}
-    for name, run in methods.items():
-        floor = f"{run['seconds'] / run['model_seconds']:.2f}×" if run.get("queries") else ""
-        speed = f"{rates[name]:,.1f}".removesuffix(".0") if rates[name] < 100 else f"{rates[name]:,.0f}"
-        ratio, queries = rates[name] / rates["SHAP, permutation"], run.get("queries", 0) / run["rows"]
-        yield (
-            name,
-            f"{run['rows']:,}",
-            speed,
-            f"{ratio:,.0f}×",
-            f"{queries:,.0f}",
-            floor,
-            f"{run['added_mb']:.0f} MB",
-        )
-
-
-def single():
-    run = stored("speed/peers")["peers"]
-    ours, model = run["one_row_seconds"], run["one_model_call_seconds"]
-    yield "`explain`, on the surrogate", "The model's `predict_proba`", "Ratio"
-    yield f"{1000 * ours:.2f} ms", f"{1000 * model:.2f} ms", f"{ours / model:.1f}×"
-
-
-def growth():
-    steps, table = ("fit", "on the model", "on the surrogate"), stored("speed/growth")
-    yield (
-        "Rows",
-        "Concepts",
-        "Fit",
-        "Explain, on the model",
-        "Explain, on the surrogate",
-        "The fit's peak memory",
-    )
-    for key, run in table.items():
-        times = (
-            f"{run[s]['seconds']:.2f} s ({run[s]['seconds'] / table['10000 | 10'][s]['seconds']:.1f}×)"
-            for s in steps
-        )
-        yield *(f"{int(each):,}" for each in key.split(" | ")), *times, f"{run['fit']['peak_mb']:,.0f} MB"
-
-
-def slides():
-    columns = [f"{figure} {part}" for part in ("val", "test") for figure in ("task", "concepts", "fidelity")]
-    yield "Model", "Runs", *(each.capitalize().replace(" ", ", ") for each in columns), "Leakage"
-    for name, part in runs("diconstruct/slides", "model", "run").groupby("model", sort=False):
-        cells = [part[each].dropna() for each in [*columns, "leakage"]]
-        spread = [f" ± {each.std():.2f}" if each.nunique() > 1 else "" for each in cells]
-        yield (
-            name,
-            len(part),
-            *(
-                f"{each.mean():.2f}{more}" if len(each) else ""
-                for each, more in zip(cells, spread, strict=True)
-            ),
-        )
-
-
-def tuning():
-    yield "World", "Method", "Best γ, β, L, N, clamp", "What-if error", "Mean-effect error"
-    for world, part in runs("diconstruct/tuning", "world", "mechanism", "trial").groupby("world"):
-        best = part.loc[part.groupby("mechanism")["validation"].idxmin()]
-        lines = [
-            (run["mechanism"], ", ".join(f"{each:g}" for each in run["settings"].values()), run)
-            for _, run in best.iterrows()
-        ]
-        for setting in ("model, labels at hand", "model, 10% labelled", "scores, labels at hand"):
-            lines.append((f"default: {setting}", "", stored("scm/planted")[f"{world} | 0.5 | 0 | {setting}"]))
-        for name, settings, run in lines:
-            yield world, name, settings, f"{run['what_if_error']:.2f}", f"{run['mean_effect_error']:.4f}"
-
-
-def markdown(found):
-    heading, *lines = globals()[found[1]]()
-    rows = [heading, ["---"] * len(heading), *lines]
-    return f"<!-- {found[1]} -->\n" + "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
-
-
-if __name__ == "__main__":
-    for page in (ROOT / "docs" / name for name in PAGES):
-        page.write_text(re.sub(r"<!-- (\w+) -->\n(\|.*\n)*", markdown, page.read_text()))

@@ -1,7 +1,7 @@
 """How the time of a fit and of an explanation grows with the rows and with the concepts."""
 
 import whybox as wb
-from benchmarks.scm.ledger import Ledger
+from benchmarks.ledger import Ledger
 from benchmarks.speed.measuring import Counted, timed, wide_world
 
 

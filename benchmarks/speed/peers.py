@@ -10,7 +10,7 @@ from captum.attr import IntegratedGradients
 from dowhy import gcm
 
 import whybox as wb
-from benchmarks.scm.ledger import Ledger
+from benchmarks.ledger import Ledger
 from benchmarks.speed.measuring import Counted, timed, wide_world
 from whybox.training import train
 

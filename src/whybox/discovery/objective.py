@@ -73,7 +73,7 @@ class Objective(nn.Module):
         if self.guide:
             flip = flipped(*self.guide.choose(rows[: len(rows) // 2]))
             return loss + self._regularise(flip, step) + self.guide(self.generator, flip, step)
-        # Eq. 9 and 10 average over the switches. The images take them in turn, which costs one decoding, not M.
+        # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each, not M.
         concept = (torch.arange(len(rows)).to(rows) + step) % vae.switches
         return loss + self._regularise(flipped(concept, 1 - switches.gather(1, concept[:, None])[:, 0]), step)
 

@@ -70,7 +70,7 @@ def relative_size(
 def transition_shares(
     switches: np.ndarray, before: np.ndarray, after: np.ndarray, classes: int
 ) -> np.ndarray:
-    """M × 2 × K × K: w[i, d, u, v] = P(class v | class u, do(γ_i = d)), from the N × M classes after flips."""
+    """M × 2 × K × K: w[i, d, u, v] = P(class v | class u, do(γ_i = d)), from N × M classes after flips."""
     shares = np.zeros((switches.shape[1], 2, classes, classes))
     for concept, value in np.ndindex(shares.shape[:2]):
         landed = np.where(switches[:, concept] == value, before, after[:, concept])
@@ -84,7 +84,7 @@ def total_transition_effect(shares: np.ndarray) -> float:
 
 
 def similarity(first: np.ndarray, second: np.ndarray) -> float:
-    """The cosine of two runs' transitions between distinct classes, at the best matching of their concepts."""
+    """The cosine of two runs' transitions between distinct classes, with their concepts best matched."""
     one, other = _moves(first), _moves(second)
     products = one @ other.T
     norms = np.linalg.norm(one) * np.linalg.norm(other)
@@ -101,7 +101,7 @@ def _moves(shares: np.ndarray) -> np.ndarray:
 
 
 def misplaced(images: np.ndarray, edits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Control edits: each change moved to the nearest place that it does not cover, and whether there is one."""
+    """Control edits: each change moved to the nearest place that it does not cover; and which have one."""
     change, (height, width) = edits - images, images.shape[2:]
     size = np.abs(change)
     moved, placed = np.zeros_like(change), np.zeros(len(images), dtype=bool)

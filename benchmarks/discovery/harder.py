@@ -1,0 +1,116 @@
+"""Ten digits, and white blood cells in colour: as they are, with planted shortcuts, and at 224 × 224."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+from torch.nn.functional import interpolate
+
+import whybox as wb
+from benchmarks.discovery.cells import load_cells
+from benchmarks.discovery.quality import prepared
+from benchmarks.discovery.scoring import SHEETS, findings, score, timed_fit
+from benchmarks.discovery.tasks import as_tensor, black_box
+from benchmarks.ledger import Ledger, data_folder
+
+MARKED = 3  # monocytes
+TINT = np.array([0, 0, 10])
+
+
+def ten_digits(data):
+    model, train, test = prepared("ten digits", "cnn", data)
+    finder, cost = timed_fit(model, train, 0)
+    return score(finder, train, test, SHEETS / "ten-digits.png") | cost
+
+
+def cells(data):
+    task, attributes = load_cells(data)
+    finder, cost = timed_fit(black_box("cnn", task), task.train, 0)
+    matches = (
+        wb.match_concepts(finder, task.test, attributes).drop_duplicates("concept").sort_values("concept")
+    )
+    return (
+        score(finder, task.train, task.test[:500], SHEETS / "cells.png")
+        | cost
+        | {"matches": matches.to_dict("records")}
+    )
+
+
+def tinted(images, rows, rng):
+    return (images + rows[:, None, None, None] * TINT).clip(0, 255).astype(np.uint8)
+
+
+def marked_anywhere(images, rows, rng):
+    images = images.copy()
+    for row in np.flatnonzero(rows):
+        top, left = rng.integers(0, 58, 2)
+        images[row, top : top + 6, left : left + 6] = (0, 160, 0)
+    return images
+
+
+def shortcut(plant, data):
+    """A CNN is trained on cells of which one class carries the cue, and so learns to lean on it."""
+    task, rng = load_cells(data)[0], np.random.default_rng(0)
+    train, test = (
+        plant(task.train, task.labels == MARKED, rng),
+        plant(task.test, task.test_labels == MARKED, rng),
+    )
+    model = black_box("cnn", replace(task, name=plant.__name__, train=train))
+    others = task.test[task.test_labels != MARKED][:500]
+    swayed = model(plant(others, np.ones(len(others), dtype=bool), rng)).argmax(1) == MARKED
+    finder, cost = timed_fit(model, train, 0)
+    figures = wb.audit(finder, test[:500]).figures
+    return cost | {
+        "cue decides": float(swayed.mean()),
+        "confirmed": figures.get("confirmed"),
+        "changed": [figures[f"changed[{name}]"] for name in finder.concept_names_],
+        "findings": findings(finder, test[:500]),
+    }
+
+
+def resnet(data, images=600, queries=2500):
+    """ResNet-50 answers a few images a second on one core, so this fit has a small budget."""
+    from transformers import ResNetModel
+
+    body = ResNetModel.from_pretrained("microsoft/resnet-50").eval().to(memory_format=torch.channels_last)
+    mean, deviation = (
+        torch.tensor(each).view(3, 1, 1) for each in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+    )
+
+    def enlarged(small):
+        pixels = interpolate(as_tensor(small), 224, mode="bicubic").clamp(0, 1)
+        return (pixels * 255).round().byte().permute(0, 2, 3, 1).numpy()
+
+    @torch.no_grad()
+    def features(batch):
+        parts = ((as_tensor(batch[at : at + 4]) - mean) / deviation for at in range(0, len(batch), 4))
+        return torch.cat([body(part).pooler_output.flatten(1) for part in parts]).numpy()
+
+    task, _ = load_cells(data)
+    head = LogisticRegression(max_iter=1000).fit(features(enlarged(task.train[-300:])), task.labels[-300:])
+    finder, cost = timed_fit(
+        lambda batch: head.predict_proba(features(batch)),
+        enlarged(task.train[:images]),
+        0,
+        max_queries=queries,
+    )
+    test = enlarged(task.test[:50])
+    flips = finder.flips(test)
+    claimed = flips.claims >= 0
+    return cost | {
+        "accuracy": float((flips.before.argmax(1) == task.test_labels[:50]).mean()),
+        "concepts": len(finder.concept_names_),
+        "coverage": float(claimed.any(1).mean()),
+        "confirmed": float((flips.after.argmax(2) == flips.claims)[claimed].mean()),
+        "claims": int(claimed.sum()),
+    }
+
+
+if __name__ == "__main__":
+    data, ledger = data_folder(__doc__), Ledger(__file__)
+    ledger.run(("ten digits",), ten_digits, data)
+    ledger.run(("cells",), cells, data)
+    ledger.run(("cells", "tint"), shortcut, tinted, data)
+    ledger.run(("cells", "mark anywhere"), shortcut, marked_anywhere, data)
+    ledger.run(("cells", "resnet-50"), resnet, data)
