@@ -11,25 +11,19 @@ from statistics import median
 import whybox as wb
 from benchmarks.binary_concepts.pictures import draw_gallery
 from benchmarks.binary_concepts.setting import RECIPES, full_setting
-from benchmarks.binary_concepts.winograd import faster
 from benchmarks.discovery.scoring import score, timed_fit
 from benchmarks.discovery.tasks import CACHE, CONCEPTS
 from benchmarks.ledger import Ledger
 from whybox.discovery.fitting import MOST_RESERVED
 
-SAMPLES = {"digits": 100, "letters": 10, "clothes": 10}  # N_c
-
 
 def published(name, data):
     box, train, _, accuracy = full_setting(name, data)
-    recipe, checkpoint = replace(RECIPES[name], flow_samples=SAMPLES[name]), CACHE / f"{name}.checkpoint"
+    recipe, checkpoint = RECIPES[name], CACHE / f"{name}.checkpoint"
     resumed = checkpoint.exists()
-    with faster():
-        finder, cost = timed_fit(
-            box, train, 0, n_concepts=CONCEPTS[name], recipe=recipe, checkpoint=checkpoint
-        )
+    finder, cost = timed_fit(box, train, 0, n_concepts=CONCEPTS[name], recipe=recipe, checkpoint=checkpoint)
     wb.save(finder, CACHE / f"{name}-published.whybox")
-    return cost | {"accuracy": accuracy, "samples": SAMPLES[name], "resumed": resumed}
+    return cost | {"accuracy": accuracy, "samples": recipe.flow_samples, "resumed": resumed}
 
 
 def published_figures(name, data):
@@ -46,7 +40,7 @@ def default(name, data):
 
 
 def step_time(samples, data):
-    """The median of a few steps of `recipe="paper"` as shipped, with torch's own convolutions."""
+    """The median of a few steps of `recipe="paper"`, from which a whole fit's time follows."""
     box, train, _, _ = full_setting("digits", data)
     times = []
 

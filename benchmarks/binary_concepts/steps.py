@@ -30,6 +30,5 @@ def measure(name, change, data):
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
     for change in CHANGES:
-        ledger.run(("letters", change), measure, "letters", change, data)
-    for change in list(CHANGES)[:2]:
-        ledger.run(("clothes", change), measure, "clothes", change, data)
+        for name in CONCEPTS:
+            ledger.run((name, change), measure, name, change, data)

@@ -41,6 +41,8 @@ class ConceptDiscovery(BaseEstimator):
     length of training. A fit that was interrupted resumes from the file `checkpoint`.
     """
 
+    concept_names_: list[str]
+
     def __init__(
         self,
         model: Any,

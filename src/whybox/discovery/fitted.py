@@ -97,5 +97,5 @@ class Fitted:
             state["pattern_classes"],
             [Ignored(**each) for each in state["ignored"]],
             FitRecord(**state["record"]),
-            Donors(**state["donors"]) if state.get("donors") else None,
+            Donors(**state["donors"]) if state["donors"] else None,
         )

@@ -44,6 +44,6 @@ def ignored_traits(probe: Probe, regions: Tensor) -> list[Ignored]:
         if changed < UNMOVED:
             name = probe.box.classes_.tolist()[label]
             found.append(
-                Ignored(f"ink, {place((mask * contrast)[0])}", name, changed, np.array(mask[0] > 0.5))
+                Ignored(f"ink, {place((mask * contrast)[0])}", name, changed, (mask[0] > 0.5).numpy())
             )
     return found

@@ -34,7 +34,8 @@ def used_cues(probe: Probe) -> tuple[list[Cue], list[Cue]]:
         twins = [i for i, other in enumerate(used) if (other.present == cue.present).float().mean() > 0.99]
         if twins:
             twin = used[twins[0]]
-            used[twins[0]] = Cue(twin.present, twin.region.maximum(cue.region), twin.offset + cue.offset)
+            offset = twin.offset if twin.offset.any() else cue.offset
+            used[twins[0]] = Cue(twin.present, twin.region.maximum(cue.region), offset)
         else:
             used.append(cue)
     return used, [cue for share, cue in ranked if share < USED / 4 and cue.region.any()]

@@ -67,7 +67,8 @@ class Surrogate:
             needs[np.ix_(term, term)] = True
         blanket = self.reach @ needs
         for each in (mechanism for graph in (self.mechanisms, *self.rivals) for mechanism in graph):
-            blanket[np.ix_(np.flatnonzero(self.reach[:, each.parents].any(axis=1)), each.parents)] = True
+            reaching = np.flatnonzero(self.reach[:, each.parents].any(axis=1))
+            blanket[np.ix_(reaching, np.array(each.parents, dtype=int))] = True
         return blanket.astype(np.float32)
 
     @cached_property

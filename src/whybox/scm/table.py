@@ -171,7 +171,7 @@ def _read(feature: Feature, column: pd.Series) -> np.ndarray:
         return ((column - pd.Timestamp(0, tz=dates.tz)) / pd.Timedelta(days=1)).to_numpy(
             float, na_value=np.nan
         )
-    return (dates.hour if feature.kind == "hour" else dates.weekday).to_numpy(float, na_value=np.nan)
+    return (dates.hour if feature.kind == "hour" else dates.day_of_week).to_numpy(float, na_value=np.nan)
 
 
 def _put(feature: Feature, column: pd.Series, cells: np.ndarray, values: np.ndarray) -> Any:

@@ -25,7 +25,7 @@ def preview_sample(images: Images, max_queries: int | None) -> tuple[Images, int
 
 
 def split(images: Images, seed: int) -> tuple[Images, Images]:
-    """Images for the fit, and images for its report. The fit's own reserved ones are the audit's witnesses."""
+    """Images for the fit, and images for its report. The fit reserves the audit's witnesses itself."""
     order = np.random.default_rng(seed_from(seed)).permutation(len(images))
     count = min(int(UNSEEN * len(images)), MOST_UNSEEN)
     count = count if count >= FEWEST_UNSEEN else 0
