@@ -14,6 +14,8 @@ IDLE = 0.03
 LOW_WITNESS = 0.4
 TINY = 0.3
 REPRODUCED = 0.5
+# An edit with this share of its change alike in every pixel is a tint.
+EVEN = 0.9
 FEW_IMAGES = 50
 
 
@@ -152,7 +154,7 @@ def _concept(explainer: Discoverer, index: int, figures: dict[str, float]) -> tu
     # What the model ignores keeps even a sound edit from looking like its new class, so it is left out.
     unlike = max(witness, figures[f"witness_where_used[{name}]"]) < LOW_WITNESS
     instead_of_the_rest = index < explainer.record_.cues and bool(explainer.ignored_)
-    if real and (unlike or size < TINY or instead_of_the_rest):
+    if real and (unlike or size < TINY or figures[f"even[{name}]"] > EVEN or instead_of_the_rest):
         message = (
             f"Suspected shortcut: {label} alone changes {changed:.0%} of the answers. It is a cue found in "
             f"real images, and its edit goes only {size:.0%} of the way to a real image of the new class."

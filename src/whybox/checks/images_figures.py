@@ -120,4 +120,6 @@ def _concept_figures(flips: Flips, judge: _Judge, column: int) -> dict[str, Any]
         )
         figures["witness_where_used"] = (votes == after[rows]).mean()
         figures["reproduced"] = metrics.reproduced(judge.images, judge.edits[:, column], on)[rows].mean()
+        change = judge.edits[rows, column] - judge.images[rows]
+        figures["even"] = np.square(change.mean((2, 3))).mean() / max(np.square(change).mean(), 1e-12)
     return figures

@@ -55,10 +55,10 @@ class Counterfactuals:
     def answer(self, row: np.ndarray, do: np.ndarray, on_box: bool, scale: Scale | None = None) -> Answers:
         """With `scale`, `after` is the mean of that function of the scores, and no interval is worked out."""
         size = IMAGE_QUESTIONS_AT_ONCE if on_box and self.query.rows.frame is None else QUESTIONS_AT_ONCE
-        starts = range(0, max(len(row), 1), size)
-        answers = Answers.joined(
-            [self._answer(row[at : at + size], do[at : at + size], on_box, scale) for at in starts]
-        )
+        # Questions share work only within a batch, so those with the same intervention go together.
+        order = np.argsort(row_keys(do), kind="stable") if len(row) > size else np.arange(len(row))
+        batches = np.split(order, range(size, len(row), size))
+        answers = Answers.joined([self._answer(row[at], do[at], on_box, scale) for at in batches], order)
         missed = np.flatnonzero(~answers.achieved)
         if scale is None and len(missed):
             # An edit that does not show its concept may understate it, so the surrogate gets a say.

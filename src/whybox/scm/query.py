@@ -39,10 +39,13 @@ class Answers:
     carried: np.ndarray
 
     @classmethod
-    def joined(cls, parts: list["Answers"]) -> "Answers":
+    def joined(cls, parts: list["Answers"], places: np.ndarray | None = None) -> "Answers":
+        """The parts' lines end to end, or moved from there to `places`."""
         if len(parts) == 1:
             return parts[0]
-        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+        back = slice(None) if places is None else np.argsort(places)
+        columns = (np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls))
+        return cls(*(column[back] for column in columns))
 
 
 def decide(scores: np.ndarray, threshold: float | None) -> np.ndarray:
