@@ -1,27 +1,24 @@
 """Images and models whose true reasons are known, and the audit's verdict on sound and faulty fits."""
 
 import zlib
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+import torch
 from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks.discovery.scoring import findings, timed_fit
 from benchmarks.ledger import Ledger
-from whybox.discovery import Recipe
 from whybox.samples.digits import ImageClassifier, load_digits
 from whybox.samples.planted_images import marked_digits, planted_parts
 
-# The fault: steering pushed hard, with nothing to keep an edit real.
-SPECKLE = Recipe(
-    steering=30, real=0, crowd=0, crisp=0, one_way=0, directional=0, local=0, compact=2000, masked=False
-)
 marked = lru_cache(1)(marked_digits)
 
 
-def planted(world, model, seed, **settings):
+def planted(world, model, seed):
     split = len(world.images) * 3 // 4
-    finder, cost = timed_fit(world.models[model], world.images[:split], seed, **settings)
+    finder, cost = timed_fit(world.models[model], world.images[:split], seed)
     test, truth = world.images[split:], world.concepts[split:]
     flips = finder.flips(test)
     change, claimed = np.abs(flips.edits - flips.images[:, None])[:, :, 0], flips.claims >= 0
@@ -39,6 +36,23 @@ def planted(world, model, seed, **settings):
 
 def _best_match(truth, found):
     return max(0.5 + abs(balanced_accuracy_score(truth, found[name]) - 0.5) for name in found)
+
+
+def speckled(seed):
+    """The fault: each edit follows the model's own gradient until the answer is the other one."""
+    world = marked(1.0, seed)
+    model, split = world.models["shape"], len(world.images) * 3 // 4
+    finder, cost = timed_fit(model, world.images[:split], seed)
+    flips = finder.flips(world.images[split:])
+    edits, other = torch.tensor(flips.images), torch.tensor(flips.before.argmin(1))
+    for _ in range(100):
+        chances = model.network_(edits.requires_grad_()).log_softmax(1).gather(1, other[:, None])
+        push = torch.autograd.grad(chances.sum(), edits)[0].sign() * (chances.exp() < 0.9).view(-1, 1, 1, 1)
+        edits = (edits.detach() + 0.01 * push).clamp(0, 1)
+    edits = edits.numpy()
+    fooled = replace(flips, edits=edits[:, None], after=finder.answer_pixels(edits)[:, None])
+    finder.flips = lambda _: fooled
+    return cost | {"concepts": len(finder.concept_names_), "findings": findings(finder, world.images[split:])}
 
 
 def outcome(model, images, seed):
@@ -96,6 +110,4 @@ if __name__ == "__main__":
         for name in ("mark", "shape"):
             ledger.run((name, seed), lambda *case: planted(marked(1.0, case[1]), *case), name, seed)
         if seed < 5:
-            ledger.run(
-                ("speckle", seed), lambda at: planted(marked(1.0, at), "shape", at, recipe=SPECKLE), seed
-            )
+            ledger.run(("speckle", seed), speckled, seed)

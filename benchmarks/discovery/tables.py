@@ -63,9 +63,7 @@ def planted():
     yield "Case", "Concepts", "Best match with each true one", "Findings"
     for _, run in runs("discovery/planted", "case", "seed").iterrows():
         if run["case"] not in ("mark", "shape"):
-            matches = (
-                run["match"].items() if isinstance(run["match"], dict) and run["case"] != "speckle" else ()
-            )
+            matches = run["match"].items() if isinstance(run["match"], dict) else ()
             yield (
                 run["case"],
                 run["concepts"],

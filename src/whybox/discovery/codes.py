@@ -25,7 +25,8 @@ def best_codes(means: Tensor, count: int | None) -> Tensor:
     if count is not None:
         return _search(sample, min(count, classes - 1))[0]
     fewest = math.ceil(math.log2(classes))
-    for count in range(fewest, min(classes - 1, fewest + 2) + 1):
+    # K − 1 switches can name K classes one by one, so their better fit is no evidence of parts.
+    for count in range(fewest, max(fewest, min(classes - 2, fewest + 2)) + 1):
         codes, cost = _search(sample, count)
         if cost < 1 - ENOUGH:
             break
