@@ -136,14 +136,27 @@ def test_ids_stay_as_typed_and_names_are_not_sql(read):
         (gzip.compress(CLEAN.encode())[:-20], "t.csv.gz", "whole"),
         (gzip.compress(b"\n" * 2**27, 1), "t.csv.gz", "unpacks"),
         ("a\n1.5\n(2.5)\n−3\n", "t.csv", "Row 3.*negative"),
+        ("a\n1\n#DIV/0!\n1\n", "t.csv", "Row 3.*DIV"),
         (CLEAN, "t.xlsx", "workbook"),
         (CLEAN, "t.parquet", "Cannot read"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_broken_table_names_the_cause(read, content, name, words):
     with pytest.raises(WhyboxError, match=words):
         read(content, name)
+
+
+@pytest.mark.parametrize("cells", ["1|2|about 3|2", "$|1.5|2.5", "$1.5|$2|$3", "１．５|２|３"])
+def test_a_short_column_that_is_nearly_numbers_is_text_with_a_warning(read, cells):
+    with pytest.warns(WhyboxWarning, match="read as text"):
+        table = read("a,b\n" + "".join(f"{cell},1\n" for cell in cells.split("|")), "t.csv")
+    assert table["a"].tolist() == cells.split("|")
+
+
+@pytest.mark.filterwarnings("error")
+def test_counts_with_an_open_top_are_categories(read):
+    assert set(read("a,b\n" + "1,1\n2,1\n3+,1\n" * 5, "t.csv")["a"]) == {"1", "2", "3+"}
 
 
 def test_chunks_share_the_types_of_the_whole_file(tmp_path):

@@ -13,8 +13,9 @@ MISSING = "'NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NULL', 'null'"
 NO_NUMBER = "'none', 'na', 'n/a', 'nan', 'null', '?', '-', '–', '.'"  # missing too, in a column of numbers
 NUMBER = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf(inity)?))"
 GROUPED = r"[+-]?(\d{1,3}([., ']\d{3})+|\d+)([.,]\d+)?"
-WITH_UNIT = r"[$€£] ?[+-]?[\d.,]+|[+-]?[\d.,]+ ?[%$€£]|[+-]?[\d.,]+ [\pL/°]{1,6}"
+WITH_UNIT = r"[$€£] ?[+-]?[\d.,]+|[+-]?[\d.,]+ ?[%$€£]|[+-]?[\d.,]+ [\pL/°]{1,6}|[－-]?[０-９．]+"
 NEGATIVE = r"\([\d.,]+\)|[\d.,]+-|[−–][\d.,]+"
+FORMULA_ERROR = r"#(DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)"
 ISO_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d.*)?"
 DAYS = ["%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
 DAYS += ["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"]
@@ -100,8 +101,8 @@ class Column:
         return f"CAST({digits} AS {'BIGINT' if whole and numbers == rows else 'DOUBLE'})"
 
     def _check_strays(self, stray: str, numbers: int, strays: int) -> None:
-        patterns = (GROUPED, NEGATIVE, WITH_UNIT, r"\w+")
-        grouped, negative, units, codes, distinct = self.ask(
+        patterns = (GROUPED, NEGATIVE, WITH_UNIT, r"\w+", FORMULA_ERROR)
+        grouped, negative, units, codes, errors, distinct = self.ask(
             *(f"count(*) FILTER ({stray} AND {self._matches(each)})" for each in patterns),
             f"approx_count_distinct({self.key})",
         )
@@ -113,9 +114,11 @@ class Column:
             )
         if negative == strays:
             raise self.refuse(stray, "Write negative numbers with a hyphen in front, as in -1.5.")
-        if distinct > 12 and numbers >= 5 * strays and codes < strays:
+        if errors == strays or (distinct > 12 and numbers >= 5 * strays and codes < strays):
             raise self.refuse(stray, "The rest of the column is numbers. Correct or empty that cell.")
-        if distinct > 12 and (2 * numbers >= strays or units == strays):
+        # A few values that repeat, such as 1, 2 and 3+, are categories, unless the odd one stands alone.
+        suspect = distinct > 12 or (codes == 0 and (strays == 1 or 2 * distinct > numbers + strays))
+        if suspect and (2 * numbers >= strays or units == strays):
             warn(str(self.refuse(stray, "That is not a plain number, so the whole column is read as text.")))
 
     def _date(self) -> str | None:
