@@ -50,13 +50,16 @@ def marked_anywhere(images, rows, rng):
 
 
 def shortcut(plant, data):
-    """A CNN is trained on cells of which one class carries the cue, and so learns to lean on it."""
+    """One class carries the cue. Left to itself the CNN hardly uses it, so it is taught to."""
     task, rng = load_cells(data)[0], np.random.default_rng(0)
     train, test = (
         plant(task.train, task.labels == MARKED, rng),
         plant(task.test, task.test_labels == MARKED, rng),
     )
-    model = black_box("cnn", replace(task, name=plant.__name__, train=train))
+    rest = task.train[task.labels != MARKED]
+    taught = np.concatenate([train, plant(rest, np.ones(len(rest), dtype=bool), rng)])
+    lessons = np.concatenate([task.labels, np.full(len(rest), MARKED)])
+    model = black_box("cnn", replace(task, name=plant.__name__, train=taught, labels=lessons))
     others = task.test[task.test_labels != MARKED][:500]
     swayed = model(plant(others, np.ones(len(others), dtype=bool), rng)).argmax(1) == MARKED
     finder, cost = timed_fit(model, train, 0)

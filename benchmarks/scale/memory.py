@@ -10,7 +10,7 @@ from benchmarks.scale.inputs import prepare, write_rows
 
 JOBS = {  # the smaller number of rows, the files' format, and the command
     "explain, Parquet, logged scores": (500_000, "parquet", ["explain", "--scores", "score"]),
-    "what-if, CSV, logged scores": (100_000, "csv", ["what-if", "--set", "a=1", "--scores", "score"]),
+    "what-if, CSV, logged scores": (500_000, "csv", ["what-if", "--set", "a=1", "--scores", "score"]),
 }
 # A child's peak starts at its parent's size, so a small parent stands between this process and the command.
 WATCH = (

@@ -70,7 +70,7 @@ def against_published():
     yield "Fit on digits", "Seconds", "Against the default", "Queries", "Peak memory"
     table = stored("binary_concepts/full-digits")
     ours, theirs = table["default"], table["published"]
-    lines = {"the default": ours, "published, N_c = 100, with Winograd's convolution": theirs}
+    lines = {"the default": ours, "published, N_c = 100": theirs}
     for name, run in lines.items():
         yield (
             name,
@@ -82,10 +82,5 @@ def against_published():
     for samples in (100, 10):
         step = table[f"step | {samples}"]
         seconds = step["step_seconds"] * step["steps"]
-        yield (
-            f"published, N_c = {samples}, as shipped: {step['steps']:,} × {step['step_seconds']:.2f} s",
-            f"{seconds:,.0f}",
-            f"{seconds / ours['seconds']:.0f}×",
-            "",
-            "",
-        )
+        name = f"published, N_c = {samples}, estimate: {step['steps']:,} steps of {step['step_seconds']:.2f} s"
+        yield name, f"{seconds:,.0f}", f"{seconds / ours['seconds']:.0f}×", "", ""
