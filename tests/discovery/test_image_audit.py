@@ -15,7 +15,8 @@ from whybox.checks import images as verdicts
 
 
 def codes(finder, images):
-    return {finding.code: finding.severity for finding in wb.audit(finder, images).findings}
+    """Each code with its worst severity."""
+    return {finding.code: finding.severity for finding in reversed(wb.audit(finder, images).findings)}
 
 
 def tampered(finder, model=None, change=None):
@@ -66,6 +67,19 @@ def test_concepts_of_another_model_fail(strokes):
     found = codes(tampered(finder, lambda batch: np.eye(4)[2 * has(batch, "C") + has(batch, "D")]), images)
     assert found["unconfirmed"] == found["concepts-miss-something"] == found["no-reason"] == "failure"
     assert "idle-concept" in found
+
+
+def test_a_class_that_no_edit_leaves_shows_that_the_concepts_miss_something(strokes):
+    images, _, finder = strokes
+
+    def held(flips):
+        rows = flips.before.argmax(1) == 3
+        return replace(flips, after=np.where(rows[:, None, None], flips.before[:, None], flips.after))
+
+    audit = wb.audit(tampered(finder, change=held), images)
+    assert audit.figures["agreement"] > 0.9
+    assert audit.figures["stuck[3]"] > 0.9
+    assert (audit.findings[0].code, audit.findings[0].severity) == ("concepts-miss-something", "failure")
 
 
 def test_speckle_that_fools_the_model_is_a_failure(strokes):

@@ -16,6 +16,7 @@ TINY = 0.3
 REPRODUCED = 0.5
 # An edit with this share of its change alike in every pixel is a tint.
 EVEN = 0.9
+STUCK_WARNING, STUCK_FAILURE = 0.5, 0.8
 FEW_IMAGES = 50
 
 
@@ -85,6 +86,7 @@ def audit_images(explainer: Discoverer, X: Any) -> Audit:
     judged = list(_model(figures))
     if explainer.concept_names_:
         judged += [_apply(rule, figures) for rule in RULES if rule.figure in figures]
+        judged += [_stuck(name, value) for name, value in figures.items() if name.startswith("stuck[")]
         judged += [_concept(explainer, index, figures) for index in range(len(explainer.concept_names_))]
     findings = [finding for _, finding in judged if finding] + list(_caveats(explainer, figures))
     findings.sort(key=lambda each: SEVERITIES.index(each.severity))
@@ -107,6 +109,19 @@ def _judged(
     return Check(
         name, question, value, baseline, baseline_is, finding.severity if finding else "pass"
     ), finding
+
+
+def _stuck(name: str, share: float) -> tuple[Check, Finding | None]:
+    """A cue that comes with a whole class leaves agreement high, and shows only in flips that fail."""
+    message = (
+        f"The model kept the class {name.removeprefix('stuck[')[:-1]} on {share:.0%} of the edits that lead "
+        "out of it. The concepts miss something that it uses, such as a cue that has no fixed place."
+    )
+    advice = "Look at the images of that class for what the edits leave untouched."
+    severity: Any = "failure" if share > STUCK_FAILURE else "warning"
+    finding = Finding("concepts-miss-something", severity, message, advice, share, 1.0)
+    question = "In the worst class, how many edits leave the answer as it was?"
+    return _judged(name, question, share, 1.0, "no edit", finding if share > STUCK_WARNING else None)
 
 
 def _model(figures: dict[str, float]) -> Iterator[tuple[Check, Finding | None]]:

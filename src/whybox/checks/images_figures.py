@@ -14,6 +14,7 @@ from whybox.results import FitRecord, Flips, Ignored
 MOST_IMAGES = 1000
 MOST_VALUES = 2**24
 LEAST_FLIPS = 5
+LEAST_FLIPS_A_CLASS = 20
 
 
 @runtime_checkable
@@ -87,6 +88,12 @@ def _claimed_figures(explainer: Discoverer, flips: Flips, judge: _Judge) -> dict
     targets, images, edits = flips.claims[rows, columns], flips.images[rows], flips.edits[rows, columns]
     figures = judge.figures(rows, columns, targets)
     figures["confirmed"] = (flips.after[rows, columns].argmax(1) == targets).mean()
+    before = flips.before[rows].argmax(1)
+    counts = np.bincount(before)
+    stayed = np.bincount(before, (flips.after[rows, columns].argmax(1) == before) & (targets != before))
+    if counts.max() >= LEAST_FLIPS_A_CLASS:
+        shares = np.where(counts >= LEAST_FLIPS_A_CLASS, stayed / counts.clip(1), -1)
+        figures[f"stuck[{flips.classes[shares.argmax()]}]"] = shares.max()
     if images.shape[1] == 1 and (images != edits).any():
         figures["one_way"] = np.nanmean(metrics.one_way(images, edits))
     controls, elsewhere = metrics.misplaced(images, edits)
