@@ -3,6 +3,7 @@
 import numpy as np
 
 from benchmarks.binary_concepts.ablations import ABLATIONS, READINGS, SEEDS
+from benchmarks.binary_concepts.full import LONGER
 from benchmarks.discovery.tables import FIGURES, TITLES, cells_of
 from benchmarks.ledger import runs, stored
 from whybox.metrics.images import consistency
@@ -14,16 +15,13 @@ def full(tasks):
     yield "Task", "Classifier's accuracy", "Recipe", "TTE", *TITLES, "Minutes"
     for name in tasks.split(", "):
         table = stored(f"binary_concepts/full-{name}")
-        theirs, ours = table["published"] | table["published figures"], table["default"]
-        recipe = f"published, N_c = {theirs['samples']}"
-        yield (
-            name,
-            f"{theirs['accuracy']:.3f}",
-            recipe,
-            *cells_of(theirs, KEYS),
-            f"{theirs['seconds'] / 60:.0f}",
-        )
-        yield "", "", "default", *cells_of(ours, KEYS), f"{ours['seconds'] / 60:.1f}"
+        ours = table["default"]
+        accuracy = f"{table['published']['accuracy']:.3f}"
+        yield name, accuracy, "default", *cells_of(ours, KEYS), f"{ours['seconds'] / 60:.1f}"
+        for run in ("published", "longer") if name in LONGER else ("published",):
+            theirs = table[run] | table[f"{run} figures"]
+            recipe = f"{run}, N_c = {theirs['samples']}"
+            yield "", "", recipe, *cells_of(theirs, KEYS), f"{theirs['seconds'] / 60:.0f}"
 
 
 def readings():

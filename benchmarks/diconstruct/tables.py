@@ -22,7 +22,7 @@ def slides(task):
 
 
 def tuning():
-    yield "World", "Method", "Best γ, β, L, N, clamp", "What-if error", "Mean-effect error"
+    yield "World", "Method", "Best γ, β, L, N, clamp", "What-if error", "Mean-effect error", "Of the best tuned"
     for world, part in runs("diconstruct/tuning", "world", "mechanism", "trial").groupby("world"):
         best = part.loc[part.groupby("mechanism")["validation"].idxmin()]
         lines = [
@@ -32,4 +32,6 @@ def tuning():
         for setting in ("model, labels at hand", "model, 10% labelled", "scores, labels at hand"):
             lines.append((f"default: {setting}", "", stored("scm/planted")[f"{world} | 0.5 | 0 | {setting}"]))
         for name, settings, run in lines:
-            yield world, name, settings, f"{run['what_if_error']:.2f}", f"{run['mean_effect_error']:.4f}"
+            errors = f"{run['what_if_error']:.2f}", f"{run['mean_effect_error']:.4f}"
+            share = "" if settings else f"{run['mean_effect_error'] / best['mean_effect_error'].min():.0%}"
+            yield world, name, settings, *errors, share

@@ -9,7 +9,7 @@ import whybox as wb
 from benchmarks.ledger import Ledger
 from benchmarks.scm.planted import MAIN_WORLDS, world_of
 
-TRIALS = 4
+TRIALS = 12
 CLAMPS = (1e-7, 1e-4, 1e-3, 0.01, 0.05, 0.15)
 
 
