@@ -82,6 +82,19 @@ def test_a_class_that_no_edit_leaves_shows_that_the_concepts_miss_something(stro
     assert (audit.findings[0].code, audit.findings[0].severity) == ("concepts-miss-something", "failure")
 
 
+def test_a_class_that_no_edit_reaches_shows_that_the_concepts_miss_something(strokes):
+    images, _, finder = strokes
+
+    def refused(flips):
+        after = np.where(flips.claims[..., None] == 3, np.eye(4)[0], flips.after)
+        return replace(flips, after=after, classes=["a", "b", "c", "{d}"])
+
+    audit = wb.audit(tampered(finder, change=refused), images)
+    assert audit.figures["unreached[{d}]"] == 1
+    assert (audit.findings[0].code, audit.findings[0].severity) == ("concepts-miss-something", "failure")
+    assert "the class {d} to 100%" in audit.findings[0].message
+
+
 def test_speckle_that_fools_the_model_is_a_failure(strokes):
     images, _, finder = strokes
     noise = np.random.default_rng(0).normal(0, 0.05, (2, 1, 12, 16)).astype(np.float32)

@@ -1,7 +1,7 @@
 """The verdicts of an audit of discovered concepts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from whybox.checks.images_figures import Discoverer, measure
@@ -16,7 +16,6 @@ TINY = 0.3
 REPRODUCED = 0.5
 # An edit with this share of its change alike in every pixel is a tint.
 EVEN = 0.9
-STUCK_WARNING, STUCK_FAILURE = 0.5, 0.8
 FEW_IMAGES = 50
 
 
@@ -80,13 +79,32 @@ RULES = (
     ),
 )  # fmt: skip
 
+MISSED = "The concepts miss something that it uses, such as a cue that has no fixed place."
+CLASS_RULES = {
+    "stuck": Rule(
+        "stuck", "concepts-miss-something", 0.5, 0.8,
+        "In the worst class, how many edits leave the answer as it was?",
+        1.0, "no edit",
+        "The model kept the class CLASS on {:.0%} of the edits that lead out of it. " + MISSED,
+        "Look at the images of that class for what the edits leave untouched.",
+    ),
+    "unreached": Rule(
+        "unreached", "concepts-miss-something", 0.8, 0.95,
+        "In the worst class, how many edits that lead into it fail to get there?",
+        1.0, "no edit",
+        "The model refused the class CLASS to {:.0%} of the edits that lead into it. " + MISSED,
+        "Look at the real images of that class for what the edits lack.",
+    ),
+}  # fmt: skip
+
 
 def audit_images(explainer: Discoverer, X: Any) -> Audit:
     figures = measure(explainer, X)
     judged = list(_model(figures))
     if explainer.concept_names_:
-        judged += [_apply(rule, figures) for rule in RULES if rule.figure in figures]
-        judged += [_stuck(name, value) for name, value in figures.items() if name.startswith("stuck[")]
+        judged += [
+            _apply(rule, figures) for rule in (*RULES, *_class_rules(figures)) if rule.figure in figures
+        ]
         judged += [_concept(explainer, index, figures) for index in range(len(explainer.concept_names_))]
     findings = [finding for _, finding in judged if finding] + list(_caveats(explainer, figures))
     findings.sort(key=lambda each: SEVERITIES.index(each.severity))
@@ -111,17 +129,13 @@ def _judged(
     ), finding
 
 
-def _stuck(name: str, share: float) -> tuple[Check, Finding | None]:
+def _class_rules(figures: dict[str, float]) -> Iterator[Rule]:
     """A cue that comes with a whole class leaves agreement high, and shows only in flips that fail."""
-    message = (
-        f"The model kept the class {name.removeprefix('stuck[')[:-1]} on {share:.0%} of the edits that lead "
-        "out of it. The concepts miss something that it uses, such as a cue that has no fixed place."
-    )
-    advice = "Look at the images of that class for what the edits leave untouched."
-    severity: Any = "failure" if share > STUCK_FAILURE else "warning"
-    finding = Finding("concepts-miss-something", severity, message, advice, share, 1.0)
-    question = "In the worst class, how many edits leave the answer as it was?"
-    return _judged(name, question, share, 1.0, "no edit", finding if share > STUCK_WARNING else None)
+    for figure in figures:
+        kind, _, label = figure.removesuffix("]").partition("[")
+        if kind in CLASS_RULES:
+            rule, label = CLASS_RULES[kind], label.replace("{", "{{").replace("}", "}}")
+            yield replace(rule, figure=figure, message=rule.message.replace("CLASS", label))
 
 
 def _model(figures: dict[str, float]) -> Iterator[tuple[Check, Finding | None]]:

@@ -87,13 +87,10 @@ def _claimed_figures(explainer: Discoverer, flips: Flips, judge: _Judge) -> dict
         return {}
     targets, images, edits = flips.claims[rows, columns], flips.images[rows], flips.edits[rows, columns]
     figures = judge.figures(rows, columns, targets)
-    figures["confirmed"] = (flips.after[rows, columns].argmax(1) == targets).mean()
-    before = flips.before[rows].argmax(1)
-    counts = np.bincount(before)
-    stayed = np.bincount(before, (flips.after[rows, columns].argmax(1) == before) & (targets != before))
-    if counts.max() >= LEAST_FLIPS_A_CLASS:
-        shares = np.where(counts >= LEAST_FLIPS_A_CLASS, stayed / counts.clip(1), -1)
-        figures[f"stuck[{flips.classes[shares.argmax()]}]"] = shares.max()
+    before, after = flips.before[rows].argmax(1), flips.after[rows, columns].argmax(1)
+    figures["confirmed"] = (after == targets).mean()
+    figures |= _in_worst_class("stuck", (after == before) & (targets != before), before, flips)
+    figures |= _in_worst_class("unreached", after != targets, targets, flips)
     if images.shape[1] == 1 and (images != edits).any():
         figures["one_way"] = np.nanmean(metrics.one_way(images, edits))
     controls, elsewhere = metrics.misplaced(images, edits)
@@ -102,6 +99,13 @@ def _claimed_figures(explainer: Discoverer, flips: Flips, judge: _Judge) -> dict
             explainer.answer_pixels(controls[elsewhere]).argmax(1) == targets[elsewhere]
         ).mean()
     return figures
+
+
+def _in_worst_class(name: str, failed: np.ndarray, classes: np.ndarray, flips: Flips) -> dict[str, float]:
+    """The highest share of failed flips in a class that has enough of them."""
+    counts = np.bincount(classes)
+    shares = np.where(counts >= LEAST_FLIPS_A_CLASS, np.bincount(classes, failed) / counts.clip(1), -1)
+    return {f"{name}[{flips.classes[shares.argmax()]}]": shares.max()} if shares.max() >= 0 else {}
 
 
 def _reconstruction_figures(flips: Flips) -> dict[str, Any]:

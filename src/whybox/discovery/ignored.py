@@ -1,6 +1,5 @@
 """What goes with a class in the images, but makes no difference to the black box."""
 
-import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
