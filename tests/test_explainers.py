@@ -13,7 +13,6 @@ import whybox as wb
 from whybox.data.frames import take
 from whybox.protocols import Explainer
 from whybox.results import EFFECT_COLUMNS
-from whybox.workflows.proposals import propose
 
 pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 
@@ -163,5 +162,5 @@ def test_discovered_concepts_stand_beside_named_ones(discovered):
 def test_a_discovered_concept_is_proposed_for_a_withheld_one(discovered):
     images, truth = draw(400)
     scm = wb.ConceptSCM(rule, [], n_bootstraps=4, random_state=0).fit(images, truth[["A", "B"]])
-    first = propose(scm, images, truth[["A", "B"]], finder=discovered.explainer)[0]
+    first = wb.propose(scm, images, truth[["A", "B"]], finder=discovered.explainer)[0]
     assert first.gain > 0.2 and abs(np.corrcoef(first.values, truth["C"])[0, 1]) > 0.8

@@ -4,6 +4,7 @@ import numpy as np
 
 from benchmarks.binary_concepts.ablations import ABLATIONS, READINGS, SEEDS
 from benchmarks.binary_concepts.full import LONGER
+from benchmarks.binary_concepts.steps import CHANGES
 from benchmarks.discovery.tables import FIGURES, TITLES, cells_of
 from benchmarks.ledger import runs, stored
 from whybox.metrics.images import consistency
@@ -70,6 +71,8 @@ def baselines():
 
 
 def steps():
-    yield "Task", "Recipe", "TTE", *TITLES, "Seconds"
-    for _, run in runs("binary_concepts/steps", "task", "change").iterrows():
-        yield run["task"], run["change"], *cells_of(run, KEYS), f"{run['seconds']:.0f}"
+    yield "Task", "Recipe", "TTE", *TITLES
+    table = stored("binary_concepts/steps")
+    for name in SEEDS:
+        for change in CHANGES:
+            yield name, change, *cells_of(table[f"{name} | {change}"], KEYS)

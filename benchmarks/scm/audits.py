@@ -6,7 +6,6 @@ from sklearn.metrics import balanced_accuracy_score
 import whybox as wb
 from benchmarks.ledger import Ledger
 from benchmarks.scm.planted import MAIN_WORLDS
-from whybox.workflows.proposals import propose
 
 CODES = {"leak": "leakage", "wrong graph": "graph-denied", "drift": "drift"}
 
@@ -42,7 +41,7 @@ def measure(seed):
     figures["drift"] = verdict(
         sound, X.assign(**{column: X[column] + X[column].std()}), labels, CODES["drift"]
     )
-    first = propose(fitted(world, kept, rest, seed), world.X, kept)[0]
+    first = wb.propose(fitted(world, kept, rest, seed), world.X, kept)[0]
     accuracy = balanced_accuracy_score(world.concepts[name], first.values)
     proposal = {"rule": first.description, "accuracy": max(accuracy, 1 - accuracy), "gain": first.gain}
     return figures | {"proposal": proposal}

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from whybox.results import Explanation as Explanation
     from whybox.results import Explanations as Explanations
     from whybox.results import Finding as Finding
+    from whybox.results import Proposal as Proposal
     from whybox.results import WhatIf as WhatIf
     from whybox.samples import evaluate as evaluate
     from whybox.scm import ConceptSCM as ConceptSCM
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from whybox.storage import save as save
     from whybox.structure import learn_graph as learn_graph
     from whybox.workflows.matching import match_concepts as match_concepts
+    from whybox.workflows.proposals import propose as propose
 
 __version__ = version("whybox")
 
@@ -39,6 +41,7 @@ _HOMES = {
     "Explanation": "results",
     "Explanations": "results",
     "Finding": "results",
+    "Proposal": "results",
     "SCORE": "graph",
     "WhatIf": "results",
     "audit": "checks",
@@ -47,6 +50,7 @@ _HOMES = {
     "load": "storage",
     "match_concepts": "workflows.matching",
     "plot": "plots",
+    "propose": "workflows.proposals",
     "report": "reporting",
     "save": "storage",
 }

@@ -1,6 +1,7 @@
 """Runs the manual's `python` and `sh` blocks, each page in an empty folder."""
 
 import json
+import pkgutil
 import re
 import shlex
 import sys
@@ -82,6 +83,19 @@ def test_the_reference_has_every_public_name_and_flag():
     wanted = [*(f"wb.{name}" for name in wb.__all__), *(f"whybox {name}" for name in commands)]
     wanted += [flag for flag in flags if flag.startswith("--")]
     assert [each for each in wanted if not re.search(rf"{re.escape(each)}(?![\w-])", text)] == []
+
+
+def test_every_name_and_flag_in_the_manual_exists():
+    text = "\n".join(page.read_text() for page in [*DOCS.glob("*.md"), ROOT / "README.md"])
+    names = set(re.findall(r"(?<![\w./-])(?:wb|whybox)((?:\.\w+)+)", text))
+    assert ".propose" in names
+    for name in names:
+        pkgutil.resolve_name(f"whybox{name}")
+    commands = typer.main.get_command(app).commands.values()
+    flags = {
+        flag for command in commands for each in command.params for flag in each.opts + each.secondary_opts
+    }
+    assert set(re.findall(r"`(--[a-z-]+)", text)) <= flags | {"--help"}
 
 
 def test_links_between_pages_lead_somewhere():

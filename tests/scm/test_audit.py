@@ -14,7 +14,6 @@ import whybox as wb
 from whybox.checks import named, named_figures
 from whybox.checks.named_verdicts import QUESTIONS, judge
 from whybox.workflows import demo_health
-from whybox.workflows.proposals import propose
 
 
 def found(explainer, X, **given):
@@ -100,10 +99,10 @@ def test_edits_that_miss_or_that_the_surrogate_gets_wrong(world, scm):
 def test_a_withheld_concept_is_proposed(world, scm):
     kept = world.concepts.drop(columns="d")
     lacking = refit(world, kept, [edge for edge in world.graph if "d" not in edge])
-    first = propose(lacking, world.X, concepts=kept)[0]
+    first = wb.propose(lacking, world.X, concepts=kept)[0]
     accuracy = balanced_accuracy_score(world.concepts["d"], first.values)
     assert accuracy > 0.93 and first.gain > 0.1
-    assert all(each.gain < first.gain / 2 for each in propose(scm, world.X, concepts=world.concepts))
+    assert all(each.gain < first.gain / 2 for each in wb.propose(scm, world.X, concepts=world.concepts))
 
 
 def test_a_withheld_rule_is_spelled_out():
@@ -114,7 +113,7 @@ def test_a_withheld_rule_is_spelled_out():
     X["night"] = rng.integers(2, size=2000)
     scores = expit(3 * ((X["amount"] > 60) & (X["shop"] == "web")) + X["night"] - 2)
     scm = wb.ConceptSCM(graph=[], n_bootstraps=3, random_state=0).fit(X, ["night"], scores=scores)
-    first = propose(scm, X, scores=scores)[0]
+    first = wb.propose(scm, X, scores=scores)[0]
     assert re.fullmatch(r"shop is web and amount > (59|60|61)", first.description)
     assert first.completeness_after > 0.9
     assert first.description in found(scm, X, scores=scores)["incomplete"].message

@@ -263,3 +263,8 @@ def test_bad_arguments_are_named(small, settings, change, message):
     X, labels, scores = small
     with pytest.raises(wb.WhyboxError, match=message):
         quick(**settings).fit(X, **{"concepts": labels, "scores": scores} | change)
+
+
+def test_a_record_given_as_a_dict_is_refused_with_the_remedy(world, scm):
+    with pytest.raises(wb.WhyboxError, match=r"pd.DataFrame\(\[record\]\)"):
+        scm.explain(world.X.iloc[0].to_dict())

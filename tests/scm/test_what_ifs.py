@@ -36,6 +36,8 @@ def test_evaluate_scores_the_truth_0_and_no_change_1(world):
     assert wb.evaluate(Method(lambda _: world.scores_test[:, 1]), world)["what_if_error"] == pytest.approx(1)
     with pytest.raises(wb.WhyboxError, match="shape"):
         wb.evaluate(Method(lambda _: np.zeros(3)), world)
+    with pytest.raises(wb.WhyboxError, match="Expected a world"):
+        wb.evaluate(Method(world.true_what_if), "confounded")
 
 
 def test_the_edited_rows_are_what_the_model_was_asked(world, scm):

@@ -1,6 +1,7 @@
 """Tables of any library as pandas frames, and back again."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ def to_pandas(X: Any) -> pd.DataFrame:
     elif is_frame(X):
         frame = X.to_pandas()
     else:
+        if isinstance(X, Mapping):
+            raise WhyboxError("Expected a table, got a dict. Pass a pandas frame made from it.")
         values = X.detach().cpu().numpy() if hasattr(X, "detach") else np.asarray(X)
         if values.ndim != 2:
             got = f"{type(X).__name__} of shape {values.shape}"

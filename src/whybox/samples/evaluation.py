@@ -23,6 +23,8 @@ def evaluate(method: Any, world: World, *, labels: bool = False, scores: bool = 
     """
     if not (hasattr(method, "transform") and hasattr(method, "what_if")):
         raise WhyboxError(f"Expected an object with transform and what_if, got {type(method).__name__}.")
+    if not isinstance(world, World):
+        raise WhyboxError(f"Expected a world, as from wb.samples.planted(name), got {type(world).__name__}.")
     given = ({"concepts": world.concepts_test} if labels else {}) | (
         {"scores": world.scores_test} if scores else {}
     )

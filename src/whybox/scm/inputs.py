@@ -1,7 +1,7 @@
 """Inputs of any kind, checked once: what the model is given, and the numbers that concepts are read from."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -40,6 +40,10 @@ def opened(X: Any, encoder: Encoder | None) -> Any:
         raise WhyboxError(f"Expected a table, images or a list of inputs, got {type(X).__name__}.")
     if encoder is not None or is_frame(X):
         return X
+    if isinstance(X, Mapping | Set):
+        raise WhyboxError(
+            f"Expected a table or images, got a {type(X).__name__}. Pass a record as pd.DataFrame([record])."
+        )
     depth = len(X.shape) if hasattr(X, "shape") else 1 + np.ndim(X[0] if len(X) else [])
     if depth < 2 and len(X) and isinstance(next(iter(X)), str):
         raise WhyboxError("Expected a table or images, got text. Pass encoder=, from inputs to features.")
