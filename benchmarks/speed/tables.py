@@ -82,5 +82,7 @@ def against_published():
     for samples in (100, 10):
         step = table[f"step | {samples}"]
         seconds = step["step_seconds"] * step["steps"]
-        name = f"published, N_c = {samples}, estimate: {step['steps']:,} steps of {step['step_seconds']:.2f} s"
+        name = (
+            f"published, N_c = {samples}, estimate: {step['steps']:,} steps of {step['step_seconds']:.2f} s"
+        )
         yield name, f"{seconds:,.0f}", f"{seconds / ours['seconds']:.0f}×", "", ""

@@ -22,12 +22,24 @@ def warn(message: str) -> None:
 def unknown(kind: str, name: object, known: Iterable[object]) -> WhyboxError:
     """The error for a name that is not among `known`, with the nearest name that is."""
     names = [str(each) for each in known]
+    expected = f"Expected one of {_listed(names)}." if names else "There are none."
+    return WhyboxError(f"Unknown {kind} {name!r}.{_hint(name, names)} {expected}")
+
+
+def absent(kind: str, name: object, held: Iterable[object]) -> WhyboxError:
+    """The error for a name that is needed, and that the user's file lacks."""
+    names = [str(each) for each in held]
+    return WhyboxError(f"Found no {kind} {name!r} among {_listed(names)}.{_hint(name, names)}")
+
+
+def _hint(name: object, names: list[str]) -> str:
     folded = {each.casefold(): each for each in names}
     near = get_close_matches(str(name).casefold(), folded, n=1)
-    hint = f" Did you mean {folded[near[0]]!r}?" if near else ""
-    listed = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
-    expected = f"Expected one of {listed}." if names else "There are none."
-    return WhyboxError(f"Unknown {kind} {name!r}.{hint} {expected}")
+    return f" Did you mean {folded[near[0]]!r}?" if near else ""
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
 
 
 def check_count(name: str, value: Any, least: int, most: int | None = None) -> int:

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+from dataclasses import asdict
 
 import numpy as np
 import openpyxl
@@ -11,8 +12,11 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from whybox import WhyboxError, WhyboxWarning
+from whybox.data.concepts import Vocabulary
 from whybox.data.frame_state import frame_from_state, frame_to_state
 from whybox.data.frames import like, to_pandas
+from whybox.data.roles import Roles
+from whybox.data.table_options import TableOptions
 from whybox.data.tables import open_table, read_table
 from whybox.data.writing import write_csv, write_parquet
 
@@ -202,3 +206,18 @@ def test_frames_of_every_library_and_dtype_come_back_whole():
         again = like(to_pandas(table), table)
         assert again.equals(table)
         assert again.schema == table.schema
+
+
+def test_na_among_codes_is_empty_with_a_warning_unless_the_fit_knew_it(read):
+    text = "land,n\nDE,1\nNA,2\n"
+    with pytest.warns(WhyboxWarning, match="Row 3, column 'land' has 'NA'"):
+        assert read(text)["land"].isna().tolist() == [False, True]
+    options = Roles(words={"land": ["DE", "NA"]}).reading(TableOptions())
+    assert read(text, **asdict(options))["land"].tolist() == ["DE", "NA"]
+
+
+def test_na_is_a_concepts_value_only_among_codes():
+    labels = pd.DataFrame(
+        {"region": ["NA", "EU", "APAC"], "ill": ["NA", "YES", "NO"], "lit": ["on", "Off", "NA"]}
+    )
+    assert Vocabulary.of(labels).encode(labels).T.tolist() == [[2, 1, 0], [-1, 1, 0], [1, 0, -1]]

@@ -56,6 +56,16 @@ def test_a_fit_from_logged_scores_writes_its_report_and_remembers_its_columns(ho
     assert (lowered == (table["stretched"] == "yes")).all()
 
 
+def test_scores_saved_as_percentages_give_the_same_answers(home, whybox, tmp_path):
+    table = toys.loans(20, 1).round({"risk": 3})
+    table.to_csv(tmp_path / "plain.csv")
+    table.assign(risk=table["risk"].map("{:.1%}".format)).to_csv(tmp_path / "percent.csv")
+    plain, percent = (
+        whybox("explain", home / "logged.whybox", tmp_path / f"{n}.csv") for n in ("plain", "percent")
+    )
+    assert (plain.code, percent) == (0, plain)
+
+
 def test_a_renamed_concept_still_reads_its_column(home, whybox, tmp_path):
     # Labels that contradict the inputs show whether they are read.
     toys.loans(20, 1).assign(stretched="yes").to_csv(tmp_path / "new.csv", index=False)
@@ -161,7 +171,7 @@ def test_a_model_that_prints_or_fails_midway_spoils_no_output(run, whybox, tmp_p
         ("explain absent new.csv", "no run file"),
         ("explain new.csv new.csv", "not a whybox run"),
         ("explain logged.whybox absent.csv", "no file"),
-        ("explain logged.whybox graph.csv", "Unknown column 'Debt'"),
+        ("explain logged.whybox graph.csv", "no column 'Debt'"),
         ("explain logged.whybox log.csv", "--decimal ,"),
         ("explain logged.whybox new.csv --id lone", "Did you mean 'loan'"),
         ("explain logged.whybox new.csv -o new.csv", "also an input"),

@@ -250,6 +250,7 @@ def test_images_work_through_the_built_in_encoder_and_an_editor():
         ({"independence": 1.0}, {}, "published method"),
         ({}, {"scores": None}, "a model, or its logged scores"),
         ({}, {"scores": np.linspace(0, 999, 600)}, "probabilities or class labels"),
+        ({}, {"scores": [f"{each / 10}%" for each in range(600)]}, "text such as '0.0%'"),
         ({}, {"scores": np.full(5, 0.5)}, "each of the 600 inputs, got 5"),
         ({}, {"scores": pd.Series([0.5])}, "599 have none"),
         ({}, {"concepts": ["w"]}, "at most 20 values"),

@@ -63,7 +63,7 @@ def distill(
         box,
         graph,
         mechanism=mechanism,
-        context=training_table.matching(listed(context), roles.features, "input for --context:"),
+        context=training_table.matching(listed(context), roles.features, "input for --context"),
         threshold=threshold,
         immutable=listed(immutable),
         checkpoint=None if mechanism == "discrete" else checkpoint,

@@ -32,7 +32,8 @@ def read(
     path: Path, named: Named, box: BlackBox | None, model: ModelFlags, columns: ColumnFlags, files: FileFlags
 ) -> tuple[Roles, Rows, dict[str, Any]]:
     """The roles, the rows, and the fit's `holdout` and `sample_weight`."""
-    table = read_table(path, **asdict(files), text=(columns.id,) if columns.id else ())
+    text = (columns.id,) if columns.id else ()
+    table = read_table(path, **asdict(files), text=text, shares=tuple(listed(columns.scores)))
     if table.empty:
         raise WhyboxError(f"Expected rows in {path}, got only a header.")
     labels = read_labels(columns, columns.id, files)
@@ -66,7 +67,7 @@ def _features(table: pd.DataFrame, named: list[str], box: BlackBox | None, taken
     """Under the model's own names, except where LightGBM or ONNX has respelled them."""
     if named or not (box and box.columns):
         return matching(named, table.columns) or [name for name in table.columns if name not in taken]
-    found = matching(box.columns, table.columns, "column, which the model takes:")
+    found = matching(box.columns, table.columns, "column for the model's input")
     return found if box.matches_loosely else list(box.columns)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from whybox.errors import unknown
+from whybox.errors import absent
 
 
 def find(name: Any, columns: Iterable[Any]) -> Any:
@@ -26,7 +26,7 @@ def matching(names: Iterable[Any], columns: Iterable[Any], kind: str = "column")
     for name in names:
         found.append(name if name in held else find(name, held))
         if found[-1] is None:
-            raise unknown(kind, name, held)
+            raise absent(kind, name, held)
     return found
 
 

@@ -1,5 +1,6 @@
 """Concept labels as people write them, turned into codes. The code -1 means "not labelled"."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,8 +15,9 @@ from whybox.graph import SCORE, resolve
 
 MAX_CONCEPTS = 64
 MAX_VALUES = 20
-TRUTH = {"1": 1, "yes": 1, "y": 1, "true": 1, "0": 0, "no": 0, "n": 0, "false": 0}
+TRUTH = {"1": 1, "yes": 1, "y": 1, "true": 1, "on": 1, "0": 0, "no": 0, "n": 0, "false": 0, "off": 0}
 BLANK = {"", "n/a", "na", "nan", "null", "?"}
+CODE = "[A-Z]{2,5}"  # among such values, NA may be one too
 
 
 def spelling(value: Any) -> str:
@@ -101,7 +103,8 @@ def _values(name: str, column: pd.Series) -> list[Any]:
     seen: dict[str, Any] = {}
     for value in counts.index[: 10 * MAX_VALUES]:
         seen.setdefault(spelling(value), value)
-    seen = {text: value for text, value in seen.items() if text not in BLANK}
+    coded = all(re.fullmatch(CODE, str(value)) for value in seen.values()) and seen.keys() - {*TRUTH, *BLANK}
+    seen = {text: value for text, value in seen.items() if text not in BLANK or (coded and text == "na")}
     if len(seen) > MAX_VALUES:
         raise WhyboxError(
             f"Expected at most {MAX_VALUES} values of the concept {name!r}, got {len(counts):,}. "

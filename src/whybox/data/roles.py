@@ -60,7 +60,9 @@ class Roles:
         return replace(self, concepts={mapping.get(name, name): each for name, each in self.concepts.items()})
 
     def reading(self, options: TableOptions) -> TableOptions:
-        return replace(options, text=(self.id,) if self.id else (), words=tuple(self.words))
+        coded = [name for name, spellings in self.words.items() if "NA" in spellings]
+        text = (self.id, *coded) if self.id else tuple(coded)
+        return replace(options, text=text, words=tuple(self.words), shares=tuple(self.scores))
 
     def within(self, columns: list[str]) -> Self:
         """Without the remembered id and scores that a later file does not have."""
@@ -117,7 +119,7 @@ def id_text(ids: pd.Series) -> pd.Series:
 
 
 def by_id(labels: pd.DataFrame, id: str) -> pd.DataFrame:
-    column = matching([id], labels.columns, "id column in the labels:")[0]
+    column = matching([id], labels.columns, "id column in the labels named")[0]
     labels = labels.drop_duplicates()
     if labels[column].isna().any():
         raise WhyboxError(f"Some rows of the labels have no {column!r}. Fill it in, or remove them.")

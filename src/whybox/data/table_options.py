@@ -16,6 +16,7 @@ class TableOptions:
     sheet: str | None = None
     text: bool | tuple[str, ...] = False  # all columns, or these, stay as they were typed
     words: tuple[str, ...] = ()  # these are text even if this file has only digits in them
+    shares: tuple[str, ...] = ()  # in these, 12% is 0.12
 
     def __post_init__(self) -> None:
         if self.decimal not in (".", ",") or self.thousands not in {None, ".", ",", " ", "'"} - {
@@ -32,6 +33,9 @@ class TableOptions:
 
     def keeps_text(self, column: str) -> bool:
         return self.text if isinstance(self.text, bool) else find(column, self.text) is not None
+
+    def is_share(self, column: str) -> bool:
+        return find(column, self.shares) is not None
 
     def is_words(self, column: str) -> bool:
         return find(column, self.words) is not None

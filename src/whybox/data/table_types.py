@@ -6,6 +6,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from whybox.data.concepts import CODE
 from whybox.data.table_options import TableOptions
 from whybox.errors import WhyboxError, warn
 
@@ -14,6 +15,7 @@ NO_NUMBER = "'none', 'na', 'n/a', 'nan', 'null', '?', '-', '–', '.'"  # missin
 NUMBER = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf(inity)?))"
 GROUPED = r"[+-]?(\d{1,3}([., ']\d{3})+|\d+)([.,]\d+)?"
 WITH_UNIT = r"[$€£] ?[+-]?[\d.,]+|[+-]?[\d.,]+ ?[%$€£]|[+-]?[\d.,]+ [\pL/°]{1,6}|[－-]?[０-９．]+"
+PERCENTAGE = r"\d+([.,]\d+)? ?%"
 NEGATIVE = r"\([\d.,]+\)|[\d.,]+-|[−–][\d.,]+"
 FORMULA_ERROR = r"#(DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)"
 ISO_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d.*)?"
@@ -52,8 +54,23 @@ class Column:
         if self.options.keeps_text(self.name):
             return self.key
         if self.options.is_words(self.name):
-            return self.cell
-        return self._plain_number() or self._number() or self._date() or self._word()
+            return self._text()
+        return self._plain_number() or self._percentage() or self._number() or self._date() or self._word()
+
+    def _percentage(self) -> str | None:
+        if not self.options.is_share(self.name):
+            return None
+        if not self.ask(f"bool_and({self._matches(PERCENTAGE)}) FILTER ({self.cell} NOTNULL)")[0]:
+            return None
+        return f"CAST(replace(rtrim({self.cell}, ' %'), ',', '.') || 'e-2' AS DOUBLE)"
+
+    def _text(self) -> str:
+        """NA is empty, as pandas has it, though among codes it may be Namibia or North America."""
+        doubtful = f"{self.key} = 'NA'"
+        if all(self.ask(f"bool_or({doubtful})", f"bool_and(regexp_full_match({self.cell}, '{CODE}'))")):
+            advice = "It is read as an empty cell. If it is a code, give the table as Parquet."
+            warn(str(self.refuse(doubtful, advice)))
+        return self.cell
 
     def _plain_number(self) -> str | None:
         """The usual case, settled without the patterns below, which are ten times slower."""
@@ -158,7 +175,7 @@ class Column:
         if truths:
             return f"({lower} = 'true')"
         if not answers:
-            return self.cell
+            return self._text()
         counts = f"SELECT {self.cell} AS word FROM cells WHERE word NOTNULL GROUP BY 1 ORDER BY count(*), 1"
         usual = {word.lower(): word for (word,) in self.connection.execute(counts).fetchall()}
         return f"CASE {lower} {' '.join(f'WHEN {quoted(k)} THEN {quoted(v)}' for k, v in usual.items())} END"

@@ -110,6 +110,14 @@ def score_matrix(scores: Any, X: Any, classes: np.ndarray | None = None) -> tupl
             f"Expected scores to be probabilities or class labels, got values from {numbers.min():.3g} to "
             f"{numbers.max():.3g}. Divide points by their maximum; pass logits through expit."
         )
+    if frame.shape[1] == 1 and not numbers.size:
+        texts = frame.iloc[:, 0].astype(str).drop_duplicates()
+        if (
+            len(texts) > 20
+            and texts.str.fullmatch(r"\W*[\d.,]+\W*").all()
+            and not texts.str.isdecimal().all()
+        ):
+            raise WhyboxError(f"Expected scores as numbers from 0 to 1, got text such as {texts.iloc[0]!r}.")
     named = is_frame(scores) and frame.shape[1] > 1
     if named and classes is not None and set(frame.columns) == set(classes.tolist()):
         frame = frame[classes.tolist()]
