@@ -22,7 +22,14 @@ def slides(task):
 
 
 def tuning():
-    yield "World", "Method", "Best γ, β, L, N, clamp", "What-if error", "Mean-effect error", "Of the best tuned"
+    yield (
+        "World",
+        "Method",
+        "Best γ, β, L, N, clamp",
+        "What-if error",
+        "Mean-effect error",
+        "Of the best tuned",
+    )
     for world, part in runs("diconstruct/tuning", "world", "mechanism", "trial").groupby("world"):
         best = part.loc[part.groupby("mechanism")["validation"].idxmin()]
         lines = [
