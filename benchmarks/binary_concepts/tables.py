@@ -3,7 +3,6 @@
 import numpy as np
 
 from benchmarks.binary_concepts.ablations import ABLATIONS, READINGS, SEEDS
-from benchmarks.binary_concepts.full import LONGER
 from benchmarks.binary_concepts.steps import CHANGES
 from benchmarks.discovery.tables import FIGURES, TITLES, cells_of
 from benchmarks.ledger import runs, stored
@@ -19,7 +18,7 @@ def full(tasks):
         ours = table["default"]
         accuracy = f"{table['published']['accuracy']:.3f}"
         yield name, accuracy, "default", *cells_of(ours, KEYS), f"{ours['seconds'] / 60:.1f}"
-        for run in ("published", "longer") if name in LONGER else ("published",):
+        for run in ("published", "longer") if "longer figures" in table else ("published",):
             theirs = table[run] | table[f"{run} figures"]
             recipe = f"{run}, N_c = {theirs['samples']}"
             yield "", "", recipe, *cells_of(theirs, KEYS), f"{theirs['seconds'] / 60:.0f}"
