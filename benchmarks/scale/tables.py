@@ -1,8 +1,6 @@
 """The tables of docs/benchmarks-scale.md."""
 
-from statistics import median
-
-from benchmarks.ledger import runs, stored
+from benchmarks.ledger import runs
 
 
 def memory():
@@ -21,11 +19,10 @@ def memory():
 
 def workers():
     yield "One worker", "Two workers", "Faster by", "Output"
-    one, two = stored("scale/workers").values()
-    slow, fast = median(one["seconds"]), median(two["seconds"])
+    table = runs("scale/workers", "workers", "repeat")
+    one, two = (part for _, part in table.groupby("workers")["seconds"])
     yield (
-        f"{slow:.1f} s",
-        f"{fast:.1f} s",
-        f"{slow / fast:.2f}×",
-        "the same bytes" if one["sha256"] == two["sha256"] else "differs",
+        *(f"{each.median():.1f} s ({each.min():.1f} to {each.max():.1f})" for each in (one, two)),
+        f"{one.median() / two.median():.2f}×",
+        "the same bytes" if table["sha256"].nunique() == 1 else "differs",
     )

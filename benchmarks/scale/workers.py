@@ -6,7 +6,6 @@ This is wall time, so run it on two idle cores.
 import hashlib
 import os
 import shutil
-import statistics
 import time
 from importlib import import_module
 from pathlib import Path
@@ -20,7 +19,7 @@ from benchmarks.scale.inputs import BLOCK, prepare, write_rows
 from whybox.workflows.streaming import stream
 
 PARTITIONS = 4
-REPEATS = 2
+REPEATS = 5
 
 
 def warm_up():
@@ -32,12 +31,10 @@ def measure(folder, scm, workers):
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster) as client:
         client.run(warm_up)
-        seconds = []
-        for _ in range(REPEATS):
-            shutil.rmtree(folder / "out", ignore_errors=True)
-            start = time.perf_counter()
-            stream(scm, folder / "in", folder / "out", scheduler=client)
-            seconds.append(time.perf_counter() - start)
+        shutil.rmtree(folder / "out", ignore_errors=True)
+        start = time.perf_counter()
+        stream(scm, folder / "in", folder / "out", scheduler=client)
+        seconds = time.perf_counter() - start
     written = b"".join(part.read_bytes() for part in sorted((folder / "out").glob("*.parquet")))
     return {"seconds": seconds, "sha256": hashlib.sha256(written).hexdigest(), "load": os.getloadavg()[0]}
 
@@ -51,10 +48,9 @@ def main():
         for number in range(PARTITIONS):
             write_rows(world, BLOCK, folder / "in" / f"{number}.parquet")
         scm = wb.load(folder / "run.whybox", world.model)
-        one, two = (ledger.run(["workers", count], measure, folder, scm, count) for count in (1, 2))
-    slow, fast = (statistics.median(each["seconds"]) for each in (one, two))
-    equal = one["sha256"] == two["sha256"]
-    print(f"{slow:.1f} s and {fast:.1f} s: {slow / fast:.2f} times; equal output: {equal}")
+        for repeat in range(REPEATS):  # in turn, so that a slow spell of the machine falls on both
+            for count in (1, 2):
+                ledger.run([count, repeat], measure, folder, scm, count)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +119,12 @@ def _submit(client: Any, payload: bytes, left: dict[Path, Partition]) -> None:
 
     # As a task rather than scattered data, so that the scheduler can make it again if its worker dies.
     shared = client.submit(partial(bytes, payload), pure=False)
-    futures = [client.submit(_work, shared, part, path, pure=False) for path, part in left.items()]
+    # Dealt out in turn: Dask would queue them all where `shared` is, and the others would wait to steal each.
+    seats = cycle([worker for worker, threads in client.nthreads().items() for _ in range(threads)] or [None])
+    futures = [
+        client.submit(_work, shared, part, path, pure=False, workers=seat, allow_other_workers=bool(seat))
+        for (path, part), seat in zip(left.items(), seats, strict=False)
+    ]
     try:
         with progress("Partitions", len(futures)) as advance:
             for future in as_completed(futures):
