@@ -42,6 +42,7 @@ def train(
     horizon: Callable[[int], int] | None = None,
     title: str | None = None,
     checkpoint: Checkpoint | None = None,
+    large: bool = False,
 ) -> int:
     """Minimise `loss(step)` with Adam, leave `module` in eval mode, and return the steps taken.
 
@@ -50,12 +51,16 @@ def train(
     is given each step's number, and may bring the last step forward. `title` turns on progress. A resumed fit
     equals an unbroken one if `loss` draws from torch's global generator and keeps its state in the module's
     buffers.
+
+    Only a `large` module gets all of torch's threads. A small one's steps are so short that its threads
+    mostly wait for each other, which on a busy machine makes a fit many times slower.
     """
     trainable = [parameter for parameter in module.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trainable, lr=rate, weight_decay=weight_decay, fused=True)
     done = _resume(checkpoint, module, optimiser) if checkpoint else 0
     best, best_step, best_weights = float("inf"), done, None
-    with torch.enable_grad(), _without_denormals(), progress(title, steps, done) as advance:
+    count = torch.get_num_threads() if large else 1
+    with torch.enable_grad(), threads(count), _without_denormals(), progress(title, steps, done) as advance:
         while done < (end := horizon(done) if horizon else steps):
             module.train()
             optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (end - done) / steps) if decay else 1.0)
@@ -130,6 +135,16 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         yield
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def weights_of(module: nn.Module) -> dict[str, np.ndarray]:

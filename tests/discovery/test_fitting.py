@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 import whybox as wb
 from whybox.discovery.recipe import PAPER
+from whybox.training import threads
 
 IMAGES = draw(200, graded=True)[0]
 
@@ -31,6 +32,22 @@ class Counting:
         if self.rows > self.fail_after:
             raise ConnectionError("the service went away")
         return quadrant(images)
+
+
+def test_training_takes_one_thread_and_the_model_keeps_the_callers():
+    asked, trained = set(), set()
+
+    def model(images):
+        asked.add(torch.get_num_threads())
+        return quadrant(images)
+
+    def penalty(off, on):
+        trained.add(torch.get_num_threads())
+        return 0 * on.sum()
+
+    with threads(2):
+        fit(model, regularizers=[penalty])
+        assert (asked, trained, torch.get_num_threads()) == ({2}, {1}, 2)
 
 
 def test_one_seed_gives_one_result_and_leaves_the_callers_generator_alone():

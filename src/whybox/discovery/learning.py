@@ -78,6 +78,7 @@ def learn(
         horizon=objective.plateau,
         title=title,
         checkpoint=checkpoint,
+        large=recipe.networks == "paper" or recipe.gradients,
     )
     surrogate.cpu()
     return generator.cpu()

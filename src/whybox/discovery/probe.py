@@ -1,7 +1,7 @@
 """Questions to the black box during a fit, within the budget."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
@@ -9,6 +9,7 @@ from torch import Tensor
 from whybox.blackbox import BlackBox
 from whybox.data.images import Images
 from whybox.discovery.canvas import Canvas, chunk_rows
+from whybox.training import threads
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Probe:
     small: Tensor
     answers: Tensor
     limit: float = math.inf
+    model_threads: int = field(default_factory=torch.get_num_threads)  # the caller's, also while training
 
     @property
     def labels(self) -> Tensor:
@@ -42,5 +44,8 @@ class Probe:
             distinct, copies = chunk.unique(return_inverse=True)
             pixels = torch.tensor(self.images.pixels(distinct.numpy()))[copies]
             blended = self.canvas.blend(pixels, self.small[chunk], edited[start : start + size])
-            answers.append(torch.tensor(self.box.predict_pixels(blended.numpy(), self.images.format)).float())
+            with threads(self.model_threads):
+                answers.append(
+                    torch.tensor(self.box.predict_pixels(blended.numpy(), self.images.format)).float()
+                )
         return torch.cat(answers)
