@@ -16,23 +16,20 @@ from benchmarks.discovery.tasks import CACHE, CONCEPTS
 from benchmarks.ledger import Ledger
 from whybox.discovery.fitting import MOST_RESERVED
 
-# Our letters are few, so 30 epochs are only 810 steps. This run gets as many steps as the digits do.
-LONGER = {"letters": replace(RECIPES["letters"], epochs=100, flow_samples=20)}
 
-
-def published(name, data, recipe, run):
+def published(name, data):
     box, train, _, accuracy = full_setting(name, data)
-    checkpoint = CACHE / f"{run}-{name}.checkpoint"
+    recipe, checkpoint = RECIPES[name], CACHE / f"{name}.checkpoint"
     resumed = checkpoint.exists()
     finder, cost = timed_fit(box, train, 0, n_concepts=CONCEPTS[name], recipe=recipe, checkpoint=checkpoint)
-    wb.save(finder, CACHE / f"{run}-{name}.whybox")
+    wb.save(finder, CACHE / f"{name}-published.whybox")
     return cost | {"accuracy": accuracy, "samples": recipe.flow_samples, "resumed": resumed}
 
 
-def published_figures(name, data, run):
+def published_figures(name, data):
     box, train, test, _ = full_setting(name, data)
-    finder = wb.load(CACHE / f"{run}-{name}.whybox", box)
-    draw_gallery(finder, test[:300], f"{run}-{name}")
+    finder = wb.load(CACHE / f"{name}-published.whybox", box)
+    draw_gallery(finder, test[:300], f"published-{name}")
     return score(finder, train, test, brief=True)
 
 
@@ -67,10 +64,8 @@ def main():
         ledger.run(["default"], default, name, arguments.data)
         for samples in (100, 10) if name == "digits" else ():
             ledger.run(["step", samples], step_time, samples, arguments.data)
-        for run, recipes in (("published", RECIPES), ("longer", LONGER)):
-            if name in recipes:
-                ledger.run([run], published, name, arguments.data, recipes[name], run)
-                ledger.run([f"{run} figures"], published_figures, name, arguments.data, run)
+        ledger.run(["published"], published, name, arguments.data)
+        ledger.run(["published figures"], published_figures, name, arguments.data)
 
 
 if __name__ == "__main__":

@@ -18,10 +18,9 @@ def full(tasks):
         ours = table["default"]
         accuracy = f"{table['published']['accuracy']:.3f}"
         yield name, accuracy, "default", *cells_of(ours, KEYS), f"{ours['seconds'] / 60:.1f}"
-        for run in ("published", "longer") if "longer figures" in table else ("published",):
-            theirs = table[run] | table[f"{run} figures"]
-            recipe = f"{run}, N_c = {theirs['samples']}"
-            yield "", "", recipe, *cells_of(theirs, KEYS), f"{theirs['seconds'] / 60:.0f}"
+        theirs = table["published"] | table["published figures"]
+        recipe = f"published, N_c = {theirs['samples']}"
+        yield "", "", recipe, *cells_of(theirs, KEYS), f"{theirs['seconds'] / 60:.0f}"
 
 
 def readings():
