@@ -15,12 +15,16 @@ def full(tasks):
     yield "Task", "Classifier's accuracy", "Recipe", "TTE", *TITLES, "Minutes"
     for name in tasks.split(", "):
         table = stored(f"binary_concepts/full-{name}")
-        ours = table["default"]
-        accuracy = f"{table['published']['accuracy']:.3f}"
-        yield name, accuracy, "default", *cells_of(ours, KEYS), f"{ours['seconds'] / 60:.1f}"
-        theirs = table["published"] | table["published figures"]
+        theirs, ours = table["published"] | table["published figures"], table["default"]
         recipe = f"published, N_c = {theirs['samples']}"
-        yield "", "", recipe, *cells_of(theirs, KEYS), f"{theirs['seconds'] / 60:.0f}"
+        yield (
+            name,
+            f"{theirs['accuracy']:.3f}",
+            recipe,
+            *cells_of(theirs, KEYS),
+            f"{theirs['seconds'] / 60:.0f}",
+        )
+        yield "", "", "default", *cells_of(ours, KEYS), f"{ours['seconds'] / 60:.1f}"
 
 
 def readings():

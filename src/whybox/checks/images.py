@@ -85,14 +85,14 @@ CLASS_RULES = {
         "stuck", "concepts-miss-something", 0.5, 0.8,
         "In the worst class, how many edits leave the answer as it was?",
         1.0, "no edit",
-        "The model kept the class CLASS on {:.0%} of the edits that lead out of it. " + MISSED,
+        "The model kept the class {label} on {:.0%} of the edits that lead out of it. " + MISSED,
         "Look at the images of that class for what the edits leave untouched.",
     ),
     "unreached": Rule(
         "unreached", "concepts-miss-something", 0.8, 0.95,
         "In the worst class, how many edits that lead into it fail to get there?",
         1.0, "no edit",
-        "The model refused the class CLASS to {:.0%} of the edits that lead into it. " + MISSED,
+        "The model refused the class {label} to {:.0%} of the edits that lead into it. " + MISSED,
         "Look at the real images of that class for what the edits lack.",
     ),
 }  # fmt: skip
@@ -117,7 +117,8 @@ def _apply(rule: Rule, figures: dict[str, float]) -> tuple[Check, Finding | None
     finding = None
     if sign * value > sign * rule.warning:
         severity: Any = "failure" if sign * value > sign * rule.failure else "warning"
-        finding = Finding(rule.code, severity, rule.message.format(value), rule.advice, value, baseline)
+        message = rule.message.format(value, label=rule.figure.partition("[")[2].removesuffix("]"))
+        finding = Finding(rule.code, severity, message, rule.advice, value, baseline)
     return _judged(rule.figure, rule.question, value, baseline, rule.baseline_is, finding)
 
 
@@ -132,10 +133,8 @@ def _judged(
 def _class_rules(figures: dict[str, float]) -> Iterator[Rule]:
     """A cue that comes with a whole class leaves agreement high, and shows only in flips that fail."""
     for figure in figures:
-        kind, _, label = figure.removesuffix("]").partition("[")
-        if kind in CLASS_RULES:
-            rule, label = CLASS_RULES[kind], label.replace("{", "{{").replace("}", "}}")
-            yield replace(rule, figure=figure, message=rule.message.replace("CLASS", label))
+        if rule := CLASS_RULES.get(figure.partition("[")[0]):
+            yield replace(rule, figure=figure)
 
 
 def _model(figures: dict[str, float]) -> Iterator[tuple[Check, Finding | None]]:

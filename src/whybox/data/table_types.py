@@ -67,7 +67,8 @@ class Column:
     def _text(self) -> str:
         """NA is empty, as pandas has it, though among codes it may be Namibia or North America."""
         doubtful = f"{self.key} = 'NA'"
-        if all(self.ask(f"bool_or({doubtful})", f"bool_and(regexp_full_match({self.cell}, '{CODE}'))")):
+        coded = f"bool_and(regexp_full_match({self.cell}, '{CODE}'))"
+        if self.ask(f"bool_or({doubtful})")[0] and self.ask(coded)[0]:
             advice = "It is read as an empty cell. If it is a code, give the table as Parquet."
             warn(str(self.refuse(doubtful, advice)))
         return self.cell
