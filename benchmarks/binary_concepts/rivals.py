@@ -4,9 +4,9 @@ import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from whybox.discovery.distributions import normal_kl
-from whybox.discovery.flow import information_flow
-from whybox.discovery.networks import dense_decoder, dense_reader
+from whybox.concepts.switches.distributions import normal_kl
+from whybox.concepts.switches.losses.flow import information_flow
+from whybox.concepts.switches.networks import dense_decoder, dense_reader
 
 FACTORS, CAUSAL = 10, 3
 

@@ -6,7 +6,7 @@ from benchmarks.discovery.quality import prepared
 from benchmarks.discovery.scoring import score, timed_fit
 from benchmarks.discovery.tasks import CONCEPTS
 from benchmarks.ledger import Ledger, data_folder
-from whybox.discovery.recipe import DEFAULT
+from whybox.concepts.switches.recipe import DEFAULT
 
 CHANGES = {
     "the default": {},

@@ -4,11 +4,11 @@ import torch
 from torch.nn.functional import interpolate
 
 import whybox as wb
-from whybox.discovery.canvas import Canvas
-from whybox.discovery.cues import marks
-from whybox.discovery.filters import resize
-from whybox.discovery.naming import place
-from whybox.discovery.texture import Donors
+from whybox.concepts.switches.canvas import Canvas
+from whybox.concepts.switches.filters import resize
+from whybox.concepts.switches.naming import place
+from whybox.concepts.switches.seeds.cues import marks
+from whybox.concepts.switches.texture import Textures
 
 RADIUS = np.hypot(*(np.indices((20, 20)) - 9.5))
 
@@ -44,7 +44,7 @@ def test_a_colour_edit_works_keeps_real_grain_and_survives_saving(tmp_path):
 def test_a_patchwork_takes_each_part_from_the_likest_donor_with_the_wanted_switches():
     pixels = np.zeros((3, 3, 24, 24), np.uint8)
     pixels[0, :, :12], pixels[1, :, 12:], pixels[2] = 200, 200, 190
-    donors = Donors(pixels, np.array([[1], [1], [0]]))
+    donors = Textures(pixels, np.array([[1], [1], [0]]))
     canvas = Canvas((3, 24, 24), (3, 24, 24), 0.0, 1.0)
     built = donors.patchwork(canvas, torch.full((2, 3, 24, 24), 0.74), np.array([[1], [0]])) * 255
     np.testing.assert_allclose(built[0][:, [0, 5, 18, 23]], 200, atol=1)

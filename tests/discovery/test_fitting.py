@@ -7,7 +7,7 @@ from discovery.bars import draw, quadrant
 from sklearn.base import clone
 
 import whybox as wb
-from whybox.discovery.recipe import PAPER
+from whybox.concepts.switches.recipe import PAPER
 from whybox.training import threads
 
 IMAGES = draw(200, graded=True)[0]

@@ -6,12 +6,18 @@ import torch
 from scipy import ndimage, optimize, stats
 from torch import distributions
 
-from whybox.discovery import flow, regularizers
-from whybox.discovery.codes import best_codes, misfit
-from whybox.discovery.distributions import bernoulli_kl, fold, normal_kl, relaxed_bernoulli, temperature
-from whybox.discovery.filters import blur
-from whybox.discovery.recipe import PAPER
-from whybox.discovery.vae import SwitchVAE
+from whybox.concepts.switches.distributions import (
+    bernoulli_kl,
+    fold,
+    normal_kl,
+    relaxed_bernoulli,
+    temperature,
+)
+from whybox.concepts.switches.filters import blur
+from whybox.concepts.switches.losses import flow, regularizers
+from whybox.concepts.switches.recipe import PAPER
+from whybox.concepts.switches.seeds.codes import best_codes, misfit
+from whybox.concepts.switches.vae import SwitchVAE
 
 
 @pytest.fixture(autouse=True)

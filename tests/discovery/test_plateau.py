@@ -4,7 +4,7 @@ import torch
 from discovery.bars import draw, rule
 
 import whybox as wb
-from whybox.discovery import plateau
+from whybox.concepts.switches.losses import plateau
 from whybox.training import train
 
 

@@ -151,7 +151,7 @@ def test_another_model_gets_a_warning_on_standard_error(run, home, whybox):
 
 
 def test_a_model_that_prints_or_fails_midway_spoils_no_output(run, whybox, tmp_path, monkeypatch):
-    monkeypatch.setattr("whybox.workflows.streaming.CHUNK_ROWS", 2048)
+    monkeypatch.setattr("whybox.workflows.jobs.CHUNK_ROWS", 2048)
     (tmp_path / "moody.py").write_text(
         "from product.toys import risk\nprint('loading')\n"
         "def model(t):\n    print('asked')\n    assert t['debt'].max() < 50, 'too much'\n    return risk(t)\n"

@@ -17,7 +17,7 @@ from scipy.special import expit
 
 import whybox as wb
 from whybox.cli import app
-from whybox.discovery.recipe import RECIPES
+from whybox.concepts.switches.recipe import RECIPES
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"

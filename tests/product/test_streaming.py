@@ -51,7 +51,7 @@ def test_an_answer_depends_on_neither_the_chunk_nor_the_order(scm, expected, tmp
     whole = scm.explain(TABLE[toys.FEATURES], concepts=TABLE[toys.CONCEPTS]).to_frame()
     numbers = ["before", "after", "lower", "upper", "unexplained"]
     assert_frame_equal(expected[["row", *numbers]], whole[["row", *numbers]])
-    monkeypatch.setattr(streaming, "CHUNK_ROWS", 2048)
+    monkeypatch.setattr("whybox.workflows.jobs.CHUNK_ROWS", 2048)
     TABLE.sample(frac=1, random_state=0).to_csv(tmp_path / "shuffled.csv")
     streaming.stream(scm, tmp_path / "shuffled.csv", tmp_path / "out.parquet", id="loan")
     shuffled = pd.read_parquet(tmp_path / "out.parquet").sort_values("loan", kind="stable", ignore_index=True)
@@ -59,7 +59,7 @@ def test_an_answer_depends_on_neither_the_chunk_nor_the_order(scm, expected, tmp
 
 
 def test_no_more_than_a_chunk_is_explained_at_once(scm, parts, tmp_path, monkeypatch):
-    monkeypatch.setattr(streaming, "CHUNK_ROWS", 2048)
+    monkeypatch.setattr("whybox.workflows.jobs.CHUNK_ROWS", 2048)
     sizes, what_if = [], scm.what_if
     scm.what_if = lambda X, *given, **known: sizes.append(len(X)) or what_if(X, *given, **known)
     streaming.stream(scm, parts, tmp_path / "out.csv", changes={"job": "full"})

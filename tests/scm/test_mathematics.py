@@ -8,17 +8,17 @@ from scipy.stats import chi2_contingency
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score, roc_curve
 
+from whybox.concepts.labels.imputation import Imputer
+from whybox.concepts.labels.reliability import separation
+from whybox.maths.additive import Sample
+from whybox.maths.gumbel import same_rank, transition
+from whybox.maths.regression import multinomial
 from whybox.metrics.independence import dependence
 from whybox.metrics.scores import true_positive_rate
-from whybox.scm.additive import Sample
-from whybox.scm.coupling import same_rank, transition
-from whybox.scm.diconstruct import DiConStruct, Layout
-from whybox.scm.imputation import Imputer
-from whybox.scm.mechanisms import fit_mechanism
-from whybox.scm.outcome import fit_outcome
-from whybox.scm.propagation import propagate, thin
-from whybox.scm.regression import multinomial
-from whybox.scm.reliability import separation
+from whybox.scm.discrete.mechanisms import fit_mechanism
+from whybox.scm.discrete.outcome import fit_outcome
+from whybox.scm.discrete.propagation import propagate, thin
+from whybox.scm.published.diconstruct import DiConStruct, Layout
 from whybox.scm.sampling import sample_rows
 
 

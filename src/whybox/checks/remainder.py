@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from whybox.data.concepts import one_hot
+from whybox.maths.additive import one_hot
 from whybox.metrics.scores import r_squared
 from whybox.results import Evidence, Proposal
 

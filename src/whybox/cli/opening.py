@@ -19,7 +19,7 @@ from whybox.data.table_options import TableOptions
 from whybox.data.tables import open_table, read_table
 from whybox.errors import WhyboxError
 from whybox.storage import read_run, restore
-from whybox.workflows.streaming import Job, roles_in, takes_tables
+from whybox.workflows.jobs import Job, roles_in, takes_tables
 
 SAMPLE_ROWS = 200_000  # far more than an audit or a report reads
 

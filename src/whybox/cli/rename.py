@@ -17,7 +17,7 @@ def rename(
     mapping = pairs(names, "'c0=top stroke'")
     from whybox.storage import Run as Stored
     from whybox.storage import read_run, restore, write_run
-    from whybox.workflows.streaming import roles_in
+    from whybox.workflows.jobs import roles_in
 
     stored = read_run(run)
     explainer = restore(run, stored.kind, stored.state)

@@ -117,10 +117,3 @@ def _values(name: str, column: pd.Series) -> list[Any]:
     if all(isinstance(value, Real) for value in seen.values()):
         return sorted(float(value) for value in seen.values())
     return sorted((str(value).strip() for value in seen.values()), key=str.casefold)
-
-
-def one_hot(codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """A column for each value of each concept but its first."""
-    concept = np.repeat(np.arange(len(sizes)), sizes - 1)
-    value = np.arange(len(concept)) - np.repeat(np.cumsum(sizes - 1) - sizes, sizes - 1)
-    return (codes[:, concept] == value).astype(np.float64)

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from whybox.blackbox import BlackBox
+from whybox.concepts.switches.canvas import chunk_rows
 from whybox.data.images import Images
-from whybox.discovery.canvas import chunk_rows
 from whybox.discovery.fitted import Fitted
 from whybox.results import BLACK_BOX, SURROGATE
 

@@ -11,14 +11,14 @@ import torch
 from sklearn.base import BaseEstimator
 
 from whybox.blackbox import BlackBox
+from whybox.concepts.switches.losses.regularizers import Regularizer
+from whybox.concepts.switches.recipe import Recipe
 from whybox.data.concepts import Vocabulary
 from whybox.data.images import Images, as_images
 from whybox.discovery import fitting
 from whybox.discovery.answers import Answers
 from whybox.discovery.effects import check_scale, mean_effects
 from whybox.discovery.fitted import Fitted
-from whybox.discovery.recipe import Recipe
-from whybox.discovery.regularizers import Regularizer
 from whybox.discovery.settings import plan_of
 from whybox.errors import WhyboxError, check_renaming, warn
 from whybox.metrics.images import claimed, class_of, transition_shares

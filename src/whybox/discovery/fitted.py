@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from whybox.concepts.switches.canvas import Canvas
+from whybox.concepts.switches.filters import resize
+from whybox.concepts.switches.generator import Generator
+from whybox.concepts.switches.recipe import Recipe
+from whybox.concepts.switches.stand_in import StandIn
+from whybox.concepts.switches.texture import Textures, replaced
 from whybox.data.images import ImageFormat
-from whybox.discovery.canvas import Canvas
-from whybox.discovery.editing import Generator
-from whybox.discovery.filters import resize
-from whybox.discovery.recipe import Recipe
-from whybox.discovery.surrogate import Surrogate
-from whybox.discovery.texture import Donors, replaced
 from whybox.protocols import State
 from whybox.results import FitRecord, Ignored
 from whybox.training import load_weights, seeded, weights_of
@@ -23,7 +23,7 @@ from whybox.training import load_weights, seeded, weights_of
 class Fitted:
     format: ImageFormat
     canvas: Canvas
-    surrogate: Surrogate
+    surrogate: StandIn
     generator: Generator | None  # None if no concept was found
     active: list[int]  # the generator's switches that are concepts
     descriptions: list[str]
@@ -31,7 +31,7 @@ class Fitted:
     pattern_classes: np.ndarray
     ignored: list[Ignored]
     record: FitRecord
-    donors: Donors | None = None  # for colour images
+    donors: Textures | None = None  # for colour images
 
     def switches(self, small: Tensor) -> Tensor:
         if self.generator is None:
@@ -81,7 +81,7 @@ class Fitted:
         )
         generator, stored = None, state["generator"]
         with seeded(0):
-            surrogate = Surrogate(canvas.shape, classes)
+            surrogate = StandIn(canvas.shape, classes)
             load_weights(surrogate, state["surrogate"])
             if stored:
                 generator = Generator(canvas.shape, stored["switches"], Recipe(**stored["recipe"]))
@@ -97,5 +97,5 @@ class Fitted:
             state["pattern_classes"],
             [Ignored(**each) for each in state["ignored"]],
             FitRecord(**state["record"]),
-            Donors(**state["donors"]) if state["donors"] else None,
+            Textures(**state["donors"]) if state["donors"] else None,
         )

@@ -10,17 +10,17 @@ from joblib import Parallel, delayed
 from torch import Tensor
 
 from whybox.blackbox import BlackBox
+from whybox.concepts.switches.canvas import Canvas
+from whybox.concepts.switches.losses.learning import Settings, learn
+from whybox.concepts.switches.naming import describe
+from whybox.concepts.switches.probe import Probe
+from whybox.concepts.switches.seeds.ignored import ignored_traits
+from whybox.concepts.switches.seeds.seeding import seed, used_cues
+from whybox.concepts.switches.stand_in import distil
+from whybox.concepts.switches.texture import Textures
 from whybox.data.images import Images
-from whybox.discovery.canvas import Canvas
 from whybox.discovery.fitted import Fitted
-from whybox.discovery.ignored import ignored_traits
-from whybox.discovery.learning import Plan, learn
-from whybox.discovery.naming import describe
-from whybox.discovery.probe import Probe
 from whybox.discovery.screening import LEAST_SKILL, decoded_transitions, live_switches, repeatable, skill
-from whybox.discovery.seeding import seed, used_cues
-from whybox.discovery.surrogate import distil
-from whybox.discovery.texture import Donors
 from whybox.errors import WhyboxError
 from whybox.metrics.images import consistency, pattern_classes
 from whybox.results import FitRecord
@@ -34,7 +34,7 @@ LABELLING = 0.4
 
 
 def fit(
-    box: BlackBox, images: Images, plan: Plan, seed: int, checkpoint: Path | None
+    box: BlackBox, images: Images, plan: Settings, seed: int, checkpoint: Path | None
 ) -> tuple[Fitted, np.ndarray]:
     """The fit, and the positions of the images that no loss saw."""
     if len(images) < LEAST_IMAGES:
@@ -84,7 +84,7 @@ def no_gradients() -> WhyboxError:
 
 
 def _run(
-    probe: Probe, reserved: Probe, plan: Plan, budget: float, number: int, checkpoint: Checkpoint | None
+    probe: Probe, reserved: Probe, plan: Settings, budget: float, number: int, checkpoint: Checkpoint | None
 ) -> tuple[Fitted, np.ndarray, int]:
     """One seed's fit, its transitions if there are other seeds to compare them with, and its queries."""
     start = probe.box.queries
@@ -95,7 +95,7 @@ def _run(
     return fitted, shares, probe.box.queries - start
 
 
-def _discover(probe: Probe, reserved: Probe, plan: Plan, checkpoint: Checkpoint | None) -> Fitted:
+def _discover(probe: Probe, reserved: Probe, plan: Settings, checkpoint: Checkpoint | None) -> Fitted:
     recipe, labels = plan.recipe, probe.labels
     surrogate, steady = distil(probe, recipe.rate), repeatable(probe)
     varies = len(labels.unique()) > 1
@@ -141,7 +141,7 @@ def _discover(probe: Probe, reserved: Probe, plan: Plan, checkpoint: Checkpoint 
         classes,
         ignored,
         record,
-        Donors.of(probe, codes, patterns) if textured else None,
+        Textures.of(probe, codes, patterns) if textured else None,
     )
 
 
@@ -151,7 +151,7 @@ def _witnesses(reserved: Probe) -> np.ndarray:
     return (pixels * 255).round().to(torch.uint8).numpy()
 
 
-def _checkpoint(path: Path | None, probe: Probe, plan: Plan, seed: int, number: int) -> Checkpoint | None:
+def _checkpoint(path: Path | None, probe: Probe, plan: Settings, seed: int, number: int) -> Checkpoint | None:
     if path is None:
         return None
     settings = (

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whybox.discovery.cues import Cue
-from whybox.discovery.editing import Generator
+from whybox.concepts.switches.generator import Generator
+from whybox.concepts.switches.probe import Probe
+from whybox.concepts.switches.seeds.cues import Cue
+from whybox.concepts.switches.stand_in import StandIn
 from whybox.discovery.fitted import Fitted
-from whybox.discovery.probe import Probe
-from whybox.discovery.surrogate import Surrogate
 from whybox.metrics.images import transition_shares
 
 # Below this skill at predicting the black box's answers, no concept is sought.
@@ -26,7 +26,7 @@ def repeatable(probe: Probe) -> float:
 
 
 @torch.no_grad()
-def skill(surrogate: Surrogate, cues: list[Cue], probe: Probe, reserved: Probe) -> float:
+def skill(surrogate: StandIn, cues: list[Cue], probe: Probe, reserved: Probe) -> float:
     """How far the answers can be predicted, by the surrogate or from one cue: 0 at chance, 1 always.
 
     It is the best class's hit rate less its false-alarm rate, less two standard errors.

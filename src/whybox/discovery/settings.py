@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from whybox.concepts.switches.losses.learning import Settings
+from whybox.concepts.switches.recipe import RECIPES, Recipe
 from whybox.discovery.fitting import LABELLING, LEAST_IMAGES
-from whybox.discovery.learning import Plan
-from whybox.discovery.recipe import RECIPES, Recipe
 from whybox.errors import WhyboxError, check_count, unknown
 from whybox.training import device_from
 
@@ -13,7 +13,7 @@ MAX_CONCEPTS = 16
 MAX_RUNS = 100
 
 
-def plan_of(settings: dict[str, Any]) -> Plan:
+def plan_of(settings: dict[str, Any]) -> Settings:
     recipe, concepts, regularizers = settings["recipe"], settings["n_concepts"], settings["regularizers"]
     if not isinstance(recipe, Recipe):
         if not isinstance(recipe, str) or recipe not in RECIPES:
@@ -26,7 +26,7 @@ def plan_of(settings: dict[str, Any]) -> Plan:
         )
     runs, queries = check_count("n_runs", settings["n_runs"], 1, MAX_RUNS), settings["max_queries"]
     fewest = math.ceil(LEAST_IMAGES / LABELLING) * runs
-    return Plan(
+    return Settings(
         recipe,
         None if concepts == "auto" else check_count('n_concepts (or "auto")', concepts, 1, MAX_CONCEPTS),
         regularizers,

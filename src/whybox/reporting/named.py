@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.asking.alignment import aligned, label_frame
 from whybox.data.frames import take
 from whybox.graph import SCORE
 from whybox.plots.frames import effect_names
@@ -15,7 +16,6 @@ from whybox.reporting.named_cases import named_cases
 from whybox.reporting.words import counted, percent, probability
 from whybox.results import BLACK_BOX, Audit
 from whybox.results.sentences import listed
-from whybox.scm.alignment import aligned, label_frame
 from whybox.scm.inputs import opened
 
 MOST_ROWS = 3000  # the mean effects' intervals hardly narrow beyond this

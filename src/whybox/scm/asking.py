@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.asking import alignment
+from whybox.asking.effects import KINDS, Contrast, scale_named
+from whybox.asking.fewest import Search
+from whybox.asking.query import Answers, Query, decide
 from whybox.blackbox import BlackBox
+from whybox.concepts.labels.editing import GivenEditor, TableEditor
 from whybox.errors import WhyboxError
 from whybox.results import BLACK_BOX, EFFECT_COLUMNS, SURROGATE, Explanations, NamedParts, WhatIf
-from whybox.scm import alignment
-from whybox.scm.counterfactuals import Counterfactuals
-from whybox.scm.editing import GivenEditor, TableEditor
-from whybox.scm.effects import KINDS, Contrast, scale_named
-from whybox.scm.fewest import Search
+from whybox.scm.discrete.counterfactuals import Counterfactuals
+from whybox.scm.discrete.model import single_changes
 from whybox.scm.fitted import Fitted
 from whybox.scm.inputs import Encoder, opened
-from whybox.scm.published import Published, PublishedWhatIfs
-from whybox.scm.query import Answers, Query, decide
-from whybox.scm.surrogate import single_changes
+from whybox.scm.published.model import Published, PublishedWhatIfs
 from whybox.scm.training_rows import compare_scores, context_of
 
 Engine = Counterfactuals | PublishedWhatIfs

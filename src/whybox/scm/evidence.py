@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from whybox.asking.query import Query
 from whybox.errors import WhyboxError
+from whybox.maths.softmax import softmax
 from whybox.results import Evidence
 from whybox.scm.asking import Asking
-from whybox.scm.counterfactuals import unscaled
-from whybox.scm.coupling import softmax
-from whybox.scm.published import Published
-from whybox.scm.query import Query
-from whybox.scm.surrogate import single_changes
+from whybox.scm.discrete.counterfactuals import unscaled
+from whybox.scm.discrete.model import single_changes
+from whybox.scm.published.model import Published
 
 EDITED_ROWS = 500
 EDITED_IMAGES = 100

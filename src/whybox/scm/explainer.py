@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from whybox.asking.alignment import weights_of
 from whybox.blackbox import BlackBox
+from whybox.concepts.labels.columns import editor_of
 from whybox.data.concepts import Vocabulary
 from whybox.data.images import ImageFormat
 from whybox.errors import WhyboxError, check_renaming
@@ -18,13 +20,11 @@ from whybox.graph import SCORE
 from whybox.protocols import State
 from whybox.results import Evidence, Explanations, WhatIf
 from whybox.scm import fitting
-from whybox.scm.alignment import weights_of
 from whybox.scm.asking import Asking
 from whybox.scm.evidence import gather
 from whybox.scm.fitted import Fitted, packed, unpacked
 from whybox.scm.inputs import Encoder
 from whybox.scm.settings import DEFAULT_ONLY, PUBLISHED_ONLY, STORED, check_settings, check_threshold, listed
-from whybox.scm.sources import editor_of
 from whybox.scm.training_rows import training_rows
 from whybox.training import seed_from, seeded
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from whybox.concepts.labels.teacher import Teacher
+from whybox.maths.additive import Sample
 from whybox.metrics.scores import constant_fidelity, fidelity, r_squared
-from whybox.scm.additive import Sample
-from whybox.scm.diconstruct import with_base
-from whybox.scm.outcome import Link, fit_outcome
-from whybox.scm.published import Published
-from whybox.scm.surrogate import Surrogate
-from whybox.scm.teacher import Teacher
+from whybox.outputs.classes import Link
+from whybox.scm.discrete.model import DiscreteModel
+from whybox.scm.discrete.outcome import fit_outcome
+from whybox.scm.published.diconstruct import with_base
+from whybox.scm.published.model import Published
 from whybox.scm.training_rows import TrainingRows
 
 
@@ -21,7 +22,7 @@ def misread(labels: np.ndarray, crossed: np.ndarray | None) -> np.ndarray:
 
 
 def held_out_figures(
-    data: TrainingRows, teacher: Teacher | None, causal: Surrogate | Published, sample: Sample, link: Link
+    data: TrainingRows, teacher: Teacher | None, causal: DiscreteModel | Published, sample: Sample, link: Link
 ) -> dict[str, float]:
     held, sizes = data.held, data.vocabulary.sizes
     if isinstance(causal, Published):
@@ -34,7 +35,7 @@ def held_out_figures(
     alone = Sample(sample.rows, sample.codes, sample.context[:, :0], sample.weights)
     plain = fit_outcome(list(range(len(sizes))), sizes, [alone], link(data.train.scores))
     figures = {"completeness": r_squared(plain(codes, held.context[:, :0])[:, 0], linked, held.weights)}
-    if isinstance(causal, Surrogate):
+    if isinstance(causal, DiscreteModel):
         predicted = link.inverse(causal.outcome(codes, held.context)[:, 0])
     figures |= {
         "fidelity": fidelity(predicted, held.scores),

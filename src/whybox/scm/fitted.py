@@ -8,24 +8,24 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from whybox.concepts.labels.columns import ConceptColumn
+from whybox.concepts.labels.donors import Donors
+from whybox.concepts.labels.editing import TableEdits
+from whybox.concepts.labels.shifts import Redraw, Shifts
+from whybox.concepts.labels.teacher import Teacher
 from whybox.data.concepts import Vocabulary
 from whybox.data.frame_state import frame_from_state, frame_to_state
 from whybox.graph import SCORE, graph_from_state, graph_state
-from whybox.scm.additive import Additive
-from whybox.scm.diconstruct import Layout
-from whybox.scm.donors import Donors
-from whybox.scm.editing import TableEdits
+from whybox.maths.additive import Additive
+from whybox.modalities.images.patches import PatchEncoder
+from whybox.modalities.table.features import Feature, Features
+from whybox.outputs.classes import Link
+from whybox.scm.discrete.mechanisms import Mechanism
+from whybox.scm.discrete.model import DiscreteModel
 from whybox.scm.inputs import Reader
-from whybox.scm.mechanisms import Mechanism
-from whybox.scm.outcome import Link
-from whybox.scm.patches import PatchEncoder
-from whybox.scm.published import Published
-from whybox.scm.shifts import Redraw, Shifts
-from whybox.scm.sources import ConceptColumn
+from whybox.scm.published.diconstruct import Layout
+from whybox.scm.published.model import Published
 from whybox.scm.support import Support
-from whybox.scm.surrogate import Surrogate
-from whybox.scm.table import Feature, Table
-from whybox.scm.teacher import Teacher
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Fitted:
     teacher: Teacher | None
     graph: nx.DiGraph
     strength: np.ndarray  # concepts × concepts: how closely the two ends of each edge go together
-    causal: Surrogate | Published
+    causal: DiscreteModel | Published
     link: Link
     edits: TableEdits | None
     support: Support
@@ -66,10 +66,10 @@ class Fitted:
 
 
 _PARTS: dict[str, Any] = {
-    each.__name__: each
+    {"DiscreteModel": "Surrogate", "Features": "Table"}.get(each.__name__, each.__name__): each
     for each in (
         *(Additive, ConceptColumn, Donors, Feature, Fitted, Layout, Link, Mechanism, PatchEncoder, Published),
-        *(Reader, Redraw, Shifts, Support, Surrogate, Table, TableEdits, Teacher, Vocabulary),
+        *(Reader, Redraw, Shifts, Support, DiscreteModel, Features, TableEdits, Teacher, Vocabulary),
     )
 }
 
@@ -77,7 +77,7 @@ _PARTS: dict[str, Any] = {
 def packed(value: Any) -> Any:
     """Dicts and lists of JSON values and arrays. A part is a dict that names its kind under "part"."""
     if is_dataclass(value):
-        return {"part": type(value).__name__} | {
+        return {"part": {kind: tag for tag, kind in _PARTS.items()}[type(value)]} | {
             f.name: packed(getattr(value, f.name)) for f in fields(value)
         }
     if isinstance(value, pd.DataFrame):

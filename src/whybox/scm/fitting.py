@@ -9,25 +9,25 @@ import networkx as nx
 import numpy as np
 
 from whybox.blackbox import BlackBox
+from whybox.concepts.labels.columns import editor_places
+from whybox.concepts.labels.editing import fit_table_edits
+from whybox.concepts.labels.extrapolation import extrapolated
+from whybox.concepts.labels.imputation import Imputer, samples_of
+from whybox.concepts.labels.reliability import doubts, is_selected, without_scarce
+from whybox.concepts.labels.teacher import Teacher, fit_teacher
 from whybox.errors import warn
 from whybox.graph import SCORE, rivals
+from whybox.maths.additive import Sample
 from whybox.metrics.independence import denied_independence
-from whybox.scm.additive import Sample
-from whybox.scm.diconstruct import Layout
-from whybox.scm.editing import fit_table_edits
-from whybox.scm.extrapolation import extrapolated
+from whybox.outputs.classes import Link
+from whybox.scm.discrete.model import DiscreteModel, fit_surrogate
 from whybox.scm.figures import held_out_figures, misread
 from whybox.scm.fitted import Fitted
 from whybox.scm.graphs import edge_strengths, given_graph, learned_graph
-from whybox.scm.imputation import Imputer, samples_of
-from whybox.scm.outcome import Link
-from whybox.scm.published import Published, fit_published
-from whybox.scm.reliability import doubts, is_selected, without_scarce
+from whybox.scm.published.diconstruct import Layout
+from whybox.scm.published.model import Published, fit_published
 from whybox.scm.settings import STORED, check_threshold, listed
-from whybox.scm.sources import editor_places
 from whybox.scm.support import Support
-from whybox.scm.surrogate import Surrogate, fit_surrogate
-from whybox.scm.teacher import Teacher, fit_teacher
 from whybox.scm.training_rows import TrainingRows
 from whybox.training import Checkpoint, device_from
 
@@ -59,7 +59,7 @@ def fit(
         _say(settings, "Learning the graph")
         graph = learned_graph(settings.graph or "pc", data, samples[0], selected, settings.n_jobs, rng)
     _say(settings, "Fitting the causal model")
-    causal: Surrogate | Published
+    causal: DiscreteModel | Published
     edits = None
     if default:
         causal = fit_surrogate(graph, rivals(graph, MOST_RIVALS, rng), names, sizes, samples, train.scores)

@@ -11,8 +11,8 @@ import pandas as pd
 
 from whybox.errors import unknown, warn
 from whybox.graph import SCORE, as_graph
+from whybox.maths.additive import Sample
 from whybox.metrics.independence import dependence
-from whybox.scm.additive import Sample
 from whybox.scm.training_rows import TrainingRows
 from whybox.structure import LEARNERS, learn_graph, read_graph
 from whybox.structure.learning import FEWEST_ROWS, learner_named

@@ -11,11 +11,12 @@ import pandas as pd
 from pandas.api import types
 from scipy.sparse import issparse
 
+from whybox.asking.alignment import index_of
 from whybox.data.frames import is_frame, like, take, to_pandas
 from whybox.data.images import ImageFormat, Images, as_images
 from whybox.errors import WhyboxError
-from whybox.scm.patches import PatchEncoder
-from whybox.scm.table import Table
+from whybox.modalities.images.patches import PatchEncoder
+from whybox.modalities.table.features import Features
 
 Encoder = Callable[[Any], Any]
 ENCODED_AT_ONCE = 512
@@ -50,16 +51,12 @@ def opened(X: Any, encoder: Encoder | None) -> Any:
     return as_images(X) if depth > 2 else X
 
 
-def index_of(X: Any) -> pd.Index:
-    return X.index if isinstance(X, pd.DataFrame | pd.Series | Images) else pd.RangeIndex(len(X))
-
-
 @dataclass(frozen=True)
 class Reader:
     """`kind` is "frame", "array", "images" or "encoded". The last two have a table of their features."""
 
     kind: str
-    table: Table
+    table: Features
     image_format: dict[str, Any] | None = None
     patches: PatchEncoder | None = None
 
@@ -67,13 +64,15 @@ class Reader:
     def of(cls, X: Any, encoder: Encoder | None, keep: frozenset[Any], rng: np.random.Generator) -> "Reader":
         image_format = X.format.to_state() if isinstance(X, Images) else None
         if encoder is not None:
-            return cls("encoded", Table.of(_encoded(encoder, X[:2000] if image_format else X)), image_format)
+            return cls(
+                "encoded", Features.of(_encoded(encoder, X[:2000] if image_format else X)), image_format
+            )
         if isinstance(X, Images):
             patches = PatchEncoder.of(X, rng)
             return cls(
-                "images", Table.of(pd.DataFrame(patches(X[:: len(X) // 2000 + 1]))), image_format, patches
+                "images", Features.of(pd.DataFrame(patches(X[:: len(X) // 2000 + 1]))), image_format, patches
             )
-        return cls("frame" if is_frame(X) else "array", Table.of(to_pandas(X), keep))
+        return cls("frame" if is_frame(X) else "array", Features.of(to_pandas(X), keep))
 
     @property
     def tabular(self) -> bool:

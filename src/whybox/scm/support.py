@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whybox.scm.additive import Sample
-from whybox.scm.table import DATE_PARTS, Table
+from whybox.maths.additive import Sample
+from whybox.modalities.table.features import DATE_PARTS, Features
 
 BINS = 8
 FEWEST_ROWS = 3
@@ -20,7 +20,7 @@ class Support:
 
     @classmethod
     def of(
-        cls, table: Table, values: np.ndarray, weights: np.ndarray, sample: Sample, sizes: np.ndarray
+        cls, table: Features, values: np.ndarray, weights: np.ndarray, sample: Sample, sizes: np.ndarray
     ) -> "Support":
         edges = np.full((values.shape[1], BINS - 1), np.finfo(float).max)
         for at, feature in enumerate(table.features):

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from whybox.asking import alignment
 from whybox.blackbox import BlackBox
+from whybox.concepts.labels.columns import ConceptColumn, concept_columns
 from whybox.data.concepts import Vocabulary
 from whybox.data.frames import is_frame, take, to_pandas
 from whybox.errors import WhyboxError, unknown, warn
-from whybox.scm import alignment
+from whybox.modalities.table.features import Features
 from whybox.scm.inputs import Reader, Rows, opened
 from whybox.scm.sampling import sample_rows
 from whybox.scm.settings import listed
-from whybox.scm.sources import ConceptColumn, concept_columns
-from whybox.scm.table import Table
 
 FEWEST_ROWS = 20
 MOST_FEATURES = 5000
@@ -127,7 +127,7 @@ def _context(reader: Reader, names: list[Any], concepts: dict[int, Any]) -> list
     return [at for at in range(len(table.features)) if table.name(at) in names]
 
 
-def context_of(table: Table, features: list[int], design: np.ndarray) -> np.ndarray:
+def context_of(table: Features, features: list[int], design: np.ndarray) -> np.ndarray:
     """The covariates' columns, and a bend for each number, since few risks are straight in age."""
     if not features:
         return design[:, :0]

@@ -25,7 +25,7 @@ from whybox.data.writing import write_parquet
 from whybox.errors import WhyboxError
 from whybox.storage import kind_of, restore
 from whybox.training import progress
-from whybox.workflows.streaming import CHUNK_ROWS, Job, frame_of, takes_tables
+from whybox.workflows.jobs import CHUNK_ROWS, Job, frame_of, takes_tables
 
 PARTITION_ROWS = 10 * CHUNK_ROWS
 CONNECT_SECONDS = 10

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.asking.alignment import label_frame
 from whybox.data.concepts import Vocabulary
 from whybox.data.images import as_images
 from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
-from whybox.scm.alignment import label_frame
 
 LEAST_LABELS = 10
 COLUMNS = ["concept", "named", "value", "inverted", "agreement", "class_alone", "labelled"]

@@ -5,9 +5,9 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.blackbox.reading import label_key
+from whybox.concepts.switches.recipe import DEFAULT
 from whybox.data.images import Images
 from whybox.discovery.fitting import LABELLING
-from whybox.discovery.recipe import DEFAULT
 from whybox.errors import warn
 from whybox.training import seed_from
 

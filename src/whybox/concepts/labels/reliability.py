@@ -1,0 +1,99 @@
+"""What the labels cannot support: concepts without a confident effect, and labels taken only from alerts."""
+
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+from scipy.stats import rankdata
+
+from whybox.data.concepts import Vocabulary
+from whybox.graph import SCORE
+from whybox.maths.additive import Sample
+
+FEWEST_LABELS = 30
+FEWEST_OF_A_VALUE = 5
+WEAKEST_AUC = 0.55
+SELECTION_AUC = 0.6
+
+
+def margins(logits: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """By how much the teacher prefers `codes` to the next value. Values are the last axis of `logits`."""
+    own = np.arange(logits.shape[-1]) == codes[..., None]
+    return np.where(own, logits, 0).sum(axis=-1) - np.where(own, -np.inf, logits).max(axis=-1)
+
+
+def separation(score: np.ndarray, marked: np.ndarray) -> tuple[float, float]:
+    """The area under the ROC curve, and how many standard errors it lies above one half."""
+    some, others = int(marked.sum()), int((~marked).sum())
+    if not some or not others:
+        return 0.5, 0.0
+    area = (rankdata(score)[marked].mean() - (some + 1) / 2) / others
+    return float(area), float((area - 0.5) / np.sqrt((some + others + 1) / (12 * some * others)))
+
+
+def is_selected(labels: np.ndarray, scores: np.ndarray) -> bool:
+    """Do the labelled rows have other scores than the rest?"""
+    labelled = labels.max(axis=1) >= 0
+    if labelled.mean() > 0.95:
+        return False
+    return any(
+        area > SELECTION_AUC and z > 4 for area, z in (separation(each, labelled) for each in scores.T)
+    )
+
+
+def without_scarce(
+    samples: list[Sample],
+    labels: np.ndarray,
+    graph: nx.DiGraph | None,
+    names: list[str],
+    rng: np.random.Generator,
+) -> list[Sample]:
+    """The samples with each barely labelled concept shuffled, unless the user's graph runs through it.
+
+    Filled in from so little, such a concept is a rough copy of another, and would take some of its credit.
+    """
+    counts = (labels >= 0).sum(axis=0)
+    scarce = [
+        k
+        for k in np.flatnonzero(counts < min(FEWEST_LABELS, len(labels)))
+        if graph is None or set(graph.successors(names[k])) <= {SCORE}
+    ]
+    if not scarce:
+        return samples
+    shuffled = [replace(sample, codes=sample.codes.copy()) for sample in samples]
+    for sample in shuffled:
+        sample.codes[:, scarce] = rng.permuted(sample.codes[:, scarce], axis=0)
+    return shuffled
+
+
+def doubts(
+    vocabulary: Vocabulary, labels: np.ndarray, crossed: np.ndarray | None, exact: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """For each concept why it gets no confident effect, or ""; and concepts × values, those that get none."""
+    reasons, doubtful = [], np.zeros((len(exact), vocabulary.sizes.max()), dtype=bool)
+    for k, size in enumerate(vocabulary.sizes):
+        known = labels[:, k] >= 0
+        codes = labels[known, k]
+        counts = np.bincount(codes, minlength=size)
+        rare = counts < FEWEST_OF_A_VALUE
+        reason = ""
+        if np.count_nonzero(counts) == 1:
+            reason = "it has only one value"
+        elif len(codes) < FEWEST_LABELS:
+            reason = f"it has too few labels ({len(codes)})"
+        elif np.sum(~rare) < 2:
+            reason = f"it has too few labels ({len(codes) - counts.max()}) outside its commonest value"
+        elif (
+            crossed is not None
+            and not exact[k]
+            and not _predictable(crossed[known, k], codes, np.flatnonzero(~rare))
+        ):
+            reason = "the inputs cannot predict it"
+        doubtful[k, :size] = rare | bool(reason)
+        reasons.append(reason)
+    return reasons, doubtful
+
+
+def _predictable(logits: np.ndarray, codes: np.ndarray, values: np.ndarray) -> bool:
+    tests = [separation(margins(logits, np.full(len(codes), value)), codes == value) for value in values]
+    return any(area > WEAKEST_AUC and z > 2.5 for area, z in tests)

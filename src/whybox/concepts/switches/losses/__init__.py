@@ -1,0 +1,1 @@
+"""The training of the VAE: its losses and its schedule."""

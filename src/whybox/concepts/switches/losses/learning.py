@@ -1,0 +1,108 @@
+"""Training one generator from one seed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from whybox.concepts.switches.generator import Generator
+from whybox.concepts.switches.losses.flow import EXHAUSTIVE, MOST_PATTERNS
+from whybox.concepts.switches.losses.guide import Guide
+from whybox.concepts.switches.losses.objective import Objective
+from whybox.concepts.switches.losses.regularizers import Regularizer
+from whybox.concepts.switches.probe import Probe
+from whybox.concepts.switches.recipe import Recipe
+from whybox.concepts.switches.seeds.seeding import Seeds
+from whybox.concepts.switches.stand_in import StandIn
+from whybox.errors import WhyboxError
+from whybox.training import Checkpoint, train
+
+QUERIES_A_STEP = 16
+# A concept whose part is weaker than this is faint, and its mask opens sooner in proportion.
+PLAIN = 0.15
+# Cues need no new shapes to be drawn, so a fit with nothing else takes this share of the steps.
+CUE_STEPS = 0.3
+# With fewer images than this a fit is shorter, or the decoder learns them by heart and edits others roughly.
+PLENTY = 4000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A fit's checked settings."""
+
+    recipe: Recipe
+    concepts: int | None = None  # None: as many as the evidence supports
+    regularizers: Sequence[Regularizer] = ()
+    max_queries: float = math.inf
+    runs: int = 1
+    steps: int | None = None  # None: as the recipe has it
+    device: str = "cpu"
+    verbose: bool = False
+
+
+def learn(
+    probe: Probe, plan: Settings, seeds: Seeds | None, surrogate: StandIn, checkpoint: Checkpoint | None
+) -> Generator:
+    recipe = plan.recipe
+    count = plan.concepts or math.ceil(math.log2(len(probe.labels.unique())))
+    count = seeds.switches.shape[1] if seeds else count
+    steps = plan.steps or _steps(recipe, len(probe.small), count, seeds)
+    generator, guide = Generator(probe.canvas.shape, count, recipe), None
+    if recipe.networks == "dense":
+        generator.vae.start_from(probe.small.mean(0))
+    if seeds:
+        _bound(generator, seeds)
+        asking = max(1, steps - int(recipe.warm_up * steps))
+        guide = Guide(probe, seeds, surrogate, probe.afford(QUERIES_A_STEP * asking, 0.7) / asking)
+    if recipe.gradients and recipe.flow:
+        _check_budget(
+            probe, steps * recipe.flow_samples * (2**count if count <= EXHAUSTIVE else MOST_PATTERNS)
+        )
+
+    def classify(small: Tensor) -> Tensor:
+        if recipe.gradients:
+            return probe.box.forward_pixels(probe.canvas.enlarge(small), probe.images.format)
+        return surrogate(small).softmax(1)
+
+    objective = Objective(generator, probe.small, probe.canvas, classify, plan.regularizers, guide, steps)
+    surrogate.to(plan.device)
+    title = "Learning concepts" if plan.verbose else None
+    train(
+        objective.to(plan.device),
+        objective,
+        steps,
+        rate=recipe.rate,
+        decay=recipe.epochs is None,
+        horizon=objective.plateau,
+        title=title,
+        checkpoint=checkpoint,
+        large=recipe.networks == "paper" or recipe.gradients,
+    )
+    surrogate.cpu()
+    return generator.cpu()
+
+
+def _steps(recipe: Recipe, images: int, count: int, seeds: Seeds | None) -> int:
+    if recipe.epochs is not None:
+        return recipe.epochs * math.ceil(images / recipe.batch)
+    share = CUE_STEPS if seeds and seeds.cues == count else min(1.0, max(0.5, math.sqrt(images / PLENTY)))
+    drawn = count - seeds.cues if seeds else count
+    return math.ceil(recipe.steps * share * max(1.0, (drawn - 1) / 2))
+
+
+def _bound(generator: Generator, seeds: Seeds) -> None:
+    if generator.recipe.bounded:
+        generator.regions.copy_(seeds.regions)
+    generator.offsets.copy_(seeds.offsets)
+    peaks = torch.maximum(seeds.parts.abs().amax((1, 2, 3), True), seeds.offsets.abs().amax(1, True))
+    generator.contrasts.copy_((peaks / PLAIN).clamp(0.1, 1))
+
+
+def _check_budget(probe: Probe, needed: int) -> None:
+    if (left := probe.afford(needed, 1.0)) < needed:
+        raise WhyboxError(
+            f"This recipe needs {needed:,} more queries, and max_queries leaves {left:,}. "
+            "Raise max_queries, or use the default recipe, which keeps to any budget."
+        )

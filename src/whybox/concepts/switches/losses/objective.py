@@ -1,0 +1,131 @@
+"""The loss of one training step: Eq. 3 of Tran et al., and the guide's terms where the recipe has one."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from whybox.concepts.switches.canvas import Canvas
+from whybox.concepts.switches.distributions import bernoulli_kl, normal_kl, relaxed_bernoulli, temperature
+from whybox.concepts.switches.generator import Generator
+from whybox.concepts.switches.losses.flow import information_flow, pattern_shares, patterns_for
+from whybox.concepts.switches.losses.guide import Flip, Guide
+from whybox.concepts.switches.losses.plateau import Plateau
+from whybox.concepts.switches.losses.regularizers import Regularizer, compact, directional
+from whybox.concepts.switches.vae import Posterior
+from whybox.errors import WhyboxError
+from whybox.training import seeded
+
+HELD_OUT = 200
+
+
+class Objective(nn.Module):
+    """`classify` gives differentiable class probabilities for images on the canvas."""
+
+    images: Tensor
+
+    def __init__(
+        self,
+        generator: Generator,
+        images: Tensor,
+        canvas: Canvas,
+        classify: Callable[[Tensor], Tensor],
+        regularizers: Sequence[Regularizer],
+        guide: Guide | None,
+        steps: int,
+    ) -> None:
+        super().__init__()
+        self.generator, self.guide, self.recipe = generator, guide, generator.recipe
+        self.canvas, self.classify, self.regularizers = canvas, classify, regularizers
+        self.warm_up = int(self.recipe.warm_up * steps)
+        self.register_buffer("images", images, persistent=False)
+        self.plateau = Plateau(self._held_out_loss, self.warm_up, steps) if guide else None
+        self.held_out = min(HELD_OUT, len(images) // 10) if self.plateau and self.plateau.possible else 0
+
+    def forward(self, step: int) -> Tensor:
+        vae = self.generator.vae
+        rows = torch.randint(self.held_out, len(self.images), (self.recipe.batch,)).to(self.images.device)
+        images = self.images[rows]
+        posterior = vae.encode(images)
+        switches, normal = relaxed_bernoulli(posterior.logits, temperature(step)), posterior.draw()
+        if self.guide:
+            # The seeds teach the switches. Reconstruction would bend them toward the data's own traits.
+            switches = switches.detach()
+        logits = vae.decode(switches, normal)
+        loss = self._negative_elbo(images, logits, posterior)
+        if self.guide:
+            wrong = binary_cross_entropy_with_logits(posterior.logits, self.guide.switches[rows])
+            loss = loss + self.recipe.supervision * vae.switches * wrong
+        if step < self.warm_up:
+            return loss
+        if self.recipe.flow:
+            loss = loss - self.recipe.flow * self._flow(posterior.logits)
+
+        def flipped(concept: Tensor, on: Tensor) -> Flip:
+            count = len(concept)
+            turned = switches[:count].scatter(1, concept[:, None], on[:, None])
+            decoded = logits[:count].sigmoid()
+            return Flip(
+                rows[:count], concept, on, images[:count], decoded, vae.decode(turned, normal[:count])
+            )
+
+        if self.guide:
+            flip = flipped(*self.guide.choose(rows[: len(rows) // 2]))
+            return loss + self._regularise(flip, step) + self.guide(self.generator, flip, step)
+        # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each, not M.
+        concept = (torch.arange(len(rows)).to(rows) + step) % vae.switches
+        return loss + self._regularise(flipped(concept, 1 - switches.gather(1, concept[:, None])[:, 0]), step)
+
+    @torch.no_grad()
+    def _held_out_loss(self) -> float:
+        """The guide's verdict on edits of the first rows, with the same draws each time."""
+        assert self.guide is not None
+        vae, rows = self.generator.vae, torch.arange(self.held_out).to(self.images.device)
+        posterior = vae.encode(self.images[rows])
+        with seeded(0):
+            concept, on = self.guide.choose(rows)
+            decoded = vae.decode(posterior.switches, posterior.mean).sigmoid()
+            logits = vae.decode(posterior.switches.scatter(1, concept[:, None], on[:, None]), posterior.mean)
+            return self.guide.judge(
+                self.generator, Flip(rows, concept, on, self.images[rows], decoded, logits)
+            )
+
+    def _negative_elbo(self, images: Tensor, logits: Tensor, posterior: Posterior) -> Tensor:
+        """Eq. 4."""
+        if self.recipe.likelihood == "l2":
+            misfit = (logits.sigmoid() - images).square().sum()
+        else:
+            misfit = binary_cross_entropy_with_logits(logits, images, reduction="sum")
+        count = self.generator.vae.switches
+        divergence = normal_kl(posterior.mean, posterior.log_variance).mean(0)
+        variants = divergence[:count].mean() + divergence[count:].sum()
+        switches = bernoulli_kl(posterior.logits).mean()
+        priors = self.recipe.kl_variants * variants + self.recipe.kl_switches * switches
+        return self.recipe.reconstruction * misfit / len(images) + priors
+
+    def _flow(self, logits: Tensor) -> Tensor:
+        """Algorithm 1: N_c images per pattern, with variants from their prior, go through the classifier."""
+        vae, samples = self.generator.vae, self.recipe.flow_samples
+        patterns = patterns_for(logits)
+        shares = pattern_shares(logits if self.recipe.flow_prior == "batch" else 0 * logits, patterns)
+        normal = torch.randn(len(patterns) * samples, vae.variants).to(logits)
+        answers = self.classify(vae.decode(patterns.repeat_interleave(samples, 0), normal).sigmoid())
+        return information_flow(shares, answers.view(len(patterns), samples, -1))
+
+    def _regularise(self, flip: Flip, step: int) -> Tensor:
+        recipe, flipped, turned_on = self.recipe, flip.logits.sigmoid(), flip.on.view(-1, 1, 1, 1) > 0.5
+        off, on = flip.decoded.where(turned_on, flipped), flipped.where(turned_on, flip.decoded)
+        ramp = min(1.0, (step // 100 + 1) * 100 / recipe.compact_ramp) if recipe.compact_ramp else 1.0
+        loss = ramp * recipe.compact * compact(off, on).mean()
+        if off.shape[1] == 1:
+            loss = loss + recipe.directional * directional(off, on).mean()
+        for regularizer in self.regularizers:
+            penalty = regularizer(self.canvas.tone(off), self.canvas.tone(on))
+            if not isinstance(penalty, Tensor) or not penalty.requires_grad:
+                raise WhyboxError(
+                    f"Expected a regulariser to return a tensor computed from (off, on), got "
+                    f"{penalty!r:.60}. Write it with torch operations, so that it has a gradient."
+                )
+            loss = loss + penalty.mean()
+        return loss

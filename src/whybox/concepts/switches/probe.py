@@ -1,0 +1,51 @@
+"""Questions to the black box during a fit, within the budget."""
+
+import math
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from whybox.blackbox import BlackBox
+from whybox.concepts.switches.canvas import Canvas, chunk_rows
+from whybox.data.images import Images
+from whybox.training import threads
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The training images, on the canvas too, with the black box's answers on them."""
+
+    box: BlackBox
+    images: Images
+    canvas: Canvas
+    small: Tensor
+    answers: Tensor
+    limit: float = math.inf
+    model_threads: int = field(default_factory=torch.get_num_threads)  # the caller's, also while training
+
+    @property
+    def labels(self) -> Tensor:
+        return self.answers.argmax(1)
+
+    def afford(self, wanted: int, share: float) -> int:
+        """How many of the `wanted` queries fit into `share` of what is left of the budget."""
+        return int(min(wanted, share * (self.limit - self.box.queries)))
+
+    def some(self, count: int) -> Tensor:
+        """Up to `count` rows at random."""
+        return torch.randperm(len(self.small))[:count]
+
+    def ask(self, rows: Tensor, edited: Tensor) -> Tensor:
+        """The black box's answers on edits of the given rows, blended into the full images."""
+        answers, size = [self.answers[:0]], chunk_rows(self.canvas.full)
+        for start in range(0, len(rows), size):
+            chunk = rows[start : start + size]
+            distinct, copies = chunk.unique(return_inverse=True)
+            pixels = torch.tensor(self.images.pixels(distinct.numpy()))[copies]
+            blended = self.canvas.blend(pixels, self.small[chunk], edited[start : start + size])
+            with threads(self.model_threads):
+                answers.append(
+                    torch.tensor(self.box.predict_pixels(blended.numpy(), self.images.format)).float()
+                )
+        return torch.cat(answers)

@@ -1,0 +1,1 @@
+"""Statistical building blocks, as pure functions on arrays."""

@@ -1,0 +1,98 @@
+"""The score's own equation: link(score) = g(concepts, context) + a remainder, which a what-if keeps."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from whybox.maths.additive import Additive, Sample, design
+from whybox.maths.regression import least_squares, multinomial
+
+RIDGE = 0.01
+PAIRS_A_ROUND = 3
+MOST_PAIR_COLUMNS = 200
+ROWS_TO_CHOOSE_PAIRS = 30_000
+
+
+def fit_outcome(
+    parents: list[int], sizes: np.ndarray, samples: Sequence[Sample], linked: np.ndarray
+) -> Additive:
+    """g, with a term for each parent and for each pair that earns one."""
+    terms = _terms(parents, sizes, samples[0], linked)
+    fitted = [_fit(terms, parents, sizes, sample, linked) for sample in samples]
+    return Additive.of(terms, sizes, np.stack(fitted, axis=1))
+
+
+def fit_expectation(
+    terms: list[list[int]], sizes: np.ndarray, sample: Sample, scores: np.ndarray
+) -> Additive:
+    """The logits of the mean score given the concepts. Unlike g, it assumes nothing of the remainder."""
+    groups, sums = sample.grouped(sorted({k for term in terms for k in term}), scores[sample.rows])
+    columns = design(terms, sizes, groups)
+    return Additive.of(terms, sizes, multinomial(columns, sums, np.full(columns.shape[1], RIDGE))[:, None])
+
+
+def _fit(
+    terms: list[list[int]], parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.ndarray
+) -> np.ndarray:
+    groups, sums = sample.grouped(parents, linked[sample.rows])
+    columns = design(terms, sizes, groups)
+    ridge = np.r_[1e-9, np.full(columns.shape[1] - 1, RIDGE)]
+    return least_squares(columns, groups.weights, sums, ridge)
+
+
+def _terms(parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.ndarray) -> list[list[int]]:
+    """Forward selection of pairs by BIC, judged on how much of the residual their cells' means explain."""
+    if len(sample.rows) > ROWS_TO_CHOOSE_PAIRS:
+        sample = sample[np.linspace(0, len(sample.rows) - 1, ROWS_TO_CHOOSE_PAIRS).astype(int)]
+    count = min(len(np.unique(sample.rows)), sample.weights.sum() ** 2 / np.sum(sample.weights**2))
+    terms = [[], *([parent] for parent in parents)]
+    freedom = {pair: int(np.prod(sizes[list(pair)] - 1)) for pair in combinations(parents, 2)}
+    left, room = [pair for pair in freedom if freedom[pair]], min(MOST_PAIR_COLUMNS, count / 20)
+    while left and len(terms) <= 4 * len(parents):
+        fitted = design(terms, sizes, sample) @ _fit(terms, parents, sizes, sample, linked)
+        residual = linked[sample.rows] - fitted
+        total = sample.weights @ (residual**2).sum(axis=1) + 1e-6 * sample.weights.sum()
+        groups, sums = sample.grouped(parents, residual)
+        gains = {
+            pair: count * _explained(groups, sums, pair, sizes) / total - freedom[pair] * np.log(count)
+            for pair in left
+        }
+        best = [pair for pair in sorted(left, key=gains.__getitem__)[-PAIRS_A_ROUND:] if gains[pair] > 0]
+        room -= sum(freedom[pair] for pair in best)
+        if not best or room < 0:
+            break
+        terms += [list(pair) for pair in best]
+        left = [pair for pair in left if pair not in best]
+    return _pruned(terms, sizes, sample, linked, count)
+
+
+def _pruned(
+    terms: list[list[int]], sizes: np.ndarray, sample: Sample, linked: np.ndarray, count: float
+) -> list[list[int]]:
+    """Without the pairs that later ones made needless. They would share the credit."""
+    columns, targets = design(terms, sizes, sample), linked[sample.rows]
+    weighted = columns.T * sample.weights
+    gram, sums, squares = weighted @ columns, weighted @ targets, sample.weights @ (targets**2).sum(axis=1)
+    widths = [int(np.prod(sizes[term] - 1)) for term in terms]
+    owner = np.repeat(np.arange(len(terms) + 1), [*widths, sample.context.shape[1]])
+
+    def cost(dropped: list[int]) -> float:
+        used = ~np.isin(owner, dropped)
+        fitted = np.linalg.solve(gram[np.ix_(used, used)] + 1e-6 * np.eye(used.sum()), sums[used])
+        error = max(squares - np.sum(fitted * sums[used]), 0) + 1e-6 * sample.weights.sum()
+        return count * np.log(error) + used.sum() * np.log(count)
+
+    dropped: list[int] = []
+    while left := [at for at, term in enumerate(terms) if len(term) == 2 and at not in dropped]:
+        best = min(left, key=lambda at: cost([*dropped, at]))
+        if cost([*dropped, best]) > cost(dropped):
+            break
+        dropped.append(best)
+    return [term for at, term in enumerate(terms) if at not in dropped]
+
+
+def _explained(groups: Sample, sums: np.ndarray, pair: tuple[int, int], sizes: np.ndarray) -> float:
+    cells = groups.codes[:, pair[0]].astype(int) * sizes[pair[1]] + groups.codes[:, pair[1]]
+    weights = np.bincount(cells, groups.weights) + 1e-9
+    return float(sum(np.sum(np.bincount(cells, column) ** 2 / weights) for column in sums.T))

@@ -1,0 +1,99 @@
+"""Abduct, act, predict: the concept patterns that an intervention may lead to, each with its chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whybox.maths.gumbel import transition
+from whybox.maths.hashing import distinct, mix, row_keys, uniform
+from whybox.scm.discrete.mechanisms import Mechanism
+
+MOST_BRANCHES = 64  # up to here the average is exact
+NEGLIGIBLE = 1e-9
+_UNITS = 2**36  # chances are summed as whole numbers, so that rounding cannot depend on the batch
+
+
+@dataclass(frozen=True)
+class Branches:
+    """Sorted by `source`, the question that each belongs to."""
+
+    source: np.ndarray
+    codes: np.ndarray  # branches × concepts
+    weights: np.ndarray  # branches × fits
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """The sum of `values` over each source's branches."""
+        return np.add.reduceat(values, first_of(self.source), axis=0) if len(values) else values
+
+
+def first_of(source: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.concatenate([[True], source[1:] != source[:-1]]))
+
+
+def propagate(
+    mechanisms: Sequence[Mechanism],
+    codes: np.ndarray,
+    do: np.ndarray,
+    context: np.ndarray,
+    keys: np.ndarray,
+    fits: int,
+) -> Branches:
+    """Each row of `codes` under its own row of `do`, in which -1 leaves a concept to its mechanism.
+
+    `mechanisms` come parents first, and one is run only for branches in which a parent has changed. `keys`
+    seed the draws that take over where a row has too many branches.
+    """
+    source, new, weights = np.arange(len(codes)), np.where(do >= 0, do, codes), np.ones((len(codes), fits))
+    for mechanism in mechanisms:
+        concept, parents = mechanism.concept, mechanism.parents
+        moved = (new[:, parents] != codes[:, parents][source]).any(axis=1) & (do[source, concept] < 0)
+        if not moved.any():
+            continue
+        origin = source[moved]
+        chances = _chances(mechanism, codes[origin], new[moved], context[origin], fits)
+        spread = weights[moved][:, :, None] * chances
+        branch, value = np.nonzero(np.einsum("nfv->nv", spread) > NEGLIGIBLE)
+        grown = new[moved][branch]
+        grown[:, concept] = value
+        source = np.concatenate([source[~moved], origin[branch]])
+        order = np.argsort(source, kind="stable")
+        source, new = source[order], np.concatenate([new[~moved], grown])[order]
+        weights = np.concatenate([weights[~moved], spread[branch, :, value]])[order]
+        if np.bincount(source).max() > MOST_BRANCHES:
+            chance = (weights[:, 0] + weights.mean(axis=1)) / 2
+            kept, factor = thin(source, chance, uniform(keys, concept), MOST_BRANCHES)
+            source, new, weights = source[kept], new[kept], weights[kept] * factor[:, None]
+    totals = np.add.reduceat(weights, first_of(source), axis=0) if len(source) else weights
+    return Branches(source, new, weights / np.maximum(totals[source], 1e-300))
+
+
+def _chances(
+    mechanism: Mechanism, old: np.ndarray, new: np.ndarray, context: np.ndarray, fits: int
+) -> np.ndarray:
+    """The concept's new values, worked out once for all branches whose parents changed alike."""
+    keys = row_keys(np.hstack([old[:, [mechanism.concept, *mechanism.parents]], new[:, mechanism.parents]]))
+    holders, groups = distinct(mix(keys) + row_keys(context) if context.shape[1] else keys)
+    p, q = (mechanism(codes[holders], context[holders], fits) for codes in (old, new))
+    return transition(p, q, old[holders, mechanism.concept])[groups]
+
+
+def thin(
+    source: np.ndarray, chance: np.ndarray, offsets: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which branches to keep so that no source has more than about `most`, and the factor on their weight.
+
+    Likely branches stay as they are. The others are sampled systematically, which leaves means unbiased.
+    """
+    light = (np.bincount(source)[source] > most) & (chance < 1 / most)
+    units = np.where(light, np.ceil(chance * _UNITS), 0).astype(np.int64)
+    starts = first_of(source)
+    reached = np.cumsum(units)
+    reached -= (reached - units)[starts][source]
+    total = np.add.reduceat(units, starts)
+    spacing = (np.maximum(total, 1) / np.maximum(np.ceil(total * most / _UNITS), 1))[source]
+    hits = np.floor(reached / spacing + offsets[source]) - np.floor(
+        (reached - units) / spacing + offsets[source]
+    )
+    kept = np.flatnonzero(~light | (hits > 0))
+    return kept, np.where(light, hits * spacing / np.maximum(units, 1), 1.0)[kept]

@@ -1,0 +1,1 @@
+"""DiConStruct, as published."""
