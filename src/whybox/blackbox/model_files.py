@@ -23,7 +23,7 @@ RUNS_CODE = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".ts", ".torchscript",
 
 
 def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
-    """A model from `file.py:name`, `module:name`, or an ONNX, skops, LightGBM or XGBoost file.
+    """A model from `file.py:name`, `module:name`, or an ONNX, skops, LightGBM, XGBoost or CatBoost file.
 
     Pickle, joblib, TorchScript and torch export files can run code, and open only with `trust`.
     """
@@ -102,6 +102,10 @@ def _xgboost(path: Path, _: bool) -> Any:
     return _extra("xgboost", "xgboost").Booster(model_file=path)
 
 
+def _catboost(path: Path, _: bool) -> Any:
+    return _extra("catboost", "catboost").CatBoost().load_model(str(path))
+
+
 def _joblib(path: Path, _: bool) -> Any:
     sys.path.insert(0, str(Path.cwd()))  # a pickle names the modules of its classes
     return importlib.import_module("joblib").load(path)
@@ -126,6 +130,7 @@ READERS: dict[str, Callable[[Path, bool], Any]] = {
     ".skops": _skops,
     **dict.fromkeys((".txt", ".lgb"), _lightgbm),
     **dict.fromkeys((".json", ".ubj"), _xgboost),
+    ".cbm": _catboost,
     **dict.fromkeys(RUNS_CODE[:3], _joblib),
     **dict.fromkeys(RUNS_CODE[3:], _torch),
 }

@@ -1,16 +1,27 @@
-"""What a model returned, as an array, and what kind of answer that is."""
+"""What a model returned, as an array."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from torch import Tensor
 
+from whybox.blackbox.records import as_table, scored_labels
 from whybox.data.frames import is_frame, to_pandas
-from whybox.errors import WhyboxError
+from whybox.errors import WhyboxError, warn
 
-KINDS = ("probabilities", "logits", "labels")
+# Each kind of output, and what the model answers with.
+KINDS = {
+    "probabilities": "classes",
+    "logits": "classes",
+    "labels": "classes",
+    "multilabel": "labels",
+    "multilabel-logits": "labels",
+    "quantity": "quantity",
+}
+FIELDS = ("probabilities", "logits", "labels")  # by which an output object may name its answer
 SLACK = 0.02  # half precision, and services that round to two decimals, miss a sum of 1 by about this much
 SETTLE = "Say which with wb.BlackBox(model, output_kind=...) or --output-kind"
 
@@ -21,30 +32,83 @@ class Output(NamedTuple):
     kind: str | None = None  # where the output says so itself
 
 
-def unwrap(output: Any) -> tuple[Any, str | None]:
+class Expected(NamedTuple):
+    """What is known of an output before it comes."""
+
+    kind: str | None = None
+    classes: list[Any] | None = None
+
+
+def unwrap(output: Any, expected: Expected) -> tuple[Any, str | None]:
     """The answer inside an output object, such as Hugging Face's, and its kind if it is named."""
     if isinstance(output, np.ndarray | Tensor) or is_frame(output):
         return output, None
-    for kind in KINDS:
+    for kind in FIELDS:
         inner = output.get(kind) if isinstance(output, Mapping) else getattr(output, kind, None)
         if inner is not None:
             return inner, kind
-    if isinstance(output, tuple) and len(output) == 1 and getattr(output[0], "ndim", 0) == 2:
-        return output[0], None
-    if isinstance(output, Mapping) or (isinstance(output, tuple) and getattr(output[0], "ndim", 0) == 2):
-        raise WhyboxError(
-            f"Expected one output from the model, got a {type(output).__name__} of {len(output)}. "
-            "Wrap the model in a function that returns only its probabilities, logits or labels."
-        )
+    if isinstance(output, Mapping) and len(output) == 1:
+        return next(iter(output.values())), None
+    if isinstance(output, Mapping):
+        raise _several(output)
+    if isinstance(output, tuple) and any(getattr(each, "ndim", 0) > 1 for each in output):
+        return _scores_among(output, expected), None
     return output, None
 
 
-def collect(output: Any, rows: int) -> Output:
+def _scores_among(output: tuple[Any, ...], expected: Expected) -> Any:
+    """The one member that can be the scores; of several, the first, unless a later one is narrower."""
+    tables = [each for each in output if getattr(each, "ndim", 0) in (1, 2)]
+    tables = [each for each in tables if "float" in str(getattr(each, "dtype", "float"))] or tables
+    known = 1 if expected.kind == "quantity" else len(expected.classes or [])
+    if known:
+        fitting = [each for each in tables if _width(each) == known]
+        tables = fitting or [each for each in tables if _width(each) == 1]
+    if len(tables) == 1:
+        return tables[0]
+    widths = [_width(each) for each in tables]
+    if not tables or widths[0] > min(widths) or (widths.count(widths[0]) > 1 and not expected.kind):
+        raise _several(output)
+    if not known:
+        warn(
+            f"The model returns {len(output)} outputs. The first is read as its scores; classes= confirms it."
+        )
+    return tables[0]
+
+
+def _width(table: Any) -> int:
+    return table.shape[1] if table.ndim == 2 else 1
+
+
+def _several(output: Any) -> WhyboxError:
+    return WhyboxError(
+        f"Expected one output from the model, got a {type(output).__name__} of {len(output)}. "
+        "Wrap the model in a function that returns only its probabilities, logits or labels."
+    )
+
+
+def _is_pair_for_each_label(output: Any, rows: int) -> bool:
+    """Whether it is a list of probabilities, as scikit-learn's models of several outputs give."""
+    return (
+        isinstance(output, list)
+        and len(output) > 1
+        and all(isinstance(each, np.ndarray) and each.shape == (rows, 2) for each in output)
+        and np.allclose(np.sum(output, 2), 1)
+    )
+
+
+def collect(output: Any, rows: int, expected: Expected) -> Output:
     """One batch's output, checked for its shape."""
-    output, kind = unwrap(output)
+    output, kind = unwrap(output, expected)
     names = None
-    if isinstance(output, list) and output and isinstance(output[0], Mapping):
+    if scored := scored_labels(output):
+        output = as_table(scored, expected.classes, expected.kind == "quantity")
+    elif _is_pair_for_each_label(output, rows):
+        output, kind = np.column_stack([each[:, 1] for each in output]), "multilabel"
+    elif isinstance(output, list) and output and isinstance(output[0], Mapping):
         output = pd.DataFrame(output)
+    elif sparse.issparse(output):
+        output = output.toarray()
     if isinstance(output, Tensor):
         output = output.detach().cpu()
         output = (output.double() if output.is_floating_point() else output).numpy()
@@ -85,35 +149,6 @@ def check_numbers(values: np.ndarray) -> None:
             f"The model returned NaN for {len(rows):,} of {len(values):,} inputs, first at position "
             f"{rows[0]}. Check the inputs for missing values, and the preprocessing (scale=, mean=, std=)."
         )
-
-
-def infer_kind(values: np.ndarray, is_module: bool) -> str:
-    """The one way to read `values`; an error if there are two."""
-    if values.ndim == 1 and values.dtype.kind != "f":
-        return "labels"
-    values = as_numbers(values)
-    low, high = values.min(), values.max()
-    span = f"from {low:.3g} to {high:.3g}"
-    if values.ndim == 1:
-        if low >= 0 and high <= 1:
-            return "probabilities"
-        if (values == values.round()).all():
-            raise WhyboxError(f"The model returned whole numbers {span}: 'labels' or 'logits'? {SETTLE}.")
-        if low < 0 or is_module:
-            return "logits"
-        raise WhyboxError(
-            f"The model returned one number a row, {span}: 'logits', or a score on another scale? {SETTLE}, "
-            "or divide the score so that it is a probability."
-        )
-    sums = values.sum(1)
-    if low >= 0 and np.abs(sums - 1).max() <= SLACK:
-        return "probabilities"
-    if low < 0 or (is_module and high > 1):
-        return "logits"
-    raise WhyboxError(
-        f"The model returned rows of numbers {span} that do not sum to 1: 'logits', or 'probabilities' that "
-        f"are still to be divided by their sum? {SETTLE}."
-    )
 
 
 def as_numbers(values: np.ndarray) -> np.ndarray:

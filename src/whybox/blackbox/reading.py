@@ -1,4 +1,4 @@
-"""From a model's output to class probabilities. The reading is settled by the first answers, then kept."""
+"""From a model's output to probabilities, or a quantity. The first answers settle the reading."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from whybox.blackbox.outputs import SETTLE, SLACK, Output, as_numbers, infer_kind
+from whybox.blackbox.declaration import Declaration
+from whybox.blackbox.outputs import KINDS, SETTLE, SLACK, Output, as_numbers
 from whybox.errors import WhyboxError
 
 MAX_CLASSES = 1000
+QUANTITY = "value"
 NAME_THEM = "List every class, in the model's order, with wb.BlackBox(model, classes=...) or --classes."
 
 
@@ -20,33 +22,49 @@ class Reading:
     stated: bool  # the user named the kind, so scores that do not sum to 1 are meant to be normalised
     classes: list[Any]
     labels: list[Any]  # what the model itself calls each class
+    threshold: float | None = None  # the second class is chosen from this probability up
+    one_against_all: bool = False
 
     @classmethod
-    def settle(
-        cls, output: Output, kind: str | None, hint: str | None, classes: Any, own: Any, is_module: bool
-    ) -> Self:
-        """`kind` and `classes` come from the user; `hint` and `own` are what the model says of itself."""
-        values = output.values
-        found = kind or output.kind or hint or infer_kind(values, is_module)
-        own = output.names or own
-        if found == "labels":
+    def settle(cls, output: Output, kind: str, stated: bool, classes: Any, declared: Declaration) -> Self:
+        """`classes` come from the user, and so does `kind` if it is `stated`."""
+        values, own = output.values, output.names or declared.classes
+        width = _width(kind, values)
+        if kind == "labels":
             labels = own or _labels(values, classes)
+        elif kind == "quantity":
+            labels = [QUANTITY]
+        elif own is not None and len(own) == 1 and values.ndim == 1:
+            raise WhyboxError(f"The model knows only the class {own[0]!r}, so it has nothing to explain.")
         else:
-            width = 2 if values.ndim == 1 else values.shape[1]
-            if own is not None and len(own) == 1 and values.ndim == 1:
-                raise WhyboxError(f"The model knows only the class {own[0]!r}, so it has nothing to explain.")
             labels = own if own is not None and len(own) == width else list(range(width))
         if len(labels) > MAX_CLASSES:
             raise WhyboxError(f"Expected at most {MAX_CLASSES:,} classes, got {len(labels):,}. Group them.")
+        if classes is not None and kind == "quantity" and len(classes) > 1:
+            raise WhyboxError(
+                f"classes names {len(classes)} classes, but the model is a regressor. Give one name for its "
+                "quantity or, if that is the second class's probability, output_kind='probabilities'."
+            )
         if classes is not None:
-            _check_names(classes, labels, labels is own)
-        return cls(found, kind is not None, classes or labels, labels)
+            check_names(classes, labels, labels is own)
+        cut = declared.threshold if kind in ("probabilities", "logits") and len(labels) == 2 else None
+        return cls(kind, stated, classes or labels, labels, cut, declared.one_against_all)
+
+    @property
+    def answers_with(self) -> str:
+        return KINDS[self.kind]
+
+    def decisions(self, answers: np.ndarray) -> np.ndarray:
+        """The position of each row's class or, as rows × labels, whether each label holds."""
+        if self.answers_with == "labels":
+            return answers > 0.5
+        return answers.argmax(1) if self.threshold is None else (answers[:, 1] >= self.threshold).astype(int)
 
     def probabilities(self, output: Output) -> np.ndarray:
         values = output.values
         if self.kind == "labels":
             return np.eye(len(self.classes))[self._positions(values)]
-        width = 2 if values.ndim == 1 else values.shape[1]
+        width = _width(self.kind, values)
         if width != len(self.classes):
             raise WhyboxError(
                 f"Expected answers for {len(self.classes)} classes, as before, got {width}. "
@@ -55,19 +73,36 @@ class Reading:
         values = as_numbers(values)
         if output.names and output.names != self.labels and set(output.names) == set(self.labels):
             values = values[:, [output.names.index(label) for label in self.labels]]
+        if self.answers_with != "classes":
+            return self._separate(values.reshape(len(values), -1))
         if self.kind == "logits":
             values = values.clip(-1e30, 1e30)  # the logarithm of an exact 0 is an ordinary answer
             return expit(np.column_stack([-values, values])) if values.ndim == 1 else softmax(values, axis=1)
         return self._normalised(np.column_stack([1 - values, values]) if values.ndim == 1 else values)
 
+    def _separate(self, values: np.ndarray) -> np.ndarray:
+        if self.kind == "multilabel-logits":
+            return expit(values)
+        if self.kind == "quantity":
+            if not np.isfinite(values).all():
+                raise WhyboxError("Expected a finite quantity from the model, got an infinite one.")
+            return values
+        if values.min() < -1e-6 or values.max() > 1 + 1e-6:
+            raise WhyboxError(
+                f"Expected a probability for each label, got values from {values.min():.3g} to "
+                f"{values.max():.3g}. Are they 'multilabel-logits'? {SETTLE}."
+            )
+        return values.clip(0, 1)
+
     def _normalised(self, values: np.ndarray) -> np.ndarray:
         sums = values @ np.ones(values.shape[1])
         low, miss = values.min(), np.abs(sums - 1).max()
-        if low < -1e-6 or not np.isfinite(miss) or sums.min() <= 0 or (miss > SLACK and not self.stated):
+        shares = self.stated or self.one_against_all
+        if low < -1e-6 or not np.isfinite(miss) or sums.min() <= 0 or (miss > SLACK and not shares):
             raise WhyboxError(
                 f"Expected probabilities from the model, got values from {low:.3g} to {values.max():.3g} in "
-                f"rows that sum to between {sums.min():.3g} and {sums.max():.3g}. Are they 'logits' or "
-                f"'labels'? {SETTLE}."
+                f"rows that sum to between {sums.min():.3g} and {sums.max():.3g}. Are they 'logits', "
+                f"'labels', 'multilabel' or a 'quantity'? {SETTLE}."
             )
         if low < 0:
             values = values.clip(0, 1)
@@ -92,6 +127,16 @@ def label_key(label: Any) -> str:
     return str(label)
 
 
+def _width(kind: str, values: np.ndarray) -> int:
+    """The number of answers a row. Among classes, one score is that of the second of two."""
+    if kind == "quantity" and values.ndim > 1:
+        raise WhyboxError(
+            f"Expected one quantity a row, got {values.shape[1]} outputs. Explain one at a time, as "
+            "wb.BlackBox(lambda X: model.predict(X)[:, 0], output_kind='quantity')."
+        )
+    return values.shape[1] if values.ndim > 1 else 2 if KINDS[kind] == "classes" else 1
+
+
 def _labels(values: np.ndarray, classes: list[Any] | None) -> list[Any]:
     seen = pd.unique(values.ravel()).tolist()
     keys = set(map(label_key, seen))
@@ -108,7 +153,7 @@ def _labels(values: np.ndarray, classes: list[Any] | None) -> list[Any]:
     return sorted(seen, key=lambda label: (isinstance(label, str), label))
 
 
-def _check_names(classes: list[Any], labels: list[Any], own: bool) -> None:
+def check_names(classes: list[Any], labels: list[Any], own: bool) -> None:
     if len(classes) != len(labels):
         raise WhyboxError(
             f"classes names {len(classes)} classes, but the model has {len(labels)}. {NAME_THEM}"

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from whybox.errors import WhyboxError
 
@@ -18,6 +19,20 @@ def is_frame(X: Any) -> bool:
     if isinstance(X, pd.DataFrame):
         return True
     return (library_of(X), type(X).__name__) in (("polars", "DataFrame"), ("pyarrow", "Table"))
+
+
+def holds_objects(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind in "OU"
+
+
+def row_count(X: Any) -> int:
+    """The number of inputs of any kind. That is not the `len` of a dict of arrays or a sparse matrix."""
+    if not isinstance(X, Mapping):
+        return X.shape[0] if getattr(X, "shape", None) else len(X)
+    counts = {name: row_count(each) if hasattr(each, "__len__") else None for name, each in X.items()}
+    if len(found := set(counts.values())) != 1 or (count := found.pop()) is None:
+        raise WhyboxError(f"Expected a dict of arrays with a row for each input, got the lengths {counts}.")
+    return count
 
 
 def to_pandas(X: Any) -> pd.DataFrame:
@@ -75,6 +90,10 @@ def take(X: Any, rows: np.ndarray | slice) -> Any:
     """Rows of any kind of input, by position, in its own type."""
     if hasattr(X, "iloc"):
         return X.iloc[rows]
+    if isinstance(X, Mapping):
+        return {name: take(each, rows) for name, each in X.items()}
+    if sparse.issparse(X):
+        return X.tocsr()[rows].asformat(X.format)
     if library_of(X) == "pyarrow" and not isinstance(rows, slice):
         return X.take(rows)
     if isinstance(rows, slice) or hasattr(X, "shape"):

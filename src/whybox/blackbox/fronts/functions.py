@@ -1,0 +1,77 @@
+"""A function of a batch, and the attributes by which any object may describe itself."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from whybox.blackbox.declaration import Declaration
+
+PROBLEMS = {"multi_label_classification": "multilabel-logits", "regression": "quantity"}  # Hugging Face's
+
+
+class Function:
+    decide = None
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        owner = getattr(model, "__self__", model)
+        self.declared = replace(attributes_of(owner), name=name_of(model))
+
+    def __call__(self, batch: Any) -> Any:
+        return call_by_name(self.model, batch, self.model)
+
+
+def attributes_of(model: Any) -> Declaration:
+    """What scikit-learn's fitted attributes, or a Hugging Face `config`, say."""
+    config = getattr(model, "config", None)
+    columns = getattr(model, "feature_names_in_", None)
+    return Declaration(
+        name_of(model),
+        kind=getattr(model, "output_kind", None) or PROBLEMS.get(getattr(config, "problem_type", "")),
+        classes=listed_classes(model) or _label_names(config),
+        columns=None if columns is None else list(columns),
+        width=getattr(model, "n_features_in_", None),
+    )
+
+
+def listed_classes(model: Any) -> list[Any] | None:
+    classes = getattr(model, "classes_", None)
+    if classes is None or not len(classes) or np.ndim(classes[0]):
+        return None
+    return [each.item() if isinstance(each, np.generic) else each for each in classes]
+
+
+def name_of(model: Any) -> str:
+    if isinstance(getattr(model, "steps", None), list):
+        return f"{type(model).__name__} ending in {type(model.steps[-1][1]).__name__}"
+    if hasattr(model, "__name__"):
+        return "a function" if model.__name__ == "<lambda>" else f"the function {model.__name__}"
+    return type(model).__name__
+
+
+def call_by_name(call: Callable[..., Any], batch: Any, signed: Any) -> Any:
+    """A dict of arrays goes in as keywords if the function `signed` has parameters of its names."""
+    if isinstance(batch, Mapping) and not set(batch).isdisjoint(parameters_of(signed)):
+        return call(**batch)
+    return call(batch)
+
+
+def parameters_of(function: Any) -> list[str]:
+    if hasattr(function, "schema") and hasattr(function, "graph"):  # TorchScript
+        return [each.name for each in function.schema.arguments[1:]]
+    with suppress(ValueError):  # compiled functions have no signature
+        return list(inspect.signature(function).parameters)
+    return []
+
+
+def _label_names(config: Any) -> list[Any] | None:
+    names = getattr(config, "id2label", None)
+    if not isinstance(names, dict) or len(names) < 2:
+        return None
+    listed = [names[key] for key in sorted(names, key=int)]
+    # ImageNet has two classes named "crane".
+    return [f"{name} ({at})" if listed.count(name) > 1 else name for at, name in enumerate(listed)]

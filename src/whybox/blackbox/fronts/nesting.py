@@ -1,0 +1,70 @@
+"""The estimators inside scikit-learn's pipelines, searches and other wrappers."""
+
+from typing import Any
+
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
+from sklearn.pipeline import FeatureUnion
+
+from whybox.blackbox.declaration import ColumnType
+from whybox.blackbox.fronts.boosters import booster_front
+
+
+def answering(model: Any) -> list[Any]:
+    """From `model` inwards, the estimators whose scores it passes on unchanged."""
+    inner = model.steps[-1][1] if _has_steps(model) else _wrapped(model)
+    return [model] if inner is None else [model, *answering(inner)]
+
+
+def receiving(model: Any) -> Any:
+    """The innermost estimator that gets the rows as they came."""
+    if _has_steps(model):
+        inner = model.steps[0][1]
+    elif isinstance(model, CalibratedClassifierCV) and hasattr(model, "calibrated_classifiers_"):
+        inner = model.calibrated_classifiers_[0].estimator
+    elif isinstance(model, TransformedTargetRegressor):
+        inner = getattr(model, "regressor_", None)
+    elif isinstance(model, OneVsRestClassifier | MultiOutputClassifier):
+        inner = getattr(model, "estimators_", [None])[0]
+    else:
+        inner = _wrapped(model)
+    return model if inner is None else receiving(inner)
+
+
+def column_types(model: Any) -> dict[str, ColumnType]:
+    """What the encoders and boosters that first get each column say of it."""
+    first = receiving(model)
+    if booster := booster_front(first):
+        return booster.declared.column_types or {}
+    parts = list(getattr(first, "named_estimators_", {}).values())
+    if isinstance(first, ColumnTransformer):
+        parts = [part for _, part, _ in getattr(first, "transformers_", [])]
+    elif isinstance(first, FeatureUnion):
+        parts = [part for _, part in first.transformer_list]
+    elif getattr(first, "is_categorical_", None) is not None:  # histogram gradient boosting
+        parts = [first._preprocessor]
+    if parts:
+        return {name: kind for part in parts for name, kind in column_types(part).items()}
+    if isinstance(first, SimpleImputer) and hasattr(first, "statistics_"):
+        held = [[each] for each in first.statistics_]
+    else:
+        held = getattr(first, "categories_", [])
+    columns = zip(getattr(first, "feature_names_in_", []), held, strict=False)
+    return {name: "text" for name, values in columns if any(isinstance(each, str) for each in values)}
+
+
+def _has_steps(model: Any) -> bool:
+    return isinstance(getattr(model, "steps", None), list)
+
+
+def _wrapped(model: Any) -> Any:
+    if isinstance(model, FrozenEstimator):
+        return model.estimator
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return getattr(model, "estimator_", model.estimator)
+    return getattr(model, "best_estimator_", None)
