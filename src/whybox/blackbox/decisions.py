@@ -10,11 +10,6 @@ from whybox.errors import WhyboxError, warn
 
 CLOSE_CALLS = 32  # of each class: where a model's decisions part from its scores, they do so here first
 TIE = 1e-7  # between scores that are equal but for single precision
-DIFFERS = (
-    "The model's own decisions differ from what its probabilities say, for {} of {} close calls, and no "
-    "threshold accounts for that. To explain its decisions, use wb.BlackBox(model, output_kind='labels'); "
-    "to explain its probabilities, output_kind='{}'."
-)
 
 
 def reconciled(
@@ -40,9 +35,14 @@ def reconciled(
                 f"{high:.4g}. whybox takes {threshold:g}."
             )
             return replace(reading, threshold=threshold)
-    if reading.stated:
-        return reading
-    raise WhyboxError(DIFFERS.format(wrong, len(rows), reading.kind))
+    differs = (
+        f"The model's own decisions differ from what its scores say, in {wrong} of {len(rows)} close calls"
+    )
+    advice = "To explain its decisions, use wb.BlackBox(model, output_kind='labels')"
+    if not reading.stated:
+        raise WhyboxError(f"{differs}. {advice}; to explain its probabilities, output_kind={reading.kind!r}.")
+    warn(f"{differs}. whybox follows the scores. {advice}.")
+    return reading
 
 
 def telling_rows(reading: Reading, answers: np.ndarray) -> np.ndarray:

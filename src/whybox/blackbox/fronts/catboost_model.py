@@ -8,7 +8,15 @@ import pandas as pd
 from scipy import sparse
 
 from whybox.blackbox.declaration import ColumnType, Declaration
-from whybox.blackbox.fronts.columns import as_numbers, as_text, in_order, is_plain_number, with_columns
+from whybox.blackbox.fronts.columns import (
+    TRUTH,
+    as_numbers,
+    as_text,
+    in_order,
+    is_plain_number,
+    number_in,
+    with_columns,
+)
 from whybox.blackbox.fronts.functions import listed_classes
 from whybox.data.frames import holds_objects, is_frame
 from whybox.errors import WhyboxError
@@ -54,10 +62,10 @@ class CatBoostModel:
         if sparse.issparse(X):
             X = sparse.csr_matrix(X)
         elif is_frame(X) or holds_objects(X) or self.words:
-            X = self.conformed(X).set_axis(self.model.feature_names_, axis=1)
+            X = self.conformed(X)
         else:
             X = np.asarray(X)
-        answers = self.model.predict(X, prediction_type=self.link)
+        answers = self._predict(X)
         return answers[:, 0] if self.loss == "RMSEWithUncertainty" else answers
 
     def conformed(self, X: Any) -> pd.DataFrame:
@@ -68,7 +76,24 @@ class CatBoostModel:
         others = [
             at for at, dtype in enumerate(frame.dtypes) if at not in kept and not is_plain_number(dtype)
         ]
-        return with_columns(frame, columns | {at: as_numbers(frame.iloc[:, at]) for at in others})
+        frame = with_columns(frame, columns | {at: as_numbers(frame.iloc[:, at]) for at in others})
+        for at in self.words:
+            frame = self._with_truth_values(frame, at)
+        return frame
+
+    def _with_truth_values(self, frame: pd.DataFrame, at: int) -> pd.DataFrame:
+        """CatBoost knows True as "1". So "True" from a file becomes that, unless the model knows the word."""
+        cells = frame.iloc[:, at]
+        if not all(cell.casefold() in TRUTH for cell in cells.unique()):
+            return frame
+        unseen = with_columns(frame, {at: cells + " unseen"})
+        if not np.array_equal(self._predict(frame), self._predict(unseen)):
+            return frame
+        return with_columns(frame, {at: _words(cells.map(number_in))})
+
+    def _predict(self, X: Any) -> np.ndarray:
+        X = X.set_axis(self.model.feature_names_, axis=1) if isinstance(X, pd.DataFrame) else X
+        return self.model.predict(X, prediction_type=self.link)
 
     def _types(self, names: list[str]) -> dict[str, ColumnType]:
         # A column that is cut only between 0 and 1 may hold truth values.
@@ -81,4 +106,6 @@ def _words(column: pd.Series) -> pd.Series:
         raise WhyboxError(
             f"CatBoost takes no empty cell among the categories of {column.name!r}. Fill them as in training."
         )
+    if all(isinstance(cell, bool | np.bool_) for cell in column.unique()):
+        column = column.astype(bool).astype(int)
     return pd.Series(as_text(column), column.index, dtype=object)

@@ -28,7 +28,7 @@ class OnnxModel:
         outputs, producer = session.get_outputs(), session.get_modelmeta().producer_name.lower()
         floats = [each for each in outputs if "float" in each.type or "double" in each.type]
         others = [each for each in outputs if each not in floats and each.name != "class_labels"]
-        converted = producer in CONVERTERS
+        self.converted = converted = producer in CONVERTERS
         labels = next((each for each in others if converted or "label" in each.name.lower()), None)
         self.scores = _scores(floats or others, converted and labels is not None)
         # CatBoost documents the label of its binary classifiers as wrong.
@@ -54,7 +54,10 @@ class OnnxModel:
 
     def __call__(self, X: Any) -> Any:
         answers = self._run(X, [*self.scores, *self.listed], self._table)
-        return pd.concat(answers) if isinstance(answers[0], pd.DataFrame) else np.concatenate(answers)
+        scores = pd.concat(answers) if isinstance(answers[0], pd.DataFrame) else np.concatenate(answers)
+        # A binary classifier's margin m comes as −m and m, which as logits would count it twice.
+        mirrored = self.labels and scores.shape[1:] == (2,) and not np.asarray(scores).sum(1).any()
+        return scores / 2 if mirrored and self.converted else scores
 
     def _labels(self, X: Any) -> np.ndarray:
         return np.concatenate(self._run(X, [str(self.labels)], np.asarray))

@@ -1,0 +1,172 @@
+"""What networks and pipelines take and return."""
+
+import copy
+import warnings
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.special import expit, softmax
+from torch import nn
+
+from whybox import BlackBox, WhyboxError, WhyboxWarning
+from whybox.data.images import as_images
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+X = np.random.default_rng(0).normal(size=(21, 3))
+ROWS = torch.tensor(X, dtype=torch.float32)
+CODES = np.random.default_rng(0).integers(5, size=(21, 3))
+
+
+def assert_softmax(box, rows, logits):
+    with warnings.catch_warnings(action="error", category=WhyboxWarning):
+        np.testing.assert_allclose(box.predict_proba(rows), logits.softmax(1).detach(), atol=1e-6)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize("form", ["traced", "exported"])
+def test_a_graph_recorded_in_training_mode_answers_in_eval_mode_and_is_left_alone(form):
+    net = nn.Sequential(nn.Linear(3, 8), nn.BatchNorm1d(8), nn.Dropout(), nn.Linear(8, 2))
+    if form == "traced":
+        saved = torch.jit.trace(net, ROWS[:8], check_trace=False)
+    else:
+        saved = torch.export.export(net, (ROWS[:8],)).module()
+    state = copy.deepcopy(saved.state_dict())
+    assert_softmax(BlackBox(saved), pd.DataFrame(X), copy.deepcopy(net).eval()(ROWS))
+    assert all(torch.equal(state[name], each) for name, each in saved.state_dict().items())
+    assert not torch.equal(saved(ROWS[:8]), saved(ROWS[:8]))
+
+
+def test_a_network_that_stays_random_is_named():
+    class Noisy(nn.Linear):
+        def forward(self, rows):
+            return super().forward(nn.functional.dropout(rows))
+
+    with pytest.warns(WhyboxWarning, match="different answers"):
+        BlackBox(Noisy(3, 2)).predict_proba(X)
+
+
+class Mixed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.words, self.numbers = nn.EmbeddingBag(5, 2), nn.Linear(3, 2)
+
+    def forward(self, codes, amounts):
+        return self.words(codes) + self.numbers(amounts)
+
+
+@pytest.mark.parametrize("form", ["plain", "traced", "exported"])
+def test_a_dict_of_arrays_goes_to_the_inputs_of_its_names(form):
+    net, example = Mixed(), (torch.tensor(CODES[:6]), ROWS[:6])
+    shapes = [{0: torch.export.Dim("rows", min=4, max=10)}] * 2
+    model = {
+        "plain": lambda: net,
+        "traced": lambda: torch.jit.trace(net, example),
+        "exported": lambda: torch.export.export(net, example, dynamic_shapes=tuple(shapes)),
+    }[form]()
+    box, given = BlackBox(model), {"amounts": X, "codes": CODES}
+    assert_softmax(box, given, net(torch.tensor(CODES), ROWS))
+    with warnings.catch_warnings(action="error", category=WhyboxWarning):
+        BlackBox.from_state(box.to_state(), model)
+    with pytest.raises(WhyboxError, match="a row for each input"):
+        box.predict_proba(given | {"codes": CODES[:3]})
+
+
+@pytest.mark.parametrize("rows", [CODES, CODES.astype("int8"), pd.DataFrame(CODES), CODES.astype(float)])
+def test_whole_numbers_reach_an_embedding_as_indices_and_a_linear_layer_as_floats(rows):
+    embedding, linear = nn.EmbeddingBag(5, 2), nn.Linear(3, 2)
+    assert_softmax(BlackBox(embedding), rows, embedding(torch.tensor(CODES)))
+    assert_softmax(BlackBox(linear), rows, linear(torch.tensor(CODES).float()))
+
+
+@pytest.mark.parametrize(
+    ("problem", "width", "link"),
+    [("multi_label_classification", 3, torch.sigmoid), ("regression", 1, torch.clone)],
+)
+def test_a_config_says_what_a_network_gives_with_or_without_gradients(problem, width, link):
+    net, images = nn.Sequential(nn.Flatten(), nn.Linear(64, width)), torch.rand(4, 1, 8, 8)
+    net.config = SimpleNamespace(problem_type=problem)
+    box, expected = BlackBox(net), link(net(images)).detach()
+    np.testing.assert_allclose(box.predict_proba(images), expected, atol=1e-6)
+    np.testing.assert_allclose(
+        box.forward_pixels(images, as_images(images).format).detach(), expected, atol=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    "model", [lambda x: (x, np.tile(x, 2)), lambda x: (np.tile(x, 2), x), lambda x: (0.3, x.argmax(1), x)]
+)
+def test_the_scores_in_a_tuple_are_found_by_their_width(model):
+    np.testing.assert_allclose(BlackBox(model, classes=list("abc")).predict_proba(X), softmax(X, axis=1))
+
+
+def test_a_tuple_is_not_guessed_in_silence():
+    with pytest.warns(WhyboxWarning, match="first"):
+        BlackBox(lambda x: (x, np.tile(x, 2))).predict_proba(X)
+    with pytest.raises(WhyboxError, match="one output"):
+        BlackBox(lambda x: (np.tile(x, 2), x), output_kind="logits").predict_proba(X)
+
+
+def test_amounts_are_not_guessed_to_be_logits():
+    with pytest.raises(WhyboxError, match="quantity"):
+        BlackBox(lambda x: 900 * x[:, 0]).predict_proba(X)
+    assert (
+        BlackBox(lambda x: 900 * x[:, 0], output_kind="quantity").predict_proba(X) == 900 * X[:, :1]
+    ).all()
+    assert (BlackBox(expit, output_kind="multilabel").predict_proba(X) == expit(X)).all()
+
+
+@pytest.fixture(scope="module")
+def pipelines(tmp_path_factory):
+    from transformers import BertConfig, BertForSequenceClassification, BertTokenizer, pipeline
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad", "slow"]
+    tokenizer = BertTokenizer({word: at for at, word in enumerate(words)})
+    sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 4}
+
+    def build(names, problem=None):
+        labels = dict(enumerate(names))
+        config = BertConfig(
+            vocab_size=8, id2label=labels, problem_type=problem, initializer_range=1.0, **sizes
+        )
+        network = BertForSequenceClassification(config).eval()
+        logits = network(**tokenizer(TEXTS, return_tensors="pt")).logits.detach().numpy()
+        return pipeline("text-classification", network, tokenizer=tokenizer, device="cpu"), logits
+
+    return build
+
+
+TEXTS = ["good good", "bad slow", "slow good", "bad bad"]
+
+
+@pytest.mark.parametrize(
+    ("names", "problem", "link"),
+    [
+        (["pos", "neg", "mixed"], None, lambda logits: softmax(logits, axis=1)),
+        (["rude", "late"], "multi_label_classification", expit),
+        (["value"], "regression", np.asarray),
+    ],
+)
+def test_a_hugging_face_pipeline_gives_every_labels_score(pipelines, names, problem, link):
+    pipe, logits = pipelines(names, problem)
+    box = BlackBox(pipe)
+    np.testing.assert_allclose(box.predict_proba(TEXTS), link(logits), atol=1e-5)
+    assert box.classes_.tolist() == names
+
+
+def test_a_function_around_a_pipeline_is_read_by_its_labels(pipelines):
+    pipe, logits = pipelines(["pos", "neg"])
+    for options in ({"top_k": None}, {"top_k": 1}, {}):
+        box = BlackBox(
+            lambda texts, options=options: pipe(texts, **options), classes=["neg", "pos"], batch_size=1
+        )
+        np.testing.assert_allclose(box.predict_proba(TEXTS), softmax(logits, axis=1)[:, ::-1], atol=1e-5)
+    pipe, _ = pipelines(["pos", "neg", "mixed"])
+    with pytest.raises(WhyboxError, match="top_k"):
+        BlackBox(lambda texts: pipe(texts, top_k=2), classes=["pos", "neg", "mixed"]).predict_proba(TEXTS)
