@@ -1,9 +1,14 @@
 """A pandas frame as JSON values and numeric arrays, so that a run can keep rows without pickle."""
 
+from datetime import date, datetime
+from decimal import Decimal
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+TAGGED: dict[str, Any] = {"time": pd.Timestamp, "date": date.fromisoformat, "decimal": Decimal}
 
 
 def frame_to_state(frame: pd.DataFrame) -> dict[str, Any]:
@@ -13,7 +18,7 @@ def frame_to_state(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def frame_from_state(state: dict[str, Any]) -> pd.DataFrame:
-    columns = {each["name"]: _column(each) for each in state["columns"]}
+    columns = {_value(each["name"]): _column(each) for each in state["columns"]}
     return pd.DataFrame(columns, index=pd.RangeIndex(state["rows"]))
 
 
@@ -28,6 +33,12 @@ def _column_state(column: pd.Series) -> dict[str, Any]:
             "categories": categories,
             "ordered": bool(dtype.ordered),
         }
+    if isinstance(dtype, pd.ArrowDtype):  # Arrow's own format, since most of its types have no spelling
+        arrow = import_module("pyarrow")
+        table, stream = arrow.table({"values": arrow.array(column)}), arrow.BufferOutputStream()
+        with arrow.ipc.new_stream(stream, table.schema) as writer:
+            writer.write_table(table)
+        return {"dtype": "arrow", "values": np.frombuffer(stream.getvalue(), np.uint8)}
     if isinstance(dtype, pd.DatetimeTZDtype):
         return _column_state(column.dt.tz_convert(None)) | {"zone": str(dtype.tz)}
     if isinstance(dtype, np.dtype) and dtype.kind in "biufMm":
@@ -42,14 +53,32 @@ def _column(state: dict[str, Any]) -> pd.Series:
     if state["dtype"] == "category":
         dtype = pd.CategoricalDtype(pd.Index(_column(state["categories"])), state["ordered"])
         return pd.Series(pd.Categorical.from_codes(values, dtype=dtype))
+    if state["dtype"] == "arrow":
+        table = import_module("pyarrow").ipc.open_stream(values.tobytes()).read_all()
+        table.validate(full=True)
+        return pd.Series(pd.arrays.ArrowExtensionArray(table["values"]))
     if isinstance(values, np.ndarray):
         column = pd.Series(values.astype(state["dtype"]))
         return column.dt.tz_localize("UTC").dt.tz_convert(state["zone"]) if "zone" in state else column
-    return pd.Series([np.nan if cell is None else cell for cell in values], dtype=object).astype(
+    return pd.Series([np.nan if cell is None else _value(cell) for cell in values], dtype=object).astype(
         state["dtype"]
     )
 
 
 def _plain(value: Any) -> Any:
+    """A name or a cell as JSON."""
     value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, date):
+        return {"time" if isinstance(value, datetime) else "date": value.isoformat()}
+    if isinstance(value, Decimal):
+        return {"decimal": str(value)}
     return value if isinstance(value, str | int | float) else str(value)
+
+
+def _value(plain: Any) -> Any:
+    if isinstance(plain, dict):
+        [(tag, text)] = plain.items()
+        return TAGGED[tag](text)
+    return tuple(map(_value, plain)) if isinstance(plain, list) else plain

@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from whybox.data.named_arrays import gathered, spread
 from whybox.errors import WhyboxError
+
+MOST_SPARSE_CELLS = 2**27  # 1 GB once dense
 
 
 def library_of(X: Any) -> str:
@@ -29,14 +32,22 @@ def row_count(X: Any) -> int:
     """The number of inputs of any kind. That is not the `len` of a dict of arrays or a sparse matrix."""
     if not isinstance(X, Mapping):
         return X.shape[0] if getattr(X, "shape", None) else len(X)
-    counts = {name: row_count(each) if hasattr(each, "__len__") else None for name, each in X.items()}
+    counts = {
+        name: None
+        if isinstance(each, str) or not hasattr(each, "__len__") or getattr(each, "ndim", 1) == 0
+        else row_count(each)
+        for name, each in X.items()
+    }
     if len(found := set(counts.values())) != 1 or (count := found.pop()) is None:
-        raise WhyboxError(f"Expected a dict of arrays with a row for each input, got the lengths {counts}.")
+        raise WhyboxError(
+            f"Expected a dict of arrays with a row for each input, got the lengths {counts}. "
+            "Pass a single record as pd.DataFrame([record])."
+        )
     return count
 
 
 def to_pandas(X: Any) -> pd.DataFrame:
-    """A pandas, Polars or Arrow frame, or a two-dimensional array, tensor or list, as a pandas frame."""
+    """A frame of any library, a dict of arrays, or a matrix (dense, sparse, a tensor, lists) as a frame."""
     if isinstance(X, pd.DataFrame):
         frame = X
     elif is_frame(X) and library_of(X) == "polars":
@@ -44,9 +55,11 @@ def to_pandas(X: Any) -> pd.DataFrame:
         frame = pd.DataFrame({column.name: _from_polars(column) for column in X.get_columns()})
     elif is_frame(X):
         frame = X.to_pandas()
+    elif isinstance(X, Mapping):
+        row_count(X)  # checks that the arrays are of one length
+        frame = spread(X)
     else:
-        if isinstance(X, Mapping):
-            raise WhyboxError("Expected a table, got a dict. Pass a pandas frame made from it.")
+        X = _dense(X) if sparse.issparse(X) else X
         values = X.detach().cpu().numpy() if hasattr(X, "detach") else np.asarray(X)
         if values.ndim != 2:
             got = f"{type(X).__name__} of shape {values.shape}"
@@ -71,6 +84,10 @@ def like(frame: pd.DataFrame, X: Any) -> Any:
         arrow = sys.modules["pyarrow"]
         schema = arrow.schema([X.schema.field(name) for name in frame.columns])
         return arrow.Table.from_pandas(frame, schema, preserve_index=False)
+    if isinstance(X, Mapping):
+        return gathered(frame, X)
+    if sparse.issparse(X):
+        return type(X)(frame.to_numpy(dtype=X.dtype))
     if hasattr(X, "new_tensor"):
         return X.new_tensor(frame.to_numpy())
     return frame.to_numpy(dtype=X.dtype) if isinstance(X, np.ndarray) else frame.to_numpy().tolist()
@@ -99,6 +116,15 @@ def take(X: Any, rows: np.ndarray | slice) -> Any:
     if isinstance(rows, slice) or hasattr(X, "shape"):
         return X[rows]
     return [X[row] for row in rows]
+
+
+def _dense(X: Any) -> np.ndarray:
+    if np.prod(X.shape) > MOST_SPARSE_CELLS:
+        raise WhyboxError(
+            f"Expected a sparse matrix of at most {MOST_SPARSE_CELLS:,} cells, got the shape {X.shape}. "
+            "Pass fewer rows at a time, or an encoder= that gives fewer features."
+        )
+    return X.toarray()
 
 
 def _from_polars(column: Any) -> Any:
