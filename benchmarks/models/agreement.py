@@ -69,7 +69,7 @@ def measure(family, form, format, awkward):
 def in_python(path, format, X, concept, later):
     """Fit, save, load and ask."""
     model, run, later = open_model(path, trust=True), path.with_name("run.whybox"), FRAMES[format](later)
-    wb.save(wb.ConceptSCM(model, [], n_bootstraps=2, random_state=0).fit(FRAMES[format](X), concept), run)
+    wb.save(wb.ConceptSCM(model, [], n_bootstraps=3, random_state=0).fit(FRAMES[format](X), concept), run)
     scm = wb.load(run, model)
     return scm.what_if(later, {"stretched": 1}).before, [each.decision for each in scm.explain(later)]
 

@@ -1,4 +1,4 @@
-"""Small models of each library, trained on a table with one awkward column, and the forms they are saved in."""
+"""Small models of each library, trained on a table with one awkward column, and their saved forms."""
 
 from typing import Any, NamedTuple
 

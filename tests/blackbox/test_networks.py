@@ -43,6 +43,19 @@ def test_a_graph_recorded_in_training_mode_answers_in_eval_mode_and_is_left_alon
     assert not torch.equal(saved(ROWS[:8]), saved(ROWS[:8]))
 
 
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda net, _: torch.jit.script(net),
+        torch.jit.trace,
+        lambda net, rows: torch.export.export(net, (rows,)),
+    ],
+)
+def test_a_norm_without_running_statistics_keeps_its_own(save):
+    net = nn.Sequential(nn.Unflatten(1, (1, 3)), nn.InstanceNorm1d(1), nn.Flatten(), nn.Linear(3, 2))
+    assert_softmax(BlackBox(save(net, ROWS)), X, net(ROWS))
+
+
 def test_a_network_that_stays_random_is_named():
     class Noisy(nn.Linear):
         def forward(self, rows):

@@ -35,8 +35,11 @@ def settled(
     output: Output, again: Again, declared: Declaration, stated: str | None, classes: Any, is_module: bool
 ) -> tuple[Reading, Output]:
     """The reading, and the output to read by it, which is the model's decisions if scores have no link."""
+    two_classes = len(classes or []) == 2 and output.values.ndim == 1
+    if not stated and declared.kind == "quantity" and two_classes and are_probabilities(output.values):
+        stated = "probabilities"  # by naming classes for a regressor of probabilities
     said = stated or declared.kind or output.kind
-    if again.decisions and not said and not are_probabilities(output.values):
+    if again.decisions and not said and not declared.network and not are_probabilities(output.values):
         warn(
             "The model's scores are margins, not probabilities, so it is explained by its decisions alone. "
             "If they are logits, say output_kind='logits'."

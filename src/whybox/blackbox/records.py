@@ -1,5 +1,6 @@
 """Answers as Hugging Face's pipelines give them: labels, each with its score, best first."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,7 +19,7 @@ def scored_labels(output: Any) -> list[dict[Any, float]] | None:
 
 def as_table(rows: list[dict[Any, float]], classes: list[Any] | None, quantity: bool) -> Any:
     """A frame of scores in a fixed order; only the labels if the rest of the scores cannot be known."""
-    seen = sorted({label for row in rows for label in row}, key=lambda label: (isinstance(label, str), label))
+    seen = sorted({label for row in rows for label in row}, key=_order)
     named = classes is not None and set(seen) <= set(classes)
     if all(len(row) == 1 for row in rows):
         labels, scores = zip(*(next(iter(row.items())) for row in rows), strict=True)
@@ -30,6 +31,8 @@ def as_table(rows: list[dict[Any, float]], classes: list[Any] | None, quantity: 
             dict.fromkeys(classes, 1 - score) | {label: score}
             for label, score in zip(labels, scores, strict=True)
         ]
+    if classes is not None and not named and any(_order(label)[0] < 0 for label in seen):
+        raise WhyboxError(f"classes is {classes}, but the model's own labels are {seen}. Leave classes out.")
     table = pd.DataFrame(rows, columns=classes if named else seen)
     if min(map(len, rows)) < table.shape[1]:
         raise WhyboxError(
@@ -37,6 +40,12 @@ def as_table(rows: list[dict[Any, float]], classes: list[Any] | None, quantity: 
             f"{min(map(len, rows))}. Ask the model for all of them, as a pipeline's top_k=None does."
         )
     return table
+
+
+def _order(label: Any) -> tuple[int, str]:
+    """LABEL_2 comes before LABEL_10. Other names have no order but the alphabet's."""
+    number = re.fullmatch(r"(?:LABEL_)?(\d+)", str(label))
+    return int(number[1]) if number else -1, str(label)
 
 
 def _scores(row: Any) -> dict[Any, float] | None:

@@ -39,7 +39,7 @@ class Estimator:
         self.raw = self.method == "predict_proba" and inner.kind == "logits" and inner.threshold is not None
         own = attributes_of(model)
         self.outputs = _outputs(chain[-1])
-        kind = self._kind(chain[-1], inner.kind) if own.kind is None else own.kind
+        kind = self._kind(chain[-1], inner.kind)
         self.declared = replace(
             own,
             name=name_of(model if self.whole else getattr(model, self.method)),
@@ -102,7 +102,9 @@ class Estimator:
         several = getattr(last, "out_activation_", None) == "logistic" and last.n_outputs_ > 1
         if self.outputs or several or getattr(last, "multilabel_", False) or "multilabel" in str(boosted):
             return "multilabel-logits" if kind == "logits" or boosted == "multilabel-logits" else "multilabel"
-        pairwise = getattr(last, "decision_function_shape", None) == "ovo" and len(last.classes_) > 2
+        pairwise = (
+            getattr(last, "decision_function_shape", None) == "ovo" and len(getattr(last, "classes_", [])) > 2
+        )
         if self.method == "decision_function" and pairwise:
             raise WhyboxError(
                 "This decision_function gives one-against-one margins: one for each pair of classes, not for "

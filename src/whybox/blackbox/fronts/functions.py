@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from whybox.blackbox.declaration import Declaration
+from whybox.blackbox.outputs import KINDS
 
 PROBLEMS = {"multi_label_classification": "multilabel-logits", "regression": "quantity"}  # Hugging Face's
 
@@ -19,7 +20,12 @@ class Function:
     def __init__(self, model: Any) -> None:
         self.model = model
         owner = getattr(model, "__self__", model)
-        self.declared = replace(attributes_of(owner), name=name_of(model))
+        own = attributes_of(owner)
+        # Any other method may do to the network's answers what it likes.
+        whole = owner is model or getattr(model, "__name__", None) in ("forward", "__call__")
+        said = getattr(model, "output_kind", None)
+        kind = said if said in tuple(KINDS) else own.kind if whole else None
+        self.declared = replace(own, name=name_of(model), kind=kind)
 
     def __call__(self, batch: Any) -> Any:
         return call_by_name(self.model, batch, self.model)
@@ -31,7 +37,7 @@ def attributes_of(model: Any) -> Declaration:
     columns = getattr(model, "feature_names_in_", None)
     return Declaration(
         name_of(model),
-        kind=getattr(model, "output_kind", None) or PROBLEMS.get(getattr(config, "problem_type", "")),
+        kind=PROBLEMS.get(getattr(config, "problem_type", "")),
         classes=listed_classes(model) or _label_names(config),
         columns=None if columns is None else list(columns),
         width=getattr(model, "n_features_in_", None),
@@ -55,8 +61,10 @@ def name_of(model: Any) -> str:
 
 def call_by_name(call: Callable[..., Any], batch: Any, signed: Any) -> Any:
     """A dict of arrays goes in as keywords if the function `signed` has parameters of its names."""
-    if isinstance(batch, Mapping) and not set(batch).isdisjoint(parameters_of(signed)):
-        return call(**batch)
+    if isinstance(batch, Mapping):
+        names = set(parameters_of(signed))
+        if names == set(batch) or (len(names) > 1 and not names.isdisjoint(batch)):
+            return call(**batch)
     return call(batch)
 
 

@@ -77,7 +77,7 @@ def in_eval_mode(module: nn.Module) -> nn.Module:
         stream = io.BytesIO()  # a deep copy would share its graph with the original
         with warnings.catch_warnings(action="ignore"):  # torch's own, that TorchScript is deprecated
             torch.jit.save(module, stream)
-            module = torch.jit.load(io.BytesIO(stream.getvalue()))
+            module = torch.jit.load(io.BytesIO(stream.getvalue())).eval()
         graph: Any = module.graph
         torch._C._jit_pass_inline(graph)
         for node, position, name in list(_traced_training(graph)):
@@ -101,15 +101,20 @@ def _traced_training(block: Any) -> Iterator[tuple[Any, int, str]]:
         if node.kind().startswith("aten::") and "(no schema)" not in node.schema():
             names = [each.name for each in torch._C.parse_schema(node.schema()).arguments]
             values = [
-                each.toIValue() if each.node().kind() == "prim::Constant" else each for each in node.inputs()
+                each.toIValue() if each.node().kind() == "prim::Constant" else _unknown(each)
+                for each in node.inputs()
             ]
             yield from (
                 (node, names.index(name), name) for name in _training(dict(zip(names, values, strict=False)))
             )
 
 
+def _unknown(value: Any) -> Any:
+    return None if value.type().kind() == "NoneType" else value
+
+
 def _training(given: dict[str, Any]) -> list[str]:
     """The arguments of one operator that are set as for training."""
-    if given.get("running_mean", True) is None:  # it has only the batch's statistics, in either mode
+    if "momentum" in given and given.get("running_mean") is None:  # it keeps no statistics to use instead
         return []
     return [name for name in AT_REST if isinstance(given.get(name), bool | float) and given[name]]

@@ -91,5 +91,5 @@ def _forms(batch: Any, weight: Tensor | None) -> Iterator[Any]:
     if isinstance(batch, Tensor) and batch.ndim <= 2 and bool((batch == batch.long()).all()):
         if batch.dtype != torch.int64:
             yield _beside(batch.long(), weight)
-        if not batch.is_floating_point():
+        if not batch.is_floating_point() and batch.dtype != torch.uint8:  # pixels need a scale
             yield _beside(batch.double(), weight)
