@@ -6,7 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from product import format_1, toys
+from product import toys
 
 import whybox as wb
 from whybox import storage
@@ -117,13 +117,3 @@ def test_an_edited_manifest_gives_a_clear_error_or_loads(either, tmp_path):
         except wb.WhyboxError:
             refused += 1
     assert refused > 10
-
-
-@pytest.mark.filterwarnings("error::whybox.WhyboxWarning")
-@pytest.mark.parametrize("name", format_1.CASES)
-def test_a_format_1_run_still_gives_the_answers_that_it_gave(name):
-    stored, found = json.loads((format_1.FOLDER / "answers.json").read_text())[name], format_1.answers(name)
-    for where in ("black box", "surrogate"):
-        assert found[where]["concepts"] == stored[where]["concepts"]
-        # An edited pixel may round the other way on another processor.
-        np.testing.assert_allclose(found[where]["after"], stored[where]["after"], atol=2e-3)

@@ -1,0 +1,91 @@
+"""A run stored by the first release opens whole, and answers as it did then."""
+
+import json
+import warnings
+import zipfile
+
+import numpy as np
+import pytest
+from releases import frozen
+from releases.answers import CASES, FOLDER, answers, command_answers, load, stored
+
+import whybox as wb
+
+pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
+
+PARTS = """Additive ConceptColumn Donors Feature Fitted Layout Link Mechanism PatchEncoder Published Reader
+Redraw Shifts Support Surrogate Table TableEdits Teacher Vocabulary frame graph"""
+
+
+def differences(then, now, tolerance, place=""):
+    """Each place in which two JSON values differ."""
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for at, pair in enumerate(zip(then, now, strict=True)):
+            yield from differences(*pair, tolerance, f"{place}[{at}]")
+    elif isinstance(then, dict) and isinstance(now, dict) and then.keys() == now.keys():
+        for key in then:
+            yield from differences(then[key], now[key], tolerance, f"{place}[{key!r}]")
+    elif then != now:
+        numbers = isinstance(then, float) and isinstance(now, float | int)
+        if not (numbers and abs(then - now) <= tolerance * max(1, abs(then))):
+            yield f"{place} was {str(then)[:80]}, is {str(now)[:80]}"
+
+
+def assert_same(name, found, asked, but=None):
+    expected = {key: each for key, each in stored(name).items() if key.startswith(asked)}
+    assert expected
+    wrong = []
+    for key, then in expected.items():
+        if but is None or not key.startswith(f"{asked} / {but}"):
+            places = list(differences(then, found.get(key, "missing"), CASES[name].tolerance))
+            wrong += [f"{key}{places[0]} ({len(places)} differ)"] if places else []
+    if wrong:
+        pytest.fail("\n".join([f"{len(wrong)} answers of {name}.whybox differ:", *wrong]), pytrace=False)
+
+
+@pytest.mark.parametrize("with_model", [True, False], ids=["model", "alone"])
+@pytest.mark.parametrize("name", CASES)
+def test_a_run_gives_the_answers_that_it_gave(name, with_model):
+    with warnings.catch_warnings(action="error", category=wb.WhyboxWarning):
+        explainer = load(FOLDER / f"{name}.whybox", CASES[name], with_model)
+    found = answers(explainer, CASES[name], with_model)
+    assert_same(name, found, "with the model" if with_model else "without the model")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_run_that_is_saved_again_without_its_callables_loses_nothing(name, tmp_path):
+    wb.save(wb.load(FOLDER / f"{name}.whybox"), tmp_path / "again.whybox")
+    found = answers(load(tmp_path / "again.whybox", CASES[name], True), CASES[name], True, audited=False)
+    assert_same(name, found, "with the model", but="audit")
+
+
+def test_the_command_line_reads_a_table_as_the_run_remembers_it(whybox, tmp_path):
+    run, again = FOLDER / "command.whybox", tmp_path / "again.whybox"
+    assert_same("command", command_answers(run, tmp_path), "whybox")
+    assert whybox("rename", run, "job=work", "-o", again).code == 0
+    assert whybox("rename", again, "work=job").code == 0
+    assert_same("command", command_answers(again, tmp_path), "whybox")
+
+
+@pytest.mark.parametrize(
+    ("name", "X"), [("named", frozen.applications(6, 5)[0]), ("discovered", frozen.bars(6, 5))]
+)
+def test_the_answers_that_came_with_the_release_still_hold(name, X):
+    kept = json.loads((FOLDER / "answers.json").read_text())[name]
+    for where, model in (("black box", CASES[name].model), ("surrogate", None)):
+        found = wb.load(FOLDER / f"{name}.whybox", model).explain(X)
+        assert found.measured_on == where and found.concepts.to_dict("list") == kept[where]["concepts"]
+        np.testing.assert_allclose(found.after, kept[where]["after"], atol=min(CASES[name].tolerance, 2e-3))
+
+
+def test_the_runs_are_of_format_1_and_hold_every_kind_of_part():
+    parts = set()
+
+    def note(entry):
+        parts.add(entry.get("part"))
+        return entry
+
+    for name in CASES:
+        with zipfile.ZipFile(FOLDER / f"{name}.whybox") as archive:
+            assert json.loads(archive.read("run.json"), object_hook=note)["format"] == 1
+    assert parts - {None} == set(PARTS.split())
