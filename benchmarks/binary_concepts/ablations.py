@@ -32,7 +32,7 @@ READINGS = {
 @torch.no_grad()
 def estimated_flow(finder, box, images, samples=100):
     """The information flow as the fit estimated it: under p*, or under the prior."""
-    vae = finder._fitted.generator.vae
+    vae = finder._fitted.found.generator.vae
     logits, patterns = vae.encode(images).logits, every_pattern(vae.switches)
     shares = pattern_shares(logits * (vae.recipe.flow_prior == "batch"), patterns)
     normal = torch.randn(len(patterns) * samples, vae.variants, generator=torch.Generator().manual_seed(0))

@@ -63,3 +63,11 @@ def check_renaming(names: Sequence[str], mapping: Mapping[str, str]) -> list[str
         if renamed.count(name) > 1:
             raise WhyboxError(f"Two concepts would be named {name!r}. Give each a name of its own.")
     return renamed
+
+
+def as_list(names: Any) -> list[Any]:
+    """One name, several or none, as a list."""
+    if names is None:
+        return []
+    names = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return [name.item() if hasattr(name, "item") else name for name in names]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
-from whybox.results import Evidence, Explanations, Flips, Transitions, Variants, WhatIf
+from whybox.modalities import Modality
+from whybox.results import Evidence, Explanations, FitRecord, Flips, Ignored, Transitions, Variants, WhatIf
 
 State = dict[str, Any]
 """Nested dicts and lists whose leaves are JSON values or numeric NumPy arrays."""
@@ -19,8 +20,12 @@ class Explainer(Protocol):
     concept_names_: list[str]
     classes_: np.ndarray
     blackbox_: BlackBox | None
+    flows_: pd.Series
+    _modality: Modality
 
     def transform(self, X: Any) -> pd.DataFrame: ...
+
+    def locate(self, X: Any) -> dict[str, Any]: ...
 
     def explain(self, X: Any) -> Explanations: ...
 
@@ -38,16 +43,20 @@ class Explainer(Protocol):
 
 
 @runtime_checkable
-class ImageExplainer(Explainer, Protocol):
-    """An explainer whose concepts are switches on images."""
+class Discoverer(Explainer, Protocol):
+    """An explainer that found its concepts itself. Each is on or off."""
 
     descriptions_: list[str]
+    record_: FitRecord
+    ignored_: list[Ignored]
 
     def flips(self, X: Any) -> Flips: ...
 
     def transitions(self, X: Any) -> Transitions: ...
 
     def variants(self, X: Any) -> Variants: ...
+
+    def answer_pixels(self, pixels: np.ndarray) -> np.ndarray: ...
 
 
 @runtime_checkable

@@ -169,7 +169,7 @@ def _named(scm, case, X, known):
 
 def _discovered(finder, X):
     found = _fields(finder, "descriptions_ n_concepts steps random_state")
-    found["recipe"] = finder.recipe
+    found["recipe"] = finder.recipe if isinstance(finder.recipe, str) else "custom"
     found["record_"] = _fields(finder.record_, "class_counts predictable cues consistency queries seed")
     found["ignored_"] = [_fields(each, "description goes_with changed region") for each in finder.ignored_]
     found["flips"] = _fields(finder.flips(X), "edits before after expected claims decoded decoded_after")

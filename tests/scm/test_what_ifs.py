@@ -187,7 +187,7 @@ def test_categories_and_many_classes(name):
 
 @pytest.mark.parametrize("mechanism", ["global", "local"])
 def test_the_published_variants_imitate_the_score_and_miss_its_what_ifs(world, scm, mechanism, monkeypatch):
-    monkeypatch.setattr("whybox.scm.published.model.STEPS", 300)
+    monkeypatch.setattr("whybox.scm.published.training.STEPS", 300)
     published = wb.ConceptSCM(world.model, world.graph, mechanism=mechanism, independence=0.1, random_state=0)
     published.fit(world.X, world.concepts)
     assert np.abs(published.predict_proba(world.X_test) - world.scores_test).mean() < 0.08

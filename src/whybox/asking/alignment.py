@@ -10,7 +10,7 @@ import pandas as pd
 from whybox.blackbox import BlackBox
 from whybox.data.frames import is_frame, to_pandas
 from whybox.data.images import Images
-from whybox.errors import WhyboxError, unknown
+from whybox.errors import WhyboxError, unknown, warn
 
 HELD_OUT = 0.2
 MOST_HELD_OUT = 10_000
@@ -169,3 +169,9 @@ def held_out(holdout: Any, X: Any, rng: np.random.Generator) -> np.ndarray:
     if not 0 < mask.sum() < count:
         raise WhyboxError(f"Expected holdout to mark some rows and not all, got {mask.sum():,} of {count:,}.")
     return mask
+
+
+def compare_scores(logged: np.ndarray, answers: np.ndarray) -> None:
+    gap = np.abs(logged - answers).max(initial=0)
+    if gap > 0.01:
+        warn(f"scores= differ from the model's own answers by up to {gap:.2f}. The model's are explained.")

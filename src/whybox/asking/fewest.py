@@ -5,11 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from whybox.asking.query import decide
+from whybox.asking.engine import Engine
 from whybox.data.concepts import Vocabulary
-from whybox.results import BLACK_BOX, SURROGATE, Change
-from whybox.scm.discrete.counterfactuals import Counterfactuals, unscaled
-from whybox.scm.published.model import PublishedWhatIfs
+from whybox.outputs import unscaled
+from whybox.results import Change
 
 MOST_CHANGES = 4
 POOLS = {2: 14, 3: 10, 4: 8}  # sets of each size are made of this many of the row's strongest single changes
@@ -21,11 +20,9 @@ ROWS_AT_ONCE = 32
 class Search:
     """Called with a row's position. It answers for that row's neighbours too, since rows are read in turn."""
 
-    engine: Counterfactuals | PublishedWhatIfs
+    engine: Engine
     vocabulary: Vocabulary
-    classes: np.ndarray
-    threshold: float | None
-    on_box: bool
+    on_model: bool
     allowed: np.ndarray  # rows × alternatives
     after: np.ndarray  # rows × alternatives × classes
     achieved: np.ndarray
@@ -64,15 +61,13 @@ class Search:
         self.found |= {int(row): found.get(row) for row in rows}
 
     def _lead(self, row: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """How far the row's own decision stays ahead."""
-        own = np.arange(len(self.classes)) == decide(self.engine.before[row], self.threshold)[..., None]
-        return (scores * own).sum(axis=-1) - (scores * ~own).max(axis=-1)
+        return self.engine.output.lead(self.engine.before[row], scores)
 
     def _tried(
         self, row: np.ndarray, do: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         answers = self.engine.answer(row, do, False, unscaled)
-        if self.on_box:
+        if self.on_model:
             order = np.lexsort([self._lead(row, answers.after).round(9), row])
             kept = order[np.arange(len(row)) - np.searchsorted(row, row[order]) < CHECKED]
             row, do = row[kept], do[kept]
@@ -82,8 +77,8 @@ class Search:
     def _best(
         self, row: np.ndarray, do: np.ndarray, after: np.ndarray, achieved: np.ndarray
     ) -> dict[int, Change]:
-        decisions = decide(after, self.threshold)
-        altered = decisions != decide(self.engine.before[row], self.threshold)
+        decisions = self.engine.output.decide(after)
+        altered = decisions != self.engine.output.decide(self.engine.before[row])
         order = np.lexsort([self._lead(row, after).round(9), ~achieved])
         order = order[altered[order]]
         names, values = self.vocabulary.names, self.vocabulary.values
@@ -91,9 +86,9 @@ class Search:
             row[at]: Change(
                 changes={names[k]: values[k][do[at, k]] for k in np.flatnonzero(do[at] >= 0)},
                 after=after[at].tolist(),
-                decision=self.classes.tolist()[decisions[at]],
+                decision=self.engine.output.names[decisions[at]],
                 achieved=bool(achieved[at]),
-                measured_on=BLACK_BOX if self.on_box else SURROGATE,
+                measured_on=self.engine.measured_on(self.on_model),
             )
             for at in order[np.unique(row[order], return_index=True)[1]]
         }

@@ -1,53 +1,33 @@
-"""What is known of some rows, and the answers to questions about them."""
+"""What is known of some inputs before any what-if is asked."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any as Rows
 
 import numpy as np
 
 from whybox.maths.hashing import mix, row_keys
+from whybox.modalities import Inputs
 
 
 @dataclass(frozen=True)
 class Query:
-    rows: Rows
-    design: np.ndarray
-    context: np.ndarray
-    labels: np.ndarray  # -1 where the concept was predicted
-    codes: np.ndarray
-    scores: np.ndarray | None
+    inputs: Inputs
+    codes: np.ndarray  # inputs × concepts
+    labels: np.ndarray  # the same, with -1 where the concept was predicted
+    scores: np.ndarray | None  # the model's, or logged ones
+    # For a causal model that reads more than the codes. Each is inputs × columns, and may have no column.
+    values: np.ndarray  # the inputs' features
+    design: np.ndarray  # those, standardised and one-hot
+    context: np.ndarray  # the covariates among them
+
+    @classmethod
+    def of(cls, inputs: Inputs, codes: np.ndarray, scores: np.ndarray | None) -> "Query":
+        return cls(inputs, codes, codes, scores, *np.zeros((3, len(codes), 0)))
 
     def __len__(self) -> int:
         return len(self.codes)
 
     @cached_property
     def keys(self) -> np.ndarray:
-        return mix(row_keys(self.rows.values))
-
-
-@dataclass(frozen=True)
-class Answers:
-    """A line for each question, which is a row and an intervention."""
-
-    after: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-    codes: np.ndarray  # of the likeliest outcome
-    achieved: np.ndarray
-    carrier: np.ndarray
-    carried: np.ndarray
-
-    @classmethod
-    def joined(cls, parts: list["Answers"], places: np.ndarray | None = None) -> "Answers":
-        """The parts' lines end to end, or moved from there to `places`."""
-        if len(parts) == 1:
-            return parts[0]
-        back = slice(None) if places is None else np.argsort(places)
-        columns = (np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls))
-        return cls(*(column[back] for column in columns))
-
-
-def decide(scores: np.ndarray, threshold: float | None) -> np.ndarray:
-    """The position of the decided class. Classes are the last axis."""
-    return scores.argmax(axis=-1) if threshold is None else (scores[..., 1] >= threshold).astype(np.intp)
+        """A hash of each input, so that what is drawn for it does not depend on its batch."""
+        return mix(row_keys(self.values))

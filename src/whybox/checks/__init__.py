@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from whybox.checks.images import audit_images
-from whybox.checks.images_figures import Discoverer
+from whybox.checks.discovered import audit_discovered
 from whybox.checks.named import audit_named
 from whybox.errors import WhyboxError
-from whybox.protocols import NamedExplainer
+from whybox.protocols import Discoverer, NamedExplainer
 from whybox.results import Audit
 
 __all__ = ["audit"]
@@ -17,10 +16,10 @@ def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> A
     if isinstance(explainer, Discoverer):
         if concepts is not None or scores is not None:
             raise WhyboxError(
-                "Discovered concepts are audited on images alone, without concepts= or scores=. To compare "
+                "Discovered concepts are audited on inputs alone, without concepts= or scores=. To compare "
                 "them with labels, use wb.match_concepts."
             )
-        return audit_images(explainer, X)
+        return audit_discovered(explainer, X)
     if isinstance(explainer, NamedExplainer):
         return audit_named(explainer, X, concepts, scores)
     raise WhyboxError(

@@ -5,6 +5,8 @@ from typing import Any
 
 from whybox.checks import named_figures
 from whybox.checks.named_verdicts import judge
+from whybox.checks.restating import restating
+from whybox.maths.information import beyond_the_class
 from whybox.protocols import NamedExplainer
 from whybox.results import SEVERITIES, Audit, Evidence, Finding
 
@@ -20,6 +22,8 @@ FIGURES = (
 def audit_named(explainer: NamedExplainer, X: Any, concepts: Any = None, scores: Any = None) -> Audit:
     evidence = explainer.evidence(X, concepts=concepts, scores=scores)
     judged = [judge(measured) for take in FIGURES for measured in take(evidence)]
+    if evidence.decisions is not None and len(evidence.codes) >= named_figures.FEWEST_ROWS:
+        judged += restating(beyond_the_class(evidence.codes, evidence.decisions), explainer._modality.noun)
     figures = {check.name: check.figure for check, _ in judged}
     for check, _ in judged:
         if check.name == "completeness_with_context" and check.baseline is not None:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from whybox.errors import WhyboxError, unknown
 from whybox.graph import SCORE, resolve
+from whybox.tags import stored
 
 MAX_CONCEPTS = 64
 MAX_VALUES = 20
@@ -30,6 +31,7 @@ def spelling(value: Any) -> str:
     return str(int(number)) if number.is_integer() else str(number)
 
 
+@stored("vocabulary")
 @dataclass(frozen=True)
 class Vocabulary:
     """The concepts' names, and the values that each can take. A binary concept's are 0 and 1."""
@@ -51,7 +53,7 @@ class Vocabulary:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return np.array([len(values) for values in self.values])
+        return np.array([len(values) for values in self.values], dtype=int)
 
     def position(self, name: Any) -> int:
         return self.names.index(resolve(name, self.names))

@@ -8,8 +8,10 @@ import torch
 from torch import Tensor
 
 from whybox.errors import WhyboxError
+from whybox.tags import stored
 
 
+@stored("image-format")
 @dataclass(frozen=True)
 class ImageFormat:
     shape: tuple[int, int, int]  # channels, height, width

@@ -1,169 +1,142 @@
-"""A whole fit: label the images, look for structure, learn the concepts, and keep those that work."""
+"""A whole discovery: ask the model about real inputs, propose concepts, and keep those with flow."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 from joblib import Parallel, delayed
-from torch import Tensor
 
+from whybox.asking.causal import Unconnected
+from whybox.asking.engine import Engine
+from whybox.asking.explainer import black_box
+from whybox.asking.query import Query
 from whybox.blackbox import BlackBox
-from whybox.concepts.switches.canvas import Canvas
-from whybox.concepts.switches.losses.learning import Settings, learn
-from whybox.concepts.switches.naming import describe
-from whybox.concepts.switches.probe import Probe
-from whybox.concepts.switches.seeds.ignored import ignored_traits
-from whybox.concepts.switches.seeds.seeding import seed, used_cues
-from whybox.concepts.switches.stand_in import distil
-from whybox.concepts.switches.texture import Textures
-from whybox.data.images import Images
-from whybox.discovery.fitted import Fitted
-from whybox.discovery.screening import LEAST_SKILL, decoded_transitions, live_switches, repeatable, skill
+from whybox.concepts.candidates import Discovered, Propose, Study
+from whybox.concepts.switches.losses.learning import Settings
+from whybox.data.concepts import Vocabulary
+from whybox.discovery import flipping
+from whybox.discovery.fitted import DiscoveredFit
+from whybox.discovery.selection import select
 from whybox.errors import WhyboxError
 from whybox.metrics.images import consistency, pattern_classes
+from whybox.modalities import Inputs, Modality
+from whybox.outputs import Classes
 from whybox.results import FitRecord
-from whybox.training import Checkpoint, seeded
+from whybox.training import seeded
 
-LEAST_IMAGES = 40
-MOST_RESERVED = 3000
-RESERVED = 0.2
-# The most of max_queries that goes to labelling.
-LABELLING = 0.4
+FEWEST_INPUTS = 40
+RESERVED, MOST_RESERVED = 0.2, 3000
+LABELLING = 0.4  # the most of max_queries that goes to the real inputs
+ASKED_TWICE = 200
+COMPARED = 400  # inputs on which runs are compared
 
 
 def fit(
-    box: BlackBox, images: Images, plan: Settings, seed: int, checkpoint: Path | None
-) -> tuple[Fitted, np.ndarray]:
-    """The fit, and the positions of the images that no loss saw."""
-    if len(images) < LEAST_IMAGES:
+    propose: Propose,
+    box: BlackBox,
+    modality: Modality,
+    inputs: Inputs,
+    settings: Settings,
+    seed: int,
+    checkpoint: Path | None,
+) -> DiscoveredFit:
+    if len(inputs) < FEWEST_INPUTS:
         raise WhyboxError(
-            f"Expected at least {LEAST_IMAGES} images, got {len(images)}. A few thousand are best."
+            f"Expected at least {FEWEST_INPUTS} {modality.noun}s, got {len(inputs)}. A few thousand are best."
         )
-    count = int(min(len(images), plan.recipe.most_images, LABELLING * plan.max_queries))
-    order = np.random.default_rng(seed).permutation(len(images))
-    if count == len(images):
-        answers = box.predict_proba(images)[order]
-    else:
-        answers = box.predict_proba(images[order[:count]])
-    if plan.recipe.gradients and not box.differentiable:
-        raise no_gradients()
-    canvas = Canvas.of(images, plan.recipe.networks == "paper")
-
-    def probe(rows: slice) -> Probe:
-        chosen = images[order[rows]]
-        return Probe(box, chosen, canvas, canvas.read(chosen), torch.tensor(answers[rows]).float())
-
-    split = min(int(RESERVED * count), MOST_RESERVED)
-    reserved, training = probe(slice(split)), probe(slice(split, count))
-    budget = (plan.max_queries - box.queries) / plan.runs
-    runs = Parallel()(
-        delayed(_run)(
-            training,
-            reserved,
-            plan,
-            budget,
-            seed + number,
-            _checkpoint(checkpoint, training, plan, seed, number),
-        )
-        for number in range(plan.runs)
+    count = int(min(len(inputs), settings.recipe.most_images, LABELLING * settings.max_queries))
+    order, split = (
+        np.random.default_rng(seed).permutation(len(inputs)),
+        min(int(RESERVED * count), MOST_RESERVED),
     )
-    fitted = runs[0][0]
-    box.queries = count + sum(queries for _, _, queries in runs)
-    agreement = consistency([shares for _, shares, _ in runs]) if plan.runs > 1 else None
+    scores = inputs.put_to(box)[order] if count == len(inputs) else inputs.take(order[:count]).put_to(box)
+    check_gradients(settings, box)
+    training, reserved = (
+        (inputs.take(order[split:count]), scores[split:]),
+        (inputs.take(order[:split]), scores[:split]),
+    )
+    budget = (settings.max_queries - box.queries) / settings.runs
+    study = Study(
+        box, Classes.of(box.classes_, scores), *training, *reserved, settings, seed, budget, checkpoint
+    )
+    runs = Parallel()(delayed(_run)(propose, modality, study, number) for number in range(settings.runs))
+    fitted, box.queries = runs[0][0], count + sum(queries for _, _, queries in runs)
+    agreement = consistency([shares for _, shares, _ in runs]) if settings.runs > 1 else None
     record = replace(fitted.record, consistency=agreement, queries=box.queries, seed=seed, images=count)
-    return replace(fitted, record=record), np.sort(np.concatenate([order[:split], order[count:]]))
+    return replace(fitted, record=record, holdout=np.sort(np.concatenate([order[:split], order[count:]])))
 
 
-def no_gradients() -> WhyboxError:
-    return WhyboxError(
-        'recipe="paper" needs the gradients of a torch.nn.Module that returns scores, and this model has '
-        "none. Pass such a module, or use the default recipe, which only calls the model."
-    )
+def check_gradients(settings: Settings, box: BlackBox) -> None:
+    if settings.recipe.gradients and not box.differentiable:
+        raise WhyboxError(
+            'recipe="paper" needs the gradients of a torch.nn.Module that returns scores, and this model has '
+            "none. Pass such a module, or use the default recipe, which only calls the model."
+        )
 
 
 def _run(
-    probe: Probe, reserved: Probe, plan: Settings, budget: float, number: int, checkpoint: Checkpoint | None
-) -> tuple[Fitted, np.ndarray, int]:
+    propose: Propose, modality: Modality, study: Study, number: int
+) -> tuple[DiscoveredFit, np.ndarray, int]:
     """One seed's fit, its transitions if there are other seeds to compare them with, and its queries."""
-    start = probe.box.queries
-    probe, reserved = (replace(each, limit=start + budget) for each in (probe, reserved))
-    with seeded(number):
-        fitted = _discover(probe, reserved, plan, checkpoint)
-        shares = decoded_transitions(fitted, reserved) if plan.runs > 1 else np.zeros(0)
-    return fitted, shares, probe.box.queries - start
+    start, path = study.box.queries, study.checkpoint
+    path = path.with_name(f"{path.name}.{number}") if path and number else path
+    study = replace(study, limit=start + study.limit, checkpoint=path)
+    with seeded(study.seed + number):
+        fitted = _discover(propose, modality, study)
+    count, shares = len(fitted.flows), np.zeros((0, 2, *[len(study.output.names)] * 2))
+    rows = np.arange(min(len(study.reserved), study.afford(COMPARED * (count + 1)) // (count + 1)))
+    if study.settings.runs > 1 and count and len(rows):
+        engine = _engine(
+            fitted.found, modality, study, study.reserved.take(rows), study.reserved_scores[rows]
+        )
+        drawn = flipping.decoded(engine, fitted.found)
+        shares = flipping.transitions(engine, drawn[1] if drawn else None)
+    return fitted, shares, study.box.queries - start
 
 
-def _discover(probe: Probe, reserved: Probe, plan: Settings, checkpoint: Checkpoint | None) -> Fitted:
-    recipe, labels = plan.recipe, probe.labels
-    surrogate, steady = distil(probe, recipe.rate), repeatable(probe)
-    varies = len(labels.unique()) > 1
-    cues, idle = used_cues(probe) if varies and recipe.seeded else ([], [])
-    predictable = skill(surrogate, cues, probe, reserved)
-    seeds, generator, active, descriptions = None, None, [], []
-    if varies and predictable >= LEAST_SKILL and recipe.seeded:
-        seeds = seed(probe, cues, idle, plan.concepts)
-    if seeds or (varies and not recipe.seeded):
-        generator = learn(probe, plan, seeds, surrogate, checkpoint)
-        active = list(range(plan.concepts)) if plan.concepts else live_switches(generator, probe)
-        sample = probe.small[:500]
-        held = generator.switches(sample)
-        for index in active:
-            change = generator.set(sample, index, 1 - held[:, index])[0] - sample
-            sign = (1 - 2 * held[:, index]).view(-1, 1, 1, 1)
-            descriptions.append(describe((change * sign).mean(0), probe.canvas))
-    switches = (
-        generator.switches(probe.small)[:, active] if generator and active else torch.zeros(len(labels), 0)
+def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredFit:
+    decide, again = (
+        study.output.decide,
+        np.arange(min(max(1, study.afford(ASKED_TWICE, 0.05)), len(study.scores))),
     )
-    codes = switches.numpy().astype(np.int8)
-    patterns, classes = pattern_classes(codes, labels.numpy())
-    ignored = ignored_traits(probe, generator.regions[active]) if generator and active else []
+    repeatable = np.mean(decide(study.inputs.take(again).put_to(study.box)) == decide(study.scores[again]))
+    candidates = propose(study)
+    engine = _engine(candidates.concepts, modality, study, study.inputs, study.scores)
+    order, flows = select(engine, study, modality.sample)
+    patterns, classes = pattern_classes(engine.query.codes[:, order], decide(study.scores))
+    is_cue = tuple(candidates.is_cue[k] for k in order if candidates.is_cue)
     record = FitRecord(
-        witnesses=_witnesses(reserved),
-        witness_labels=reserved.labels.numpy(),
-        class_counts=np.bincount(torch.cat([labels, reserved.labels]), minlength=probe.answers.shape[1]),
-        repeatable=steady,
-        predictable=predictable,
-        cues=sum(index < seeds.cues for index in active) if seeds else 0,
-        dropped=generator.vae.switches - len(active) if generator else 0,
+        witnesses=candidates.witnesses,
+        witness_labels=decide(study.reserved_scores),
+        class_counts=np.bincount(
+            decide(np.vstack([study.scores, study.reserved_scores])), minlength=study.scores.shape[1]
+        ),
+        repeatable=float(repeatable),
+        predictable=candidates.predictable,
+        cues=sum(is_cue),
+        dropped=len(candidates.concepts.sizes) - len(order),
+        is_cue=is_cue,
     )
-    generator = generator if active else None
-    textured = probe.canvas.full[0] > 1 and recipe.masked and len(active) > record.cues and len(patterns)
-    return Fitted(
-        probe.images.format,
-        probe.canvas,
-        surrogate,
-        generator,
-        active,
-        descriptions,
-        patterns,
-        classes,
-        ignored,
-        record,
-        Textures.of(probe, codes, patterns) if textured else None,
+    return DiscoveredFit(
+        modality=modality,
+        output=study.output,
+        vocabulary=Vocabulary([f"c{index}" for index in range(len(order))], [[0, 1] for _ in order]),
+        causal=Unconnected(),
+        references=np.zeros(len(order), dtype=int),
+        flows=flows,
+        holdout=np.zeros(0),
+        found=candidates.concepts.keep(order),
+        imitation=candidates.stand_in,
+        patterns=patterns,
+        pattern_classes=classes,
+        ignored=candidates.ignored,
+        record=record,
+        model=study.box.describe(),
     )
 
 
-def _witnesses(reserved: Probe) -> np.ndarray:
-    canvas = reserved.canvas
-    pixels: Tensor = canvas.tone(reserved.small) if canvas.reduces else torch.tensor(reserved.images.pixels())
-    return (pixels * 255).round().to(torch.uint8).numpy()
-
-
-def _checkpoint(path: Path | None, probe: Probe, plan: Settings, seed: int, number: int) -> Checkpoint | None:
-    if path is None:
-        return None
-    settings = (
-        plan.recipe,
-        plan.concepts,
-        len(plan.regularizers),
-        plan.max_queries,
-        plan.runs,
-        plan.steps,
-        seed,
-    )
-    digest = hashlib.sha256(repr(settings).encode())
-    digest.update(probe.small.numpy().tobytes())
-    digest.update(probe.labels.numpy().tobytes())
-    return Checkpoint(path.with_name(f"{path.name}.{number}") if number else path, digest.hexdigest())
+def _engine(
+    found: Discovered, modality: Modality, study: Study, inputs: Inputs, scores: np.ndarray
+) -> Engine:
+    world = Unconnected().abduct(Query.of(inputs, found.read(inputs).astype(np.int8), scores), study.output)
+    return Engine(found, Unconnected(), world, black_box(study.box, scores.shape[1]), modality.at_once)

@@ -1,31 +1,57 @@
-"""A ConceptDiscovery's arguments, checked."""
+"""Check a `ConceptDiscovery`'s arguments, and find the method that they name."""
 
 import math
 from typing import Any
 
+from whybox.concepts.candidates import Propose
+from whybox.concepts.switches.fitting import propose_switches
 from whybox.concepts.switches.losses.learning import Settings
-from whybox.concepts.switches.recipe import RECIPES, Recipe
-from whybox.discovery.fitting import LABELLING, LEAST_IMAGES
+from whybox.concepts.switches.recipe import DEFAULT, RECIPES, Recipe
+from whybox.discovery.fitting import FEWEST_INPUTS, LABELLING
 from whybox.errors import WhyboxError, check_count, unknown
+from whybox.modalities import Modality
+from whybox.modalities.images import AlignedImages
 from whybox.training import device_from
 
 MAX_CONCEPTS = 16
 MAX_RUNS = 100
 
 
-def plan_of(settings: dict[str, Any]) -> Settings:
+METHODS: dict[tuple[type[Modality], str], Propose] = {
+    (AlignedImages, name): propose_switches for name in RECIPES
+}
+"""What proposes concepts, for each kind of input and name of a recipe."""
+
+
+def method_for(kind: type[Modality], recipe: str | Recipe) -> Propose:
+    name, own = (
+        "default" if isinstance(recipe, Recipe) else recipe,
+        [r for each, r in METHODS if each is kind],
+    )
+    if not own:
+        raise WhyboxError(
+            f"Expected images as N×H×W, N×H×W×C or N×C×H×W to discover concepts in, got {kind.noun}s. "
+            "Reshape rows of pixels."
+        )
+    if name not in own:
+        raise unknown(f"recipe for {kind.noun}s:", name, own)
+    return METHODS[kind, name]
+
+
+def checked(settings: dict[str, Any]) -> Settings:
     recipe, concepts, regularizers = settings["recipe"], settings["n_concepts"], settings["regularizers"]
     if not isinstance(recipe, Recipe):
-        if not isinstance(recipe, str) or recipe not in RECIPES:
-            raise unknown("recipe", recipe, RECIPES)
-        recipe = RECIPES[recipe]
+        names = dict.fromkeys(name for _, name in METHODS)
+        if not isinstance(recipe, str) or recipe not in names:
+            raise unknown("recipe", recipe, names)
+        recipe = RECIPES.get(recipe, DEFAULT)
     regularizers = [regularizers] if callable(regularizers) else regularizers or []
     if not isinstance(regularizers, list | tuple) or not all(map(callable, regularizers)):
         raise WhyboxError(
             f"Expected regularizers to be a list of functions of (off, on), got {regularizers!r}."
         )
     runs, queries = check_count("n_runs", settings["n_runs"], 1, MAX_RUNS), settings["max_queries"]
-    fewest = math.ceil(LEAST_IMAGES / LABELLING) * runs
+    fewest = math.ceil(FEWEST_INPUTS / LABELLING) * runs
     return Settings(
         recipe,
         None if concepts == "auto" else check_count('n_concepts (or "auto")', concepts, 1, MAX_CONCEPTS),

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whybox.maths.hashing import distinct, row_keys
+from whybox.tags import stored
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Sample:
         return merged, np.column_stack([np.bincount(groups, column) for column in sums.T])
 
 
+@stored("additive")
 @dataclass(frozen=True)
 class Additive:
     terms: list[list[int]]

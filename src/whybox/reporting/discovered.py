@@ -36,6 +36,7 @@ def summarise(finder: Any, X: Any, _: dict[str, Any], audit: Audit, rows: bool) 
     flips, transitions = finder.flips(images), finder.transitions(images)
     concepts = [
         _concept(flips, at, finder.descriptions_[at], thumb)
+        | {"flow": finder.flows_.iloc[at]}
         | {"transitions": _transitions(transitions, at)}
         | {"gallery": _gallery(flips, at, thumb, False) if rows else []}
         | {"reconstructions": _gallery(flips, at, thumb, True) if rows else []}

@@ -16,7 +16,6 @@ from whybox.reporting.named_cases import named_cases
 from whybox.reporting.words import counted, percent, probability
 from whybox.results import BLACK_BOX, Audit
 from whybox.results.sentences import listed
-from whybox.scm.inputs import opened
 
 MOST_ROWS = 3000  # the mean effects' intervals hardly narrow beyond this
 MOST_IMAGES = 400
@@ -26,7 +25,7 @@ MOST_EDGES_DRAWN = 150
 
 
 def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> dict[str, Any]:
-    X, known = _sample(scm, opened(X, scm.encoder), known)
+    X, known = _sample(scm, scm._modality.load(X), known)
     effects, values = scm.effects(X, **known), scm.transform(X, **known)
     attributions = scm.attributions(X, **known).mean()
     tables = _effect_tables(scm, effects)
@@ -47,6 +46,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
                 "shares": values[name].value_counts(normalize=True).sort_index().to_dict(),
                 "binary": scm.concept_values_[name] == [0, 1],
                 "attribution": attributions[name],
+                "flow": scm.flows_[name],
                 "unreliable": scm.unreliable_.get(name),
             }
             for name in attributions.sort_values(ascending=False, kind="stable").index

@@ -7,7 +7,7 @@ from typing import Any
 
 from whybox.checks import audit
 from whybox.data.writing import plain
-from whybox.protocols import ImageExplainer
+from whybox.protocols import Discoverer
 from whybox.reporting import discovered, named
 from whybox.reporting.words import counted
 from whybox.results import SEVERITIES, Audit
@@ -19,19 +19,20 @@ def summarise(
     explainer: Any, X: Any, known: dict[str, Any], rows: bool, title: str | None
 ) -> tuple[dict[str, Any], Audit]:
     found = audit(explainer, X, **known)
-    part = discovered if isinstance(explainer, ImageExplainer) else named
+    part = discovered if isinstance(explainer, Discoverer) else named
     body = part.summarise(explainer, X, known, found, rows)
     findings = sorted(found.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
     grave = [
         each["message"] for each in findings if each["severity"] == "failure" or each["code"] == "shortcut"
     ]
+    restated = [each["message"] for each in findings if each["code"] == "restates-class"]
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     summary = {
         "title": title or "Why the model answers as it does",
         "verdict": _verdict(found),
         **body,
         # Where an explanation does not hold, or the model cheats, that comes first.
-        "finding": grave[:1] + body["finding"],
+        "finding": grave[:1] + body["finding"] + restated,
         "audit": found.to_dict() | {"findings": findings},
         "rows": rows,
         "provenance": dict(_flat(explainer.provenance()))

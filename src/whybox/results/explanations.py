@@ -36,6 +36,7 @@ class Explanations(Sequence["Explanation"]):
     images: np.ndarray | None = None  # N × C × H × W, uint8
     edits: np.ndarray | None = None  # N × concepts × C × H × W, uint8: each concept flipped
     named: NamedParts | None = None  # what only a causal graph of named concepts gives
+    noun: str = "image"  # what an input is called
 
     @property
     def threshold(self) -> float | None:
@@ -183,7 +184,9 @@ class Explanation:
     def sentence(self) -> str:
         batch = self.batch
         if batch.named is None:
-            return sentences.image_sentence(self.decision, self.reasons, batch.descriptions, self.measured_on)
+            return sentences.because(
+                self.decision, self.reasons, batch.descriptions, self.measured_on, batch.noun
+            )
         before = float(batch.before[self.position, self.focus])
         trusted = [each for each in self.what_ifs if each.upper[self.focus] - each.lower[self.focus] < 1]
         parts = (

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.notebook import html_table
+from whybox.tags import stored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +88,7 @@ class Variants:
         return str(self.to_frame())
 
 
+@stored("ignored")
 @dataclass(frozen=True, eq=False, repr=False)
 class Ignored:
     """Something that goes with a class in the images, but that the black box does not use."""
@@ -103,18 +105,20 @@ class Ignored:
         )
 
 
+@stored("fit-record")
 @dataclass(frozen=True, eq=False, repr=False)
 class FitRecord:
-    """What a fit on images saw of the black box, kept for the audit."""
+    """What a discovery saw of the black box, kept for the audit."""
 
     witnesses: np.ndarray  # uint8 images that no loss saw; at the generator's size if the images are large
     witness_labels: np.ndarray
     class_counts: np.ndarray
     repeatable: float  # the share of images that got the same class when asked twice
     predictable: float  # 0 if the answers cannot be predicted from the images, 1 if they always can
-    cues: int  # the first concepts are marks or tints, which an image plainly has or lacks
-    dropped: int  # dead or duplicate switches
+    cues: int  # how many concepts are marks or tints, which an image plainly has or lacks
+    dropped: int  # candidates that added no information flow
     consistency: float | None = None  # between the fit's runs
     images: int = 0
     queries: int = 0
     seed: int = 0
+    is_cue: tuple[bool, ...] = ()  # for each concept

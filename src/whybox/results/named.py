@@ -54,6 +54,7 @@ class Evidence:
     on_surrogate: np.ndarray  # changes × K
     on_black_box: np.ndarray | None
     achieved: np.ndarray
+    decisions: np.ndarray | None = None  # N
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,8 +34,12 @@ class Change:
     measured_on: str
 
 
-def image_sentence(
-    decision: Any, reasons: Sequence[Alternative], descriptions: Mapping[str, str], measured_on: str
+def because(
+    decision: Any,
+    reasons: Sequence[Alternative],
+    descriptions: Mapping[str, str],
+    measured_on: str,
+    noun: str,
 ) -> str:
     """For instance "E, because it has bottom stroke (otherwise F) and does not have … (otherwise B)"."""
 
@@ -51,7 +55,7 @@ def image_sentence(
         sentence = f"{decision}, because it {', and '.join(halves)}."
     else:
         sentence = (
-            f"{decision}. No flip of a single concept changes the {measured_on}'s answer on this image."
+            f"{decision}. No flip of a single concept changes the {measured_on}'s answer on this {noun}."
         )
     if measured_on != BLACK_BOX:
         sentence += " Measured on the surrogate, not on the black box."

@@ -1,35 +1,48 @@
 """`ConceptSCM`: the public front over the fit and the questions."""
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from inspect import signature
 from typing import Any, Self
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
-from whybox.asking.alignment import weights_of
+from whybox.asking.explainer import BaseExplainer, black_box
+from whybox.asking.results import attributions
 from whybox.blackbox import BlackBox
-from whybox.concepts.labels.columns import editor_of
+from whybox.concepts.labels.given_editor import editor_of
 from whybox.data.concepts import Vocabulary
-from whybox.data.images import ImageFormat
-from whybox.errors import WhyboxError, check_renaming
-from whybox.graph import SCORE
-from whybox.protocols import State
-from whybox.results import Evidence, Explanations, WhatIf
+from whybox.data.parts import packed
+from whybox.errors import WhyboxError, as_list, unknown, warn
+from whybox.graph import SCORE, pairs
+from whybox.modalities.encoding import Encoder
+from whybox.protocols import Editor, State
+from whybox.results import Evidence
 from whybox.scm import fitting
-from whybox.scm.asking import Asking
+from whybox.scm.discrete.model import DiscreteModel
 from whybox.scm.evidence import gather
-from whybox.scm.fitted import Fitted, packed, unpacked
-from whybox.scm.inputs import Encoder
-from whybox.scm.settings import DEFAULT_ONLY, PUBLISHED_ONLY, STORED, check_settings, check_threshold, listed
+from whybox.scm.fitted import NamedFit
+from whybox.scm.graphs import is_learner
+from whybox.scm.protocol import StructuralModel
+from whybox.scm.published.model import Published
+from whybox.scm.published.training import TRAINING
+from whybox.scm.settings import Settings
 from whybox.scm.training_rows import training_rows
 from whybox.training import seed_from, seeded
 
+METHODS: dict[str, type[StructuralModel]] = {
+    "discrete": DiscreteModel,
+    "global": Published,
+    "local": Published,
+}
+METHOD_ARGUMENTS = {name for method in METHODS.values() for name in method.arguments}
+STORED = ("mechanism", "threshold", "max_rows", "random_state", "n_bootstraps", *TRAINING)
 
-class ConceptSCM(BaseEstimator):
+
+class ConceptSCM(BaseExplainer[NamedFit]):
     """Explains a classifier in named concepts, through a causal graph from the concepts to its score.
 
     `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. `context` names
@@ -55,7 +68,7 @@ class ConceptSCM(BaseEstimator):
         threshold: float | None = None,
         immutable: Iterable[str] = (),
         encoder: Encoder | None = None,
-        editor: Any = None,
+        editor: Editor | None = None,
         n_bootstraps: int = 30,
         max_rows: int = 100_000,
         independence: float = 0.0,
@@ -99,146 +112,89 @@ class ConceptSCM(BaseEstimator):
 
         `holdout` is a mask, index labels or a share (by default a fifth): rows that only test the fit.
         """
-        check_settings(self)
+        method, given = self._method(), self.get_params(deep=False)
+        lists: dict[str, Any] = {name: as_list(given[name]) for name in ("context", "immutable")}
+        settings = Settings(**{each.name: given[each.name] for each in fields(Settings)} | lists)
         seed, editor = seed_from(self.random_state), editor_of(self.editor, concepts)
         box, rng = None if self.model is None else BlackBox.wrap(self.model), np.random.default_rng(seed)
-        given = {"scores": scores, "sample_weight": sample_weight, "holdout": holdout}
         with seeded(seed):
-            fitted = fitting.fit(self, box, editor, training_rows(self, box, X, concepts, given, rng), rng)
-        about = {
+            data = training_rows(settings, box, X, concepts, scores, sample_weight, holdout, rng)
+            model = black_box(box, len(data.output.names)) if box else None
+            fitted = fitting.fit(method, settings, model, editor, data, rng)
+        about: dict[str, int | str] = {
             "model": box.describe() if box else "logged scores",
             "seed": seed,
             "queries": box.queries if box else 0,
+            "graph": self.graph if isinstance(self.graph, str) and "." not in self.graph else "given",
         }
-        about["graph"] = self.graph if isinstance(self.graph, str) and "." not in self.graph else "given"
         self._box_state = None
-        return self._adopt(replace(fitted, provenance=fitted.provenance | about), box, editor)
-
-    def transform(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
-        """Each row's concepts: 0 or 1, or a category."""
-        query = self._ready().query(X, concepts, scores, scored=False)
-        return self._ready().fitted.vocabulary.decode(query.codes, query.rows.index)
+        return self._adopt(replace(fitted, provenance=fitted.provenance | about), box)
 
     def predict_proba(self, X: Any, *, concepts: Any = None, scores: Any = None) -> np.ndarray:
         """Class probabilities from the concepts and the context alone, without the row's remainder."""
-        return self._ready().engine(self._ready().query(X, concepts, scores, scored=False)).predicted
-
-    def what_if(
-        self, X: Any, changes: Mapping[str, Any], *, concepts: Any = None, scores: Any = None
-    ) -> WhatIf:
-        """The scores had these concepts been set so, with their descendants following."""
-        self._ready().fitted.vocabulary.encode_changes(changes)  # a wrong name should cost no queries
-        return self._ready().what_if(self._ready().query(X, concepts, scores), changes)
-
-    def explain(
-        self,
-        X: Any,
-        *,
-        concepts: Any = None,
-        scores: Any = None,
-        threshold: float | None = None,
-        immutable: Iterable[str] | None = None,
-    ) -> Explanations:
-        """Every single what-if of every row. `threshold` and `immutable` replace the constructor's."""
-        asking = self._ready()
-        threshold = check_threshold(self.threshold if threshold is None else threshold, len(self.classes_))
-        fixed = [
-            asking.fitted.vocabulary.position(name)
-            for name in listed(self.immutable if immutable is None else immutable)
-        ]
-        return asking.explain(asking.query(X, concepts, scores), threshold, fixed)
+        return np.asarray(self._engine(X, concepts, scores, scored=False).world.predicted)
 
     def attributions(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
         """Rows × concepts: Σ over the values of |P(y | do(value)) − P(y)|. y is the decided class."""
-        return self._ready().attributions(self._ready().query(X, concepts, scores))
-
-    def effects(
-        self,
-        X: Any,
-        *,
-        concepts: Any = None,
-        scores: Any = None,
-        scale: str = "probability",
-        sample_weight: Any = None,
-    ) -> pd.DataFrame:
-        """The mean effect of each value against the concept's reference value, with a 90% interval.
-
-        A "total" effect lets descendants follow, and a "direct" one holds the other concepts. `scale` is
-        "probability", "log-odds", or "threshold" for the share of rows that are given the class.
-        """
-        query, threshold = (
-            self._ready().query(X, concepts, scores),
-            check_threshold(self.threshold, len(self.classes_)),
-        )
-        return self._ready().effects(query, scale, threshold, weights_of(sample_weight, query.rows.source))
+        return attributions(self._fit, self._engine(X, concepts, scores))
 
     def evidence(self, X: Any, *, concepts: Any = None, scores: Any = None) -> Evidence:
         """The arrays that `whybox.audit` judges."""
-        return gather(self._ready(), self._ready().query(X, concepts, scores))
-
-    def rename(self, mapping: Mapping[str, str]) -> Self:
-        asking = self._ready()
-        names, old = check_renaming(self.concept_names_, mapping), asking.fitted.vocabulary
-        if SCORE in names:
-            raise WhyboxError(f"{SCORE!r} stands for the model's score in graphs. Choose another name.")
-        self.immutable = [names[old.position(name)] for name in listed(self.immutable)]
-        graph = nx.relabel_nodes(asking.fitted.graph, dict(mapping))
-        fitted = replace(asking.fitted, vocabulary=Vocabulary(names, old.values), graph=graph)
-        return self._adopt(fitted, asking.box, asking.given_editor)
+        return gather(self._fit, self._engine(X, concepts, scores))
 
     def provenance(self) -> dict[str, Any]:
-        fitted = self._ready().fitted
-        idle = PUBLISHED_ONLY if self.mechanism == "discrete" else DEFAULT_ONLY
+        idle = METHOD_ARGUMENTS.difference(type(self._fit.causal).arguments)
         return {
             "explainer": "ConceptSCM",
-            **fitted.provenance,
-            "held-out rows": len(fitted.holdout),
+            **self._fit.provenance,
+            "held-out rows": len(self.holdout_),
             "settings": {name: each for name, each in self._settings().items() if name not in idle},
         }
 
-    def to_state(self) -> State:
-        box = self._ready().box
-        blackbox = box.to_state() if box else self._box_state
-        return {"settings": self._settings(), "fitted": packed(self._ready().fitted), "blackbox": blackbox}
-
     @classmethod
     def from_state(
-        cls, state: State, model: Any = None, encoder: Encoder | None = None, editor: Any = None
+        cls, state: State, model: Any = None, encoder: Encoder | None = None, editor: Editor | None = None
     ) -> Self:
-        fitted = unpacked(state["fitted"])
-        explainer = cls(model, fitted.graph.copy(), encoder=encoder, editor=editor, **state["settings"])
-        explainer._box_state, box = state["blackbox"], None
-        if model is not None:
-            box = BlackBox.from_state(state["blackbox"], model) if state["blackbox"] else BlackBox.wrap(model)
-        return explainer._adopt(fitted, box, editor if max(fitted.editor_places) >= 0 else None)
+        explainer = cls._restored(state, model, encoder=encoder, editor=editor)
+        explainer.graph = explainer.graph_.copy()
+        return explainer
+
+    def _method(self) -> type[StructuralModel]:
+        """The mechanism's class. An argument that it would ignore is refused, or warned of."""
+        if not isinstance(self.mechanism, str) or self.mechanism not in METHODS:
+            raise unknown("mechanism", self.mechanism, METHODS)
+        method, defaults = METHODS[self.mechanism], signature(ConceptSCM).parameters
+        for name in sorted(METHOD_ARGUMENTS.difference(method.arguments)):
+            if as_list(getattr(self, name)) != as_list(defaults[name].default):
+                others = " or ".join(repr(key) for key, each in METHODS.items() if name in each.arguments)
+                message = f"{method.title} takes no {name}=, which belongs to mechanism={others}."
+                if name in ("independence", "context", "editor"):
+                    raise WhyboxError(f"{message} Leave it out, or choose that mechanism.")
+                warn(f"{message} It is ignored.")
+        return method
 
     def _settings(self) -> dict[str, Any]:
         settings = {name: packed(getattr(self, name)) for name in STORED}
-        return settings | {"context": listed(self.context), "immutable": listed(self.immutable)}
+        return settings | {"context": as_list(self.context), "immutable": as_list(self.immutable)}
 
-    def _adopt(self, fitted: Fitted, box: BlackBox | None, editor: Any) -> Self:
-        names, values = fitted.vocabulary.names, fitted.vocabulary.values
-        self.concept_names_ = list(names)
+    def _renamed(self, vocabulary: Vocabulary) -> NamedFit:
+        """The arguments that name concepts follow, so that a clone fits on labels with the new names."""
+        if SCORE in vocabulary.names:
+            raise WhyboxError(f"{SCORE!r} stands for the model's score in graphs. Choose another name.")
+        old = self._fit.vocabulary
+        graph = nx.relabel_nodes(self._fit.graph, dict(zip(old.names, vocabulary.names, strict=True)))
+        self.immutable = [vocabulary.names[old.position(name)] for name in as_list(self.immutable)]
+        if isinstance(self.graph, list | tuple):
+            names = dict(zip([*old.names, SCORE], [*vocabulary.names, SCORE], strict=True))
+            self.graph = [(names[cause], names[effect]) for cause, effect in pairs(self.graph, list(names))]
+        elif not is_learner(self.graph):
+            self.graph = graph.copy()
+        return replace(self._fit, vocabulary=vocabulary, graph=graph)
+
+    def _adopt(self, fit: NamedFit, box: BlackBox | None) -> Self:
+        names, values = fit.vocabulary.names, fit.vocabulary.values
         self.concept_values_ = {name: list(values[k]) for k, name in enumerate(names)}
-        self.references_ = {name: values[k][fitted.references[k]] for k, name in enumerate(names)}
-        self.classes_ = np.array(
-            fitted.classes, dtype=object if len(set(map(type, fitted.classes))) > 1 else None
-        )
-        self.blackbox_ = box
-        self.graph_ = fitted.graph.copy()
-        self.feature_names_in_ = list(fitted.reader.table.template) if fitted.reader.kind == "frame" else None
-        image_format = fitted.reader.image_format
-        self.format_ = ImageFormat.from_state(image_format) if image_format else None
-        self.holdout_ = fitted.holdout
-        self.completeness_ = fitted.figures["completeness"]
-        self.unreliable_ = {
-            name: reason for name, reason in zip(names, fitted.reasons, strict=True) if reason
-        }
-        self.notes_ = list(fitted.notes)
-        self._asking = Asking(fitted, self.classes_, box, self.encoder, editor)
-        return self
-
-    def _ready(self) -> Asking:
-        if not hasattr(self, "_asking"):
-            raise WhyboxError("This ConceptSCM is not fitted yet. Call fit(X, concepts) first.")
-        return self._asking
+        self.references_ = {name: values[k][fit.references[k]] for k, name in enumerate(names)}
+        self.graph_, self.completeness_ = fit.graph.copy(), fit.completeness
+        self.unreliable_, self.notes_ = fit.unreliable, list(fit.notes)
+        return super()._adopt(fit, box)

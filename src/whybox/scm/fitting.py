@@ -1,179 +1,157 @@
 """The steps of a fit: teach the concepts, fill in labels, settle the graph, fit equations and edits."""
 
-import hashlib
 import sys
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
-import networkx as nx
 import numpy as np
 
-from whybox.blackbox import BlackBox
-from whybox.concepts.labels.columns import editor_places
+from whybox.asking.engine import Model
+from whybox.asking.flows import own_flows, representative
 from whybox.concepts.labels.editing import fit_table_edits
 from whybox.concepts.labels.extrapolation import extrapolated
+from whybox.concepts.labels.given_editor import editor_places
 from whybox.concepts.labels.imputation import Imputer, samples_of
+from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.reliability import doubts, is_selected, without_scarce
 from whybox.concepts.labels.teacher import Teacher, fit_teacher
 from whybox.errors import warn
-from whybox.graph import SCORE, rivals
 from whybox.maths.additive import Sample
 from whybox.metrics.independence import denied_independence
-from whybox.outputs.classes import Link
-from whybox.scm.discrete.model import DiscreteModel, fit_surrogate
-from whybox.scm.figures import held_out_figures, misread
-from whybox.scm.fitted import Fitted
+from whybox.metrics.scores import r_squared
+from whybox.protocols import Editor
+from whybox.scm.discrete.outcome import fit_outcome
+from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import edge_strengths, given_graph, learned_graph
-from whybox.scm.published.diconstruct import Layout
-from whybox.scm.published.model import Published, fit_published
-from whybox.scm.settings import STORED, check_threshold, listed
+from whybox.scm.protocol import Lesson, StructuralModel
+from whybox.scm.settings import Settings
 from whybox.scm.support import Support
 from whybox.scm.training_rows import TrainingRows
-from whybox.training import Checkpoint, device_from
-
-MOST_RIVALS = 6
+from whybox.training import device_from
 
 
 def fit(
-    settings: Any, box: BlackBox | None, editor: Any, data: TrainingRows, rng: np.random.Generator
-) -> Fitted:
-    vocabulary, train, default = data.vocabulary, data.train, settings.mechanism == "discrete"
-    names, sizes, link = vocabulary.names, vocabulary.sizes, Link.of(train.scores)
-    check_threshold(settings.threshold, len(data.classes))
-    for name in listed(settings.immutable):
+    method: type[StructuralModel],
+    settings: Settings,
+    model: Model | None,
+    editor: Editor | None,
+    data: TrainingRows,
+    rng: np.random.Generator,
+) -> NamedFit:
+    vocabulary, train, names = data.vocabulary, data.train, data.vocabulary.names
+    data.output.deciding_at(settings.threshold)
+    for name in settings.immutable:
         vocabulary.position(name)
     graph, places = given_graph(settings.graph, names), editor_places(editor, names)
     exact = np.isin(np.arange(len(names)), [each.concept for each in data.columns])
     selected = not exact.all() and is_selected(train.labels[:, ~exact], train.scores)
     exact |= (np.array(places) >= 0) & hasattr(editor, "transform")
-    teacher, crossed, samples = _filled(settings, data, link, selected, rng)
-    reasons, doubtful = doubts(vocabulary, train.labels, crossed, exact)
-    samples = without_scarce(samples, train.labels, graph, names, rng)
-    notes = _notes(
-        data, selected, box is not None and default and (data.reader.tabular or editor is not None)
+    _say(settings, "Learning to read the concepts")
+    teacher, crossed = _taught(data, selected, device_from(settings.device), rng)
+    bootstraps = settings.n_bootstraps if "n_bootstraps" in method.arguments else 0
+    samples = without_scarce(
+        _filled(data, crossed, selected, bootstraps, rng), train.labels, graph, names, rng
     )
+    reasons, doubtful = doubts(vocabulary, train.labels, crossed, exact)
+    notes = _notes(data, selected, bool(model and method.edits and (data.encoding.own_columns or editor)))
     for name, reason in zip(names, reasons, strict=True):
         if reason:
             warn(f"{name!r} gets no confident effect: {reason}.")
     if graph is None:
         _say(settings, "Learning the graph")
-        graph = learned_graph(settings.graph or "pc", data, samples[0], selected, settings.n_jobs, rng)
+        graph = learned_graph(str(settings.graph or "pc"), data, samples[0], selected, settings.n_jobs, rng)
     _say(settings, "Fitting the causal model")
-    causal: DiscreteModel | Published
-    edits = None
-    if default:
-        causal = fit_surrogate(graph, rivals(graph, MOST_RIVALS, rng), names, sizes, samples, train.scores)
-    else:
-        causal = _published(settings, data, graph, crossed)
-    if default and teacher and crossed is not None and data.reader.tabular and box and editor is None:
-        edits = fit_table_edits(data, samples[0], teacher, crossed, rng)
-    return Fitted(
+    known, edits = train.labels >= 0, None
+    misread = ((crossed.argmax(axis=2) != train.labels) & known).sum(axis=0) / known.sum(axis=0).clip(1)
+    causal = method.fit(Lesson(settings, data, graph, samples, crossed, misread * ~exact, rng))
+    if data.encoding.own_columns and editor is None:
+        concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
+        edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], data.context, rng)
+    fitted = NamedFit(
+        modality=data.modality,
+        output=data.output,
         vocabulary=vocabulary,
-        classes=data.classes.tolist(),
-        reader=data.reader,
+        causal=causal,
+        references=np.array([_reference(each, samples[0], k) for k, each in enumerate(vocabulary.values)]),
+        flows=np.zeros(0),
+        holdout=data.held.positions,
+        doubtful=doubtful,
+        encoding=data.encoding,
         context=data.context,
         columns=data.columns,
+        teacher=teacher,
+        edits=edits,
+        editor=editor,
         editor_places=places,
-        teacher=teacher if default else None,
         graph=graph,
         strength=edge_strengths(graph, names, samples[0].codes),
-        causal=causal,
-        link=link,
-        edits=edits,
-        support=Support.of(data.reader.table, train.rows.values, train.weights, samples[0], sizes),
-        references=np.array(
-            [_reference(values, samples[0], k) for k, values in enumerate(vocabulary.values)]
-        ),
+        support=Support.of(data.encoding.features, train.values, train.weights, samples[0], vocabulary.sizes),
         reasons=reasons,
-        doubtful=doubtful,
-        misread=misread(train.labels, crossed) * ~exact,
         selected=selected,
-        holdout=data.held.positions,
-        figures=held_out_figures(data, teacher, causal, samples[0], link),
-        denied=list(
-            (0.0, 0, 0) if selected else denied_independence(graph, names, train.labels, train.context)
-        ),
+        completeness=np.nan,
+        denied=(0.0, 0, 0) if selected else denied_independence(graph, names, train.labels, train.context),
         notes=notes,
-        provenance={"rows": len(train.labels), "labelled rows": int((train.labels >= 0).any(axis=1).sum())},
+        provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
     )
+    flows = _flows(fitted, model, data, samples[0])
+    return replace(fitted, flows=flows, completeness=_completeness(fitted, data, samples[0]))
 
 
-def _say(settings: Any, step: str) -> None:
+def _say(settings: Settings, step: str) -> None:
     if settings.verbose:
         print(step, file=sys.stderr)
 
 
-def _filled(
-    settings: Any, data: TrainingRows, link: Link, selected: bool, rng: np.random.Generator
-) -> tuple[Teacher | None, np.ndarray | None, list[Sample]]:
-    """The teacher, its cross-fitted logits, and the training rows with every label filled in."""
-    train, sizes, default = data.train, data.vocabulary.sizes, settings.mechanism == "discrete"
-    if not default and (train.labels >= 0).all():
-        return None, None, [Sample(np.arange(len(train.labels)), train.labels, train.context, train.weights)]
-    _say(settings, "Learning to read the concepts")
+def _taught(
+    data: TrainingRows, selected: bool, device: str, rng: np.random.Generator
+) -> tuple[Teacher, np.ndarray]:
+    """The teacher, and its cross-fitted logits."""
+    train, owners = data.train, data.encoding.features.owners
     # A column needs a teacher only for its gaps, and that one must do without the column.
     hidden = {
-        each.concept: (data.reader.table.owners == each.feature) | (train.labels[:, each.concept] >= 0).all()
-        for each in data.columns
+        e.concept: (owners == e.feature) | (train.labels[:, e.concept] >= 0).all() for e in data.columns
     }
-    device = device_from(settings.device)
-    teacher, crossed = fit_teacher(train.design, train.labels, sizes, train.weights, hidden, device)
-    if selected:
-        columns = np.isin(data.reader.table.owners, [each.feature for each in data.columns])
-        teacher, crossed = extrapolated(
-            teacher, crossed, train.design, train.labels, train.weights, columns, rng
-        )
+    taught = fit_teacher(train.design, train.labels, data.vocabulary.sizes, train.weights, hidden, device)
+    if not selected:
+        return taught
+    columns = np.isin(owners, [each.feature for each in data.columns])
+    return extrapolated(*taught, train.design, train.labels, train.weights, columns, rng)
+
+
+def _filled(
+    data: TrainingRows, crossed: np.ndarray, selected: bool, bootstraps: int, rng: np.random.Generator
+) -> list[Sample]:
+    train = data.train
     # Labels on alerts say nothing of how they vary with the score among the other rows.
-    linked = link(train.scores)[:, 1 : 1 if selected else 9]
+    linked = data.output.link(train.scores)[:, 1 : 1 if selected else 9]
     extra = (linked - linked.mean(axis=0)) / (linked.std(axis=0) + 1e-9)
-    imputer = Imputer(train.labels, sizes, crossed, extra, selected)
-    return (
-        teacher,
-        crossed,
-        samples_of(imputer, train.context, train.weights, settings.n_bootstraps * default, rng),
-    )
+    imputer = Imputer(train.labels, data.vocabulary.sizes, crossed, extra, selected)
+    return samples_of(imputer, train.context, train.weights, bootstraps, rng)
 
 
-def _published(settings: Any, data: TrainingRows, graph: nx.DiGraph, crossed: np.ndarray | None) -> Published:
-    train, nodes, local = data.train, [*data.vocabulary.names, SCORE], settings.mechanism == "local"
-    layout = Layout(
-        features=train.design.shape[1],
-        sizes=[*data.vocabulary.sizes.tolist(), len(data.classes)],
-        parents=[sorted(map(nodes.index, graph.predecessors(node))) for node in nodes],
-        order=[nodes.index(node) for node in nx.lexicographical_topological_sort(graph, key=nodes.index)],
-        shared_layers=int(settings.shared_layers),
-        concept_layers=int(settings.concept_layers),
-        local=local,
-        local_score=local and bool(settings.local_score),
+def _flows(fitted: NamedFit, model: Model | None, data: TrainingRows, sample: Sample) -> np.ndarray:
+    train = data.train
+    rows = representative(
+        train.scores, sample.codes[: len(train.scores)], train.weights, data.modality.sample
     )
-    codes = (
-        train.labels if crossed is None else np.where(train.labels >= 0, train.labels, crossed.argmax(axis=2))
-    )
-    checkpoint = None
-    if settings.checkpoint is not None:
-        described = repr([layout, [getattr(settings, name) for name in STORED]]).encode()
-        content = b"".join(each.tobytes() for each in (train.design, codes, train.scores, train.weights))
-        checkpoint = Checkpoint(Path(settings.checkpoint), hashlib.sha256(described + content).hexdigest())
-    return fit_published(
-        layout,
-        train.design,
-        codes,
-        train.scores,
-        train.weights,
-        independence=float(settings.independence),
-        concept_weight=float(settings.concept_weight),
-        clamp=float(settings.clamp),
-        device=device_from(settings.device),
-        checkpoint=checkpoint,
-        title="DiConStruct" if settings.verbose else None,
-    )
+    query = fitted.query(train.inputs.take(rows), train.labels[rows], train.scores[rows])
+    return own_flows(fitted.engine(query, model), np.arange(len(rows)), sample.codes, sample.weights)
 
 
-def _reference(values: list[Any], sample: Sample, concept: int) -> int:
+def _completeness(fitted: NamedFit, data: TrainingRows, sample: Sample) -> float:
+    """R² of the held-out rows' linked scores, from their concepts alone."""
+    held, sizes, link = data.held, data.vocabulary.sizes, data.output.link
+    read = fitted.causal.logits(fitted.teacher, held.design, held.scores).argmax(axis=2)
+    alone = replace(sample, context=sample.context[:, :0])
+    plain = fit_outcome(list(range(len(sizes))), sizes, [alone], link(data.train.scores))
+    predicted = plain(np.where(held.labels >= 0, held.labels, read), held.context[:, :0])[:, 0]
+    return r_squared(predicted, link(held.scores), held.weights)
+
+
+def _reference(values: list[object], sample: Sample, concept: int) -> int:
     return 0 if values == [0, 1] else int(np.bincount(sample.codes[:, concept], sample.weights).argmax())
 
 
-def _notes(data: TrainingRows, selected: bool, on_box: bool) -> list[str]:
+def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
     notes = []
     if len(data.train.labels) < data.available:
         notes.append(
@@ -186,6 +164,6 @@ def _notes(data: TrainingRows, selected: bool, on_box: bool) -> list[str]:
             "Concept accuracy describes the labelled rows; every other figure describes all rows."
         )
         warn(notes[-1])
-    if not on_box:
+    if not on_model:
         notes.append("What-ifs are measured on the surrogate, and not checked on the black box.")
     return notes

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -21,9 +20,13 @@ CONTEXT_BINS = 5
 GRAPH_BOOTSTRAPS = 10
 
 
-def given_graph(source: Any, names: list[str]) -> nx.DiGraph | None:
+def is_learner(source: object) -> bool:
+    return source is None or (isinstance(source, str) and bool(learner_named(source)))
+
+
+def given_graph(source: object, names: list[str]) -> nx.DiGraph | None:
     """The checked graph, or None if `source` asks for one to be learned."""
-    if source is None or (isinstance(source, str) and learner_named(source)):
+    if is_learner(source):
         return None
     if isinstance(source, str) and not Path(source).suffix:
         raise unknown("graph learner", source, LEARNERS)
@@ -58,7 +61,7 @@ def learned_graph(
     frame = pd.DataFrame(np.where(codes >= 0, codes, np.nan), columns=names)
     # A covariate that drives two concepts would pass for an edge between them, so it is a node too.
     bins = 2 if learner_named(method) in ("lingam", "notears") else CONTEXT_BINS
-    covariates = {f"context {at}": _binned(data.train.rows.values[:, at], bins) for at in data.context}
+    covariates = {f"context {at}": _binned(data.train.values[:, at], bins) for at in data.context}
     # A test given a barely labelled concept has no rows to reject with, and would cut true edges.
     enough = (data.train.labels >= 0).sum(axis=0) >= FEWEST_ROWS
     varied = [name for k, name in enumerate(names) if enough[k] and frame[name].iloc[rows].nunique() > 1]

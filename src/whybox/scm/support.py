@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from whybox.maths.additive import Sample
-from whybox.modalities.table.features import DATE_PARTS, Features
+from whybox.modalities.features import DATE_PARTS, Features
+from whybox.tags import stored
 
 BINS = 8
 FEWEST_ROWS = 3
 
 
+@stored("support")
 @dataclass(frozen=True)
 class Support:
     edges: np.ndarray  # features × bin edges

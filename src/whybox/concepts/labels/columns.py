@@ -1,4 +1,4 @@
-"""Where a row's concepts come from: a label, a column of the table, a discovery, or else the teacher."""
+"""Concepts that are themselves a column of the table."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +8,11 @@ import pandas as pd
 
 from whybox.data.concepts import Vocabulary
 from whybox.errors import WhyboxError
-from whybox.modalities.table.features import Features
+from whybox.modalities.features import Features
+from whybox.tags import stored
 
 
+@stored("concept-column")
 @dataclass(frozen=True)
 class ConceptColumn:
     """A concept that is a column of the table. `cells` holds each value as the table's feature has it."""
@@ -46,25 +48,3 @@ def concept_columns(vocabulary: Vocabulary, frame: pd.DataFrame, codes: np.ndarr
             codes[:, concept] = np.where(own >= 0, own, codes[:, concept])
             found[concept] = name
     return found
-
-
-def editor_of(editor: Any, concepts: Any) -> Any:
-    """The given editor, or else a discovery that is among the concepts."""
-    parts = concepts if isinstance(concepts, list | tuple) else [concepts]
-    editor = editor if editor is not None else next((part for part in parts if hasattr(part, "edit")), None)
-    if editor is not None and not hasattr(editor, "edit"):
-        raise WhyboxError(
-            f"Expected editor= to have edit(X, current, wanted), as a fitted ConceptDiscovery does; got "
-            f"{type(editor).__name__}."
-        )
-    return editor
-
-
-def editor_places(editor: Any, names: list[str]) -> list[int]:
-    """Each concept's place among the editor's own, which survives a renaming of either; -1 if it has none."""
-    if editor is None:
-        return [-1] * len(names)
-    own = list(getattr(editor, "concept_names_", names))
-    if not set(own) & set(names):
-        raise WhyboxError(f"The editor knows {own}, and none of the concepts {names}. Rename its concepts.")
-    return [own.index(name) if name in own else -1 for name in names]

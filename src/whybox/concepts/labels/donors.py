@@ -9,7 +9,8 @@ from scipy.stats import rankdata
 
 from whybox.concepts.labels.reliability import margins, separation
 from whybox.maths.hashing import uniform
-from whybox.modalities.table.features import Features
+from whybox.modalities.features import Features
+from whybox.tags import stored
 
 MOST_DONORS = 200
 TRIES = 6
@@ -23,6 +24,7 @@ Read = Callable[[np.ndarray], np.ndarray]
 """From a table's values to the teacher's logits."""
 
 
+@stored("donors")
 @dataclass(frozen=True)
 class Donors:
     concept: int

@@ -10,12 +10,14 @@ from whybox.maths.gumbel import draw, same_rank, transition
 from whybox.maths.hashing import uniform
 from whybox.maths.logits import fit_logits
 from whybox.maths.softmax import softmax
-from whybox.modalities.table.features import Features
+from whybox.modalities.features import Features
+from whybox.tags import stored
 
 SIGNIFICANCE = 3e-4  # a table of 50 features and 10 concepts then has a false link in one fit of seven
 SMALLEST_SHIFT = 0.05  # standard deviations; with enough rows everything is significant
 
 
+@stored("redraw")
 @dataclass(frozen=True)
 class Redraw:
     """A feature with few values, which changes as a concept does: by abduction."""
@@ -24,6 +26,7 @@ class Redraw:
     logits: Additive
 
 
+@stored("shifts")
 @dataclass(frozen=True)
 class Shifts:
     depends: np.ndarray  # concepts × features

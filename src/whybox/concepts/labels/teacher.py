@@ -13,9 +13,11 @@ import torch
 from whybox.concepts.labels.deep_teacher import SHAPE, fit_network
 from whybox.concepts.labels.linear_teacher import FOLDS, calibration, fit_linear
 from whybox.concepts.labels.network import NO_SUCH_VALUE, ExogenousNetwork
+from whybox.tags import stored
 from whybox.training import load_weights, weights_of
 
 
+@stored("teacher")
 @dataclass(frozen=True)
 class Teacher:
     sizes: np.ndarray

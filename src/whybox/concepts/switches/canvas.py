@@ -11,6 +11,7 @@ from torch import Tensor
 from whybox.concepts.switches.filters import blur, resize
 from whybox.concepts.switches.networks import Shape
 from whybox.data.images import Images
+from whybox.tags import stored
 
 MOST_VALUES = 3 * 32 * 32
 PAPER_SIDE = 32
@@ -18,6 +19,7 @@ PAPER_SIDE = 32
 CHUNK_VALUES = 2**24
 
 
+@stored("canvas")
 @dataclass(frozen=True)
 class Canvas:
     """On the canvas, 0 is the paper and 1 the strongest ink, whichever of the two is darker in the image."""

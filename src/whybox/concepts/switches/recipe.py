@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from whybox.tags import stored
 
+
+@stored("recipe")
 @dataclass(frozen=True)
 class Recipe:
     """Weights are relative to a reconstruction loss that is summed over the pixels of one image."""

@@ -11,6 +11,7 @@ from torch import Tensor
 from whybox.concepts.switches.canvas import Canvas, chunk_rows
 from whybox.concepts.switches.filters import blur, resize
 from whybox.concepts.switches.probe import Probe
+from whybox.tags import stored
 
 MOST_DONORS = 600
 MOST_PIXELS = 96 * 96
@@ -20,6 +21,7 @@ WINDOWS = 6  # per side
 MATCHED, PASTED = 0.1, 0.05
 
 
+@stored("textures")
 @dataclass(frozen=True, eq=False)
 class Textures:
     """Training images, as many for each pattern of switches."""

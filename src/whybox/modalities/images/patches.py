@@ -4,8 +4,10 @@ It is learned without labels. So it serves few labels as well as many, and cross
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 import torch
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
@@ -13,17 +15,23 @@ from torch import Tensor
 from torch.nn import functional
 
 from whybox.data.images import Images
+from whybox.modalities.features import Features
+from whybox.modalities.protocol import Inputs
+from whybox.tags import stored
 
 SIDE, PATCH, FILTERS, GRID, AXES = 48, 5, 48, 4, 192
 IMAGES_TO_LEARN_FROM = 3000
 AT_ONCE = 128
 
 
+@stored("patch-encoder")
 @dataclass(frozen=True)
 class PatchEncoder:
     filters: np.ndarray  # filters × channels × PATCH × PATCH, with the whitening folded in
     centre: np.ndarray
     axes: np.ndarray
+    features: Features
+    own_columns: ClassVar[bool] = False
 
     @classmethod
     def of(cls, images: Images, rng: np.random.Generator) -> "PatchEncoder":
@@ -34,12 +42,15 @@ class PatchEncoder:
         spread += 0.1 * spread.mean() + 1e-9
         count = min(AXES, max(len(images) // 4, 1))
         axes = randomized_svd((pooled - centre) / spread, count, random_state=0)[2]
-        return cls(filters, centre, (axes / spread).T)
+        found = (pooled - centre) @ (axes / spread).T
+        return cls(filters, centre, (axes / spread).T, Features.of(pd.DataFrame(found)))
 
-    def __call__(self, images: Images) -> np.ndarray:
+    def values(self, inputs: Inputs) -> np.ndarray:
+        images = inputs.source
         starts = range(0, max(len(images), 1), 8 * AT_ONCE)
         parts = (_pooled(images[start : start + 8 * AT_ONCE], self.filters) for start in starts)
-        return np.concatenate([(part - self.centre) @ self.axes for part in parts])
+        found = np.concatenate([(part - self.centre) @ self.axes for part in parts])
+        return self.features.values(pd.DataFrame(found))
 
 
 def _small(images: Images) -> Tensor:

@@ -8,8 +8,10 @@ import numpy as np
 from whybox.maths.additive import Additive, Sample
 from whybox.maths.logits import fit_logits
 from whybox.maths.softmax import softmax
+from whybox.tags import stored
 
 
+@stored("mechanism")
 @dataclass(frozen=True)
 class Mechanism:
     concept: int

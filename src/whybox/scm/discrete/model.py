@@ -1,192 +1,127 @@
-"""The fitted causal model, and what it says of an intervention before any row's own score is looked at."""
+"""The default causal model. A what-if keeps each concept's noise and the score's remainder."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
 
-import networkx as nx
 import numpy as np
-from scipy.special import stdtrit
 
-from whybox.graph import SCORE
-from whybox.maths.additive import Additive, Sample, look_up
-from whybox.maths.hashing import distinct, mix, row_keys
-from whybox.outputs.classes import Link
-from whybox.scm.discrete.mechanisms import Mechanism, fit_mechanism
-from whybox.scm.discrete.outcome import fit_expectation, fit_outcome
-from whybox.scm.discrete.propagation import Branches, propagate
+from whybox.asking.causal import Contrast, Counterfactuals, Outcomes
+from whybox.asking.query import Query
+from whybox.concepts.labels.teacher import Teacher
+from whybox.graph import rivals
+from whybox.maths.branches import branches_of, first_of
+from whybox.maths.hashing import distinct
+from whybox.maths.softmax import softmax
+from whybox.outputs import Output, unscaled
+from whybox.scm.discrete.equations import Equations, fit_equations
+from whybox.scm.discrete.propagation import propagate
+from whybox.scm.protocol import Lesson, StructuralModel
+from whybox.tags import stored
 
-LEVEL = 0.9
-MOST_TABLED_PATTERNS = 2048  # up to here every single change is worked out once, in under a second
-SOURCES_AT_ONCE = 4096
-MOST_EXPECTATION_CELLS = 2000  # Newton's method is cubic in these
+MOST_RIVALS = 6
+ROWS_FOR_SPREAD = 1000  # the bootstrap's spread needs fewer rows than the mean does
+ROWS_AT_ONCE = 250
+
+
+@stored("discrete-model")
+@dataclass(frozen=True)
+class DiscreteModel(StructuralModel):
+    equations: Equations
+    misread: np.ndarray  # the teacher's error rate on each concept
+    title = "Unlike the published method, the default"
+    arguments = ("context", "editor", "n_bootstraps")
+
+    @classmethod
+    def fit(cls, lesson: Lesson) -> Self:
+        vocabulary, scores, graph = lesson.rows.vocabulary, lesson.rows.train.scores, lesson.graph
+        others, linked = rivals(graph, MOST_RIVALS, lesson.rng), lesson.rows.output.link(scores)
+        equations = fit_equations(
+            graph, others, vocabulary.names, vocabulary.sizes, lesson.samples, scores, linked
+        )
+        return cls(equations, lesson.misread)
+
+    def reached(self, concepts: np.ndarray) -> np.ndarray:
+        return concepts @ self.equations.reach
+
+    def logits(self, teacher: Teacher | None, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
+        assert teacher is not None
+        return teacher.logits(design)
+
+    def noise(self, query: Query) -> np.ndarray:
+        """Each concept less what its mechanism expects."""
+        sizes = self.equations.sizes
+        noise = np.eye(sizes.max())[query.codes]
+        for each in self.equations.mechanisms:
+            noise[:, each.concept, : sizes[each.concept]] -= each(query.codes, query.context)[:, 0]
+        return noise
+
+    def abduct(self, query: Query, output: Output) -> Counterfactuals:
+        return _Abducted(query, output, self.equations, self.misread)
 
 
 @dataclass(frozen=True)
-class Outcomes:
-    """For each distinct question, its branches (laid end to end) and what holds for them together."""
-
-    counts: np.ndarray  # questions
-    changes: np.ndarray  # branches × concepts: the new code, or -1
-    weights: np.ndarray  # branches
-    shifts: np.ndarray  # branches × classes: the change in g
-    low: np.ndarray  # questions × classes: how far the mean shift may lie below its estimate
-    high: np.ndarray
-    carrier: np.ndarray  # questions: of the concepts that change in turn, the one that moves g most
-    carried: np.ndarray  # questions: the share of g's movement that is due to all those
-
-
-@dataclass(frozen=True)
-class DiscreteModel:
-    sizes: np.ndarray
-    mechanisms: list[Mechanism]
-    rivals: list[list[Mechanism]]  # those of other graphs that the data allow
-    outcome: Additive
-    link: Link
-    expectation: Additive | None  # a second reading of mean effects, to see how far the first can be off
-
-    @property
-    def quantile(self) -> float:
-        return float(stdtrit(self.outcome.fits - 2, (1 + LEVEL) / 2))
+class _Abducted(Counterfactuals):
+    equations: Equations
+    misread: np.ndarray
 
     @cached_property
-    def reach(self) -> np.ndarray:
-        """Concepts × concepts: the concept itself, and those below it in any of the graphs."""
-        reach = np.eye(len(self.sizes), dtype=bool)
-        for mechanisms in (self.mechanisms, *self.rivals):
-            own = np.eye(len(self.sizes), dtype=bool)
-            for each in mechanisms:
-                own[:, each.concept] |= own[:, each.parents].any(axis=1)
-            reach |= own
-        return reach
+    def base(self) -> np.ndarray:
+        return self.equations.outcome(self.query.codes, self.query.context)[:, 0]
 
     @cached_property
-    def _blanket(self) -> np.ndarray:
-        """The concepts whose values matter when one is set. Rows that agree on those share their work."""
-        needs = np.eye(len(self.sizes), dtype=bool)
-        for term in self.outcome.terms:
-            needs[np.ix_(term, term)] = True
-        blanket = self.reach @ needs
-        for each in (mechanism for graph in (self.mechanisms, *self.rivals) for mechanism in graph):
-            reaching = np.flatnonzero(self.reach[:, each.parents].any(axis=1))
-            blanket[np.ix_(reaching, np.array(each.parents, dtype=int))] = True
-        return blanket.astype(np.float32)
+    def predicted(self) -> np.ndarray:
+        return self.output.unlink(self.base)
 
-    @cached_property
-    def point(self) -> "DiscreteModel":
-        """The same without bootstraps and rival graphs, for questions that need no interval."""
-        outcome = replace(self.outcome, slopes=self.outcome.slopes[:, :1])
-        return replace(self, outcome=outcome, rivals=[])
+    def act(self, row: np.ndarray, do: np.ndarray, intervals: bool) -> tuple[Outcomes, np.ndarray]:
+        equations = self.equations if intervals else self.equations.point
+        return equations.outcomes(self.query.codes[row], do, self.query.context[row])
 
-    def keys(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray) -> np.ndarray:
-        matters = (do >= 0).astype(np.float32) @ self._blanket > 0
-        keys = mix(row_keys(codes * matters)) + row_keys(do)
-        return mix(keys) + row_keys(context) if context.shape[1] else keys
+    def predict(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        return self._moved(row, shifts[:, None])[:, 0]
 
-    def plan(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray) -> tuple[Outcomes, np.ndarray]:
-        """A plan, and each row's question in it."""
-        keys = self.keys(codes, do, context)
-        if self._table is not None:
-            known, plan = self._table
-            places = np.searchsorted(known, keys).clip(max=len(known) - 1)
-            if np.array_equal(known[places], keys):
-                return plan, places
+    def doubt(self, contrast: Contrast) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        some, weights, fits = (
+            np.flatnonzero(contrast.weights),
+            0 * contrast.weights,
+            self.equations.outcome.fits,
+        )
+        some = some[:: (len(some) - 1) // ROWS_FOR_SPREAD + 1]
+        weights[some] = contrast.weights[some] / contrast.weights[some].sum()
+        found = contrast.mean(partial(self._variations, contrast), weights, ROWS_AT_ONCE)
+        first, bootstraps, readings = np.split(found, [1, fits], axis=2)
+        # A misread row is moved from the wrong place, and may be off by as much as the effect itself.
+        predicted = contrast.weights @ (self.query.labels[:, contrast.concept] < 0)
+        reading = self.misread[contrast.concept] * predicted * contrast.effect
+        # As far as the edits fail, the black box may understate the effect that the equations see.
+        missed = min(contrast.missed, 1) * (first - contrast.effect[:, :, None])
+        gaps = np.concatenate([0 * first, readings - first, missed], axis=2)
+        spread = self.equations.quantile**2 * bootstraps.var(axis=2, ddof=1) + reading**2
+        return spread, gaps.min(axis=2), gaps.max(axis=2)
+
+    def _moved(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        return self.output.moved(self.before[row], self.base[row], shifts, self.query.scores is not None)
+
+    def _variations(self, contrast: Contrast, row: np.ndarray, do: np.ndarray) -> np.ndarray:
+        """Questions × variations × classes: the scaled scores' change under each fit, then each reading.
+
+        The readings are the rival graphs and, where the black box cannot be asked, the mean score in place
+        of the row's own remainder.
+        """
+        equations, codes, context = self.equations, self.query.codes[row], self.query.context[row]
+        keys, scale = equations.keys(codes, do, context), contrast.scale
         holders, places = distinct(keys)
-        return self._work_out(codes[holders], do[holders], context[holders], keys[holders]), places
-
-    def shifts(self, codes: np.ndarray, branches: Branches) -> np.ndarray:
-        """Branches × fits × classes."""
-        return self._shifts(codes, branches)[0]
-
-    @cached_property
-    def _table(self) -> tuple[np.ndarray, Outcomes] | None:
-        if len(self.outcome.slopes) or not 1 < np.prod(self.sizes, dtype=float) <= MOST_TABLED_PATTERNS:
-            return None
-        patterns = np.indices(self.sizes.tolist(), dtype=np.int8).reshape(len(self.sizes), -1).T
-        row, _, do = single_changes(patterns, self.sizes)
-        context = np.zeros((len(row), 0))
-        keys, holders = np.unique(self.keys(patterns[row], do, context), return_index=True)
-        return keys, self._work_out(patterns[row[holders]], do[holders], context[holders], keys)
-
-    def _work_out(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray, keys: np.ndarray) -> Outcomes:
-        parts = [
-            self._part(*(each[start : start + SOURCES_AT_ONCE] for each in (codes, do, context, keys)))
-            for start in range(0, max(len(codes), 1), SOURCES_AT_ONCE)
-        ]
-        return Outcomes(
-            *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Outcomes))
-        )
-
-    def _part(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray, keys: np.ndarray) -> Outcomes:
-        branches = propagate(self.mechanisms, codes, do, context, keys, self.outcome.fits)
-        shifts, shares = self._shifts(codes, branches)
-        means = branches.total(branches.weights[:, :, None] * shifts)
-        low, high = np.zeros((2, *means[:, 0].shape))
-        for mechanisms in self.rivals:
-            other = propagate(mechanisms, codes, do, context, keys, 1)
-            gap = other.total(other.weights * self.shifts(codes, other)[:, 0]) - means[:, 0]
-            low, high = np.minimum(low, gap), np.maximum(high, gap)
-        spread = self.quantile * means[:, 1:].std(axis=1, ddof=1) if self.outcome.fits > 1 else 0.0
-        shares = np.abs(branches.total(branches.weights[:, :1, None] * shares)).sum(axis=2)
-        indirect = shares * (do < 0)
-        kept = branches.weights[:, 0] > 0
-        source, new = branches.source[kept], branches.codes[kept]
-        return Outcomes(
-            counts=np.bincount(source, minlength=len(codes)),
-            changes=np.where(new != codes[source], new, np.int8(-1)),
-            weights=branches.weights[kept, 0],
-            shifts=shifts[kept, 0],
-            low=low - spread,
-            high=high + spread,
-            carrier=indirect.argmax(axis=1),
-            carried=indirect.sum(axis=1) / (shares.sum(axis=1) + 1e-12),
-        )
-
-    def _shifts(self, codes: np.ndarray, branches: Branches) -> tuple[np.ndarray, np.ndarray]:
-        """The change in g, and its split among the changed concepts (branches × concepts × classes)."""
-        old, new, fits = codes[branches.source], branches.codes, branches.weights.shape[1]
-        changed, classes = old != new, self.outcome.slopes.shape[2]
-        shifts, shares = np.zeros((len(old), fits, classes)), np.zeros((*old.shape, classes))
-        for term, table in zip(self.outcome.terms[1:], self.outcome.tables[1:], strict=True):
-            rows = np.flatnonzero(changed[:, term].any(axis=1))
-            step = look_up(table, term, new[rows], fits) - look_up(table, term, old[rows], fits)
-            shifts[rows] += step
-            owners = changed[rows][:, term]
-            shares[rows[:, None], term] += (owners / owners.sum(axis=1, keepdims=True))[:, :, None] * step[
-                :, :1
-            ]
-        return shifts, shares
-
-
-def single_changes(codes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each row and each value that it does not have: the row, the value's number, and the `do`."""
-    concept = np.repeat(np.arange(len(sizes)), sizes)
-    value = np.arange(len(concept)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    row, alternative = np.nonzero(codes[:, concept] != value)
-    do = np.where(concept[:, None] == np.arange(len(sizes)), value[:, None], -1).astype(np.int8)
-    return row, alternative, do[alternative]
-
-
-def fit_surrogate(
-    graph: nx.DiGraph,
-    rivals: Sequence[nx.DiGraph],
-    names: list[str],
-    sizes: np.ndarray,
-    samples: Sequence[Sample],
-    scores: np.ndarray,
-) -> DiscreteModel:
-    def parents(each: nx.DiGraph, node: str) -> list[int]:
-        return sorted(names.index(parent) for parent in each.predecessors(node))
-
-    def mechanisms(each: nx.DiGraph, used: Sequence[Sample]) -> list[Mechanism]:
-        # By position, not by the order in which the edges were given, so that equal graphs give equal fits.
-        order = nx.lexicographical_topological_sort(each, key=[*names, SCORE].index)
-        nodes = [node for node in order if node != SCORE and each.in_degree(node)]
-        return [fit_mechanism(names.index(node), parents(each, node), sizes, used) for node in nodes]
-
-    link = Link.of(scores)
-    outcome = fit_outcome(parents(graph, SCORE), sizes, samples, link(scores))
-    small = sum(each[..., 0, 1:].size for each in outcome.tables) <= MOST_EXPECTATION_CELLS
-    expectation = fit_expectation(outcome.terms, sizes, samples[0], scores) if small else None
-    others = [mechanisms(each, samples[:1]) for each in rivals]
-    return DiscreteModel(sizes, mechanisms(graph, samples), others, outcome, link, expectation)
+        asked, found = (codes[holders], do[holders], context[holders], keys[holders]), []
+        for turn, graph in enumerate([equations.mechanisms, *equations.rivals]):
+            branches = propagate(graph, *asked, 1 if turn else equations.outcome.fits)
+            ask, branch = branches_of(np.bincount(branches.source), places)
+            moved = self._moved(row[ask], equations.shifts(asked[0], branches)[branch])
+            changes = [scale(moved) - scale(self.before[row[ask]])[:, None]]
+            if not turn and not contrast.on_model and scale is unscaled and equations.expectation:
+                altered = (branches.codes != asked[0][branches.source])[branch]
+                patterns = np.where(altered, branches.codes[branch], codes[ask]), codes[ask]
+                new, old = (softmax(equations.expectation(each, context[ask])) for each in patterns)
+                changes.append(new - old)
+            weights = branches.weights[branch][:, :, None]
+            found += [np.add.reduceat(weights[:, : each.shape[1]] * each, first_of(ask)) for each in changes]
+        return np.concatenate(found, axis=1)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whybox.maths.branches import first_of, thin
 from whybox.maths.gumbel import transition
 from whybox.maths.hashing import distinct, mix, row_keys, uniform
 from whybox.scm.discrete.mechanisms import Mechanism
 
 MOST_BRANCHES = 64  # up to here the average is exact
 NEGLIGIBLE = 1e-9
-_UNITS = 2**36  # chances are summed as whole numbers, so that rounding cannot depend on the batch
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,6 @@ class Branches:
     def total(self, values: np.ndarray) -> np.ndarray:
         """The sum of `values` over each source's branches."""
         return np.add.reduceat(values, first_of(self.source), axis=0) if len(values) else values
-
-
-def first_of(source: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.concatenate([[True], source[1:] != source[:-1]]))
 
 
 def propagate(
@@ -76,24 +72,3 @@ def _chances(
     holders, groups = distinct(mix(keys) + row_keys(context) if context.shape[1] else keys)
     p, q = (mechanism(codes[holders], context[holders], fits) for codes in (old, new))
     return transition(p, q, old[holders, mechanism.concept])[groups]
-
-
-def thin(
-    source: np.ndarray, chance: np.ndarray, offsets: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which branches to keep so that no source has more than about `most`, and the factor on their weight.
-
-    Likely branches stay as they are. The others are sampled systematically, which leaves means unbiased.
-    """
-    light = (np.bincount(source)[source] > most) & (chance < 1 / most)
-    units = np.where(light, np.ceil(chance * _UNITS), 0).astype(np.int64)
-    starts = first_of(source)
-    reached = np.cumsum(units)
-    reached -= (reached - units)[starts][source]
-    total = np.add.reduceat(units, starts)
-    spacing = (np.maximum(total, 1) / np.maximum(np.ceil(total * most / _UNITS), 1))[source]
-    hits = np.floor(reached / spacing + offsets[source]) - np.floor(
-        (reached - units) / spacing + offsets[source]
-    )
-    kept = np.flatnonzero(~light | (hits > 0))
-    return kept, np.where(light, hits * spacing / np.maximum(units, 1), 1.0)[kept]

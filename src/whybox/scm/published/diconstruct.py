@@ -13,10 +13,12 @@ from torch.func import functional_call
 from torch.nn import functional
 
 from whybox.concepts.labels.network import ExogenousNetwork
+from whybox.tags import stored
 
 WIDTH = 64
 
 
+@stored("diconstruct-layout")
 @dataclass(frozen=True)
 class Layout:
     """The score is the last node, and `order` has parents first."""

@@ -1,33 +1,58 @@
-"""Training DiConStruct, and asking it the questions that the default is asked."""
+"""DiConStruct as a causal model. It keeps no remainder, and its what-ifs are not put to the black box."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from whybox.asking.query import Answers, Query
+from whybox.asking.causal import Counterfactuals, Outcomes
+from whybox.asking.query import Query
 from whybox.concepts.labels.network import NO_SUCH_VALUE
+from whybox.concepts.labels.teacher import Teacher
 from whybox.errors import WhyboxError
-from whybox.scm.discrete.counterfactuals import Scale
+from whybox.maths.softmax import softmax
+from whybox.outputs import Output
+from whybox.scm.protocol import Lesson, StructuralModel
 from whybox.scm.published.diconstruct import DiConStruct, Layout, with_base
-from whybox.training import Checkpoint, load_weights, train, weights_of
-
-STEPS, BATCH, RATE = 1500, 256, 0.005
-PATIENCE = 15  # checks without a gain, as in the authors' scripts
-AT_ONCE = 8192
+from whybox.scm.published.training import TRAINING, trained
+from whybox.tags import stored
+from whybox.training import load_weights, seeded, weights_of
 
 
+@stored("diconstruct")
 @dataclass(frozen=True)
-class Published:
+class Published(StructuralModel):
     layout: Layout
     weights: dict[str, np.ndarray]
     clamp: float
+    title = "The published method"
+    arguments = (*TRAINING, "checkpoint")
+    edits, soft = False, True
+
+    @classmethod
+    def fit(cls, lesson: Lesson) -> Self:
+        module = trained(lesson)
+        return cls(module.layout, weights_of(module), float(lesson.settings.clamp))
+
+    @property
+    def needs_scores(self) -> bool:
+        return self.layout.local_score
+
+    def logits(self, teacher: Teacher | None, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
+        return self.padded(self.nodes(design, scores))
+
+    def noise(self, query: Query) -> np.ndarray:
+        return softmax(self.padded(self.exogenous(query.design)))
+
+    def abduct(self, query: Query, output: Output) -> Counterfactuals:
+        return _Abducted(query, output, self)
 
     @cached_property
     def module(self) -> DiConStruct:
-        with torch.random.fork_rng(devices=[]):
+        with seeded(0):
             module = DiConStruct(self.layout)
         load_weights(module, self.weights)
         return module.double().requires_grad_(False)
@@ -55,72 +80,13 @@ class Published:
         return logits
 
 
-def fit_published(
-    layout: Layout,
-    design: np.ndarray,
-    codes: np.ndarray,
-    scores: np.ndarray,
-    weights: np.ndarray,
-    *,
-    independence: float,
-    concept_weight: float,
-    clamp: float,
-    device: str,
-    checkpoint: Checkpoint | None,
-    title: str | None,
-) -> Published:
-    module = DiConStruct(layout).to(device)
-    x, y, w = (
-        torch.tensor(each, dtype=torch.float32).to(device)
-        for each in (design, scores, weights / weights.mean())
-    )
-    labels, order = torch.tensor(codes).long().to(device), torch.randperm(len(x))
-    watched, used = order.tensor_split([min(max(len(x) // 8, 1), 4000)])
-
-    def fit_loss(rows: Tensor) -> tuple[Tensor, list[Tensor]]:
-        u = module.abduct(x[rows])
-        losses = module.fit_loss(module.predict(u, y[rows]), labels[rows], y[rows], concept_weight)
-        return (losses * w[rows]).mean(), u
-
-    def loss(_: int) -> Tensor:
-        value, u = fit_loss(used[torch.randint(len(used), (BATCH,))])
-        if not independence:
-            return value
-        dependence, telling = module.independence_losses(u)
-        return value + independence * dependence + telling
-
-    def validate() -> float:
-        value, u = fit_loss(watched)
-        # A divergence cannot be negative; an estimate that is shows only a discriminator lagging behind.
-        return float(
-            value + (independence * module.independence_losses(u)[0].clamp(min=0) if independence else 0)
-        )
-
-    train(
-        module,
-        loss,
-        STEPS,
-        rate=RATE,
-        decay=True,
-        validate=validate,
-        every=25,
-        patience=PATIENCE,
-        title=title,
-        checkpoint=checkpoint,
-    )
-    return Published(layout, weights_of(module), clamp)
-
-
 @dataclass(frozen=True)
-class PublishedWhatIfs:
-    """The counterpart of `Counterfactuals`. It keeps no remainder, and has no bootstrap and no edits."""
-
-    published: Published
-    query: Query
+class _Abducted(Counterfactuals):
+    model: Published
 
     @cached_property
     def nodes(self) -> list[Tensor]:
-        return self.published.nodes(self.query.design, self.query.scores)
+        return self.model.nodes(self.query.design, self.query.scores)
 
     @cached_property
     def predicted(self) -> np.ndarray:
@@ -130,22 +96,13 @@ class PublishedWhatIfs:
     def before(self) -> np.ndarray:
         return self.predicted
 
-    def measurable(self, concepts: np.ndarray) -> bool:
-        return False
-
-    def answer(self, row: np.ndarray, do: np.ndarray, on_box: bool, scale: Scale | None = None) -> Answers:
-        starts = range(0, max(len(row), 1), AT_ONCE)
-        return Answers.joined(
-            [self._answer(row[at : at + AT_ONCE], do[at : at + AT_ONCE], scale) for at in starts]
-        )
-
-    def _answer(self, row: np.ndarray, do: np.ndarray, scale: Scale | None) -> Answers:
+    def act(self, row: np.ndarray, do: np.ndarray, intervals: bool) -> tuple[Outcomes, np.ndarray]:
         scores = self.query.scores
-        nodes = self.published.nodes(self.query.design[row], None if scores is None else scores[row], do)
-        after = with_base(nodes[-1]).softmax(dim=1).numpy()
-        after = after if scale is None else scale(after)
-        logits = self.published.padded(nodes)
-        moved = np.abs(logits - self.published.padded([node[row] for node in self.nodes])).max(axis=2) > 1e-9
-        codes = np.where(do >= 0, do, np.where(moved, logits.argmax(axis=2), self.query.codes[row]))
-        nothing = np.zeros(len(row), dtype=int)
-        return Answers(after, after, after, codes, nothing == 0, nothing, nothing.astype(float))
+        nodes = self.model.nodes(self.query.design[row], None if scores is None else scores[row], do)
+        logits = self.model.padded(nodes)
+        moved = np.abs(logits - self.model.padded([node[row] for node in self.nodes])).max(axis=2) > 1e-9
+        changes = np.where(do >= 0, do, np.where(moved, logits.argmax(axis=2), -1))
+        return Outcomes.certain(changes, with_base(nodes[-1]).softmax(dim=1).numpy())
+
+    def predict(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        return shifts

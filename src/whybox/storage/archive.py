@@ -3,8 +3,8 @@
 import json
 import os
 import zlib
-from importlib import import_module
 from importlib.metadata import version
+from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
@@ -15,11 +15,17 @@ from safetensors import SafetensorError
 
 from whybox.data.atomic import replacing
 from whybox.data.limits import MAX_UNPACKED_DOCUMENT, check_unpacked
+from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
 from whybox.protocols import Explainer
+from whybox.scm import ConceptSCM
+from whybox.storage import format_1
 
-FORMAT = 1
-HOMES = {"ConceptDiscovery": "whybox.discovery", "ConceptSCM": "whybox.scm"}
+FORMAT = 2
+EXPLAINERS: dict[str, type[ConceptDiscovery | ConceptSCM]] = {
+    "discovery": ConceptDiscovery,
+    "scm": ConceptSCM,
+}
 UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError, SafetensorError)
 
 
@@ -41,20 +47,20 @@ def load(path: str | os.PathLike[str], model: Any = None, **callables: Any) -> A
 
 
 def kind_of(explainer: Any) -> str:
-    kind = next((each.__name__ for each in type(explainer).__mro__ if each.__name__ in HOMES), None)
+    kind = next((tag for tag, each in EXPLAINERS.items() if isinstance(explainer, each)), None)
     if kind is None:
         raise WhyboxError(
             f"Expected a ConceptDiscovery or ConceptSCM first, got a {type(explainer).__name__}."
         )
     if not hasattr(explainer, "concept_names_"):
-        raise WhyboxError(f"This {kind} is not fitted. Call fit first.")
+        raise WhyboxError(f"This {EXPLAINERS[kind].__name__} is not fitted. Call fit first.")
     return kind
 
 
 def restore(path: Any, kind: str, state: dict[str, Any], model: Any = None, **callables: Any) -> Any:
-    if set(callables) - ({"encoder", "editor"} if kind == "ConceptSCM" else set()):
-        raise WhyboxError(f"{path} holds a {kind}, which does not take {', '.join(callables)}.")
-    explainer = getattr(import_module(HOMES[kind]), kind)
+    explainer = EXPLAINERS[kind]
+    if callables.keys() - signature(explainer.from_state).parameters.keys():
+        raise WhyboxError(f"{path} holds a {explainer.__name__}, which does not take {', '.join(callables)}.")
     try:
         return explainer.from_state(state, model, **callables)
     except WhyboxError:
@@ -87,13 +93,16 @@ def read_run(path: str | os.PathLike[str]) -> Run:
                     f"{path} is in format {manifest['format']}, from a newer whybox; this one reads up to "
                     f"format {FORMAT}. Upgrade whybox."
                 )
-            if manifest["format"] < 1 or manifest["explainer"] not in HOMES:
-                raise KeyError("its format or explainer is unknown")
             arrays = safetensors.numpy.load(archive.read("arrays.safetensors"))
-        return Run(manifest["explainer"], *(_unpack(manifest[part], arrays) for part in ("state", "columns")))
+        kind, state, columns = (_unpack(manifest[part], arrays) for part in ("explainer", "state", "columns"))
+        if manifest["format"] == 1:
+            kind, state = format_1.migrated(kind, state)
+        if manifest["format"] < 1 or kind not in EXPLAINERS:
+            raise KeyError("its format or explainer is unknown")
+        return Run(kind, state, columns)
     except WhyboxError:
         raise
-    except (*UNREADABLE, TypeError) as error:
+    except (*UNREADABLE, TypeError, AttributeError, IndexError) as error:
         raise _damaged(path, error) from error
 
 

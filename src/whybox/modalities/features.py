@@ -11,12 +11,15 @@ from pandas.api import types
 from scipy.stats import skew
 
 from whybox.errors import WhyboxError
+from whybox.modalities.matching import converted, matched
+from whybox.tags import stored
 
 MOST_LEVELS = 12  # a column with no more numbers than this is edited among those that it has
 MOST_CATEGORIES = 30  # rarer ones are read as one, and never written
 DATE_PARTS = ("time", "hour", "weekday")
 
 
+@stored("feature")
 @dataclass(frozen=True)
 class Feature:
     """`kind` is "number", "integer", "level" (a few ordered numbers), "category", or one of `DATE_PARTS`."""
@@ -32,6 +35,7 @@ class Feature:
     gaps: bool = False
 
 
+@stored("features")
 @dataclass(frozen=True)
 class Features:
     """`values` has a column per feature, with a category's code. `design` is what a network reads."""
@@ -65,6 +69,25 @@ class Features:
             name: np.array([getattr(f, name) for f in self.features], kind) for name, kind in kinds.items()
         }
         return traits | {"numeric": np.isin(traits["kind"], ("number", "integer", "level"))}
+
+    def conform(self, frame: pd.DataFrame, by_name: bool) -> pd.DataFrame:
+        """The fit's columns in the fit's order, with its categories and dates."""
+        columns = self.template.columns
+        if not frame.columns.equals(columns):
+            frame = matched(frame, columns, by_name)
+        for name, dtype in self._special.items():
+            if frame[name].dtype != dtype or isinstance(dtype, pd.CategoricalDtype):
+                frame = frame.copy(deep=False)
+                frame[name] = converted(frame[name], dtype)
+        return frame
+
+    @cached_property
+    def _special(self) -> dict[Any, Any]:
+        return {
+            name: dtype
+            for name, dtype in self.template.dtypes.items()
+            if isinstance(dtype, pd.CategoricalDtype) or types.is_datetime64_any_dtype(dtype)
+        }
 
     def values(self, frame: pd.DataFrame) -> np.ndarray:
         numeric = self.trait("numeric")
@@ -106,15 +129,23 @@ class Features:
         hot = [np.full(len(self.features[at].levels), at) for at in np.flatnonzero(category)]
         return np.concatenate([np.flatnonzero(~category), np.flatnonzero(self.trait("gaps")), *hot])
 
+    def covariates(self, features: list[int], design: np.ndarray) -> np.ndarray:
+        """These features' columns of `design`, and a bend for each number: few risks are straight in age."""
+        if not features:
+            return design[:, :0]
+        first = [int(np.argmax(self.owners == at)) for at in features if len(self.features[at].levels) != 2]
+        bent = design[:, [column for column in first if self.trait("numeric")[self.owners[column]]]]
+        return np.hstack([design[:, np.isin(self.owners, features)], np.sqrt(1 + bent**2) - 1.35])
+
     def written(
-        self, frame: pd.DataFrame, rows: np.ndarray, old: np.ndarray, new: np.ndarray
+        self, frame: pd.DataFrame, rows: np.ndarray, values: np.ndarray, new: np.ndarray
     ) -> pd.DataFrame:
-        """These `rows` of `frame`, with each cell replaced in which `new` differs from `old`."""
+        """These `rows` of `frame`, with each cell replaced in which `new` differs from its `values`."""
         plain = self.trait("numeric").all() and (frame.dtypes == np.float64).all()
         if plain and len(self.features) == frame.shape[1] and frame.columns.equals(self.template.columns):
             return pd.DataFrame(new, frame.index[rows], frame.columns, copy=False)
         result = frame.take(rows)
-        changed = (new != old) & ~np.isnan(new)
+        changed = (new != values[rows]) & ~np.isnan(new)
         for at in np.flatnonzero(changed.any(axis=0)).tolist():
             name, cells = self.name(at), changed[:, at]
             result[name] = _put(self.features[at], result[name], cells, new[cells, at])

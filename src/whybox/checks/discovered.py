@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from whybox.checks.images_figures import Discoverer, measure
+from whybox.checks.discovered_figures import measure
+from whybox.checks.restating import restating
+from whybox.protocols import Discoverer
 from whybox.results import SEVERITIES, Audit, Check, Finding
 
 ALIGNED = "Crop and centre the images, so that a part is in much the same place in each, and fit again."
@@ -16,7 +18,7 @@ TINY = 0.3
 REPRODUCED = 0.5
 # An edit with this share of its change alike in every pixel is a tint.
 EVEN = 0.9
-FEW_IMAGES = 50
+FEW_INPUTS = 50
 
 
 @dataclass(frozen=True)
@@ -40,21 +42,21 @@ RULES = (
         "Does the model give the predicted class when a concept is flipped?",
         "control", "the same change in the wrong place",
         "The model gave the predicted class on only {:.0%} of the edits.",
-        "Trust only the single sentences, each of which was checked. Fit again with more images or queries.",
+        "Trust only the single sentences, each of which was checked. Fit again with more {noun}s or queries.",
     ),
     Rule(
         "agreement", "concepts-miss-something", 0.85, 0.7,
-        "Do an image's concepts tell which class the model gives it?",
+        "Do the concepts tell which class the model gives each {noun}?",
         "majority", "always the commonest class",
-        "The concepts tell the model's class for only {:.0%} of the images, so it uses something else too.",
-        f"Leave n_concepts at \"auto\", or raise it. {ALIGNED}",
+        "The concepts tell the model's class for only {:.0%} of the {noun}s, so it uses something else too.",
+        'Leave n_concepts at "auto", or raise it. {aligned}',
     ),
     Rule(
         "without_reason", "no-reason", 0.35, 0.7,
-        "How many images have no flip that changes the answer?",
+        "How many {noun}s have no flip that changes the answer?",
         1.0, "no concepts at all",
-        "For {:.0%} of the images, no single flip changes the model's answer.",
-        "Such an image may have several sufficient reasons: try what_if on two concepts at once.",
+        "For {:.0%} of the {noun}s, no single flip changes the model's answer.",
+        "Such {noun}s may have several sufficient reasons: try what_if on two concepts at once.",
     ),
     Rule(
         "control", "unspecific", 0.4, 0.7,
@@ -75,7 +77,7 @@ RULES = (
         "Do other seeds find the same concepts?",
         1.0, "identical runs",
         "Runs with other seeds agree with each other at only {:.2f}.",
-        "Several sets of concepts fit this model, and this is one. More images make the choice steadier.",
+        "Several sets of concepts fit this model, and this is one. More {noun}s make the choice steadier.",
     ),
 )  # fmt: skip
 
@@ -86,24 +88,27 @@ CLASS_RULES = {
         "In the worst class, how many edits leave the answer as it was?",
         1.0, "no edit",
         "The model kept the class {label} on {:.0%} of the edits that lead out of it. " + MISSED,
-        "Look at the images of that class for what the edits leave untouched.",
+        "Look at the {noun}s of that class for what the edits leave untouched.",
     ),
     "unreached": Rule(
         "unreached", "concepts-miss-something", 0.8, 0.95,
         "In the worst class, how many edits that lead into it fail to get there?",
         1.0, "no edit",
         "The model refused the class {label} to {:.0%} of the edits that lead into it. " + MISSED,
-        "Look at the real images of that class for what the edits lack.",
+        "Look at the real {noun}s of that class for what the edits lack.",
     ),
 }  # fmt: skip
 
 
-def audit_images(explainer: Discoverer, X: Any) -> Audit:
-    figures = measure(explainer, X)
-    judged = list(_model(figures))
+def audit_discovered(explainer: Discoverer, X: Any) -> Audit:
+    figures, noun = measure(explainer, X), explainer._modality.noun
+    words = {"noun": noun, "aligned": ALIGNED if "images" in figures else ""}
+    judged = [*_model(figures, **words), *restating(figures.get("beyond_the_class", -1), noun)]
     if explainer.concept_names_:
         judged += [
-            _apply(rule, figures) for rule in (*RULES, *_class_rules(figures)) if rule.figure in figures
+            _apply(rule, figures, words)
+            for rule in (*RULES, *_class_rules(figures))
+            if rule.figure in figures
         ]
         judged += [_concept(explainer, index, figures) for index in range(len(explainer.concept_names_))]
     findings = [finding for _, finding in judged if finding] + list(_caveats(explainer, figures))
@@ -111,15 +116,15 @@ def audit_images(explainer: Discoverer, X: Any) -> Audit:
     return Audit(figures, tuple(check for check, _ in judged), tuple(findings))
 
 
-def _apply(rule: Rule, figures: dict[str, float]) -> tuple[Check, Finding | None]:
+def _apply(rule: Rule, figures: dict[str, float], words: dict[str, str]) -> tuple[Check, Finding | None]:
     value, sign = figures[rule.figure], 1 if rule.failure > rule.warning else -1
     baseline = figures.get(rule.baseline) if isinstance(rule.baseline, str) else rule.baseline
     finding = None
     if sign * value > sign * rule.warning:
         severity: Any = "failure" if sign * value > sign * rule.failure else "warning"
-        message = rule.message.format(value, label=rule.figure.partition("[")[2].removesuffix("]"))
-        finding = Finding(rule.code, severity, message, rule.advice, value, baseline)
-    return _judged(rule.figure, rule.question, value, baseline, rule.baseline_is, finding)
+        message = rule.message.format(value, label=rule.figure.partition("[")[2].removesuffix("]"), **words)
+        finding = Finding(rule.code, severity, message, rule.advice.format(**words).strip(), value, baseline)
+    return _judged(rule.figure, rule.question.format(**words), value, baseline, rule.baseline_is, finding)
 
 
 def _judged(
@@ -137,11 +142,11 @@ def _class_rules(figures: dict[str, float]) -> Iterator[Rule]:
             yield replace(rule, figure=figure)
 
 
-def _model(figures: dict[str, float]) -> Iterator[tuple[Check, Finding | None]]:
+def _model(figures: dict[str, float], noun: str, aligned: str) -> Iterator[tuple[Check, Finding | None]]:
     """Whether there was anything to explain."""
-    steady, predictable, finding = figures["repeatable"], figures["predictable"], None
+    steady, finding = figures["repeatable"], None
     if steady < STEADY:
-        message = f"Asked twice, the model gave the same class to only {steady:.0%} of the images."
+        message = f"Asked twice, the model gave the same class to only {steady:.0%} of the {noun}s."
         finding = Finding(
             "random-model", "failure", message, "Turn off its randomness, and fit again.", steady, 1.0
         )
@@ -150,20 +155,21 @@ def _model(figures: dict[str, float]) -> Iterator[tuple[Check, Finding | None]]:
     )
     if figures["concepts"] or finding:
         return
+    name = "predictable" if "predictable" in figures else "concepts"
     if figures["classes_answered"] == 1:
-        message = "The model gave every image the same class, so there is nothing to explain."
-        advice = (
-            "Check the preprocessing (scale, mean, std, layout), and that the images cover several classes."
-        )
-        finding = Finding("constant-model", "failure", message, advice, predictable, 0.0)
+        message = f"The model gave every {noun} the same class, so there is nothing to explain."
+        advice = f"Check the preprocessing, and that the {noun}s cover several classes."
+        finding = Finding("constant-model", "failure", message, advice, figures[name], 0.0)
     else:
         message = (
-            "No concept was found that changes the model's answers. Either they do not depend on the image, "
-            "or concepts miss something, such as a cue that has no fixed place."
+            "No concept was found that changes the model's answers. Either they do not depend on the "
+            f"{noun}, or concepts miss something, such as a cue that has no fixed place."
         )
-        finding = Finding("no-concepts", "failure", message, ALIGNED, predictable, 0.0)
-    question = "Can the model's answers be told from the images?"
-    yield _judged("predictable", question, predictable, 0.0, "chance", finding)
+        finding = Finding(
+            "no-concepts", "failure", message, aligned or f"Fit on more {noun}s.", figures[name], 0.0
+        )
+    question = f"Can the model's answers be told from the {noun}s?"
+    yield _judged(name, question, figures[name], 0.0, "chance", finding)
 
 
 def _concept(explainer: Discoverer, index: int, figures: dict[str, float]) -> tuple[Check, Finding | None]:
@@ -181,7 +187,7 @@ def _concept(explainer: Discoverer, index: int, figures: dict[str, float]) -> tu
     real, baseline, found = figures[f"reproduced[{name}]"] >= REPRODUCED, figures["witness_on_real"], None
     # What the model ignores keeps even a sound edit from looking like its new class, so it is left out.
     unlike = max(witness, figures[f"witness_where_used[{name}]"]) < LOW_WITNESS
-    instead_of_the_rest = index < explainer.record_.cues and bool(explainer.ignored_)
+    instead_of_the_rest = explainer.record_.is_cue[index] and bool(explainer.ignored_)
     if real and (unlike or size < TINY or figures[f"even[{name}]"] > EVEN or instead_of_the_rest):
         message = (
             f"Suspected shortcut: {label} alone changes {changed:.0%} of the answers. It is a cue found in "
@@ -204,10 +210,11 @@ def _caveats(explainer: Discoverer, figures: dict[str, float]) -> Iterator[Findi
     if explainer.blackbox_ is None:
         message = "No model was given, so the edits were judged by the surrogate that helped to make them."
         yield Finding("no-model", "warning", message, "Pass the model, to check them on the black box.")
-    if figures["images"] < FEW_IMAGES:
-        message = f"These figures rest on {figures['images']:.0f} images."
+    nouns = f"{explainer._modality.noun}s"
+    if figures[nouns] < FEW_INPUTS:
+        message = f"These figures rest on {figures[nouns]:.0f} {nouns}."
         yield Finding(
-            "few-images", "warning", message, "Audit on some hundreds.", figures["images"], FEW_IMAGES
+            f"few-{nouns}", "warning", message, "Audit on some hundreds.", figures[nouns], FEW_INPUTS
         )
     for trait in explainer.ignored_:
         yield Finding("ignored-trait", "note", str(trait), "Nothing needs doing.", trait.changed, 0.0)

@@ -1,0 +1,164 @@
+"""Answer questions: find the patterns that each leads to, edit the input to show them, and ask the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from whybox.asking.causal import CausalModel, Counterfactuals
+from whybox.asking.query import Query
+from whybox.concepts import Concepts
+from whybox.maths.branches import branches_of, first_of, thin
+from whybox.maths.hashing import distinct, mix, row_keys, uniform
+from whybox.modalities import Inputs
+from whybox.outputs import Output, Scale
+from whybox.results import SURROGATE
+
+MOST_EDITS = 16  # for one question; more branches than that are sampled
+QUESTIONS_AT_ONCE = 8192
+
+
+class Model(NamedTuple):
+    """What edited inputs are put to: the black box, or a fit's imitation of it."""
+
+    ask: Callable[[Inputs], np.ndarray]
+    measured_on: str
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A line for each question."""
+
+    after: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    codes: np.ndarray  # of the likeliest outcome
+    achieved: np.ndarray
+    carrier: np.ndarray  # these two are as in `Outcomes`
+    carried: np.ndarray
+
+
+@dataclass(frozen=True)
+class Engine:
+    """For the inputs of one query."""
+
+    concepts: Concepts
+    causal: CausalModel
+    world: Counterfactuals
+    model: Model | None
+    at_once: int  # edited inputs
+    watch: Callable[[np.ndarray, np.ndarray, Inputs], None] | None = None  # is shown each batch of edits
+
+    @property
+    def query(self) -> Query:
+        return self.world.query
+
+    @property
+    def output(self) -> Output:
+        return self.world.output
+
+    @property
+    def before(self) -> np.ndarray:
+        return self.world.before
+
+    def measurable(self, concepts: np.ndarray) -> bool:
+        """Can the model be asked about these? Every concept that may change with them must be editable."""
+        if self.model is None or not self.causal.edits:
+            return False
+        moving = self.causal.reached(np.isin(np.arange(len(self.concepts.sizes)), concepts))
+        return bool(self.concepts.editable[moving].all())
+
+    def measured_on(self, on_model: bool) -> str:
+        return self.model.measured_on if on_model and self.model else SURROGATE
+
+    def answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None = None) -> Answers:
+        """With `scale`, `after` is the mean of that function of the scores, and no interval is worked out."""
+        size = self.at_once if on_model else QUESTIONS_AT_ONCE
+        if len(row) <= size:
+            answers = self._answer(row, do, on_model, scale)
+        else:
+            # Questions share work only within a batch, so those with the same intervention go together.
+            order = np.argsort(row_keys(do), kind="stable")
+            parts = [self._answer(row[at], do[at], on_model, scale) for at in _batches(order, size)]
+            columns = (np.concatenate([getattr(part, e.name) for part in parts]) for e in fields(Answers))
+            back = np.argsort(order)
+            answers = Answers(*(column[back] for column in columns))
+        missed = np.flatnonzero(~answers.achieved)
+        if scale is None and len(missed) and self.world.predicted is not None:
+            # An edit that does not show its concept may understate it, so the surrogate gets a say.
+            guess = self.answer(row[missed], do[missed], on_model=False)
+            answers.lower[missed] = np.minimum(answers.lower[missed], guess.lower)
+            answers.upper[missed] = np.maximum(answers.upper[missed], guess.upper)
+        return answers
+
+    def measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The model's scores on each input edited to `new`; and the codes that those marked `read` show."""
+        assert self.model is not None
+        visible, old = self.concepts.visible, self.query.codes[row]
+        new, scores, shown = np.where(visible, new, old), self.before[row], np.full(old.shape, -1, np.int8)
+        altered = np.flatnonzero((new != old).any(axis=1))
+        holders, groups = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
+        looked = np.bincount(groups, read[altered], len(holders)) > 0
+        for part in _batches(np.arange(len(holders)), self.at_once):
+            at, some = altered[holders[part]], np.flatnonzero(looked[part])
+            edited = self.concepts.edit(self.query.inputs.take(row[at]), old[at], new[at])
+            scores[at] = self.model.ask(edited)
+            if len(some):
+                shown[at[some]] = np.where(visible, self.concepts.read(edited.take(some)), -1)
+            if self.watch:
+                self.watch(row[at], new[at], edited)
+        scores[altered], shown[altered] = scores[altered[holders][groups]], shown[altered[holders][groups]]
+        return scores, shown
+
+    def _answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None) -> Answers:
+        codes, before = self.query.codes[row], self.before[row]
+        if not len(row):
+            return Answers(before, before, before, codes, np.zeros(0, bool), np.zeros(0, int), np.zeros(0))
+        outcomes, places = self.world.act(row, do, intervals=scale is None)
+        ask, branch = branches_of(outcomes.counts, places)
+        weights = outcomes.weights[branch]
+        if on_model and outcomes.counts[places].max() > MOST_EDITS:
+            kept, factor = thin(ask, weights, uniform(self.query.keys[row] + row_keys(do), 0), MOST_EDITS)
+            ask, branch, weights = ask[kept], branch[kept], weights[kept] * factor
+        starts = first_of(ask)
+        top = np.flatnonzero(weights == np.maximum.reduceat(weights, starts)[ask])
+        likeliest = top[first_of(ask[top])]
+        if on_model:
+            changes, read = outcomes.changes[branch], np.bincount(likeliest, minlength=len(ask)) > 0
+            scores, shown = self.measure(row[ask], np.where(changes >= 0, changes, codes[ask]), read)
+            achieved = ((shown[likeliest] == do) | (do < 0) | (do == codes)).all(axis=1)
+        else:
+            scores, achieved = self.world.predict(row[ask], outcomes.shifts[branch]), np.ones(len(row), bool)
+        start, scores = (before, scores) if scale is None else (scale(before), scale(scores))
+        # As a sum of changes, so that a what-if that changes nothing gives back `before` to the last bit.
+        after = start + np.add.reduceat(weights[:, None] * (scores - start[ask]), starts, axis=0)
+        lower = upper = after
+        if scale is None:
+            after, unsure = after.clip(*self.output.bounds), ~self._literal(do)[:, None] if on_model else 1
+            lower, upper = (
+                self.output.widened(after, e[places] * unsure) for e in (outcomes.low, outcomes.high)
+            )
+        changes = outcomes.changes[branch[likeliest]]
+        new = np.where(changes >= 0, changes, codes)
+        return Answers(after, lower, upper, new, achieved, outcomes.carrier[places], outcomes.carried[places])
+
+    def _literal(self, do: np.ndarray) -> np.ndarray:
+        """Questions in which nothing moves but literal concepts that are set."""
+        literal = self.concepts.literal
+        if not literal.any():
+            return np.zeros(len(do), dtype=bool)
+        return ~(self.causal.reached(do >= 0) & ~((do >= 0) & literal)).any(axis=1)
+
+
+def _batches(positions: np.ndarray, size: int) -> list[np.ndarray]:
+    return [positions[start : start + size] for start in range(0, len(positions), size)]
+
+
+def single_changes(codes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row and each value that it does not have: the row, the value's number, and the `do`."""
+    concept = np.repeat(np.arange(len(sizes)), sizes)
+    value = np.arange(len(concept)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    row, alternative = np.nonzero(codes[:, concept] != value)
+    do = np.where(concept[:, None] == np.arange(len(sizes)), value[:, None], -1).astype(np.int8)
+    return row, alternative, do[alternative]

@@ -1,0 +1,169 @@
+"""The methods that both explainers have. Each opens the inputs, reads their concepts, and asks the engine."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from whybox.asking import alignment, results
+from whybox.asking.effects import effects
+from whybox.asking.engine import Engine, Model
+from whybox.asking.fit import Fit
+from whybox.blackbox import BlackBox
+from whybox.data.concepts import Vocabulary
+from whybox.data.parts import packed, unpacked
+from whybox.errors import WhyboxError, as_list, check_renaming
+from whybox.protocols import State
+from whybox.results import BLACK_BOX, Explanations, WhatIf
+
+Fitted = TypeVar("Fitted", bound=Fit)
+
+
+class BaseExplainer(BaseEstimator, Generic[Fitted]):
+    """Every method takes `concepts=`, labels that replace predicted ones, and `scores=`, logged scores."""
+
+    threshold: float | None = None
+    immutable: Iterable[str] = ()
+
+    def transform(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
+        """Each input's concepts: 0 or 1, or a category."""
+        query = self._engine(X, concepts, scores, scored=False).query
+        return self._fit.vocabulary.decode(query.codes, query.inputs.index)
+
+    def locate(self, X: Any, *, concepts: Any = None, scores: Any = None) -> dict[str, Any]:
+        """Where each concept lives: a list of columns for a table, or a boolean mask for each image.
+
+        An edit that removes a concept changes nothing outside its place and those of its descendants.
+        """
+        query, fit = self._engine(X, concepts, scores, scored=False).query, self._fit
+        return {
+            n: fit.concepts.locate(query.inputs, query.codes, k) for k, n in enumerate(self.concept_names_)
+        }
+
+    def what_if(
+        self, X: Any, changes: Mapping[str, Any], *, concepts: Any = None, scores: Any = None
+    ) -> WhatIf:
+        """The scores had these concepts been set so, with their descendants following."""
+        do = self._vocabulary("set").encode_changes(
+            changes
+        )  # first, since a wrong name should cost no queries
+        return results.what_if(self._fit, self._engine(X, concepts, scores), do)
+
+    def explain(
+        self,
+        X: Any,
+        *,
+        concepts: Any = None,
+        scores: Any = None,
+        threshold: float | None = None,
+        immutable: Iterable[str] | None = None,
+    ) -> Explanations:
+        """Every single what-if of every input. `threshold` and `immutable` replace the constructor's."""
+        names = as_list(self.immutable if immutable is None else immutable)
+        fixed = [self._fit.vocabulary.position(name) for name in names]
+        return self._explain(self._engine(X, concepts, scores, threshold=threshold), fixed)
+
+    def effects(
+        self,
+        X: Any,
+        scale: str = "probability",
+        *,
+        concepts: Any = None,
+        scores: Any = None,
+        sample_weight: Any = None,
+    ) -> pd.DataFrame:
+        """The mean effect of each value against the concept's reference value, with a 90% interval.
+
+        A "total" effect lets descendants follow, and a "direct" one holds the other concepts. `scale` is
+        "probability", "log-odds", or "threshold" for the share of inputs that are given the class.
+        """
+        name = str(scale).casefold().replace("_", "-").replace(" ", "-")
+        scaled = self._fit.output.deciding_at(self.threshold).scale(name)
+        engine = self._engine(X, concepts, scores)
+        return effects(
+            self._fit, engine, *scaled, alignment.weights_of(sample_weight, engine.query.inputs.source)
+        )
+
+    def rename(self, mapping: Mapping[str, str]) -> Self:
+        vocabulary = self._fit.vocabulary
+        renamed = Vocabulary(check_renaming(vocabulary.names, mapping), vocabulary.values)
+        return self._adopt(self._renamed(renamed), self.blackbox_)
+
+    def to_state(self) -> State:
+        """All that was fitted, as JSON values and arrays. `from_state` reverses it."""
+        box = self.blackbox_.to_state() if self._fit and self.blackbox_ else self._box_state
+        return {"settings": packed(self._settings()), "fit": packed(self._fit), "blackbox": box}
+
+    @classmethod
+    def _restored(cls, state: State, model: Any, **callables: Any) -> Self:
+        explainer, box = cls(model, **unpacked(state["settings"], {}), **callables), None
+        explainer._box_state = state["blackbox"]
+        if model is not None:
+            box = BlackBox.from_state(state["blackbox"], model) if state["blackbox"] else BlackBox.wrap(model)
+        return explainer._adopt(unpacked(state["fit"], callables), box)
+
+    def _settings(self) -> dict[str, Any]:
+        """The constructor's arguments that a run keeps."""
+        raise NotImplementedError
+
+    def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
+        return results.explanations(self._fit, engine, immutable)
+
+    def _renamed(self, vocabulary: Vocabulary) -> Fitted:
+        return replace(self._fit, vocabulary=vocabulary)
+
+    def _adopt(self, fit: Fitted, box: BlackBox | None) -> Self:
+        self._fitted, self._modality, self.blackbox_ = fit, fit.modality, box
+        self.concept_names_ = list(fit.vocabulary.names)
+        self.classes_, self.holdout_ = fit.output.classes, fit.holdout
+        self.flows_ = pd.Series(fit.flows, self.concept_names_, dtype=float, name="flow", copy=True)
+        self.feature_names_in_, self.format_ = fit.modality.feature_names, fit.modality.image_format
+        return self
+
+    _box_state: State | None = None
+
+    @property
+    def _fit(self) -> Fitted:
+        if "_fitted" not in vars(self):
+            raise WhyboxError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._fitted
+
+    @property
+    def _model(self) -> Model | None:
+        return black_box(self.blackbox_, len(self.classes_)) if self.blackbox_ else self._fit.stand_in
+
+    def _vocabulary(self, verb: str) -> Vocabulary:
+        if not self._fit.vocabulary.names:
+            raise WhyboxError(f"There is no concept to {verb}: the fit found none. The audit says why.")
+        return self._fit.vocabulary
+
+    def _engine(
+        self, X: Any, concepts: Any = None, scores: Any = None, *, scored: bool = True, threshold: Any = None
+    ) -> Engine:
+        """The one entry for a user's inputs. Unless `scored`, the model is asked only if reading needs it."""
+        fit, model = self._fit, self._model
+        inputs, names = fit.modality.open(X), fit.vocabulary.names
+        labels = np.full((len(inputs), len(names)), -1, dtype=np.int8)
+        if concepts is not None:
+            labels = fit.vocabulary.encode(alignment.label_frame(concepts, inputs.source, names))
+        known = None if scores is None else alignment.score_matrix(scores, inputs.source, self.classes_)[0]
+        if model is not None and (scored or fit.causal.needs_scores):
+            logged, known = known, model.ask(inputs)
+            if logged is not None:
+                alignment.compare_scores(logged, known)
+        return fit.engine(
+            fit.query(inputs, labels, known), model, self.threshold if threshold is None else threshold
+        )
+
+
+def black_box(box: BlackBox, classes: int) -> Model:
+    def ask(inputs: Any) -> np.ndarray:
+        answers = inputs.put_to(box)
+        if answers.shape[1] != classes:
+            raise WhyboxError(f"The run explains {classes} classes, and this model has {answers.shape[1]}.")
+        return answers
+
+    return Model(ask, BLACK_BOX)

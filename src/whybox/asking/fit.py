@@ -1,0 +1,48 @@
+"""What every fit leaves behind, whichever explainer made it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from whybox.asking.causal import CausalModel
+from whybox.asking.engine import Engine, Model
+from whybox.asking.query import Query
+from whybox.concepts import Concepts
+from whybox.data.concepts import Vocabulary
+from whybox.modalities import Inputs, Modality
+from whybox.outputs import Output
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Fit(ABC):
+    modality: Modality
+    output: Output
+    vocabulary: Vocabulary
+    causal: CausalModel
+    references: np.ndarray  # the code that each concept's other values are compared with
+    flows: np.ndarray
+    holdout: np.ndarray
+    doubtful: np.ndarray | None = None  # concepts × values: those that the fit's labels cannot support
+
+    @property
+    @abstractmethod
+    def concepts(self) -> Concepts: ...
+
+    @abstractmethod
+    def query(self, inputs: Inputs, labels: np.ndarray, scores: np.ndarray | None) -> Query:
+        """Read the inputs' concepts, where `labels` has -1."""
+
+    @property
+    def stand_in(self) -> Model | None:
+        """What edits are put to when the black box is not at hand."""
+        return None
+
+    @property
+    def paths(self) -> list[tuple[str, ...]] | None:
+        """At concepts × from + to: the strongest path between two concepts and on to the score."""
+        return None
+
+    def engine(self, query: Query, model: Model | None, threshold: object = None) -> Engine:
+        world = self.causal.abduct(query, self.output.deciding_at(threshold))
+        return Engine(self.concepts, self.causal, world, model, self.modality.at_once)

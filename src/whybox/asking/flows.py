@@ -1,0 +1,49 @@
+"""Information flow from concepts to the model's answer, measured by editing real inputs.
+
+Each pattern of the concepts is set on the same sample of inputs, with the other concepts held. A concept that
+the model does not react to thus has a flow of exactly 0, however closely it goes with the answer.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from whybox.asking.engine import Engine
+
+MOST_PATTERNS = 256  # the commonest stand for all
+
+
+def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` positions, at even steps through the inputs sorted by class, pattern and score."""
+    if count >= len(weights) and np.ptp(weights) == 0:
+        return np.arange(len(weights))
+    order = np.lexsort([scores[:, -1], *codes.T[::-1], scores.argmax(axis=1)])
+    reached = np.cumsum(weights[order])
+    return order[np.searchsorted(reached, (np.arange(count) + 0.5) / max(count, 1) * reached[-1])]
+
+
+def occurring(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The commonest patterns among `codes`, and their shares."""
+    patterns, totals = np.unique(codes, axis=0, return_counts=True)
+    kept = np.argsort(-totals, kind="stable")[:MOST_PATTERNS]
+    return patterns[kept], totals[kept] / totals[kept].sum()
+
+
+def answers_under(
+    engine: Engine, rows: np.ndarray, concepts: Sequence[int], patterns: np.ndarray
+) -> np.ndarray:
+    """Patterns × rows × classes: the model's answers with `concepts` set to each pattern."""
+    row = np.tile(rows, len(patterns))
+    new = engine.query.codes[row]
+    new[:, list(concepts)] = patterns.repeat(len(rows), axis=0)
+    return engine.measure(row, new, np.zeros(len(row), dtype=bool))[0].reshape(len(patterns), len(rows), -1)
+
+
+def own_flows(engine: Engine, rows: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each concept's flow alone, or NaN if it cannot be edited. `codes` tell how often each value occurs."""
+    flows = np.full(codes.shape[1], np.nan)
+    for k in np.flatnonzero(engine.concepts.editable).tolist() if engine.model and len(rows) else ():
+        shares = np.bincount(codes[:, k], weights) / weights.sum()
+        values = np.flatnonzero(shares)
+        flows[k] = engine.output.flow(shares[values], answers_under(engine, rows, [k], values[:, None]))
+    return flows

@@ -1,0 +1,103 @@
+"""Put the engine's answers into the results that users get."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from whybox.asking.engine import Answers, Engine, single_changes
+from whybox.asking.fewest import Search
+from whybox.asking.fit import Fit
+from whybox.results import Explanations, NamedParts, WhatIf
+
+WORTH_NAMING = 0.15  # the share of an effect that must go through other concepts for its path to name them
+
+
+def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
+    query, vocabulary, concepts = engine.query, fit.vocabulary, np.flatnonzero(do >= 0)
+    on_model = engine.measurable(concepts)
+    answers = _doubted(fit, engine, np.arange(len(query)), np.tile(do, (len(query), 1)), on_model)
+    edited = engine.concepts.edit(query.inputs, query.codes, answers.codes) if on_model and query else None
+    return WhatIf(
+        changes={vocabulary.names[k]: vocabulary.values[k][do[k]] for k in concepts},
+        classes=fit.output.classes,
+        before=engine.before,
+        after=answers.after,
+        lower=answers.lower,
+        upper=answers.upper,
+        measured_on=engine.measured_on(on_model),
+        concepts=vocabulary.decode(answers.codes, query.inputs.index),
+        inputs=None if edited is None else edited.for_user(),
+        achieved=answers.achieved,
+    )
+
+
+def explanations(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations:
+    """Every single change of every input."""
+    query, vocabulary, before, sizes = engine.query, fit.vocabulary, engine.before, fit.vocabulary.sizes
+    row, column, do = single_changes(query.codes, sizes)
+    on_model, concept = engine.measurable(np.arange(len(sizes))), np.repeat(np.arange(len(sizes)), sizes)
+    answers = _doubted(fit, engine, row, do, on_model)
+
+    def laid_out(values: np.ndarray, elsewhere: object) -> np.ndarray:
+        table = np.empty((len(query), len(concept), *values.shape[1:]), dtype=values.dtype)
+        table[...] = elsewhere
+        table[row, column] = values
+        return table
+
+    after, achieved = laid_out(answers.after, before[:, None]), laid_out(answers.achieved, True)
+    plain = Explanations(
+        classes=fit.output.classes,
+        concepts=vocabulary.decode(query.codes, query.inputs.index),
+        before=before,
+        decision=engine.output.decide(before),
+        alternatives=tuple(
+            (n, v) for n, values in zip(vocabulary.names, vocabulary.values, strict=True) for v in values
+        ),
+        after=after,
+        decision_after=engine.output.decide(after),
+        achieved=achieved,
+        measured_on=engine.measured_on(on_model),
+        noun=fit.modality.noun,
+    )
+    if fit.paths is None or fit.doubtful is None:
+        return plain
+    end = np.where(answers.carried > WORTH_NAMING, answers.carrier, concept[column])
+    allowed = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
+    named = NamedParts(
+        threshold=engine.output.threshold,
+        unexplained=None if query.scores is None else query.scores - engine.world.predicted,
+        paths=fit.paths,
+        path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
+        indirect=laid_out(answers.carried, 0),
+        fewest=Search(engine, vocabulary, on_model, laid_out(allowed[column], False), after, achieved),
+    )
+    lower, upper = (laid_out(each, before[:, None]) for each in (answers.lower, answers.upper))
+    return replace(plain, lower=lower, upper=upper, named=named)
+
+
+def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:
+    query, sizes = engine.query, fit.vocabulary.sizes
+    concept = np.repeat(np.arange(len(sizes)), sizes)
+    # Every value is asked, since the published `do` also moves a row that has the value already.
+    row, column, do = single_changes(np.full_like(query.codes, -1), sizes)
+    on_model, focus = engine.measurable(concept), engine.output.focus(engine.before)[row]
+    moves = engine.answer(row, do, on_model).after[np.arange(len(row)), focus] - engine.before[row, focus]
+    totals = np.zeros(query.codes.shape)
+    np.add.at(totals, (row, concept[column]), np.abs(moves))
+    frame = pd.DataFrame(totals, query.inputs.index, fit.vocabulary.names)
+    frame.attrs = {"kind": "attributions", "measured_on": engine.measured_on(on_model)}
+    return frame
+
+
+def _doubted(fit: Fit, engine: Engine, row: np.ndarray, do: np.ndarray, on_model: bool) -> Answers:
+    """The engine's answers, with the whole range as the interval where the labels cannot support one."""
+    answers, doubtful = engine.answer(row, do, on_model), fit.doubtful
+    if doubtful is None or not doubtful.any():
+        return answers
+    codes, concepts = engine.query.codes[row], np.arange(do.shape[1])
+    unsure = (do >= 0) & (do != codes) & (doubtful[concepts, do] | doubtful[concepts, codes])
+    unsure, (low, high) = unsure.any(axis=1, keepdims=True), engine.output.bounds
+    return replace(
+        answers, lower=np.where(unsure, low, answers.lower), upper=np.where(unsure, high, answers.upper)
+    )

@@ -1,0 +1,55 @@
+"""The figures of an audit of discovered concepts, for any kind of input."""
+
+from typing import Any
+
+import numpy as np
+
+from whybox.checks.image_figures import image_figures
+from whybox.maths.information import beyond_the_class
+from whybox.protocols import Discoverer
+from whybox.results import Flips
+
+MOST_INPUTS = 1000
+MOST_VALUES = 2**24  # of their pictures
+LEAST_FLIPS_A_CLASS = 20
+
+
+def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
+    """Every figure that these inputs allow. One that they do not is left out."""
+    record, inputs = explainer.record_, explainer._modality.open(X)
+    size = inputs.take(np.arange(1)).pixels.size
+    count = min(len(inputs), MOST_INPUTS, max(20, MOST_VALUES // max(size, 1)))
+    flips = explainer.flips(inputs.take(np.linspace(0, len(inputs) - 1, count).astype(int)).source)
+    before, after, claimed = flips.before.argmax(1), flips.after.argmax(2), flips.claims >= 0
+    figures = {
+        f"{explainer._modality.noun}s": count,
+        "concepts": len(explainer.concept_names_),
+        "classes_answered": np.count_nonzero(record.class_counts),
+        "repeatable": record.repeatable,
+        "predictable": record.predictable,
+        "consistency": record.consistency,
+        "coverage": claimed.any(1).mean(),
+        "without_reason": (after == before[:, None]).all(1).mean(),
+        "agreement": (flips.expected == before).mean(),
+        "majority": np.bincount(before).max() / count,
+        "beyond_the_class": beyond_the_class(flips.concepts.to_numpy(), before),
+    }
+    if claimed.any():
+        old, new, targets = before[claimed.nonzero()[0]], after[claimed], flips.claims[claimed]
+        figures["confirmed"] = (new == targets).mean()
+        figures |= _in_worst_class("stuck", (new == old) & (targets != old), old, flips)
+        figures |= _in_worst_class("unreached", new != targets, targets, flips)
+    for column, name in enumerate(explainer.concept_names_):
+        figures[f"changed[{name}]"] = (after[:, column] != before).mean()
+        if claimed[:, column].any():
+            figures[f"confirmed[{name}]"] = (after == flips.claims)[claimed[:, column], column].mean()
+    if flips.edits.size:
+        figures |= image_figures(explainer, flips)
+    return {name: float(value) for name, value in figures.items() if value is not None and np.isfinite(value)}
+
+
+def _in_worst_class(name: str, failed: np.ndarray, classes: np.ndarray, flips: Flips) -> dict[str, float]:
+    """The highest share of failed flips in a class that has enough of them."""
+    counts = np.bincount(classes)
+    shares = np.where(counts >= LEAST_FLIPS_A_CLASS, np.bincount(classes, failed) / counts.clip(1), -1)
+    return {f"{name}[{flips.classes[shares.argmax()]}]": shares.max()} if shares.max() >= 0 else {}

@@ -1,0 +1,74 @@
+"""What a method of discovery is given, and what it proposes. Information flow then chooses among these."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, Self
+
+import numpy as np
+
+from whybox.blackbox import BlackBox
+from whybox.concepts.protocol import Batch, Concepts
+from whybox.concepts.switches.losses.learning import Settings
+from whybox.errors import WhyboxError
+from whybox.modalities import Inputs
+from whybox.outputs import Output
+from whybox.results import Ignored
+
+Ask = Callable[[Inputs], np.ndarray]
+
+
+class Discovered(Concepts[Batch]):
+    """Concepts that are on or off. Implement it as a `stored` dataclass."""
+
+    descriptions: list[str]
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.full(len(self.descriptions), 2)
+
+    @abstractmethod
+    def keep(self, order: list[int]) -> Self:
+        """These concepts only, in this order."""
+
+    def decode(self, inputs: Batch, flipped: int | None) -> Batch | None:
+        """A generator's drawing of the inputs, with one concept flipped; None if there is no generator."""
+        return None
+
+    def sweep(self, inputs: Batch) -> tuple[list[str], np.ndarray, Batch]:
+        """The names of any shared variants, variants × steps, and the examples drawn at each step."""
+        raise WhyboxError("These concepts have no variants to sweep.")
+
+
+@dataclass(frozen=True)
+class Study(Generic[Batch]):
+    """Inputs with the black box's answers. No loss may see the `reserved` ones."""
+
+    box: BlackBox
+    output: Output
+    inputs: Batch
+    scores: np.ndarray
+    reserved: Batch
+    reserved_scores: np.ndarray
+    settings: Settings
+    seed: int
+    limit: float  # of `box.queries`
+    checkpoint: Path | None
+
+    def afford(self, wanted: int, share: float = 1.0) -> int:
+        """How many of the `wanted` queries fit into `share` of what is left of the budget."""
+        return int(min(wanted, share * (self.limit - self.box.queries)))
+
+
+@dataclass(frozen=True)
+class Candidates:
+    concepts: Discovered
+    stand_in: Ask | None = None  # a `stored` imitation of the model, for a run that is opened without it
+    ignored: list[Ignored] = field(default_factory=list)
+    predictable: float = np.nan  # these three are as in FitRecord
+    witnesses: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
+    is_cue: Sequence[bool] = ()
+
+
+Propose = Callable[[Study], Candidates]

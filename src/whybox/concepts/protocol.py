@@ -1,0 +1,46 @@
+"""What a set of concepts must provide. A code is the position of a concept's value; 0 means "absent"."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from whybox.modalities import Inputs
+
+Batch = TypeVar("Batch", bound=Inputs)
+
+
+class Concepts(ABC, Generic[Batch]):
+    @property
+    @abstractmethod
+    def sizes(self) -> np.ndarray:
+        """How many values each concept has."""
+
+    @abstractmethod
+    def read(self, inputs: Batch) -> np.ndarray:
+        """Inputs × concepts: the code that each input shows."""
+
+    @abstractmethod
+    def edit(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray) -> Batch:
+        """Move each input from its `current` codes to the `wanted` ones, whatever the other inputs are."""
+
+    def locate(self, inputs: Batch, codes: np.ndarray, concept: int) -> Any:
+        """Where the concept lives in each input. By default, the pieces that its removal changes."""
+        wanted = codes.copy()
+        wanted[:, concept] = 0
+        return inputs.places(inputs.differences(self.edit(inputs, codes, wanted)))
+
+    @property
+    def editable(self) -> np.ndarray:
+        """The concepts that `edit` knows."""
+        return np.ones(len(self.sizes), dtype=bool)
+
+    @property
+    def visible(self) -> np.ndarray:
+        """Those of them whose change alters an input."""
+        return self.editable
+
+    @property
+    def literal(self) -> np.ndarray:
+        """Those whose edit owes nothing to a fit, and so needs no interval."""
+        return np.zeros(len(self.sizes), dtype=bool)

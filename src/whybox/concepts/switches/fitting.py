@@ -1,0 +1,86 @@
+"""Propose switches: see whether the answers can be predicted, seed the switches, and train the VAE."""
+
+import hashlib
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from whybox.concepts.candidates import Ask, Candidates, Study
+from whybox.concepts.switches.canvas import Canvas
+from whybox.concepts.switches.generator import Generator
+from whybox.concepts.switches.losses.learning import learn
+from whybox.concepts.switches.naming import describe
+from whybox.concepts.switches.probe import Probe
+from whybox.concepts.switches.screening import LEAST_SKILL, skill
+from whybox.concepts.switches.seeds.ignored import ignored_traits
+from whybox.concepts.switches.seeds.seeding import seed, used_cues
+from whybox.concepts.switches.stand_in import distil
+from whybox.concepts.switches.switches import StoredStandIn, Switches
+from whybox.concepts.switches.texture import Textures
+from whybox.metrics.images import pattern_classes
+from whybox.modalities.images import Pictures
+from whybox.training import Checkpoint, weights_of
+
+
+def propose_switches(study: Study[Pictures]) -> Candidates:
+    settings, recipe = study.settings, study.settings.recipe
+    canvas = Canvas.of(study.inputs.images, recipe.networks == "paper")
+    probe, reserved = (
+        Probe(
+            study.box,
+            each.images,
+            canvas,
+            canvas.read(each.images),
+            torch.tensor(scores).float(),
+            study.limit,
+        )
+        for each, scores in ((study.inputs, study.scores), (study.reserved, study.reserved_scores))
+    )
+    stand_in, varies = distil(probe, recipe.rate), len(probe.labels.unique()) > 1
+    cues, idle = used_cues(probe) if varies and recipe.seeded else ([], [])
+    predictable, seeds = skill(stand_in, cues, probe, reserved), None
+    if varies and predictable >= LEAST_SKILL and recipe.seeded:
+        seeds = seed(probe, cues, idle, settings.concepts)
+    switches, ignored = Switches(canvas, recipe, {}, [], 0, []), []
+    if seeds or (varies and not recipe.seeded):
+        generator = learn(probe, settings, seeds, stand_in, _checkpoint(study, probe))
+        switches = _switches(generator, probe, seeds.cues if seeds else 0)
+        ignored = ignored_traits(probe, generator.regions)
+    pixels = canvas.tone(reserved.small) if canvas.reduces else torch.tensor(study.reserved.pixels)
+    return Candidates(
+        switches,
+        cast(Ask, StoredStandIn(canvas, study.scores.shape[1], weights_of(stand_in))),
+        ignored,
+        predictable,
+        witnesses=(pixels * 255).round().to(torch.uint8).numpy(),
+        is_cue=[each < switches.cues for each in switches.active],
+    )
+
+
+def _switches(generator: Generator, probe: Probe, cues: int) -> Switches:
+    held, active = generator.switches(probe.small), list(range(generator.vae.switches))
+    descriptions = [_description(generator, probe, held[:500], index) for index in active]
+    switches = Switches(probe.canvas, generator.recipe, weights_of(generator), active, cues, descriptions)
+    codes = held.numpy().astype(np.int8)
+    patterns = pattern_classes(codes, probe.labels.numpy())[0]
+    textured = probe.canvas.full[0] > 1 and generator.recipe.masked and len(active) > cues and len(patterns)
+    return replace(switches, textures=Textures.of(probe, codes, patterns)) if textured else switches
+
+
+def _description(generator: Generator, probe: Probe, held: Tensor, index: int) -> str:
+    sample = probe.small[: len(held)]
+    change = generator.set(sample, index, 1 - held[:, index])[0] - sample
+    return describe((change * (1 - 2 * held[:, index]).view(-1, 1, 1, 1)).mean(0), probe.canvas)
+
+
+def _checkpoint(study: Study[Pictures], probe: Probe) -> Checkpoint | None:
+    """A file is resumed only by a fit with the same settings, images and answers."""
+    if study.checkpoint is None:
+        return None
+    own = study.settings
+    same = (own.recipe, own.concepts, len(own.regularizers), own.max_queries, own.runs, own.steps, study.seed)
+    content = repr(same).encode() + probe.small.numpy().tobytes() + probe.labels.numpy().tobytes()
+    return Checkpoint(study.checkpoint, hashlib.sha256(content).hexdigest())

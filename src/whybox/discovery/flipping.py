@@ -1,0 +1,58 @@
+"""Flip each concept of each input, and keep what the model was shown."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whybox.asking.engine import Engine, single_changes
+from whybox.concepts.candidates import Discovered
+from whybox.metrics.images import transition_shares
+from whybox.modalities import Inputs
+
+
+def with_pictures(engine: Engine, dtype: type) -> tuple[Engine, np.ndarray, np.ndarray]:
+    """The inputs' pictures, and an engine that draws its single flips into the last: inputs × concepts."""
+
+    def converted(pixels: np.ndarray) -> np.ndarray:
+        return (pixels * 255).round().astype(dtype) if dtype is np.uint8 else pixels
+
+    def watch(row: np.ndarray, new: np.ndarray, edited: Inputs) -> None:
+        edits[row, (new != codes[row]).argmax(axis=1)] = converted(edited.pixels)
+
+    codes, images = engine.query.codes, converted(engine.query.inputs.pixels)
+    edits = np.zeros((*codes.shape, *images.shape[1:]), dtype)
+    return replace(engine, watch=watch), images, edits
+
+
+def flipped(engine: Engine) -> np.ndarray:
+    """Inputs × concepts × classes: the answer once each concept is flipped."""
+    codes = engine.query.codes
+    row, _, do = single_changes(codes, engine.concepts.sizes)
+    return engine.answer(row, do, engine.model is not None).after.reshape(
+        *codes.shape, engine.before.shape[1]
+    )
+
+
+def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] | None:
+    """A generator's drawings of the inputs, as they are and with each concept flipped; and their answers.
+
+    Both are inputs × (1 + concepts) × …. Concepts without a generator give None.
+    """
+    inputs, pixels, answers = engine.query.inputs, [], []
+    if engine.model is None or not found.descriptions:
+        return None
+    for start in range(0, len(inputs), engine.at_once):
+        some = inputs.take(np.arange(start, min(start + engine.at_once, len(inputs))))
+        drawn = [d for k in (None, *range(len(found.sizes))) if (d := found.decode(some, k)) is not None]
+        if not drawn:
+            return None
+        pixels.append(np.stack([each.pixels for each in drawn], axis=1))
+        answers.append(np.stack([engine.model.ask(each) for each in drawn], axis=1))
+    return np.concatenate(pixels), np.concatenate(answers)
+
+
+def transitions(engine: Engine, answers: np.ndarray | None = None) -> np.ndarray:
+    """Concepts × 2 × classes × classes: which becomes which, by the answers of `decoded` or on real edits."""
+    before, after = (engine.before, flipped(engine)) if answers is None else (answers[:, 0], answers[:, 1:])
+    decide = engine.output.decide
+    return transition_shares(engine.query.codes, decide(before), decide(after), before.shape[1])

@@ -1,0 +1,107 @@
+"""Choose among candidate concepts by their information flow, and rank those that are kept."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from whybox.asking.engine import Engine
+from whybox.asking.flows import answers_under, occurring, own_flows, representative
+from whybox.concepts.candidates import Study
+
+SET_ROWS = 48  # for the flow of a set. Every pattern is set on the same rows, so few give a steady gain
+LEAST_GAIN = 0.005  # as a share of all the information that the inputs give of the answer
+MOST_PAIRED = 8
+RARE = 0.1  # a concept on fewer inputs than this share is kept if it decides half of them
+FEWEST_ROWS = 5
+
+
+def select(engine: Engine, study: Study, sample: int) -> tuple[list[int], np.ndarray]:
+    """The candidates to keep, from the largest own flow down, and those flows."""
+    codes, wanted = engine.query.codes, study.settings.concepts
+    weights, count = np.ones(len(codes)), codes.shape[1]
+    affordable = study.afford(sample * count, 0.6) // max(count, 1)
+    rows = representative(study.scores, codes, weights, affordable if affordable >= FEWEST_ROWS else 0)
+    flows = own_flows(engine, rows, codes, weights)
+    ranked = np.argsort(-flows, kind="stable").tolist()
+    kept = ranked if wanted and count <= wanted else _Selection(engine, study).greedy(ranked, flows)
+    order = [k for k in ranked if k in kept]
+    return order, flows[order]
+
+
+@dataclass(frozen=True)
+class _Selection:
+    engine: Engine
+    study: Study
+
+    def greedy(self, ranked: list[int], flows: np.ndarray) -> list[int]:
+        """Add the concept that gains most, or else a pair, until none gains enough."""
+        codes, scores, wanted = self.engine.query.codes, self.study.scores, self.study.settings.concepts
+        rows = representative(scores, codes, np.ones(len(codes)), SET_ROWS)
+        whole = self.engine.output.flow(np.full(len(scores), 1 / len(scores)), scores[:, None])
+        least, chosen, reached = max(LEAST_GAIN * whole, 1e-9), list[int](), 0.0
+        left, gains = [k for k in ranked if np.ptp(codes[:, k])], dict(enumerate(np.nan_to_num(flows)))
+        try:
+            while left and len(chosen) != wanted:
+                best, gain = self._best_single(rows, chosen, reached, left, gains, least)
+                if gain < least and len(chosen) + 1 != wanted:
+                    best, gain = self._best_pair(rows, chosen, reached, left)
+                if gain < least * max(len(best), 1):
+                    break
+                chosen, reached, left = chosen + best, reached + gain, [k for k in left if k not in best]
+            for k in left:
+                chosen += [k] if self._rare_and_decisive(k, chosen) else []
+        except _OutOfQueries:
+            chosen += [k for k in left if k not in chosen and not flows[k] < least]
+        return (chosen + [k for k in ranked if k not in chosen])[: wanted or len(chosen)]
+
+    def _best_single(
+        self,
+        rows: np.ndarray,
+        chosen: list[int],
+        reached: float,
+        left: list[int],
+        gains: dict[int, float],
+        least: float,
+    ) -> tuple[list[int], float]:
+        """Measure candidates in the order of their last `gains`, until one beats the next one's."""
+        best, queue = (left[:1], -np.inf), sorted(left, key=lambda k: -gains[k])
+        for k in queue:
+            if best[1] >= max(gains[k], least):
+                break
+            gains[k] = self._flow(rows, [*chosen, k]) - reached
+            best = ([k], gains[k]) if gains[k] > best[1] else best
+        return best
+
+    def _best_pair(
+        self, rows: np.ndarray, chosen: list[int], reached: float, left: list[int]
+    ) -> tuple[list[int], float]:
+        """Two concepts that matter only together each move single inputs, though not their mean."""
+        moves = {k: np.abs(np.diff(self._under(rows, [k], np.array([[0], [1]])), axis=0)).sum() for k in left}
+        moving = sorted((k for k in left if moves[k] > 0), key=lambda k: -moves[k])[:MOST_PAIRED]
+        found = [(list(two), self._flow(rows, [*chosen, *two]) - reached) for two in combinations(moving, 2)]
+        return max(found, key=lambda each: each[1], default=([], 0.0))
+
+    def _rare_and_decisive(self, concept: int, chosen: list[int]) -> bool:
+        codes, decide = self.engine.query.codes, self.engine.output.decide
+        usual = int(codes[:, concept].mean() > 0.5)
+        holds = codes[:, concept] != usual
+        repeats = any(np.sum((codes[:, k] == v) != holds) < 0.1 * holds.sum() for k in chosen for v in (0, 1))
+        if repeats or not FEWEST_ROWS <= holds.sum() < RARE * len(holds):
+            return False
+        rows = np.flatnonzero(holds)[:SET_ROWS]
+        after = self._under(rows, [concept], np.array([[usual]]))[0]
+        return bool(np.mean(decide(after) != decide(self.study.scores[rows])) >= 0.5)
+
+    def _flow(self, rows: np.ndarray, concepts: list[int]) -> float:
+        patterns, shares = occurring(self.engine.query.codes[:, concepts])
+        return self.engine.output.flow(shares, self._under(rows, concepts, patterns))
+
+    def _under(self, rows: np.ndarray, concepts: list[int], patterns: np.ndarray) -> np.ndarray:
+        if self.study.afford(len(rows) * len(patterns)) < len(rows) * len(patterns):
+            raise _OutOfQueries
+        return answers_under(self.engine, rows, concepts, patterns)
+
+
+class _OutOfQueries(Exception):
+    """`max_queries` is spent, so the candidates that are left are judged by their own flow."""

@@ -1,0 +1,97 @@
+"""Rows of a table, real or edited. They are kept as numbers, and become a frame when one is asked for."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from whybox.data.frames import is_frame, like, take, to_pandas
+from whybox.maths.hashing import mix, row_keys
+from whybox.modalities.features import Features
+from whybox.modalities.protocol import Inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A table as the user gave it, with the fit's columns in the fit's order, and as numbers."""
+
+    source: Any
+    frame: pd.DataFrame
+    features: Features
+    by_name: bool
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        return self.features.values(self.frame)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        return mix(row_keys(self.values))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(Inputs):
+    original: Original
+    at: np.ndarray | None = None  # positions in the original; None for all of it, in order
+    new: np.ndarray | None = None  # the edited values; None if these rows are real
+
+    @property
+    def index(self) -> pd.Index:
+        return self._own(self.original.frame.index)
+
+    def __len__(self) -> int:
+        return len(self.original.frame if self.at is None else self.at)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Rows × features."""
+        return self._own(self.original.values) if self.new is None else self.new
+
+    @property
+    def keys(self) -> np.ndarray:
+        """A hash of each real row, which seeds the noise of its edits."""
+        return self._own(self.original.keys)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The fit's columns, in the fit's order."""
+        return self._written(self.original.frame)
+
+    def take(self, rows: np.ndarray) -> Self:
+        at = rows if self.at is None else self.at[rows]
+        return replace(self, at=at, new=None if self.new is None else self.new[rows])
+
+    def edited(self, values: np.ndarray) -> Self:
+        return replace(self, at=np.arange(len(self)) if self.at is None else self.at, new=values)
+
+    def for_model(self) -> Any:
+        source = self.original.source
+        fitted_on_array = is_frame(source) and not self.original.by_name
+        return self.frame.to_numpy() if fitted_on_array else like(self.frame, source)
+
+    def for_user(self) -> Any:
+        """With the user's other columns too, and in their order."""
+        source = self.original.source
+        if self.new is None:
+            return source if self.at is None else take(source, self.at)
+        frame = to_pandas(source)
+        named = frame if self.original.by_name else frame.set_axis(self.original.frame.columns, axis=1)
+        return like(self._written(named).set_axis(frame.columns, axis=1), source)
+
+    def differences(self, edited: Self) -> np.ndarray:
+        old, new = (each.frame.astype(object).where(each.frame.notna(), None) for each in (self, edited))
+        return old.to_numpy() != new.to_numpy()
+
+    def places(self, pieces: np.ndarray) -> list[Hashable]:
+        return self.original.frame.columns[pieces.any(axis=0)].tolist()
+
+    def _own(self, whole: Any) -> Any:
+        return whole if self.at is None else whole[self.at]
+
+    def _written(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if self.at is None or self.new is None:
+            return frame if self.at is None else frame.take(self.at)
+        return self.original.features.written(frame, self.at, self.original.values, self.new)

@@ -1,0 +1,20 @@
+"""The stable names under which a run file holds its parts. A class may be renamed or moved; its tag stays."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Part = TypeVar("Part", bound=type)
+PARTS: dict[str, Any] = {}
+TAGS: dict[type, str] = {}
+GIVEN = {"given": True}
+"""Metadata of a field that holds a user's callable. It is not stored, and `wb.load` takes it by its name."""
+
+
+def stored(tag: str) -> Callable[[Part], Part]:
+    """Let a run hold this dataclass. Its fields are stored by name, so one added later needs a default."""
+
+    def register(part: Part) -> Part:
+        PARTS[tag], TAGS[part] = part, tag
+        return part
+
+    return register
