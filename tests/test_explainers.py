@@ -4,10 +4,11 @@ import copy
 import json
 from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from discovery.bars import draw, rule
+from discovery.bars import PLACES, draw, has, rule
 
 import whybox as wb
 from whybox.data.frames import take
@@ -108,10 +109,53 @@ def test_an_answer_does_not_depend_on_its_batch(case):
         assert list(map(str, part)) == [str(whole[row]) for row in rows]
 
 
-def test_effects_have_one_shape(case):
+def test_a_total_effect_is_the_mean_of_its_what_ifs(case):
     effects = case.explainer.effects(case.X)
     assert list(effects) == EFFECT_COLUMNS and set(effects["concept"]) == set(case.explainer.concept_names_)
-    assert effects["effect"].between(effects["lower"] - 1e-12, effects["upper"] + 1e-12).all()
+    for name, effect in effects.query("kind == 'total' and `class` == 1")[["concept", "effect"]].to_numpy():
+        on, off = (case.explainer.what_if(case.X, {name: value}).after[:, 1] for value in (1, 0))
+        assert effect == pytest.approx(np.mean(on - off), abs=1e-6)
+
+
+def test_a_removal_changes_nothing_outside_the_place_of_the_concept_and_its_descendants(case):
+    explainer, places = case.explainer, case.explainer.locate(case.X)
+    graph = getattr(explainer, "graph_", nx.empty_graph(explainer.concept_names_, nx.DiGraph))
+    for removed in [*([name] for name in places), list(places)]:
+        moving = set(removed).union(*(nx.descendants(graph, name) for name in removed)) - {wb.SCORE}
+        changed = np.asarray(explainer.what_if(case.X, dict.fromkeys(removed, 0)).inputs != case.X)
+        marks = [
+            case.X.columns.isin(places[name]) if isinstance(case.X, pd.DataFrame) else places[name]
+            for name in moving
+        ]
+        assert not (changed & ~np.any(marks, axis=0)).any()
+        assert len(moving) > 1 or np.mean(marks) < 0.25
+
+
+def test_flows_are_measured_for_each_concept_and_kept(case, tmp_path):
+    flows = case.explainer.flows_
+    assert list(flows.index) == case.explainer.concept_names_ and 0.01 < flows.max() < np.log(2)
+    wb.save(case.explainer, tmp_path / "run.whybox")
+    assert wb.load(tmp_path / "run.whybox").rename({flows.index[0]: "new"}).flows_["new"] == flows.iloc[0]
+
+
+def test_a_discovered_concept_is_located_on_its_part_and_only_where_it_is_present(discovered):
+    finder, part = discovered.explainer, np.zeros((12, 16), dtype=bool)
+    part[PLACES["C"]] = True
+    masks, present = finder.locate(discovered.X)["c0"], has(discovered.X, "C")
+    assert not masks[~present].any() and masks[present][:, part].mean() > 0.95
+    assert finder.flows_["c0"] == pytest.approx(
+        entropy(0.45 + 0.55 * 0.45**2) - 0.55 * entropy(0.45**2), abs=0.05
+    )
+
+
+def entropy(p):
+    return -p * np.log(p) - (1 - p) * np.log(1 - p)
+
+
+def test_hard_labels_have_no_log_odds_in_either_explainer(discovered, both):
+    for case in (discovered, both):
+        with pytest.raises(wb.WhyboxError, match="no log-odds"):
+            case.explainer.effects(case.X, scale="log-odds")
 
 
 def test_rename(case):

@@ -11,7 +11,7 @@ import pytest
 from discovery.bars import draw, has, quadrant
 
 import whybox as wb
-from whybox.checks import images as verdicts
+from whybox.checks import discovered as verdicts
 
 
 def codes(finder, images):

@@ -28,7 +28,7 @@ def refit(world, concepts, graph, **settings):
 
 def test_a_sound_fit_passes_every_check(world, scm):
     audit = wb.audit(scm, world.X_test, concepts=world.concepts_test)
-    assert set(audit.figures) == set(QUESTIONS) - {"degree", "completeness_with_context"}
+    assert set(audit.figures) == {*QUESTIONS, "beyond_the_class"} - {"degree", "completeness_with_context"}
     assert audit.findings == () and {check.verdict for check in audit.checks} == {"pass"}
 
 

@@ -94,9 +94,10 @@ class Engine:
 
     def measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The model's scores on each input edited to `new`; and the codes that those marked `read` show."""
-        assert self.model is not None
+        assert self.model is not None and self.query.scores is not None
         visible, old = self.concepts.visible, self.query.codes[row]
-        new, scores, shown = np.where(visible, new, old), self.before[row], np.full(old.shape, -1, np.int8)
+        new, scores = np.where(visible, new, old), self.query.scores[row]
+        shown = np.full(old.shape, -1, dtype=np.int8)
         altered = np.flatnonzero((new != old).any(axis=1))
         holders, groups = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
         looked = np.bincount(groups, read[altered], len(holders)) > 0
