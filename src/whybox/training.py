@@ -1,9 +1,10 @@
-"""The one training loop."""
+"""The one training loop, with early stopping and checkpoints."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from torch import Tensor, nn
 
 from whybox.data.atomic import replacing
 from whybox.errors import WhyboxError, check_count, warn
+from whybox.randomness import current_generator, unseeded
+from whybox.randomness import seeded as seeded
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,15 @@ class Checkpoint:
     path: Path
     key: str
     every: int = 200
+
+
+@dataclass
+class _Best:
+    """The lowest held-out loss so far, with its step and weights."""
+
+    loss: float = float("inf")
+    step: int = 0
+    weights: dict[str, Tensor] = field(default_factory=dict)
 
 
 def train(
@@ -49,19 +61,19 @@ def train(
     `decay` lowers the rate linearly over the last third. `validate` returns a held-out loss each `every`
     steps: training stops after `patience` checks without a gain, and the best weights are kept. `horizon`
     is given each step's number, and may bring the last step forward. `title` turns on progress. A resumed fit
-    equals an unbroken one if `loss` draws from torch's global generator and keeps its state in the module's
-    buffers.
+    equals an unbroken one if it is `seeded`, and `loss` keeps its state in the module's buffers.
 
     Only a `large` module gets all of torch's threads. A small one's steps are so short that its threads
     mostly wait for each other, which on a busy machine makes a fit many times slower.
     """
     trainable = [parameter for parameter in module.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trainable, lr=rate, weight_decay=weight_decay, fused=True)
-    done = _resume(checkpoint, module, optimiser) if checkpoint else 0
-    best, best_step, best_weights = float("inf"), done, None
+    done, best = _resume(checkpoint, module, optimiser) if checkpoint else (0, _Best())
     count = torch.get_num_threads() if large else 1
     with torch.enable_grad(), threads(count), _without_denormals(), progress(title, steps, done) as advance:
         while done < (end := horizon(done) if horizon else steps):
+            if validate and done - best.step >= patience * every:
+                break
             module.train()
             optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (end - done) / steps) if decay else 1.0)
             optimiser.zero_grad()
@@ -71,30 +83,28 @@ def train(
                     f"The loss became {value.item()} at step {done}. Check that the inputs are finite and "
                     "that any regulariser or weight of your own is not too large."
                 )
-            value.backward(inputs=trainable)
-            optimiser.step()
+            with unseeded():  # nothing is drawn here, and `seeded` slows each of the optimiser's many calls
+                value.backward(inputs=trainable)
+                optimiser.step()
             done += 1
             advance()
-            if checkpoint and (done % checkpoint.every == 0 or done == end):
-                _keep(checkpoint, module, optimiser, done)
             if validate and (done % every == 0 or done == steps):
                 module.eval()
                 with torch.no_grad():
                     held_out = validate()
-                if held_out < best:
-                    best, best_step = held_out, done
-                    best_weights = {name: each.clone() for name, each in module.state_dict().items()}
-                elif done - best_step >= patience * every:
-                    break
-    if best_weights is not None:
-        module.load_state_dict(best_weights)
+                if held_out < best.loss:
+                    best = _Best(held_out, done, deepcopy(module.state_dict()))
+            if checkpoint and (done % checkpoint.every == 0 or done == end):
+                _save(checkpoint, module, optimiser, done, best)
+    if best.weights:
+        module.load_state_dict(best.weights)
     module.eval()
     return done
 
 
 @contextmanager
 def progress(title: str | None, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
-    """A function to call after each step. It draws a bar on a terminal, and writes a few lines to a log."""
+    """Yield a function to call after each step. It draws a bar on a terminal, or writes lines to a log."""
     if title is None:
         yield lambda: None
         return
@@ -113,28 +123,20 @@ def progress(title: str | None, total: int, done: int = 0) -> Iterator[Callable[
 
 
 def seed_from(random_state: Any) -> int:
-    """The seed of a fit: the user's, or a fresh one that the run then records."""
+    """Return the seed of a fit: the user's, or a fresh one that the run then records."""
     if random_state is None:
         return int(np.random.default_rng().integers(2**31))
     return check_count("random_state", random_state, 0, 2**32 - 1)
 
 
 def device_from(device: Any) -> str:
-    """The device of a fit. "auto" is a CUDA GPU if there is one."""
+    """Return the device of a fit. "auto" is a CUDA GPU if there is one."""
     if device == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
     try:
         return str(torch.zeros(1, device=device).device)
     except (RuntimeError, AssertionError, TypeError) as error:
         raise WhyboxError(f'Cannot use the device {device!r} ({error}). Try "auto" or "cpu".') from error
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch's global generator, and give the caller's back afterwards."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
 
 
 @contextmanager
@@ -158,7 +160,7 @@ def load_weights(module: nn.Module, weights: dict[str, np.ndarray]) -> None:
 
 @contextmanager
 def _without_denormals() -> Iterator[None]:
-    """Saturated sigmoids give gradients so small that a CPU handles them many times more slowly."""
+    """Flush denormal numbers to zero: saturated sigmoids give them, and a CPU is slow on them."""
     flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)
     torch.set_flush_denormal(True)
     try:
@@ -167,19 +169,23 @@ def _without_denormals() -> Iterator[None]:
         torch.set_flush_denormal(flushing)
 
 
-def _keep(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> None:
+def _save(
+    checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Optimizer, step: int, best: _Best
+) -> None:
     tensors = {f"weight/{name}": tensor for name, tensor in module.state_dict().items()}
+    tensors |= {f"best/{name}": tensor for name, tensor in best.weights.items()}
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
-    tensors["generator"] = torch.get_rng_state()
+    tensors["generator"] = current_generator().get_state()
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    notes = {"key": checkpoint.key, "step": step, "best loss": best.loss, "best step": best.step}
     with replacing(checkpoint.path) as draft:
-        draft.write_bytes(save(tensors, {"key": checkpoint.key, "step": str(step)}))
+        draft.write_bytes(save(tensors, {name: str(each) for name, each in notes.items()}))
 
 
-def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[int, _Best]:
     if not checkpoint.path.exists():
-        return 0
+        return 0, _Best()
     try:
         with safe_open(checkpoint.path, "pt") as file:
             notes = file.metadata() or {}
@@ -190,7 +196,7 @@ def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Op
         raise WhyboxError(f"{checkpoint.path} is not a whybox checkpoint. Choose another path.")
     if notes["key"] != checkpoint.key:
         warn(f"{checkpoint.path} comes from other data, another model or other settings. Starting afresh.")
-        return 0
+        return 0, _Best()
     state = optimiser.state_dict()
     for name, tensor in tensors.items():
         if name.startswith("adam/"):
@@ -198,5 +204,8 @@ def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Op
             state["state"].setdefault(int(index), {})[moment] = tensor.clone()
     optimiser.load_state_dict(state)
     module.load_state_dict({name: tensors[f"weight/{name}"] for name in module.state_dict()})
-    torch.set_rng_state(tensors["generator"])
-    return int(notes["step"])
+    current_generator().set_state(tensors["generator"])
+    weights = {name.removeprefix("best/"): each for name, each in tensors.items() if name.startswith("best/")}
+    # A checkpoint that holds no best weights starts its search for them anew.
+    best = _Best(float(notes.get("best loss", "inf")), int(notes.get("best step", notes["step"])), weights)
+    return int(notes["step"]), best
