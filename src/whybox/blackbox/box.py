@@ -19,6 +19,7 @@ from whybox.data.frames import take
 from whybox.data.image_format import ImageFormat
 from whybox.data.images import Images
 from whybox.errors import WhyboxError, check_count, unknown, warn
+from whybox.randomness import unseeded
 
 TABLE_BATCH = 65_536
 IMAGE_BATCH_VALUES = 2**21  # 14 colour images of 224 × 224, whose activations in a ResNet-50 stay under 1 GB
@@ -200,7 +201,8 @@ class BlackBox:
             self._prepare(batch) if self._prepares else private(batch), self._adapted, self.columns
         )
         try:
-            return self._call(batch)
+            with unseeded():
+                return self._call(batch)
         except WhyboxError:
             raise
         except Exception as error:
