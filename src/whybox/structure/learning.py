@@ -1,6 +1,7 @@
-"""`learn_graph`: a learner, the expert's knowledge and the bootstrap, put together."""
+"""Learning a causal graph from concept labels, with an expert's knowledge and bootstrap support."""
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from typing import Any
 
 import networkx as nx
@@ -39,7 +40,7 @@ def learn_graph(
     n_jobs: int | None = None,
     random_state: int | None = None,
 ) -> nx.DiGraph:
-    """A causal graph over the columns of `concepts`, in which an empty cell means "not labelled".
+    """Learn a causal graph over the columns of `concepts`, in which an empty cell means "not labelled".
 
     `method` is "pc", "ges", "lingam" or "notears". `required` and `forbidden` are (cause, effect) pairs, and
     no concept causes one in an earlier of the `tiers`. `alpha` is the level of PC's tests. Each edge has
@@ -56,9 +57,10 @@ def learn_graph(
     knowledge = Knowledge.of(vocabulary.names, list(required), list(forbidden), tiers)
     rng = np.random.default_rng(random_state)
     codes = _usable_rows(vocabulary, vocabulary.encode(labels), learner, rng)
+    copies = _copies(vocabulary.names, codes)
     seeds = rng.integers(2**31, size=check_count("n_bootstraps", n_bootstraps, 0, 10_000) + 1).tolist()
     marks, *resampled = Parallel(n_jobs)(
-        delayed(_learn)(codes, learner, knowledge, alpha, seed, resample=turn > 0)
+        delayed(_learn)(codes, copies, learner, knowledge, alpha, seed, resample=turn > 0)
         for turn, seed in enumerate(seeds)
     )
     graph = nx.DiGraph()
@@ -93,13 +95,37 @@ def _usable_rows(
     return codes[rng.permutation(len(codes))[:MOST_ROWS]] if len(codes) > MOST_ROWS else codes
 
 
+def _copies(names: list[str], codes: np.ndarray) -> np.ndarray:
+    """Mark an edge to each concept that repeats another, from the one with more labels, and warn."""
+    copies = np.zeros((len(names), len(names)), dtype=bool)
+    for pair in combinations(np.argsort((codes < 0).sum(axis=0), kind="stable"), 2):
+        one, other = codes[:, pair][(codes[:, pair] >= 0).all(axis=1)].T.astype(int)
+        cells, *sizes = (
+            len(np.unique(each)) for each in (one + other * (one.max(initial=0) + 1), one, other)
+        )
+        if len(one) >= FEWEST_ROWS and 1 < cells == min(sizes) and not copies[:, pair].any():
+            copies[pair] = True
+            warn(
+                f"{names[pair[1]]!r} repeats {names[pair[0]]!r} in every row that has both labels, so it is "
+                "joined to that concept alone. Drop one of the two."
+            )
+    return copies
+
+
 def _learn(
-    codes: np.ndarray, learner: str, knowledge: Knowledge, alpha: float, seed: int, resample: bool
+    codes: np.ndarray,
+    copies: np.ndarray,
+    learner: str,
+    knowledge: Knowledge,
+    alpha: float,
+    seed: int,
+    resample: bool,
 ) -> np.ndarray:
     if resample:
         codes = codes[np.random.default_rng(seed).integers(len(codes), size=len(codes))]
-    marks = np.zeros_like(knowledge.required)
-    varied = np.flatnonzero([len(np.unique(column[column >= 0])) > 1 for column in codes.T])
+    # Given its copy a concept is constant, and would seem independent of every other. So copies sit out.
+    marks = copies.copy()
+    varied = np.flatnonzero(~copies.any(axis=0) & [len(np.unique(each[each >= 0])) > 1 for each in codes.T])
     if len(varied) > 1:
         block = np.ix_(varied, varied)
         codes, known = codes[:, varied], Knowledge(knowledge.required[block], knowledge.forbidden[block])
