@@ -1,4 +1,4 @@
-"""A sum of tables over a few concepts each, and of slopes on the context. Mechanisms and the score are such.
+"""Additive models: a table for each few concepts, plus slopes on the context.
 
 Each holds several fits side by side: the first on all rows, the others on bootstrap samples.
 """
@@ -24,7 +24,7 @@ class Sample:
         return Sample(self.rows[kept], self.codes[kept], self.context[kept], self.weights[kept])
 
     def grouped(self, concepts: Sequence[int], targets: np.ndarray) -> tuple["Sample", np.ndarray]:
-        """One row for all that agree on `concepts`, with their total weight; and their weighted targets."""
+        """Merge the rows that agree on `concepts`. Return them, and their weighted sums of `targets`."""
         sums = targets * self.weights[:, None]
         if self.context.shape[1]:
             return self, sums
@@ -45,7 +45,7 @@ class Additive:
         return self.slopes.shape[1]
 
     def __call__(self, codes: np.ndarray, context: np.ndarray, fits: int = 1) -> np.ndarray:
-        """Rows × fits × outputs."""
+        """Return the predictions, rows × fits × outputs."""
         total = np.einsum("nc,cfo->nfo", context, self.slopes[:, :fits])
         for term, table in zip(self.terms, self.tables, strict=True):
             total += look_up(table, term, codes, fits)
@@ -53,7 +53,7 @@ class Additive:
 
     @classmethod
     def of(cls, terms: list[list[int]], sizes: np.ndarray, coefficients: np.ndarray) -> "Additive":
-        """From the coefficients (columns × fits × outputs) of the columns that `design` lays out."""
+        """Build from the coefficients (columns × fits × outputs) of the columns that `design` lays out."""
         tables, used = [], 0
         for term in terms:
             table = np.zeros((*sizes[term], *coefficients.shape[1:]))
@@ -70,7 +70,7 @@ def look_up(table: np.ndarray, term: list[int], codes: np.ndarray, fits: int) ->
 
 
 def design(terms: list[list[int]], sizes: np.ndarray, sample: Sample) -> np.ndarray:
-    """Indicators for each term, with every concept's first value as the base; then the context."""
+    """Return the design matrix: dummy columns for each term, then the context."""
     blocks = []
     for term in terms:
         block = np.ones((len(sample.codes), 1))
@@ -82,7 +82,7 @@ def design(terms: list[list[int]], sizes: np.ndarray, sample: Sample) -> np.ndar
 
 
 def one_hot(codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """A column for each value of each concept but its first."""
+    """Return a dummy column for each value of each concept but its first."""
     concept = np.repeat(np.arange(len(sizes)), sizes - 1)
     value = np.arange(len(concept)) - np.repeat(np.cumsum(sizes - 1) - sizes, sizes - 1)
     return (codes[:, concept] == value).astype(np.float64)

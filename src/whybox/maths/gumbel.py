@@ -4,7 +4,7 @@ import numpy as np
 
 
 def transition(p: np.ndarray, q: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """P(c′ | c = seen), where c = argmax(log p + G) and c′ = argmax(log q + G) share Gumbel noise G.
+    """Return P(c′ | c = seen), where c = argmax(log p + G) and c′ = argmax(log q + G) share Gumbel noise G.
 
     Oberst and Sontag (2019) sample this; here it is exact. With two values it is the monotone model
     c = [U < p]. `p`, `q` and the result are rows × fits × values; `seen` has one value a row.
@@ -35,11 +35,11 @@ def transition(p: np.ndarray, q: np.ndarray, seen: np.ndarray) -> np.ndarray:
 
 
 def draw(probabilities: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The value, in each row, at which the cumulative probability passes the uniform `noise`."""
+    """Draw a value for each row by inverting its cumulative distribution at the uniform `noise`."""
     return (probabilities[:, :-1].cumsum(axis=1) <= noise[:, None]).sum(axis=1)
 
 
 def same_rank(p: np.ndarray, q: np.ndarray, seen: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """For ordered values: the one that has under `q` the rank that `seen` has under `p`."""
+    """Match quantiles: return the ordered value that ranks under `q` as `seen` does under `p`."""
     rows = np.arange(len(seen))
     return draw(q, p.cumsum(axis=1)[rows, seen] - (1 - noise) * p[rows, seen])

@@ -7,7 +7,7 @@ import pandas as pd
 
 
 def mix(keys: np.ndarray) -> np.ndarray:
-    """SplitMix64's finaliser."""
+    """Scramble keys with SplitMix64's finaliser."""
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return keys ^ (keys >> np.uint64(31))
@@ -19,7 +19,7 @@ def _multipliers(count: int) -> np.ndarray:
 
 
 def row_keys(rows: np.ndarray) -> np.ndarray:
-    """A 64-bit key for each row of whole or real numbers."""
+    """Hash each row of whole or real numbers to a 64-bit key."""
     if rows.dtype.kind == "f":
         # Single precision, so that a number keeps its key after a trip through a text file.
         single = np.nan_to_num(rows, nan=-1e30).clip(-1e38, 1e38).astype(np.float32) + np.float32(0)
@@ -28,13 +28,13 @@ def row_keys(rows: np.ndarray) -> np.ndarray:
 
 
 def uniform(keys: np.ndarray, stream: int | np.ndarray) -> np.ndarray:
-    """A number in [0, 1) for each key; each `stream` gives others."""
+    """Return a number in [0, 1) for each key; each `stream` gives others."""
     salt = (np.atleast_1d(stream).astype(np.uint64) + np.uint64(1)) * np.uint64(0xD1B54A32D192ED03)
     return (mix(keys + salt) >> np.uint64(11)) / 2.0**53
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The position of one holder of each distinct key, and for each key its number among those."""
+    """Return the position of one holder of each distinct key, and for each key its number among those."""
     groups, found = pd.factorize(keys)
     holders = np.empty(len(found), dtype=np.intp)
     holders[groups] = np.arange(len(keys))

@@ -8,7 +8,7 @@ from whybox.maths.additive import Additive, Sample, design
 from whybox.maths.regression import multinomial
 from whybox.maths.softmax import softmax
 
-MOST_CELLS = 256
+MOST_CELLS = 256  # in a larger table most cells are nearly empty
 SMOOTHING = 2.0  # rows' worth of the regression in each cell, which an empty cell thus falls back on
 RIDGE = 0.1  # enough to keep a value that never occurs finite
 MOST_ROWS_WITH_CONTEXT = 20_000  # such rows cannot be grouped
@@ -21,7 +21,7 @@ def fit_logits(
     targets: Sequence[np.ndarray],
     values: int,
 ) -> Additive:
-    """The logits of a target with `values` values, fitted once to each sample."""
+    """Fit the logits of a target with `values` values, once to each sample."""
     terms = [[], *([parent] for parent in parents)]
     tabled = bool(parents) and np.prod(sizes[parents], dtype=float) <= MOST_CELLS
     fitted: list[np.ndarray] = []
@@ -47,7 +47,7 @@ def fit_logits(
 
 
 def _correction(cells: np.ndarray, shape: np.ndarray, counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """log(observed / expected) in each cell. With no context, regression plus this is the smoothed table."""
+    """Return each cell's log(observed / expected), which turns the regression into the smoothed table."""
     observed, predicted = np.zeros((2, *shape, counts.shape[1]))
     np.add.at(observed, tuple(cells.T), counts)
     np.add.at(predicted, tuple(cells.T), expected)

@@ -6,7 +6,7 @@ from whybox.maths.softmax import log_softmax, softmax
 
 
 def least_squares(design: np.ndarray, weights: np.ndarray, sums: np.ndarray, ridge: np.ndarray) -> np.ndarray:
-    """Columns × outputs. `sums` holds each row's weighted sum of targets."""
+    """Return ridge coefficients, columns × outputs. `sums` holds each row's weighted sum of targets."""
     return np.linalg.solve((design.T * weights) @ design + np.diag(ridge), design.T @ sums)
 
 
@@ -17,7 +17,7 @@ def multinomial(
     offset: np.ndarray | float = 0.0,
     start: np.ndarray | None = None,
 ) -> np.ndarray:
-    """W (columns × values, the first value's being 0) for counts ~ softmax(offset + design·W), by Newton."""
+    """Fit counts ~ softmax(offset + design·W) by Newton. Return W, columns × values, with W[:, 0] = 0."""
     width, free = design.shape[1], counts.shape[1] - 1
     weights = np.zeros((width, free + 1)) if start is None else start.copy()
     totals = counts.sum(axis=1)

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    """Over the last axis. NumPy is slow to reduce an axis of two, which is the usual case."""
+    """Normalise the last axis. NumPy is slow to reduce an axis of two, which is the usual case."""
     if logits.shape[-1] == 2:
         second = expit(logits[..., 1] - logits[..., 0])
         return np.stack([1 - second, second], axis=-1)
@@ -14,7 +14,7 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
-    """Of rows × values."""
+    """Return the log-probabilities, rows × values."""
     columns = np.ascontiguousarray(logits.T)
     columns = columns - columns.max(axis=0)
     return (columns - np.log(np.exp(columns).sum(axis=0))).T

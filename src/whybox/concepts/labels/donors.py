@@ -1,19 +1,18 @@
-"""Repairing edits of concepts that are rules, for which a shift of the mean often misses the rule."""
+"""Hot-deck edits: a concept that is a rule takes its features from a real row, the donor."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from whybox.concepts.labels.reliability import margins, separation
 from whybox.maths.hashing import uniform
 from whybox.modalities.table.features import Features
 
-MOST_DONORS = 200
-TRIES = 6
-TRIAL_ROWS = 400
+MOST_DONORS = 200  # for each value; a run file holds them
+TRIES = 6  # donors for one edit, each of which costs a call of the teacher
+TRIAL_ROWS = 400  # enough to tell a share to within MUST_MATTER
 RANK_WEIGHT = 4.0  # a quarter of the ranks counts as much as the distance between two random rows
 TYPICAL = 0.1  # a trial edit need not convince the teacher more than this share of real rows do
 MUST_MATTER = 0.025  # the share of trials that must fail without a feature; fewer is the teacher's own noise
@@ -40,7 +39,7 @@ class Donors:
         rules: list[int],
         keys: np.ndarray,
     ) -> np.ndarray:
-        """Each shifted row with the features of the first similar donor with which it shows `wanted`.
+        """Give each shifted row the features of the first similar donor with which it shows `wanted`.
 
         A donor that also leaves the other `rules` as wanted is preferred. If none works, the shift stands.
         """
@@ -60,7 +59,7 @@ class Donors:
     def _similar(
         self, table: Features, read: Read, values: np.ndarray, codes: np.ndarray, keys: np.ndarray
     ) -> np.ndarray:
-        """Donors near in the other features, which rank among their kind as the row does among its own.
+        """Rank donors by nearness in the other features, and in the quantile of the teacher's margin.
 
         The nearest in the concept's own features would all sit on the rule's boundary, and understate it.
         """
@@ -89,14 +88,13 @@ def fit_donors(
     values: np.ndarray,
     codes: np.ndarray,
     crossed: np.ndarray,
-    setting: np.ndarray,
     free: np.ndarray,
     rng: np.random.Generator,
 ) -> Donors | None:
-    """Donors if the teacher misses the concept in shifted rows far more often than in real ones, else None.
+    """Return donors if the teacher misses the concept far more often in shifted rows than in real ones.
 
-    `codes` and `crossed` are this concept's labels and cross-fitted logits, and `setting` holds the other
-    concepts and the context. `shifted(rows, like)` moves rows to the concepts of the rows `like`.
+    `codes` and `crossed` are this concept's labels and cross-fitted logits. `shifted(rows, like)`
+    moves rows to the concepts of the rows `like`.
     """
     pools = [rng.permutation(np.flatnonzero(codes == value)) for value in np.unique(codes[codes >= 0])]
     if len(pools) < 2:
@@ -112,7 +110,7 @@ def fit_donors(
     bars = np.zeros(crossed.shape[1])
     bars[codes[[pool[0] for pool in pools]]] = [np.quantile(each, TYPICAL) for each in real]
     givers = np.concatenate([np.resize(pool, TRIAL_ROWS) for pool in pools])
-    takers = np.concatenate([_matched(np.resize(pool, TRIAL_ROWS), codes, setting, rng) for pool in pools])
+    takers = np.concatenate([rng.choice(np.setdiff1d(known, pool), TRIAL_ROWS) for pool in pools])
 
     def success(rows: np.ndarray) -> np.ndarray:
         found = margins(read(rows)[:, concept], codes[givers])
@@ -135,7 +133,7 @@ def fit_donors(
 def _needed(
     rows: np.ndarray, donors: np.ndarray, free: np.ndarray, success: Callable[[np.ndarray], float]
 ) -> list[int]:
-    """Start from the donor, and give the row back each feature that the concept can do without."""
+    """Return the features that must come from the donor, by backward elimination."""
     mixed, needed = np.where(free, donors, rows), []
     reached = success(mixed)
     for feature in np.flatnonzero(free).tolist():
@@ -146,12 +144,3 @@ def _needed(
         else:
             mixed, reached = tried, found
     return needed
-
-
-def _matched(
-    rows: np.ndarray, codes: np.ndarray, setting: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """For each row, one with another value in a like setting, which a teacher also goes by."""
-    others = rng.permutation(np.flatnonzero((codes != codes[rows[0]]) & (codes >= 0)))[:2000]
-    distance = cdist(setting[rows], setting[others], "sqeuclidean") if setting.shape[1] else 0
-    return others[np.argmin(distance + 0.5 * rng.random((len(rows), len(others))), axis=1)]

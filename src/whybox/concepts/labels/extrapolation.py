@@ -1,11 +1,11 @@
-"""Teaching concepts whose labels are on alerts only, with the help of the unlabelled rows.
+"""Semi-supervised teachers, for labels that are on alerts only.
 
 Among alerts nearly every row has the risky concepts, so a teacher sees a handful of rows without them. The
 other rows show where the two groups lie. Stochastic EM finds that, taking the features to be Gaussian around
 a sum of the concepts' shifts. As that may be false, a result is kept only if it predicts the real labels.
 """
 
-from dataclasses import replace
+from copy import deepcopy
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from whybox.maths.gumbel import draw
 from whybox.maths.regression import least_squares, multinomial
 from whybox.maths.softmax import log_softmax, softmax
 
-ROWS, ROUNDS = 15_000, 25
-MOST_FEATURES = 300
+ROWS, ROUNDS = 15_000, 25  # of EM, which starts far from where most rows lie
+MOST_FEATURES = 300  # each round decomposes their covariance
 TOLERANCE = 1.1  # on the teacher's loss, which is known only roughly from so few rows
 
 
@@ -29,13 +29,14 @@ def extrapolated(
     hidden: np.ndarray,
     rng: np.random.Generator,
 ) -> tuple[Teacher, np.ndarray]:
-    """The teacher and its logits, improved for those concepts for which that works.
+    """Return the teacher and its logits, refitted for each concept that most rows lack, where that works.
 
     `hidden` marks the features that are concepts themselves, and so no evidence of one.
     """
-    sizes, gappy = teacher.sizes, (labels < 0).mean(axis=0) > 0.5
+    sizes, shares = teacher.sizes, (labels >= 0).mean(axis=0)
+    gappy = (shares > 0) & (shares < 0.5)
     features, labelled = design[:, ~hidden], np.flatnonzero((labels[:, gappy] >= 0).any(axis=1))
-    if not 0 < features.shape[1] <= MOST_FEATURES:
+    if not gappy.any() or not 0 < features.shape[1] <= MOST_FEATURES:
         return teacher, crossed
     guessed = np.where(labels >= 0, labels, crossed.argmax(axis=2))
     rows = rng.choice(len(labels), ROWS, p=weights / weights.sum())
@@ -43,12 +44,7 @@ def extrapolated(
     for turn in range(ROUNDS):
         source = (features[rows], codes) if turn else (features[labelled], guessed[labelled])
         _sweep(features[rows], codes, missing, sizes, *_gaussian(*source, sizes), turn > 0, rng)
-    slopes, bias, trust, crossed = (
-        teacher.weights.copy(),
-        teacher.bias.copy(),
-        teacher.trust.copy(),
-        crossed.copy(),
-    )
+    teacher, crossed = deepcopy(teacher), crossed.copy()
     columns = np.column_stack([design, np.ones(len(design))])
     for k in np.flatnonzero(gappy):
         size, known = sizes[k], np.flatnonzero(labels[:, k] >= 0)
@@ -57,14 +53,18 @@ def extrapolated(
             -log_softmax(logits)[np.arange(len(known)), labels[known, k]].sum()
             for logits in (columns[known] @ fitted, crossed[known, k, :size])
         )
-        if len(known) and new < TOLERANCE * old + 2:
-            slopes[:, k, :size], bias[k, :size], trust[k] = fitted[:-1], fitted[-1], 0
+        if new < TOLERANCE * old + 2:
+            teacher.weights[:, k, :size], teacher.bias[k, :size], teacher.trust[k] = (
+                fitted[:-1],
+                fitted[-1],
+                0,
+            )
             crossed[:, k, :size] = columns @ fitted
-    return replace(teacher, weights=slopes, bias=bias, trust=trust), crossed
+    return teacher, crossed
 
 
 def _gaussian(features: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The intercept and each value's shift, and a matrix that whitens what they leave."""
+    """Return the intercept and each value's shift, and a matrix that whitens what they leave."""
     columns = np.column_stack([np.ones(len(codes)), one_hot(codes, sizes)])
     means = least_squares(columns, np.ones(len(codes)), features, np.full(columns.shape[1], 0.1))
     residual = features - columns @ means

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from whybox.maths.softmax import log_softmax
 
-FOLDS = 4
+FOLDS = 4  # each costs a fit; with fewer, each fit loses too many labels
 PENALTIES = (0.003, 0.03, 0.3, 3.0)  # scikit-learn's C, tried in turn until the held-out loss rises
 MANY_ROWS = 5000  # beyond this the penalty no longer matters, unless a value is rare
 NETWORK_MUST_GAIN = 0.05  # of the linear model's loss, since it makes every later call slower
@@ -22,7 +22,7 @@ def _loss(logits: np.ndarray, y: np.ndarray, w: np.ndarray) -> float:
 def fit_linear(
     x: np.ndarray, y: np.ndarray, w: np.ndarray, folds: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The folds' mean coefficients (features and an intercept × values), and the cross-fitted logits."""
+    """Return the folds' mean coefficients (features and an intercept × values), and out-of-fold logits."""
     w = w / w.mean() if len(w) else w
     prior = np.zeros((x.shape[1] + 1, size))
     prior[-1] = np.log((np.bincount(y, w, size) + 0.5) / (len(y) + 0.5 * size))
@@ -53,7 +53,7 @@ def fit_linear(
 
 
 def calibration(experts: np.ndarray, y: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The factors on the linear model's and the network's logits, and a bias for each value."""
+    """Fit Platt scaling: return factors on the linear and the network's logits, and each value's bias."""
     size = experts.shape[2]
     if len(y) < 2 or size < 2:
         return np.array([1.0, 0.0]), np.zeros(size)

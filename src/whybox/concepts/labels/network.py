@@ -52,6 +52,6 @@ class ExogenousNetwork(nn.Module):
 
 
 def concept_loss(logits: Tensor, codes: Tensor) -> Tensor:
-    """The cross-entropy of each label, and 0 where the code is -1."""
+    """Return the cross-entropy of each label, and 0 where the code is -1."""
     own = logits.gather(-1, codes.clamp(min=0).unsqueeze(-1)).squeeze(-1)
     return (logits.logsumexp(dim=-1) - own) * (codes >= 0)

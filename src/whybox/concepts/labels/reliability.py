@@ -1,4 +1,4 @@
-"""What the labels cannot support: concepts without a confident effect, and labels taken only from alerts."""
+"""Checks on the labels: too few, unpredictable from the inputs, or taken only from alerts."""
 
 from dataclasses import replace
 
@@ -10,20 +10,20 @@ from whybox.data.concepts import Vocabulary
 from whybox.graph import SCORE
 from whybox.maths.additive import Sample
 
-FEWEST_LABELS = 30
-FEWEST_OF_A_VALUE = 5
-WEAKEST_AUC = 0.55
-SELECTION_AUC = 0.6
+FEWEST_LABELS = 30  # with fewer, a share is known only to within 0.2
+FEWEST_OF_A_VALUE = 5  # so that each fold of the teacher has one
+WEAKEST_AUC = 0.55  # a teacher below this is guessing
+SELECTION_AUC = 0.6  # of the score, for telling labelled rows from the rest
 
 
 def margins(logits: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """By how much the teacher prefers `codes` to the next value. Values are the last axis of `logits`."""
+    """Return the logit of `codes` less the largest other. Values are the last axis of `logits`."""
     own = np.arange(logits.shape[-1]) == codes[..., None]
     return np.where(own, logits, 0).sum(axis=-1) - np.where(own, -np.inf, logits).max(axis=-1)
 
 
 def separation(score: np.ndarray, marked: np.ndarray) -> tuple[float, float]:
-    """The area under the ROC curve, and how many standard errors it lies above one half."""
+    """Return the area under the ROC curve, and how many standard errors it lies above one half."""
     some, others = int(marked.sum()), int((~marked).sum())
     if not some or not others:
         return 0.5, 0.0
@@ -32,7 +32,7 @@ def separation(score: np.ndarray, marked: np.ndarray) -> tuple[float, float]:
 
 
 def is_selected(labels: np.ndarray, scores: np.ndarray) -> bool:
-    """Do the labelled rows have other scores than the rest?"""
+    """Test whether the labelled rows have higher scores, for some class, than the rest."""
     labelled = labels.max(axis=1) >= 0
     if labelled.mean() > 0.95:
         return False
@@ -48,7 +48,7 @@ def without_scarce(
     names: list[str],
     rng: np.random.Generator,
 ) -> list[Sample]:
-    """The samples with each barely labelled concept shuffled, unless the user's graph runs through it.
+    """Shuffle each barely labelled concept in the samples, unless the user's graph runs through it.
 
     Filled in from so little, such a concept is a rough copy of another, and would take some of its credit.
     """
@@ -69,7 +69,7 @@ def without_scarce(
 def doubts(
     vocabulary: Vocabulary, labels: np.ndarray, crossed: np.ndarray | None, exact: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
-    """For each concept why it gets no confident effect, or ""; and concepts × values, those that get none."""
+    """Return why each concept gets no confident effect, or "", and a mask (concepts × values) of those."""
     reasons, doubtful = [], np.zeros((len(exact), vocabulary.sizes.max()), dtype=bool)
     for k, size in enumerate(vocabulary.sizes):
         known = labels[:, k] >= 0

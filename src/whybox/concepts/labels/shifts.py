@@ -39,7 +39,7 @@ class Shifts:
         context: np.ndarray,
         keys: np.ndarray,
     ) -> np.ndarray:
-        """`values` moved from the concepts `old` to `new`. `keys` hold each row's own noise."""
+        """Return `values` moved from the concepts `old` to `new`. `keys` hold each row's own noise."""
         changed, edited = old != new, values.copy()
         kind, logged = table.trait("kind"), table.trait("logged")
         moving = self.depends & np.isin(kind, ("number", "integer"))
@@ -72,7 +72,7 @@ class Shifts:
 
 
 def level_codes(table: Features, feature: int, values: np.ndarray) -> np.ndarray:
-    """Positions among the feature's levels, and -1 for a missing or unseen value."""
+    """Return positions among the feature's levels, and -1 for a missing or unseen value."""
     if table.features[feature].kind == "category":
         return np.nan_to_num(values, nan=-1).astype(int)
     levels = np.array(table.features[feature].levels)
@@ -88,7 +88,7 @@ def fit_shifts(
     free: np.ndarray,
     evidence: np.ndarray,
 ) -> Shifts:
-    """`free` marks the features that may move.
+    """Regress each `free` feature on the concepts that it depends on.
 
     `evidence` is, for each concept, the share of the information that real labels give. Filled-in labels
     repeat their teacher's chance findings, so they must not count toward significance.
@@ -96,7 +96,7 @@ def fit_shifts(
     terms = [[], *([k] for k in range(len(sizes)))]
     columns, scaled = design(terms, sizes, sample), table.scaled(values)
     owner = np.r_[-1, np.repeat(np.arange(len(sizes)), sizes - 1), np.full(sample.context.shape[1], -1)]
-    weights = sample.weights * _worth(sample)
+    weights = sample.weights * sample.weights.sum() / np.sum(sample.weights**2)  # sum to the effective rows
     weighted = columns * weights[:, None]
     whole = weighted.T @ columns + 1e-6 * np.eye(len(owner))
     depends = np.zeros((len(sizes), len(free)), dtype=bool)
@@ -123,16 +123,10 @@ def fit_shifts(
     return Shifts(depends, means, redraws)
 
 
-def _worth(sample: Sample) -> float:
-    """The factor that turns weights into numbers of independent rows."""
-    weights = np.bincount(sample.rows, sample.weights)
-    return float(weights.sum() / np.sum(weights**2))
-
-
 def _dependence(
     gram: np.ndarray, sums: np.ndarray, squares: np.ndarray, owner: np.ndarray, evidence: np.ndarray
 ) -> np.ndarray:
-    """Backward elimination by Wald's test: of two concepts that go together, one at least is kept."""
+    """Select concepts by backward elimination with Wald's test, which keeps one of two that go together."""
     kept = evidence > 0
     count = gram[0, 0]
     while kept.any() and count > 2 * len(owner):
@@ -148,6 +142,5 @@ def _dependence(
             chances[k] = chdtrc(own.sum(), np.max(wald / variance) * evidence[k]) * len(wald) if large else 2
         if chances.max() < SIGNIFICANCE:
             return kept
-        # Hopeless ones go together, which saves most of the rounds.
-        kept &= chances < (0.2 if 0 < np.sum(chances[kept] < 0.2) < kept.sum() else chances.max())
+        kept &= chances < chances.max()
     return np.zeros_like(kept)

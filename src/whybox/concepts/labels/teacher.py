@@ -1,4 +1,4 @@
-"""Concept teachers: a linear model for each concept, joined by the exogenous network where that does better.
+"""Teachers predict concepts from features: a logistic regression each, plus a network where that helps.
 
 Both are cross-fitted. Every labelled row thus has a prediction from models that never saw it, and those
 choose the penalty, stop the training, calibrate the result and measure it.
@@ -13,7 +13,7 @@ import torch
 from whybox.concepts.labels.deep_teacher import SHAPE, fit_network
 from whybox.concepts.labels.linear_teacher import FOLDS, calibration, fit_linear
 from whybox.concepts.labels.network import NO_SUCH_VALUE, ExogenousNetwork
-from whybox.training import load_weights, weights_of
+from whybox.training import load_weights, seeded, weights_of
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ class Teacher:
 
     @cached_property
     def _module(self) -> ExogenousNetwork:
-        with torch.random.fork_rng(devices=[]):
+        with seeded(0):
             module = ExogenousNetwork(len(self.weights), self.sizes, **SHAPE)
         load_weights(module, self.network or {})
         return module.double().requires_grad_(False)
 
     def logits(self, design: np.ndarray) -> np.ndarray:
-        """Rows × concepts × values, calibrated."""
+        """Return calibrated logits, rows × concepts × values."""
         flat = design @ self.weights.reshape(len(self.weights), self.bias.size)
         logits = flat.reshape(len(design), *self.bias.shape) + self.bias
         if self.network is not None and len(design):
@@ -49,19 +49,13 @@ def fit_teacher(
     hidden: dict[int, np.ndarray],
     device: str,
 ) -> tuple[Teacher, np.ndarray]:
-    """The teacher, and its logits for these rows: cross-fitted wherever a row has a label.
+    """Fit a teacher. Return it and its logits for these rows, cross-fitted wherever a row has a label.
 
     `hidden` gives, for a concept that is itself a column, the features that it may not be read from.
     """
     labelled = np.flatnonzero((codes >= 0).any(axis=1))
-    # Sorted by the rarest labels, so that each fold gets its share of them.
-    rarity = np.argsort(
-        [
-            -np.unique(column[column >= 0], return_counts=True)[1].min(initial=len(column))
-            for column in codes.T
-        ]
-    )
-    labelled = labelled[np.lexsort([torch.rand(len(labelled)).numpy(), *codes[labelled][:, rarity].T])]
+    # Sorted by label, so that each fold gets its share of each value.
+    labelled = labelled[np.lexsort([torch.rand(len(labelled)).numpy(), *codes[labelled].T])]
     x, y, w, folds = design[labelled], codes[labelled], weights[labelled], np.arange(len(labelled)) % FOLDS
     padding = (np.arange(sizes.max()) >= sizes[:, None]) * NO_SUCH_VALUE
     linear, crossed = np.zeros((x.shape[1] + 1, *padding.shape)), np.zeros((len(x), *padding.shape))

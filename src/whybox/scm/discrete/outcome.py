@@ -8,16 +8,15 @@ import numpy as np
 from whybox.maths.additive import Additive, Sample, design
 from whybox.maths.regression import least_squares, multinomial
 
-RIDGE = 0.01
-PAIRS_A_ROUND = 3
-MOST_PAIR_COLUMNS = 200
-ROWS_TO_CHOOSE_PAIRS = 30_000
+RIDGE = 0.01  # keeps a value that never occurs finite
+MOST_PAIR_COLUMNS = 200  # every bootstrap sample solves for them
+ROWS_TO_CHOOSE_PAIRS = 30_000  # each round goes over them once for each pair
 
 
 def fit_outcome(
     parents: list[int], sizes: np.ndarray, samples: Sequence[Sample], linked: np.ndarray
 ) -> Additive:
-    """g, with a term for each parent and for each pair that earns one."""
+    """Fit g by least squares, with a term for each parent and for each pair that BIC accepts."""
     terms = _terms(parents, sizes, samples[0], linked)
     fitted = [_fit(terms, parents, sizes, sample, linked) for sample in samples]
     return Additive.of(terms, sizes, np.stack(fitted, axis=1))
@@ -26,7 +25,7 @@ def fit_outcome(
 def fit_expectation(
     terms: list[list[int]], sizes: np.ndarray, sample: Sample, scores: np.ndarray
 ) -> Additive:
-    """The logits of the mean score given the concepts. Unlike g, it assumes nothing of the remainder."""
+    """Fit the logits of the mean score given the concepts. Unlike g, this assumes nothing of the remainder."""
     groups, sums = sample.grouped(sorted({k for term in terms for k in term}), scores[sample.rows])
     columns = design(terms, sizes, groups)
     return Additive.of(terms, sizes, multinomial(columns, sums, np.full(columns.shape[1], RIDGE))[:, None])
@@ -42,10 +41,10 @@ def _fit(
 
 
 def _terms(parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.ndarray) -> list[list[int]]:
-    """Forward selection of pairs by BIC, judged on how much of the residual their cells' means explain."""
+    """Return g's terms, adding pairs by forward selection on the residual that their cells' means explain."""
     if len(sample.rows) > ROWS_TO_CHOOSE_PAIRS:
         sample = sample[np.linspace(0, len(sample.rows) - 1, ROWS_TO_CHOOSE_PAIRS).astype(int)]
-    count = min(len(np.unique(sample.rows)), sample.weights.sum() ** 2 / np.sum(sample.weights**2))
+    count = sample.weights.sum() ** 2 / np.sum(sample.weights**2)
     terms = [[], *([parent] for parent in parents)]
     freedom = {pair: int(np.prod(sizes[list(pair)] - 1)) for pair in combinations(parents, 2)}
     left, room = [pair for pair in freedom if freedom[pair]], min(MOST_PAIR_COLUMNS, count / 20)
@@ -58,38 +57,15 @@ def _terms(parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.nda
             pair: count * _explained(groups, sums, pair, sizes) / total - freedom[pair] * np.log(count)
             for pair in left
         }
-        best = [pair for pair in sorted(left, key=gains.__getitem__)[-PAIRS_A_ROUND:] if gains[pair] > 0]
+        # A pair that only goes with a true one gains far less than it, and nothing once that one is in.
+        bar = max(*gains.values(), 0) / 2
+        best = sorted((pair for pair in left if gains[pair] > bar), key=gains.__getitem__)[-len(parents) :]
         room -= sum(freedom[pair] for pair in best)
         if not best or room < 0:
             break
         terms += [list(pair) for pair in best]
         left = [pair for pair in left if pair not in best]
-    return _pruned(terms, sizes, sample, linked, count)
-
-
-def _pruned(
-    terms: list[list[int]], sizes: np.ndarray, sample: Sample, linked: np.ndarray, count: float
-) -> list[list[int]]:
-    """Without the pairs that later ones made needless. They would share the credit."""
-    columns, targets = design(terms, sizes, sample), linked[sample.rows]
-    weighted = columns.T * sample.weights
-    gram, sums, squares = weighted @ columns, weighted @ targets, sample.weights @ (targets**2).sum(axis=1)
-    widths = [int(np.prod(sizes[term] - 1)) for term in terms]
-    owner = np.repeat(np.arange(len(terms) + 1), [*widths, sample.context.shape[1]])
-
-    def cost(dropped: list[int]) -> float:
-        used = ~np.isin(owner, dropped)
-        fitted = np.linalg.solve(gram[np.ix_(used, used)] + 1e-6 * np.eye(used.sum()), sums[used])
-        error = max(squares - np.sum(fitted * sums[used]), 0) + 1e-6 * sample.weights.sum()
-        return count * np.log(error) + used.sum() * np.log(count)
-
-    dropped: list[int] = []
-    while left := [at for at, term in enumerate(terms) if len(term) == 2 and at not in dropped]:
-        best = min(left, key=lambda at: cost([*dropped, at]))
-        if cost([*dropped, best]) > cost(dropped):
-            break
-        dropped.append(best)
-    return [term for at, term in enumerate(terms) if at not in dropped]
+    return terms
 
 
 def _explained(groups: Sample, sums: np.ndarray, pair: tuple[int, int], sizes: np.ndarray) -> float:

@@ -10,20 +10,20 @@ from whybox.maths.hashing import distinct, mix, row_keys, uniform
 from whybox.scm.discrete.mechanisms import Mechanism
 
 MOST_BRANCHES = 64  # up to here the average is exact
-NEGLIGIBLE = 1e-9
+NEGLIGIBLE = 1e-9  # a branch with less chance is rounding error
 _UNITS = 2**36  # chances are summed as whole numbers, so that rounding cannot depend on the batch
 
 
 @dataclass(frozen=True)
 class Branches:
-    """Sorted by `source`, the question that each belongs to."""
+    """Concept patterns with their chances, sorted by `source`: the row that each comes from."""
 
     source: np.ndarray
     codes: np.ndarray  # branches × concepts
     weights: np.ndarray  # branches × fits
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        """The sum of `values` over each source's branches."""
+        """Sum `values` over each source's branches."""
         return np.add.reduceat(values, first_of(self.source), axis=0) if len(values) else values
 
 
@@ -39,7 +39,7 @@ def propagate(
     keys: np.ndarray,
     fits: int,
 ) -> Branches:
-    """Each row of `codes` under its own row of `do`, in which -1 leaves a concept to its mechanism.
+    """Return the patterns that each row of `codes` may take under its row of `do`, where -1 sets nothing.
 
     `mechanisms` come parents first, and one is run only for branches in which a parent has changed. `keys`
     seed the draws that take over where a row has too many branches.
@@ -71,7 +71,7 @@ def propagate(
 def _chances(
     mechanism: Mechanism, old: np.ndarray, new: np.ndarray, context: np.ndarray, fits: int
 ) -> np.ndarray:
-    """The concept's new values, worked out once for all branches whose parents changed alike."""
+    """Return the chances of the concept's new values, computed once for all branches whose parents changed alike."""
     keys = row_keys(np.hstack([old[:, [mechanism.concept, *mechanism.parents]], new[:, mechanism.parents]]))
     holders, groups = distinct(mix(keys) + row_keys(context) if context.shape[1] else keys)
     p, q = (mechanism(codes[holders], context[holders], fits) for codes in (old, new))
@@ -81,7 +81,7 @@ def _chances(
 def thin(
     source: np.ndarray, chance: np.ndarray, offsets: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Which branches to keep so that no source has more than about `most`, and the factor on their weight.
+    """Resample to about `most` branches a source. Return those kept, and the factors on their weights.
 
     Likely branches stay as they are. The others are sampled systematically, which leaves means unbiased.
     """
