@@ -28,7 +28,7 @@ def refit(world, concepts, graph, **settings):
 
 def test_a_sound_fit_passes_every_check(world, scm):
     audit = wb.audit(scm, world.X_test, concepts=world.concepts_test)
-    assert set(audit.figures) == set(QUESTIONS) - {"degree", "completeness_with_context"}
+    assert set(audit.figures) == {*QUESTIONS, "beyond_the_class"} - {"degree", "completeness_with_context"}
     assert audit.findings == () and {check.verdict for check in audit.checks} == {"pass"}
 
 
@@ -63,7 +63,7 @@ def test_a_missing_edge(world):
 
 
 def test_soft_concepts_that_smuggle_the_score(world, monkeypatch):
-    monkeypatch.setattr("whybox.scm.published.model.STEPS", 300)
+    monkeypatch.setattr("whybox.scm.published.training.STEPS", 300)
     leaky = refit(world, world.concepts[["c", "e"]], [], mechanism="global", concept_weight=0.02)
     assert found(leaky, world.X_test)["leakage"].severity == "failure"
 

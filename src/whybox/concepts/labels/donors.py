@@ -8,7 +8,8 @@ from scipy.stats import rankdata
 
 from whybox.concepts.labels.reliability import margins, separation
 from whybox.maths.hashing import uniform
-from whybox.modalities.table.features import Features
+from whybox.modalities.features import Features
+from whybox.tags import stored
 
 MOST_DONORS = 200  # for each value; a run file holds them
 TRIES = 6  # donors for one edit, each of which costs a call of the teacher
@@ -22,6 +23,7 @@ Read = Callable[[np.ndarray], np.ndarray]
 """From a table's values to the teacher's logits."""
 
 
+@stored("donors")
 @dataclass(frozen=True)
 class Donors:
     concept: int
