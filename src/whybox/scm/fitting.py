@@ -121,8 +121,7 @@ def _filled(
     data: TrainingRows, crossed: np.ndarray, selected: bool, bootstraps: int, rng: np.random.Generator
 ) -> list[Sample]:
     train = data.train
-    # Labels on alerts say nothing of how they vary with the score among the other rows.
-    linked = data.output.link(train.scores)[:, 1 : 1 if selected else 9]
+    linked = data.output.link(train.scores)[:, 1:9]
     extra = (linked - linked.mean(axis=0)) / (linked.std(axis=0) + 1e-9)
     imputer = Imputer(train.labels, data.vocabulary.sizes, crossed, extra, selected)
     return samples_of(imputer, train.context, train.weights, bootstraps, rng)
@@ -130,9 +129,7 @@ def _filled(
 
 def _flows(fitted: NamedFit, model: Model | None, data: TrainingRows, sample: Sample) -> np.ndarray:
     train = data.train
-    rows = representative(
-        train.scores, sample.codes[: len(train.scores)], train.weights, data.modality.sample
-    )
+    rows = representative(train.scores, sample.codes, train.weights, data.modality.sample)
     query = fitted.query(train.inputs.take(rows), train.labels[rows], train.scores[rows])
     return own_flows(fitted.engine(query, model), np.arange(len(rows)), sample.codes, sample.weights)
 

@@ -52,7 +52,7 @@ def learned_graph(
             "The graph is learned from filled-in labels, since choosing rows by their score makes unrelated "
             "concepts look related. Check it, or give your own."
         )
-        codes = sample.codes[: len(codes)]
+        codes = sample.codes
     if selected or np.ptp(weights) > 0:
         # The learners take no weights, so rows are kept in proportion: no more than were labelled.
         pool = rows if selected else labelled
