@@ -101,17 +101,18 @@ def per_row(values: Any, X: Any, what: str) -> pd.DataFrame:
     return frame
 
 
-def score_matrix(scores: Any, X: Any, classes: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Logged probabilities or labels as rows × classes, and the classes."""
+def score_matrix(
+    scores: Any, X: Any, kind: str | None, classes: np.ndarray | None = None
+) -> tuple[np.ndarray, BlackBox]:
+    """Logged scores as rows × classes, and the black box that read them as its `output_kind`, `kind`."""
     frame = per_row(scores, X, "scores")
-    if classes is not None and not len(frame):
-        return np.zeros((0, len(classes))), classes
     numbers = frame.select_dtypes("number").to_numpy(dtype=float)
     whole = frame.shape[1] == 1 and (numbers == numbers.round()).all() and len(np.unique(numbers)) <= 20
-    if numbers.size and not whole and (numbers.min() < -1e-6 or numbers.max() > 1 + 1e-6):
+    if not kind and numbers.size and not whole and (numbers.min() < -1e-6 or numbers.max() > 1 + 1e-6):
         raise WhyboxError(
             f"Expected scores to be probabilities or class labels, got values from {numbers.min():.3g} to "
-            f"{numbers.max():.3g}. Divide points by their maximum; pass logits through expit."
+            f"{numbers.max():.3g}. Divide points by their maximum; pass logits through expit; for a "
+            "regressor's answers, say output_kind='quantity'."
         )
     if frame.shape[1] == 1 and not numbers.size:
         texts = frame.iloc[:, 0].astype(str).drop_duplicates()
@@ -125,14 +126,16 @@ def score_matrix(scores: Any, X: Any, classes: np.ndarray | None = None) -> tupl
     if named and classes is not None and set(frame.columns) == set(classes.tolist()):
         frame = frame[classes.tolist()]
     labels = whole and not (classes is not None and len(classes) == 2 and np.isin(numbers, (0, 1)).all())
+    if kind == "quantity" and classes is None and isinstance(frame.columns[0], str):
+        classes = np.array(frame.columns[:1])
     box = BlackBox(
         lambda _: frame if named else frame.to_numpy(),
         classes=None if classes is None else classes.tolist(),
-        output_kind="labels" if labels else None,
+        output_kind=kind or ("labels" if labels else None),
         batch_size=max(len(frame), 1),
     )
     try:
-        return box.predict_proba(np.zeros((len(frame), 1))), box.classes_
+        return box.predict_proba(np.zeros((len(frame), 1))), box
     except WhyboxError as error:
         raise WhyboxError(f"Could not read scores= as a model's answers. {error}") from error
 
@@ -173,5 +176,5 @@ def held_out(holdout: Any, X: Any, rng: np.random.Generator) -> np.ndarray:
 
 def compare_scores(logged: np.ndarray, answers: np.ndarray) -> None:
     gap = np.abs(logged - answers).max(initial=0)
-    if gap > 0.01:
+    if gap > 0.01 * np.abs(answers).max(initial=1):
         warn(f"scores= differ from the model's own answers by up to {gap:.2f}. The model's are explained.")

@@ -37,7 +37,9 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
             for place, label in enumerate(fit.output.names)
             for turn, kind in enumerate(engine.causal.kinds)
         ]
-    return pd.DataFrame(lines, columns=EFFECT_COLUMNS)
+    frame = pd.DataFrame(lines, columns=EFFECT_COLUMNS)
+    frame.attrs = {"answers_with": fit.output.answers_with}
+    return frame
 
 
 def _estimate(

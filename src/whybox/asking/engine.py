@@ -34,6 +34,7 @@ class Answers:
     lower: np.ndarray
     upper: np.ndarray
     codes: np.ndarray  # of the likeliest outcome
+    on_likeliest: np.ndarray  # its scores
     achieved: np.ndarray
     carrier: np.ndarray  # these two are as in `Outcomes`
     carried: np.ndarray
@@ -115,7 +116,8 @@ class Engine:
     def _answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None) -> Answers:
         codes, before = self.query.codes[row], self.before[row]
         if not len(row):
-            return Answers(before, before, before, codes, np.zeros(0, bool), np.zeros(0, int), np.zeros(0))
+            nothing = np.zeros(0, dtype=int)
+            return Answers(before, before, before, codes, before, nothing > 0, nothing, 1.0 * nothing)
         outcomes, places = self.world.act(row, do, intervals=scale is None)
         ask, branch = branches_of(outcomes.counts, places)
         weights = outcomes.weights[branch]
@@ -142,7 +144,8 @@ class Engine:
             )
         changes = outcomes.changes[branch[likeliest]]
         new = np.where(changes >= 0, changes, codes)
-        return Answers(after, lower, upper, new, achieved, outcomes.carrier[places], outcomes.carried[places])
+        carriers = outcomes.carrier[places], outcomes.carried[places]
+        return Answers(after, lower, upper, new, scores[likeliest], achieved, *carriers)
 
     def _literal(self, do: np.ndarray) -> np.ndarray:
         """Questions in which nothing moves but literal concepts that are set."""

@@ -16,6 +16,7 @@ from whybox.blackbox import BlackBox
 from whybox.data.concepts import Vocabulary
 from whybox.data.parts import packed, unpacked
 from whybox.errors import WhyboxError, as_list, check_renaming
+from whybox.outputs import Output
 from whybox.protocols import State
 from whybox.results import BLACK_BOX, Explanations, WhatIf
 
@@ -78,10 +79,11 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         """The mean effect of each value against the concept's reference value, with a 90% interval.
 
         A "total" effect lets descendants follow, and a "direct" one holds the other concepts. `scale` is
-        "probability", "log-odds", or "threshold" for the share of inputs that are given the class.
+        "probability", "log-odds", or "threshold" for the share of inputs that are given the class. A
+        quantity's effects are in its own units.
         """
         name = str(scale).casefold().replace("_", "-").replace(" ", "-")
-        scaled = self._fit.output.deciding_at(self.threshold).scale(name)
+        scaled = self._output.scale(name)
         engine = self._engine(X, concepts, scores)
         return effects(
             self._fit, engine, *scaled, alignment.weights_of(sample_weight, engine.query.inputs.source)
@@ -135,6 +137,12 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     def _model(self) -> Model | None:
         return black_box(self.blackbox_, len(self.classes_)) if self.blackbox_ else self._fit.stand_in
 
+    @property
+    def _output(self) -> Output:
+        """With the user's threshold, or else the model's own."""
+        own = self.blackbox_.threshold if self._fit and self.blackbox_ else None
+        return self._fit.output.deciding_at(own if self.threshold is None else self.threshold)
+
     def _vocabulary(self, verb: str) -> Vocabulary:
         if not self._fit.vocabulary.names:
             raise WhyboxError(f"There is no concept to {verb}: the fit found none. The audit says why.")
@@ -149,13 +157,17 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         labels = np.full((len(inputs), len(names)), -1, dtype=np.int8)
         if concepts is not None:
             labels = fit.vocabulary.encode(alignment.label_frame(concepts, inputs.source, names))
-        known = None if scores is None else alignment.score_matrix(scores, inputs.source, self.classes_)[0]
+        known = None
+        if scores is not None:
+            known = alignment.score_matrix(scores, inputs.source, fit.output.logged_as, self.classes_)[0]
         if model is not None and (scored or fit.causal.needs_scores):
             logged, known = known, model.ask(inputs)
             if logged is not None:
                 alignment.compare_scores(logged, known)
         return fit.engine(
-            fit.query(inputs, labels, known), model, self.threshold if threshold is None else threshold
+            fit.query(inputs, labels, known),
+            model,
+            self._output.threshold if threshold is None else threshold,
         )
 
 

@@ -77,8 +77,7 @@ class Search:
     def _best(
         self, row: np.ndarray, do: np.ndarray, after: np.ndarray, achieved: np.ndarray
     ) -> dict[int, Change]:
-        decisions = self.engine.output.decide(after)
-        altered = decisions != self.engine.output.decide(self.engine.before[row])
+        altered = self.engine.output.differ(self.engine.before[row], after)
         order = np.lexsort([self._lead(row, after).round(9), ~achieved])
         order = order[altered[order]]
         names, values = self.vocabulary.names, self.vocabulary.values
@@ -86,7 +85,7 @@ class Search:
             row[at]: Change(
                 changes={names[k]: values[k][do[at, k]] for k in np.flatnonzero(do[at] >= 0)},
                 after=after[at].tolist(),
-                decision=self.engine.output.names[decisions[at]],
+                decision=np.asarray(self.engine.output.decision(after[at])).tolist(),
                 achieved=bool(achieved[at]),
                 measured_on=self.engine.measured_on(self.on_model),
             )

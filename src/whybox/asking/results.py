@@ -1,13 +1,14 @@
 """Put the engine's answers into the results that users get."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from whybox.asking.engine import Answers, Engine, single_changes
-from whybox.asking.fewest import Search
+from whybox.asking.fewest import ROWS_AT_ONCE, Search
 from whybox.asking.fit import Fit
+from whybox.modalities.protocol import Piece
 from whybox.results import Explanations, NamedParts, WhatIf
 
 WORTH_NAMING = 0.15  # the share of an effect that must go through other concepts for its path to name them
@@ -29,6 +30,8 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
         concepts=vocabulary.decode(answers.codes, query.inputs.index),
         inputs=None if edited is None else edited.for_user(),
         achieved=answers.achieved,
+        on_inputs=None if edited is None else answers.on_likeliest,
+        output=engine.output,
     )
 
 
@@ -59,6 +62,7 @@ def explanations(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations
         achieved=achieved,
         measured_on=engine.measured_on(on_model),
         noun=fit.modality.noun,
+        output=engine.output,
     )
     if fit.paths is None or fit.doubtful is None:
         return plain
@@ -71,9 +75,31 @@ def explanations(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations
         path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
         indirect=laid_out(answers.carried, 0),
         fewest=Search(engine, vocabulary, on_model, laid_out(allowed[column], False), after, achieved),
+        edited=EditedPieces(engine, laid_out(answers.codes, query.codes[:, None])) if on_model else None,
+        with_context=bool(query.context.shape[1]),
     )
     lower, upper = (laid_out(each, before[:, None]) for each in (answers.lower, answers.upper))
     return replace(plain, lower=lower, upper=upper, named=named)
+
+
+@dataclass
+class EditedPieces:
+    """Called with a row's position, it gives for each alternative the pieces that its edit changes."""
+
+    engine: Engine
+    codes: np.ndarray  # rows × alternatives × concepts
+    found: dict[int, list[list[Piece]]] = field(default_factory=dict)
+
+    def __call__(self, position: int) -> list[list[Piece]]:
+        if position not in self.found:  # its neighbours are edited too, since rows are read in turn
+            start, (count, width, concepts) = position - position % ROWS_AT_ONCE, self.codes.shape
+            rows, query = np.arange(start, min(start + ROWS_AT_ONCE, count)), self.engine.query
+            real, wanted = query.inputs.take(rows.repeat(width)), self.codes[rows].reshape(-1, concepts)
+            pieces = real.changes(
+                lambda: self.engine.concepts.edit(real, query.codes[rows.repeat(width)], wanted)
+            )
+            self.found = {row: pieces[at * width : (at + 1) * width] for at, row in enumerate(rows.tolist())}
+        return self.found[position]
 
 
 def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:
@@ -97,7 +123,9 @@ def _doubted(fit: Fit, engine: Engine, row: np.ndarray, do: np.ndarray, on_model
         return answers
     codes, concepts = engine.query.codes[row], np.arange(do.shape[1])
     unsure = (do >= 0) & (do != codes) & (doubtful[concepts, do] | doubtful[concepts, codes])
-    unsure, (low, high) = unsure.any(axis=1, keepdims=True), engine.output.bounds
+    unsure, (low, high) = unsure.any(axis=1, keepdims=True), engine.output.span
     return replace(
-        answers, lower=np.where(unsure, low, answers.lower), upper=np.where(unsure, high, answers.upper)
+        answers,
+        lower=np.where(unsure, answers.after.clip(max=low), answers.lower),
+        upper=np.where(unsure, answers.after.clip(min=high), answers.upper),
     )

@@ -20,7 +20,7 @@ def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
     size = inputs.take(np.arange(1)).pixels.size
     count = min(len(inputs), MOST_INPUTS, max(20, MOST_VALUES // max(size, 1)))
     flips = explainer.flips(inputs.take(np.linspace(0, len(inputs) - 1, count).astype(int)).source)
-    before, after, claimed = flips.before.argmax(1), flips.after.argmax(2), flips.claims >= 0
+    before, after, claimed = flips.kind.group(flips.before), flips.kind.group(flips.after), flips.claims >= 0
     figures = {
         f"{explainer._modality.noun}s": count,
         "concepts": len(explainer.concept_names_),
@@ -52,4 +52,4 @@ def _in_worst_class(name: str, failed: np.ndarray, classes: np.ndarray, flips: F
     """The highest share of failed flips in a class that has enough of them."""
     counts = np.bincount(classes)
     shares = np.where(counts >= LEAST_FLIPS_A_CLASS, np.bincount(classes, failed) / counts.clip(1), -1)
-    return {f"{name}[{flips.classes[shares.argmax()]}]": shares.max()} if shares.max() >= 0 else {}
+    return {f"{name}[{flips.kind.groups[shares.argmax()]}]": shares.max()} if shares.max() >= 0 else {}

@@ -8,9 +8,8 @@ from whybox.checks.named_verdicts import QUESTIONS, Measured
 from whybox.checks.remainder import Remainder, concept_design
 from whybox.checks.rules import rule_proposals
 from whybox.metrics.independence import denied_independence
-from whybox.metrics.scores import constant_fidelity, fidelity
+from whybox.outputs.numbers import listed
 from whybox.results import Evidence
-from whybox.results.sentences import listed
 
 FEWEST_ROWS = 50
 CALIBRATION_BINS = 5
@@ -50,23 +49,24 @@ def _calibration_error(soft: np.ndarray, hot: np.ndarray) -> float:
 
 
 def scoring(evidence: Evidence) -> Iterator[Measured]:
-    if evidence.scores is None or evidence.linked is None:
+    if evidence.scores is None or evidence.linked is None or evidence.fidelity is None:
         return
-    figure, constant = fidelity(evidence.predicted, evidence.scores), constant_fidelity(evidence.scores)
-    yield Measured("fidelity", figure, constant, margin=figure - constant)
+    (figure, constant), told = evidence.fidelity, "and the context" if evidence.context.shape[1] else "alone"
+    yield Measured("fidelity", figure, constant, told, margin=figure - constant)
     if len(evidence.scores) < FEWEST_ROWS:
         return
-    alone = evidence.context[:, :0]
-    complete = _explained(concept_design(evidence.codes, evidence.sizes, alone), evidence.linked)
     together = _explained(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
     about = ""
     if together <= QUESTIONS["completeness"].warning:
         for each in rule_proposals(evidence, 1):
             about = f" A concept for '{each.description}' would add {each.gain:.0%}."
     if evidence.context.shape[1]:
-        yield Measured("completeness_with_context", together, complete, about)
+        context = _explained(
+            np.column_stack([np.ones(len(evidence.codes)), evidence.context]), evidence.linked
+        )
+        yield Measured("completeness_with_context", together, max(together - context, 0.0), about)
     else:
-        yield Measured("completeness", complete, 0.0, about)
+        yield Measured("completeness", together, 0.0, about)
     if evidence.uses_soft or not evidence.exact.all():
         yield Measured("leakage" if evidence.uses_soft else "degree", leakage(evidence), 0.0)
     yield from _circularity(evidence)

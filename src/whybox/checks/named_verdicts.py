@@ -35,8 +35,8 @@ QUESTIONS = {
     ),
     "fidelity": Question(
         "low-fidelity", 1, 0.0, None,
-        "Do the concepts alone give the black box's score?", "one constant score",
-        "The concepts alone come no closer to the score ({figure:.3f}) than a constant does.",
+        "Do the concepts {about} give the black box's score?", "one constant score",
+        "The concepts {about} come no closer to the score ({figure:.3f}) than a constant does.",
         "Do not use predict_proba in the model's place. Read the what-ifs, which keep each row's own score.",
     ),
     "completeness": Question(
@@ -47,7 +47,7 @@ QUESTIONS = {
     ),
     "completeness_with_context": Question(
         "incomplete", 1, 0.5, 0.05,
-        "What share of the score's variation do the concepts and the context explain?", "the concepts alone",
+        "What share of the score's variation do the concepts and the context explain?", "what the concepts add to the context",
         "The concepts and the context explain {figure:.0%} of the variation in the score.{about}",
         "Most of a row's score has other reasons. Add concepts; whybox.propose suggests some.",
     ),
@@ -127,7 +127,14 @@ def judge(measured: Measured) -> tuple[Check, Finding | None]:
     if question.failure is not None and value < question.good * question.failure:
         verdict = "failure"
     name = "leakage" if measured.name == "degree" else measured.name
-    check = Check(name, question.text, measured.figure, measured.baseline, question.baseline_is, verdict)
+    check = Check(
+        name,
+        question.text.format(about=measured.about),
+        measured.figure,
+        measured.baseline,
+        question.baseline_is,
+        verdict,
+    )
     if verdict == "pass":
         return check, None
     message = question.message.format(figure=measured.figure, about=measured.about)

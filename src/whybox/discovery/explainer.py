@@ -115,6 +115,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
             claimed(codes, fit.patterns, fit.pattern_classes),
             *(drawn[:, 0], drawn[:, 1:], answers[:, 0], answers[:, 1:]),
             engine.measured_on(True),
+            engine.output,
         )
 
     def transitions(self, X: Any) -> Transitions:
@@ -122,7 +123,9 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         engine = self._engine(X)
         real, drawn = flipping.transitions(engine), flipping.decoded(engine, self._fit.found)
         decoded = flipping.transitions(engine, drawn[1]) if drawn else real
-        return Transitions(self.classes_, list(self.concept_names_), real, decoded, engine.measured_on(True))
+        return Transitions(
+            engine.output.groups, list(self.concept_names_), real, decoded, engine.measured_on(True)
+        )
 
     def variants(self, X: Any) -> Variants:
         """Sweeps of each concept's own variant, and of the global variants that matter most."""
@@ -131,7 +134,9 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         assert model is not None
         shape = (len(steps), -1, steps.shape[1])
         pixels, answers = (each.reshape(*shape, *each.shape[1:]) for each in (drawn.pixels, model.ask(drawn)))
-        return Variants(self.classes_, [*names, *shared], steps, pixels, answers, model.measured_on)
+        return Variants(
+            self.classes_, [*names, *shared], steps, pixels, answers, model.measured_on, self._output
+        )
 
     def answer_pixels(self, pixels: np.ndarray) -> np.ndarray:
         """The probabilities that this explainer's model gives N × C × H × W pixels from 0 to 1."""

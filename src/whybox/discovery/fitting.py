@@ -20,7 +20,7 @@ from whybox.discovery.selection import select
 from whybox.errors import WhyboxError
 from whybox.metrics.images import consistency, pattern_classes
 from whybox.modalities import Inputs, Modality
-from whybox.outputs import Classes
+from whybox.outputs import output_of
 from whybox.results import FitRecord
 from whybox.training import seeded
 
@@ -56,9 +56,7 @@ def fit(
         (inputs.take(order[:split]), scores[:split]),
     )
     budget = (settings.max_queries - box.queries) / settings.runs
-    study = Study(
-        box, Classes.of(box.classes_, scores), *training, *reserved, settings, seed, budget, checkpoint
-    )
+    study = Study(box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint)
     runs = Parallel()(delayed(_run)(propose, modality, study, number) for number in range(settings.runs))
     fitted, box.queries = runs[0][0], count + sum(queries for _, _, queries in runs)
     agreement = consistency([shares for _, shares, _ in runs]) if settings.runs > 1 else None
@@ -67,9 +65,9 @@ def fit(
 
 
 def check_gradients(settings: Settings, box: BlackBox) -> None:
-    if settings.recipe.gradients and not box.differentiable:
+    if settings.recipe.gradients and not (box.differentiable and box.answers_with == "classes"):
         raise WhyboxError(
-            'recipe="paper" needs the gradients of a torch.nn.Module that returns scores, and this model has '
+            'recipe="paper" needs the gradients of a torch.nn.Module that scores classes, and this model has '
             "none. Pass such a module, or use the default recipe, which only calls the model."
         )
 
@@ -83,7 +81,7 @@ def _run(
     study = replace(study, limit=start + study.limit, checkpoint=path)
     with seeded(study.seed + number):
         fitted = _discover(propose, modality, study)
-    count, shares = len(fitted.flows), np.zeros((0, 2, *[len(study.output.names)] * 2))
+    count, shares = len(fitted.flows), np.zeros((0, 2, *[len(study.output.groups)] * 2))
     rows = np.arange(min(len(study.reserved), study.afford(COMPARED * (count + 1)) // (count + 1)))
     if study.settings.runs > 1 and count and len(rows):
         engine = _engine(
@@ -96,7 +94,7 @@ def _run(
 
 def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredFit:
     decide, again = (
-        study.output.decide,
+        study.output.group,
         np.arange(min(max(1, study.afford(ASKED_TWICE, 0.05)), len(study.scores))),
     )
     repeatable = np.mean(decide(study.inputs.take(again).put_to(study.box)) == decide(study.scores[again]))
@@ -109,7 +107,7 @@ def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredF
         witnesses=candidates.witnesses,
         witness_labels=decide(study.reserved_scores),
         class_counts=np.bincount(
-            decide(np.vstack([study.scores, study.reserved_scores])), minlength=study.scores.shape[1]
+            decide(np.vstack([study.scores, study.reserved_scores])), minlength=len(study.output.groups)
         ),
         repeatable=float(repeatable),
         predictable=candidates.predictable,
@@ -126,7 +124,7 @@ def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredF
         flows=flows,
         holdout=np.zeros(0),
         found=candidates.concepts.keep(order),
-        imitation=candidates.stand_in,
+        imitation=candidates.stand_in if study.output.exclusive else None,  # it imitates the groups
         patterns=patterns,
         pattern_classes=classes,
         ignored=candidates.ignored,

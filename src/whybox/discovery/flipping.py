@@ -54,5 +54,5 @@ def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] 
 def transitions(engine: Engine, answers: np.ndarray | None = None) -> np.ndarray:
     """Concepts × 2 × classes × classes: which becomes which, by the answers of `decoded` or on real edits."""
     before, after = (engine.before, flipped(engine)) if answers is None else (answers[:, 0], answers[:, 1:])
-    decide = engine.output.decide
-    return transition_shares(engine.query.codes, decide(before), decide(after), before.shape[1])
+    decide = engine.output.group
+    return transition_shares(engine.query.codes, decide(before), decide(after), len(engine.output.groups))

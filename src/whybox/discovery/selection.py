@@ -83,7 +83,7 @@ class _Selection:
         return max(found, key=lambda each: each[1], default=([], 0.0))
 
     def _rare_and_decisive(self, concept: int, chosen: list[int]) -> bool:
-        codes, decide = self.engine.query.codes, self.engine.output.decide
+        codes, decide = self.engine.query.codes, self.engine.output.group
         usual = int(codes[:, concept].mean() > 0.5)
         holds = codes[:, concept] != usual
         repeats = any(np.sum((codes[:, k] == v) != holds) < 0.1 * holds.sum() for k in chosen for v in (0, 1))

@@ -1,7 +1,7 @@
 """What a kind of input must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,6 +11,9 @@ from whybox.blackbox import BlackBox
 from whybox.data.images import ImageFormat
 from whybox.errors import WhyboxError
 from whybox.modalities.encoding import Encoding
+
+Piece = tuple[Hashable, object, object]
+"""A piece's name, what it held, and what an edit put there."""
 
 
 class Inputs(ABC):
@@ -45,6 +48,10 @@ class Inputs(ABC):
     def differences(self, edited: Self) -> np.ndarray:
         """Inputs × pieces: whether each piece is another in `edited`."""
         return np.asarray(self.for_user()) != np.asarray(edited.for_user())
+
+    def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
+        """For each input, the changes of `edit()` that a sentence can quote. By default there are none."""
+        return [[] for _ in range(len(self))]
 
     def places(self, pieces: np.ndarray) -> Any:
         """Marked pieces, as `locate` gives them to the user."""

@@ -1,8 +1,7 @@
 """Probabilities of classes that exclude each other."""
 
-from dataclasses import dataclass, replace
-from numbers import Real
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -11,7 +10,7 @@ from whybox.errors import WhyboxError, unknown
 from whybox.maths.gumbel import transition
 from whybox.maths.information import information_flow
 from whybox.maths.softmax import softmax
-from whybox.metrics.scores import centred_logs, floor_of
+from whybox.metrics.scores import centred_logs, constant_fidelity, fidelity, floor_of
 from whybox.outputs.protocol import Output, Scale, unscaled
 from whybox.tags import stored
 
@@ -25,33 +24,41 @@ class Classes(Output):
 
     hard: bool
     floor: float  # probabilities are clipped here before a logarithm
+    answers_with, noun, exclusive = "classes", "class", True
 
     @classmethod
-    def of(cls, classes: np.ndarray, scores: np.ndarray) -> Self:
-        return cls(names=classes.tolist(), hard=bool(np.isin(scores, (0, 1)).all()), floor=floor_of(scores))
+    def of(cls, names: list[Any], scores: np.ndarray) -> Self:
+        return cls(names=names, hard=bool(np.isin(scores, (0, 1)).all()), floor=floor_of(scores))
 
     def deciding_at(self, threshold: object) -> Self:
-        if threshold is None:
-            return self
-        if not isinstance(threshold, Real) or not 0 < float(threshold) < 1:
-            raise WhyboxError(f"Expected threshold to be a probability between 0 and 1, got {threshold!r}.")
-        if len(self.names) != 2:
+        checked = super().deciding_at(threshold)
+        if threshold is not None and len(self.names) != 2:
             raise WhyboxError(
                 f"A threshold decides between two classes, and the model has {len(self.names)}. Leave it out."
             )
-        return replace(self, threshold=float(threshold))
+        return checked
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
         if self.threshold is None:
             return scores.argmax(axis=-1)
         return (scores[..., 1] >= self.threshold).astype(np.intp)
 
+    def decision(self, scores: np.ndarray) -> np.ndarray:
+        return self.classes[self.decide(scores)]
+
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         own = np.arange(len(self.names)) == self.decide(before)[..., None]
         return (scores * own).sum(axis=-1) - (scores * ~own).max(axis=-1)
 
-    def focus(self, before: np.ndarray) -> np.ndarray:
-        return np.ones(len(before), dtype=np.intp) if len(self.names) == 2 else before.argmax(axis=1)
+    @property
+    def groups(self) -> np.ndarray:
+        return self.classes
+
+    def chances(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+    def group(self, scores: np.ndarray) -> np.ndarray:
+        return self.decide(scores)
 
     def link(self, scores: np.ndarray) -> np.ndarray:
         return scores if self.hard else centred_logs(scores, self.floor)
@@ -88,6 +95,34 @@ class Classes(Output):
 
     def flow(self, shares: np.ndarray, answers: np.ndarray) -> float:
         return information_flow(shares, answers.mean(axis=1))
+
+    def fidelity(self, predicted: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
+        return fidelity(predicted, scores), constant_fidelity(scores)
+
+    @property
+    def shown(self) -> np.ndarray:
+        return np.arange(int(len(self.names) == 2), len(self.names))
+
+    def focus(self, before: np.ndarray, after: np.ndarray | None = None) -> np.ndarray:
+        return np.ones(before.shape[:-1], dtype=np.intp) if len(self.names) == 2 else before.argmax(axis=-1)
+
+    def opening(self, before: np.ndarray) -> str:
+        decided, focus = int(self.decide(before)), int(self.focus(before))
+        name, number = self.names[decided], self.number(before[focus])
+        if self.threshold is None and decided == focus:
+            return f"Class {name}, with probability {number}."
+        side = (
+            ""
+            if self.threshold is None
+            else f", {'at or above' if decided else 'under'} {self.threshold:.4g}"
+        )
+        return f"Class {name}: {self.subject(focus)} is {number}{side}."
+
+    def verdict(self, scores: np.ndarray) -> str:
+        return f"class {self.decision(scores)}"
+
+    def caption(self, scores: np.ndarray) -> str:
+        return f"{self.decision(scores)} ({scores[self.decide(scores)]:.2f})"
 
     def _log_odds(self, scores: np.ndarray) -> np.ndarray:
         return logit(scores.clip(self.floor, 1 - self.floor))

@@ -39,11 +39,16 @@ def _edits(panel: SubFigure, case: Explanation) -> None:
     assert batch.images is not None and batch.edits is not None
     cells = panel.subplots(1, 1 + len(case.what_ifs), squeeze=False)[0]
     cells[0].set_title("the image", fontsize=9, color=INK)
-    show(cells[0], rgb(batch.images[row]), answer(batch.classes, batch.before[row]))
+    show(cells[0], rgb(batch.images[row]), answer(batch.kind, batch.before[row]))
     for axes, each in zip(cells[1:], case.what_ifs, strict=True):
         edit = batch.edits[row, list(batch.concepts.columns).index(each.concept)]
         axes.set_title(wrapped(f"{'with' if each.set_to else 'without'} {each.concept}", 20), fontsize=9)
-        show(axes, rgb(edit), answer(batch.classes, each.after), each.decision != case.decision)
+        show(
+            axes,
+            rgb(edit),
+            answer(batch.kind, each.after),
+            bool(batch.kind.differ(batch.before[row], np.array(each.after))),
+        )
 
 
 def _what_if_dots(axes: Axes, case: Explanation) -> None:
@@ -56,17 +61,20 @@ def _what_if_dots(axes: Axes, case: Explanation) -> None:
         axes.plot(
             each.after[focus], at, "o", color=colour, markerfacecolor=colour if each.achieved else "white"
         )
-    axes.axvline(before, color=INK, linewidth=1.2, label=f"as it is: {before:.2g}")
+    axes.axvline(before, color=INK, linewidth=1.2, label=f"as it is: {batch.kind.number(before)}")
     if batch.threshold is not None:
-        axes.axvline(batch.threshold, color=MUTED, linestyle=":", label=f"threshold: {batch.threshold:.2g}")
+        axes.axvline(
+            batch.threshold,
+            color=MUTED,
+            linestyle=":",
+            label=f"threshold: {batch.kind.number(batch.threshold)}",
+        )
     missed = [" (edit missed)" * (not each.achieved) for each in shown]
     name_rows(
         quiet(axes),
         [f"{label(e.concept, 20)}: {e.value} → {e.set_to}{m}" for e, m in zip(shown, missed, strict=True)],
     )
-    axes.set_xlabel(
-        f"probability of class {label(batch.classes[focus])}, on the {batch.measured_on}", fontsize=9
-    )
+    axes.set_xlabel(f"{label(batch.kind.subject(focus), 60)}, on the {batch.measured_on}", fontsize=9)
     axes.legend(fontsize=8, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
@@ -81,26 +89,26 @@ def plot_what_if(result: WhatIf, rows: int = 8) -> Figure:
     made = figure(max(1.25 * len(pixels), 5), 2.2, title)
     for row, axes in enumerate(made.subplots(1, len(pixels), squeeze=False)[0]):
         before, after = result.before[row], result.after[row]
-        caption = f"was {answer(result.classes, before)}\nnow {answer(result.classes, after)}"
-        show(axes, rgb(pixels[row]), caption, before.argmax() != after.argmax())
+        caption = f"was {answer(result.kind, before)}\nnow {answer(result.kind, after)}"
+        show(axes, rgb(pixels[row]), caption, bool(result.kind.differ(before, after)))
     return made
 
 
 def _before_and_after(result: WhatIf, title: str) -> Figure:
     moved = np.abs(result.after - result.before).mean(0)
-    focus = 1 if len(result.classes) == 2 else int(moved.argmax())
+    focus = int(result.kind.shown[moved[result.kind.shown].argmax()])
     kept = np.unique(np.linspace(0, len(result) - 1, 1000).astype(int))
     before, after, achieved = result.before[kept, focus], result.after[kept, focus], result.achieved[kept]
     made = figure(5.6, 5.2, title)
     axes = quiet(made.subplots(), "both")
-    axes.axline((0, 0), slope=1, color=MUTED, linewidth=1, label="no change")
+    axes.axline((before.mean(), before.mean()), slope=1, color=MUTED, linewidth=1, label="no change")
     axes.vlines(before, result.lower[kept, focus], result.upper[kept, focus], color=LOWERS, alpha=0.2)
     axes.plot(
         before[achieved], after[achieved], "o", color=LOWERS, markersize=3.5, label="a row, with its interval"
     )
     if not achieved.all():
         axes.plot(before[~achieved], after[~achieved], "x", color=RAISES, label="the edit missed the concept")
-    name = label(result.classes[focus])
-    axes.set(xlabel=f"probability of class {name} before", ylabel=f"probability of class {name} after")
+    name = label(result.kind.subject(focus), 50)
+    axes.set(xlabel=f"{name} before", ylabel=f"{name} after")
     axes.legend(fontsize=9, frameon=False)
     return made

@@ -1,5 +1,7 @@
 """The frames that explainers return: effects, attributions and concept values."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from whybox.errors import WhyboxError
+from whybox.outputs import OUTPUTS
 from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet
 
 MOST_CLASSES = 6
@@ -22,6 +25,14 @@ def effect_names(effects: pd.DataFrame) -> pd.Series:
     return names.where(plain.astype(bool), names + " = " + effects["value"].astype(str))
 
 
+def subjects(effects: pd.DataFrame, most: int) -> dict[Any, str]:
+    """The classes or labels that are moved most, or the quantity, in words. Of two classes, the second."""
+    kind, names = OUTPUTS[effects.attrs.get("answers_with", "classes")], effects["class"].unique().tolist()
+    sizes = effects["effect"].abs().mask(is_unbounded(effects), 0).groupby(effects["class"]).max()
+    shown = names[1:] if kind.exclusive and len(names) == 2 else sizes.nlargest(most).index
+    return {name: f"{kind.noun} {label(name, 18)}".strip() for name in names if name in shown}
+
+
 def is_unbounded(effects: pd.DataFrame) -> pd.Series:
     """A concept that the data cannot support has an interval over the whole scale."""
     return ~((effects["lower"] > -1) | (effects["upper"] < 1)) & (effects["lower"] == -effects["upper"])
@@ -31,9 +42,7 @@ def plot_effects(effects: pd.DataFrame) -> Figure:
     effects = effects.assign(
         name=effect_names(effects), size=effects["effect"].abs().mask(is_unbounded(effects), 0)
     )
-    classes = list(effects["class"].unique())
-    strongest = effects.groupby("class")["size"].max().nlargest(MOST_CLASSES).index
-    classes = classes[1:] if len(classes) == 2 else [each for each in classes if each in strongest]
+    classes = subjects(effects, MOST_CLASSES)
     names = list(effects.groupby("name", sort=False)["size"].max().nlargest(MOST_ROWS).index)
     where = " and the ".join(effects["measured_on"].unique())
     title = f"Mean effect of each concept, with its interval, on the {where}"
@@ -43,7 +52,7 @@ def plot_effects(effects: pd.DataFrame) -> Figure:
     )[0]
     for axes, name in zip(panels, classes, strict=True):
         _intervals(quiet(axes), effects[(effects["class"] == name) & effects["name"].isin(names)], names)
-        axes.set_xlabel(f"effect on class {label(name, 18)}", fontsize=9)
+        axes.set_xlabel(f"effect on {classes[name]}", fontsize=9)
     name_rows(panels[0], names)
     if effects["kind"].nunique() > 1:
         keys = [Line2D([], [], marker="o", color=INK), Line2D([], [], marker="D", color=INK, mfc="white")]

@@ -13,9 +13,10 @@ from matplotlib.path import Path
 
 from whybox.errors import WhyboxError
 from whybox.graph import SCORE, check_acyclic
-from whybox.plots.frames import is_unbounded
+from whybox.outputs.numbers import signed
+from whybox.plots.frames import is_unbounded, subjects
 from whybox.plots.layering import Place, layered
-from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label, signed
+from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label
 from whybox.results import EFFECT_COLUMNS
 
 COLUMN, ROW = 2.25, 0.82  # inches
@@ -43,7 +44,7 @@ def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure
             style = {"color": colour if notes else MUTED, "linewidth": 1 + 3.5 * abs(direct) / largest}
         _edge(axes, route, graph.edges[cause, effect].get("oriented", True), style)
     for node, place in places.items():
-        about = f"for class {label(subject, 14)}" if notes and node == SCORE else ""
+        about = f"for {subject}" if notes and node == SCORE else ""
         _node(axes, place, node, notes.get(node, (about, 0))[0])
     _legend(made, graph, bool(notes))
     return made
@@ -53,8 +54,7 @@ def _notes(effects: pd.DataFrame) -> tuple[Any, dict[str, tuple[str, float]]]:
     """The class that is moved most, and each concept's words and direct effect for that class."""
     if not isinstance(effects, pd.DataFrame) or effects.empty or set(EFFECT_COLUMNS) - set(effects.columns):
         raise WhyboxError("Expected effects= to be the frame that explainer.effects(X) returns.")
-    classes, sizes = effects["class"].unique(), effects["effect"].abs().mask(is_unbounded(effects), 0)
-    subject = classes[1] if len(classes) == 2 else effects["class"].iloc[sizes.argmax()]
+    ((subject, words),) = subjects(effects, 1).items()
     effects = effects[effects["class"] == subject]
     notes = {}
     for concept, own in effects.groupby("concept", sort=False):
@@ -66,7 +66,7 @@ def _notes(effects: pd.DataFrame) -> tuple[Any, dict[str, tuple[str, float]]]:
         direct = float(same["effect"].iloc[0]) if len(same) else top["effect"]
         about = f"= {label(top['value'], 20)}\n" if own["value"].astype(str).ne("1").any() else ""
         notes[str(concept)] = (f"{about}total {signed(top['effect'])}, direct {signed(direct)}", direct)
-    return subject, notes
+    return words, notes
 
 
 def _edge(axes: Axes, route: list[Place], oriented: bool, style: dict[str, Any]) -> None:

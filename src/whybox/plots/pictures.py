@@ -1,12 +1,12 @@
 """Images and their differences as RGB arrays, for figures and for the report."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
+from whybox.outputs import Output
 from whybox.plots.style import FAINT, INK, LOWERS, RAISES, label
 
 DIFFERENCE_KEY = "orange is brighter, blue is darker"
@@ -30,9 +30,10 @@ def difference(change: np.ndarray) -> np.ndarray:
     return ((1 - strength * (1 - colour)) * 255).round().astype(np.uint8)
 
 
-def answer(classes: Sequence[Any] | np.ndarray, probabilities: Any) -> str:
-    top = int(np.argmax(probabilities))
-    return f"{label(classes[top], 14)} ({probabilities[top]:.2f})"
+def answer(output: Output, scores: Any) -> str:
+    """The caption, shortened in its name and not in its number."""
+    name, bracket, rest = output.caption(np.asarray(scores)).rpartition(" (")
+    return f"{label(name, 14)}{bracket}{label(rest, 20)}"
 
 
 def show(axes: Axes, picture: np.ndarray, caption: str = "", marked: bool = False) -> None:

@@ -54,9 +54,3 @@ def name_rows(axes: Axes, names: list[Any]) -> None:
     """One name a row, from the top down."""
     axes.set_yticks(range(len(names)), [label(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
-
-
-def signed(effect: float) -> str:
-    """Three decimals for small effects, where two would print zero."""
-    text = f"{effect:+.2f}" if abs(effect) >= 0.095 else f"{effect:+.3f}"
-    return text.replace("-", "−") if float(text) else "0"

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from whybox.data.images import as_images
+from whybox.outputs.numbers import listed
 from whybox.plots.galleries import examples
 from whybox.plots.pictures import difference, rgb
 from whybox.plots.transitions import LEAST_SHARE, plot_one
@@ -12,7 +13,6 @@ from whybox.reporting.embedding import Thumbnails, drawing
 from whybox.reporting.image_cases import CASES, answer, image_cases
 from whybox.reporting.words import counted, percent
 from whybox.results import Audit, Flips, Ignored, Transitions, Variants
-from whybox.results.sentences import listed
 
 GALLERY = 8
 MOST_IMAGES = 500
@@ -54,7 +54,9 @@ def summarise(finder: Any, X: Any, _: dict[str, Any], audit: Audit, rows: bool) 
 def _finding(concepts: list[dict[str, Any]], flips: Flips, audit: Audit) -> list[str]:
     names = [f"{each['name']} ({each['description']})" for each in concepts]
     shown = listed(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
-    classes = listed([str(each) for each in flips.classes]) if len(flips.classes) <= 6 else "its classes"
+    classes = (
+        listed([str(each) for each in flips.kind.groups]) if len(flips.kind.groups) <= 6 else "its classes"
+    )
     finding = [
         f"whybox found {counted(len(names), 'concept')} by which the model tells {classes} apart: {shown}."
     ]
@@ -73,15 +75,15 @@ def _concept(flips: Flips, at: int, description: str, thumb: Thumbnails) -> dict
     adding = (flips.edits[:, at] - flips.images) * np.where(present, -1, 1).astype("float32")[
         :, None, None, None
     ]
-    decided, claimed = flips.before.argmax(1), claims >= 0
+    decided, claimed = flips.kind.group(flips.before), claims >= 0
     shares = {int(each): present[decided == each].mean() for each in np.unique(decided)}
     return {
         "name": flips.concepts.columns[at],
         "description": description,
         "present": present.mean(),
-        "typical_of": [flips.classes[each] for each, share in shares.items() if share > 0.5],
+        "typical_of": [flips.kind.groups[each] for each, share in shares.items() if share > 0.5],
         "claimed": claimed.sum(),
-        "confirmed": (flips.after[:, at].argmax(1) == claims).sum(),
+        "confirmed": (flips.kind.group(flips.after[:, at]) == claims).sum(),
         "mean_edit": thumb(difference(adding[claimed if claimed.any() else slice(None)].mean(0))),
     }
 
@@ -104,9 +106,9 @@ def _gallery(flips: Flips, at: int, thumb: Thumbnails, decoded: bool) -> list[di
             "image": thumb(rgb(images[row])),
             "difference": thumb(difference(edits[row, at] - images[row])),
             "edit": thumb(rgb(edits[row, at])),
-            "before": answer(flips.classes, before[row]),
-            "after": answer(flips.classes, after[row, at]),
-            "expected": flips.classes[flips.claims[row, at]] if flips.claims[row, at] >= 0 else None,
+            "before": answer(flips.kind, before[row]),
+            "after": answer(flips.kind, after[row, at]),
+            "expected": flips.kind.groups[flips.claims[row, at]] if flips.claims[row, at] >= 0 else None,
         }
         for row in examples(flips, at, GALLERY)
     ]
@@ -132,7 +134,7 @@ def _variants(variants: Variants, thumb: Thumbnails) -> list[dict[str, Any]]:
         {
             "name": name,
             "steps": [
-                {"image": thumb(rgb(image)), "answer": answer(variants.classes, probabilities)}
+                {"image": thumb(rgb(image)), "answer": answer(variants.kind, probabilities)}
                 for image, probabilities in zip(
                     variants.images[at, 0], variants.probabilities[at, 0], strict=True
                 )

@@ -1,17 +1,19 @@
 """A summary as a page that opens offline, or as JSON."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 
 from whybox.data.atomic import replacing
 from whybox.data.writing import json_text
-from whybox.plots.style import signed
-from whybox.reporting.words import number, percent, probability
+from whybox.outputs.numbers import probability, score, signed
+from whybox.reporting.words import number, percent
 from whybox.results import Audit
 
 
@@ -57,5 +59,12 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": number, "percent": percent, "probability": probability, "signed": signed}
+    templates.filters |= {"number": number, "percent": percent, "probability": probability}
+    # A quantity is written with the decimals that its report states.
+    for write in (score, signed):
+        templates.filters[write.__name__] = pass_context(partial(_written, write))
     return templates
+
+
+def _written(write: Callable[[float, int | None], str], page: Context, value: float) -> str:
+    return write(value, page["decimals"])

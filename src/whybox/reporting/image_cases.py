@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.images import Images
+from whybox.outputs import Output
 from whybox.plots.pictures import difference, rgb
 from whybox.reporting.embedding import Thumbnails
 from whybox.reporting.words import percent
@@ -15,9 +16,10 @@ CASES = 18
 FAILURES = 6
 
 
-def answer(classes: np.ndarray, probabilities: Any) -> dict[str, Any]:
-    top = int(np.argmax(probabilities))
-    return {"class": classes[top], "probability": round(float(probabilities[top]), 4)}
+def answer(output: Output, scores: np.ndarray) -> dict[str, Any]:
+    group = int(output.group(scores))
+    chance = round(float(output.chances(scores)[group]), 4)
+    return {"class": output.groups[group], "probability": chance, "caption": output.caption(scores)}
 
 
 def in_turn(rows: np.ndarray, groups: np.ndarray, count: int) -> list[int]:
@@ -27,7 +29,7 @@ def in_turn(rows: np.ndarray, groups: np.ndarray, count: int) -> list[int]:
 
 
 def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) -> dict[str, Any]:
-    decided, after = flips.before.argmax(1), flips.after.argmax(2)
+    decided, after = flips.kind.group(flips.before), flips.kind.group(flips.after)
     broken = ((flips.claims >= 0) & (after != flips.claims)).any(1)
     silent = (after == decided[:, None]).all(1)
     rows = in_turn(np.flatnonzero(~broken & ~silent), decided, CASES - FAILURES)
@@ -38,11 +40,12 @@ def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) ->
         cases.append(
             {
                 "row": explanation.row,
-                "decision": explanation.decision,
+                "decision": flips.kind.groups[decided[row]],
+                "verdict": flips.kind.verdict(flips.before[row]) or flips.kind.caption(flips.before[row]),
                 "failure": "no edit changes the answer" if silent[row] else failure,
                 "sentence": explanation.sentence,
                 "image": thumb(rgb(flips.images[row])),
-                "before": answer(flips.classes, flips.before[row]),
+                "before": answer(flips.kind, flips.before[row]),
                 "what_ifs": [_what_if(flips, row, at, thumb) for at in range(flips.concepts.shape[1])],
             }
         )
@@ -59,6 +62,6 @@ def _what_if(flips: Flips, row: int, at: int, thumb: Thumbnails) -> dict[str, An
         "present": bool(flips.concepts.iloc[row, at]),
         "edit": thumb(rgb(flips.edits[row, at])),
         "difference": thumb(difference(flips.edits[row, at] - flips.images[row])),
-        "after": answer(flips.classes, flips.after[row, at]),
-        "expected": flips.classes[claim] if claim >= 0 else None,
+        "after": answer(flips.kind, flips.after[row, at]),
+        "expected": flips.kind.groups[claim] if claim >= 0 else None,
     }

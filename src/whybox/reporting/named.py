@@ -8,14 +8,14 @@ import pandas as pd
 from whybox.asking.alignment import aligned, label_frame
 from whybox.data.frames import take
 from whybox.graph import SCORE
+from whybox.outputs import Output
+from whybox.outputs.numbers import listed, signed
 from whybox.plots.frames import effect_names
 from whybox.plots.graphs import plot_graph
-from whybox.plots.style import signed
 from whybox.reporting.embedding import drawing
 from whybox.reporting.named_cases import named_cases
-from whybox.reporting.words import counted, percent, probability
+from whybox.reporting.words import counted, percent
 from whybox.results import BLACK_BOX, Audit
-from whybox.results.sentences import listed
 
 MOST_ROWS = 3000  # the mean effects' intervals hardly narrow beyond this
 MOST_IMAGES = 400
@@ -38,7 +38,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
         "measured_on": " and the ".join(sorted(effects["measured_on"].unique())),
         "finding": _finding(scm, tables, audit),
         "notes": scm.notes_,
-        "threshold": scm.threshold,
+        "threshold": scm._output.threshold,
         "effects": tables,
         "concepts": [
             {
@@ -76,17 +76,19 @@ def _effect_tables(scm: Any, effects: pd.DataFrame) -> list[dict[str, Any]]:
     effects = effects.assign(name=effect_names(effects), reliable=~effects["concept"].isin(scm.unreliable_))
     effects["size"] = effects["effect"].abs().where(effects["reliable"], -1)
     ends = effects.loc[effects["reliable"], ["lower", "upper"]]
-    reach = max(float(np.nan_to_num(ends.abs().max(axis=None))), 1e-3)
+    reach = max(float(np.nan_to_num(ends.abs().max(axis=None))), 1e-9)
     strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_CLASSES).index
-    tables = []
-    for name in scm.classes_[1:] if len(scm.classes_) == 2 else strongest:
+    tables, output = [], scm._output
+    for name in scm.classes_[output.shown] if len(output.shown) == 1 else strongest:
         own = effects[effects["class"] == name]
         direct = {
             (each["concept"], each["value"]): each for each in own[own["kind"] == "direct"].to_dict("records")
         }
         total = own[own["kind"] == "total"].nlargest(MOST_EFFECTS, "size").to_dict("records")
         rows = [_effect(scm, each, direct.get((each["concept"], each["value"]))) for each in total]
-        tables.append({"class": name, "reach": reach, "rows": rows})
+        tables.append(
+            {"class": name, "subject": output.subject(output.names.index(name)), "reach": reach, "rows": rows}
+        )
     return tables
 
 
@@ -104,14 +106,16 @@ def _effect(scm: Any, total: dict[Any, Any], direct: dict[Any, Any] | None) -> d
 
 def _finding(scm: Any, tables: list[dict[str, Any]], audit: Audit) -> list[str]:
     clear = [
-        (table["class"], row)
+        (table["subject"], row)
         for table in tables
         for row in table["rows"]
         if not row["unreliable"] and row["total"]["lower"] * row["total"]["upper"] > 0
     ]
     clear.sort(key=lambda each: -abs(each[1]["total"]["effect"]))
     finding = [
-        _largest(clear) if clear else "No concept has an effect on the model that can be told from zero."
+        _largest(clear, scm._output)
+        if clear
+        else "No concept has an effect on the model that can be told from zero."
     ]
     completeness = audit.figures.get("completeness", np.nan)
     completeness = completeness if np.isfinite(completeness) else scm.completeness_
@@ -121,10 +125,8 @@ def _finding(scm: Any, tables: list[dict[str, Any]], audit: Audit) -> list[str]:
         if np.size(scm.context):
             together = audit.figures.get("completeness_with_context")
             context = listed([str(each) for each in np.atleast_1d(scm.context)])
-            rest = (
-                f", and {percent(together)} together with {context}"
-                if together
-                else f", apart from {context}"
+            rest = f" beyond {context}" + (
+                f"; with those, {percent(together)} is explained" if together else ""
             )
         finding.append(
             f"The concepts account for {percent(share)} of the variation in the model's score{rest}."
@@ -132,18 +134,20 @@ def _finding(scm: Any, tables: list[dict[str, Any]], audit: Audit) -> list[str]:
     return finding
 
 
-def _largest(clear: list[tuple[Any, dict[str, Any]]]) -> str:
+def _largest(clear: list[tuple[str, dict[str, Any]]], output: Output) -> str:
     subject, top = clear[0]
     effect, lower, upper = top["total"].values()
     low, high = sorted((abs(lower), abs(upper)))
     against = "" if top["against"] is None else f" (against {top['against']})"
     others = [row for name, row in clear[1:] if name == subject][:2]
-    following = " and ".join(f"{row['name']} ({signed(row['total']['effect'])})" for row in others)
+    following = " and ".join(
+        f"{row['name']} ({signed(row['total']['effect'], output.decimals)})" for row in others
+    )
     where = (
         "on the black box" if top["measured_on"] == BLACK_BOX else "on a surrogate, not on the model itself"
     )
     return (
         f"The concept that moves the model most is {top['name']}{against}: on average it "
-        f"{'raises' if effect > 0 else 'lowers'} the probability of class {subject} "
-        f"by {probability(abs(effect))} ({probability(low)} to {probability(high)}), measured {where}."
+        f"{'raises' if effect > 0 else 'lowers'} {subject} "
+        f"by {output.number(abs(effect))} ({output.number(low)} to {output.number(high)}), measured {where}."
     ) + (f" Next come{'s' * (len(others) == 1)} {following}." if others else "")

@@ -19,7 +19,7 @@ def named_cases(scm: Any, X: Any, known: dict[str, Any]) -> dict[str, Any]:
     batch = scm.explain(X, **known)
     rows = np.arange(len(batch))
     left = np.zeros(len(rows)) if batch.unexplained is None else np.abs(batch.unexplained[rows, batch.focus])
-    large = left > max(LARGE_REMAINDER * batch.before.std(0).max(), 1e-3)
+    large = left > max(LARGE_REMAINDER * batch.before.std(0).max(), 1e-9)
     cases = []
     for row, failure in _chosen(batch, left, large).items():
         cells = to_pandas(take(X, np.array([row]))).iloc[:, :MOST_COLUMNS] if is_frame(X) else pd.DataFrame()
@@ -39,12 +39,14 @@ def _chosen(batch: Explanations, left: np.ndarray, large: np.ndarray) -> dict[in
     # Bands of equal width, so that rare high scores are shown; each band's rows are taken as they come.
     bands = np.floor(5.999 * (score.max() - score) / max(np.ptp(score), 1e-12))
     others = rows[~large & ~np.isin(rows, list(failing))]
-    typical = in_turn(others, bands if len(batch.classes) == 2 else batch.decision, CASES - FAILURES)
+    typical = in_turn(
+        others, bands if len(batch.kind.shown) == 1 else batch.kind.group(batch.before), CASES - FAILURES
+    )
     return {**dict.fromkeys(sorted(typical, key=lambda row: -score[row])), **failing}
 
 
 def _case(case: Explanation, scm: Any) -> dict[str, Any]:
-    focus = case.focus
+    focus, output, scores = case.focus, case.batch.kind, case.batch.before[case.position]
     before = case.batch.before[case.position, focus]
     what_ifs = sorted(
         case.what_ifs, key=lambda e: (e.concept in scm.unreliable_, -abs(e.after[focus] - before))
@@ -55,7 +57,9 @@ def _case(case: Explanation, scm: Any) -> dict[str, Any]:
 
     return {
         "row": case.row,
-        "decision": case.decision,
+        "decision": output.groups[output.group(scores)],
+        "verdict": output.verdict(scores),
+        "subject": output.subject(focus),
         "sentence": case.sentence,
         "class": case.batch.classes[focus],
         "before": before,
@@ -69,6 +73,7 @@ def _case(case: Explanation, scm: Any) -> dict[str, Any]:
                 "lower": each.lower[focus],
                 "upper": each.upper[focus],
                 "decision": each.decision,
+                "verdict": output.verdict(np.array(each.after)),
                 "achieved": each.achieved,
                 "reliable": each.concept not in scm.unreliable_,
                 "through": each.path[1:-1],

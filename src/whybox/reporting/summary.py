@@ -35,6 +35,8 @@ def summarise(
         "finding": grave[:1] + body["finding"] + restated,
         "audit": found.to_dict() | {"findings": findings},
         "rows": rows,
+        "decimals": explainer._output.decimals,
+        "span": explainer._output.span,
         "provenance": dict(_flat(explainer.provenance()))
         | {"versions": f"{versions}, Python {platform.python_version()}"},
     }

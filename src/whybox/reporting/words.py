@@ -15,9 +15,5 @@ def percent(share: float | None) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def probability(value: float) -> str:
-    return f"{value:.3f}" if 0.0005 <= value < 0.0995 else f"{value:.2f}"
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"

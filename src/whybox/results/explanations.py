@@ -3,19 +3,23 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
 from whybox.data.notebook import html_table
+from whybox.outputs import Output
 from whybox.results import sentences
 from whybox.results.named import NamedParts
+from whybox.results.scored import Scored
 from whybox.results.sentences import Alternative, Change
+from whybox.results.what_if import BLACK_BOX
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanations(Sequence["Explanation"]):
+class Explanations(Scored, Sequence["Explanation"]):
     """For N rows, K classes and A alternatives (a concept and a value that it could take).
 
     Where an alternative is the row's own value, `after` equals `before`.
@@ -24,7 +28,7 @@ class Explanations(Sequence["Explanation"]):
     classes: np.ndarray  # K
     concepts: pd.DataFrame  # N × concepts, with the index of the inputs
     before: np.ndarray  # N × K
-    decision: np.ndarray  # N, positions in `classes`
+    decision: np.ndarray  # N, positions in `classes`; for labels N × K, whether each holds
     alternatives: tuple[tuple[str, Any], ...]  # A
     after: np.ndarray  # N × A × K
     decision_after: np.ndarray  # N × A
@@ -37,6 +41,7 @@ class Explanations(Sequence["Explanation"]):
     edits: np.ndarray | None = None  # N × concepts × C × H × W, uint8: each concept flipped
     named: NamedParts | None = None  # what only a causal graph of named concepts gives
     noun: str = "image"  # what an input is called
+    output: Output | None = None
 
     @property
     def threshold(self) -> float | None:
@@ -47,10 +52,15 @@ class Explanations(Sequence["Explanation"]):
         """N × K: the score, less what the concepts alone predict."""
         return self.named.unexplained if self.named else None
 
-    @property
+    @cached_property
     def focus(self) -> np.ndarray:
         """N: the class that a sentence speaks of. For named concepts and two classes, the second."""
-        return np.ones_like(self.decision) if self.named and len(self.classes) == 2 else self.decision
+        return self.decision if self._by_flips else self.kind.focus(self.before)
+
+    @property
+    def _by_flips(self) -> bool:
+        """Is it told as "this class, because …"?"""
+        return self.named is None and self.kind.exclusive
 
     def __len__(self) -> int:
         return len(self.before)
@@ -67,18 +77,19 @@ class Explanations(Sequence["Explanation"]):
         return (Explanation(self, row) for row in range(len(self)))
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per input and alternative. Probabilities are those of the class in `focus`."""
+        """A row per input and alternative. Scores are of the class in `focus`, or of each label in turn."""
         held = np.zeros((len(self), len(self.alternatives)), dtype=object)
         for column, (name, _) in enumerate(self.alternatives):
             held[:, column] = self.concepts[name].to_numpy(dtype=object)
         names = np.array([name for name, _ in self.alternatives], dtype=object)
         values = np.array([value for _, value in self.alternatives], dtype=object)
         rows, columns = np.nonzero(held != values)
-        focus = self.focus[rows]
+        focus = self.kind.tabled(self.focus)[rows]
+        rows, columns, focus = rows.repeat(focus.shape[1]), columns.repeat(focus.shape[1]), focus.ravel()
         own = (rows, columns, focus)
         table = {
             "row": self.concepts.index.to_flat_index()[rows],
-            "decision": self.classes[self.decision[rows]],
+            "decision": self.kind.decision_on(self.before[rows], focus),
             "concept": names[columns],
             "value": held[rows, columns],
             "set_to": values[columns],
@@ -86,12 +97,13 @@ class Explanations(Sequence["Explanation"]):
             "after": self.after[own],
             "lower": (self.after if self.lower is None else self.lower)[own],
             "upper": (self.after if self.upper is None else self.upper)[own],
-            "decision_after": self.classes[self.decision_after[rows, columns]],
+            "decision_after": self.kind.decision_on(self.after[rows, columns], focus),
             "achieved": self.achieved[rows, columns],
             "measured_on": self.measured_on,
         }
-        if self.named:
+        if not self._by_flips:
             table["class"] = self.classes[focus]
+        if self.named:
             table["path"] = np.array([" → ".join(path) for path in self.named.paths])[
                 self.named.path[own[:2]]
             ]
@@ -123,7 +135,8 @@ class Explanation:
 
     @property
     def decision(self) -> Any:
-        return self.batch.classes[self.batch.decision[self.position]]
+        """The class; a list of the labels that hold; or a quantity, "low" or "high" against a threshold."""
+        return self.batch.kind.decision(self.batch.before[self.position])
 
     @property
     def concepts(self) -> dict[str, Any]:
@@ -148,7 +161,7 @@ class Explanation:
                 after=batch.after[row, column].tolist(),
                 lower=lower[row, column].tolist(),
                 upper=upper[row, column].tolist(),
-                decision=batch.classes[batch.decision_after[row, column]],
+                decision=batch.kind.decision(batch.after[row, column]),
                 achieved=bool(batch.achieved[row, column]),
                 path=batch.named.paths[batch.named.path[row, column]] if batch.named else (),
                 indirect=float(batch.named.indirect[row, column]) if batch.named else 0.0,
@@ -160,15 +173,12 @@ class Explanation:
     @property
     def reasons(self) -> list[Alternative]:
         """The what-ifs that change the decision."""
-        return [each for each in self.what_ifs if each.decision != self.decision]
+        before, differ = self.batch.before[self.position], self.batch.kind.differ
+        return [each for each in self.what_ifs if differ(before, np.array(each.after))]
 
     @property
     def focus(self) -> int:
-        return (
-            1
-            if self.batch.named and len(self.batch.classes) == 2
-            else int(self.batch.decision[self.position])
-        )
+        return int(self.batch.focus[self.position])
 
     @property
     def unexplained(self) -> float | None:
@@ -178,24 +188,27 @@ class Explanation:
     @property
     def fewest_changes(self) -> Change | None:
         """The fewest named concepts found to alter the decision. The search runs when this is first read."""
-        return self.batch.named.fewest(self.position) if self.batch.named else None
+        decides = self.batch.kind.verdict(self.batch.before[self.position])
+        return self.batch.named.fewest(self.position) if self.batch.named and decides else None
 
     @property
     def sentence(self) -> str:
-        batch = self.batch
-        if batch.named is None:
+        batch, named, before = self.batch, self.batch.named, self.batch.before[self.position]
+        if batch._by_flips:
             return sentences.because(
                 self.decision, self.reasons, batch.descriptions, self.measured_on, batch.noun
             )
-        before = float(batch.before[self.position, self.focus])
-        trusted = [each for each in self.what_ifs if each.upper[self.focus] - each.lower[self.focus] < 1]
-        parts = (
-            sentences.opening(self.decision, batch.classes[self.focus], before, batch.threshold),
-            sentences.what_if_sentence(trusted, self.focus, before),
-            sentences.change_sentence(self.fewest_changes),
-            sentences.closing(self.unexplained, self.measured_on),
+        edited = named.edited(self.position) if named and named.edited else [[]] * len(batch.alternatives)
+        words = sentences.Wording(
+            batch.kind, dict(zip(batch.alternatives, edited, strict=True)), batch.descriptions
         )
-        return " ".join(parts)
+        parts = [batch.kind.opening(before), words.what_ifs(self.what_ifs, before)]
+        if named and batch.kind.verdict(before):
+            parts.append(words.fewest(self.fewest_changes))
+        if named:
+            parts.append(words.remainder(self.unexplained, self.focus, named.with_context))
+        where = "the black box" if self.measured_on == BLACK_BOX else "the surrogate, not on the black box"
+        return " ".join([*parts, f"Measured on {where}."])
 
     def to_dict(self) -> dict[str, Any]:
         fewest = self.fewest_changes

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.notebook import html_table
+from whybox.outputs import Output
+from whybox.results.scored import Scored
 from whybox.tags import stored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Flips:
+class Flips(Scored):
     """Each concept of each image flipped, on the real image and on its reconstruction."""
 
     classes: np.ndarray  # K
@@ -27,6 +29,7 @@ class Flips:
     decoded_before: np.ndarray  # N × K
     decoded_after: np.ndarray  # N × M × K
     measured_on: str
+    output: Output | None = None  # `expected` and `claims` are positions among its groups
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +62,7 @@ class Transitions:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Variants:
+class Variants(Scored):
     """V variants, each swept over S steps on R example images. The first M belong to the concepts."""
 
     classes: np.ndarray
@@ -68,6 +71,7 @@ class Variants:
     images: np.ndarray  # V × R × S × C × H × W
     probabilities: np.ndarray  # V × R × S × K
     measured_on: str
+    output: Output | None = None
 
     def to_frame(self) -> pd.DataFrame:
         variant, example, step = np.indices(self.probabilities.shape[:3]).reshape(3, -1)
@@ -76,7 +80,7 @@ class Variants:
                 "variant": np.array(self.names)[variant],
                 "example": example,
                 "value": self.steps[variant, step],
-                "class": self.classes[self.probabilities.argmax(-1).ravel()],
+                "class": self.kind.decision(self.probabilities).ravel(),
                 "measured_on": self.measured_on,
             }
         )

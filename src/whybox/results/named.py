@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from whybox.modalities.protocol import Piece
 from whybox.results.sentences import Change
 
 
@@ -20,6 +21,8 @@ class NamedParts:
     path: np.ndarray  # N × A, positions in `paths`
     indirect: np.ndarray  # N × A
     fewest: Callable[[int], Change | None]
+    edited: Callable[[int], list[list[Piece]]] | None = None  # what each alternative's edit changes in a row
+    with_context: bool = False  # is the context among what explains the score?
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +40,7 @@ class Evidence:
     noise: np.ndarray  # N × C × V: each concept's exogenous term
     scores: np.ndarray | None  # N × K
     linked: np.ndarray | None  # N × K: the scores on the scale on which the concepts add up
-    predicted: np.ndarray  # N × K, from the concepts alone
+    predicted: np.ndarray  # N × K, from the concepts and the context
     features: pd.DataFrame | None  # of a table: numbers, with a category as its code
     categories: dict[str, list]  # the names behind those codes
     drift: pd.Series  # for each feature, the total variation between these rows and the fit's
@@ -54,7 +57,8 @@ class Evidence:
     on_surrogate: np.ndarray  # changes × K
     on_black_box: np.ndarray | None
     achieved: np.ndarray
-    decisions: np.ndarray | None = None  # N
+    decisions: np.ndarray | None = None  # N; None for a quantity
+    fidelity: tuple[float, float] | None = None  # of `predicted`, and of the best constant
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from whybox.modalities.protocol import Piece
+from whybox.outputs import Output
+from whybox.outputs.numbers import amount, listed, signed
 from whybox.results.what_if import BLACK_BOX
+
+MOST_WHAT_IFS = 3
+MOST_QUOTED = 2  # changed cells in one what-if
 
 
 @dataclass(frozen=True)
@@ -62,54 +70,77 @@ def because(
     return sentence
 
 
-def opening(decision: Any, subject: Any, before: float, threshold: float | None) -> str:
-    if threshold is None and subject == decision:
-        return f"Class {decision}, with probability {_number(before)}."
-    side = "" if threshold is None else f", {'at or above' if subject == decision else 'under'} {threshold:g}"
-    return f"Class {decision}: the probability of {subject} is {_number(before)}{side}."
+@dataclass(frozen=True)
+class Wording:
+    """The sentences about one input. They use the user's units, and never 0 and 1 for no and yes."""
+
+    output: Output
+    edited: Mapping[tuple[str, Any], Sequence[Piece]]  # for each concept and value, what its edit changes
+    descriptions: Mapping[str, str]
+
+    def what_ifs(self, what_ifs: Sequence[Alternative], before: np.ndarray) -> str:
+        """The largest what-if of each concept, for up to three concepts."""
+        output, (low, high), moves = self.output, self.output.span, []
+        for each in what_ifs:
+            at = int(output.focus(before, np.array(each.after)))
+            known = each.upper[at] - each.lower[at] < high - low
+            if known and output.number(each.after[at]) != output.number(before[at]):
+                moves.append((abs(each.after[at] - before[at]), each, at))
+        largest: dict[str, tuple[Alternative, int]] = {}
+        for _, each, at in sorted(moves, key=lambda move: -move[0]):
+            largest.setdefault(each.concept, (each, at))
+        clauses, spoken = [], int(output.focus(before)) if len(output.shown) == 1 or output.exclusive else -1
+        for each, at in list(largest.values())[:MOST_WHAT_IFS]:
+            verb = f"{output.subject(at)} would be " if at != spoken else "" if clauses else "it would be "
+            clauses.append(
+                f"{self._setting(each.concept, each.set_to, True)}, {verb}{self._outcome(each, at)}"
+            )
+            spoken = at
+        return _sentence("; ".join(clauses) or "no single concept is known to move it")
+
+    def fewest(self, change: Change | None) -> str:
+        if change is None:
+            return "No small change of concepts was found that alters the decision."
+        steps = listed([self._setting(name, value, False) for name, value in change.changes.items()])
+        return _sentence(f"{steps}, it would be {self.output.verdict(np.array(change.after))}")
+
+    def remainder(self, unexplained: float | None, column: int, with_context: bool) -> str:
+        if unexplained is None:
+            return "The row's own score is not known."
+        part, explaining = (
+            signed(unexplained, self.output.decimals),
+            "concepts" + " and the context" * with_context,
+        )
+        return f"The {explaining} leave {part} of {self.output.subject(column)} unexplained."
+
+    def _setting(self, concept: str, value: Any, quoted: bool) -> str:
+        """For instance "with assets (3,000, not 0)", for the concept "no assets" set to 0."""
+        if {each for name, each in self.edited if name == concept} != {0, 1}:
+            name, words = concept, f"with {concept} set to {value}"
+        else:
+            name, opposite = concept.removeprefix("no "), concept.startswith("no ")
+            about = f" [{self.descriptions[concept]}]" if concept in self.descriptions else ""
+            words = f"{'with' if bool(value) != opposite else 'without'} {name}{about}"
+        pieces = self.edited[concept, value]
+        # A concept that is its own column has just been said, and a long list is for the table.
+        if not quoted or not 0 < len(pieces) <= MOST_QUOTED or concept in [piece for piece, _, _ in pieces]:
+            return words
+        cells = [
+            f"{'' if piece == name else f'{piece} '}{amount(new)}, not {amount(old)}"
+            for piece, old, new in pieces
+        ]
+        return f"{words} ({'; '.join(cells)})"
+
+    def _outcome(self, each: Alternative, at: int) -> str:
+        """For instance "0.22 (0.20 to 0.25), partly through high_bp"."""
+        low, after, high = (self.output.number(side[at]) for side in (each.lower, each.after, each.upper))
+        words = after + (f" ({low} to {high})" if low != high else "")
+        if len(each.path) > 2:
+            words += (
+                f", {'mostly' if each.indirect > 0.6 else 'partly'} through {' → '.join(each.path[1:-1])}"
+            )
+        return words + ("" if each.achieved else " (an edit that may not show this)")
 
 
-def what_if_clause(each: Alternative, focus: int) -> str:
-    """For instance "had smokes been 0, 0.22 (0.20 to 0.25), partly through high_bp"."""
-    low, high = _number(each.lower[focus]), _number(each.upper[focus])
-    clause = f"had {each.concept} been {each.set_to}, {_number(each.after[focus])}"
-    clause += f" ({low} to {high})" if low != high else ""
-    if len(each.path) > 2:
-        clause += f", {'mostly' if each.indirect > 0.6 else 'partly'} through {' → '.join(each.path[1:-1])}"
-    return clause + ("" if each.achieved else " (an edit that may not show this)")
-
-
-def what_if_sentence(what_ifs: Sequence[Alternative], focus: int, before: float) -> str:
-    """The largest what-if of each concept, for up to three concepts."""
-    largest: dict[str, Alternative] = {}
-    for each in sorted(what_ifs, key=lambda each: -abs(each.after[focus] - before)):
-        if _number(each.after[focus]) != _number(before):
-            largest.setdefault(each.concept, each)
-    if not largest:
-        return "No single concept is known to move it."
-    return "H" + "; ".join(what_if_clause(each, focus) for each in list(largest.values())[:3])[1:] + "."
-
-
-def change_sentence(change: Change | None) -> str:
-    if change is None:
-        return "No small change of concepts was found that alters the decision."
-    steps = listed([f"{name} to {value}" for name, value in change.changes.items()])
-    return f"Setting {steps} would make it class {change.decision}."
-
-
-def closing(unexplained: float | None, measured_on: str) -> str:
-    where = "the black box" if measured_on == BLACK_BOX else "the surrogate, not on the black box"
-    if unexplained is None:
-        return f"The row's own score is not known. Measured on {where}."
-    part = f"{'-' if unexplained < 0 else '+'}{_number(abs(unexplained))}"
-    return f"The concepts leave {part} of the score unexplained. Measured on {where}."
-
-
-def _number(probability: float) -> str:
-    return (
-        f"{probability:.3f}" if 0.0005 <= min(probability, 1 - probability) < 0.02 else f"{probability:.2f}"
-    )
-
-
-def listed(items: Sequence[str], word: str = "and") -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {word} {items[-1]}"
+def _sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."

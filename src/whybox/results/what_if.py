@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.notebook import html_table
+from whybox.outputs import Output
+from whybox.results.scored import Scored
 
 BLACK_BOX = "black box"
 SURROGATE = "surrogate"
@@ -15,11 +17,12 @@ EFFECT_COLUMNS = ["concept", "value", "class", "kind", "effect", "lower", "upper
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WhatIf:
-    """Class probabilities (rows × classes) before and after `changes`, with an interval for `after`.
+class WhatIf(Scored):
+    """Scores (rows × classes, labels, or one quantity) before and after `changes`, with an interval.
 
     `concepts`, `inputs` and `achieved` describe the likeliest outcome. `inputs` has the type, layout and
-    range of the user's inputs, and is None if nothing was edited.
+    range of the user's inputs, and is None if nothing was edited. `on_inputs` is the model's answer on
+    `inputs`: `after` itself, unless that is a mean over several outcomes.
     """
 
     changes: Mapping[str, Any]
@@ -32,6 +35,8 @@ class WhatIf:
     concepts: pd.DataFrame
     inputs: Any
     achieved: np.ndarray
+    on_inputs: np.ndarray | None = None
+    output: Output | None = None
 
     def __len__(self) -> int:
         return len(self.before)
@@ -46,6 +51,7 @@ class WhatIf:
                 **{name: getattr(self, name).ravel() for name in ("before", "after", "lower", "upper")},
                 "achieved": self.achieved.repeat(count),
                 "measured_on": self.measured_on,
+                **({} if self.on_inputs is None else {"on_inputs": self.on_inputs.ravel()}),
             }
         )
 

@@ -47,7 +47,8 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         scores=query.scores,
         linked=None if query.scores is None else fitted.output.link(query.scores),
         predicted=predicted,
-        decisions=engine.output.decide(engine.before),
+        decisions=engine.output.group(engine.before) if engine.output.decimals is None else None,
+        fidelity=None if query.scores is None else engine.output.fidelity(predicted, query.scores),
         features=pd.DataFrame(query.values, query.inputs.index, headings) if tabular else None,
         categories={
             headings[at]: each.levels for at, each in enumerate(table.features) if each.kind == "category"

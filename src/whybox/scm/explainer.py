@@ -39,15 +39,17 @@ METHODS: dict[str, type[StructuralModel]] = {
     "local": Published,
 }
 METHOD_ARGUMENTS = {name for method in METHODS.values() for name in method.arguments}
-STORED = ("mechanism", "threshold", "max_rows", "random_state", "n_bootstraps", *TRAINING)
+STORED = ("mechanism", "threshold", "output_kind", "max_rows", "random_state", "n_bootstraps", *TRAINING)
 
 
 class ConceptSCM(BaseExplainer[NamedFit]):
-    """Explains a classifier in named concepts, through a causal graph from the concepts to its score.
+    """Explains a model in named concepts, through a causal graph from the concepts to its score.
 
     `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. `context` names
     columns, such as age, that are adjusted for and never edited. `threshold` is the probability of the second
     class at which the decision turns, and `immutable` lists concepts that a proposed change may not set.
+    For labels that hold together it applies to each, and for a quantity it is a value. `output_kind` is as
+    for `BlackBox`, and also says how to read logged scores, such as "quantity".
     `encoder` turns inputs of any kind into features, and `editor` edits them. Intervals come from
     `n_bootstraps` refits, and a table longer than `max_rows` is sampled.
 
@@ -67,6 +69,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         context: Iterable[Any] = (),
         threshold: float | None = None,
         immutable: Iterable[str] = (),
+        output_kind: str | None = None,
         encoder: Encoder | None = None,
         editor: Editor | None = None,
         n_bootstraps: int = 30,
@@ -89,6 +92,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         self.context = context
         self.threshold = threshold
         self.immutable = immutable
+        self.output_kind = output_kind
         self.encoder = encoder
         self.editor = editor
         self.n_bootstraps = n_bootstraps
@@ -116,7 +120,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         lists: dict[str, Any] = {name: as_list(given[name]) for name in ("context", "immutable")}
         settings = Settings(**{each.name: given[each.name] for each in fields(Settings)} | lists)
         seed, editor = seed_from(self.random_state), editor_of(self.editor, concepts)
-        box, rng = None if self.model is None else BlackBox.wrap(self.model), np.random.default_rng(seed)
+        box, rng = None if self.model is None else self._wrapped(), np.random.default_rng(seed)
         with seeded(seed):
             data = training_rows(settings, box, X, concepts, scores, sample_weight, holdout, rng)
             model = black_box(box, len(data.output.names)) if box else None
@@ -158,6 +162,14 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         explainer = cls._restored(state, model, encoder=encoder, editor=editor)
         explainer.graph = explainer.graph_.copy()
         return explainer
+
+    def _wrapped(self) -> BlackBox:
+        box = BlackBox.wrap(self.model)
+        return (
+            BlackBox(box.model, **box.settings | {"output_kind": self.output_kind})
+            if self.output_kind
+            else box
+        )
 
     def _method(self) -> type[StructuralModel]:
         """The mechanism's class. An argument that it would ignore is refused, or warned of."""

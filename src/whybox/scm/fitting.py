@@ -43,7 +43,9 @@ def fit(
         vocabulary.position(name)
     graph, places = given_graph(settings.graph, names), editor_places(editor, names)
     exact = np.isin(np.arange(len(names)), [each.concept for each in data.columns])
-    selected = not exact.all() and is_selected(train.labels[:, ~exact], train.scores)
+    selected = not exact.all() and is_selected(
+        train.labels[:, ~exact], np.hstack([train.scores, -train.scores])
+    )
     exact |= (np.array(places) >= 0) & hasattr(editor, "transform")
     _say(settings, "Learning to read the concepts")
     teacher, crossed = _taught(data, selected, device_from(settings.device), rng)
@@ -135,13 +137,16 @@ def _flows(fitted: NamedFit, model: Model | None, data: TrainingRows, sample: Sa
 
 
 def _completeness(fitted: NamedFit, data: TrainingRows, sample: Sample) -> float:
-    """R² of the held-out rows' linked scores, from their concepts alone."""
+    """R² of the held-out rows' linked scores from their concepts, less all that the context explains."""
     held, sizes, link = data.held, data.vocabulary.sizes, data.output.link
     read = fitted.causal.logits(fitted.teacher, held.design, held.scores).argmax(axis=2)
-    alone = replace(sample, context=sample.context[:, :0])
-    plain = fit_outcome(list(range(len(sizes))), sizes, [alone], link(data.train.scores))
-    predicted = plain(np.where(held.labels >= 0, held.labels, read), held.context[:, :0])[:, 0]
-    return r_squared(predicted, link(held.scores), held.weights)
+
+    def explained(concepts: list[int]) -> float:
+        outcome = fit_outcome(concepts, sizes, [sample], link(data.train.scores))
+        predicted = outcome(np.where(held.labels >= 0, held.labels, read), held.context)[:, 0]
+        return r_squared(predicted, link(held.scores), held.weights)
+
+    return explained(list(range(len(sizes)))) - (max(explained([]), 0) if data.context else 0)
 
 
 def _reference(values: list[object], sample: Sample, concept: int) -> int:

@@ -18,6 +18,7 @@ class Settings:
     context: list[Hashable]
     threshold: float | None
     immutable: list[str]
+    output_kind: str | None
     encoder: Encoder | None
     n_bootstraps: int
     max_rows: int

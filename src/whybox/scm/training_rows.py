@@ -14,7 +14,7 @@ from whybox.data.frames import is_frame, take, to_pandas
 from whybox.errors import WhyboxError, unknown
 from whybox.modalities import Inputs, Modality, modality_for
 from whybox.modalities.encoding import Encoding, GivenEncoder
-from whybox.outputs import Classes, Output
+from whybox.outputs import Output, output_of
 from whybox.scm.sampling import sample_rows
 from whybox.scm.settings import Settings
 
@@ -65,7 +65,7 @@ def training_rows(
         raise WhyboxError("Expected a model, or its logged scores: ConceptSCM(model) or fit(..., scores=).")
     vocabulary, labels, named = _labels(settings, X, concepts)
     weights, held = alignment.weights_of(sample_weight, X), alignment.held_out(holdout, X, rng)
-    logged, classes = (None, None) if box else alignment.score_matrix(scores, X)
+    logged, scorer = (None, box) if box else alignment.score_matrix(scores, X, settings.output_kind)
     sides = [np.flatnonzero((held == side) & (weights > 0)) for side in (False, True)]
     if len(sides[0]) < FEWEST_ROWS // 2 or not len(sides[1]):
         raise WhyboxError(
@@ -92,13 +92,14 @@ def training_rows(
         covariates = features.covariates(context, design)
         parts.append(Part(at, inputs, values, design, covariates, labels[at], answers, share / share.mean()))
     train, test = parts
+    output = output_of(scorer, train.scores)
     if box and scores is not None:
-        alignment.compare_scores(alignment.score_matrix(scores, X, box.classes_)[0][places[1]], test.scores)
+        logged = alignment.score_matrix(scores, X, output.logged_as, box.classes_)[0]
+        alignment.compare_scores(logged[places[1]], test.scores)
     columns = [
         ConceptColumn.of(k, name, vocabulary.sizes[k], features, train.values, train.labels[:, k])
         for k, name in named.items()
     ]
-    output = Classes.of(box.classes_ if box else np.asarray(classes), train.scores)
     return TrainingRows(vocabulary, output, modality, encoding, context, columns, train, test, len(sides[0]))
 
 

@@ -85,14 +85,13 @@ def _lines(result: Explanations | WhatIf) -> Iterator[str]:
 
 
 def _what_if_line(result: WhatIf, row: int) -> str:
-    before, after = result.before[row], result.after[row]
-    focus = 1 if len(result.classes) == 2 else int(before.argmax())
-    low, high = result.lower[row, focus], result.upper[row, focus]
-    line = (
-        f"{result.concepts.index[row]}: P({result.classes[focus]}) {before[focus]:.3f} -> {after[focus]:.3f}"
+    output, before, after = result.kind, result.before[row], result.after[row]
+    focus = int(output.focus(before, after))
+    old, new, low, high = (
+        output.number(each[focus]) for each in (before, after, result.lower[row], result.upper[row])
     )
-    line += f" ({low:.3f} to {high:.3f})" if high > low else ""
-    if len(result.classes) > 2 and after.argmax() != focus:
-        line += f", now {result.classes[after.argmax()]} ({after.max():.3f})"
+    line = f"{result.concepts.index[row]}: {output.subject(focus)} {old} -> {new}"
+    line += f" ({low} to {high})" if low != high else ""
+    line += f", now {output.verdict(after)}" if output.differ(before, after) else ""
     missed = "" if result.achieved[row] else " The edit did not set the concept."
     return f"{line}, on the {result.measured_on}.{missed}"

@@ -1,6 +1,6 @@
 """Rows of a table, real or edited. They are kept as numbers, and become a frame when one is asked for."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +11,7 @@ import pandas as pd
 from whybox.data.frames import is_frame, like, take, to_pandas
 from whybox.maths.hashing import mix, row_keys
 from whybox.modalities.features import Features
-from whybox.modalities.protocol import Inputs
+from whybox.modalities.protocol import Inputs, Piece
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +84,15 @@ class Rows(Inputs):
     def differences(self, edited: Self) -> np.ndarray:
         old, new = (each.frame.astype(object).where(each.frame.notna(), None) for each in (self, edited))
         return old.to_numpy() != new.to_numpy()
+
+    def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
+        edited, found = edit(), super().changes(edit)
+        differences = self.differences(edited)
+        for column in np.flatnonzero(differences.any(axis=0)).tolist():
+            old, new = (each.frame.iloc[:, column].tolist() for each in (self, edited))
+            for row in np.flatnonzero(differences[:, column]).tolist():
+                found[row].append((self.frame.columns[column], old[row], new[row]))
+        return found
 
     def places(self, pieces: np.ndarray) -> list[Hashable]:
         return self.original.frame.columns[pieces.any(axis=0)].tolist()

@@ -152,7 +152,7 @@ def fit_equations(
     names: list[str],
     sizes: np.ndarray,
     samples: Sequence[Sample],
-    scores: np.ndarray,
+    scores: np.ndarray | None,  # if they are the shares of classes
     linked: np.ndarray,
 ) -> Equations:
     def parents(each: nx.DiGraph, node: str) -> list[int]:
@@ -166,6 +166,8 @@ def fit_equations(
 
     outcome = fit_outcome(parents(graph, SCORE), sizes, samples, linked)
     small = sum(each[..., 0, 1:].size for each in outcome.tables) <= MOST_EXPECTATION_CELLS
-    expectation = fit_expectation(outcome.terms, sizes, samples[0], scores) if small else None
+    expectation = (
+        fit_expectation(outcome.terms, sizes, samples[0], scores) if small and scores is not None else None
+    )
     others = [mechanisms(each, samples[:1]) for each in rivals]
     return Equations(sizes, mechanisms(graph, samples), others, outcome, expectation)

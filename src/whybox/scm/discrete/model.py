@@ -36,8 +36,9 @@ class DiscreteModel(StructuralModel):
     def fit(cls, lesson: Lesson) -> Self:
         vocabulary, scores, graph = lesson.rows.vocabulary, lesson.rows.train.scores, lesson.graph
         others, linked = rivals(graph, MOST_RIVALS, lesson.rng), lesson.rows.output.link(scores)
+        shares = scores if lesson.rows.output.exclusive else None
         equations = fit_equations(
-            graph, others, vocabulary.names, vocabulary.sizes, lesson.samples, scores, linked
+            graph, others, vocabulary.names, vocabulary.sizes, lesson.samples, shares, linked
         )
         return cls(equations, lesson.misread)
 

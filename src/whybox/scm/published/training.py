@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from whybox.errors import WhyboxError
 from whybox.graph import SCORE
 from whybox.scm.protocol import Lesson
 from whybox.scm.published.diconstruct import DiConStruct, Layout
@@ -19,6 +20,8 @@ TRAINING = ("independence", "concept_weight", "shared_layers", "concept_layers",
 
 
 def trained(lesson: Lesson) -> DiConStruct:
+    if not lesson.rows.output.exclusive:
+        raise WhyboxError("The published method explains only classes. Use the default mechanism.")
     settings, rows, layout = lesson.settings, lesson.rows.train, _layout(lesson)
     independence, concept_weight = float(settings.independence), float(settings.concept_weight)
     codes = np.where(rows.labels >= 0, rows.labels, lesson.crossed.argmax(axis=2))

@@ -1,0 +1,51 @@
+"""Write numbers for a reader. Sentences, tables and plots all use these, and so agree."""
+
+import math
+from collections.abc import Sequence
+
+TINY = 1e-7
+
+
+def probability(value: float) -> str:
+    """Two significant digits of the distance to 0 or 1; under a thousandth, as a percentage."""
+    if value < 0.001:
+        return "0" if value <= 0 else "under 0.00001%" if value < TINY else f"{_digits(100 * value)}%"
+    if value < 0.0995:
+        return _digits(value)
+    rest = 1 - value
+    return f"{value:.{2 if rest > 0.01 or rest < 1e-5 else math.ceil(-math.log10(rest)) + 1}f}"
+
+
+def score(value: float, decimals: int | None) -> str:
+    """A probability, or with `decimals` a quantity."""
+    if decimals is None:
+        return probability(value)
+    return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
+
+
+def signed(change: float, decimals: int | None = None) -> str:
+    """A change of a score, with its sign."""
+    size = (
+        amount(float(f"{abs(change):.3g}"))
+        if decimals is None and abs(change) > 1
+        else score(abs(change), decimals)
+    )
+    return f"{'−' if change < 0 else '+'}{size}" if size.strip("0.") and not size.startswith("under") else "0"
+
+
+def amount(cell: object) -> str:
+    """A cell of a table: 1,400 or 0.35; yes or no; text as it is."""
+    cell = cell.item() if hasattr(cell, "item") else cell
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, int | float) and not math.isnan(cell):
+        return (f"{cell:,.0f}" if abs(cell) >= 1e5 else f"{cell:,.5g}").replace("-", "−", cell < 0)
+    return "empty" if str(cell) in ("nan", "None", "<NA>", "NaT") else str(cell)
+
+
+def listed(items: Sequence[str], word: str = "and") -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {word} {items[-1]}"
+
+
+def _digits(value: float) -> str:
+    return f"{value:.{1 - math.floor(math.log10(value))}f}"
