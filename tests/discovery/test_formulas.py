@@ -18,6 +18,7 @@ from whybox.concepts.switches.losses import flow, regularizers
 from whybox.concepts.switches.recipe import PAPER
 from whybox.concepts.switches.seeds.codes import best_codes, misfit
 from whybox.concepts.switches.vae import SwitchVAE
+from whybox.metrics.images import class_of
 
 
 @pytest.fixture(autouse=True)
@@ -92,6 +93,30 @@ def test_planted_codes_are_recovered():
     parts = torch.eye(3).repeat_interleave(10, 1) * torch.rand(30).add(0.5)
     found = best_codes(0.2 + planted @ parts + 0.01 * torch.randn(6, 30), None)
     assert any(torch.equal(found[:, order], planted) for order in permutations(range(3)))
+
+
+@pytest.mark.parametrize(("classes", "count"), [(13, 4), (200, 8), (1000, 10)])
+def test_planted_codes_of_many_classes_are_recovered(classes, count):
+    planted = flow.every_pattern(count)[torch.randperm(2**count)[:classes]]
+    parts = torch.eye(count).repeat_interleave(torch.randint(4, 30, (count,)), 1)
+    parts = torch.cat([parts, torch.zeros(count, 200)], 1)
+    found = best_codes(planted @ parts + 0.1 * torch.randn(classes, parts.shape[1]), None)
+    assert sorted(found.T.tolist()) == sorted(planted.T.tolist())
+
+
+@pytest.mark.parametrize(("count", "distinct"), [(3, 8), (7, 100), (16, 100)])
+def test_classes_share_codes_only_if_the_switches_are_too_few(count, distinct):
+    found = best_codes(torch.rand(100, 50), count)
+    assert (found.shape, len(found.unique(dim=0))) == ((100, count), distinct)
+
+
+def test_the_class_of_a_pattern_agrees_with_a_dictionary():
+    rng = np.random.default_rng(0)
+    patterns, switches = np.unique(rng.integers(2, size=(20, 5)), axis=0), rng.integers(2, size=(30, 4, 5))
+    classes = rng.integers(7, size=len(patterns))
+    known = dict(zip(map(tuple, patterns), classes, strict=True))
+    expected = [[known.get(tuple(each), -1) for each in row] for row in switches]
+    assert class_of(switches, patterns, classes).tolist() == expected
 
 
 def test_the_published_networks_have_the_parameters_of_table_2():

@@ -42,12 +42,40 @@ def test_sentences_give_exactly_the_true_reasons(bars):
     assert np.mean(right) > 0.95
 
 
-def test_parts_without_plain_levels_are_found_from_the_classes(strokes):
-    images, truth, finder = strokes
-    parts, agreement = part_of(finder, images, truth)
-    assert sorted(parts.values()) == ["A", "B"]
+def nearest_code(codes, marks):
+    """A model whose class is the row of `codes` nearest to the marks that it reads."""
+    return lambda images: np.eye(len(codes))[np.abs(marks(images)[:, None] - codes).sum(2).argmin(1)]
+
+
+def test_parts_without_plain_levels_are_found_from_classes_whose_numbers_say_nothing():
+    images, truth = draw(1200, graded=True)
+    codes = np.array([[1, 1, 0], [0, 0, 1], [1, 1, 1], [1, 0, 0], [0, 1, 1], [1, 0, 1]])
+    occurs = (truth[list("ABC")].to_numpy()[:, None] == codes).all(2).any(1)
+    images, truth = images[occurs], truth[occurs].reset_index(drop=True)
+    model = nearest_code(codes, lambda batch: np.stack([has(batch, name) for name in "ABC"], 1))
+    finder = fit(model, images[200:], n_concepts=3)
+    parts, agreement = part_of(finder, images[:200], truth[:200])
+    assert sorted(parts.values()) == ["A", "B", "C"]
     assert agreement.min() > 0.9
-    assert wb.audit(finder, images).figures["confirmed"] > 0.85
+    flips = finder.flips(images[:200])
+    change, claimed = np.abs(flips.edits - flips.images[:, None]), flips.claims >= 0
+    for column, part in enumerate(parts.values()):
+        assert change[:, column][(..., *PLACES[part])].sum() > 0.8 * change[:, column].sum()
+    assert (flips.after.argmax(2) == flips.claims)[claimed].mean() > 0.85
+
+
+def test_fifty_classes_are_explained_by_their_six_marks_at_a_cost_that_ignores_their_number():
+    rng = np.random.default_rng(0)
+    codes = rng.permutation(64)[:50, None] >> np.arange(6) & 1
+    truth = codes[rng.integers(50, size=900)]
+    ink = np.kron(truth.reshape(-1, 2, 3), np.pad(np.ones((2, 2)), 1))
+    images = (rng.normal(0.15 + 0.7 * ink, 0.07).clip(0, 1) * 255).astype(np.uint8)
+    finder = fit(nearest_code(codes, lambda batch: batch[:, 1::4, 1::4].reshape(-1, 6) > 127), images[200:])
+    found = finder.transform(images[:200]).to_numpy()
+    assert found.shape[1] == 6
+    assert (found[:, :, None] == truth[:200, None]).mean(0).max(0).min() > 0.95
+    assert wb.audit(finder, images[:200]).figures["confirmed"] > 0.9
+    assert finder.record_.queries < 15_000
 
 
 @pytest.mark.parametrize("graded", [False, True])

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import linear_sum_assignment
-from sklearn.metrics import pairwise_distances_argmin_min
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 
 WITNESSES = 5
 # A pattern has a class only if its images are at least this share of some class.
 LEAST_SHARE = 0.01
-MOST_OVERLAP = 0.15
+MOST_OVERLAP = 0.15  # of a control edit with the edit itself
 # A real image matches an edit if it leaves this share of the squared change unexplained.
 MATCH = 0.15
 
@@ -21,7 +22,7 @@ def flat(images: np.ndarray) -> np.ndarray:
 
 
 def pattern_classes(switches: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The patterns that have a class, and the commonest class of each."""
+    """Return the patterns that have a class, and the commonest class of each."""
     patterns, members = np.unique(switches, axis=0, return_inverse=True)
     counts = np.zeros((len(patterns), labels.max() + 1))
     np.add.at(counts, (members.ravel(), labels), 1)
@@ -30,26 +31,28 @@ def pattern_classes(switches: np.ndarray, labels: np.ndarray) -> tuple[np.ndarra
 
 
 def class_of(switches: np.ndarray, patterns: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """The class of each pattern in the last axis of `switches`, or -1."""
-    matches = (switches[..., None, :] == patterns).all(-1)
-    return matches @ (classes + 1) - 1
+    """Look up the class of each pattern in the last axis of `switches`, or -1."""
+    bits = 2 ** np.arange(patterns.shape[1], dtype=np.int64)
+    numbers = switches.astype(np.int64) @ bits
+    rows = pd.Index(patterns.astype(np.int64) @ bits).get_indexer(pd.Index(numbers.ravel()))
+    return np.append(classes, -1)[rows].reshape(numbers.shape)
 
 
 def claimed(switches: np.ndarray, patterns: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """N × M: the other class that flipping each switch leads to, or -1."""
+    """Return N × M classes: the other class that flipping each switch leads to, or -1."""
     own = class_of(switches, patterns, classes)[:, None]
     other = class_of(switches[:, None] != np.eye(switches.shape[1]), patterns, classes)
     return np.where((own >= 0) & (other != own), other, -1)
 
 
 def witness_votes(edits: np.ndarray, reserved: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The class that the five nearest reserved images give each edit."""
+    """Classify each edit by a vote of the five nearest reserved images."""
     judge = KNeighborsClassifier(min(WITNESSES, len(reserved)), algorithm="brute")
     return judge.fit(flat(reserved), labels).predict(flat(edits))
 
 
 def one_way(images: np.ndarray, edits: np.ndarray) -> np.ndarray:
-    """The share of each change that goes in its main direction. An edit that changes nothing gives NaN."""
+    """Return the share of each change that goes in its main direction, or NaN where nothing changes."""
     change = flat(edits - images)
     total = np.abs(change).sum(1)
     return 0.5 + 0.5 * np.abs(change.sum(1)) / np.where(total > 0, total, np.nan)
@@ -63,7 +66,7 @@ def relative_size(
     for target in np.intersect1d(targets, labels):
         rows = targets == target
         others = flat(reserved[labels == target])
-        nearest[rows] = pairwise_distances_argmin_min(flat(images[rows]), others, metric="manhattan")[1]
+        nearest[rows] = cdist(flat(images[rows]), others, "cityblock").min(1)
     return np.abs(flat(edits - images)).sum(1) / np.maximum(nearest, 1e-9)
 
 
@@ -80,7 +83,7 @@ def transition_shares(
 
 def total_transition_effect(shares: np.ndarray) -> float:
     """TTE: the mean over concepts of Σ_d Σ_{u ≠ v} w[i, d, u, v]. At most the number of classes."""
-    return float(_moves(shares).sum() / max(len(shares), 1))
+    return float((shares.sum() - shares.trace(0, 2, 3).sum()) / max(len(shares), 1))
 
 
 def similarity(first: np.ndarray, second: np.ndarray) -> float:
@@ -101,7 +104,7 @@ def _moves(shares: np.ndarray) -> np.ndarray:
 
 
 def misplaced(images: np.ndarray, edits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Control edits: each change moved to the nearest place that it does not cover; and which have one."""
+    """Move each change to the nearest place that it does not cover. Return these, and which found one."""
     change, (height, width) = edits - images, images.shape[2:]
     size = np.abs(change)
     moved, placed = np.zeros_like(change), np.zeros(len(images), dtype=bool)

@@ -21,7 +21,7 @@ HUES = {
 
 
 def describe(change: Tensor, canvas: Canvas) -> str:
-    """For the C × H × W change on the canvas that turning a concept on makes, on average."""
+    """Put in words the mean C × H × W change, on the canvas, that turning a concept on makes."""
     size = change.abs().mean(0)
     if size.max() < 1e-3:
         return "no visible change"
@@ -30,7 +30,7 @@ def describe(change: Tensor, canvas: Canvas) -> str:
 
 
 def place(weights: Tensor) -> str:
-    """Where the mass of an H × W map lies."""
+    """Name the place where the mass of an H × W map lies."""
     if (weights > 0).float().mean() > 0.6:
         return "whole image"
     total = weights.sum()

@@ -1,7 +1,8 @@
-"""Questions to the black box during a fit, within the budget."""
+"""Queries to the black box during a fit, within the budget."""
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -19,25 +20,25 @@ class Probe:
     box: BlackBox
     images: Images
     canvas: Canvas
-    small: Tensor
-    answers: Tensor
-    limit: float = math.inf
+    small: Tensor  # the images on the canvas
+    answers: Tensor  # N × K probabilities
+    limit: float = math.inf  # the count of the black box's queries at which to stop
     model_threads: int = field(default_factory=torch.get_num_threads)  # the caller's, also while training
 
-    @property
+    @cached_property
     def labels(self) -> Tensor:
         return self.answers.argmax(1)
 
     def afford(self, wanted: int, share: float) -> int:
-        """How many of the `wanted` queries fit into `share` of what is left of the budget."""
+        """Return how many of the `wanted` queries fit into `share` of what is left of the budget."""
         return int(min(wanted, share * (self.limit - self.box.queries)))
 
     def some(self, count: int) -> Tensor:
-        """Up to `count` rows at random."""
+        """Draw up to `count` distinct rows."""
         return torch.randperm(len(self.small))[:count]
 
     def ask(self, rows: Tensor, edited: Tensor) -> Tensor:
-        """The black box's answers on edits of the given rows, blended into the full images."""
+        """Blend edits of the given rows into the full images, and return the black box's answers."""
         answers, size = [self.answers[:0]], chunk_rows(self.canvas.full)
         for start in range(0, len(rows), size):
             chunk = rows[start : start + size]

@@ -31,7 +31,7 @@ class Recipe:
 
     # What the default adds.
     seeded: bool = True  # seed the switches from the black box's answers; all below it need this
-    gradients: bool = False  # differentiate the black box itself, not a surrogate
+    gradients: bool = False  # differentiate the black box itself, not its stand-in
     warm_up: float = 0.4  # the share of steps that only learn the images
     supervision: float = 40.0  # of the switches, by their seeds
     masked: bool = True  # blend the flipped decoding into the image, instead of adding the decoded change
@@ -39,8 +39,8 @@ class Recipe:
     mask_floor: float = 0.5
     bounded: bool = True  # keep edits to regions that the black box responds to
     real: float = 0.3  # pull toward the target's real image nearest the edit; a mean of several blurs
-    crowd: float = 10.0  # the edit should lie among real images of its target class
-    steering: float = 3.0  # more than this buys confirmed flips with speckle
+    crowd: float = 10.0  # the neighbour vote: the edit should lie among real images of its target class
+    steering: float = 3.0  # toward the stand-in's target class; more buys confirmed flips with speckle
     local: float = 0.4  # per pixel changed outside the concept's part; without it edits redraw the image
     one_way: float = 0.2  # per pixel changed the wrong way (grey images)
     crisp: float = 0.5  # per pixel made half-tone (grey images); without it edits smudge

@@ -10,12 +10,12 @@ MOST_PATTERNS = 32
 
 
 def every_pattern(count: int) -> Tensor:
-    """2^count × count."""
+    """List all patterns of `count` switches: 2^count × count."""
     return ((torch.arange(2**count)[:, None] >> torch.arange(count)) & 1).float()
 
 
 def patterns_for(logits: Tensor) -> Tensor:
-    """The patterns to sum over: all if they are few, else the commonest of those that occur in the batch."""
+    """Choose the patterns to sum over: all if they are few, else the commonest in the batch."""
     if logits.shape[1] <= EXHAUSTIVE:
         return every_pattern(logits.shape[1]).to(logits.device)
     patterns, counts = (logits > 0).float().unique(dim=0, return_counts=True)

@@ -1,4 +1,4 @@
-"""Training one generator from one seed."""
+"""The training of one generator: its settings, its length and its loop."""
 
 import math
 from collections.abc import Sequence
@@ -19,13 +19,12 @@ from whybox.concepts.switches.stand_in import StandIn
 from whybox.errors import WhyboxError
 from whybox.training import Checkpoint, train
 
-QUERIES_A_STEP = 16
 # A concept whose part is weaker than this is faint, and its mask opens sooner in proportion.
-PLAIN = 0.15
+FULL_CONTRAST = 0.15
 # Cues need no new shapes to be drawn, so a fit with nothing else takes this share of the steps.
 CUE_STEPS = 0.3
 # With fewer images than this a fit is shorter, or the decoder learns them by heart and edits others roughly.
-PLENTY = 4000
+ENOUGH_IMAGES = 4000
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,9 @@ class Settings:
 
 
 def learn(
-    probe: Probe, plan: Settings, seeds: Seeds | None, surrogate: StandIn, checkpoint: Checkpoint | None
+    probe: Probe, plan: Settings, seeds: Seeds | None, stand_in: StandIn, checkpoint: Checkpoint | None
 ) -> Generator:
+    """Train a generator, on the seeds if there are any, and return it on the CPU."""
     recipe = plan.recipe
     count = plan.concepts or math.ceil(math.log2(len(probe.labels.unique())))
     count = seeds.switches.shape[1] if seeds else count
@@ -53,9 +53,8 @@ def learn(
     if recipe.networks == "dense":
         generator.vae.start_from(probe.small.mean(0))
     if seeds:
-        _bound(generator, seeds)
-        asking = max(1, steps - int(recipe.warm_up * steps))
-        guide = Guide(probe, seeds, surrogate, probe.afford(QUERIES_A_STEP * asking, 0.7) / asking)
+        _confine(generator, seeds)
+        guide = Guide(probe, seeds, stand_in, steps - int(recipe.warm_up * steps))
     if recipe.gradients and recipe.flow:
         _check_budget(
             probe, steps * recipe.flow_samples * (2**count if count <= EXHAUSTIVE else MOST_PATTERNS)
@@ -64,10 +63,10 @@ def learn(
     def classify(small: Tensor) -> Tensor:
         if recipe.gradients:
             return probe.box.forward_pixels(probe.canvas.enlarge(small), probe.images.format)
-        return surrogate(small).softmax(1)
+        return stand_in(small).softmax(1)
 
     objective = Objective(generator, probe.small, probe.canvas, classify, plan.regularizers, guide, steps)
-    surrogate.to(plan.device)
+    stand_in.to(plan.device)
     title = "Learning concepts" if plan.verbose else None
     train(
         objective.to(plan.device),
@@ -75,29 +74,29 @@ def learn(
         steps,
         rate=recipe.rate,
         decay=recipe.epochs is None,
-        horizon=objective.plateau,
         title=title,
         checkpoint=checkpoint,
         large=recipe.networks == "paper" or recipe.gradients,
     )
-    surrogate.cpu()
+    stand_in.cpu()
     return generator.cpu()
 
 
 def _steps(recipe: Recipe, images: int, count: int, seeds: Seeds | None) -> int:
     if recipe.epochs is not None:
         return recipe.epochs * math.ceil(images / recipe.batch)
-    share = CUE_STEPS if seeds and seeds.cues == count else min(1.0, max(0.5, math.sqrt(images / PLENTY)))
+    share = min(1.0, max(0.5, math.sqrt(images / ENOUGH_IMAGES)))
     drawn = count - seeds.cues if seeds else count
-    return math.ceil(recipe.steps * share * max(1.0, (drawn - 1) / 2))
+    return math.ceil(recipe.steps * (share * max(1.0, (drawn - 1) / 2) if drawn else CUE_STEPS))
 
 
-def _bound(generator: Generator, seeds: Seeds) -> None:
+def _confine(generator: Generator, seeds: Seeds) -> None:
+    """Give each switch its region, its tint and its contrast."""
     if generator.recipe.bounded:
         generator.regions.copy_(seeds.regions)
     generator.offsets.copy_(seeds.offsets)
     peaks = torch.maximum(seeds.parts.abs().amax((1, 2, 3), True), seeds.offsets.abs().amax(1, True))
-    generator.contrasts.copy_((peaks / PLAIN).clamp(0.1, 1))
+    generator.contrasts.copy_((peaks / FULL_CONTRAST).clamp(0.1, 1))
 
 
 def _check_budget(probe: Probe, needed: int) -> None:

@@ -1,15 +1,13 @@
-"""Where an edit lies among the real training images."""
+"""Nearest-neighbour vote among the training images, as a differentiable loss."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-COMPONENTS = 64
-DRAWN = 2048
-# The softness of "nearest", as a share of the usual squared distance between neighbours.
-SOFTNESS = 0.15
-NEAREST = 6
-FAR = -1e6
+# For speed, distances are taken in this many principal components, to this many images a step.
+COMPONENTS, DRAWN = 64, 2048
+# The vote's temperature, as a share of the usual squared distance between neighbours.
+TEMPERATURE = 0.15
 
 
 class NeighbourVote(nn.Module):
@@ -30,20 +28,15 @@ class NeighbourVote(nn.Module):
             self.register_buffer(name, tensor, persistent=False)
         split = min(500, len(flat) // 4)
         nearest = torch.cdist(self.points[:split], self.points[split : 4 * split]).amin(1)
-        self.softness = SOFTNESS * max(float(nearest.square().median()), 1e-2)
+        self.temperature = TEMPERATURE * max(float(nearest.square().median()), 1e-2)
 
     def forward(self, edits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Per edit, -log of a soft neighbours' vote for its target class, and that class's nearest row."""
+        """Return -log of each edit's vote for its target class, and that class's nearest row, or -1."""
         rows = torch.randint(len(self.points), (DRAWN,)).to(targets.device)
         points = (edits.flatten(1) - self.centre) @ self.axes
-        closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.softness
+        closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.temperature
         wanted = self.labels[rows] == targets[:, None]
-        friend, nearest = _soft_maximum(closeness, wanted)
-        other, _ = _soft_maximum(closeness, ~wanted)
-        return softplus(other - friend) * wanted.any(1), rows[nearest]
-
-
-def _soft_maximum(values: Tensor, among: Tensor) -> tuple[Tensor, Tensor]:
-    """The log-sum-exp of the few largest values, which is nearly all of it; and the largest's place."""
-    largest = values.masked_fill(~among, FAR).topk(NEAREST)
-    return largest.values.logsumexp(1), largest.indices[:, 0]
+        own, nearest = closeness.masked_fill(~wanted, -1e6).max(1)
+        other = closeness.masked_fill(wanted, -1e6).max(1).values
+        drawn = wanted.any(1)
+        return softplus(other - own) * drawn, rows[nearest].where(drawn, -1)

@@ -11,13 +11,9 @@ from whybox.concepts.switches.distributions import bernoulli_kl, normal_kl, rela
 from whybox.concepts.switches.generator import Generator
 from whybox.concepts.switches.losses.flow import information_flow, pattern_shares, patterns_for
 from whybox.concepts.switches.losses.guide import Flip, Guide
-from whybox.concepts.switches.losses.plateau import Plateau
 from whybox.concepts.switches.losses.regularizers import Regularizer, compact, directional
 from whybox.concepts.switches.vae import Posterior
 from whybox.errors import WhyboxError
-from whybox.training import seeded
-
-HELD_OUT = 200
 
 
 class Objective(nn.Module):
@@ -40,12 +36,10 @@ class Objective(nn.Module):
         self.canvas, self.classify, self.regularizers = canvas, classify, regularizers
         self.warm_up = int(self.recipe.warm_up * steps)
         self.register_buffer("images", images, persistent=False)
-        self.plateau = Plateau(self._held_out_loss, self.warm_up, steps) if guide else None
-        self.held_out = min(HELD_OUT, len(images) // 10) if self.plateau and self.plateau.possible else 0
 
     def forward(self, step: int) -> Tensor:
         vae = self.generator.vae
-        rows = torch.randint(self.held_out, len(self.images), (self.recipe.batch,)).to(self.images.device)
+        rows = torch.randint(len(self.images), (self.recipe.batch,)).to(self.images.device)
         images = self.images[rows]
         posterior = vae.encode(images)
         switches, normal = relaxed_bernoulli(posterior.logits, temperature(step)), posterior.draw()
@@ -77,22 +71,8 @@ class Objective(nn.Module):
         concept = (torch.arange(len(rows)).to(rows) + step) % vae.switches
         return loss + self._regularise(flipped(concept, 1 - switches.gather(1, concept[:, None])[:, 0]), step)
 
-    @torch.no_grad()
-    def _held_out_loss(self) -> float:
-        """The guide's verdict on edits of the first rows, with the same draws each time."""
-        assert self.guide is not None
-        vae, rows = self.generator.vae, torch.arange(self.held_out).to(self.images.device)
-        posterior = vae.encode(self.images[rows])
-        with seeded(0):
-            concept, on = self.guide.choose(rows)
-            decoded = vae.decode(posterior.switches, posterior.mean).sigmoid()
-            logits = vae.decode(posterior.switches.scatter(1, concept[:, None], on[:, None]), posterior.mean)
-            return self.guide.judge(
-                self.generator, Flip(rows, concept, on, self.images[rows], decoded, logits)
-            )
-
     def _negative_elbo(self, images: Tensor, logits: Tensor, posterior: Posterior) -> Tensor:
-        """Eq. 4."""
+        """Return the loss of Eq. 4."""
         if self.recipe.likelihood == "l2":
             misfit = (logits.sigmoid() - images).square().sum()
         else:
@@ -105,7 +85,7 @@ class Objective(nn.Module):
         return self.recipe.reconstruction * misfit / len(images) + priors
 
     def _flow(self, logits: Tensor) -> Tensor:
-        """Algorithm 1: N_c images per pattern, with variants from their prior, go through the classifier."""
+        """Estimate the flow by Algorithm 1, from N_c decodings a pattern, with variants from their prior."""
         vae, samples = self.generator.vae, self.recipe.flow_samples
         patterns = patterns_for(logits)
         shares = pattern_shares(logits if self.recipe.flow_prior == "batch" else 0 * logits, patterns)

@@ -14,14 +14,14 @@ from torch import Tensor
 from whybox.concepts.switches.filters import dilate
 from whybox.concepts.switches.probe import Probe
 
-MOST_CUES = 12
-SCANNED = 1500
-LEAST_AREA = 4
-LEAST_SHARE = 0.02
+MOST_CUES = 12  # of marks, and of tints: each costs TRIALS queries
+SCANNED = 1500  # images; the scan sorts them once for every window
+LEAST_AREA = 4  # pixels; a smaller window is sharp by chance
+LEAST_SHARE = 0.02  # of the images, with the cue and without it
 # The empty gap between the images with a cue and those without, as a share of the range of all of them.
 # Windows on handwriting, clothes and cells stay below it.
 SHARP = 0.35
-FAINTEST = 2 / 255
+FAINTEST = 2 / 255  # anything less may be rounding
 # A difference that most pixels show at this share of its strength in the window is a tint, not a mark.
 EVERYWHERE = 0.4
 # A cue is used if moving it alone changes this share of the answers, in some group of like images.
@@ -36,14 +36,12 @@ class Cue:
     offset: Tensor  # C × 1 × 1; all zero but for a tint
 
     def set(self, images: Tensor, rows: Tensor, wanted: Tensor) -> Tensor:
-        """The given rows, with the cue as in a random image that has the wanted value."""
+        """Return the given rows, with the cue as in a random image that has the wanted value."""
         pools = [(self.present == value).nonzero()[:, 0] for value in (False, True)]
         off, on = (pool[torch.randint(len(pool), rows.shape)] for pool in pools)
-        return self.moved(images[rows], images[torch.where(wanted, on, off)], self.present[rows], wanted)
-
-    def moved(self, images: Tensor, donors: Tensor, present: Tensor, wanted: Tensor) -> Tensor:
-        sign = (wanted.float() - present.float()).view(-1, 1, 1, 1)
-        return (images.lerp(donors, self.region * sign.abs()) + sign * self.offset).clamp(0, 1)
+        sign = (wanted.float() - self.present[rows].float()).view(-1, 1, 1, 1)
+        pasted = images[rows].lerp(images[torch.where(wanted, on, off)], self.region * sign.abs())
+        return (pasted + sign * self.offset).clamp(0, 1)
 
 
 class Window(NamedTuple):
@@ -53,7 +51,7 @@ class Window(NamedTuple):
 
 
 def marks(images: Tensor) -> list[Cue]:
-    """Windows in which the amount of ink, or of a colour, takes one of two levels with nothing between."""
+    """Find windows in which the ink, or a colour, takes one of two levels with nothing between."""
     signals, found = _signals(images), list[Cue]()
     while len(found) < MOST_CUES and (window := _sharpest(signals[:SCANNED])):
         present = (signals[:, window.signal] * window.box).sum((1, 2)) > window.cut * window.box.sum()
@@ -61,7 +59,7 @@ def marks(images: Tensor) -> list[Cue]:
             present = ~present
         contrast = (signals[present].mean(0) - signals[~present].mean(0))[window.signal].abs()
         if contrast.median() > EVERYWHERE * contrast[window.box > 0].mean():
-            found.append(_tint(_paper(images), present, images.shape[2:]))
+            found.append(_tint(_background(images), present, images.shape[2:]))
             signals[present] -= signals[present].mean(0) - signals[~present].mean(0)
             continue
         region = dilate((contrast * window.box > 0.05 * (contrast * window.box).max()).float()[None])
@@ -71,27 +69,28 @@ def marks(images: Tensor) -> list[Cue]:
 
 
 def tints(images: Tensor, labels: Tensor) -> list[Cue]:
-    """For each class whose paper has another colour than the rest, that difference."""
-    paper, classes = _paper(images), labels.bincount().argsort(stable=True)
+    """Find the classes whose background differs most in colour from that of the rest."""
+    background, classes = _background(images), labels.bincount().argsort(stable=True)
     classes = classes[torch.isin(classes, labels)]
     found = [
-        _tint(paper, labels == label, images.shape[2:])
+        _tint(background, labels == label, images.shape[2:])
         for label in classes[: 1 if len(classes) == 2 else None]
     ]
-    return [cue for cue in found if cue.offset.abs().max() >= FAINTEST]
+    found.sort(key=lambda cue: -float(cue.offset.abs().max()))
+    return [cue for cue in found[:MOST_CUES] if cue.offset.abs().max() >= FAINTEST]
 
 
-def _paper(images: Tensor) -> Tensor:
+def _background(images: Tensor) -> Tensor:
     return images.flatten(2).kthvalue(max(1, images[0, 0].numel() // 10), 2).values
 
 
-def _tint(paper: Tensor, present: Tensor, size: tuple[int, ...]) -> Cue:
-    offset = paper[present].median(0).values - paper[~present].median(0).values
+def _tint(background: Tensor, present: Tensor, size: tuple[int, ...]) -> Cue:
+    offset = background[present].median(0).values - background[~present].median(0).values
     return Cue(present, torch.zeros(1, *size), offset.view(-1, 1, 1))
 
 
 def influences(cues: list[Cue], probe: Probe) -> list[float]:
-    """Per cue, the share of answers that moving it changes, in the group where that is largest."""
+    """Flip each cue, and return the share of answers that change, in the group where it is largest."""
     if not cues:
         return []
     table = torch.stack([cue.present.long() for cue in cues] + [probe.labels], 1)
@@ -110,13 +109,13 @@ def influences(cues: list[Cue], probe: Probe) -> list[float]:
 
 
 def _signals(images: Tensor) -> Tensor:
-    """Ink, and for colour the difference between each channel and the next."""
+    """Return the ink, and for colour the difference between each channel and the next."""
     ink = images.mean(1, keepdim=True)
     return ink if images.shape[1] == 1 else torch.cat([ink, images - images.roll(1, 1)], 1)
 
 
 def _spans(pixels: int, grain: int) -> Tensor:
-    """Indicator rows of intervals at many widths, finely placed for narrow ones, in steps of `grain`."""
+    """Return masks of intervals of many widths along one axis, in steps of `grain` pixels."""
     size, positions = -(-pixels // grain), torch.arange(pixels) // grain
     widths = sorted({min(size, round(1.4**power)) for power in range(size.bit_length() * 2 + 2)})
     starts = [(start, width) for width in widths for start in _starts(size - width, max(1, width // 4))]
@@ -150,7 +149,7 @@ def _sharpest(signals: Tensor) -> Window | None:
 
 
 def _gaps(levels: Tensor) -> Tensor:
-    """The widest gap along the last axis, a few strays aside: its sharpness, width and middle."""
+    """Find the widest gap along the last axis, a few strays aside. Return its sharpness, width and middle."""
     count = levels.shape[-1]
     ordered = torch.from_numpy(np.sort(levels.numpy()))
     strays, least = 1 + count // 250, min(max(8, int(LEAST_SHARE * count)), count // 2 - 1)

@@ -1,4 +1,4 @@
-"""What goes with a class in the images, but makes no difference to the black box."""
+"""Traits that go with a class in the images, and make no difference to the black box."""
 
 import torch
 from scipy import ndimage
@@ -9,7 +9,7 @@ from whybox.concepts.switches.naming import place
 from whybox.concepts.switches.probe import Probe
 from whybox.results import Ignored
 
-LEAST_CONTRAST = 0.15
+LEAST_CONTRAST = 0.15  # between class means; a reader would not notice less
 MOST_LISTED = 4
 TRIALS = 200
 LEAST_TRIALS = 20
@@ -18,7 +18,7 @@ UNMOVED = 0.05
 
 
 def ignored_traits(probe: Probe, regions: Tensor) -> list[Ignored]:
-    """Patches outside every concept's region in which a class stands out, each tested by a transplant."""
+    """Find patches outside the concepts' regions where a class stands out, and test each by a transplant."""
     labels = probe.labels
     classes = (labels.bincount() >= LEAST_TRIALS).nonzero()[:, 0]
     if len(classes) < 2:

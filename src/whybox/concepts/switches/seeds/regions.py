@@ -6,16 +6,17 @@ from torch import Tensor
 from whybox.concepts.switches.filters import blur, dilate
 from whybox.concepts.switches.probe import Probe
 
-CELLS = 8  # per side
-QUERIES = 6000  # per concept
-# A cell is ignored if a change there moves the answer this much less than where the answer is decided.
-DEAF = 0.1
+CELLS = 8  # per side; a walk costs a query for each cell
+QUERIES = 6000  # per concept; with fewer, cells that matter are missed
+LEAST_PAIRS = 20  # with fewer, the concept may edit anywhere
+# A cell is left out if its sensitivity is under this share of that of the cells which move the answer.
+LEAST_SENSITIVITY = 0.1
 # Cells that differ by less than this share of the pair's most different cell are not worth a query.
-SAME = 0.08
+LEAST_DIFFERENCE = 0.08
 
 
 def responsive(probe: Probe, rows: Tensor, donors: Tensor, allowed: Tensor, budget: int) -> Tensor:
-    """A soft 1 × H × W mask, within `allowed`, of where turning `rows` into `donors` moves the answer.
+    """Return a soft 1 × H × W mask, within `allowed`: where turning `rows` into `donors` moves the answer.
 
     Each image is walked to its donor a cell at a time, in random order. A cell's sensitivity is the movement
     of the answer at its steps, per unit of change to its pixels.
@@ -24,9 +25,9 @@ def responsive(probe: Probe, rows: Tensor, donors: Tensor, allowed: Tensor, budg
     change = (probe.small[donors] - probe.small[rows]) * allowed
     amounts = torch.einsum("nhw,khw->nk", change.abs().mean(1), cells)
     density = amounts / cells.sum((1, 2))
-    differs = density > SAME * density.amax(1, keepdim=True)
+    differs = density > LEAST_DIFFERENCE * density.amax(1, keepdim=True)
     pairs = int((differs.sum(1).cumsum(0) <= budget).sum())
-    if pairs < 20:
+    if pairs < LEAST_PAIRS:
         return allowed
     moved, changed = torch.zeros(len(cells)), (amounts * differs)[:pairs].sum(0)
     orders = [each.nonzero()[:, 0][torch.randperm(int(each.sum()))] for each in differs[:pairs]]
@@ -41,13 +42,12 @@ def responsive(probe: Probe, rows: Tensor, donors: Tensor, allowed: Tensor, budg
         return allowed
     # A cell that seldom differs is pulled toward no response, so that one chance step does not open it.
     sensitivity = moved / (changed + 0.02 * changed.max())
-    heard = sensitivity >= DEAF * (sensitivity * moved).sum() / moved.sum()
-    mask = cells[heard].sum(0, keepdim=True)
-    return blur(dilate(mask)) * allowed
+    kept = sensitivity >= LEAST_SENSITIVITY * (sensitivity * moved).sum() / moved.sum()
+    return blur(dilate(cells[kept].sum(0, keepdim=True))) * allowed
 
 
 def _cells(height: int, width: int) -> Tensor:
-    """K × H × W indicators of a grid."""
+    """Return a mask for each cell of a grid."""
     rows, columns = (torch.arange(size) * min(CELLS, size) // size for size in (height, width))
     numbers = rows[:, None] * CELLS + columns
     return (numbers == numbers.unique()[:, None, None]).float()

@@ -1,4 +1,4 @@
-"""Each image's switches, and where each concept may edit, guessed from the black box's answers."""
+"""Seeds: first guesses of each image's switches and each concept's region, which training then follows."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from whybox.concepts.switches.seeds.cues import USED, Cue, influences, marks, ti
 
 # Cues explain the model by themselves if fewer than this share of its answers go against their patterns.
 UNEXPLAINED = 0.03
-LEAST_IMAGES = 5
+LEAST_IMAGES = 5  # for a class's mean to be worth a code
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,12 @@ class Seeds:
 
 
 def used_cues(probe: Probe) -> tuple[list[Cue], list[Cue]]:
-    """The cues that the black box uses, strongest first, and the marks that it takes no notice of."""
+    """Return the cues that the black box uses, strongest first, and the marks that it ignores."""
     cues = marks(probe.small) + tints(probe.small, probe.labels)
     ranked = sorted(zip(influences(cues, probe), cues, strict=True), key=lambda each: -each[0])
     used = list[Cue]()
     for cue in (cue for share, cue in ranked if share >= USED):
+        # Cues that the same images have are one concept.
         twins = [i for i, other in enumerate(used) if (other.present == cue.present).float().mean() > 0.99]
         if twins:
             twin = used[twins[0]]
@@ -42,7 +43,7 @@ def used_cues(probe: Probe) -> tuple[list[Cue], list[Cue]]:
 
 
 def seed(probe: Probe, cues: list[Cue], idle: list[Cue], count: int | None) -> Seeds | None:
-    """`count` switches, or as many as are needed: the cues, then a code for the classes they leave open."""
+    """Guess `count` switches, or as many as are needed: the cues, then a code for the classes left open."""
     cues = cues[:count]
     free = torch.ones(1, *probe.small.shape[2:])
     for cue in cues + idle:
@@ -67,21 +68,21 @@ def seed(probe: Probe, cues: list[Cue], idle: list[Cue], count: int | None) -> S
         offsets[index] = cue.offset
     if not switches:
         return None
-    parts = [_part(probe.small, *each) for each in zip(switches, neighbours, masks, strict=True)]
+    parts = [_mean_change(probe.small, *each) for each in zip(switches, neighbours, masks, strict=True)]
     on, near = torch.stack(switches, 1), torch.stack(neighbours, 1)
     return Seeds(on, torch.stack(masks), offsets, near, torch.stack(parts), len(cues))
 
 
-def _part(images: Tensor, on: Tensor, neighbours: Tensor, region: Tensor) -> Tensor:
+def _mean_change(images: Tensor, on: Tensor, neighbours: Tensor, region: Tensor) -> Tensor:
     rows = (neighbours >= 0).nonzero()[:3000, 0]
     changes = (images[neighbours[rows]] - images[rows]) * (1 - 2 * on[rows]).view(-1, 1, 1, 1)
     return changes.sum(0) / max(len(rows), 1) * region
 
 
 def _class_codes(probe: Probe, cues: list[Cue], free: Tensor, count: int | None) -> Tensor:
+    """Give each image the code of its class, found on the `free` pixels: N × M."""
     labels = _labels_without(probe, cues)
-    sizes = labels.bincount()
-    classes = (sizes >= LEAST_IMAGES).nonzero()[:, 0]
+    classes = (labels.bincount() >= LEAST_IMAGES).nonzero()[:, 0]
     if len(classes) < 2:
         return torch.zeros(len(labels), 0)
     images = (probe.small * free).flatten(1)
@@ -93,14 +94,13 @@ def _class_codes(probe: Probe, cues: list[Cue], free: Tensor, count: int | None)
 
 
 def _labels_without(probe: Probe, cues: list[Cue]) -> Tensor:
-    """Each image's class once its cues are set to the pattern that leaves the answer most open."""
+    """Ask for each image's class with its cues set to the pattern that leaves the answer most open."""
     labels = probe.labels.clone()
     if not cues:
         return labels
     patterns, members = torch.stack([cue.present for cue in cues], 1).unique(dim=0, return_inverse=True)
-    counts = torch.stack(
-        [labels[members == each].bincount(minlength=int(labels.max()) + 1) for each in range(len(patterns))]
-    )
+    counts = torch.zeros(len(patterns), probe.answers.shape[1])
+    counts.index_put_((members, labels), torch.ones(()), accumulate=True)
     against = counts.sum(1) - counts.amax(1)
     if against.sum() < UNEXPLAINED * len(labels):
         return torch.zeros_like(labels)
@@ -113,26 +113,24 @@ def _labels_without(probe: Probe, cues: list[Cue]) -> Tensor:
 
 
 def _principal(images: Tensor) -> Tensor:
-    """Each image's leading principal components, which make searches for neighbours cheap."""
+    """Return each image's leading principal components, which make searches for neighbours cheap."""
     flat = images.flatten(1)
     flat = flat - flat.mean(0)
     return flat @ torch.svd_lowrank(flat[:3000], min(96, *flat.shape))[2]
 
 
 def _flipped_neighbours(features: Tensor, codes: Tensor, index: int) -> Tensor:
-    found = torch.full((len(codes),), -1)
-    for pattern in codes.unique(dim=0):
-        flipped = pattern.clone()
-        flipped[index] = 1 - flipped[index]
-        others = (codes == flipped).all(1).nonzero()[:, 0]
-        if len(others):
-            for rows in (codes == pattern).all(1).nonzero()[:, 0].split(1000):
-                found[rows] = others[torch.cdist(features[rows], features[others]).argmin(1)]
+    """Find each row's nearest row whose code differs in switch `index` alone, or -1."""
+    found, numbers = torch.full((len(codes),), -1), codes.long() @ 2 ** torch.arange(codes.shape[1])
+    for number in numbers.unique():
+        others = (numbers == number ^ 2**index).nonzero()[:, 0]
+        for rows in (numbers == number).nonzero()[:, 0].split(1000) if len(others) else ():
+            found[rows] = others[torch.cdist(features[rows], features[others]).argmin(1)]
     return found
 
 
 def _splits(features: Tensor, codes: Tensor, count: int) -> list[Tensor]:
-    """Switches that the user asked for beyond what the answers need: the main ways in which classes vary."""
+    """Make the switches asked for beyond what the answers need, from the main variation within classes."""
     if count <= 0:
         return []
     design = torch.column_stack([torch.ones(len(codes)), codes])

@@ -1,0 +1,40 @@
+"""The default with one step or constant taken out at a time, on the letters: the hardest grey task."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from unittest.mock import patch
+
+from benchmarks.discovery.quality import prepared
+from benchmarks.discovery.scoring import score, timed_fit
+from benchmarks.ledger import Ledger, data_folder
+from whybox.concepts.switches.recipe import DEFAULT
+
+# A key with a dot in it is a constant of whybox.concepts.switches, and any other a field of the recipe.
+CHANGES = {
+    "the default": {},
+    "no neighbour vote": {"crowd": 0.0},
+    "the stand-in never sees an edit": {"losses.guide.ASKED": 0},
+    "the encoder never sees an edit": {"losses.guide.REREAD": 0.0},
+    "all flips drawn alike": {"losses.guide.UNCLAIMED": 1e3},
+    "half the queries for regions": {"seeds.regions.QUERIES": 3000},
+    "one search for the codes": {"seeds.codes.RESTARTS": 1},
+}
+
+
+def measure(change, data):
+    model, train, test = prepared("letters", "cnn", data)
+    constants = {name: value for name, value in CHANGES[change].items() if "." in name}
+    recipe = replace(DEFAULT, **{name: value for name, value in CHANGES[change].items() if "." not in name})
+    with ExitStack() as patches:
+        for name, value in constants.items():
+            patches.enter_context(patch(f"whybox.concepts.switches.{name}", value))
+        finder, cost = timed_fit(model, train, 0, n_concepts=3, recipe=recipe)
+    figures = score(finder, train, test, brief=True) | cost
+    del figures["transitions"]
+    return figures | {"read_back": float(finder.explain(test).achieved.mean() * 2 - 1)}
+
+
+if __name__ == "__main__":
+    data, ledger = data_folder(__doc__), Ledger(__file__)
+    for change in CHANGES:
+        ledger.run((change,), measure, change, data)
