@@ -9,15 +9,14 @@ from benchmarks.discovery.scoring import score, timed_fit
 from benchmarks.ledger import Ledger, data_folder
 from whybox.concepts.switches.recipe import DEFAULT
 
-# A key with a dot in it is a constant of whybox.concepts.switches, and any other a field of the recipe.
+# A key with a dot in it is a name in whybox.concepts.switches, and any other a field of the recipe.
 CHANGES = {
     "the default": {},
+    "no jitter": {"losses.guide.jitter": lambda edits, _: edits},
     "no neighbour vote": {"crowd": 0.0},
     "the stand-in never sees an edit": {"losses.guide.ASKED": 0},
-    "the encoder never sees an edit": {"losses.guide.REREAD": 0.0},
     "all flips drawn alike": {"losses.guide.UNCLAIMED": 1e3},
     "half the queries for regions": {"seeds.regions.QUERIES": 3000},
-    "one search for the codes": {"seeds.codes.RESTARTS": 1},
 }
 
 
@@ -31,7 +30,7 @@ def measure(change, data):
         finder, cost = timed_fit(model, train, 0, n_concepts=3, recipe=recipe)
     figures = score(finder, train, test, brief=True) | cost
     del figures["transitions"]
-    return figures | {"read_back": float(finder.explain(test).achieved.mean() * 2 - 1)}
+    return figures
 
 
 if __name__ == "__main__":

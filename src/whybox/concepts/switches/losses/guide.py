@@ -19,7 +19,9 @@ from whybox.metrics.images import claimed, pattern_classes
 UNCLAIMED = 0.15
 REREAD = 0.25  # the weight of the encoder's loss on edits, beside 1 on real images
 # The black box is asked about this many edits, once in so many steps. Few large calls suit a slow model.
-ASKED, ASK_EVERY = 48, 4
+ASKED, ASK_EVERY = 32, 4
+# The stand-in learns from this many recent edits, which lets it learn at every step from few queries.
+REMEMBERED = 1024
 
 
 class Flip(NamedTuple):
@@ -33,6 +35,13 @@ class Flip(NamedTuple):
     logits: Tensor  # of the flipped decoding
 
 
+def jitter(edits: Tensor, contrasts: Tensor) -> Tensor:
+    """Shift, blur and noise the edits. Speckle then stops moving the stand-in, while a stroke still does."""
+    down, right, side = torch.randint(3, (3,)).tolist()
+    noise = 0.1 * torch.randn(edits.shape[1:]).to(edits) * contrasts
+    return blur(edits, side / 8, down - 1, right - 1) + noise
+
+
 class Guide(nn.Module):
     """Asks of an edit that it look real, change one part, and reach its target class."""
 
@@ -42,6 +51,8 @@ class Guide(nn.Module):
     targets: Tensor  # N × M: the class that each flip should lead to, or -1
     neighbours: Tensor
     outside: Tensor  # M × C × H × W: 0 on a concept's part, rising to 1 away from it
+    asked_images: Tensor
+    asked_answers: Tensor
 
     def __init__(self, probe: Probe, seeds: Seeds, stand_in: StandIn, steps: int) -> None:
         super().__init__()
@@ -60,6 +71,9 @@ class Guide(nn.Module):
         }
         for name, tensor in held.items():
             self.register_buffer(name, tensor, persistent=False)
+        rows = torch.randint(len(switches), (REMEMBERED,))
+        self.register_buffer("asked_images", probe.small[rows])
+        self.register_buffer("asked_answers", probe.answers[rows])
 
     def choose(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Draw a switch to flip for each row. Return it, and its new value."""
@@ -68,7 +82,8 @@ class Guide(nn.Module):
 
     def forward(self, generator: Generator, flip: Flip, step: int) -> Tensor:
         edits = generator.edit(flip.images, flip.decoded, flip.logits.sigmoid(), flip.concept, flip.on)
-        targets, logits = self.targets[flip.rows, flip.concept], self.stand_in(edits)
+        targets = self.targets[flip.rows, flip.concept]
+        logits = self.stand_in(jitter(edits, generator.contrasts[flip.concept]))
         loss = self._unreal(generator, flip, edits, targets) + self._untidy(generator, flip, edits)
         loss += generator.recipe.steering * cross_entropy(logits, targets, ignore_index=-1, reduction="none")
         # The encoder must read the edit as flipped, or it could read a class's other traits for its mark.
@@ -76,8 +91,9 @@ class Guide(nn.Module):
         read = generator.vae.encode(edits.detach()).logits.gather(1, flip.concept[:, None])[:, 0]
         misread = binary_cross_entropy_with_logits(read, flip.on, reduction="none")
         loss += generator.recipe.supervision * REREAD * worked * misread
-        call, since = divmod(step, ASK_EVERY)
-        return loss.mean() + (0 if since else self._distil(flip.rows, edits.detach(), call))
+        if step % ASK_EVERY == 0:
+            self._ask(flip.rows, edits.detach(), step // ASK_EVERY)
+        return loss.mean() + self._distil(flip.rows)
 
     def _unreal(self, generator: Generator, flip: Flip, edits: Tensor, targets: Tensor) -> Tensor:
         """Penalise the distance from real images of the target class."""
@@ -101,11 +117,18 @@ class Guide(nn.Module):
         half_tones = (edits * (1 - edits) - images * (1 - images)).sum((1, 2, 3)).relu()
         return recipe.local * stray + recipe.one_way * wrong_way + recipe.crisp * half_tones
 
-    def _distil(self, rows: Tensor, edits: Tensor, call: int) -> Tensor:
-        """Return the stand-in's loss on the black box's answers, for some of the edits and all the images."""
+    def _ask(self, rows: Tensor, edits: Tensor, call: int) -> None:
+        """Ask the black box about some of the edits, and remember them in place of others."""
         due = int(self.queries_a_call * (call + 1)) - int(self.queries_a_call * call)
         edits = edits[: self.probe.afford(due, 1.0)]
-        answers = self.probe.ask(rows[: len(edits)].cpu(), edits.cpu()).to(edits)
+        answers = self.probe.ask(rows[: len(edits)].cpu(), edits.cpu())
+        slots = torch.randperm(REMEMBERED)[: len(edits)]
+        self.asked_images[slots], self.asked_answers[slots] = edits, answers.to(edits)
+
+    def _distil(self, rows: Tensor) -> Tensor:
+        """Return the stand-in's loss on two remembered edits for each real image."""
+        slots, real = torch.randint(REMEMBERED, (48,)), rows[:24]
         return self.stand_in.loss(
-            torch.cat([edits, self.images[rows]]), torch.cat([answers, self.answers[rows]])
+            torch.cat([self.asked_images[slots], self.images[real]]),
+            torch.cat([self.asked_answers[slots], self.answers[real]]),
         )

@@ -8,6 +8,7 @@ from torch.nn.functional import softplus
 COMPONENTS, DRAWN = 64, 2048
 # The vote's temperature, as a share of the usual squared distance between neighbours.
 TEMPERATURE = 0.15
+VOTERS = 6  # on each side; images further off add next to nothing
 
 
 class NeighbourVote(nn.Module):
@@ -36,7 +37,6 @@ class NeighbourVote(nn.Module):
         points = (edits.flatten(1) - self.centre) @ self.axes
         closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.temperature
         wanted = self.labels[rows] == targets[:, None]
-        own, nearest = closeness.masked_fill(~wanted, -1e6).max(1)
-        other = closeness.masked_fill(wanted, -1e6).max(1).values
-        drawn = wanted.any(1)
-        return softplus(other - own) * drawn, rows[nearest].where(drawn, -1)
+        own, other = (closeness.masked_fill(out, -1e6).topk(VOTERS) for out in (~wanted, wanted))
+        margin, drawn = other.values.logsumexp(1) - own.values.logsumexp(1), wanted.any(1)
+        return softplus(margin) * drawn, rows[own.indices[:, 0]].where(drawn, -1)
