@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 
 
 def walk(checkpoint=None, fail_at=None):
-    """Walk a bias noisily toward 5, with a held-out loss that is lowest at 1. Return it, and the steps."""
+    """Walk a bias noisily toward 5, with a held-out loss that is lowest at 2. Return it, and the steps."""
 
     def loss(step):
         if step == fail_at:
@@ -26,7 +26,7 @@ def walk(checkpoint=None, fail_at=None):
         return (module.bias - 5 + torch.randn(1)).square().sum()
 
     def validate():
-        return (module.bias - 1 + 0.01 * torch.randn(1)).abs().item()
+        return (module.bias - 2 + 0.01 * torch.randn(1)).abs().item()
 
     with seeded(0):
         module = torch.nn.Linear(1, 1)
@@ -37,18 +37,20 @@ def walk(checkpoint=None, fail_at=None):
 @pytest.mark.parametrize("fail_at", [3, 12, 55, None])
 def test_a_resumed_fit_keeps_its_best_weights_and_its_patience(tmp_path, fail_at):
     bias, steps = walk()
-    assert bias == pytest.approx(1, abs=0.15) and 55 < steps < 200
+    assert bias == pytest.approx(2, abs=0.15) and 55 < steps < 200
     checkpoint = Checkpoint(tmp_path / "fit", "key", every=10)
     if fail_at is None:
         walk(checkpoint)
     else:
-        pytest.raises(KeyboardInterrupt, walk, checkpoint, fail_at)
+        with pytest.raises(KeyboardInterrupt):
+            walk(checkpoint, fail_at)
     assert walk(checkpoint) == (bias, steps)
 
 
 def test_a_checkpoint_without_best_weights_resumes(tmp_path):
     checkpoint = Checkpoint(tmp_path / "fit", "key", every=10)
-    pytest.raises(KeyboardInterrupt, walk, checkpoint, 12)
+    with pytest.raises(KeyboardInterrupt):
+        walk(checkpoint, 12)
     tensors = {name: each for name, each in load_file(checkpoint.path).items() if "best" not in name}
     save_file(tensors, tmp_path / "plain", {"key": "key", "step": "10"})
     assert walk(Checkpoint(tmp_path / "plain", "key"), fail_at=9) == walk()

@@ -1,8 +1,8 @@
 """A random generator for each fit, which other threads and the user's own draws never touch."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-import threading
 from typing import Any
 
 import torch

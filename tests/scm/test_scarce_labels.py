@@ -35,7 +35,7 @@ def test_labels_on_most_rows_chosen_by_score(share):
 @pytest.mark.parametrize("method", ["pc", "ges", "lingam", "notears"])
 def test_a_concept_given_twice_keeps_its_edges(method):
     labels = storms(1000, 0)[1]
-    labels.insert(0, "dry", (1 - labels["rain"]).where(labels.index < 900))
+    labels["dry"] = (1 - labels["rain"]).where(labels.index < 900)
     with pytest.warns(wb.WhyboxWarning, match="'dry' repeats 'rain'"):
         graph = wb.learn_graph(labels, method, n_bootstraps=2, random_state=0)
     assert set(map(frozenset, graph.edges)) == {frozenset(["rain", other]) for other in ("flood", "dry")}
@@ -47,9 +47,11 @@ def test_intervals_hold_the_truth_about_nine_times_in_ten():
     truth = [0.3 * middle + 0.7 * high - 0.8 * low - 0.2 * expit(0.5), 3 / 8 * middle + 5 / 8 * high]
     bounds = []
     for seed in range(60):
-        X = storms(300, seed)[1]
-        scores = expit(X["rain"] + 2 * X["flood"] - 1.5)
-        scm = wb.ConceptSCM(graph=[("rain", "flood")], random_state=seed).fit(X, list(X), scores=scores)
+        rows = storms(600, seed)[1]
+        scored = expit(rows["rain"] + 2 * rows["flood"] - 1.5)
+        scm = wb.ConceptSCM(graph=[("rain", "flood")], random_state=seed)
+        scm.fit(rows[:300], list(rows), scores=scored[:300])
+        X, scores = rows[300:], scored[300:]
         mean = scm.effects(X, scores=scores).query("concept == 'rain' and kind == 'total'").iloc[-1]
         calm = X.index[X.sum(axis=1) == 0][:1]
         row = scm.what_if(X.loc[calm], {"rain": 1}, scores=scores[calm])

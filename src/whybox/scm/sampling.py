@@ -6,7 +6,7 @@ RARE_SHARE = 0.05  # of the sample: a value with fewer rows than this keeps them
 
 
 def sample_rows(codes: np.ndarray, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Draw about `most` positions, and return each one's chance too. Labelled rows and rare values come first."""
+    """Return about `most` positions, and each one's chance. Labelled rows and rare values come first."""
     if len(codes) <= most:
         return np.arange(len(codes)), np.ones(len(codes))
     claim = np.full(len(codes), most / len(codes))

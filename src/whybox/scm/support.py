@@ -33,7 +33,7 @@ class Support:
                 known
             ):  # later rows have later dates, which is no drift
                 edges[at] = np.quantile(known, np.arange(1, BINS) / BINS) + 1e-6 * feature.spread
-        hot = _hot(sample.codes[: len(values)], sizes)
+        hot = _hot(sample.codes, sizes)
         return cls(edges, _shares(edges, values, weights), hot.T @ hot >= FEWEST_ROWS, sizes)
 
     def drift(self, values: np.ndarray) -> np.ndarray:

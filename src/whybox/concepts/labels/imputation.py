@@ -28,7 +28,7 @@ class Imputer:
     selected: bool  # the labelled rows were chosen by their score
 
     def fill(self, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Return the codes with gaps drawn: by chained equations, or the chain rule in a row with no label."""
+        """Draw the missing codes: by chained equations, or by the chain rule in a row with no label."""
         missing = self.codes < 0
         gappy = np.flatnonzero(missing.any(axis=0))
         filled, soft = self.codes.copy(), softmax(self.logits)

@@ -25,7 +25,7 @@ def fit_outcome(
 def fit_expectation(
     terms: list[list[int]], sizes: np.ndarray, sample: Sample, scores: np.ndarray
 ) -> Additive:
-    """Fit the logits of the mean score given the concepts. Unlike g, this assumes nothing of the remainder."""
+    """Fit the mean score's logits given the concepts. Unlike g, this assumes nothing of the remainder."""
     groups, sums = sample.grouped(sorted({k for term in terms for k in term}), scores[sample.rows])
     columns = design(terms, sizes, groups)
     return Additive.of(terms, sizes, multinomial(columns, sums, np.full(columns.shape[1], RIDGE))[:, None])

@@ -67,7 +67,7 @@ def propagate(
 def _chances(
     mechanism: Mechanism, old: np.ndarray, new: np.ndarray, context: np.ndarray, fits: int
 ) -> np.ndarray:
-    """Return the chances of the concept's new values, computed once for all branches whose parents changed alike."""
+    """Return the chances of the concept's new values, computed once for branches that changed alike."""
     keys = row_keys(np.hstack([old[:, [mechanism.concept, *mechanism.parents]], new[:, mechanism.parents]]))
     holders, groups = distinct(mix(keys) + row_keys(context) if context.shape[1] else keys)
     p, q = (mechanism(codes[holders], context[holders], fits) for codes in (old, new))
