@@ -88,7 +88,7 @@ def test_a_what_if_is_measured_on_the_model_and_a_no_op_changes_nothing(case, va
     assert type(answer.inputs) is type(case.X) and answer.inputs.shape == case.X.shape
     assert np.abs(answer.after - answer.before)[~held].max() > 0.1 and answer.achieved[held].all()
     np.testing.assert_allclose(answer.after.sum(axis=1), 1, atol=1e-6)
-    assert (answer.lower <= answer.after + 1e-12).all() and (answer.after <= answer.upper + 1e-12).all()
+    np.testing.assert_allclose([answer.lower[held], answer.upper[held]], [answer.before[held]] * 2, atol=1e-9)
 
 
 def test_explanations_agree_with_what_ifs(case):

@@ -129,7 +129,8 @@ def _learn(
     if len(varied) > 1:
         block = np.ix_(varied, varied)
         codes, known = codes[:, varied], Knowledge(knowledge.required[block], knowledge.forbidden[block])
-        match learner:
+        # GES cannot score a graph of two nodes, where one test says all that there is to learn.
+        match "pc" if learner == "ges" and len(varied) == 2 else learner:
             case "pc":
                 marks[block] = learners.pc(codes, known, alpha)
             case "ges":
