@@ -50,7 +50,7 @@ def test_values_that_json_lacks_survive(tmp_path):
         "strided": np.arange(6.0).reshape(2, 3).T,
         "flag": np.True_,
     }
-    storage.write_run(tmp_path / "run", storage.Run("ConceptSCM", state))
+    storage.write_run(tmp_path / "run", storage.Run("scm", state))
     np.testing.assert_equal(storage.read_run(tmp_path / "run").state, state)
 
 

@@ -75,7 +75,7 @@ def explanations(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations
         path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
         indirect=laid_out(answers.carried, 0),
         fewest=Search(engine, vocabulary, on_model, laid_out(allowed[column], False), after, achieved),
-        edited=EditedPieces(engine, laid_out(answers.codes, query.codes[:, None])) if on_model else None,
+        edited=EditedPieces(engine) if on_model else None,
         with_context=bool(query.context.shape[1]),
     )
     lower, upper = (laid_out(each, before[:, None]) for each in (answers.lower, answers.upper))
@@ -84,21 +84,23 @@ def explanations(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations
 
 @dataclass
 class EditedPieces:
-    """Called with a row's position, it gives for each alternative the pieces that its edit changes."""
+    """Called with a row's position, it gives for each alternative the pieces that its own edit changes."""
 
     engine: Engine
-    codes: np.ndarray  # rows × alternatives × concepts
     found: dict[int, list[list[Piece]]] = field(default_factory=dict)
 
     def __call__(self, position: int) -> list[list[Piece]]:
         if position not in self.found:  # its neighbours are edited too, since rows are read in turn
-            start, (count, width, concepts) = position - position % ROWS_AT_ONCE, self.codes.shape
-            rows, query = np.arange(start, min(start + ROWS_AT_ONCE, count)), self.engine.query
-            real, wanted = query.inputs.take(rows.repeat(width)), self.codes[rows].reshape(-1, concepts)
-            pieces = real.changes(
-                lambda: self.engine.concepts.edit(real, query.codes[rows.repeat(width)], wanted)
+            query, concepts, start = (
+                self.engine.query,
+                self.engine.concepts,
+                position - position % ROWS_AT_ONCE,
             )
-            self.found = {row: pieces[at * width : (at + 1) * width] for at, row in enumerate(rows.tolist())}
+            rows, width = np.arange(start, min(start + ROWS_AT_ONCE, len(query))), concepts.sizes.sum()
+            row, _, do = single_changes(np.full_like(query.codes[rows], -1), concepts.sizes)
+            real, codes = query.inputs.take(rows[row]), query.codes[rows[row]]
+            pieces = real.changes(lambda: concepts.edit(real, codes, np.where(do >= 0, do, codes)))
+            self.found = {start + at: pieces[at * width : (at + 1) * width] for at in range(len(rows))}
         return self.found[position]
 
 

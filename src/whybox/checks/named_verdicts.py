@@ -47,7 +47,8 @@ QUESTIONS = {
     ),
     "completeness_with_context": Question(
         "incomplete", 1, 0.5, 0.05,
-        "What share of the score's variation do the concepts and the context explain?", "what the concepts add to the context",
+        "What share of the score's variation do the concepts and the context explain?",
+        "what the concepts add to the context",
         "The concepts and the context explain {figure:.0%} of the variation in the score.{about}",
         "Most of a row's score has other reasons. Add concepts; whybox.propose suggests some.",
     ),

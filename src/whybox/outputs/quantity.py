@@ -28,10 +28,12 @@ class Quantity(Output):
 
     @classmethod
     def of(cls, names: list[Any], scores: np.ndarray) -> Self:
-        low, high, median = float(scores.min()), float(scores.max()), float(np.median(scores))
-        # Where half of the answers are the lowest, the median would leave no input in the low group.
-        centre, spread = median if median > low else float(scores.mean()), float(scores.std()) or 1.0
-        return cls(names=names, centre=centre, spread=spread, low=low, high=high if high > low else low + 1)
+        levels, spread = np.unique(scores), float(scores.std()) or 1.0
+        levels = levels if len(levels) > 1 else levels[0] + np.array([0.0, 1.0])
+        # Between two values that occur, so that both groups have inputs even where most answers are the same.
+        above = max(int(np.searchsorted(levels, np.median(scores))), 1)
+        centre = float(levels[above - 1 : above + 1].mean())
+        return cls(names=names, centre=centre, spread=spread, low=float(levels[0]), high=float(levels[-1]))
 
     @property
     def span(self) -> tuple[float, float]:
@@ -75,11 +77,11 @@ class Quantity(Output):
         if name in (
             "probability",
             "quantity",
-        ):  # the first is the default, and so means the scores as they are
+        ):  # the first is the default: the scores as they are
             return unscaled, np.inf
         if name != "threshold" or self.threshold is None:
             raise WhyboxError(
-                f"The model gives a quantity, which has no scale {name!r}. Leave scale out for its own units, "
+                f"A quantity has no scale {name!r}. Leave scale out for its own units, "
                 "or give the explainer a threshold for scale='threshold'."
             )
         return (lambda scores: 1.0 * (scores >= self._cut)), 1.0

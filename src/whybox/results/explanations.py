@@ -54,8 +54,9 @@ class Explanations(Scored, Sequence["Explanation"]):
 
     @cached_property
     def focus(self) -> np.ndarray:
-        """N: the class that a sentence speaks of. For named concepts and two classes, the second."""
-        return self.decision if self._by_flips else self.kind.focus(self.before)
+        """N: the class that a sentence speaks of. Of two, the second; of labels, the one moved most."""
+        furthest = self.before + np.abs(self.after - self.before[:, None]).max(axis=1, initial=0)
+        return self.decision if self._by_flips else self.kind.focus(self.before, furthest)
 
     @property
     def _by_flips(self) -> bool:

@@ -123,7 +123,7 @@ def _filled(
     data: TrainingRows, crossed: np.ndarray, selected: bool, bootstraps: int, rng: np.random.Generator
 ) -> list[Sample]:
     train = data.train
-    linked = data.output.link(train.scores)[:, 1:9]
+    linked = data.output.link(train.scores)[:, int(data.output.exclusive) :][:, :8]
     extra = (linked - linked.mean(axis=0)) / (linked.std(axis=0) + 1e-9)
     imputer = Imputer(train.labels, data.vocabulary.sizes, crossed, extra, selected)
     return samples_of(imputer, train.context, train.weights, bootstraps, rng)

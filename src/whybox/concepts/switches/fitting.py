@@ -28,17 +28,12 @@ from whybox.training import Checkpoint, weights_of
 def propose_switches(study: Study[Pictures]) -> Candidates:
     settings, recipe = study.settings, study.settings.recipe
     canvas = Canvas.of(study.inputs.images, recipe.networks == "paper")
-    probe, reserved = (
-        Probe(
-            study.box,
-            each.images,
-            canvas,
-            canvas.read(each.images),
-            torch.tensor(scores).float(),
-            study.limit,
-        )
-        for each, scores in ((study.inputs, study.scores), (study.reserved, study.reserved_scores))
-    )
+
+    def probe_of(inputs: Pictures, scores: np.ndarray) -> Probe:
+        small, answers = canvas.read(inputs.images), torch.tensor(study.output.chances(scores)).float()
+        return Probe(study.box, inputs.images, canvas, small, answers, study.output, study.limit)
+
+    probe, reserved = probe_of(study.inputs, study.scores), probe_of(study.reserved, study.reserved_scores)
     stand_in, varies = distil(probe, recipe.rate), len(probe.labels.unique()) > 1
     cues, idle = used_cues(probe) if varies and recipe.seeded else ([], [])
     predictable, seeds = skill(stand_in, cues, probe, reserved), None

@@ -10,6 +10,7 @@ from torch import Tensor
 from whybox.blackbox import BlackBox
 from whybox.concepts.switches.canvas import Canvas, chunk_rows
 from whybox.data.images import Images
+from whybox.outputs import Output
 from whybox.training import threads
 
 
@@ -21,7 +22,8 @@ class Probe:
     images: Images
     canvas: Canvas
     small: Tensor  # the images on the canvas
-    answers: Tensor  # N × K probabilities
+    answers: Tensor  # N × K: the chances of the output's groups
+    output: Output
     limit: float = math.inf  # the count of the black box's queries at which to stop
     model_threads: int = field(default_factory=torch.get_num_threads)  # the caller's, also while training
 
@@ -46,7 +48,6 @@ class Probe:
             pixels = torch.tensor(self.images.pixels(distinct.numpy()))[copies]
             blended = self.canvas.blend(pixels, self.small[chunk], edited[start : start + size])
             with threads(self.model_threads):
-                answers.append(
-                    torch.tensor(self.box.predict_pixels(blended.numpy(), self.images.format)).float()
-                )
+                scores = self.box.predict_pixels(blended.numpy(), self.images.format)
+            answers.append(torch.tensor(self.output.chances(scores)).float())
         return torch.cat(answers)

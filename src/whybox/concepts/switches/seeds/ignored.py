@@ -41,7 +41,7 @@ def ignored_traits(probe: Probe, regions: Tensor) -> list[Ignored]:
         answers = probe.ask(rows, probe.small[rows].lerp(probe.small[donors], mask))
         changed = float((answers.argmax(1) != labels[rows]).float().mean())
         if changed < UNMOVED:
-            name = probe.box.classes_.tolist()[label]
+            name = probe.output.groups.tolist()[label]
             found.append(
                 Ignored(f"ink, {place((mask * contrast)[0])}", name, changed, (mask[0] > 0.5).numpy())
             )
