@@ -5,11 +5,14 @@ Each holds several fits side by side: the first on all rows, the others on boots
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from whybox.maths.hashing import distinct, row_keys
 from whybox.tags import stored
+
+MANY_TERMS = 16
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,30 @@ class Additive:
 
     def __call__(self, codes: np.ndarray, context: np.ndarray, fits: int = 1) -> np.ndarray:
         """Return the predictions, rows × fits × outputs."""
-        total = np.einsum("nc,cfo->nfo", context, self.slopes[:, :fits])
-        for term, table in zip(self.terms, self.tables, strict=True):
+        concepts, off, steps = self.binary
+        if concepts:
+            columns = np.hstack([codes.take(concepts, axis=1), context], dtype=float)
+            total = np.tensordot(columns, np.concatenate([steps, self.slopes])[:, :fits], 1) + off[:fits]
+        else:
+            total = np.einsum("nc,cfo->nfo", context, self.slopes[:, :fits])
+        for term, table in self.others:
             total += look_up(table, term, codes, fits)
         return total
+
+    @cached_property
+    def others(self) -> list[tuple[list[int], np.ndarray]]:
+        """The terms that are not in `binary`, with their tables."""
+        pairs = zip(self.terms, self.tables, strict=True)
+        return [(term, table) for term, table in pairs if not self.binary[0] or table.shape[:-2] != (2,)]
+
+    @cached_property
+    def binary(self) -> tuple[list[int], np.ndarray, np.ndarray]:
+        """The terms of one binary concept each, as a matrix, if they are many: a product beats look-ups."""
+        found = [at for at, table in enumerate(self.tables) if table.shape[:-2] == (2,)]
+        if len(found) < MANY_TERMS:
+            return [], self.slopes, self.slopes
+        off, on = np.stack([self.tables[at] for at in found], axis=1)
+        return [self.terms[at][0] for at in found], off.sum(axis=0), on - off
 
     @classmethod
     def of(cls, terms: list[list[int]], sizes: np.ndarray, coefficients: np.ndarray) -> "Additive":

@@ -65,9 +65,9 @@ class NamedFit(Fit):
 
     @cached_property
     def paths(self) -> list[tuple[str, ...]]:
-        names, graph = self.vocabulary.names, self.graph.subgraph(self.vocabulary.names)
-        costs = 0.01 - np.log(self.strength.clip(1e-6, 1))
-        found = dict(
-            nx.all_pairs_dijkstra_path(graph, weight=lambda a, b, _: costs[names.index(a), names.index(b)])
-        )
+        names, costs = self.vocabulary.names, 0.01 - np.log(self.strength.clip(1e-6, 1))
+        graph = nx.DiGraph(self.graph.subgraph(names))
+        for cause, effect, notes in graph.edges(data=True):
+            notes["weight"] = float(costs[names.index(cause), names.index(effect)])
+        found = dict(nx.all_pairs_dijkstra_path(graph))
         return [(*found[start].get(end, [start]), SCORE) for start in names for end in names]

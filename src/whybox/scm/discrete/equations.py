@@ -15,12 +15,14 @@ from whybox.maths.additive import Additive, Sample, look_up
 from whybox.maths.hashing import distinct, mix, row_keys
 from whybox.scm.discrete.mechanisms import Mechanism, fit_mechanism
 from whybox.scm.discrete.outcome import fit_expectation, fit_outcome
-from whybox.scm.discrete.propagation import Branches, propagate
+from whybox.scm.discrete.propagation import MOST_BRANCHES, Branches, propagate, sample_paths
 from whybox.tags import stored
 
 LEVEL = 0.9
 MOST_TABLED_PATTERNS = 2048  # up to here every single change is worked out once, in under a second
-SOURCES_AT_ONCE = 4096
+CHANCES_AT_ONCE = 2**23  # branches × values × fits; some ten arrays of this size are alive together
+MOST_STEPS = 20_000  # of branches through mechanisms, for a change of each concept: a tenth of a second
+DRAWS, FITS_IF_DRAWN = 11, 11  # a prime, so that every stride through the noise meets each stratum
 MOST_EXPECTATION_CELLS = 2000  # Newton's method is cubic in these
 
 
@@ -32,6 +34,7 @@ class Equations:
     rivals: list[list[Mechanism]]  # those of other graphs that the data allow
     outcome: Additive
     expectation: Additive | None  # a second reading of mean effects, to see how far the first can be off
+    draws: int = 0  # patterns drawn for a question, in a graph that is too large to follow them all
 
     @property
     def quantile(self) -> float:
@@ -82,6 +85,21 @@ class Equations:
         holders, places = distinct(keys)
         return self._work_out(codes[holders], do[holders], context[holders], keys[holders]), places
 
+    @property
+    def at_once(self) -> int:
+        """How many questions can be worked out together in bounded memory."""
+        widest = max(self.sizes.max(), self.outcome.slopes.shape[2])
+        return max(
+            1, CHANCES_AT_ONCE // (MOST_BRANCHES * widest * max(self.outcome.fits, len(self.sizes) // 4))
+        )
+
+    def branches(self, mechanisms: list[Mechanism], *questions: np.ndarray, fits: int) -> Branches:
+        """The patterns that the questions (codes, do, context and keys) lead to."""
+        codes, do, context, keys = questions
+        if self.draws:
+            return sample_paths(mechanisms, codes, do, context, keys, fits, self.draws)
+        return propagate(mechanisms, codes, do, context, keys, fits)
+
     def shifts(self, codes: np.ndarray, branches: Branches) -> np.ndarray:
         """Branches × fits × classes."""
         return self._shifts(codes, branches)[0]
@@ -98,23 +116,26 @@ class Equations:
 
     def _work_out(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray, keys: np.ndarray) -> Outcomes:
         parts = [
-            self._part(*(each[start : start + SOURCES_AT_ONCE] for each in (codes, do, context, keys)))
-            for start in range(0, max(len(codes), 1), SOURCES_AT_ONCE)
+            self._part(*(each[start : start + self.at_once] for each in (codes, do, context, keys)))
+            for start in range(0, max(len(codes), 1), self.at_once)
         ]
         return Outcomes(
             *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Outcomes))
         )
 
     def _part(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray, keys: np.ndarray) -> Outcomes:
-        branches = propagate(self.mechanisms, codes, do, context, keys, self.outcome.fits)
+        branches = self.branches(self.mechanisms, codes, do, context, keys, fits=self.outcome.fits)
         shifts, shares = self._shifts(codes, branches)
         means = branches.total(branches.weights[:, :, None] * shifts)
         low, high = np.zeros((2, *means[:, 0].shape))
         for mechanisms in self.rivals:
-            other = propagate(mechanisms, codes, do, context, keys, 1)
+            other = self.branches(mechanisms, codes, do, context, keys, fits=1)
             gap = other.total(other.weights * self.shifts(codes, other)[:, 0]) - means[:, 0]
             low, high = np.minimum(low, gap), np.maximum(high, gap)
-        spread = self.quantile * means[:, 1:].std(axis=1, ddof=1) if self.outcome.fits > 1 else 0.0
+        variance = means[:, 1:].var(axis=1, ddof=1) if self.outcome.fits > 1 else 0.0
+        if self.draws:  # the mean of a few draws has an error of its own
+            variance += shifts[:, 0].reshape(-1, self.draws, shifts.shape[2]).var(axis=1, ddof=1) / self.draws
+        spread = self.quantile * np.sqrt(variance) if self.outcome.fits > 1 else 0.0
         shares = np.abs(branches.total(branches.weights[:, :1, None] * shares)).sum(axis=2)
         indirect = shares * (do < 0)
         kept = branches.weights[:, 0] > 0
@@ -135,14 +156,18 @@ class Equations:
         old, new, fits = codes[branches.source], branches.codes, branches.weights.shape[1]
         changed, classes = old != new, self.outcome.slopes.shape[2]
         shifts, shares = np.zeros((len(old), fits, classes)), np.zeros((*old.shape, classes))
-        for term, table in zip(self.outcome.terms[1:], self.outcome.tables[1:], strict=True):
+        concepts, _, steps = self.outcome.binary
+        if concepts:
+            moves = (new - old).take(concepts, axis=1).astype(float)
+            shifts += np.tensordot(moves, steps[:, :fits], 1)
+            shares[:, concepts] = moves[:, :, None] * steps[:, 0]
+        for term, table in self.outcome.others[1:]:
             rows = np.flatnonzero(changed[:, term].any(axis=1))
-            step = look_up(table, term, new[rows], fits) - look_up(table, term, old[rows], fits)
+            own, axes = np.ix_(rows, term), list(range(len(term)))
+            step = look_up(table, axes, new[own], fits) - look_up(table, axes, old[own], fits)
             shifts[rows] += step
-            owners = changed[rows][:, term]
-            shares[rows[:, None], term] += (owners / owners.sum(axis=1, keepdims=True))[:, :, None] * step[
-                :, :1
-            ]
+            owners = changed[own]
+            shares[own] += (owners / owners.sum(axis=1, keepdims=True))[:, :, None] * step[:, :1]
         return shifts, shares
 
 
@@ -164,10 +189,18 @@ def fit_equations(
         nodes = [node for node in order if node != SCORE and each.in_degree(node)]
         return [fit_mechanism(names.index(node), parents(each, node), sizes, used) for node in nodes]
 
+    draws = DRAWS if _steps(graph, names, sizes) > MOST_STEPS else 0
+    samples = samples[:FITS_IF_DRAWN] if draws else samples
     outcome = fit_outcome(parents(graph, SCORE), sizes, samples, linked)
     small = sum(each[..., 0, 1:].size for each in outcome.tables) <= MOST_EXPECTATION_CELLS
     expectation = (
         fit_expectation(outcome.terms, sizes, samples[0], scores) if small and scores is not None else None
     )
     others = [mechanisms(each, samples[:1]) for each in rivals]
-    return Equations(sizes, mechanisms(graph, samples), others, outcome, expectation)
+    return Equations(sizes, mechanisms(graph, samples), others, outcome, expectation, draws)
+
+
+def _steps(graph: nx.DiGraph, names: list[str], sizes: np.ndarray) -> float:
+    """Estimate the work of following every pattern that one row's single changes lead to."""
+    below = [sizes[[names.index(each) for each in nx.descendants(graph, name) - {SCORE}]] for name in names]
+    return sum(len(each) * min(np.prod(each, dtype=float), MOST_BRANCHES) for each in below)

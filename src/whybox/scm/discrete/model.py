@@ -15,13 +15,11 @@ from whybox.maths.hashing import distinct
 from whybox.maths.softmax import softmax
 from whybox.outputs import Output, unscaled
 from whybox.scm.discrete.equations import Equations, fit_equations
-from whybox.scm.discrete.propagation import propagate
 from whybox.scm.protocol import Lesson, StructuralModel
 from whybox.tags import stored
 
 MOST_RIVALS = 6
 ROWS_FOR_SPREAD = 1000  # the bootstrap's spread needs fewer rows than the mean does
-ROWS_AT_ONCE = 250
 
 
 @stored("discrete-model")
@@ -89,7 +87,8 @@ class _Abducted(Counterfactuals):
         )
         some = some[:: (len(some) - 1) // ROWS_FOR_SPREAD + 1]
         weights[some] = contrast.weights[some] / contrast.weights[some].sum()
-        found = contrast.mean(partial(self._variations, contrast), weights, ROWS_AT_ONCE)
+        at_once = max(1, self.equations.at_once // (2 * self.equations.sizes[contrast.concept]))
+        found = contrast.mean(partial(self._variations, contrast), weights, at_once)
         first, bootstraps, readings = np.split(found, [1, fits], axis=2)
         # A misread row is moved from the wrong place, and may be off by as much as the effect itself.
         predicted = contrast.weights @ (self.query.labels[:, contrast.concept] < 0)
@@ -114,7 +113,7 @@ class _Abducted(Counterfactuals):
         holders, places = distinct(keys)
         asked, found = (codes[holders], do[holders], context[holders], keys[holders]), []
         for turn, graph in enumerate([equations.mechanisms, *equations.rivals]):
-            branches = propagate(graph, *asked, 1 if turn else equations.outcome.fits)
+            branches = equations.branches(graph, *asked, fits=1 if turn else equations.outcome.fits)
             ask, branch = branches_of(np.bincount(branches.source), places)
             moved = self._moved(row[ask], equations.shifts(asked[0], branches)[branch])
             changes = [scale(moved) - scale(self.before[row[ask]])[:, None]]

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from whybox.maths.branches import first_of, thin
-from whybox.maths.gumbel import transition
+from whybox.maths.gumbel import draw, transition
 from whybox.maths.hashing import distinct, mix, row_keys, uniform
+from whybox.maths.softmax import softmax
 from whybox.scm.discrete.mechanisms import Mechanism
 
 MOST_BRANCHES = 64  # up to here the average is exact
@@ -62,6 +63,57 @@ def propagate(
             source, new, weights = source[kept], new[kept], weights[kept] * factor[:, None]
     totals = np.add.reduceat(weights, first_of(source), axis=0) if len(source) else weights
     return Branches(source, new, weights / np.maximum(totals[source], 1e-300))
+
+
+def sample_paths(
+    mechanisms: Sequence[Mechanism],
+    codes: np.ndarray,
+    do: np.ndarray,
+    context: np.ndarray,
+    keys: np.ndarray,
+    fits: int,
+    draws: int,
+) -> Branches:
+    """Like `propagate`, for a graph with too many patterns to follow: draw `draws` of them for each row.
+
+    They are drawn under the first fit, at evenly spaced noise. The other fits weigh them by importance.
+    """
+    source, turn = np.divmod(np.arange(len(codes) * draws), draws)
+    new, weights = np.where(do >= 0, do, codes)[source], np.ones((len(source), fits))
+    bits = np.uint64(1) << np.arange(codes.shape[1], dtype=np.uint64)
+    changed = (new != codes[source]) @ bits
+    for place, mechanism in enumerate(mechanisms):
+        concept = mechanism.concept
+        at = np.flatnonzero((changed & bits[mechanism.parents].sum() > 0) & (do[source, concept] < 0))
+        if not len(at):
+            continue
+        origin, old = source[at], new[at, concept]
+        holders, groups = distinct(origin)
+        before = mechanism.logits(codes[origin[holders]], context[origin[holders]], fits)
+        after = mechanism.logits(new.take(at, axis=0), context[origin], fits)
+        stride = pow(round(0.618 * draws), place, draws)  # Korobov's lattice
+        noise = (uniform(keys, concept)[origin] + turn[at] * stride / draws) % 1
+        value, chance = _drawn(before, groups, after, old, noise)
+        new[at, concept], changed[at] = value, changed[at] | (value != old) * bits[concept]
+        weights[at] *= chance / chance[:, :1].clip(NEGLIGIBLE)
+    weights = weights.reshape(-1, draws, fits) + NEGLIGIBLE
+    return Branches(source, new, (weights / weights.sum(axis=1, keepdims=True)).reshape(-1, fits))
+
+
+def _drawn(
+    before: np.ndarray, groups: np.ndarray, after: np.ndarray, old: np.ndarray, noise: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw new values from the logits `before[groups]` and `after`. Return them, and each fit's chance."""
+    if after.shape[2] > 2:
+        chances = transition(softmax(before)[groups], softmax(after), old)
+        value = draw(chances[:, 0], noise)
+        return value, chances[np.arange(len(old)), :, value]
+    # The same for two values, in a fifth of the time: the old value stays with chance min(q / p, 1).
+    sign = (1.0 - 2 * old)[:, None]
+    odds = [(each[..., 1] - each[..., 0]).clip(-30, 30) for each in (before, after)]
+    stays = np.minimum((1 + np.exp(sign * odds[0][groups])) / (1 + np.exp(sign * odds[1])), 1)
+    flips = noise >= stays[:, 0]
+    return old ^ flips, np.abs(flips[:, None] - stays)
 
 
 def _chances(
