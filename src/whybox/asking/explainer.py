@@ -116,6 +116,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         return replace(self._fit, vocabulary=vocabulary)
 
     def _adopt(self, fit: Fitted, box: BlackBox | None) -> Self:
+        fit = replace(fit, modality=fit.modality.beside(box)) if box else fit
         self._fitted, self._modality, self.blackbox_ = fit, fit.modality, box
         self.concept_names_ = list(fit.vocabulary.names)
         self.classes_, self.holdout_ = fit.output.classes, fit.holdout

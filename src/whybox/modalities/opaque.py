@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from whybox.data.frames import take
+from whybox.data.frames import row_count, take
 from whybox.modalities.protocol import Inputs, Modality
 from whybox.tags import stored
 
@@ -17,7 +17,7 @@ class AsGiven(Inputs):
 
     @property
     def index(self) -> pd.Index:
-        return self.given.index if hasattr(self.given, "iloc") else pd.RangeIndex(len(self.given))
+        return self.given.index if hasattr(self.given, "iloc") else pd.RangeIndex(row_count(self.given))
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(take(self.given, rows))

@@ -80,6 +80,10 @@ class Modality(ABC):
         """Learn the form of the fit's inputs. `keep` names pieces that must not be left out as useless."""
         return cls()
 
+    def beside(self, box: BlackBox) -> Self:
+        """The same form, with what the model says of its inputs."""
+        return self
+
     @abstractmethod
     def open(self, X: Any) -> Inputs:
         """Check `X` against the fit's form."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.asking.alignment import aligned, label_frame
-from whybox.data.frames import take
+from whybox.data.frames import row_count, take
 from whybox.graph import SCORE
 from whybox.plots.frames import effect_names
 from whybox.plots.graphs import plot_graph
@@ -59,9 +59,9 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
 
 def _sample(scm: Any, X: Any, known: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     most = MOST_IMAGES if len(getattr(X, "shape", ())) > 2 else MOST_ROWS
-    if len(X) <= most:
+    if row_count(X) <= most:
         return X, known
-    kept = np.sort(np.random.default_rng(0).permutation(len(X))[:most])
+    kept = np.sort(np.random.default_rng(0).permutation(row_count(X))[:most])
     some = {}
     if "concepts" in known:
         some["concepts"] = label_frame(known["concepts"], X, scm.concept_names_).iloc[kept]

@@ -10,7 +10,7 @@ from whybox.asking import alignment
 from whybox.blackbox import BlackBox
 from whybox.concepts.labels.columns import ConceptColumn, concept_columns
 from whybox.data.concepts import Vocabulary
-from whybox.data.frames import is_frame, take, to_pandas
+from whybox.data.frames import has_names, row_count, take, to_pandas
 from whybox.errors import WhyboxError, unknown
 from whybox.modalities import Inputs, Modality, modality_for
 from whybox.modalities.encoding import Encoding, GivenEncoder
@@ -59,8 +59,8 @@ def training_rows(
 ) -> TrainingRows:
     kind = modality_for(X, encoded=settings.encoder is not None)
     X = kind.load(X)
-    if len(X) < FEWEST_ROWS:
-        raise WhyboxError(f"Expected at least {FEWEST_ROWS} rows to fit on, got {len(X)}.")
+    if row_count(X) < FEWEST_ROWS:
+        raise WhyboxError(f"Expected at least {FEWEST_ROWS} rows to fit on, got {row_count(X)}.")
     if box is None and scores is None:
         raise WhyboxError("Expected a model, or its logged scores: ConceptSCM(model) or fit(..., scores=).")
     vocabulary, labels, named = _labels(settings, X, concepts)
@@ -107,7 +107,7 @@ def _labels(settings: Settings, X: Any, concepts: Any) -> tuple[Vocabulary, np.n
     frame = alignment.label_frame(concepts, X)
     vocabulary = Vocabulary.of(frame)
     labels = vocabulary.encode(frame)
-    named = concept_columns(vocabulary, to_pandas(X), labels) if is_frame(X) and not settings.encoder else {}
+    named = concept_columns(vocabulary, to_pandas(X), labels) if has_names(X) and not settings.encoder else {}
     if not (labels >= 0).any():
         raise WhyboxError(
             f"No input has a concept label. Labels are matched to the inputs ({frame.index[0]!r}, …) by "

@@ -8,6 +8,7 @@ import pandas as pd
 
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.protocol import Concepts
+from whybox.data.frames import row_count
 from whybox.errors import WhyboxError
 from whybox.modalities import Inputs, Modality
 from whybox.protocols import Editor
@@ -39,7 +40,7 @@ class EditorLabels(Labels):
 
     def edit(self, inputs: Inputs, current: np.ndarray, wanted: np.ndarray) -> Inputs:
         edited = self.editor.edit(inputs.source, self._frame(current), self._frame(wanted))
-        if not hasattr(edited, "__len__") or len(edited) != len(inputs):
+        if not hasattr(edited, "__len__") or row_count(edited) != len(inputs):
             raise WhyboxError(f"Expected the editor to return {len(inputs):,} edited inputs, one for each.")
         return self.modality.open(edited)
 
