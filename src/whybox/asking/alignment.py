@@ -1,14 +1,14 @@
 """Labels, scores, weights and the split, lined up with the inputs: frames by index, arrays by place."""
 
-from collections.abc import Mapping
-from numbers import Real
+from collections.abc import Hashable, Mapping
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
-from whybox.data.frames import is_frame, to_pandas
+from whybox.data.frames import has_names, is_frame, row_count, to_pandas
 from whybox.data.images import Images
 from whybox.errors import WhyboxError, unknown, warn
 
@@ -17,7 +17,7 @@ MOST_HELD_OUT = 10_000
 
 
 def index_of(X: Any) -> pd.Index:
-    return X.index if isinstance(X, pd.DataFrame | pd.Series | Images) else pd.RangeIndex(len(X))
+    return X.index if isinstance(X, pd.DataFrame | pd.Series | Images) else pd.RangeIndex(row_count(X))
 
 
 def aligned(values: Any, X: Any, what: str) -> Any:
@@ -40,16 +40,16 @@ def aligned(values: Any, X: Any, what: str) -> Any:
 
 
 def by_position(values: Any, X: Any, what: str) -> Any:
-    if len(values) != len(X):
-        raise WhyboxError(f"Expected {what} for each of the {len(X):,} inputs, got {len(values):,}.")
+    if len(values) != row_count(X):
+        raise WhyboxError(f"Expected {what} for each of the {row_count(X):,} inputs, got {len(values):,}.")
     return values.set_axis(index_of(X))
 
 
 def label_frame(concepts: Any, X: Any, names: list[str] | None = None) -> pd.DataFrame:
     """Labels from a frame, a series, a dict, an array, names of columns of `X`, or a list of those."""
-    if isinstance(concepts, str):
-        if not is_frame(X) or concepts not in to_pandas(X).columns:
-            raise unknown("column", concepts, to_pandas(X).columns if is_frame(X) else [])
+    if isinstance(concepts, str | Integral) or _is_column(concepts, X):
+        if not _is_column(concepts, X):
+            raise unknown("column", concepts, to_pandas(X).columns if has_names(X) else [])
         return to_pandas(X)[[concepts]]
     if hasattr(concepts, "concept_names_"):
         return by_position(concepts.transform(X), X, "concepts")
@@ -57,8 +57,8 @@ def label_frame(concepts: Any, X: Any, names: list[str] | None = None) -> pd.Dat
         return aligned(pd.DataFrame(concepts), X, "concepts")
     if isinstance(concepts, Mapping):
         return label_frame([_column(name, each, X) for name, each in concepts.items()], X)
-    if isinstance(concepts, list | tuple | pd.Index) and len(concepts) and _is_part(concepts[0]):
-        parts = [label_frame(part, X).reset_index(drop=True) for part in concepts]
+    if isinstance(concepts, list | tuple | pd.Index) and len(concepts) and _are_parts(concepts, X):
+        parts = [_flat(label_frame(part, X)).reset_index(drop=True) for part in concepts]
         return pd.concat(parts, axis=1).set_axis(index_of(X))
     if concepts is None or not hasattr(concepts, "__len__"):
         raise WhyboxError(f"Expected concepts as a frame of labels or a list of columns, got {concepts!r}.")
@@ -70,8 +70,27 @@ def label_frame(concepts: Any, X: Any, names: list[str] | None = None) -> pd.Dat
     return by_position(frame, X, "concepts")
 
 
-def _is_part(part: Any) -> bool:
-    return isinstance(part, str | pd.Series) or is_frame(part) or hasattr(part, "concept_names_")
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.set_axis(frame.columns.to_flat_index(), axis=1)
+
+
+def _are_parts(concepts: Any, X: Any) -> bool:
+    """Whether a list holds names and sets of labels, and not a row of labels for each input."""
+    first = concepts[0]
+    if isinstance(first, str | pd.Series) or is_frame(first) or hasattr(first, "concept_names_"):
+        return True
+    if isinstance(first, Integral):  # a label for each input is no list of names
+        return len(set(concepts)) == len(concepts) if all(map(np.isscalar, concepts)) else True
+    return _is_column(first, X)
+
+
+def _is_column(name: Any, X: Any) -> bool:
+    plain = (
+        all(isinstance(each, Hashable) for each in name)
+        if isinstance(name, tuple)
+        else isinstance(name, Hashable)
+    )
+    return plain and has_names(X) and name in set(to_pandas(X).columns)
 
 
 def _column(name: Any, values: Any, X: Any) -> pd.Series:
@@ -139,7 +158,7 @@ def score_matrix(scores: Any, X: Any, classes: np.ndarray | None = None) -> tupl
 
 def weights_of(sample_weight: Any, X: Any) -> np.ndarray:
     if sample_weight is None:
-        return np.ones(len(X))
+        return np.ones(row_count(X))
     frame = per_row(sample_weight, X, "sample_weight")
     weights = pd.to_numeric(frame.iloc[:, 0], errors="coerce").to_numpy(dtype=float)
     if frame.shape[1] > 1 or not np.isfinite(weights).all() or weights.min() < 0 or not weights.any():
@@ -149,7 +168,7 @@ def weights_of(sample_weight: Any, X: Any) -> np.ndarray:
 
 def held_out(holdout: Any, X: Any, rng: np.random.Generator) -> np.ndarray:
     """A mask, from a mask, from index labels, or from the share of rows to draw."""
-    count = len(X)
+    count = row_count(X)
     if holdout is None or isinstance(holdout, Real):
         share = min(HELD_OUT, MOST_HELD_OUT / count) if holdout is None else float(holdout)
         if not 0 < share < 1:

@@ -56,7 +56,8 @@ class Fingerprint:
 def _inputs_state(inputs: Any) -> dict[str, Any] | None:
     stored: Any
     if is_frame(inputs):
-        form, stored = library_of(inputs), frame_to_state(to_pandas(inputs).reset_index(drop=True))
+        form = library_of(inputs)
+        stored = frame_to_state(inputs if form == "pandas" else to_pandas(inputs))
     elif isinstance(inputs, torch.Tensor) and inputs.dtype != torch.bfloat16:
         form, stored = "tensor", inputs.detach().cpu().numpy()
     elif isinstance(inputs, np.ndarray) and inputs.dtype.kind in "biuf":

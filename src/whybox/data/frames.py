@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from whybox.data.arrow_dtypes import with_arrow, without_arrow
 from whybox.data.named_arrays import gathered, spread
 from whybox.errors import WhyboxError
 
@@ -22,6 +23,11 @@ def is_frame(X: Any) -> bool:
     if isinstance(X, pd.DataFrame):
         return True
     return (library_of(X), type(X).__name__) in (("polars", "DataFrame"), ("pyarrow", "Table"))
+
+
+def has_names(X: Any) -> bool:
+    """Whether its columns have names: it is a frame, or a dict of arrays."""
+    return is_frame(X) or isinstance(X, Mapping)
 
 
 def holds_objects(X: Any) -> bool:
@@ -70,13 +76,13 @@ def to_pandas(X: Any) -> pd.DataFrame:
         raise WhyboxError(
             f"Two columns are named {twice!r}. Columns are matched by name: rename or drop one."
         )
-    return frame
+    return without_arrow(frame) if frame is X else frame
 
 
 def like(frame: pd.DataFrame, X: Any) -> Any:
     """`frame` in the type of `X`. Outside pandas, columns also take the dtypes of `X`."""
     if isinstance(X, pd.DataFrame):
-        return frame
+        return with_arrow(frame, X)
     if is_frame(X) and library_of(X) == "polars":
         converted = like_library(frame, "polars")
         return converted.cast({name: X.schema[name] for name in converted.columns if name in X.schema})
@@ -116,6 +122,16 @@ def take(X: Any, rows: np.ndarray | slice) -> Any:
     if isinstance(rows, slice) or hasattr(X, "shape"):
         return X[rows]
     return [X[row] for row in rows]
+
+
+def with_stored_zeros(edited: Any, real: Any) -> Any:
+    """Sparse `edited` rows with the zeros that the `real` ones store, since XGBoost tells 0 from absent."""
+    new, old = edited.tocoo(), real.tocoo()
+    zero = old.data == 0
+    data, rows, columns = (
+        np.concatenate([getattr(new, part), getattr(old, part)[zero]]) for part in ("data", "row", "col")
+    )
+    return type(edited)(sparse.coo_array((data, (rows, columns)), shape=new.shape).tocsr())
 
 
 def _dense(X: Any) -> np.ndarray:

@@ -1,17 +1,19 @@
 """Open a table, and match its columns with those of the fit."""
 
 from collections.abc import Collection, Hashable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from whybox.data.frames import is_frame, to_pandas
+from whybox.blackbox import BlackBox
+from whybox.data.frames import has_names, is_frame, row_count, to_pandas
 from whybox.errors import WhyboxError
 from whybox.modalities.features import Features
 from whybox.modalities.protocol import Inputs, Modality
+from whybox.modalities.table.naming import aliases, as_row
 from whybox.modalities.table.rows import Original, Rows
 from whybox.tags import stored
 
@@ -30,36 +32,42 @@ class OwnColumns:
 @dataclass(frozen=True)
 class Tables(Modality):
     features: Features
-    by_name: bool  # the fit had a frame, and not an array
+    by_name: bool  # the fit had a frame or a dict, and not an array
+    model_names: list[str] | None = None  # what the model calls the columns of an array
     noun = "row"
     sample = 1000
 
     @staticmethod
     def load(X: Any) -> Any:
-        if issparse(X):
-            raise WhyboxError("Expected a dense table, got a sparse matrix. Pass X.toarray(), or a frame.")
-        if isinstance(X, Mapping | Set):
-            raise WhyboxError(
-                f"Expected a table or images, got a {type(X).__name__}. Pass a record as "
-                "pd.DataFrame([record])."
-            )
+        if issparse(X) or isinstance(X, Mapping):
+            row_count(X)  # refuses a single record
+            return X
+        if isinstance(X, Set):
+            raise WhyboxError(f"Expected a table or images, got a {type(X).__name__}. Pass a frame.")
         if not is_frame(Modality.load(X)) and len(X) and isinstance(next(iter(X)), str):
             raise WhyboxError("Expected a table or images, got text. Pass encoder=, from inputs to features.")
         return X
 
     @classmethod
     def of(cls, X: Any, keep: Collection[Hashable] = ()) -> Self:
-        return cls(Features.of(to_pandas(X), frozenset(keep)), is_frame(X))
+        return cls(Features.of(to_pandas(X), frozenset(keep)), has_names(X))
+
+    def beside(self, box: BlackBox) -> Self:
+        fits = not self.by_name and len(box.columns or []) == self.template.shape[1]
+        return replace(self, model_names=list(map(str, box.columns or []))) if fits else self
 
     def open(self, X: Any) -> Rows:
-        X = self.load(X)
-        if self.by_name and not is_frame(X):
+        X = self.load(as_row(X, self.template, self.by_name) if isinstance(X, pd.Series) else X)
+        if self.by_name and not has_names(X):
             raise WhyboxError(
-                f"Expected a frame, as in the fit, to match columns by name; got {type(X).__name__}. "
-                "Keep one row as X.iloc[[0]]."
+                f"Expected a frame, as in the fit, to match columns by name; got {type(X).__name__}."
             )
+        frame, names = to_pandas(X), None
+        if not self.by_name:
+            names = aliases(frame, self.template.columns, self.model_names if is_frame(X) else None)
+            frame = frame.set_axis(names, axis=1)
         return Rows(
-            Original(X, self.features.conform(to_pandas(X), self.by_name), self.features, self.by_name)
+            Original(X, self.features.conform(frame, by_name=True), self.features, self.by_name, names)
         )
 
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> OwnColumns:

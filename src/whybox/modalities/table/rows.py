@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
-from whybox.data.frames import is_frame, like, take, to_pandas
+from whybox.data.frames import is_frame, like, take, to_pandas, with_stored_zeros
 from whybox.maths.hashing import mix, row_keys
 from whybox.modalities.features import Features
 from whybox.modalities.protocol import Inputs
@@ -22,6 +23,12 @@ class Original:
     frame: pd.DataFrame
     features: Features
     by_name: bool
+    aliases: pd.Index | None = None  # after a fit on an array: the fit's name for each column of `source`
+
+    @cached_property
+    def whole(self) -> pd.DataFrame:
+        """All of the user's columns, in their order."""
+        return self.frame if issparse(self.source) else to_pandas(self.source)
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -69,6 +76,8 @@ class Rows(Inputs):
 
     def for_model(self) -> Any:
         source = self.original.source
+        if issparse(source):
+            return self.for_user()
         fitted_on_array = is_frame(source) and not self.original.by_name
         return self.frame.to_numpy() if fitted_on_array else like(self.frame, source)
 
@@ -77,9 +86,14 @@ class Rows(Inputs):
         source = self.original.source
         if self.new is None:
             return source if self.at is None else take(source, self.at)
-        frame = to_pandas(source)
-        named = frame if self.original.by_name else frame.set_axis(self.original.frame.columns, axis=1)
-        return like(self._written(named).set_axis(frame.columns, axis=1), source)
+        frame = self.original.whole
+        named = frame if self.original.aliases is None else frame.set_axis(self.original.aliases, axis=1)
+        edited = like(self._written(named).set_axis(frame.columns, axis=1), source)
+        return (
+            with_stored_zeros(edited, take(source, self._own(np.arange(len(frame)))))
+            if issparse(source)
+            else edited
+        )
 
     def differences(self, edited: Self) -> np.ndarray:
         old, new = (each.frame.astype(object).where(each.frame.notna(), None) for each in (self, edited))
