@@ -22,6 +22,7 @@ from whybox.data.frames import row_count, take
 from whybox.data.image_format import ImageFormat
 from whybox.data.images import Images
 from whybox.errors import WhyboxError, check_count, unknown, warn
+from whybox.randomness import unseeded
 
 WORDS = {
     "quantity": "a quantity",
@@ -233,7 +234,8 @@ class BlackBox:
     def _answer(self, call: Callable[[Any], Any], batch: Any) -> Any:
         batch = as_trained(self._prepare(batch) if self._prepares else private(batch), self._declared)
         try:
-            return call(batch)
+            with unseeded():
+                return call(batch)
         except WhyboxError:
             raise
         except Exception as error:

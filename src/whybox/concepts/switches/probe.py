@@ -1,7 +1,8 @@
-"""Questions to the black box during a fit, within the budget."""
+"""Queries to the black box during a fit, within the budget."""
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -9,6 +10,7 @@ from torch import Tensor
 from whybox.blackbox import BlackBox
 from whybox.concepts.switches.canvas import Canvas, chunk_rows
 from whybox.data.images import Images
+from whybox.outputs import Output
 from whybox.training import threads
 
 
@@ -19,25 +21,26 @@ class Probe:
     box: BlackBox
     images: Images
     canvas: Canvas
-    small: Tensor
-    answers: Tensor
-    limit: float = math.inf
+    small: Tensor  # the images on the canvas
+    answers: Tensor  # N × K: the chances of the output's groups
+    output: Output
+    limit: float = math.inf  # the count of the black box's queries at which to stop
     model_threads: int = field(default_factory=torch.get_num_threads)  # the caller's, also while training
 
-    @property
+    @cached_property
     def labels(self) -> Tensor:
         return self.answers.argmax(1)
 
     def afford(self, wanted: int, share: float) -> int:
-        """How many of the `wanted` queries fit into `share` of what is left of the budget."""
+        """Return how many of the `wanted` queries fit into `share` of what is left of the budget."""
         return int(min(wanted, share * (self.limit - self.box.queries)))
 
     def some(self, count: int) -> Tensor:
-        """Up to `count` rows at random."""
+        """Draw up to `count` distinct rows."""
         return torch.randperm(len(self.small))[:count]
 
     def ask(self, rows: Tensor, edited: Tensor) -> Tensor:
-        """The black box's answers on edits of the given rows, blended into the full images."""
+        """Blend edits of the given rows into the full images, and return the black box's answers."""
         answers, size = [self.answers[:0]], chunk_rows(self.canvas.full)
         for start in range(0, len(rows), size):
             chunk = rows[start : start + size]
@@ -45,7 +48,6 @@ class Probe:
             pixels = torch.tensor(self.images.pixels(distinct.numpy()))[copies]
             blended = self.canvas.blend(pixels, self.small[chunk], edited[start : start + size])
             with threads(self.model_threads):
-                answers.append(
-                    torch.tensor(self.box.predict_pixels(blended.numpy(), self.images.format)).float()
-                )
+                scores = self.box.predict_pixels(blended.numpy(), self.images.format)
+            answers.append(torch.tensor(self.output.chances(scores)).float())
         return torch.cat(answers)
