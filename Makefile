@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint browser
+.PHONY: demo test test-lowest lint browser
 
 demo: .venv/.installed
 	$(BIN)/whybox demo
 
 test: lint browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+
+test-lowest: .venv-lowest/.installed
+	.ci/browser .venv-lowest/bin/playwright
+	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest --quiet --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .
@@ -28,4 +32,11 @@ $(BIN)/pip:
 
 .venv/.installed-test: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --no-compile --editable '.[test]'
+	touch $@
+
+# Each "name>=version" of pyproject.toml becomes name==version. pip chooses the rest to suit them.
+.venv-lowest/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-lowest
+	grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+' $< | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-lowest/lowest.txt
+	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/lowest.txt --editable '.[test]'
 	touch $@

@@ -1,7 +1,6 @@
 import csv
 import gzip
 import io
-from dataclasses import asdict
 
 import numpy as np
 import openpyxl
@@ -12,11 +11,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from whybox import WhyboxError, WhyboxWarning
+from whybox.data.column_types import ColumnType
 from whybox.data.concepts import Vocabulary
 from whybox.data.frame_state import frame_from_state, frame_to_state
 from whybox.data.frames import like, to_pandas
-from whybox.data.roles import Roles
-from whybox.data.table_options import TableOptions
 from whybox.data.tables import open_table, read_table
 from whybox.data.writing import write_csv, write_parquet
 
@@ -166,18 +164,24 @@ def test_counts_with_an_open_top_are_categories(read):
 def test_chunks_share_the_types_of_the_whole_file(tmp_path):
     (tmp_path / "t.csv").write_text("a,b\n" + "1,2\n" * 5000 + "1.5,x\n")
     with open_table(tmp_path / "t.csv") as table:
-        whole, chunks = table.read(), list(table.chunks(2048))
+        chunks = list(table.chunks(dict.fromkeys("ab", ColumnType()), 2048))
+    whole = read_table(tmp_path / "t.csv")
     assert len(chunks) == 3
     assert all(chunk.dtypes.equals(whole.dtypes) for chunk in chunks)
     assert_frame_equal(pd.concat(chunks), whole)
 
 
-def test_a_row_group_larger_than_the_memory_limit_is_read(tmp_path, monkeypatch):
-    monkeypatch.setattr("whybox.data.tables.MEGABYTES", 16)
-    frame = pd.DataFrame(np.random.default_rng(0).random((1_000_000, 8))).add_prefix("c")
+def test_a_large_row_group_is_not_held_whole(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((1_000_000, 4))).add_prefix("c")
     frame.to_parquet(tmp_path / "t.parquet", compression=None, row_group_size=len(frame))
+    start = pyarrow.total_allocated_bytes()
     with open_table(tmp_path / "t.parquet") as table:
-        assert sum(chunk["c7"].sum() for chunk in table.chunks(20_480)) == pytest.approx(frame["c7"].sum())
+        chunks = table.chunks(dict.fromkeys(frame, ColumnType()), 20_480)
+        sums, held = zip(
+            *((each["c3"].sum(), pyarrow.total_allocated_bytes()) for each in chunks), strict=True
+        )
+    assert sum(sums) == pytest.approx(frame["c3"].sum())
+    assert max(held) - start < frame.to_numpy().nbytes / 2
 
 
 def test_text_that_looks_like_a_formula_is_written_as_text(tmp_path):
@@ -208,12 +212,11 @@ def test_frames_of_every_library_and_dtype_come_back_whole():
         assert again.schema == table.schema
 
 
-def test_na_among_codes_is_empty_with_a_warning_unless_the_fit_knew_it(read):
+def test_na_among_codes_is_empty_with_a_warning_unless_told_otherwise(read):
     text = "land,n\nDE,1\nNA,2\n"
     with pytest.warns(WhyboxWarning, match="Row 3, column 'land' has 'NA'"):
         assert read(text)["land"].isna().tolist() == [False, True]
-    options = Roles(words={"land": ["DE", "NA"]}).reading(TableOptions())
-    assert read(text, **asdict(options))["land"].tolist() == ["DE", "NA"]
+    assert read(text, na=())["land"].tolist() == ["DE", "NA"]
 
 
 def test_na_is_a_concepts_value_only_among_codes():

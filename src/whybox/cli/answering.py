@@ -5,14 +5,14 @@ from pathlib import Path
 
 from whybox.cli.flags import Delivery, RunFlags
 from whybox.cli.opening import open_run, opener
-from whybox.data.writing import check_writable
+from whybox.data.atomic import check_writable
 from whybox.errors import WhyboxError
 from whybox.workflows import dask_jobs, streaming
 
 
 def answer(run: Path, data: Path, changes: dict[str, str] | None, flags: RunFlags, to: Delivery) -> None:
     if to.scheduler is None:
-        check_writable(to.output, run, data, flags.model.model, flags.columns.labels)
+        check_writable(to.output, run, data, *flags.inputs)
         format = streaming.format_of(to.output, to.format)
         explainer, job = open_run(run, flags)
         streaming.run(explainer, replace(job, changes=changes), data, to.output, format)

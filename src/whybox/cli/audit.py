@@ -18,9 +18,10 @@ def audit(
     format = chosen_format(output, format, ("text", "json"))
     from whybox import checks
     from whybox.cli.opening import open_run, sample
-    from whybox.data.writing import check_writable, json_text, text_output
+    from whybox.data.atomic import check_writable
+    from whybox.data.writing import json_text, text_output
 
-    check_writable(output, run, data, flags.model.model, flags.columns.labels)
+    check_writable(output, run, data, *flags.inputs)
     explainer, job = open_run(run, flags)
     rows = sample(explainer, job, data)
     with text_output(output) as out:

@@ -38,8 +38,8 @@ def discover(
     from whybox.workflows.dask_jobs import through_joblib
     from whybox.workflows.preview import preview, preview_sample, split
 
-    checkpoint = finishing.prepare(output, images, model.model)
     box = opening.black_box(model, form)
+    checkpoint = finishing.prepare(output, images, model.file)
     assert box is not None
     found = as_images(images, size=opening.size_of(form.resize))
     seen, spent = preview_sample(found, max_queries)

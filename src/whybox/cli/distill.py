@@ -52,20 +52,21 @@ def distill(
     if model.model is None and columns.scores is None:
         raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
     from whybox.cli import finishing, opening, training_table
+    from whybox.data.columns import matching, rejoined
     from whybox.scm import ConceptSCM
     from whybox.workflows.dask_jobs import through_joblib
 
-    checkpoint = finishing.prepare(output, table, model.model, columns.labels, graph)
     box = opening.black_box(model, ImageFlags())
+    checkpoint = finishing.prepare(output, table, model.file, columns.labels, graph)
     named = training_table.Named(listed(concepts), listed(features), listed(ignore), holdout, weights)
     roles, data, extras = training_table.read(table, named, box, model, columns, files)
     scm = ConceptSCM(
         box,
         graph,
         mechanism=mechanism,
-        context=training_table.matching(listed(context), roles.features, "input for --context"),
+        context=matching(rejoined(listed(context), roles.features), roles.features, "input for --context"),
         threshold=threshold,
-        immutable=listed(immutable),
+        immutable=rejoined(listed(immutable), roles.concepts),
         checkpoint=None if mechanism == "discrete" else checkpoint,
         verbose=True,
         random_state=seed,

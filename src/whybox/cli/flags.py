@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import csv
 import inspect
 import os
 import re
@@ -42,6 +43,11 @@ class ModelFlags:
     output_kind: Annotated[str | None, _flag("Model", "probabilities, logits or labels.")] = None
     batch_size: Annotated[int | None, _flag("Model", "The most inputs in one call.")] = None
 
+    @property
+    def file(self) -> str | None:
+        """The model's file, without the name that follows file.py."""
+        return self.model and re.sub(r"(?<=\.py):[\w.]+$", "", self.model)
+
 
 @dataclass(frozen=True)
 class ImageFlags:
@@ -71,6 +77,16 @@ class FileFlags:
     encoding: Annotated[str, _flag("Tables", "For instance cp1252 or utf-16.")] = "utf-8"
     date_format: Annotated[str | None, _flag("Tables", "For instance %d/%m/%Y.")] = None
     sheet: Annotated[str | None, _flag("Tables", "A workbook's sheet. Default: the largest.")] = None
+    types: Annotated[
+        list[str] | None,
+        _flag(
+            "Tables", "text, number, integer, boolean, date, duration or category.", metavar="COLUMN=TYPE,…"
+        ),
+    ] = None
+    na: Annotated[
+        list[str] | None,
+        _flag("Tables", "What stands for an empty cell, in place of NA, null and the like.", metavar="A,B"),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +97,11 @@ class RunFlags:
     images: ImageFlags
     columns: ColumnFlags
     files: FileFlags
+
+    @property
+    def inputs(self) -> tuple[str | Path | None, ...]:
+        """The files that these flags name."""
+        return self.model.file, self.columns.labels
 
 
 @dataclass(frozen=True)
@@ -138,4 +159,6 @@ def chosen_format(output: Path | None, given: str | None, formats: tuple[str, ..
 
 
 def listed(text: str | None) -> list[str]:
-    return [each.strip() for each in (text or "").split(",") if each.strip()]
+    """Split at commas, but not within double quotes."""
+    rows = csv.reader((text or "").splitlines(), skipinitialspace=True)
+    return [each.strip() for row in rows for each in row if each.strip()]

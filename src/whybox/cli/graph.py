@@ -1,6 +1,5 @@
 """whybox graph"""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,9 +30,12 @@ def graph(
 ) -> None:
     """Learn a causal graph over concepts, for an expert to correct and give to distill --graph."""
     format = chosen_format(output, format, ("csv", "json", "dot", "gv"))
-    from whybox.data.columns import matching
-    from whybox.data.tables import read_table
-    from whybox.data.writing import check_writable, text_output
+    from whybox.cli.opening import table_options
+    from whybox.data.atomic import check_writable
+    from whybox.data.column_types import ColumnType
+    from whybox.data.columns import matching, rejoined
+    from whybox.data.tables import open_table, whole
+    from whybox.data.writing import text_output
     from whybox.storage import load
     from whybox.structure import graph_text, learn_graph
     from whybox.workflows.dask_jobs import through_joblib
@@ -44,17 +46,20 @@ def graph(
         if found is None:
             raise WhyboxError(f"{table} comes from discover, and only a run from distill has a graph.")
     else:
-        labels = read_table(table, **asdict(files))
-        labels = labels.drop(columns=matching([id] if id else [], labels.columns))
-        if concepts:
-            labels = labels[matching(listed(concepts), labels.columns)].set_axis(listed(concepts), axis=1)
+        options = table_options(files)
+        with open_table(table, options) as opened:
+            ids = matching([id] if id else [], opened.names)
+            names = rejoined(listed(concepts), opened.names) or [n for n in opened.names if n not in ids]
+            stated = options.stated(opened.names)
+            types = {each: stated.get(each, ColumnType()) for each in matching(names, opened.names)}
+            labels = whole(opened, types)[matching(names, types)].set_axis(names, axis=1)
         with through_joblib(scheduler):
             found = learn_graph(
                 labels,
                 method,
-                required=_edges(require),
-                forbidden=_edges(forbid),
-                tiers=[listed(each) for each in tier] if tier else None,
+                required=_edges(require, names),
+                forbidden=_edges(forbid, names),
+                tiers=[rejoined(listed(each), names) for each in tier] if tier else None,
                 n_bootstraps=n_bootstraps,
                 random_state=seed,
             )
@@ -62,5 +67,7 @@ def graph(
         out.write(graph_text(found, "dot" if format == "gv" else format))
 
 
-def _edges(given: list[str] | None) -> list[Any]:
-    return [listed(edge.replace("->", ",")) for edge in given or []]
+def _edges(given: list[str] | None, names: list[str]) -> list[Any]:
+    from whybox.data.columns import rejoined
+
+    return [rejoined(listed(edge.replace("->", ",")), names) for edge in given or []]

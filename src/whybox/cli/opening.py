@@ -2,24 +2,27 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox, open_model
-from whybox.cli.flags import ColumnFlags, FileFlags, ImageFlags, ModelFlags, RunFlags, listed
+from whybox.cli.flags import FileFlags, ImageFlags, ModelFlags, RunFlags, listed
+from whybox.data.column_types import ColumnType
+from whybox.data.columns import Names, matching
 from whybox.data.images import as_images
 from whybox.data.roles import Rows, by_id
 from whybox.data.table_options import TableOptions
-from whybox.data.tables import open_table, read_table
+from whybox.data.tables import open_table, whole
 from whybox.errors import WhyboxError
 from whybox.storage import read_run, restore
-from whybox.workflows.jobs import Job, roles_in, takes_tables
+from whybox.workflows.jobs import Job, remembered_types, roles_in, takes_tables
 
 SAMPLE_ROWS = 200_000  # far more than an audit or a report reads
 
@@ -45,13 +48,13 @@ def black_box(flags: ModelFlags, images: ImageFlags) -> BlackBox | None:
 
 def opener(flags: ModelFlags, images: ImageFlags) -> Callable[[], Any]:
     """What a worker calls to get the model. It works in another folder, so a path is made absolute."""
-    file = re.sub(r"(?<=\.py):[\w.]+$", "", flags.model or "")
-    whole = (
+    file = flags.file or ""
+    absolute = (
         str(Path(file).resolve()) + str(flags.model).removeprefix(file)
         if Path(file).is_file()
         else flags.model
     )
-    return partial(black_box, replace(flags, model=whole), images)
+    return partial(black_box, replace(flags, model=absolute), images)
 
 
 def size_of(text: str | None) -> tuple[int, int] | None:
@@ -70,12 +73,31 @@ def _numbers(flag: str, text: str | None) -> list[float] | None:
         raise WhyboxError(f"Expected {flag} as 0.5 or 0.485,0.456,0.406, got {text!r}.") from error
 
 
-def read_labels(columns: ColumnFlags, id: str | None, files: FileFlags) -> pd.DataFrame | None:
-    if columns.labels is None:
+def table_options(files: FileFlags, remembered_na: list[str] | None = None) -> TableOptions:
+    types = {}
+    for text in files.types or []:
+        # A type ends each pair, so a name may hold commas.
+        found = re.findall(r"(.+?)[=:]\s*(\w+)\s*(?:,|$)", text)
+        if not found or not re.search(r"[=:]\s*\w+[\s,]*$", text):
+            raise WhyboxError(f"Expected --types as postcode=text,age=integer; got {text!r}.")
+        types |= {name.strip().strip('"'): kind for name, kind in found}
+    na = [each for text in files.na for each in listed(text)] if files.na else remembered_na
+    return TableOptions(**asdict(files) | {"types": types, "na": None if na is None else tuple(na)})
+
+
+def read_labels(
+    path: Path | None, id: str | None, options: TableOptions, known: Mapping[Any, ColumnType]
+) -> pd.DataFrame | None:
+    if path is None:
         return None
     if id is None:
         raise WhyboxError("--labels needs --id: the column that both files have, and that names each row.")
-    return by_id(read_table(columns.labels, **asdict(files) | {"sheet": None}, text=(id,)), id)
+    with open_table(path, replace(options, sheet=None)) as table:
+        wanted = Names(known)
+        types = {name: known.get(wanted.find(name), ColumnType()) for name in table.names}
+        types |= options.stated(table.names, None)
+        types[matching([id], table.names, "id column in the labels named")[0]] = ColumnType("id")
+        return by_id(whole(table, types), id)
 
 
 def open_run(path: Path, flags: RunFlags) -> tuple[Any, Job]:
@@ -85,20 +107,21 @@ def open_run(path: Path, flags: RunFlags) -> tuple[Any, Job]:
     with redirect_stdout(sys.stderr):
         explainer = restore(path, run.kind, run.state, box)
     roles = roles_in(run, explainer).naming(flags.columns.id, listed(flags.columns.scores))
-    labels = read_labels(flags.columns, roles.id, flags.files)
-    return explainer, Job(roles, None, TableOptions(**asdict(flags.files)), labels)
+    options = table_options(flags.files, roles.na)
+    known = remembered_types(explainer, roles) if takes_tables(explainer) else {}
+    return explainer, Job(roles, None, options, read_labels(flags.columns.labels, roles.id, options, known))
 
 
 def sample(explainer: Any, job: Job, data: Path) -> Rows:
     """All of `data`, or rows spread evenly over a very long table."""
     if not takes_tables(explainer):
         return Rows(as_images(data, getattr(explainer, "format_", None)), {})
-    with open_table(data, job.roles.reading(job.options)) as table:
+    with open_table(data, job.options) as table:
         count = len(table)
         if not count:
             raise WhyboxError(f"Expected rows in {data}, got only a header.")
         step = -(-count // SAMPLE_ROWS)
         if step > 1:
             print(f"Using one in {step} of the {count:,} rows.", file=sys.stderr)
-        frame = pd.concat(chunk[chunk.index % step == 0] for chunk in table.chunks(SAMPLE_ROWS // 10))
-        return job.roles.within(table.names).split(frame, job.labels).named()
+        kept = [rows.take(np.flatnonzero(rows.X.index % step == 0)) for rows in job.rows(explainer, table)]
+        return Rows.joined(kept).named()

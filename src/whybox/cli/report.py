@@ -27,13 +27,14 @@ def report(
         raise WhyboxError("A page cannot be read in the terminal. Name a file, as in -o report.html.")
     from whybox import reporting
     from whybox.cli.opening import open_run, sample
-    from whybox.data.writing import check_writable, text_output
+    from whybox.data.atomic import check_writable, is_stream
+    from whybox.data.writing import text_output
 
-    check_writable(output, run, data, flags.model.model, flags.columns.labels)
+    check_writable(output, run, data, *flags.inputs)
     explainer, job = open_run(run, flags)
     found = sample(explainer, job, data)
     with text_output(output) as out:
         made = reporting.report(explainer, found.X, **found.known, rows=rows, title=title)
         out.write(made.to_json() if format == "json" else made.to_html())
     if output:
-        print("\n".join(made.finding))
+        print("\n".join(made.finding), file=sys.stderr if is_stream(output) else sys.stdout)

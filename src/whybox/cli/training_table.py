@@ -1,7 +1,7 @@
 """The table of a fit: which of its columns play which part."""
 
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,12 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.cli.flags import ColumnFlags, FileFlags, ModelFlags, listed
-from whybox.cli.opening import read_labels
-from whybox.data.columns import find, matching
+from whybox.cli.opening import read_labels, table_options
+from whybox.data.column_types import ColumnType
+from whybox.data.columns import Names, find, matching, rejoined
 from whybox.data.concepts import BLANK, TRUTH, spelling
 from whybox.data.roles import Roles, Rows, id_text
-from whybox.data.tables import read_table
+from whybox.data.tables import open_table, whole
 from whybox.errors import WhyboxError, warn
 
 
@@ -32,30 +33,20 @@ def read(
     path: Path, named: Named, box: BlackBox | None, model: ModelFlags, columns: ColumnFlags, files: FileFlags
 ) -> tuple[Roles, Rows, dict[str, Any]]:
     """The roles, the rows, and the fit's `holdout` and `sample_weight`."""
-    text = (columns.id,) if columns.id else ()
-    table = read_table(path, **asdict(files), text=text, shares=tuple(listed(columns.scores)))
-    if table.empty:
-        raise WhyboxError(f"Expected rows in {path}, got only a header.")
-    labels = read_labels(columns, columns.id, files)
-    concepts = named.concepts or ([] if labels is None else list(labels.columns))
-    if not concepts:
-        raise WhyboxError("Name the columns of concept labels with --concepts a,b,c, or give --labels.")
-    available = dict.fromkeys([*table.columns, *([] if labels is None else labels.columns)])
-    sources = dict(zip(concepts, matching(concepts, available), strict=True))
-    others = [
-        *listed(columns.scores),
-        *named.ignore,
-        *filter(None, (columns.id, named.holdout, named.weights)),
-    ]
-    taken = [*sources.values(), *matching(others, table.columns)]
-    roles = Roles(
-        features=_features(table, named.features, box, taken),
-        concepts=sources,
-        id=columns.id,
-        scores=listed(columns.scores),
-        classes=listed(model.classes) or None,
-        logits=box is None and (model.output_kind or "").lower() == "logits",
-    )
+    options = table_options(files)
+    labels = read_labels(columns.labels, columns.id, options, {})
+    labelled = [] if labels is None else list(labels.columns)
+    with open_table(path, options) as opened:
+        if not len(opened):
+            raise WhyboxError(f"Expected rows in {path}, got only a header.")
+        roles = _roles(opened.names, labelled, named, box, model, columns)
+        roles = replace(roles, na=None if options.na is None else list(options.na))
+        extras = matching(filter(None, (named.holdout, named.weights)), opened.names)
+        types = dict.fromkeys(extras, ColumnType()) | roles.types(opened.names, _input_types(box, roles))
+        types |= {
+            name: each for name, each in options.stated(opened.names, labelled).items() if name in types
+        }
+        table = whole(opened, types)
     rows = roles.split(table, labels)
     if labels is not None and rows.ids is not None:
         _check_join(labels, rows.ids)
@@ -63,11 +54,53 @@ def read(
     return roles.learned_from(rows.X), rows, _extras(table, named)
 
 
-def _features(table: pd.DataFrame, named: list[str], box: BlackBox | None, taken: list[str]) -> list[str]:
+def _roles(
+    held: list[str],
+    labelled: list[str],
+    named: Named,
+    box: BlackBox | None,
+    model: ModelFlags,
+    columns: ColumnFlags,
+) -> Roles:
+    concepts = rejoined(named.concepts, [*held, *labelled]) or labelled
+    if not concepts:
+        raise WhyboxError("Name the columns of concept labels with --concepts a,b,c, or give --labels.")
+    sources = dict(zip(concepts, matching(concepts, [*held, *labelled]), strict=True))
+    scores = rejoined(listed(columns.scores), held)
+    others = [
+        *scores,
+        *rejoined(named.ignore, held),
+        *filter(None, (columns.id, named.holdout, named.weights)),
+    ]
+    return Roles(
+        features=_features(
+            held, rejoined(named.features, held), box, {*sources.values(), *matching(others, held)}
+        ),
+        concepts=sources,
+        id=columns.id,
+        scores=scores,
+        classes=listed(model.classes) or None,
+        logits=box is None and (model.output_kind or "").lower() == "logits",
+    )
+
+
+def _input_types(box: BlackBox | None, roles: Roles) -> dict[Any, ColumnType]:
+    """Those that the model declares. Any other is left to the cells, as far as they leave no doubt."""
+    if box is None:
+        return {}
+    declared = getattr(box, "column_types", None) or {}
+    names, types = Names(declared), {}
+    for feature in roles.features:
+        kind = declared.get(names.find(feature), "input")
+        types[feature] = ColumnType(kind) if isinstance(kind, str) else ColumnType.of(kind)
+    return types
+
+
+def _features(held: list[str], named: list[str], box: BlackBox | None, taken: set[str]) -> list[str]:
     """Under the model's own names, except where LightGBM or ONNX has respelled them."""
     if named or not (box and box.columns):
-        return matching(named, table.columns) or [name for name in table.columns if name not in taken]
-    found = matching(box.columns, table.columns, "column for the model's input")
+        return matching(named, held) or [name for name in held if name not in taken]
+    found = matching(box.columns, held, "column for the model's input")
     return found if box.matches_loosely else list(box.columns)
 
 

@@ -6,17 +6,20 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
+from whybox.data.folders import walk
+from whybox.data.image_depth import DEEP_MODES, Depth, deep_values, depth_of, is_cut_short
 from whybox.data.limits import MAX_FILE_PIXELS, MAX_PIXELS, MAX_UNPACKED, check_unpacked
 from whybox.errors import WhyboxError, warn
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 FORMATS = ["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]  # not EPS, which would start Ghostscript
-GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F"}
+GREY_MODES = {"1", "L", "LA", *DEEP_MODES}
 CACHE_BYTES = 256 * 2**20
 BROKEN = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, BadZipFile, zlib.error)
 
@@ -25,22 +28,35 @@ class ImageFiles:
     """Indexed like a uint8 array: N × H × W if grey, N × H × W × 3 if in colour.
 
     `shape` fixes channels, height and width. Otherwise files take `size` if they differ in size or are too
-    large, and failing that their commonest size.
+    large, and failing that their commonest size. `depth` is that of the fit's files, if they had over 8 bits.
     """
 
     dtype = np.dtype(np.uint8)
 
     def __init__(
-        self, path: Path, shape: tuple[int, int, int] | None = None, size: tuple[int, int] | None = None
+        self,
+        path: Path,
+        shape: tuple[int, int, int] | None = None,
+        size: tuple[int, int] | None = None,
+        depth: Depth | None = None,
     ) -> None:
-        self.path = path
+        self.path = path.absolute()
         self.archive = None if path.is_dir() or path.suffix.lower() in SUFFIXES else _archive(path)
         self.names = self._listing()
         headers = [self._header(name) for name in self.names]
+        deep = [name for name, (mode, _) in zip(self.names, headers, strict=True) if mode in DEEP_MODES]
+        self.depth = depth_of(map(self._deep, deep), depth, path)
         channels = shape[0] if shape else self._channels([mode for mode, _ in headers])
         self.size = shape[1:] if shape else _common_size([each for _, each in headers], size)
         self.shape = (len(self.names), *self.size, *([3] if channels == 3 else []))
         self._cache: dict[int, np.ndarray] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker opens the zip for itself, and keeps a cache of its own."""
+        return vars(self) | {"archive": self.archive is not None, "_cache": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, archive=_archive(state["path"]) if state["archive"] else None)
 
     @property
     def folders(self) -> np.ndarray | None:
@@ -67,9 +83,7 @@ class ImageFiles:
         if self.archive:
             names = [entry.filename for entry in self.archive.infolist() if not entry.is_dir()]
         elif self.path.is_dir():
-            names = [
-                each.relative_to(self.path).as_posix() for each in self.path.rglob("*") if not each.is_dir()
-            ]
+            names = [each.relative_to(self.path).as_posix() for each in walk(self.path) if not each.is_dir()]
         else:
             return [self.path.name]
         shown = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX/)", name)]
@@ -104,14 +118,26 @@ class ImageFiles:
             turned = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
             return image.mode, image.size if turned else (image.height, image.width)
 
+    def _deep(self, name: str) -> np.ndarray:
+        with self._opened(name) as image:
+            values = deep_values(image)
+        if not np.isfinite(values).all():
+            raise WhyboxError(f"{name} in {self.path} has NaN or infinite pixels. Fill them, or remove it.")
+        return values
+
     def _decode(self, name: str) -> Image.Image:
         """Upright, in eight bits, and with white behind what is transparent."""
         with self._opened(name) as opened:
+            if self.depth and opened.mode in DEEP_MODES:
+                black, white = self.depth
+                values = (deep_values(opened).astype(float) - black) * (255 / (white - black))
+                return Image.fromarray(values.round().clip(0, 255).astype(np.uint8))
+            if is_cut_short(opened):
+                warn(
+                    f"Some colour images in {self.path} use little of their 16 bits, and are read nearly "
+                    "black. Scale them to the full range, or save them in 8 bits."
+                )
             image = ImageOps.exif_transpose(opened)
-            if image.mode.startswith("I") or image.mode == "F":
-                values = np.asarray(image, dtype=np.float32)
-                white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
-                return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
             if image.has_transparency_data:
                 return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
             return image

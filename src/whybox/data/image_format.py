@@ -1,6 +1,6 @@
 """The form in which a user holds images, and the way between it and N × C × H × W pixels from 0 to 1."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ class ImageFormat:
     low: tuple[float, ...] = (0.0,)  # black and white: one value, or one for each channel
     high: tuple[float, ...] = (1.0,)
     tensor: bool = False
+    depth: tuple[float, float] | None = field(default=None, compare=False)  # in files of over 8 bits
 
     def pixels(self, raw: np.ndarray) -> np.ndarray:
         """From the user's values to float32 pixels."""

@@ -82,7 +82,7 @@ def as_images(source: Any, like: ImageFormat | None = None, *, size: tuple[int, 
     elif Path(source).suffix.lower() in (".npy", ".npz"):
         store, labels = _numpy_file(Path(source))
     else:
-        store = ImageFiles(Path(source), like.shape if like else None, size)
+        store = ImageFiles(Path(source), like.shape if like else None, size, like.depth if like else None)
         index, labels = pd.Index(store.names), store.folders
     own = _format(store, like, isinstance(source, Tensor))
     index = pd.RangeIndex(len(store)) if index is None else index
@@ -146,7 +146,8 @@ def _format(store: np.ndarray | ImageFiles, like: ImageFormat | None, tensor: bo
         raise WhyboxError("Expected at least one image, got none.")
     if isinstance(store, ImageFiles) or (store.dtype == np.uint8 and like is None and store.max() > 1):
         low, high = (0.0,), (255.0,)
-        return ImageFormat((channels, height, width), layout, "uint8", low, high, tensor)
+        depth = store.depth if isinstance(store, ImageFiles) else None
+        return ImageFormat((channels, height, width), layout, "uint8", low, high, tensor, depth)
     lows, highs = _value_range(channels_first(store, layout), like)
     return ImageFormat((channels, height, width), layout, store.dtype.name, lows, highs, tensor)
 

@@ -1,5 +1,6 @@
 """Which columns of a table are the model's inputs, the concept labels, the scores and the ids."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,8 +9,9 @@ import pandas as pd
 from pandas.api.types import is_string_dtype
 from scipy.special import expit, softmax
 
-from whybox.data.columns import find, matching
-from whybox.data.table_options import TableOptions
+from whybox.data.column_types import ColumnType
+from whybox.data.columns import Names, find, matching, rejoined
+from whybox.data.tables.cells import MISSING
 from whybox.errors import WhyboxError
 
 MOST_SPELLINGS = 50
@@ -23,6 +25,12 @@ class Rows(NamedTuple):
     def take(self, positions: np.ndarray) -> "Rows":
         ids = None if self.ids is None else self.ids.iloc[positions]
         return Rows(self.X.iloc[positions], {n: each.iloc[positions] for n, each in self.known.items()}, ids)
+
+    @classmethod
+    def joined(cls, parts: list["Rows"]) -> "Rows":
+        ids = None if parts[0].ids is None else pd.concat(part.ids for part in parts)
+        known = {name: pd.concat(part.known[name] for part in parts) for name in parts[0].known}
+        return cls(pd.concat(part.X for part in parts), known, ids)
 
     def named(self) -> "Rows":
         """Indexed by the ids. Labels and scores align by index, so repeated ids get their row's number."""
@@ -45,11 +53,15 @@ class Roles:
     logits: bool = False
     words: dict[str, list[str]] = field(default_factory=dict)  # text columns, and their values if few
     required: tuple[str, ...] = ()  # named for this file, and not merely remembered
+    markers: dict[str, list[str]] = field(default_factory=dict)  # words such as NA that were values
+    na: list[str] | None = None  # what --na gave
 
     def learned_from(self, X: pd.DataFrame) -> Self:
-        values = {name: X[name].dropna().unique() for name in X if is_string_dtype(X[name].dropna())}
+        texts = (name for name, dtype in X.dtypes.items() if not isinstance(dtype, pd.CategoricalDtype))
+        values = {name: set(X[name].dropna()) for name in texts if is_string_dtype(X[name].dropna())}
         words = {name: sorted(each) if len(each) <= MOST_SPELLINGS else [] for name, each in values.items()}
-        return replace(self, words=words)
+        markers = {name: found for name, each in values.items() if (found := sorted(each & set(MISSING)))}
+        return replace(self, words=words, markers=markers)
 
     def naming(self, id: str | None, scores: list[str]) -> Self:
         """With the columns that the user names for this file."""
@@ -59,32 +71,40 @@ class Roles:
     def renamed(self, mapping: dict[str, str]) -> Self:
         return replace(self, concepts={mapping.get(name, name): each for name, each in self.concepts.items()})
 
-    def reading(self, options: TableOptions) -> TableOptions:
-        coded = [name for name, spellings in self.words.items() if "NA" in spellings]
-        text = (self.id, *coded) if self.id else tuple(coded)
-        return replace(options, text=text, words=tuple(self.words), shares=tuple(self.scores))
+    def types(self, columns: list[str], known: Mapping[Any, ColumnType]) -> dict[str, ColumnType]:
+        """Which of a file's columns to read, and how. `known` has the types of inputs and of labels."""
+        held = Names(columns)
+        others = {name: known.get(name, ColumnType()) for name in self.concepts.values()}
+        others |= dict.fromkeys(self.scores, ColumnType("share"))
+        others |= {self.id: ColumnType("id")} if self.id else {}
+        types = {column: each for name, each in others.items() if (column := held.find(name)) is not None}
+        inputs = zip(matching(self.features, columns), self.features, strict=True)
+        return types | {column: known.get(name, ColumnType()) for column, name in inputs}
 
     def within(self, columns: list[str]) -> Self:
         """Without the remembered id and scores that a later file does not have."""
-        matching(self.required, columns)
-        scored = all(find(name, columns) is not None for name in self.scores)
+        matching(rejoined(list(self.required), columns), columns)
+        scores = rejoined(self.scores, columns)
+        scored = all(find(name, columns) is not None for name in scores)
         named = self.id is not None and find(self.id, columns) is not None
-        return replace(self, id=self.id if named else None, scores=self.scores if scored else [])
+        return replace(self, id=self.id if named else None, scores=scores if scored else [])
 
     def split(self, table: pd.DataFrame, labels: pd.DataFrame | None = None) -> Rows:
         """`labels` is a second table of concept labels, indexed by `by_id`."""
         ids = table[matching([self.id], table.columns)[0]] if self.id else None
-        X = table[matching(self.features, table.columns)].set_axis(self.features, axis=1)
+        X = table[matching(self.features, table.columns)].set_axis(pd.Index(self.features), axis=1)
         for name, spellings in self.words.items():
-            X[name] = _respelled(X[name], spellings)
+            if (column := _respelled(X[name], spellings)) is not None:
+                X[name] = column
         sources = [table]
         if labels is not None and ids is not None:
             sources.insert(0, labels.reindex(id_text(ids)).set_axis(table.index))
         found = {
             name: source[column]
             for source in reversed(sources)
+            for held in [Names(source.columns)]
             for name, wanted in self.concepts.items()
-            if (column := find(wanted, source.columns)) is not None
+            if (column := held.find(wanted)) is not None
         }
         known = (
             {"concepts": pd.DataFrame({n: found[n] for n in self.concepts if n in found})} if found else {}
@@ -115,7 +135,7 @@ class Roles:
 
 def id_text(ids: pd.Series) -> pd.Series:
     """One spelling for an id that one file holds as a number and another as text."""
-    return ids.astype(str).str.removesuffix(".0")
+    return ids.astype(str).str.removesuffix(".0").where(ids.notna())
 
 
 def by_id(labels: pd.DataFrame, id: str) -> pd.DataFrame:
@@ -130,9 +150,9 @@ def by_id(labels: pd.DataFrame, id: str) -> pd.DataFrame:
     return labels.drop(columns=column).set_axis(pd.Index(ids))
 
 
-def _respelled(column: pd.Series, spellings: list[str]) -> pd.Series:
-    """Categories in the letter case that the fit saw."""
+def _respelled(column: pd.Series, spellings: list[str]) -> pd.Series | None:
+    """Categories in the letter case that the fit saw, or None if they are."""
     folded = {each.casefold(): each for each in spellings} | {each: each for each in spellings}
     seen = column.dropna().unique() if spellings else []
     changes = {each: folded.get(each, folded.get(str(each).casefold(), each)) for each in seen}
-    return column if all(old == new for old, new in changes.items()) else column.map(changes)
+    return None if all(old == new for old, new in changes.items()) else column.map(changes)

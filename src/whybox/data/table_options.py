@@ -1,10 +1,12 @@
 """What a table's file cannot say about itself."""
 
 import codecs
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
-from whybox.data.columns import find
-from whybox.errors import WhyboxError
+from whybox.data.column_types import ColumnType
+from whybox.data.columns import Names
+from whybox.errors import WhyboxError, absent
 
 
 @dataclass(frozen=True)
@@ -14,9 +16,8 @@ class TableOptions:
     encoding: str = "utf-8"
     date_format: str | None = None
     sheet: str | None = None
-    text: bool | tuple[str, ...] = False  # all columns, or these, stay as they were typed
-    words: tuple[str, ...] = ()  # these are text even if this file has only digits in them
-    shares: tuple[str, ...] = ()  # in these, 12% is 0.12
+    types: Mapping[str, str] = field(default_factory=dict)  # from a column's name to its type's
+    na: tuple[str, ...] | None = None  # what stands for an empty cell, in place of NA, null and the like
 
     def __post_init__(self) -> None:
         if self.decimal not in (".", ",") or self.thousands not in {None, ".", ",", " ", "'"} - {
@@ -30,12 +31,20 @@ class TableOptions:
             "".encode(codecs.lookup(self.encoding).name)
         except LookupError as error:
             raise WhyboxError(f"Unknown --encoding {self.encoding!r}. Try cp1252 or utf-16.") from error
+        if not isinstance(self.types, Mapping):
+            raise WhyboxError(f"Expected types such as {{'postcode': 'text'}}, got {self.types!r}.")
+        for name in self.types.values():
+            ColumnType.named(name)
 
-    def keeps_text(self, column: str) -> bool:
-        return self.text if isinstance(self.text, bool) else find(column, self.text) is not None
+    def stated(self, columns: Iterable[str], elsewhere: Iterable[str] | None = ()) -> dict[str, ColumnType]:
+        """The types that the user gave, under the file's own names.
 
-    def is_share(self, column: str) -> bool:
-        return find(column, self.shares) is not None
-
-    def is_words(self, column: str) -> bool:
-        return find(column, self.words) is not None
+        A name that is neither among `columns` nor `elsewhere` is an error, unless that is None.
+        """
+        held, others, stated = Names(columns), Names(elsewhere or ()), {}
+        for name, kind in self.types.items():
+            if (column := held.find(name)) is not None:
+                stated[column] = ColumnType.named(kind)
+            elif elsewhere is not None and others.find(name) is None:
+                raise absent("column for --types named", name, held.exact)
+        return stated

@@ -7,14 +7,15 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
 
-import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from whybox.data.atomic import replacing
-from whybox.data.table_types import quoted
-from whybox.data.tables import connect
-from whybox.errors import WhyboxError
+from whybox.data.atomic import is_stream, replacing
+from whybox.data.scratch import scratch_folder
+from whybox.data.table_options import TableOptions
+from whybox.data.tables.parquet import ParquetTable
 
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
@@ -26,9 +27,12 @@ def text_output(path: Path | None) -> Iterator[TextIO]:
     with redirect_stdout(sys.stderr):
         if path is None:
             yield out
-            return
-        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            yield file
+        elif is_stream(path):
+            with path.open("a", encoding="utf-8", newline="") as file:
+                yield file
+        else:
+            with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+                yield file
 
 
 def write_csv(frames: Iterable[pd.DataFrame], out: TextIO) -> None:
@@ -48,6 +52,8 @@ def json_text(value: Any) -> str:
 def plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if value is pd.NA or value is pd.NaT:
+        return None
     if isinstance(value, dict):
         return {str(key): plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -63,34 +69,23 @@ def inert(cell: Any) -> Any:
 
 
 def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    with replacing(path) as draft, connect() as (connection, scratch):
-        try:
-            parts: list[Path] = []
-            for frame in frames:
-                parts.append(scratch / f"{len(parts)}.parquet")
-                mixed = {
-                    name: _each_distinct(frame[name], str) for name in frame if frame[name].dtype == object
-                }
-                connection.register("chunk", frame.assign(**mixed))
-                connection.execute(f"COPY chunk TO {quoted(str(parts[-1]))} (FORMAT parquet)")
-                connection.unregister("chunk")
-            if len(parts) == 1:
-                draft.write_bytes(parts[0].read_bytes())
-                return
-            source = f"read_parquet([{', '.join(quoted(str(part)) for part in parts)}], union_by_name = true)"
-            connection.execute(f"COPY (FROM {source}) TO {quoted(str(draft))} (FORMAT parquet)")
-        except duckdb.IOException as error:
-            raise WhyboxError(f"Could not write {path}: {error}. Any earlier file is unchanged.") from error
+    """By way of a file for each frame, since a later one may need a wider type than the first."""
+    with replacing(path) as draft, scratch_folder() as scratch:
+        for count, frame in enumerate(frames):
+            pq.write_table(_arrow(frame), scratch / f"{count}.parquet", use_dictionary=False)
+        parts = ParquetTable.open(scratch, TableOptions())
+        with pa.OSFile(str(draft), "wb") as file, pq.ParquetWriter(file, parts.schema) as writer:
+            for table in parts.batches(parts.schema.names):
+                writer.write_table(table)
 
 
-def check_writable(path: Path | None, *inputs: Any) -> None:
-    """Fail before the work rather than after it."""
-    if path is None:
-        return
-    if any(each is not None and Path(each).resolve() == path.resolve() for each in inputs):
-        raise WhyboxError(f"{path} is also an input. Choose another name for the output.")
-    if path.is_dir() or not path.parent.is_dir():
-        raise WhyboxError(f"Cannot write {path}: expected a file's name in a folder that exists.")
+def _arrow(frame: pd.DataFrame) -> pa.Table:
+    columns = {}
+    for name, column in frame.items():
+        array = pa.array(_each_distinct(column, str) if column.dtype == object else column)
+        plain = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
+        columns[str(name)] = plain.cast(pa.string()) if column.dtype == object else plain
+    return pa.table(columns)
 
 
 def _each_distinct(column: pd.Series, change: Any) -> pd.Categorical:

@@ -17,6 +17,7 @@ from whybox.data.concepts import TRUTH, spelling
 from whybox.data.tables import read_table
 from whybox.errors import WhyboxError, unknown
 from whybox.graph import graph_state, settle
+from whybox.structure.dot import Line, dot_lines, quoted
 
 FORMATS = {".csv": "csv", ".json": "json", ".dot": "dot", ".gv": "dot"}
 HEADINGS = (("cause", "effect"), ("source", "target"), ("from", "to"), ("parent", "child"))
@@ -30,11 +31,11 @@ def graph_text(graph: nx.DiGraph, format: str) -> str:
     if format == "json":
         return json.dumps(state, indent=2, ensure_ascii=False) + "\n"
     if format == "dot":
-        lines = [f"  {_quoted(node)};" for node in state["nodes"]]
+        lines = [f"  {quoted(node)};" for node in state["nodes"]]
         for edge in state["edges"]:
             notes = [] if edge.get("oriented", True) else ["dir=none", "style=dashed"]
             notes += [f'support="{edge["support"]:g}"'] if "support" in edge else []
-            ends = f"{_quoted(edge['cause'])} -> {_quoted(edge['effect'])}"
+            ends = f"{quoted(edge['cause'])} -> {quoted(edge['effect'])}"
             lines.append(f"  {ends} [{', '.join(notes)}];" if notes else f"  {ends};")
         return "\n".join(["digraph concepts {", *lines, "}\n"])
     if format != "csv":
@@ -64,7 +65,7 @@ def read_graph(path: str | os.PathLike[str]) -> nx.DiGraph:
         raise WhyboxError(f"There is no graph file {path}. Check the path.")
     if path.stat().st_size > MOST_BYTES:
         raise WhyboxError(f"Expected a graph file of at most {MOST_BYTES:,} bytes; {path} is larger.")
-    reader = {"json": _from_json, "dot": _from_dot}.get(FORMATS.get(path.suffix.lower(), ""), _from_table)
+    reader = {"json": _from_json, "dot": dot_lines}.get(FORMATS.get(path.suffix.lower(), ""), _from_table)
     graph, spelled = nx.DiGraph(), dict[str, str]()
     for cause, effect, notes in reader(path):
         ends = [_name(each, path) for each in ((cause,) if effect is ... else (cause, effect))]
@@ -73,10 +74,6 @@ def read_graph(path: str | os.PathLike[str]) -> nx.DiGraph:
         if len(ends) == 2:
             graph.add_edge(*ends, **_notes(notes, path))
     return settle(graph)
-
-
-Line = tuple[Any, Any, dict[str, Any]]
-"""An edge's ends and its notes. A node on its own has `...` as its effect."""
 
 
 def _name(name: Any, path: Path) -> str:
@@ -146,42 +143,3 @@ def _from_json(path: Path) -> Iterator[Line]:
             yield edge[0], edge[1], {}
         else:
             raise WhyboxError(f"Expected each edge in {path} to be a cause and an effect, got {edge!r}.")
-
-
-def _from_dot(path: Path) -> Iterator[Line]:
-    from pydot.dot_parser import GraphParser
-    from pyparsing import ParseBaseException
-
-    try:
-        graphs = GraphParser.parser.parse_string(path.read_text(encoding="utf-8-sig"), parse_all=True)
-    except UnicodeDecodeError as error:
-        raise WhyboxError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (ParseBaseException, RecursionError) as error:
-        raise WhyboxError(f"{path} is not a DOT graph: {error}") from error
-    if len(graphs) != 1 or graphs[0].get_type().lower() != "digraph":
-        raise WhyboxError(f"Expected {path} to hold one digraph, with edges such as a -> b.")
-    return _dot_lines(graphs[0], path)
-
-
-def _dot_lines(graph: Any, path: Path) -> Iterator[Line]:
-    for node in graph.get_nodes():
-        if node.get_name().lower() not in ("node", "edge", "graph"):
-            yield _unquoted(node.get_name()), ..., {}
-    for edge in graph.get_edges():
-        notes = {key.lower(): _unquoted(str(each)).lower() for key, each in edge.get_attributes().items()}
-        sides = [edge.get_source(), edge.get_destination()][:: -1 if notes.get("dir") == "back" else 1]
-        kept = {"oriented": notes.get("dir") not in ("none", "both"), "support": notes.get("support")}
-        causes, effects = ([side] if isinstance(side, str) else list(side["nodes"]) for side in sides)
-        yield from ((_unquoted(cause), _unquoted(effect), kept) for cause in causes for effect in effects)
-    for inner in graph.get_subgraphs():
-        yield from _dot_lines(inner, path)
-
-
-def _quoted(name: Any) -> str:
-    return '"' + str(name).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
-
-
-def _unquoted(text: str) -> str:
-    if len(text) < 2 or text[0] != '"' or text[-1] != '"':
-        return text
-    return re.sub(r'\\(["\\n])', lambda found: found[1].replace("n", "\n"), text[1:-1])

@@ -10,7 +10,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
 from itertools import cycle
@@ -19,8 +18,8 @@ from typing import Any
 
 import joblib
 
-from whybox.data.atomic import replacing
-from whybox.data.tables import PARQUET, Partition, open_partition, split_parquet
+from whybox.data.atomic import check_apart, replacing
+from whybox.data.tables.parquet import ParquetTable, is_parquet
 from whybox.data.writing import write_parquet
 from whybox.errors import WhyboxError
 from whybox.storage import kind_of, restore
@@ -69,12 +68,13 @@ def spread(
     opener: Callable[[], Any] | None = None,
 ) -> None:
     """`opener` makes the model on each worker. Without it, the explainer's own model is sent."""
-    if not takes_tables(explainer) or not (source.is_dir() or source.suffix.lower() in PARQUET):
+    if not takes_tables(explainer) or not is_parquet(source):
         raise WhyboxError(f"A scheduler spreads a Parquet table, or a folder of them; got {source}.")
-    if source.resolve() in (folder.resolve(), *folder.resolve().parents):
-        raise WhyboxError(f"The output {folder} lies in the input {source}. Choose another folder.")
-    parts, state = split_parquet(source, PARTITION_ROWS), explainer.to_state()
-    _claim(folder, joblib.hash((state, job, explainer.blackbox_ is None, [asdict(part) for part in parts])))
+    check_apart(folder, source)
+    parts, state = ParquetTable.open(source, job.options).split(PARTITION_ROWS), explainer.to_state()
+    if not parts:
+        raise WhyboxError(f"Expected rows in {source}, got none.")
+    _claim(folder, joblib.hash((state, job, explainer.blackbox_ is None, [part.pieces for part in parts])))
     outputs = {folder.resolve() / f"part-{number:05}.parquet": part for number, part in enumerate(parts)}
     left = {path: part for path, part in outputs.items() if not path.exists()}
     if len(left) < len(outputs):
@@ -114,7 +114,7 @@ def _payload(explainer: Any, state: dict[str, Any], job: Job, opener: Callable[[
         ) from error
 
 
-def _submit(client: Any, payload: bytes, left: dict[Path, Partition]) -> None:
+def _submit(client: Any, payload: bytes, left: dict[Path, ParquetTable]) -> None:
     from distributed import KilledWorker, as_completed
 
     # As a task rather than scattered data, so that the scheduler can make it again if its worker dies.
@@ -136,7 +136,7 @@ def _submit(client: Any, payload: bytes, left: dict[Path, Partition]) -> None:
         client.cancel(futures)
 
 
-def _work(payload: bytes, part: Partition, path: Path) -> None:
+def _work(payload: bytes, part: ParquetTable, path: Path) -> None:
     import cloudpickle
 
     if path.exists():
@@ -147,5 +147,4 @@ def _work(payload: bytes, part: Partition, path: Path) -> None:
         explainer = restore("The run", kind, state, opener() if opener else model, **callables)
         _held.key, _held.job = key, (explainer, job)
     explainer, job = _held.job
-    with open_partition(part) as table:
-        write_parquet((frame_of(job.answer(explainer, rows)) for rows in job.rows(table)), path)
+    write_parquet((frame_of(job.answer(explainer, rows)) for rows in job.rows(explainer, part)), path)

@@ -1,6 +1,6 @@
 """A question for an explainer, and how to read the rows that it is asked about."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.data.column_types import ColumnType
 from whybox.data.images import as_images
 from whybox.data.roles import Roles, Rows
 from whybox.data.table_options import TableOptions
 from whybox.data.tables import Table, open_table
 from whybox.errors import WhyboxError
+from whybox.modalities.table.features import MOST_CATEGORIES
 from whybox.results import Explanations, WhatIf
 from whybox.storage import Run
 
@@ -29,20 +31,23 @@ class Job:
     options: TableOptions = field(default_factory=TableOptions)
     labels: pd.DataFrame | None = None
 
-    def chunks(self, explainer: Any, source: Path) -> Iterator[Rows]:
+    def chunks(self, explainer: Any, source: Path) -> Generator[Rows, None, None]:
         if not takes_tables(explainer):
             images = as_images(source, getattr(explainer, "format_", None))
             size = max(CHUNK_VALUES // int(np.prod(images.format.shape)), 1)
             yield from (Rows(images[start : start + size], {}) for start in range(0, len(images), size))
             return
-        with open_table(source, self.roles.reading(self.options)) as table:
+        with open_table(source, self.options) as table:
             if not len(table):
                 raise WhyboxError(f"Expected rows in {source}, got only a header.")
-            yield from self.rows(table)
+            yield from self.rows(explainer, table)
 
-    def rows(self, table: Table) -> Iterator[Rows]:
+    def rows(self, explainer: Any, table: Table) -> Iterator[Rows]:
         roles = self.roles.within(table.names)
-        return (roles.split(chunk, self.labels) for chunk in table.chunks(CHUNK_ROWS))
+        types = roles.types(table.names, remembered_types(explainer, roles))
+        stated = self.options.stated(table.names, () if self.labels is None else self.labels.columns)
+        types |= {name: each for name, each in stated.items() if name in types}
+        return (roles.split(chunk, self.labels) for chunk in table.chunks(types, CHUNK_ROWS))
 
     def answer(self, explainer: Any, rows: Rows) -> Explanations | WhatIf:
         if self.changes is None:
@@ -56,6 +61,29 @@ class Job:
 
 def takes_tables(explainer: Any) -> bool:
     return getattr(explainer, "feature_names_in_", None) is not None
+
+
+def remembered_types(explainer: Any, roles: Roles) -> dict[Any, ColumnType]:
+    """The types of the fit's inputs, and of its concepts whose values are words, by column."""
+    fitted = explainer._asking.fitted
+    table, vocabulary = fitted.reader.table, fitted.vocabulary
+    types = {
+        roles.concepts[name]: ColumnType("text", values=tuple(values), complete=True)
+        for name, values in zip(vocabulary.names, vocabulary.values, strict=True)
+        if name in roles.concepts and isinstance(values[0], str)
+    }
+    features = {each.column: each for each in table.features}
+    for position, (name, dtype) in enumerate(table.template.dtypes.items()):
+        feature = features.get(position)
+        levels = feature.levels if feature and feature.kind == "category" else []
+        values = [*levels, *roles.words.get(name, []), *roles.markers.get(name, [])]
+        complete = name in roles.words or 0 < len(levels) < MOST_CATEGORIES
+        # A column that was empty in the fit's file is one of floats, whatever it holds later.
+        blank = feature is None and dtype == np.float64
+        types[name] = (
+            ColumnType() if blank else ColumnType.of(dtype, values, complete, feature and feature.gaps)
+        )
+    return types
 
 
 def roles_of(explainer: Any) -> Roles:

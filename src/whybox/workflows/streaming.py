@@ -3,10 +3,13 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any, TextIO
 
-from whybox.data.writing import text_output, write_csv, write_parquet
+from whybox.data.atomic import check_writable
+from whybox.data.table_options import TableOptions
+from whybox.data.writing import plain, text_output, write_csv, write_parquet
 from whybox.errors import WhyboxError, unknown
 from whybox.results import Explanations, WhatIf
 from whybox.workflows.dask_jobs import spread
@@ -24,13 +27,21 @@ def stream(
     id: str | None = None,
     scores: str | None = None,
     scheduler: Any = None,
+    types: Mapping[str, str] | None = None,
+    na: str | Iterable[str] | None = None,
+    **reading: str,
 ) -> None:
     """Write the explanations of a file's rows, or with `changes` their what-ifs, in the format of `output`.
 
     `id` and `scores` name columns. With a Dask `scheduler`, an address or a client, `source` is Parquet and
     `output` becomes a folder of Parquet files; the same call resumes an interrupted job.
+
+    Columns are read by the fit's types, or by `types`, such as {"postcode": "text"}. `na` is what stands for
+    an empty cell. `reading` takes `decimal`, `thousands`, `encoding`, `date_format` and `sheet`.
     """
-    job = Job(roles_of(explainer).naming(id, [scores] if scores else []), changes)
+    markers = None if na is None else (na,) if isinstance(na, str) else tuple(map(str, na))
+    options = TableOptions(**reading, types=types or {}, na=markers)
+    job = Job(roles_of(explainer).naming(id, [scores] if scores else []), changes, options)
     if scheduler is None:
         run(explainer, job, Path(source), Path(output))
     else:
@@ -38,9 +49,13 @@ def stream(
 
 
 def run(explainer: Any, job: Job, source: Path, output: Path | None, format: str | None = None) -> None:
-    results = (job.answer(explainer, rows) for rows in job.chunks(explainer, source))
+    check_writable(output, source)
     format = format_of(output, format)
-    with text_output(None if format == "parquet" else output) as out:
+    with (
+        closing(job.chunks(explainer, source)) as chunks,
+        text_output(None if format == "parquet" else output) as out,
+    ):
+        results = (job.answer(explainer, rows) for rows in chunks)
         if format == "parquet" and output is not None:
             write_parquet(map(frame_of, results), output)
         elif format == "csv":
@@ -67,7 +82,7 @@ def _write_json(results: Iterable[Explanations | WhatIf], out: TextIO) -> None:
     opening = "["
     for result in results:
         if isinstance(result, WhatIf):
-            listed = json.dumps(frame_of(result).to_dict("records"), ensure_ascii=False, default=str)
+            listed = json.dumps(plain(frame_of(result).to_dict("records")), ensure_ascii=False)
         else:
             listed = result.to_json()
         out.write(opening + listed[1:-1])

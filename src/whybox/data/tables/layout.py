@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
 
-from python_calamine import CalamineError, CalamineWorkbook
-
-from whybox.data.limits import MAX_COLUMNS, MAX_UNPACKED_DOCUMENT, MAX_UNPACKED_RATIO, check_unpacked
+from whybox.data.limits import MAX_COLUMNS, MAX_UNPACKED_RATIO
 from whybox.data.table_options import TableOptions
-from whybox.errors import WhyboxError, unknown, warn
+from whybox.data.tables.workbook import WORKBOOKS, sheet_rows
+from whybox.errors import WhyboxError
 
 SEPARATORS = "\t;|,"  # in a tie the comma loses, since it also stands inside numbers and text
 TOP_ROWS = 200
@@ -31,8 +29,8 @@ class Layout:
 def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
     """Write the file as plain UTF-8 text with one kind of line end."""
     with copy.open("w", encoding="utf-8", newline="") as out:
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            csv.writer(out, lineterminator="\n").writerows(map(_cell, row) for row in _sheet(path, options))
+        if path.suffix.lower() in WORKBOOKS:
+            csv.writer(out, lineterminator="\n").writerows(sheet_rows(path, options))
             return
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         most = max(MAX_UNPACKED_RATIO * path.stat().st_size, 2**26)
@@ -40,7 +38,7 @@ def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
             with opener(path, "rt", encoding=options.encoding) as text:
                 while block := text.read(2**20):
                     most -= out.write(block)
-                    if most < 0:
+                    if most < 0 and opener is gzip.open:
                         raise WhyboxError(f"{path} unpacks over {MAX_UNPACKED_RATIO}-fold. Unpack it first.")
         except UnicodeError as error:
             raise WhyboxError(
@@ -53,7 +51,8 @@ def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
 
 def find_layout(copy: Path, path: Path) -> Layout:
     """The separator that gives most rows one width, and the first row that names that many columns."""
-    readings = {separator: _top(copy, separator) for separator in SEPARATORS}
+    separators = "," if path.suffix.lower() in WORKBOOKS else SEPARATORS
+    readings = {separator: _top(copy, separator) for separator in separators}
     separator = max(readings, key=lambda each: _regularity(readings[each]))
     if not _regularity(readings[separator])[0]:
         separator = "\t" if path.suffix.lower() == ".tsv" else ","
@@ -109,26 +108,3 @@ def _names(header: list[str], path: Path) -> list[str]:
         if name and count > 1:
             raise WhyboxError(f"{count} columns of {path} are named {name!r}. Give each a name of its own.")
     return names
-
-
-def _sheet(path: Path, options: TableOptions) -> list[list[Any]]:
-    try:
-        with ZipFile(path) as archive:
-            check_unpacked(archive, MAX_UNPACKED_DOCUMENT, "Save it as CSV or Parquet.")
-        book = CalamineWorkbook.from_path(path)
-        if options.sheet is not None and options.sheet not in book.sheet_names:
-            raise unknown("sheet", options.sheet, book.sheet_names)
-        sheets = map(book.get_sheet_by_name, [options.sheet] if options.sheet else book.sheet_names)
-        sheet = max(sheets, key=lambda each: each.height * each.width)
-        if options.sheet is None and len(book.sheet_names) > 1:
-            warn(f"Reading the largest sheet of {path}, {sheet.name!r}. Choose another with --sheet.")
-        return sheet.to_python()
-    except (BadZipFile, CalamineError) as error:
-        raise WhyboxError(f"Cannot read {path} as a workbook: {error}. Save it again as .xlsx.") from error
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        # With an exponent, a number reads the same whatever --decimal says about the text cells beside it.
-        return str(int(value)) if value.is_integer() else f"{value:.16e}"
-    return str(value)
