@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from whybox.data.atomic import protect_model
 from whybox.errors import WhyboxError
 
 # skops leaves these to the caller: they hold arrays and no code, but it does not check their indices.
@@ -42,6 +43,7 @@ def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
             f"Opening {path} can run any code that it holds. Add --trust if you know where it came from, or "
             "save the model as ONNX or skops."
         )
+    protect_model(Path(named[1]) if named else path)
     try:
         return _from_code(*named.groups()) if named else READERS[suffix](path, trust)
     except WhyboxError:
