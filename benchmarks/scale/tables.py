@@ -17,6 +17,13 @@ def memory():
             )
 
 
+def columns():
+    yield "File", "300 columns", "3,000 columns", "Slower by"
+    for suffix, part in runs("scale/columns", "suffix", "columns").groupby("suffix", sort=False):
+        few, many = part["seconds"]
+        yield suffix, f"{few:.2f} s", f"{many:.2f} s", f"{many / few:.1f}×"
+
+
 def workers():
     yield "One worker", "Two workers", "Faster by", "Output"
     table = runs("scale/workers", "workers", "repeat")

@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import zipfile
 
@@ -141,3 +142,38 @@ def test_a_numpy_file_of_objects_is_not_unpickled(tmp_path):
     for path in tmp_path.iterdir():
         with pytest.raises(WhyboxError, match="arrays of numbers"):
             as_images(path)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "black", "white", "suffix"),
+    [
+        ("uint16", 0, 1023, "png"),
+        ("uint16", 0, 4095, "tif"),
+        ("int32", 0, 2**31 - 1, "tif"),
+        ("int32", -1000, 3000, "tif"),
+        ("float32", 0, 1.02, "tif"),
+    ],
+)
+def test_deep_files_share_one_scale_which_later_ones_keep(tmp_path, dtype, black, white, suffix):
+    shades = np.linspace(0, 1, 16).reshape(4, 4) * [[[1]], [[0.2]]]
+    for at, image in enumerate(black + (white - black) * shades):
+        Image.fromarray(image.astype(dtype)).save(tmp_path / f"{at}.{suffix}")
+    with pytest.warns(WhyboxWarning, match=f"{black:,} is read as black|0.0 is read as black"):
+        images = as_images(tmp_path)
+    np.testing.assert_allclose(images.pixels()[:, 0], shades, atol=0.004)
+    assert (as_images(tmp_path / f"1.{suffix}", images.format).pixels() == images.pixels()[1:]).all()
+
+
+def test_linked_folders_are_followed_but_not_in_circles(folder, tmp_path_factory):
+    elsewhere = (folder / "b").rename(tmp_path_factory.mktemp("away") / "b")
+    (folder / "b").symlink_to(elsewhere)
+    (elsewhere / "back").symlink_to(folder)
+    assert (as_images(folder).for_model() == GREY).all()
+
+
+def test_a_zip_can_be_sent_to_a_worker(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.make_archive("z", "zip", folder)
+    sent = pickle.dumps(as_images("z.zip")[2:])
+    monkeypatch.chdir(tmp_path.parent)
+    assert (pickle.loads(sent).for_model() == GREY[2:]).all()

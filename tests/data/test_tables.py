@@ -224,3 +224,41 @@ def test_na_is_a_concepts_value_only_among_codes():
         {"region": ["NA", "EU", "APAC"], "ill": ["NA", "YES", "NO"], "lit": ["on", "Off", "NA"]}
     )
     assert Vocabulary.of(labels).encode(labels).T.tolist() == [[2, 1, 0], [-1, 1, 0], [1, 0, -1]]
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"), [("#DIV/0!", "#DIV/0!"), ("#NAME?", "#NAME"), ("=1/3", "calculate")]
+)
+def test_a_workbooks_error_is_named_with_its_cell(tmp_path, cell, words):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Data")
+    for place, value in {
+        "AA3": "town",
+        "AB3": "rate",
+        "AA4": "Ost",
+        "AB4": 0.1,
+        "AA5": 1.5,
+        "AB5": cell,
+    }.items():
+        sheet[place] = value
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(WhyboxError, match=f"Cell AB5, column 'rate'.*{words}"):
+        read_table(tmp_path / "t.xlsx", sheet="Data")
+    sheet["AB5"] = "#N/A"
+    book.save(tmp_path / "t.xlsx")
+    frame = read_table(tmp_path / "t.xlsx", sheet="Data", types={"town": "text"})
+    assert frame.fillna(0).to_dict("list") == {"town": ["Ost", "1.5"], "rate": [0.1, 0]}
+
+
+def test_long_integers_with_gaps_and_a_shared_offset_are_kept(read):
+    frame = read("case,seen\n900719925474099301,2024-01-01 05:00+09:00\n,2024-01-01T06:00:00+0900\n")
+    assert (frame["case"][0], frame["seen"].dt.hour.tolist()) == (900719925474099301, [5, 6])
+
+
+def test_among_many_words_na_and_short_codes_are_not_guessed(tmp_path):
+    (tmp_path / "t.csv").write_text("land,zip\nDE,02139\nNA,7030\n")
+    with open_table(tmp_path / "t.csv") as table:
+        with pytest.raises(WhyboxError, match=r"Row 3.*--na"):
+            next(table.chunks({"land": ColumnType("text", values=("DE",), gaps=True)}, 9))
+        with pytest.raises(WhyboxError, match=r"Row 3.*leading zeros"):
+            next(table.chunks({"zip": ColumnType("text", values=("02139", "10001"))}, 9))

@@ -55,6 +55,7 @@ def test_files_as_people_write_them(name, text, tmp_path):
         ("g.json", "{", "not JSON"),
         ("g.dot", "graph { a -- b }", "one digraph"),
         ("g.dot", "digraph { a -> }", "not a DOT graph"),
+        ("g.dot", "digraph { a -> b -- c }", "dir=none"),
         pytest.param("g.dot", "x" * 300_000, "at most", id="large"),
     ],
 )
@@ -81,3 +82,24 @@ def test_damaged_files_give_a_graph_or_a_message(graph, format, tmp_path):
         except wb.WhyboxError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize(
+    ("body", "edges"),
+    [
+        ("a -> subgraph s { b -> c; { subgraph t { d } } }", "ab ac ad bc"),
+        ("{ a -> b } -> { c d } -> e", "ab ac ad bc bd ce de"),
+        ("subgraph s { a } subgraph s { b } c -> subgraph s { }", "ca cb"),
+        ("a -> b; EDGE [dir=back]; b -> c; c -> d [dir=forward]", "ab cb cd"),
+        ("{ edge [dir=back]; a -> b; { b -> c } } c -> d", "ba cb cd"),
+        ("subgraph s { edge [dir=back] } a -> b; subgraph s { c -> d }", "ab dc"),
+        ("edge [dir=back]; a -> { edge [dir=forward]; b -> c }", "ba ca bc"),
+        ('a:e -> "b":in:w; b:"x:y" -> <c>; c:s [label=<<b>--</b>>]', "ab bc"),
+        ('a -> b; /* -- */ b -> c [style=invis, label="--"]; c -> a [dir=both, arrowhead=none]', "ab ac"),
+    ],
+)
+def test_dot_subgraphs_defaults_and_ports(body, edges, tmp_path):
+    (tmp_path / "g.dot").write_text(f"digraph {{ {body} }}")
+    graph = read_graph(tmp_path / "g.dot")
+    assert dict(graph.edges) == {tuple(edge): {"oriented": True} for edge in edges.split()}
+    assert set(graph) == set(edges) - {" "}
