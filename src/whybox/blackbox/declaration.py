@@ -22,6 +22,7 @@ class Declaration:
     columns: list[str] | None = None
     respelled: bool = False  # `columns` may differ from the user's in punctuation
     column_types: dict[str, ColumnType] | None = None
+    column_words: dict[str, list[str]] = field(default_factory=dict)  # those that it knows in text
     width: int | None = None  # of a row
     image_form: dict[str, Any] = field(default_factory=dict)  # the preprocessing that its input settles
     network: bool = False  # it may hold layers that act at random, or across a batch

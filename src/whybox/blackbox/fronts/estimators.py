@@ -13,7 +13,7 @@ from sklearn.svm import SVC, NuSVC
 from whybox.blackbox.declaration import Declaration
 from whybox.blackbox.fronts.boosters import booster_front
 from whybox.blackbox.fronts.functions import attributes_of, call_by_name, name_of
-from whybox.blackbox.fronts.nesting import answering, column_types, receiving
+from whybox.blackbox.fronts.nesting import answering, column_types, column_words, receiving
 from whybox.data.frames import is_frame
 from whybox.errors import WhyboxError
 
@@ -50,6 +50,7 @@ class Estimator:
             columns=self.feeder.declared.columns if self.feeder else own.columns,
             respelled=self.feeder is not None,
             column_types=column_types(model) or None,
+            column_words=column_words(model),
         )
 
     @property

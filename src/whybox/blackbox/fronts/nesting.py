@@ -38,9 +38,18 @@ def receiving(model: Any) -> Any:
 
 def column_types(model: Any) -> dict[str, ColumnType]:
     """What the encoders and boosters that first get each column say of it."""
+    return {name: "text" if isinstance(each, list) else each for name, each in _recorded(model).items()}
+
+
+def column_words(model: Any) -> dict[str, list[str]]:
+    """The words that the encoders know in each column of text."""
+    return {name: each for name, each in _recorded(model).items() if isinstance(each, list)}
+
+
+def _recorded(model: Any) -> dict[str, ColumnType | list[str]]:
     first = receiving(model)
     if booster := booster_front(first):
-        return booster.declared.column_types or {}
+        return dict(booster.declared.column_types or {})
     parts = list(getattr(first, "named_estimators_", {}).values())
     if isinstance(first, ColumnTransformer):
         parts = [part for _, part, _ in getattr(first, "transformers_", [])]
@@ -49,13 +58,15 @@ def column_types(model: Any) -> dict[str, ColumnType]:
     elif getattr(first, "is_categorical_", None) is not None:  # histogram gradient boosting
         parts = [first._preprocessor]
     if parts:
-        return {name: kind for part in parts for name, kind in column_types(part).items()}
+        return {name: kind for part in parts for name, kind in _recorded(part).items()}
     if isinstance(first, SimpleImputer) and hasattr(first, "statistics_"):
-        held = [[each] for each in first.statistics_]
+        later = (getattr(step, "categories_", []) for _, step in getattr(model, "steps", []))
+        encoded = next((each for each in later if len(each) == len(first.statistics_)), None)
+        held = encoded or [[each] for each in first.statistics_]
     else:
         held = getattr(first, "categories_", [])
     columns = zip(getattr(first, "feature_names_in_", []), held, strict=False)
-    return {name: "text" for name, values in columns if any(isinstance(each, str) for each in values)}
+    return {name: words for name, values in columns if (words := [e for e in values if isinstance(e, str)])}
 
 
 def _has_steps(model: Any) -> bool:
