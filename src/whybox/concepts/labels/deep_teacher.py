@@ -39,7 +39,7 @@ def fit_network(
     def held_out(logits: torch.Tensor) -> torch.Tensor:
         return (concept_loss(logits, codes[own]) * weights[own]).mean((0, 1)) + NEGLIGIBLE_LOSS
 
-    rival = held_out(torch.tensor(linear).to(device)[own])
+    rival = held_out(torch.tensor(linear, dtype=torch.float32).to(device)[own])
     if (rival < 2 * NEGLIGIBLE_LOSS).all():
         return module.cpu(), np.zeros_like(linear)
 
