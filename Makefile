@@ -34,9 +34,11 @@ $(BIN)/pip:
 	$(INSTALL) --no-compile --editable '.[test]'
 	touch $@
 
-# Each "name>=version" of pyproject.toml becomes name==version. pip chooses the rest to suit them.
+# Each "name>=version" of pyproject.toml becomes name==version. pip chooses the rest to suit them, with
+# two hints that spare it a long search.
 .venv-lowest/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-lowest
 	grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+' $< | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-lowest/lowest.txt
-	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/lowest.txt --editable '.[test]'
+	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/lowest.txt --editable '.[test]' \
+		'transformers<5' 'import-linter<2.7'
 	touch $@

@@ -28,6 +28,7 @@ def test_what_pandas_wrote_comes_back(tmp_path):
             "grade": pd.Categorical(["b", "a", None], ["c", "b", "a"], ordered=True),
             "case": pd.array([2**60 + 1, None, 3], "Int64"),
             "flag": pd.array([True, None, False], "boolean"),
+            "month": pd.period_range("2024-01", periods=3, freq="M"),
             "land": ["NA", "", " x"],
         }
     )

@@ -262,3 +262,8 @@ def test_among_many_words_na_and_short_codes_are_not_guessed(tmp_path):
             next(table.chunks({"land": ColumnType("text", values=("DE",), gaps=True)}, 9))
         with pytest.raises(WhyboxError, match=r"Row 3.*leading zeros"):
             next(table.chunks({"zip": ColumnType("text", values=("02139", "10001"))}, 9))
+
+
+def test_a_label_with_a_stray_full_stop_is_pointed_out():
+    with pytest.warns(WhyboxWarning, match="'full.' and 'full'"):
+        Vocabulary.of(pd.DataFrame({"job": ["full", "part", "full."]}))

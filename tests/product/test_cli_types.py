@@ -4,11 +4,18 @@ import io
 from pathlib import Path
 from unittest.mock import patch
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from product import toys
+from skl2onnx import convert_sklearn
+from skl2onnx.common.data_types import FloatTensorType, StringTensorType
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import whybox as wb
 from whybox.cli import main
@@ -39,6 +46,8 @@ def awkward():
             "region": some("NA", "Europe", np.nan),
             "guarantors": some("None", "1", "2"),
             "work": some(" Private", " State"),
+            "remark": [f" ünder {number}  " for number in range(ROWS)],
+            "visits": pd.array(some(1, None, 3), "int32[pyarrow]"),
             "said": some("true", "false"),
             "day": some("01/02/2024", "03/04/2024"),
             "member": some(True, False),
@@ -126,7 +135,11 @@ def test_a_saved_run_remembers_them(runs, run, whybox, tmp_path):
     done = whybox("explain", runs / f"{run}.whybox", saved(TABLE, tmp_path / "t.csv"), *MODEL)
     assert (done.code, done.err) == (0, "")
     # Parquet holds a category of numbers as plain numbers.
-    was_given(X if run == "python" else X.astype({"floor": float}))
+    was_given(
+        X
+        if run == "python"
+        else X.astype({"floor": float, "visits": float}).assign(remark=X["remark"].str.strip())
+    )
 
 
 def test_parquet_of_other_types_is_brought_to_the_fits(fitted, tmp_path):
@@ -160,9 +173,9 @@ def test_types_and_na_overrule_the_fit_and_unused_columns_are_not_read(fitted, t
     for name in ("t.csv", "t.parquet"):
         SEEN.clear()
         stream(
-            fitted, saved(table, tmp_path / name), tmp_path / "o.csv", types={"small": "number"}, na="-999"
+            fitted, saved(table, tmp_path / name), tmp_path / "o.csv", types={"floor": "number"}, na="-999"
         )
-        was_given(X[:3].assign(whole=[1, np.nan, 2], small=X["small"].astype(float)))
+        was_given(X[:3].assign(whole=[1, np.nan, 2], floor=X["floor"].astype(float)))
 
 
 def test_a_first_file_with_leading_zeros_needs_a_type_and_the_run_keeps_it(whybox, no_report, tmp_path):
@@ -183,3 +196,27 @@ def test_a_run_of_the_first_format_reads_by_its_types(whybox, tmp_path):
     done = whybox("what-if", run, tmp_path / "t.csv", *MODEL, "--set", "job=full", "--format", "csv")
     was_given(table.assign(region="01", debt=2.0))
     assert len(pd.read_csv(io.StringIO(done.out))) == 6
+
+
+@pytest.mark.parametrize("saved_as", ["joblib", "onnx"])
+def test_a_model_files_schema_reads_the_first_file(saved_as, whybox, no_report, tmp_path):
+    words = ["postcode", "guarantors", "region"]
+    rows = X[["debt", *words]].fillna("Asia")
+    prepared = make_column_transformer((OneHotEncoder(), words), remainder="passthrough")
+    pipeline = make_pipeline(prepared, LogisticRegression()).fit(
+        rows, rows["debt"] > (rows["region"] == "NA")
+    )
+    file = tmp_path / f"model.{saved_as}"
+    if saved_as == "onnx":
+        inputs = [
+            ("debt", FloatTensorType([None, 1])),
+            *((name, StringTensorType([None, 1])) for name in words),
+        ]
+        file.write_bytes(convert_sklearn(pipeline, initial_types=inputs).SerializeToString())
+    else:
+        joblib.dump(pipeline, file)
+    given = (saved(rows.join(LABELS.iloc[:, 0]), tmp_path / "t.csv"), "--model", file, "--trust")
+    assert whybox("distill", *given, "--concepts", "owes, much", "-o", tmp_path / "run").code == 0
+    done = whybox("what-if", tmp_path / "run", *given, "--set", "owes, much=0", "--format", "csv")
+    before = pd.read_csv(io.StringIO(done.out))["before"]
+    np.testing.assert_allclose(before, pipeline.predict_proba(rows).ravel(), atol=1e-5)

@@ -88,11 +88,13 @@ def _input_types(box: BlackBox | None, roles: Roles) -> dict[Any, ColumnType]:
     """Those that the model declares. Any other is left to the cells, as far as they leave no doubt."""
     if box is None:
         return {}
-    declared = getattr(box, "column_types", None) or {}
-    names, types = Names(declared), {}
+    declared, types = box.column_types or {}, {}
+    names = Names(declared)
     for feature in roles.features:
-        kind = declared.get(names.find(feature), "input")
-        types[feature] = ColumnType(kind) if isinstance(kind, str) else ColumnType.of(kind)
+        name = names.find(feature)
+        kind, words = declared.get(name, "input"), box._declared.column_words.get(name, [])
+        known = ColumnType(kind, None, tuple(words), bool(words)) if isinstance(kind, str) else None
+        types[feature] = known or ColumnType.of(kind)
     return types
 
 

@@ -30,6 +30,7 @@ class ColumnType:
     values: tuple[Any, ...] = ()  # of text: some that it is known to take
     complete: bool = False  # a word for "missing", such as NA, is a value only if it is among them
     gaps: bool | None = None  # whether the fit had empty cells
+    stated: bool = False  # by the user
 
     @classmethod
     def named(cls, name: str) -> Self:
@@ -37,7 +38,7 @@ class ColumnType:
         kind = SYNONYMS.get(str(name).strip().lower(), str(name).strip().lower())
         if kind not in KINDS:
             raise unknown("column type", name, KINDS)
-        return cls(kind, gaps=False)
+        return cls(kind, gaps=False, stated=True)
 
     @classmethod
     def of(
@@ -55,6 +56,12 @@ class ColumnType:
         found = kind.get(dtype.kind) or held.get(types.infer_dtype(list(values)), "text")
         return cls(found, dtype, values, complete, gaps)
 
+    @property
+    def zone(self) -> Any:
+        """The time zone of the fit's dates, or None."""
+        dtype = self.dtype.categories.dtype if isinstance(self.dtype, pd.CategoricalDtype) else self.dtype
+        return getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+
     def restored(self, column: pd.Series) -> pd.Series:
         """A column of the right kind in the fit's own dtype, as far as no value changes by that."""
         dtype = self.dtype
@@ -69,7 +76,7 @@ class ColumnType:
         if isinstance(column.dtype, pd.CategoricalDtype):
             column = column.astype(object)
         if self.kind == "date":
-            column = _in_zone(column, pd.Series(dtype=dtype).dt.tz)
+            column = _in_zone(column, self.zone)
         if column.dtype == dtype:
             return column
         if types.is_object_dtype(dtype):

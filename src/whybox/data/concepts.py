@@ -1,6 +1,7 @@
 """Concept labels as people write them, turned into codes. The code -1 means "not labelled"."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.errors import WhyboxError, unknown
+from whybox.errors import WhyboxError, unknown, warn
 from whybox.graph import SCORE, resolve
 from whybox.tags import stored
 
@@ -112,6 +113,12 @@ def _values(name: str, column: pd.Series) -> list[Any]:
             f"Expected at most {MAX_VALUES} values of the concept {name!r}, got {len(counts):,}. "
             "A concept is binary or a category: group its values, for instance with pandas.cut."
         )
+    for text, value in seen.items():
+        plain = unicodedata.normalize("NFKC", text).rstrip(".,;")
+        if plain != text and plain in seen:
+            warn(
+                f"{value!r} and {seen[plain]!r} are read as two values of {name!r}. If they are one, spell them alike."
+            )
     if all(text in TRUTH for text in seen):
         return [0, 1]
     if all(text.removeprefix("-").isdecimal() for text in seen):

@@ -113,7 +113,7 @@ def _from_table(path: Path) -> Iterator[Line]:
     records = [
         {
             key: cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
-            for key, cell in row.dropna().items()
+            for key, cell in row.dropna().map(str).items()
         }
         for _, row in table.iterrows()
     ]

@@ -14,7 +14,7 @@ from whybox.data.roles import Roles, Rows
 from whybox.data.table_options import TableOptions
 from whybox.data.tables import Table, open_table
 from whybox.errors import WhyboxError
-from whybox.modalities.table.features import MOST_CATEGORIES
+from whybox.modalities.features import MOST_CATEGORIES
 from whybox.results import Explanations, WhatIf
 from whybox.storage import Run
 
@@ -65,8 +65,7 @@ def takes_tables(explainer: Any) -> bool:
 
 def remembered_types(explainer: Any, roles: Roles) -> dict[Any, ColumnType]:
     """The types of the fit's inputs, and of its concepts whose values are words, by column."""
-    fitted = explainer._asking.fitted
-    table, vocabulary = fitted.reader.table, fitted.vocabulary
+    table, vocabulary = explainer._modality.features, explainer._fit.vocabulary
     types = {
         roles.concepts[name]: ColumnType("text", values=tuple(values), complete=True)
         for name, values in zip(vocabulary.names, vocabulary.values, strict=True)

@@ -30,8 +30,9 @@ def from_arrow(
     held = _kind(column.type)
     if wanted.kind == "id":
         return _plain(column, None, exact=True)
-    if is_object_dtype(wanted.dtype) and not wanted.values and held != "text" and not _is_digits(column.type):
-        return column.to_pandas()  # dates, decimals or lists, which the fit held as objects too
+    objects = is_object_dtype(wanted.dtype) and not wanted.values and not _is_digits(column.type)
+    if (objects and held != "text") or (held == "other" and not types.is_null(column.type)):
+        return column.to_pandas()  # lists or periods; or dates or decimals, which the fit held as objects too
     column = _without(column, options.na or ())
     if held == {"integer": "number"}.get(wanted.kind, wanted.kind) or wanted.kind not in KINDS[:-1]:
         values = _plain(column, noted if wanted.kind not in KINDS else None, exact=False).rename(name)

@@ -37,6 +37,10 @@ def like(pattern: str) -> Test:
     return lambda cells: pc.match_substring_regex(cells, f"^(?:{pattern})$").fill_null(False)
 
 
+def unless(first: Test, second: Test) -> Test:
+    return lambda cells: pc.and_not(first(cells), second(cells))
+
+
 def both(first: Test, second: Test) -> Test:
     return lambda cells: pc.and_(first(cells), second(cells))
 
@@ -59,6 +63,10 @@ class Cells:
     def filled(self, cells: pa.Array) -> pa.Array:
         return without(trimmed(cells), self.markers)
 
+    def other_than(self, pattern: str) -> Test:
+        """A test for cells that are neither empty nor of this pattern."""
+        return unless(lambda cells: self.filled(cells).is_valid(), like(pattern))
+
     def count(self, test: Test) -> int:
         return sum(test(trimmed(part)).true_count for part in self.parts())
 
@@ -69,6 +77,10 @@ class Cells:
                 return start + at, part[at].as_py() or ""
             start += len(part)
         return None
+
+    def padded(self) -> bool:
+        """Whether some value has spaces around it."""
+        return any(pc.not_equal(part, trimmed(part)).true_count for part in self.parts())
 
     def distinct(self, most: int) -> Counter[str]:
         """How often each value stands, or just over `most` of the values if there are more."""

@@ -54,13 +54,15 @@ def _by_looks(cells: Cells, wanted: ColumnType) -> Converter:
     if wanted.kind == "share" and (shares := as_percentages(cells)):
         return shares
     numbers = Numbers(cells)
-    strays = cells.count(numbers.stray)
-    if not strays:
+    if not cells.first(numbers.stray):
         return _numbers_or_codes(numbers, wanted)
-    _check_strays(numbers, strays)
-    if {each.lower() for each in cells.distinct(FEW)} <= {"true", "false"}:
+    if cells.first(like(r".*[\d０-９].*")):
+        if dates := date_converter(cells, wanted):
+            return dates
+        _check_strays(numbers)
+    elif {each.lower() for each in cells.distinct(FEW)} <= {"true", "false"}:
         return as_booleans(cells, wanted)
-    return date_converter(cells, wanted) or as_words(cells, wanted)
+    return as_words(cells, wanted)
 
 
 def _numbers_or_codes(numbers: Numbers, wanted: ColumnType) -> Converter:
@@ -80,9 +82,10 @@ def _numbers_or_codes(numbers: Numbers, wanted: ColumnType) -> Converter:
     return numbers.converter(wanted)
 
 
-def _check_strays(numbers: Numbers, strays: int) -> None:
+def _check_strays(numbers: Numbers) -> None:
     cells, stray = numbers.cells, numbers.stray
-    numbers.check_spelling(strays)
+    numbers.check_spelling()
+    strays = cells.count(stray)
     plain = cells.count(lambda part: numbers.spelled(part).is_valid())
     units, codes = (cells.count(both(stray, like(each))) for each in (WITH_UNIT, r"\w+"))
     distinct = len(cells.distinct(FEW))

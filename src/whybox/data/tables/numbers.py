@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from whybox.data.column_types import ColumnType
 from whybox.data.concepts import TRUTH
-from whybox.data.tables.cells import NOTHING, Cells, Converter, among, both, like
+from whybox.data.tables.cells import NOTHING, Cells, Converter, among, like, unless
 
 NO_NUMBER = ("none", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "–", ".")  # empty, among numbers
 NUMBER = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf(inity)?))"
@@ -41,6 +41,7 @@ class Numbers:
         part, point, group = self.cells.filled(part), self.cells.options.decimal, self.cells.options.thousands
         if point == "." and not group:
             with suppress(pa.ArrowInvalid):  # the usual case, many times faster than the patterns below
+                part[:16].cast(pa.float64())  # a cast that fails is slow, so let it fail early
                 return pc.if_else(pc.is_nan(part.cast(pa.float64())), NOTHING, part)
         mark = r"[ \x{a0}\x{202f}]" if group == " " else re.escape(group or "_")
         whole = rf"(\d{{1,3}}({mark}\d{{3}})+|\d+)" if group else r"\d+"
@@ -57,13 +58,13 @@ class Numbers:
         odd = pc.and_(self.cells.filled(part).is_valid(), self.spelled(part).is_null())
         return pc.and_not(odd, among(NO_NUMBER)(pc.utf8_lower(part))) if odd.true_count else odd
 
-    def check_spelling(self, strays: int) -> None:
+    def check_spelling(self) -> None:
         """Stop if the strays are numbers after all."""
         for pattern, advice in (
             (GROUPED, SEPARATORS),
             (NEGATIVE, "Write negative numbers with a hyphen in front, as in -1.5."),
         ):
-            if self.cells.count(both(self.stray, like(pattern))) == strays:
+            if not self.cells.first(unless(self.stray, like(pattern))):
                 self.cells.refuse(self.stray, advice)
 
     def converter(self, wanted: ColumnType) -> Converter:
@@ -107,14 +108,14 @@ def _exact(numbers: list[int | None], gaps: bool) -> pd.Series:
 
 def as_numbers(cells: Cells, wanted: ColumnType) -> Converter:
     numbers = Numbers(cells, truths=True)
-    if strays := cells.count(numbers.stray):
-        numbers.check_spelling(strays)
+    if cells.first(numbers.stray):
+        numbers.check_spelling()
         cells.refuse(numbers.stray, "Expected numbers in that column. Correct the cell, or give it to --na.")
     return numbers.converter(wanted)
 
 
 def as_percentages(cells: Cells) -> Converter | None:
-    if cells.first(lambda part: pc.and_not(cells.filled(part).is_valid(), like(PERCENTAGE)(part))):
+    if cells.first(cells.other_than(PERCENTAGE)):
         return None
 
     def convert(part: pa.Array) -> pd.Series:

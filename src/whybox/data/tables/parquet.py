@@ -25,6 +25,10 @@ BATCH_ROWS = 20_480
 NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
+# pandas teaches pyarrow its periods and intervals when it first converts one. Before that they read as numbers.
+pa.array(pd.array([], "period[D]"))
+
+
 def is_parquet(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in SUFFIXES
 

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whybox.data.column_types import ColumnType
-from whybox.data.tables.cells import NOTHING, Cells, Converter, Test, like
+from whybox.data.tables.cells import NOTHING, Cells, Converter, Test, both, like
 from whybox.data.tables.numbers import NUMBER, Numbers
 from whybox.errors import WhyboxError
 
 ISO = "ISO8601"
 ISO_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d.*)?"
 OFFSET = r".*\d:\d\d(?:\.\d+)? ?(?P<offset>Z|UTC|[+-]\d\d(?::?\d\d)?)"
-WORDED = r"(\d\d?[-./ ]\w+[-./ ]|\pL+ \d\d?, )\d{4}( .*)?"
+WORDED = r"(\d\d?[-./ ]\w+[-./ ]|[A-Za-z]+ \d\d?, )\d{4}( .*)?"
 DAYS = ["%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
 DAYS += ["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"]
 TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
@@ -104,17 +104,13 @@ def _parsed(cells: Cells, forms: list[str], shape: str, part: pa.Array) -> pd.Se
 
 
 def _unread(cells: Cells, read: Callable[[pa.Array], pd.Series]) -> Test:
-    def test(part: pa.Array) -> pa.Array:
-        filled = pc.and_not(cells.filled(part).is_valid(), like("NaT")(part))
-        return pc.and_(filled, pa.array(read(part).isna()))
-
-    return test
+    return both(cells.other_than("NaT"), lambda part: pa.array(read(part).isna()))
 
 
 def _zone(cells: Cells, wanted: ColumnType) -> tzinfo | None:
     """The fit's zone; or in a first file, the offset from UTC that all its times share."""
     if wanted.dtype is not None:
-        return pd.Series(dtype=getattr(wanted.dtype, "categories", wanted).dtype).dt.tz
+        return wanted.zone
     offsets = set[str | None]()
     for part in cells.parts():
         found = pc.extract_regex(cells.filled(part).drop_null(), f"^{OFFSET}$")

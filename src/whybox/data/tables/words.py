@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from whybox.data.column_types import ColumnType
 from whybox.data.concepts import CODE
 from whybox.data.tables.cells import Cells, Converter, among, like, trimmed, without
+from whybox.errors import warn
 
 ANSWERS = {"true", "false", "yes", "no", "y", "n", "0", "1"}
 KEEP = "If it is a value, give --na '' or the words that do stand for an empty cell."
@@ -26,7 +27,7 @@ def as_typed(cells: Cells, _: ColumnType) -> Converter:
 def as_text(cells: Cells, wanted: ColumnType) -> Converter:
     known = {str(each): each for each in wanted.values}
     markers = _markers(cells, wanted, known)
-    padded = any(text != _tidy(text) for text in known)
+    padded = _keeps_spaces(cells, wanted)
     near = _unique((_tidy(text), each) for text, each in known.items())
     near |= _lost_in_spreadsheets(cells, wanted, known)
     if "" in near and not wanted.gaps:
@@ -50,13 +51,31 @@ def as_words(cells: Cells, wanted: ColumnType) -> Converter:
     return as_text(cells, ColumnType(wanted.kind, complete=True))
 
 
+def _keeps_spaces(cells: Cells, wanted: ColumnType) -> bool:
+    """Whether spaces around a value belong to it, as they do when pandas reads the file."""
+    if wanted.values:
+        return any(str(each) != _tidy(str(each)) for each in wanted.values)
+    if wanted.stated or (wanted.dtype is not None and not wanted.complete):
+        return True
+    if wanted.dtype is None and wanted.kind in ("input", "text") and cells.padded():
+        warn(
+            f"The spaces around the values of the column {cells.name!r} are dropped. If the model was "
+            f"trained with them, give --types {cells.name}=text."
+        )
+    return False
+
+
 def _markers(cells: Cells, wanted: ColumnType, known: dict[str, Any]) -> set[str]:
     """The words that stand for an empty cell. NA does to pandas, though it may be Namibia."""
     if cells.options.na is not None:
         return {"", *cells.options.na}
     markers = set(cells.markers) - {_tidy(each) for each in known}
     if wanted.complete:
-        if "NA" in markers and cells.first(among(["NA"])) and (wanted.kind == "input" or _coded(cells)):
+        if (
+            "NA" in markers
+            and cells.first(among(["NA"]))
+            and (wanted.kind == "input" or not cells.first(cells.other_than(CODE)))
+        ):
             cells.doubt(among(["NA"]), f"It is read as an empty cell. {KEEP}")
         return {"", *markers}
     # The fit may have had such a value. It is one for sure if the fit had no gaps, or if gaps are blank here.
@@ -65,10 +84,6 @@ def _markers(cells: Cells, wanted: ColumnType, known: dict[str, Any]) -> set[str
             cells.refuse(among(markers), f"{DROP} {KEEP}")
         cells.doubt(among(markers), f"It is read as text. {DROP}")
     return {""}
-
-
-def _coded(cells: Cells) -> bool:
-    return not cells.first(lambda part: pc.and_not(cells.filled(part).is_valid(), like(CODE)(part)))
 
 
 def _lost_in_spreadsheets(cells: Cells, wanted: ColumnType, known: dict[str, Any]) -> dict[str, Any]:
