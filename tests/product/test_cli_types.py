@@ -22,6 +22,7 @@ from whybox.cli import main
 from whybox.workflows.streaming import stream
 
 ROWS = 240
+FEW = 45  # labelled rows, too few to train a network on
 SEEN = []
 MODEL = ("--model", f"{__name__}:model")
 
@@ -91,7 +92,7 @@ def forget():
 
 @pytest.fixture(scope="module")
 def fitted():
-    return wb.ConceptSCM(model, [], n_bootstraps=3, random_state=0).fit(X, LABELS)
+    return wb.ConceptSCM(model, [], n_bootstraps=3, random_state=0).fit(X, LABELS[:FEW])
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +115,12 @@ def runs(fitted, no_report, tmp_path_factory):
         "-o",
         folder / "cli.whybox",
     ]
-    assert main(list(map(str, ["distill", saved(TABLE, folder / "first.parquet"), *MODEL, *flags]))) == 0
+    assert (
+        main(
+            list(map(str, ["distill", saved(X.join(LABELS[:FEW]), folder / "first.parquet"), *MODEL, *flags]))
+        )
+        == 0
+    )
     return folder
 
 
@@ -173,13 +179,13 @@ def test_types_and_na_overrule_the_fit_and_unused_columns_are_not_read(fitted, t
     for name in ("t.csv", "t.parquet"):
         SEEN.clear()
         stream(
-            fitted, saved(table, tmp_path / name), tmp_path / "o.csv", types={"floor": "number"}, na="-999"
+            fitted, saved(table, tmp_path / name), tmp_path / "o.csv", types={"small": "number"}, na="-999"
         )
-        was_given(X[:3].assign(whole=[1, np.nan, 2], floor=X["floor"].astype(float)))
+        was_given(X[:3].assign(whole=[1, np.nan, 2], small=X["small"][:3].astype(float)))
 
 
 def test_a_first_file_with_leading_zeros_needs_a_type_and_the_run_keeps_it(whybox, no_report, tmp_path):
-    table = TABLE[["debt", "postcode", "region", "whole", "owes, much"]].fillna({"region": "?"})
+    table = X[["debt", "postcode", "region", "whole"]].fillna("?").join(LABELS.iloc[:FEW, 0])
     given = (saved(table, tmp_path / "t.csv"), *MODEL)
     line = ("distill", *given, "--concepts", '"owes, much"', "-o", tmp_path / "run")
     assert "--types postcode=text" in whybox(*line).err
@@ -194,6 +200,7 @@ def test_a_run_of_the_first_format_reads_by_its_types(whybox, tmp_path):
     run, table = Path(__file__).parent / "format-1/named.whybox", toys.loans(3, 0)[toys.FEATURES]
     saved(table.assign(region="01", debt=2), tmp_path / "t.csv")
     done = whybox("what-if", run, tmp_path / "t.csv", *MODEL, "--set", "job=full", "--format", "csv")
+    assert done.code == 0, done.err
     was_given(table.assign(region="01", debt=2.0))
     assert len(pd.read_csv(io.StringIO(done.out))) == 6
 
@@ -215,7 +222,7 @@ def test_a_model_files_schema_reads_the_first_file(saved_as, whybox, no_report, 
         file.write_bytes(convert_sklearn(pipeline, initial_types=inputs).SerializeToString())
     else:
         joblib.dump(pipeline, file)
-    given = (saved(rows.join(LABELS.iloc[:, 0]), tmp_path / "t.csv"), "--model", file, "--trust")
+    given = (saved(rows.join(LABELS.iloc[:FEW, 0]), tmp_path / "t.csv"), "--model", file, "--trust")
     assert whybox("distill", *given, "--concepts", "owes, much", "-o", tmp_path / "run").code == 0
     done = whybox("what-if", tmp_path / "run", *given, "--set", "owes, much=0", "--format", "csv")
     before = pd.read_csv(io.StringIO(done.out))["before"]

@@ -72,6 +72,8 @@ class ColumnType:
             categories = dtype.categories.append(pd.Index(unseen)) if unseen else dtype.categories
             return column.astype(pd.CategoricalDtype(categories, dtype.ordered))
         if dtype is None:
+            if self.kind == "number" and column.dtype.kind in "iu":
+                return column.astype(float)
             return column.astype("category") if self.kind == "category" else column
         if isinstance(column.dtype, pd.CategoricalDtype):
             column = column.astype(object)

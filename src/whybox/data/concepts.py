@@ -116,9 +116,7 @@ def _values(name: str, column: pd.Series) -> list[Any]:
     for text, value in seen.items():
         plain = unicodedata.normalize("NFKC", text).rstrip(".,;")
         if plain != text and plain in seen:
-            warn(
-                f"{value!r} and {seen[plain]!r} are read as two values of {name!r}. If they are one, spell them alike."
-            )
+            warn(f"{value!r} and {seen[plain]!r} are read as two values of {name!r}. Is one mistyped?")
     if all(text in TRUTH for text in seen):
         return [0, 1]
     if all(text.removeprefix("-").isdecimal() for text in seen):

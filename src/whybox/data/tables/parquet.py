@@ -25,7 +25,7 @@ BATCH_ROWS = 20_480
 NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
-# pandas teaches pyarrow its periods and intervals when it first converts one. Before that they read as numbers.
+# Periods read as numbers until pandas has taught pyarrow their type, which it does when it converts one.
 pa.array(pd.array([], "period[D]"))
 
 
