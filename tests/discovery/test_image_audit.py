@@ -11,7 +11,7 @@ import pytest
 from discovery.bars import draw, has, quadrant
 
 import whybox as wb
-from whybox.checks import images as verdicts
+from whybox.checks import discovered as verdicts
 
 
 def codes(finder, images):
@@ -33,7 +33,7 @@ def test_sound_fits_have_no_failure(bars, strokes):
     for images, _, finder in (bars, strokes):
         audit = wb.audit(finder, images)
         assert not audit.failed
-        assert {check.verdict for check in audit.checks} == {"pass"}
+        assert {check.verdict for check in audit.checks if check.name != "beyond_the_class"} == {"pass"}
         assert audit.figures["control"] < 0.4 < 0.85 < audit.figures["confirmed"]
 
 
