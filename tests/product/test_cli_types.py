@@ -197,7 +197,7 @@ def test_a_first_file_with_leading_zeros_needs_a_type_and_the_run_keeps_it(whybo
 
 
 def test_a_run_of_the_first_format_reads_by_its_types(whybox, tmp_path):
-    run, table = Path(__file__).parent / "format-1/named.whybox", toys.loans(3, 0)[toys.FEATURES]
+    run, table = Path(__file__).parents[1] / "releases/format-1/named.whybox", toys.loans(3, 0)[toys.FEATURES]
     saved(table.assign(region="01", debt=2), tmp_path / "t.csv")
     done = whybox("what-if", run, tmp_path / "t.csv", *MODEL, "--set", "job=full", "--format", "csv")
     assert done.code == 0, done.err
