@@ -12,11 +12,10 @@ from whybox.concepts.switches.recipe import DEFAULT
 # A key with a dot in it is a name in whybox.concepts.switches, and any other a field of the recipe.
 CHANGES = {
     "the default": {},
-    "no jitter": {"losses.guide.jitter": lambda edits, _: edits},
     "no neighbour vote": {"crowd": 0.0},
+    "no jitter": {"losses.guide.jitter": lambda edits, _: edits},
     "the stand-in never sees an edit": {"losses.guide.ASKED": 0},
     "all flips drawn alike": {"losses.guide.UNCLAIMED": 1e3},
-    "half the queries for regions": {"seeds.regions.QUERIES": 3000},
 }
 
 

@@ -1,4 +1,4 @@
-"""Hundreds of planted classes, each a set of marks, in worlds that differ in size, place, noise and model."""
+"""Two hundred planted classes, each a set of marks, in worlds that differ in size, place, noise and model."""
 
 from dataclasses import dataclass
 
@@ -31,7 +31,6 @@ WORLDS = {
     "small marks, few images": World("templates", 12, (2, 2), 0.08, 2000),
     "uneven marks": World("network", 28, (2, 7), 0.1, 6000, 0.6),
     "heavy noise": World("templates", 20, (3, 4), 0.3, 6000, 0.6),
-    "1,000 classes": World("templates", 24, (3, 4), 0.05, 12_000, classes=1000, marks=10),
 }
 
 
@@ -98,7 +97,7 @@ def search(classes):
 
 if __name__ == "__main__":
     ledger = Ledger(__file__)
-    for seed, name in enumerate(WORLDS):
-        ledger.run((name,), in_a_new_process, name, seed)
     for classes in (12, 80, 1000):
         ledger.run(("search", classes), search, classes)
+    for seed, name in enumerate(WORLDS):
+        ledger.run((name,), in_a_new_process, name, seed)

@@ -37,6 +37,27 @@ def quality():
         yield "", "*paste*", *cells_of(pd.DataFrame(list(part["paste"])).median()), "", "", "", ""
 
 
+def ablation():
+    yield "Recipe", *TITLES, "TTE", "Queries"
+    for change, run in stored("discovery/ablation").items():
+        yield change, *(f"{run[key]:.3f}" for key in FIGURES), f"{run['tte']:.2f}", f"{run['queries']:,}"
+
+
+def many_classes():
+    yield "World", "Concepts", "Marks found", "Confirmed", "Queries", "Seconds", "Peak memory"
+    for name, run in stored("discovery/many_classes").items():
+        if "concepts" in run:
+            cost = f"{run['queries']:,}", f"{run['seconds']:.0f}", f"{run['peak_gb']:.1f} GB"
+            yield name, run["concepts"], run["marks found"], *cells_of(run, ["confirmed"]), *cost
+
+
+def code_search():
+    yield "Classes", "Seconds"
+    for name, run in stored("discovery/many_classes").items():
+        if "switches" in run:
+            yield f"{int(name.split(' | ')[1]):,}", f"{run['cpu_seconds']:.1f}"
+
+
 def two_models():
     yield (
         "The model reads",

@@ -7,7 +7,7 @@ from whybox.concepts.switches.filters import blur, dilate
 from whybox.concepts.switches.probe import Probe
 
 CELLS = 8  # per side; a walk costs a query for each cell
-QUERIES = 6000  # per concept; with fewer, cells that matter are missed
+QUERIES = 6000  # per concept
 LEAST_PAIRS = 20  # with fewer, the concept may edit anywhere
 # A cell is left out if its sensitivity is under this share of that of the cells which move the answer.
 LEAST_SENSITIVITY = 0.1
