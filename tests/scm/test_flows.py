@@ -57,3 +57,11 @@ def test_a_clone_of_a_renamed_fit_keeps_its_graph(table):
 def test_the_default_warns_of_an_argument_that_it_ignores(table, argument):
     with pytest.warns(wb.WhyboxWarning, match=f"takes no {next(iter(argument))}=.*ignored"):
         fit([each[:200] for each in table], n_bootstraps=3, **argument)
+
+
+def test_the_audit_names_every_pair_that_the_graph_wrongly_separates(table):
+    X, labels = (each[:600].copy() for each in table)
+    labels["B"] = labels["A"] ^ (np.arange(600) % 5 == 0)
+    scm = fit((X, labels), graph=[], n_bootstraps=3)
+    (message,) = [each.message for each in wb.audit(scm, X).findings if each.code == "graph-denied"]
+    assert "'C' from 'D' and 'A' from 'B'," in message

@@ -107,3 +107,17 @@ def test_the_gradient_of_notears():
 def test_bad_knowledge_is_named(labels, settings, message):
     with pytest.raises(wb.WhyboxError, match=message):
         learn(labels, **settings)
+
+
+@pytest.mark.parametrize("method", ["pc", "ges", "lingam", "notears"])
+def test_only_a_collider_orients_edges(method):
+    rng = np.random.default_rng(0)
+    a, x, y = rng.random((3, 3000)) < 0.4
+    b = a ^ (rng.random(3000) < 0.2)
+    chain = pd.DataFrame({"a": a, "b": b, "c": b ^ (rng.random(3000) < 0.2)})
+    collider = pd.DataFrame({"x": x, "y": y, "z": rng.random(3000) < 0.1 + 0.4 * x + 0.4 * y})
+    graphs = [wb.learn_graph(each, method, n_bootstraps=0, random_state=0) for each in (chain, collider)]
+    assert graphs[0].number_of_edges() >= 2 and oriented(graphs[0]) == set()
+    assert oriented(graphs[1]) <= {("x", "z"), ("y", "z")} and (
+        oriented(graphs[1]) or method not in ("pc", "ges")
+    )

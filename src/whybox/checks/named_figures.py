@@ -7,7 +7,7 @@ import numpy as np
 from whybox.checks.named_verdicts import QUESTIONS, Measured
 from whybox.checks.remainder import Remainder, concept_design
 from whybox.checks.rules import rule_proposals
-from whybox.metrics.independence import denied_independence
+from whybox.metrics.independence import denied_independences
 from whybox.outputs.numbers import listed
 from whybox.results import Evidence
 
@@ -120,11 +120,14 @@ def structure(evidence: Evidence) -> Iterator[Measured]:
     if len(names) < 2:
         return
     fair = whole.sum() >= FEWEST_ROWS and (not evidence.selected or whole.mean() > 0.95)
-    found = [] if evidence.selected else [evidence.denied]
-    found += [denied_independence(evidence.graph, names, evidence.labels, evidence.context)] if fair else []
-    if found:
-        strength, one, other = max(found)
-        yield Measured("denied_independence", strength, 0.0, f"{names[one]!r} and {names[other]!r}")
+    found = [] if evidence.selected else [evidence.denied, *evidence.also_denied]
+    found += denied_independences(evidence.graph, names, evidence.labels, evidence.context) if fair else []
+    if fair or found:
+        grave = [
+            each for each in sorted(found, reverse=True) if each[0] > QUESTIONS["denied_independence"].warning
+        ]
+        pairs = dict.fromkeys(f"{names[min(two)]!r} from {names[max(two)]!r}" for _, *two in grave)
+        yield Measured("denied_independence", max(found, default=[0.0])[0], 0.0, listed([*pairs] or [""]))
     if fair or evidence.uses_soft:
         rows = whole | evidence.uses_soft
         owner, value = np.nonzero(np.arange(1, evidence.noise.shape[2]) < evidence.sizes[:, None])

@@ -79,7 +79,7 @@ QUESTIONS = {
     "denied_independence": Question(
         "graph-denied", -1, 0.05, 0.1,
         "Does the data deny an independence that the graph claims?", "no dependence",
-        "The graph keeps {about} apart, but the labels show that they are related (Cramér's V {figure:.2f}).",
+        "The graph separates {about}, but the labels show them related (Cramér's V up to {figure:.2f}).",
         "Correct the graph and fit again. Until then trust the direct effects, which need no graph.",
     ),
     "unsupported": Question(

@@ -39,10 +39,10 @@ def dependence(codes: np.ndarray, one: int, other: int, given: Sequence[int] = (
     return float(chdtrc(freedom, statistic)), float(np.sqrt(strength))
 
 
-def denied_independence(
+def denied_independences(
     graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray, context: np.ndarray
-) -> tuple[float, int, int]:
-    """The strongest significant dependence between two concepts that the graph keeps apart, and those two.
+) -> list[tuple[float, int, int]]:
+    """Each significant dependence between two concepts that the graph keeps apart, strongest first.
 
     Each concept is tested against those before it, given its parents and the bins of the context.
     """
@@ -54,7 +54,7 @@ def denied_independence(
         else pd.factorize(column)[0]
         for column in varied
     ]
-    data, worst = np.column_stack([codes, *bins]), (0.0, 0, 0)
+    data, found = np.column_stack([codes, *bins]), []
     for place, effect in enumerate(order):
         parents = [names.index(parent) for parent in graph.predecessors(names[effect])]
         for other in order[:place]:
@@ -63,5 +63,5 @@ def denied_independence(
                     data, other, effect, [*parents, *range(len(names), data.shape[1])]
                 )
                 if chance < 0.01 / len(names) ** 2:
-                    worst = max(worst, (strength, other, effect))
-    return worst
+                    found.append((strength, other, effect))
+    return sorted(found, reverse=True)

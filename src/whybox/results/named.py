@@ -59,6 +59,7 @@ class Evidence:
     achieved: np.ndarray
     decisions: np.ndarray | None = None  # N; None for a quantity
     fidelity: tuple[float, float] | None = None  # of `predicted`, and of the best constant
+    also_denied: list[tuple[float, int, int]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)

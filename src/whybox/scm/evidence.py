@@ -58,6 +58,7 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         unreliable=fitted.unreliable,
         selected=fitted.selected,
         denied=fitted.denied,
+        also_denied=fitted.also_denied,
         uses_soft=fitted.causal.soft,
         changed=do.argmax(axis=1),
         supported=fitted.support.covers(query.codes[row], guessed.codes),

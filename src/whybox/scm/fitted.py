@@ -40,6 +40,7 @@ class NamedFit(Fit):
     selected: bool  # were the labelled rows chosen by their score?
     completeness: float
     denied: tuple[float, int, int]  # the graph's worst failure on the labels: a strength and two concepts
+    also_denied: list[tuple[float, int, int]] = field(default_factory=list)
     notes: list[str]
     provenance: dict[str, int | str]
 

@@ -16,7 +16,7 @@ from whybox.concepts.labels.reliability import doubts, is_selected, without_scar
 from whybox.concepts.labels.teacher import Teacher, fit_teacher
 from whybox.errors import warn
 from whybox.maths.additive import Sample
-from whybox.metrics.independence import denied_independence
+from whybox.metrics.independence import denied_independences
 from whybox.metrics.scores import r_squared
 from whybox.protocols import Editor
 from whybox.scm.discrete.outcome import fit_outcome
@@ -68,6 +68,7 @@ def fit(
     if data.encoding.own_columns and editor is None:
         concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
         edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], data.context, rng)
+    denied = [] if selected else denied_independences(graph, names, train.labels, train.context)
     fitted = NamedFit(
         modality=data.modality,
         output=data.output,
@@ -90,7 +91,8 @@ def fit(
         reasons=reasons,
         selected=selected,
         completeness=np.nan,
-        denied=(0.0, 0, 0) if selected else denied_independence(graph, names, train.labels, train.context),
+        denied=denied[0] if denied else (0.0, 0, 0),
+        also_denied=denied[1:],
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
     )

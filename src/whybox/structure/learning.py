@@ -15,6 +15,7 @@ from whybox.graph import Edge, extend
 from whybox.structure import learners
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.notears import notears
+from whybox.structure.orientation import settled
 
 LEARNERS = ("pc", "ges", "lingam", "notears")
 MOST_ROWS = 20_000  # with more, tests reject independences that hold for every practical purpose
@@ -70,7 +71,12 @@ def learn_graph(
         if resampled:
             notes["support"] = float(np.mean([m[cause, effect] | m[effect, cause] for m in resampled]))
         graph.add_edge(vocabulary.names[cause], vocabulary.names[effect], **notes)
-    return extend(graph)
+    graph = extend(graph)
+    arrows = nx.to_numpy_array(graph, vocabulary.names, dtype=bool)
+    known = settled(arrows, codes, knowledge, alpha) & ~marks.T
+    for cause, effect, notes in graph.edges(data=True):
+        notes["oriented"] = bool(known[vocabulary.names.index(cause), vocabulary.names.index(effect)])
+    return graph
 
 
 def _usable_rows(

@@ -9,6 +9,7 @@ from whybox.concepts.switches.recipe import DEFAULT
 from whybox.data.images import Images
 from whybox.discovery.fitting import LABELLING
 from whybox.errors import warn
+from whybox.outputs import output_of
 from whybox.training import seed_from
 
 CHECK = "Check --scale, --mean, --std, --layout and --resize against how the model was trained."
@@ -34,7 +35,12 @@ def split(images: Images, seed: int) -> tuple[Images, Images]:
 
 def preview(box: BlackBox, images: Images) -> str:
     """How many images the model puts in each class, and its accuracy if their folders name classes."""
-    answers = box.preview(images).argmax(1)
+    scores = box.preview(images)
+    if box.answers_with != "classes":
+        ranges = zip(box.classes_[:20], scores.min(0), scores.max(0), strict=False)
+        shown = ", ".join(f"{name} from {low:.4g} to {high:.4g}" for name, low, high in ranges)
+        return f"The model's answers for {len(images):,} images: {shown}."
+    answers = output_of(box, scores).group(scores)
     counts = pd.Series(answers).value_counts()
     shown = ", ".join(f"{box.classes_[at]}: {count:,}" for at, count in counts.head(20).sort_index().items())
     lines = [f"The model's classes for {len(images):,} images: {shown}{', …' * (len(counts) > 20)}."]
