@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from whybox.concepts.labels.reliability import margins, separation
@@ -90,13 +91,14 @@ def fit_donors(
     values: np.ndarray,
     codes: np.ndarray,
     crossed: np.ndarray,
+    setting: np.ndarray,
     free: np.ndarray,
     rng: np.random.Generator,
 ) -> Donors | None:
     """Return donors if the teacher misses the concept far more often in shifted rows than in real ones.
 
-    `codes` and `crossed` are this concept's labels and cross-fitted logits. `shifted(rows, like)`
-    moves rows to the concepts of the rows `like`.
+    `codes` and `crossed` are this concept's labels and cross-fitted logits, and `setting` holds the other
+    concepts and the context. `shifted(rows, like)` moves rows to the concepts of the rows `like`.
     """
     pools = [rng.permutation(np.flatnonzero(codes == value)) for value in np.unique(codes[codes >= 0])]
     if len(pools) < 2:
@@ -112,7 +114,7 @@ def fit_donors(
     bars = np.zeros(crossed.shape[1])
     bars[codes[[pool[0] for pool in pools]]] = [np.quantile(each, TYPICAL) for each in real]
     givers = np.concatenate([np.resize(pool, TRIAL_ROWS) for pool in pools])
-    takers = np.concatenate([rng.choice(np.setdiff1d(known, pool), TRIAL_ROWS) for pool in pools])
+    takers = np.concatenate([_matched(np.resize(pool, TRIAL_ROWS), codes, setting, rng) for pool in pools])
 
     def success(rows: np.ndarray) -> np.ndarray:
         found = margins(read(rows)[:, concept], codes[givers])
@@ -146,3 +148,12 @@ def _needed(
         else:
             mixed, reached = tried, found
     return needed
+
+
+def _matched(
+    rows: np.ndarray, codes: np.ndarray, setting: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Match each row with one that has another value, and similar other concepts and context."""
+    others = rng.permutation(np.flatnonzero((codes != codes[rows[0]]) & (codes >= 0)))[:2000]
+    distance = cdist(setting[rows], setting[others], "sqeuclidean") if setting.shape[1] else 0
+    return others[np.argmin(distance + 0.5 * rng.random((len(rows), len(others))), axis=1)]

@@ -9,7 +9,7 @@ import numpy as np
 from whybox.concepts.labels.donors import Donors, fit_donors
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.shifts import Shifts, fit_shifts
-from whybox.maths.additive import Sample
+from whybox.maths.additive import Sample, one_hot
 from whybox.maths.hashing import row_keys
 from whybox.modalities.features import DATE_PARTS
 from whybox.modalities.table import Rows
@@ -97,19 +97,20 @@ def fit_table_edits(
     shifts = fit_shifts(table, values, sample, sizes, free, evidence)
     # A category too rare to have a code cannot be written, so no donor may offer one.
     values = np.where((table.trait("kind") == "category") & (values < 0), np.nan, values)
-    filled, covariates, found = sample.codes, sample.context, []
+    filled, covariates, found = sample.codes[: len(labels)], sample.context[: len(labels)], []
 
     def shifted(at: np.ndarray, like: np.ndarray) -> np.ndarray:
         return shifts.apply(table, values[at], filled[at], filled[like], covariates[at], row_keys(values[at]))
 
     for k in np.flatnonzero(evidence).tolist():
+        setting = np.hstack([one_hot(np.delete(filled, k, axis=1), np.delete(sizes, k)), covariates])
         own = labels[:, k], crossed[:, k]
-        found.append(fit_donors(k, concepts.logits, shifted, values, *own, free, rng))
+        found.append(fit_donors(k, concepts.logits, shifted, values, *own, setting, free, rng))
     return TableEdits(shifts, [each for each in found if each is not None])
 
 
 def _evidence(labels: np.ndarray, sample: Sample, concept: int) -> float:
     """Rows outside the commonest value are what informs a contrast: the share of them that is labelled."""
     real = np.bincount(labels[labels >= 0], minlength=1)
-    filled = np.bincount(sample.codes[:, concept])
+    filled = np.bincount(sample.codes[: len(labels), concept])
     return min((real.sum() - real.max()) / max(filled.sum() - filled.max(), 1), 1.0)

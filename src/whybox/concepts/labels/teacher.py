@@ -56,8 +56,14 @@ def fit_teacher(
     `hidden` gives, for a concept that is itself a column, the features that it may not be read from.
     """
     labelled = np.flatnonzero((codes >= 0).any(axis=1))
-    # Sorted by label, so that each fold gets its share of each value.
-    labelled = labelled[np.lexsort([torch.rand(len(labelled)).numpy(), *codes[labelled].T])]
+    # Sorted by the rarest labels, so that each fold gets its share of them.
+    rarity = np.argsort(
+        [
+            -np.unique(column[column >= 0], return_counts=True)[1].min(initial=len(column))
+            for column in codes.T
+        ]
+    )
+    labelled = labelled[np.lexsort([torch.rand(len(labelled)).numpy(), *codes[labelled][:, rarity].T])]
     x, y, w, folds = design[labelled], codes[labelled], weights[labelled], np.arange(len(labelled)) % FOLDS
     padding = (np.arange(sizes.max()) >= sizes[:, None]) * NO_SUCH_VALUE
     linear, crossed = np.zeros((x.shape[1] + 1, *padding.shape)), np.zeros((len(x), *padding.shape))
