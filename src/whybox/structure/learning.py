@@ -125,7 +125,8 @@ def _learn(
         codes = codes[np.random.default_rng(seed).integers(len(codes), size=len(codes))]
     # Given its copy a concept is constant, and would seem independent of every other. So copies sit out.
     marks = copies.copy()
-    varied = np.flatnonzero(~copies.any(axis=0) & [len(np.unique(each[each >= 0])) > 1 for each in codes.T])
+    varies = np.array([len(np.unique(column[column >= 0])) > 1 for column in codes.T])
+    varied = np.flatnonzero(varies & ~copies.any(axis=0))
     if len(varied) > 1:
         block = np.ix_(varied, varied)
         codes, known = codes[:, varied], Knowledge(knowledge.required[block], knowledge.forbidden[block])
