@@ -47,16 +47,21 @@ def test_intervals_hold_the_truth_about_nine_times_in_ten():
     truth = [0.3 * middle + 0.7 * high - 0.8 * low - 0.2 * expit(0.5), 3 / 8 * middle + 5 / 8 * high]
     bounds = []
     for seed in range(60):
-        rows = storms(600, seed)[1]
+        rows = storms(600, seed)[1].assign(wind=np.random.default_rng(seed).random(600))
         scored = expit(rows["rain"] + 2 * rows["flood"] - 1.5)
         scm = wb.ConceptSCM(graph=[("rain", "flood")], random_state=seed)
-        scm.fit(rows[:300], list(rows), scores=scored[:300])
+        scm.fit(rows[:300], ["rain", "flood"], scores=scored[:300])
         X, scores = rows[300:], scored[300:]
-        mean = scm.effects(X, scores=scores).query("concept == 'rain' and kind == 'total'").iloc[-1]
-        calm = X.index[X.sum(axis=1) == 0][:1]
+        mean, own = (
+            scm.effects(rows[part], scores=scored[part])
+            .query("concept == 'rain' and kind == 'total'")
+            .iloc[-1]
+            for part in (slice(300, None), slice(300))
+        )
+        calm = X.index[X["rain"] + X["flood"] == 0][:1]
         row = scm.what_if(X.loc[calm], {"rain": 1}, scores=scores[calm])
-        bounds.append([[mean["lower"], row.lower[0, 1]], [mean["upper"], row.upper[0, 1]]])
-    lower, upper = np.moveaxis(bounds, 1, 0)
+        bounds.append([[own[end], mean[end], getattr(row, end)[0, 1]] for end in ("lower", "upper")])
+    (lower, upper), truth = np.moveaxis(bounds, 1, 0), [truth[0], *truth]
     assert ((lower <= truth) & (truth <= upper)).mean(axis=0).min() > 0.8
     # Half as wide, they must miss often: wide intervals would pass the first check, and say nothing.
     assert (np.abs((lower + upper) / 2 - truth) <= (upper - lower) / 4).mean(axis=0).max() < 0.8

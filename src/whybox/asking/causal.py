@@ -42,6 +42,7 @@ class Contrast(NamedTuple):
 
     concept: int
     effect: np.ndarray
+    sampling: np.ndarray  # the squared half-width of its interval from the choice of inputs alone
     weights: np.ndarray  # of the query's inputs; they sum to 1
     missed: float  # the share of edits that did not show their concept
     on_model: bool

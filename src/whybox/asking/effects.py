@@ -58,7 +58,16 @@ def _estimate(
     sampling = NORMAL_QUANTILE**2 * np.maximum(square - effect**2, 0) / max(1 / np.sum(weights**2) - 1, 1)
     edits = len(engine.causal.kinds) * max(engine.concepts.sizes[concept] - 1, 1) * np.count_nonzero(weights)
     fitting, below, above = engine.world.doubt(
-        Contrast(concept, effect, weights, sum(missed) / edits, on_model, scale, lambda *a: moments(*a)[0])
+        Contrast(
+            concept,
+            effect,
+            sampling,
+            weights,
+            sum(missed) / edits,
+            on_model,
+            scale,
+            lambda *a: moments(*a)[0],
+        )
     )
     width = np.sqrt(sampling + fitting)
     return np.stack([effect, effect + below - width, effect + above + width])

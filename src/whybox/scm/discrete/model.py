@@ -11,7 +11,7 @@ from whybox.asking.query import Query
 from whybox.concepts.labels.teacher import Teacher
 from whybox.graph import rivals
 from whybox.maths.branches import branches_of, first_of
-from whybox.maths.hashing import distinct
+from whybox.maths.hashing import distinct, mix, row_keys
 from whybox.maths.softmax import softmax
 from whybox.outputs import Output, unscaled
 from whybox.scm.discrete.equations import Equations, fit_equations
@@ -19,6 +19,7 @@ from whybox.scm.protocol import Lesson, StructuralModel
 from whybox.tags import stored
 
 MOST_RIVALS = 6
+ROWS_RECOGNISED = 500
 ROWS_FOR_SPREAD = 1000  # the bootstrap's spread needs fewer rows than the mean does
 
 
@@ -28,6 +29,8 @@ class DiscreteModel(StructuralModel):
     equations: Equations
     misread: np.ndarray  # the teacher's error rate on each concept
     title = "Unlike the published method, the default"
+    seen: np.ndarray | None = None  # hashes of some of the fit's rows
+    rows: int = 0
     arguments = ("context", "editor", "n_bootstraps")
 
     @classmethod
@@ -38,7 +41,8 @@ class DiscreteModel(StructuralModel):
         equations = fit_equations(
             graph, others, vocabulary.names, vocabulary.sizes, lesson.samples, shares, linked
         )
-        return cls(equations, lesson.misread)
+        seen = mix(row_keys(lesson.rows.train.values[:: len(scores) // ROWS_RECOGNISED + 1]))
+        return cls(equations, lesson.misread, seen, len(scores))
 
     def reached(self, concepts: np.ndarray) -> np.ndarray:
         return concepts @ self.equations.reach
@@ -56,13 +60,13 @@ class DiscreteModel(StructuralModel):
         return noise
 
     def abduct(self, query: Query, output: Output) -> Counterfactuals:
-        return _Abducted(query, output, self.equations, self.misread)
+        return _Abducted(query, output, self.equations, self)
 
 
 @dataclass(frozen=True)
 class _Abducted(Counterfactuals):
     equations: Equations
-    misread: np.ndarray
+    model: DiscreteModel
 
     @cached_property
     def base(self) -> np.ndarray:
@@ -92,12 +96,21 @@ class _Abducted(Counterfactuals):
         first, bootstraps, readings = np.split(found, [1, fits], axis=2)
         # A misread row is moved from the wrong place, and may be off by as much as the effect itself.
         predicted = contrast.weights @ (self.query.labels[:, contrast.concept] < 0)
-        reading = self.misread[contrast.concept] * predicted * contrast.effect
+        reading = self.model.misread[contrast.concept] * predicted * contrast.effect
         # As far as the edits fail, the black box may understate the effect that the equations see.
         missed = min(contrast.missed, 1) * (first - contrast.effect[:, :, None])
         gaps = np.concatenate([0 * first, readings - first, missed], axis=2)
-        spread = self.equations.quantile**2 * bootstraps.var(axis=2, ddof=1) + reading**2
+        fitting = self.equations.quantile**2 * bootstraps.var(axis=2, ddof=1)
+        spread = fitting + reading**2 + 2 * self._shared * np.sqrt(fitting * contrast.sampling)
         return spread, gaps.min(axis=2), gaps.max(axis=2)
+
+    @cached_property
+    def _shared(self) -> float:
+        """How far the fit's error and these rows' mean may be correlated, from the rows that both have."""
+        if self.model.seen is None:
+            return 0.0
+        common = np.isin(self.model.seen, self.query.keys).mean() * self.model.rows
+        return min(float(common / np.sqrt(self.model.rows * len(self.query))), 1.0)
 
     def _moved(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         return self.output.moved(self.before[row], self.base[row], shifts, self.query.scores is not None)
