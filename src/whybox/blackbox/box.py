@@ -1,7 +1,6 @@
 """A model, how to feed it, and how to read it."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Self
@@ -10,27 +9,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from whybox.blackbox.calling import as_trained, at_rest, failure, private
+from whybox.blackbox.caller import Caller, Fetch, rows_of, slices
+from whybox.blackbox.calling import at_rest
 from whybox.blackbox.declaration import ColumnType
 from whybox.blackbox.fingerprint import Fingerprint
-from whybox.blackbox.first_answers import Again, check_decisions, resumed, settled
+from whybox.blackbox.first_answers import check_decisions, resumed, settled
 from whybox.blackbox.fronts import front_of
-from whybox.blackbox.outputs import KINDS, Expected, Output, check_numbers, collect, join, unwrap
+from whybox.blackbox.outputs import KINDS, Expected, unwrap
 from whybox.blackbox.preprocessing import Preprocessing
 from whybox.blackbox.reading import QUANTITY, Reading
-from whybox.data.frames import row_count, take
+from whybox.data.frames import row_count
 from whybox.data.image_format import ImageFormat
 from whybox.data.images import Images
 from whybox.errors import WhyboxError, check_count, unknown, warn
-from whybox.randomness import unseeded
 
 WORDS = {
     "quantity": "a quantity",
     "multilabel": "a probability for each label",
     "multilabel-logits": "a logit for each label",
 }
-TABLE_BATCH = 65_536
-IMAGE_BATCH_VALUES = 2**21  # 14 colour images of 224 × 224, whose activations in a ResNet-50 stay under 1 GB
 
 
 class BlackBox:
@@ -60,8 +57,8 @@ class BlackBox:
         if output_kind not in (None, *KINDS):
             raise unknown("output_kind", output_kind, KINDS)
         self.model = model
-        self._front = front_of(model)
-        self._declared = self._front.declared
+        front = front_of(model)
+        self._declared = front.declared
         single = KINDS.get(output_kind or self._declared.kind or "", "classes") != "classes"
         self.classes = None if classes is None else _class_list(classes, 1 if single else 2)
         self.output_kind = output_kind
@@ -69,8 +66,8 @@ class BlackBox:
         self.preprocessing = Preprocessing.checked(resize, scale, mean, std, layout, channels)
         self.queries = 0
         self.columns = self._declared.columns
-        self._prepare = replace(self.preprocessing, **self._declared.image_form | self.preprocessing.settings)
-        self._prepares = bool(self._prepare.settings)
+        steps = replace(self.preprocessing, **self._declared.image_form | self.preprocessing.settings)
+        self._caller = Caller(model, front, steps if steps.settings else None)
         self._reading: Reading | None = None
         self._fingerprint: Fingerprint | None = None
         self._previewed: tuple[Images, np.ndarray] | None = None
@@ -93,12 +90,8 @@ class BlackBox:
 
     @property
     def classes_(self) -> np.ndarray:
-        kind, classes = self._expected
-        classes = (
-            self._reading.classes
-            if self._reading
-            else self.classes or ([QUANTITY] if kind == "quantity" else classes)
-        )
+        own = [QUANTITY] if self.answers_with == "quantity" else self._declared.classes
+        classes = self._reading.classes if self._reading else self.classes or own
         if classes is None:
             raise AttributeError("The classes are known once the model has been asked.")
         return np.array(classes, dtype=object if len(set(map(type, classes))) > 1 else None)
@@ -146,7 +139,7 @@ class BlackBox:
         if isinstance(X, Images):
             return self._ask_images(X)
         shape = getattr(X, "shape", None) or (row_count(X),)
-        answers = self._ask(partial(_rows, X), shape[0], self._rows_a_batch(shape))
+        answers = self._ask(partial(rows_of, X), shape)
         if self._fingerprint is None and len(answers):
             self._fingerprint = Fingerprint.of(X, answers)
         return answers
@@ -168,7 +161,7 @@ class BlackBox:
         if not self.differentiable or self._reading is None:
             raise WhyboxError(f"Expected a torch module, which has gradients, got {self._declared.name}.")
         with at_rest(self.model, frozen=True):
-            output = unwrap(self._answer(self._front, format.spread(pixels)), self._expected)[0]
+            output = unwrap(self._caller.answer(self._caller.front, format.spread(pixels)), self._expected)[0]
         self.queries += len(pixels)
         values = output.reshape(len(pixels), -1).to(pixels)
         if self.answers_with != "classes":
@@ -209,80 +202,41 @@ class BlackBox:
         if gap := fingerprint.gap(answers, self.answers_with == "quantity"):
             warn(f"This model answers differently from the run's model, by up to {gap:.3f}. {advice}")
         elif self._reading:
-            check_decisions(
-                self._reading, answers, self._again(partial(_rows, fingerprint.inputs), len(answers))
+            again = self._caller.again(
+                partial(rows_of, fingerprint.inputs), self.batch_size or len(answers), self._expected
             )
+            check_decisions(self._reading, answers, again)
 
     def _ask_images(self, images: Images) -> np.ndarray:
         if self._previewed and self._previewed[0].store is images.store:
             answers, self._previewed = self._previewed[1][images.rows], None
             self.queries += len(images)
         else:
-            size = self._rows_a_batch((0, *images.format.shape))
-            answers = self._ask(images.for_model, len(images), size)
+            answers = self._ask(images.for_model, (len(images), *images.format.shape))
         if self._fingerprint is None and len(images):
             kept = Fingerprint.positions(answers, int(np.prod(images.format.shape)))
             self._fingerprint = Fingerprint(images.for_model(kept), answers[kept])
         return answers
 
-    def _rows_a_batch(self, shape: Sequence[int]) -> int:
-        if self.batch_size or len(shape) < 3:
-            return self.batch_size or TABLE_BATCH
-        values = max(math.prod(shape[1:]), 3 * math.prod(self._prepare.resize or [0]), 1)
-        return int(np.clip(IMAGE_BATCH_VALUES // values, 1, 512))
-
-    def _answer(self, call: Callable[[Any], Any], batch: Any) -> Any:
-        batch = as_trained(self._prepare(batch) if self._prepares else private(batch), self._declared)
-        try:
-            with unseeded():
-                return call(batch)
-        except WhyboxError:
-            raise
-        except Exception as error:
-            raise failure(error, batch) from error
-
-    def _outputs(self, call: Callable[[Any], Any], batches: Iterable[Any], counted: bool = False) -> Output:
-        outputs = []
-        with torch.no_grad(), at_rest(self.model):
-            for batch in batches:
-                rows = row_count(batch)
-                outputs.append(collect(self._answer(call, batch), rows, self._expected))
-                check_numbers(outputs[-1].values)
-                self.queries += rows * counted
-        return join(outputs)
-
-    def _again(self, fetch: Callable[[Any], Any], size: int) -> Again:
-        def ask(call: Callable[[Any], Any], rows: np.ndarray) -> Output:
-            return self._outputs(call, (fetch(rows[at : at + size]) for at in range(0, len(rows), size)))
-
-        decide = self._front.decide
-        return Again(partial(ask, self._front), partial(ask, decide) if decide else None)
-
-    def _ask(self, fetch: Callable[[Any], Any], count: int, size: int) -> np.ndarray:
-        """The answers on `count` inputs, of which `fetch` gives those at a slice or at positions."""
-        if not count:
+    def _ask(self, fetch: Fetch, shape: Sequence[int]) -> np.ndarray:
+        if not shape[0]:
             if not hasattr(self, "classes_"):
                 raise WhyboxError("Expected at least one input, got none.")
             return np.zeros((0, len(self.classes_)))
-        call = (self.hard_labels and self._front.decide) or self._front
-        output = self._outputs(
-            call, (fetch(slice(at, at + size)) for at in range(0, count, size)), counted=True
-        )
+        caller, size = self._caller, self.batch_size or self._caller.rows_a_batch(shape)
+        call = (self.hard_labels and caller.front.decide) or caller.front
+        output = caller.outputs(call, self._counted(fetch, shape[0], size), self._expected)
         if self._reading is None:
+            again, is_module = caller.again(fetch, size, self._expected), isinstance(self.model, nn.Module)
             self._reading, output = settled(
-                output,
-                self._again(fetch, size),
-                self._declared,
-                self.output_kind,
-                self.classes,
-                isinstance(self.model, nn.Module),
+                output, again, self._declared, self.output_kind, self.classes, is_module
             )
         return self._reading.probabilities(output)
 
-
-def _rows(X: Any, rows: np.ndarray | slice) -> Any:
-    whole = isinstance(rows, slice) and rows.start == 0 and rows.stop >= row_count(X)
-    return X if whole else take(X, rows)
+    def _counted(self, fetch: Fetch, count: int, size: int) -> Iterator[Any]:
+        for part in slices(count, size):
+            yield fetch(part)
+            self.queries += part.stop - part.start
 
 
 def _class_list(classes: Any, least: int) -> list[Any]:
