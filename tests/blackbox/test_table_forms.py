@@ -124,6 +124,16 @@ def test_columns_of_any_name_are_matched_and_can_be_concepts(fit, names):
     np.testing.assert_allclose(result.after, model.predict_proba(edited))
 
 
+def test_an_arrow_table_may_order_categories_that_the_fit_did_not(fit):
+    rows = X.assign(term=pd.Categorical(12 + 24 * Y))
+
+    def model(batch):
+        return pair(np.asarray(batch["debt"]) + np.asarray(batch["term"]) / 36)
+
+    later = pyarrow.Table.from_pandas(rows.assign(term=rows["term"].cat.as_ordered()))
+    assert_own_answers(fit(model, rows), later, model)
+
+
 def test_one_row_as_a_series_has_the_fits_dtypes_and_its_own_label(fit):
     for rows in (X.assign(count=Y), X.assign(count=Y, home=pd.Categorical(Y.map({0: "own", 1: "rent"})))):
 

@@ -88,7 +88,7 @@ def like(frame: pd.DataFrame, X: Any) -> Any:
         return converted.cast({name: X.schema[name] for name in converted.columns if name in X.schema})
     if is_frame(X):
         arrow = sys.modules["pyarrow"]
-        schema = arrow.schema([X.schema.field(name) for name in frame.columns])
+        schema = arrow.schema([_field(X.schema.field(name), column) for name, column in frame.items()])
         return arrow.Table.from_pandas(frame, schema, preserve_index=False)
     if isinstance(X, Mapping):
         return gathered(frame, X)
@@ -141,6 +141,14 @@ def _dense(X: Any) -> np.ndarray:
             "Pass fewer rows at a time, or an encoder= that gives fewer features."
         )
     return X.toarray()
+
+
+def _field(field: Any, column: pd.Series) -> Any:
+    """An Arrow field that takes `column`, whose categories may be ordered in the fit and not in the table."""
+    arrow, own = sys.modules["pyarrow"], field.type
+    if not arrow.types.is_dictionary(own) or not isinstance(column.dtype, pd.CategoricalDtype):
+        return field
+    return field.with_type(arrow.dictionary(own.index_type, own.value_type, bool(column.dtype.ordered)))
 
 
 def _from_polars(column: Any) -> Any:
