@@ -17,6 +17,7 @@ from whybox.errors import WhyboxError
 # skops leaves these to the caller: they hold arrays and no code, but it does not check their indices.
 SKOPS_ARRAYS = {
     "numpy.dtype",
+    "sklearn.compose._column_transformer._RemainderColsList",  # a list, in scikit-learn 1.6
     "sklearn.tree._tree.Tree",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
 }
