@@ -6,8 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from whybox.data.arrow_dtypes import with_arrow, without_arrow
+from whybox.data.named_arrays import gathered, spread
 from whybox.errors import WhyboxError
+
+MOST_SPARSE_CELLS = 2**27  # 1 GB once dense
 
 
 def library_of(X: Any) -> str:
@@ -20,8 +25,35 @@ def is_frame(X: Any) -> bool:
     return (library_of(X), type(X).__name__) in (("polars", "DataFrame"), ("pyarrow", "Table"))
 
 
+def has_names(X: Any) -> bool:
+    """Whether its columns have names: it is a frame, or a dict of arrays."""
+    return is_frame(X) or isinstance(X, Mapping)
+
+
+def holds_objects(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind in "OU"
+
+
+def row_count(X: Any) -> int:
+    """The number of inputs of any kind. That is not the `len` of a dict of arrays or a sparse matrix."""
+    if not isinstance(X, Mapping):
+        return X.shape[0] if getattr(X, "shape", None) else len(X)
+    counts = {
+        name: None
+        if isinstance(each, str) or not hasattr(each, "__len__") or getattr(each, "ndim", 1) == 0
+        else row_count(each)
+        for name, each in X.items()
+    }
+    if len(found := set(counts.values())) != 1 or (count := found.pop()) is None:
+        raise WhyboxError(
+            f"Expected a dict of arrays with a row for each input, got the lengths {counts}. "
+            "Pass a single record as pd.DataFrame([record])."
+        )
+    return count
+
+
 def to_pandas(X: Any) -> pd.DataFrame:
-    """A pandas, Polars or Arrow frame, or a two-dimensional array, tensor or list, as a pandas frame."""
+    """A frame of any library, a dict of arrays, or a matrix (dense, sparse, a tensor, lists) as a frame."""
     if isinstance(X, pd.DataFrame):
         frame = X
     elif is_frame(X) and library_of(X) == "polars":
@@ -29,9 +61,11 @@ def to_pandas(X: Any) -> pd.DataFrame:
         frame = pd.DataFrame({column.name: _from_polars(column) for column in X.get_columns()})
     elif is_frame(X):
         frame = X.to_pandas()
+    elif isinstance(X, Mapping):
+        row_count(X)  # checks that the arrays are of one length
+        frame = spread(X)
     else:
-        if isinstance(X, Mapping):
-            raise WhyboxError("Expected a table, got a dict. Pass a pandas frame made from it.")
+        X = _dense(X) if sparse.issparse(X) else X
         values = X.detach().cpu().numpy() if hasattr(X, "detach") else np.asarray(X)
         if values.ndim != 2:
             got = f"{type(X).__name__} of shape {values.shape}"
@@ -42,13 +76,13 @@ def to_pandas(X: Any) -> pd.DataFrame:
         raise WhyboxError(
             f"Two columns are named {twice!r}. Columns are matched by name: rename or drop one."
         )
-    return frame
+    return without_arrow(frame) if frame is X else frame
 
 
 def like(frame: pd.DataFrame, X: Any) -> Any:
     """`frame` in the type of `X`. Outside pandas, columns also take the dtypes of `X`."""
     if isinstance(X, pd.DataFrame):
-        return frame
+        return with_arrow(frame, X)
     if is_frame(X) and library_of(X) == "polars":
         converted = like_library(frame, "polars")
         return converted.cast({name: X.schema[name] for name in converted.columns if name in X.schema})
@@ -56,6 +90,10 @@ def like(frame: pd.DataFrame, X: Any) -> Any:
         arrow = sys.modules["pyarrow"]
         schema = arrow.schema([X.schema.field(name) for name in frame.columns])
         return arrow.Table.from_pandas(frame, schema, preserve_index=False)
+    if isinstance(X, Mapping):
+        return gathered(frame, X)
+    if sparse.issparse(X):
+        return type(X)(frame.to_numpy(dtype=X.dtype))
     if hasattr(X, "new_tensor"):
         return X.new_tensor(frame.to_numpy())
     return frame.to_numpy(dtype=X.dtype) if isinstance(X, np.ndarray) else frame.to_numpy().tolist()
@@ -75,11 +113,34 @@ def take(X: Any, rows: np.ndarray | slice) -> Any:
     """Rows of any kind of input, by position, in its own type."""
     if hasattr(X, "iloc"):
         return X.iloc[rows]
+    if isinstance(X, Mapping):
+        return {name: take(each, rows) for name, each in X.items()}
+    if sparse.issparse(X):
+        return X.tocsr()[rows].asformat(X.format)
     if library_of(X) == "pyarrow" and not isinstance(rows, slice):
         return X.take(rows)
     if isinstance(rows, slice) or hasattr(X, "shape"):
         return X[rows]
     return [X[row] for row in rows]
+
+
+def with_stored_zeros(edited: Any, real: Any) -> Any:
+    """Sparse `edited` rows with the zeros that the `real` ones store, since XGBoost tells 0 from absent."""
+    new, old = edited.tocoo(), real.tocoo()
+    zero = old.data == 0
+    data, rows, columns = (
+        np.concatenate([getattr(new, part), getattr(old, part)[zero]]) for part in ("data", "row", "col")
+    )
+    return type(edited)(sparse.coo_array((data, (rows, columns)), shape=new.shape).tocsr())
+
+
+def _dense(X: Any) -> np.ndarray:
+    if np.prod(X.shape) > MOST_SPARSE_CELLS:
+        raise WhyboxError(
+            f"Expected a sparse matrix of at most {MOST_SPARSE_CELLS:,} cells, got the shape {X.shape}. "
+            "Pass fewer rows at a time, or an encoder= that gives fewer features."
+        )
+    return X.toarray()
 
 
 def _from_polars(column: Any) -> Any:

@@ -16,7 +16,7 @@ from whybox.concepts.labels.reliability import doubts, is_selected, without_scar
 from whybox.concepts.labels.teacher import Teacher, fit_teacher
 from whybox.errors import warn
 from whybox.maths.additive import Sample
-from whybox.metrics.independence import denied_independence
+from whybox.metrics.independence import denied_independences
 from whybox.metrics.scores import r_squared
 from whybox.protocols import Editor
 from whybox.scm.discrete.outcome import fit_outcome
@@ -43,7 +43,9 @@ def fit(
         vocabulary.position(name)
     graph, places = given_graph(settings.graph, names), editor_places(editor, names)
     exact = np.isin(np.arange(len(names)), [each.concept for each in data.columns])
-    selected = not exact.all() and is_selected(train.labels[:, ~exact], train.scores)
+    selected = not exact.all() and is_selected(
+        train.labels[:, ~exact], np.hstack([train.scores, -train.scores])
+    )
     exact |= (np.array(places) >= 0) & hasattr(editor, "transform")
     _say(settings, "Learning to read the concepts")
     teacher, crossed = _taught(data, selected, device_from(settings.device), rng)
@@ -66,6 +68,7 @@ def fit(
     if data.encoding.own_columns and editor is None:
         concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
         edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], data.context, rng)
+    denied = [] if selected else denied_independences(graph, names, train.labels, train.context)
     fitted = NamedFit(
         modality=data.modality,
         output=data.output,
@@ -88,7 +91,8 @@ def fit(
         reasons=reasons,
         selected=selected,
         completeness=np.nan,
-        denied=(0.0, 0, 0) if selected else denied_independence(graph, names, train.labels, train.context),
+        denied=denied[0] if denied else (0.0, 0, 0),
+        also_denied=denied[1:],
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
     )
@@ -121,8 +125,7 @@ def _filled(
     data: TrainingRows, crossed: np.ndarray, selected: bool, bootstraps: int, rng: np.random.Generator
 ) -> list[Sample]:
     train = data.train
-    # Labels on alerts say nothing of how they vary with the score among the other rows.
-    linked = data.output.link(train.scores)[:, 1 : 1 if selected else 9]
+    linked = data.output.link(train.scores)[:, int(data.output.exclusive) :][:, :8]
     extra = (linked - linked.mean(axis=0)) / (linked.std(axis=0) + 1e-9)
     imputer = Imputer(train.labels, data.vocabulary.sizes, crossed, extra, selected)
     return samples_of(imputer, train.context, train.weights, bootstraps, rng)
@@ -130,21 +133,22 @@ def _filled(
 
 def _flows(fitted: NamedFit, model: Model | None, data: TrainingRows, sample: Sample) -> np.ndarray:
     train = data.train
-    rows = representative(
-        train.scores, sample.codes[: len(train.scores)], train.weights, data.modality.sample
-    )
+    rows = representative(train.scores, sample.codes, train.weights, data.modality.sample)
     query = fitted.query(train.inputs.take(rows), train.labels[rows], train.scores[rows])
     return own_flows(fitted.engine(query, model), np.arange(len(rows)), sample.codes, sample.weights)
 
 
 def _completeness(fitted: NamedFit, data: TrainingRows, sample: Sample) -> float:
-    """R² of the held-out rows' linked scores, from their concepts alone."""
+    """R² of the held-out rows' linked scores from their concepts, less all that the context explains."""
     held, sizes, link = data.held, data.vocabulary.sizes, data.output.link
     read = fitted.causal.logits(fitted.teacher, held.design, held.scores).argmax(axis=2)
-    alone = replace(sample, context=sample.context[:, :0])
-    plain = fit_outcome(list(range(len(sizes))), sizes, [alone], link(data.train.scores))
-    predicted = plain(np.where(held.labels >= 0, held.labels, read), held.context[:, :0])[:, 0]
-    return r_squared(predicted, link(held.scores), held.weights)
+
+    def explained(concepts: list[int]) -> float:
+        outcome = fit_outcome(concepts, sizes, [sample], link(data.train.scores))
+        predicted = outcome(np.where(held.labels >= 0, held.labels, read), held.context)[:, 0]
+        return r_squared(predicted, link(held.scores), held.weights)
+
+    return explained(list(range(len(sizes)))) - (max(explained([]), 0) if data.context else 0)
 
 
 def _reference(values: list[object], sample: Sample, concept: int) -> int:
