@@ -88,7 +88,7 @@ def test_a_fit_that_fails_midway_resumes_to_the_same_result(tmp_path, capsys):
     whole = Counting()
     unbroken = fit(whole, steps=260)
     with pytest.raises(wb.WhyboxError, match="went away"):
-        fit(Counting(whole.rows - 900), steps=260, checkpoint=tmp_path / "fit")
+        fit(Counting(whole.rows - 700), steps=260, checkpoint=tmp_path / "fit")
     rest = Counting()
     resumed = fit(rest, steps=260, checkpoint=tmp_path / "fit", verbose=True)
     np.testing.assert_array_equal(edits(resumed), edits(unbroken))
