@@ -51,7 +51,6 @@ def train(
     validate: Callable[[], float] | None = None,
     every: int = 100,
     patience: int = 15,
-    horizon: Callable[[int], int] | None = None,
     title: str | None = None,
     checkpoint: Checkpoint | None = None,
     large: bool = False,
@@ -59,8 +58,8 @@ def train(
     """Minimise `loss(step)` with Adam, leave `module` in eval mode, and return the steps taken.
 
     `decay` lowers the rate linearly over the last third. `validate` returns a held-out loss each `every`
-    steps: training stops after `patience` checks without a gain, and the best weights are kept. `horizon`
-    is given each step's number, and may bring the last step forward. `title` turns on progress. A resumed fit
+    steps: training stops after `patience` checks without a gain, and the best weights are kept.
+    `title` turns on progress. A resumed fit
     equals an unbroken one if it is `seeded`, and `loss` keeps its state in the module's buffers.
 
     Only a `large` module gets all of torch's threads. A small one's steps are so short that its threads
@@ -71,11 +70,11 @@ def train(
     done, best = _resume(checkpoint, module, optimiser) if checkpoint else (0, _Best())
     count = torch.get_num_threads() if large else 1
     with torch.enable_grad(), threads(count), _without_denormals(), progress(title, steps, done) as advance:
-        while done < (end := horizon(done) if horizon else steps):
+        while done < steps:
             if validate and done - best.step >= patience * every:
                 break
             module.train()
-            optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (end - done) / steps) if decay else 1.0)
+            optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (steps - done) / steps) if decay else 1.0)
             optimiser.zero_grad()
             value = loss(done)
             if not torch.isfinite(value):
@@ -94,7 +93,7 @@ def train(
                     held_out = validate()
                 if held_out < best.loss:
                     best = _Best(held_out, done, deepcopy(module.state_dict()))
-            if checkpoint and (done % checkpoint.every == 0 or done == end):
+            if checkpoint and (done % checkpoint.every == 0 or done == steps):
                 _save(checkpoint, module, optimiser, done, best)
     if best.weights:
         module.load_state_dict(best.weights)
