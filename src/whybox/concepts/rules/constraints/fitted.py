@@ -1,0 +1,127 @@
+"""A table's constraints, ready to judge rows and to mend them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from whybox.concepts.rules.cells import Cells
+from whybox.concepts.rules.constraints.formulas import Formula
+from whybox.concepts.rules.constraints.ties import Tie
+from whybox.concepts.rules.declared import Constraints
+from whybox.concepts.rules.language import Expression
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A rule that every row meets. An empty cell excuses a row, unless the rule tests for one."""
+
+    text: str
+
+    @cached_property
+    def expression(self) -> Expression:
+        return Expression(self.text)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.expression.columns
+
+    @property
+    def sentence(self) -> str:
+        return self.text
+
+    def holds(self, cells: Cells) -> np.ndarray:
+        met = self.expression.holds(cells)
+        if self.expression.tests_empty:
+            return met
+        return met | np.any([pd.isna(cells[name]) for name in self.columns], axis=0)
+
+
+Law = Formula | Tie | Requirement
+
+
+@dataclass(frozen=True)
+class FittedConstraints:
+    """All that binds the edits of one table. Columns go by their names as text."""
+
+    declared: Constraints = field(default_factory=Constraints)
+    formulas: list[Formula] = field(default_factory=list)  # each after those that it reads
+    ties: list[Tie] = field(default_factory=list)
+    requirements: list[Requirement] = field(default_factory=list)
+    detected: list[str] = field(default_factory=list)  # the sentences of those that were not declared
+
+    @property
+    def laws(self) -> list[Law]:
+        return [*self.formulas, *self.ties, *self.requirements]
+
+    @property
+    def sentences(self) -> list[str]:
+        """Each constraint in words, such as "share is amount / price"."""
+        return [law.sentence for law in self.laws]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that any constraint reads."""
+        return list(dict.fromkeys(name for law in self.laws for name in law.columns))
+
+    def sources(self, columns: Iterable[str]) -> list[str]:
+        """These columns, with each derived one replaced by those that it comes from."""
+        formulas = {each.column: each.expression.columns for each in self.formulas}
+        found = (self.sources(formulas[name]) if name in formulas else [name] for name in columns)
+        return list(dict.fromkeys(name for names in found for name in names))
+
+    def blocks(self, columns: Iterable[str]) -> list[list[str]]:
+        """What must be set to move these columns: their sources, each with the columns tied to it."""
+        tied = {name: tuple(tie.columns) for tie in self.ties for name in tie.columns}
+        return [
+            list(each) for each in dict.fromkeys(tied.get(name, (name,)) for name in self.sources(columns))
+        ]
+
+    def reach(self, columns: Iterable[str]) -> list[str]:
+        """Every column that may change when these are moved: their blocks, and what is derived from those."""
+        found = [name for block in self.blocks(columns) for name in block]
+        for formula in self.formulas:
+            if not set(found).isdisjoint(formula.expression.columns):
+                found.append(formula.column)
+        return found
+
+    def holds(self, rows: pd.DataFrame, before: pd.DataFrame | None = None) -> np.ndarray:
+        """Whether each row keeps every constraint; or every one that it kept `before` it was edited."""
+        new = Cells.of(rows)
+        old = None if before is None else Cells.of(before, new)
+        return self.kept(new, old, self.columns)
+
+    def repair(self, rows: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+        """`rows` with tied and derived columns following the cells that differ from `before`, row by row.
+
+        A requirement has no follower, so a row may still break one: ask `holds`.
+        """
+        new = Cells.of(rows)
+        return self.follow(Cells.of(before, new), new).written(rows, self.columns)
+
+    def kept(self, new: Cells, old: Cells | None, moved: Iterable[str]) -> np.ndarray:
+        """`holds`, for the constraints that read any column in `moved`."""
+        moved, kept = set(moved), np.ones(new.size, dtype=bool)
+        for law in self.laws:
+            if not moved.isdisjoint(law.columns):
+                broken = np.flatnonzero(~law.holds(new))
+                kept[broken if old is None else broken[law.holds(old.take(broken))]] = False
+        return kept
+
+    def follow(self, old: Cells, new: Cells) -> Cells:
+        """`repair`, on cells."""
+        for tie in self.ties:
+            new = tie.follow(old, new)
+        return self.derive(old, new, self.columns)
+
+    def derive(self, old: Cells, new: Cells, moved: Iterable[str]) -> Cells:
+        """`new` with derived columns computed again where a cell of theirs, among `moved`, has changed."""
+        moved = set(moved)
+        for formula in self.formulas:
+            if touched := moved.intersection(formula.columns):
+                stale = new.differs(old, touched)
+                new = new.put({formula.column: np.where(stale, formula.compute(new), new[formula.column])})
+                moved.add(formula.column)
+        return new

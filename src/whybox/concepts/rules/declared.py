@@ -1,0 +1,98 @@
+"""What a user declares about a table: concepts, and the constraints that its rows keep."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from whybox.concepts.rules.language import Expression
+from whybox.errors import WhyboxError
+
+
+@dataclass(frozen=True)
+class Concept:
+    """A concept that lives in some columns of a table.
+
+    Args:
+        rule: When a row has the concept, such as `"amount / price > 0.9"`.
+        change: The columns that an edit may move; by default the rule's. Beside labels of the same name, it
+            says where they live. Alone, it makes the concept "these columns together push the score up".
+        reason: The wording for a person who has the concept.
+    """
+
+    rule: str | None = None
+    change: Sequence[str] | None = None
+    reason: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.rule is not None:
+            Expression(self.rule)
+        if self.change is not None:
+            object.__setattr__(self, "change", _names("change", self.change))
+            if not self.change:
+                raise WhyboxError(
+                    "Expected change to name at least one column. Leave it out for the rule's own."
+                )
+        if not isinstance(self.reason, str | None):
+            raise WhyboxError(f"Expected reason to be text, got {self.reason!r}.")
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """What makes a row possible, which binds every edit, and what advice may ask of a person.
+
+    Args:
+        derived: A formula for each column that is computed from others.
+        require: Rules that every row meets.
+        one_hot: Groups of 0/1 columns of which a row has one.
+        fixed: Columns that advice never moves.
+        only_up: Columns that advice never lowers.
+        only_down: Columns that advice never raises.
+        detect: Whether to keep, too, what else holds in every row of the table. Orderings are sought only
+            if `require` is empty.
+    """
+
+    derived: Mapping[str, str] = field(default_factory=dict)
+    require: Sequence[str] = ()
+    one_hot: Sequence[Sequence[str]] = ()
+    fixed: Sequence[str] = ()
+    only_up: Sequence[str] = ()
+    only_down: Sequence[str] = ()
+    detect: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.derived, Mapping | None):
+            raise WhyboxError(f"Expected derived to map columns to formulas, got {self.derived!r}.")
+        if not isinstance(self.detect, bool):
+            raise WhyboxError(f"Expected detect to be true or false, got {self.detect!r}.")
+        tidy = {name: _names(name, getattr(self, name)) for name in ("fixed", "only_up", "only_down")}
+        groups = [_names("a one_hot group", group) for group in _items("one_hot", self.one_hot)]
+        if any(len(group) < 2 for group in groups):
+            raise WhyboxError("Expected one_hot to list groups of two or more columns, as in [['a', 'b']].")
+        derived = {str(name): Expression(text).text for name, text in (self.derived or {}).items()}
+        require = [Expression(text).text for text in _items("require", self.require)]
+        for name, value in (tidy | {"one_hot": groups, "derived": derived, "require": require}).items():
+            object.__setattr__(self, name, value)
+
+
+def as_concepts(concepts: Mapping[Any, Any]) -> dict[str, Concept]:
+    """A user's mapping of names to rules or Concepts, with each rule as a Concept."""
+    found: dict[str, Concept] = {}
+    for name, concept in concepts.items():
+        if not isinstance(concept, str | Concept):
+            raise WhyboxError(f"Expected the concept {name!r} to be a rule or a Concept, got {concept!r}.")
+        if not str(name).strip() or str(name).strip() in found:
+            raise WhyboxError(f"Expected each concept to have a name of its own, got {name!r}.")
+        found[str(name).strip()] = Concept(concept) if isinstance(concept, str) else concept
+    return found
+
+
+def _items(name: str, given: Any) -> list[Any]:
+    if given is None or isinstance(given, str):
+        return [] if given is None else [given]
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        raise WhyboxError(f"Expected {name} to be a list, got {given!r}.")
+    return sorted(given, key=str) if isinstance(given, set | frozenset) else list(given)
+
+
+def _names(name: str, given: Any) -> list[str]:
+    return list(dict.fromkeys(str(each) for each in _items(name, given)))

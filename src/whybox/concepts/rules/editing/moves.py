@@ -1,0 +1,86 @@
+"""What is fitted for editing one concept: the columns that move, and the real rows that lend values."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from whybox.concepts.rules.cells import Cells
+from whybox.concepts.rules.constraints import FittedConstraints
+from whybox.concepts.rules.editing.neighbours import Likeness
+from whybox.concepts.rules.groups import Response
+from whybox.concepts.rules.language import Expression
+from whybox.errors import WhyboxError
+from whybox.maths.hashing import row_keys
+
+POOL = 256  # donors for each value
+MOST_OPTIONS = 100
+PROBE = 2000
+
+Condition = Expression | Response
+
+
+@dataclass(frozen=True)
+class Block:
+    """Columns that move as one. `options` are donors that show its values; none if it is continuous."""
+
+    columns: list[str]
+    options: np.ndarray
+
+    @classmethod
+    def of(cls, cells: Cells, columns: list[str], continuous: bool) -> "Block":
+        if continuous:
+            return cls(columns, np.zeros(0, dtype=int))
+        codes = np.column_stack([pd.factorize(cells[name])[0] for name in columns])
+        _, first, counts = np.unique(row_keys(codes), return_index=True, return_counts=True)
+        order = np.lexsort((first, -counts, (codes[first] < 0).any(axis=1)))
+        return cls(columns, first[order][:MOST_OPTIONS])
+
+    @property
+    def continuous(self) -> bool:
+        return not len(self.options)
+
+
+@dataclass(frozen=True)
+class Move:
+    condition: Condition
+    blocks: list[Block]
+    likeness: Likeness
+    pools: list[np.ndarray]  # the donors that lack the concept, and those that have it
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for block in self.blocks for name in block.columns]
+
+    @property
+    def together(self) -> bool:
+        """Whether several blocks take their values from one donor, as a group's do."""
+        return isinstance(self.condition, Response) and len(self.blocks) > 1
+
+    @property
+    def subsets(self) -> list[list[Block]]:
+        """The sets of blocks to try, smallest first."""
+        count = len(self.blocks)
+        sizes = {count} if self.together else {1, 2 if 2 < count < 5 else 1, count}
+        return [list(subset) for size in sorted(sizes) for subset in combinations(self.blocks, size)]
+
+
+def fit_move(
+    cells: Cells, names: list[str], condition: Condition, blocks: list[Block], constraints: FittedConstraints
+) -> Move:
+    """Donors are the first suitable rows of `cells`, which come in a scattered order."""
+    has, moved = condition.holds(cells), [name for block in blocks for name in block.columns]
+    reach = constraints.reach(moved)
+    if set(reach).isdisjoint(condition.columns):
+        raise WhyboxError(
+            f"no change of {moved} can alter its rule. Add one of {condition.columns} to change."
+        )
+    whole = constraints.kept(cells, None, reach)
+    if not condition.tests_empty:
+        for name in dict.fromkeys([*moved, *condition.columns]):
+            whole &= np.isfinite(cells[name]) if cells.kind(name).numeric else pd.notna(cells[name])
+    pools = [np.flatnonzero(rows & whole if (rows & whole).any() else rows)[:POOL] for rows in (~has, has)]
+    rows = np.union1d(np.arange(min(cells.size, PROBE)), np.concatenate(pools))
+    others, read = [name for name in names if name not in reach], constraints.sources(condition.columns)
+    return Move(condition, blocks, Likeness.of(cells.take(rows), others, moved, read, has[rows]), pools)

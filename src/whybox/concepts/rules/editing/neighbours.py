@@ -1,0 +1,64 @@
+"""Which real rows are like a given row, in the columns that go with those to be moved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from whybox.concepts.rules.cells import Cells
+from whybox.concepts.rules.ranks import Ranks
+
+MOST_COLUMNS = 8
+GRADES = 15  # ranks are whole numbers, so that a distance is exact and the same in any batch
+HEAVIEST = 8
+
+
+@dataclass(frozen=True)
+class Likeness:
+    ranks: list[Ranks]
+    weights: np.ndarray
+
+    @classmethod
+    def of(
+        cls, cells: Cells, others: list[str], moved: list[str], read: list[str], has: np.ndarray
+    ) -> "Likeness":
+        """Each of `others` weighs by its rank correlation with a `moved` column; most if the rule `read`s it."""
+        targets = np.array([Ranks.of(cells, name, has * 1.0)(cells) for name in moved])
+        ranks = [Ranks.of(cells, name, targets[0]) for name in others]
+        if not ranks:
+            return cls([], np.zeros(0))
+        with np.errstate(all="ignore"):
+            links = np.corrcoef([each(cells) for each in ranks], targets)[: len(ranks), len(ranks) :]
+        strength = np.where(np.isin(others, read), 1, np.nan_to_num(np.abs(links)).max(axis=1))
+        kept = np.argsort(-strength.round(6), kind="stable")[:MOST_COLUMNS]
+        return cls([ranks[at] for at in kept], np.ceil(HEAVIEST * strength[kept].round(6)))
+
+    @property
+    def columns(self) -> list[str]:
+        return [each.column for each in self.ranks]
+
+    def distances(self, rows: Cells, donors: Cells) -> np.ndarray:
+        """Weighted squared distances, rows × donors, less a constant for each row."""
+        mine, theirs = self._grades(rows), self._grades(donors)
+        return theirs**2 @ self.weights - 2 * (mine * self.weights) @ theirs.T
+
+    def _grades(self, cells: Cells) -> np.ndarray:
+        grades = [np.round(GRADES * each(cells)) for each in self.ranks]
+        return np.array(grades).reshape(len(grades), cells.size).T
+
+
+def nearest(distances: np.ndarray, count: int) -> np.ndarray:
+    """The `count` nearest donors of each row, nearest first, and the earlier of two that are as near."""
+    size = distances.shape[1]
+    keys = distances.astype(np.int64) * size + np.arange(size)
+    keys = np.partition(keys, count - 1, axis=1)[:, :count] if count < size else keys
+    return np.sort(keys, axis=1) % size
+
+
+def centrality(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For rows × candidates, how far each is from the median (or the mode) of those marked `among`."""
+    if values.dtype == object:
+        codes = pd.factorize(values.ravel())[0].reshape(values.shape)
+        return ((codes[:, :, None] != codes[:, None]) & among[:, None]).sum(axis=2)
+    others = np.where(among, values, np.nan)[:, None]
+    return np.abs((values[:, :, None] > others).sum(axis=2) - (values[:, :, None] < others).sum(axis=2))
