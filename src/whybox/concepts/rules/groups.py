@@ -70,9 +70,8 @@ def fit_response(
     )
     reach = constraints.reach(names)
     possible = constraints.kept(new, old, reach)
-    answers = np.full(len(before), np.nan)
-    answers[possible] = score(new.written(before, reach)[possible])
-    answers = answers.reshape(len(givers), len(hosts))
+    answers = np.full((len(givers), len(hosts)), np.nan)
+    answers[possible.reshape(answers.shape)] = score(new.written(before, reach)[possible])
     seen = ~np.isnan(answers).all(axis=1)
     given, push = given.take(np.flatnonzero(seen)), _row_effects(answers[seen])
     inside = [name for name in reach if set(constraints.sources([name])) <= set(names)]

@@ -126,7 +126,7 @@ def _covers(bounds: list[_Bound], count: int) -> Iterator[list[_Bound]]:
 
 
 def _texts(cover: list[_Bound], cells: Cells, inside: np.ndarray, value: bool) -> list[str]:
-    """The rule with the roundest thresholds. A negation is spelt out first, which empty cells may not allow."""
+    """The rule with the roundest thresholds. A negation is spelt out if empty cells allow that."""
     parts = [_condition(bound, cells, inside, np.zeros_like(inside)) for bound in cover]
     for at, bound in enumerate(cover):
         rest = [Expression(" ".join(part)).holds(cells) for part in parts[:at] + parts[at + 1 :]]

@@ -46,7 +46,9 @@ def find_formulas(cells: Cells, names: list[str], known: list[Formula]) -> list[
     for target in reversed(range(len(names))):
         if free[target] and (first := formula(target, free)):
             members = np.isin(names, first.columns)
-            turned = [formula(other, members) for other in np.flatnonzero(members) if other != target]
+            turned = [
+                formula(other, members) for other in np.flatnonzero(members).tolist() if other != target
+            ]
             found.append(max(filter(None, [first, *turned]), key=lambda each: _directness(each, probe)))
             free[names.index(found[-1].column)] = False
     return found[::-1]

@@ -4,7 +4,6 @@ A pattern counts if every row keeps it, and independent columns would hardly do 
 """
 
 import re
-from os.path import commonprefix
 
 import networkx as nx
 import numpy as np
@@ -118,9 +117,9 @@ def _one_hot_groups(cells: Cells, names: list[str], bar: float) -> list[list[str
             if not free[seed]:
                 continue
             group, apart = [seed], np.flatnonzero(free & (together[seed] == 0))
-            stems = {at: re.sub(r"[^\W_]*$", "", commonprefix([names[seed], names[at]])) for at in apart}
-            for at in sorted(apart, key=lambda at: (not stems[at], -counts[at])):
-                evident = covering or stems[at] or counts[at] * counts[group].sum() / cells.size > bar
+            kin = {at: _stem(names[at]) == _stem(names[seed]) != "" for at in apart}
+            for at in sorted(apart, key=lambda at: (not kin[at], -counts[at])):
+                evident = covering or kin[at] or counts[at] * counts[group].sum() / cells.size > bar
                 if evident and not together[at, group].any():
                     group.append(at)
             total = counts[group].sum()
@@ -129,6 +128,12 @@ def _one_hot_groups(cells: Cells, names: list[str], bar: float) -> list[list[str
                 groups.append([names[at] for at in sorted(group)])
                 free[group] = False
     return [group for group in groups if Tie.one_hot(cells, group).holds(cells).all()]
+
+
+def _stem(name: str) -> str:
+    """The "home_" of "home_rents", as encoders name a group's columns."""
+    found = re.match(r"(.*__)?.+?[_=:. ]", name)
+    return found[0] if found else ""
 
 
 def _is_dummy(values: np.ndarray) -> bool:

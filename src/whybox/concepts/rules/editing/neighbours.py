@@ -22,7 +22,7 @@ class Likeness:
     def of(
         cls, cells: Cells, others: list[str], moved: list[str], read: list[str], has: np.ndarray
     ) -> "Likeness":
-        """Each of `others` weighs by its rank correlation with a `moved` column; most if the rule `read`s it."""
+        """Each of `others` weighs by its rank correlation with a `moved` column, or most if it is `read`."""
         targets = np.array([Ranks.of(cells, name, has * 1.0)(cells) for name in moved])
         ranks = [Ranks.of(cells, name, targets[0]) for name in others]
         if not ranks:

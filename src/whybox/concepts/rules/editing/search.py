@@ -1,4 +1,4 @@
-"""The search for one concept's edit: typical values of similar rows first, then every value that could work."""
+"""The search for one concept's edit: typical values of similar rows, then every value that could work."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from whybox.concepts.rules.ranks import Ranks
 
 NEIGHBOURS = 15  # odd, so that their median is a real row's value
 ROUNDS = 3
-# An edit's faults, worst first: another concept lost, a derived column beyond the data's range, a block moved.
+# An edit's faults, worst first: another concept lost, a derived column out of its range, a block moved.
 LOST, BEYOND, MOVED = 1e6, 1e3, 1.0
 
 Values = Mapping[str, np.ndarray]
@@ -42,7 +42,7 @@ class Held:
 
 
 class Search:
-    """The best edit so far of each row, to which candidates are offered. No row's result depends on another's."""
+    """The best edit so far of each row, to which candidates are offered. No row affects another."""
 
     def __init__(self, material: Material, move: Move, rows: Cells, value: bool, held: list[Held]) -> None:
         self.material, self.move, self.rows, self.value, self.held = material, move, rows, value, held
@@ -52,7 +52,7 @@ class Search:
         self.best = {name: rows[name].copy() for name in move.columns}
 
     def run(self, similar: np.ndarray) -> dict[str, np.ndarray]:
-        """The moved columns' values, unchanged where no row is possible. `similar` ranks each row's donors."""
+        """The moved columns, unchanged where no row is possible. `similar` ranks each row's donors."""
         for subset in self.move.subsets:
             self._borrow(
                 np.flatnonzero(self.faults >= MOVED * (len(subset) + 1)), subset, similar[:, :NEIGHBOURS]
