@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells
+from whybox.modalities.table.cells import Cells
 
 FEW = 20  # a column with no more numbers than this takes only those that it has
 MOST_DECIMALS = 6

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
-from whybox.concepts.rules.cells import Cells, scattered
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.language import Term
 from whybox.concepts.rules.ranks import Ranks
+from whybox.modalities.table.cells import Cells, scattered
 
 ROWS, BACKGROUNDS = 1000, 12  # the model is asked about their product
 TREES, DEPTH, RATE = 50, 4, 0.25

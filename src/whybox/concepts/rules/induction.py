@@ -12,9 +12,9 @@ from itertools import combinations, permutations
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells, labels_of, scattered
 from whybox.concepts.rules.language import Expression
 from whybox.concepts.rules.parsing import quoted
+from whybox.modalities.table.cells import Cells, labels_of, scattered
 
 MOST_CONDITIONS = 3
 MOST_LISTED = 12  # categories in one condition

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells, Kind, microseconds
 from whybox.concepts.rules.parsing import ARITHMETIC, EMPTY_TESTS, FUNCTIONS, listed, operands, parse, refusal
 from whybox.errors import WhyboxError
+from whybox.modalities.table.cells import Cells, Kind, microseconds
 
 COMPARISONS = {
     ast.Eq: operator.eq,

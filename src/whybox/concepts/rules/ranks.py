@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells
+from whybox.modalities.table.cells import Cells
 
 KNOTS = 64
 MOST_LEVELS = 200

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whybox.concepts.rules.cells import Cells, scattered
 from whybox.concepts.rules.constraints.formulas import Formula
 from whybox.concepts.rules.parsing import FUNCTIONS, quoted
+from whybox.modalities.table.cells import Cells, scattered
 
 PROBE = 3000  # the rows among which each regression finds its own
 ROWS = 300

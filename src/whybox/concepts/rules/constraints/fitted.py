@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells
 from whybox.concepts.rules.constraints.formulas import Formula
 from whybox.concepts.rules.constraints.ties import Tie
 from whybox.concepts.rules.declared import Constraints
 from whybox.concepts.rules.language import Expression
+from whybox.modalities.table.cells import Cells
 
 
 @dataclass(frozen=True)

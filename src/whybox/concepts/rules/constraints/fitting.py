@@ -5,14 +5,14 @@ from graphlib import CycleError, TopologicalSorter
 
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells, labels_of
 from whybox.concepts.rules.constraints.arithmetic import find_formulas
 from whybox.concepts.rules.constraints.fitted import FittedConstraints, Law, Requirement
 from whybox.concepts.rules.constraints.formulas import Formula
-from whybox.concepts.rules.constraints.patterns import find_orderings, find_ties
+from whybox.concepts.rules.constraints.patterns import find_orderings, find_ties, narrowed
 from whybox.concepts.rules.constraints.ties import Tie
 from whybox.concepts.rules.declared import Constraints
 from whybox.errors import WhyboxError, absent, warn
+from whybox.modalities.table.cells import Cells, labels_of
 
 
 def fit_constraints(
@@ -31,11 +31,8 @@ def fit_constraints(
         _check_rows(law, cells)
     if declared.detect:
         names = [name for name in labels_of(frame) if cells.kind(name).name != "other"]
-        amounts = [
-            name
-            for name in names
-            if cells.kind(name).numeric and not cells.kind(name).categorical and name not in categorical
-        ]
+        plain = [name for name in names if name not in categorical and not cells.kind(name).categorical]
+        amounts = narrowed(cells, [name for name in plain if cells.kind(name).numeric])
         formulas += find_formulas(cells, [n for n in amounts if cells.kind(n).name != "date"], formulas)
         derived, grouped = {each.column for each in formulas}, {n for tie in ties for n in tie.columns}
         ties += find_ties(cells, [name for name in names if name not in derived | grouped])

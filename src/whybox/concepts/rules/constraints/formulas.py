@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from whybox.concepts.rules.cells import Cells
 from whybox.concepts.rules.domains import decimals
 from whybox.concepts.rules.language import Expression
+from whybox.modalities.table.cells import Cells
 
 RELATIVE = 1e-5  # what single precision, or a file with six significant digits, may lose
 

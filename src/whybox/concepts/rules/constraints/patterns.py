@@ -9,13 +9,21 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells, scattered
 from whybox.concepts.rules.constraints.ties import Tie, in_words
 from whybox.concepts.rules.parsing import quoted
+from whybox.modalities.table.cells import Cells, scattered
 
 PROBE = 2000  # rows that rule out most candidates before the whole table is read
 SURPRISE = 9.0  # nats beyond the number of pairs tried: a false find in one table of 8,000
 MOST_LEVELS = 1000
+MOST_COLUMNS = 200  # the searches take time with the square of their number, or worse
+
+
+def narrowed(cells: Cells, names: list[str]) -> list[str]:
+    """Few enough columns to search: all; or else all but those of 0 and 1; or else none."""
+    if len(names) > MOST_COLUMNS:
+        names = [name for name in names if not _is_dummy(cells, name)]
+    return names if len(names) <= MOST_COLUMNS else []
 
 
 def find_ties(cells: Cells, names: list[str]) -> list[Tie]:
@@ -23,7 +31,8 @@ def find_ties(cells: Cells, names: list[str]) -> list[Tie]:
     probe = cells.take(scattered(cells.size, PROBE))
     names = [name for name in names if len(pd.unique(probe[name])) <= min(MOST_LEVELS, cells.size / 2)]
     bar = _bar(len(names))
-    groups, links = _one_hot_groups(cells, names, bar), nx.DiGraph(_dependences(cells, probe, names, bar))
+    groups = _one_hot_groups(cells, names, bar)
+    links = nx.DiGraph(_dependences(cells, probe, narrowed(cells, names), bar))
     joined = nx.Graph(links)
     for group in groups:
         nx.add_path(joined, group)
@@ -106,7 +115,7 @@ def _firsts(codes: np.ndarray) -> np.ndarray:
 
 def _one_hot_groups(cells: Cells, names: list[str], bar: float) -> list[list[str]]:
     """Groups that cover every row first; then those that lack a level."""
-    names = [name for name in names if cells.kind(name).numeric and _is_dummy(cells[name])]
+    names = [name for name in names if _is_dummy(cells, name)]
     if len(names) < 2:
         return []
     ones = np.array([cells[name] == 1 for name in names], dtype=np.float32)
@@ -136,5 +145,6 @@ def _stem(name: str) -> str:
     return found[0] if found else ""
 
 
-def _is_dummy(values: np.ndarray) -> bool:
+def _is_dummy(cells: Cells, name: str) -> bool:
+    values = cells[name] if cells.kind(name).numeric else np.zeros(0)
     return bool((values == 1).any() and ((values == 0) | (values == 1) | np.isnan(values)).all())

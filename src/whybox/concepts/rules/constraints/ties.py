@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells
 from whybox.maths.hashing import row_keys
+from whybox.modalities.table.cells import Cells
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells, labels_of, scattered
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.domains import Domain, is_continuous
 from whybox.concepts.rules.editing.moves import Block, Condition, Move, fit_move
 from whybox.concepts.rules.editing.neighbours import nearest
 from whybox.concepts.rules.editing.search import NEIGHBOURS, ROUNDS, Held, Material, Search
 from whybox.errors import WhyboxError, absent
+from whybox.modalities.table.cells import Cells, labels_of, scattered
 
 CHUNK = 4096  # rows searched at once, which bounds the memory
 UNLIKE = 100  # the distance added for each other concept that a donor has and the row should not

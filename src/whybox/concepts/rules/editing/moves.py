@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.editing.neighbours import Likeness
 from whybox.concepts.rules.groups import Response
 from whybox.concepts.rules.language import Expression
 from whybox.errors import WhyboxError
 from whybox.maths.hashing import row_keys
+from whybox.modalities.table.cells import Cells
 
 POOL = 256  # donors for each value
 MOST_OPTIONS = 100

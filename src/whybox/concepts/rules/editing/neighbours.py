@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whybox.concepts.rules.cells import Cells
 from whybox.concepts.rules.ranks import Ranks
+from whybox.modalities.table.cells import Cells
 
 MOST_COLUMNS = 8
 GRADES = 15  # ranks are whole numbers, so that a distance is exact and the same in any batch

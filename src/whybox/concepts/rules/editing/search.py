@@ -6,7 +6,6 @@ from itertools import product
 
 import numpy as np
 
-from whybox.concepts.rules.cells import Cells
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.domains import Domain
 from whybox.concepts.rules.editing.moves import Block, Condition, Move
@@ -14,6 +13,7 @@ from whybox.concepts.rules.editing.neighbours import centrality
 from whybox.concepts.rules.editing.solving import Line
 from whybox.concepts.rules.language import Term
 from whybox.concepts.rules.ranks import Ranks
+from whybox.modalities.table.cells import Cells
 
 NEIGHBOURS = 15  # odd, so that their median is a real row's value
 ROUNDS = 3

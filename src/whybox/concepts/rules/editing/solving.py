@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whybox.concepts.rules.cells import Cells
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.domains import Domain
 from whybox.concepts.rules.language import Term
 from whybox.concepts.rules.ranks import Ranks
+from whybox.modalities.table.cells import Cells
 
 MOST_HALVINGS = 36
 MOST_CUTS = 24

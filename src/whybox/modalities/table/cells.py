@@ -1,6 +1,7 @@
 """A frame's columns as plain arrays, read when first needed, and edited arrays as that frame again."""
 
-from collections.abc import Callable, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,29 +40,23 @@ class Kind(NamedTuple):
         return self.name in ("number", "flag", "date")
 
 
-class Cells:
+class Cells(ABC):
     """Columns by their names as text. An empty cell is NaN among floats, and None among objects."""
 
-    def __init__(self, size: int, kind: Callable[[str], Kind], load: Callable[[str], np.ndarray]) -> None:
-        self.size, self.kind, self._load = size, kind, load
+    def __init__(self, size: int) -> None:
+        self.size = size
         self._arrays: dict[str, np.ndarray] = {}
 
-    @classmethod
-    def of(cls, frame: pd.DataFrame, like: "Cells | None" = None) -> "Cells":
+    @staticmethod
+    def of(frame: pd.DataFrame, like: "Cells | None" = None) -> "Cells":
         """The kinds are those of `like`, if given, so that they do not depend on which rows are here."""
-        labels, kinds = labels_of(frame), dict[str, Kind]()
+        return _FrameCells(frame, like)
 
-        def column(name: str) -> pd.Series:
-            if name not in labels:
-                raise absent("column", name, labels)
-            return frame[labels[name]]
+    @abstractmethod
+    def kind(self, name: str) -> Kind: ...
 
-        def kind(name: str) -> Kind:
-            if name not in kinds:
-                kinds[name] = like.kind(name) if like else Kind.of(column(name))
-            return kinds[name]
-
-        return cls(len(frame), kind, lambda name: _array(column(name), kind(name)))
+    @abstractmethod
+    def _load(self, name: str) -> np.ndarray: ...
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._arrays:
@@ -70,12 +65,13 @@ class Cells:
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The rows at these positions."""
-        return Cells(len(rows), self.kind, lambda name: self[name][rows])
+        return _View(self, rows)
 
     def put(self, new: Mapping[str, np.ndarray]) -> "Cells":
         """A copy with other values in some columns, at the precision that those columns have."""
-        arrays = {name: np.asarray(values, self[name].dtype) for name, values in new.items()}
-        return Cells(self.size, self.kind, lambda name: arrays[name] if name in arrays else self[name])
+        copy = _View(self, None)
+        copy._arrays = {name: np.asarray(values, self[name].dtype) for name, values in new.items()}
+        return copy
 
     def differs(self, other: "Cells", names: Iterable[str]) -> np.ndarray:
         """For each row, whether any of these cells is another in `other`."""
@@ -96,6 +92,38 @@ class Cells:
                     frame[labels[name]], changed, self[name][changed], self.kind(name)
                 )
         return result
+
+
+class _FrameCells(Cells):
+    def __init__(self, frame: pd.DataFrame, like: Cells | None) -> None:
+        super().__init__(len(frame))
+        self._frame, self._like, self._labels = frame, like, labels_of(frame)
+        self._kinds: dict[str, Kind] = {}
+
+    def kind(self, name: str) -> Kind:
+        if name not in self._kinds:
+            self._kinds[name] = self._like.kind(name) if self._like else Kind.of(self._column(name))
+        return self._kinds[name]
+
+    def _load(self, name: str) -> np.ndarray:
+        return _array(self._column(name), self.kind(name))
+
+    def _column(self, name: str) -> pd.Series:
+        if name not in self._labels:
+            raise absent("column", name, self._labels)
+        return self._frame[self._labels[name]]
+
+
+class _View(Cells):
+    def __init__(self, whole: Cells, rows: np.ndarray | None) -> None:
+        super().__init__(whole.size if rows is None else len(rows))
+        self._whole, self._rows = whole, rows
+
+    def kind(self, name: str) -> Kind:
+        return self._whole.kind(name)
+
+    def _load(self, name: str) -> np.ndarray:
+        return self._whole[name] if self._rows is None else self._whole[name][self._rows]
 
 
 def labels_of(frame: pd.DataFrame) -> dict[str, Any]:
