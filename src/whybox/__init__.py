@@ -13,6 +13,8 @@ from whybox.errors import WhyboxWarning as WhyboxWarning
 if TYPE_CHECKING:
     from whybox.blackbox import BlackBox as BlackBox
     from whybox.checks import audit as audit
+    from whybox.concepts.rules.declared import Concept as Concept
+    from whybox.concepts.rules.declared import Constraints as Constraints
     from whybox.discovery import ConceptDiscovery as ConceptDiscovery
     from whybox.graph import SCORE as SCORE
     from whybox.plots import plot as plot
@@ -36,8 +38,10 @@ __version__ = version("whybox")
 _HOMES = {
     "Audit": "results",
     "BlackBox": "blackbox",
+    "Concept": "concepts.rules.declared",
     "ConceptDiscovery": "discovery",
     "ConceptSCM": "scm",
+    "Constraints": "concepts.rules.declared",
     "Explanation": "results",
     "Explanations": "results",
     "Finding": "results",

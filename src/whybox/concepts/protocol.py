@@ -30,6 +30,10 @@ class Concepts(ABC, Generic[Batch]):
         wanted[:, concept] = 0
         return inputs.places(inputs.differences(self.edit(inputs, codes, wanted)))
 
+    def outcome(self, edited: Batch, wanted: np.ndarray) -> np.ndarray:
+        """The codes that edited inputs have: `wanted`, except where an exact reading says otherwise."""
+        return wanted
+
     @property
     def editable(self) -> np.ndarray:
         """The concepts that `edit` knows."""

@@ -6,8 +6,10 @@ from typing import Any
 
 from whybox.concepts.rules.language import Expression
 from whybox.errors import WhyboxError
+from whybox.tags import stored
 
 
+@stored("declared-concept")
 @dataclass(frozen=True)
 class Concept:
     """A concept that lives in some columns of a table.
@@ -36,6 +38,7 @@ class Concept:
             raise WhyboxError(f"Expected reason to be text, got {self.reason!r}.")
 
 
+@stored("declared-constraints")
 @dataclass(frozen=True)
 class Constraints:
     """What makes a row possible, which binds every edit, and what advice may ask of a person.

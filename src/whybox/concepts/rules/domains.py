@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from whybox.modalities.table.cells import Cells
+from whybox.tags import stored
 
 FEW = 20  # a column with no more numbers than this takes only those that it has
 MOST_DECIMALS = 6
 DAY, SECOND = 86_400e6, 1e6
 
 
+@stored("domain")
 @dataclass(frozen=True)
 class Domain:
     """A range of numbers or dates. `step` is the unit that all are multiples of, or 0 if there is none."""

@@ -11,6 +11,7 @@ from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.language import Term
 from whybox.concepts.rules.ranks import Ranks
 from whybox.modalities.table.cells import Cells, scattered
+from whybox.tags import stored
 
 ROWS, BACKGROUNDS = 1000, 12  # the model is asked about their product
 TREES, DEPTH, RATE = 50, 4, 0.25
@@ -20,6 +21,7 @@ Score = Callable[[pd.DataFrame], np.ndarray]
 """The model's score of each row, on a scale on which effects add."""
 
 
+@stored("group-response")
 @dataclass(frozen=True)
 class Response:
     """The model's partial dependence on some columns, less its mean, as boosted trees that need no model."""

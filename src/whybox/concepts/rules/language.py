@@ -14,6 +14,7 @@ import pandas as pd
 from whybox.concepts.rules.parsing import ARITHMETIC, EMPTY_TESTS, FUNCTIONS, listed, operands, parse, refusal
 from whybox.errors import WhyboxError
 from whybox.modalities.table.cells import Cells, Kind, microseconds
+from whybox.tags import stored
 
 COMPARISONS = {
     ast.Eq: operator.eq,
@@ -50,6 +51,7 @@ class Term:
         return self.bare and self.columns == [name]
 
 
+@stored("expression")
 @dataclass(frozen=True)
 class Expression:
     """A rule such as `amount / price > 0.9`, or a formula such as `amount / price`."""
@@ -70,6 +72,17 @@ class Expression:
     @cached_property
     def tests_empty(self) -> bool:
         return any(isinstance(node, ast.Attribute) for node in ast.walk(parse(self.text)))
+
+    @cached_property
+    def words(self) -> list[tuple[str, str]]:
+        """Each column and text that are tested for being the same."""
+        found = []
+        for node in ast.walk(parse(self.text)):
+            match node:
+                case ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq() | ast.In() | ast.NotIn()], [other]):
+                    values = listed(other) or [getattr(other, "value", None)]
+                    found += [(name, each) for each in values if isinstance(each, str)]
+        return found
 
     def holds(self, rows: pd.DataFrame | Cells) -> np.ndarray:
         """True or False for each row. An empty cell fails every comparison but != and `not in`."""

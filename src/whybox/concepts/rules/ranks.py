@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from whybox.modalities.table.cells import Cells
+from whybox.tags import stored
 
 KNOTS = 64
 MOST_LEVELS = 200
 
 
+@stored("ranks")
 @dataclass(frozen=True)
 class Ranks:
     """Numbers go by their quantile, and categories by the mean of some target among their rows."""

@@ -1,6 +1,6 @@
 """Rows of a table, real or edited. They are kept as numbers, and become a frame when one is asked for."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +12,7 @@ from whybox.data.frames import is_frame, like, take, to_pandas
 from whybox.maths.hashing import mix, row_keys
 from whybox.modalities.features import Features
 from whybox.modalities.protocol import Inputs
+from whybox.modalities.table.cells import Cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,9 @@ class Original:
 class Rows(Inputs):
     original: Original
     at: np.ndarray | None = None  # positions in the original; None for all of it, in order
-    new: np.ndarray | None = None  # the edited values; None if these rows are real
+    new: np.ndarray | None = None  # the edited values; None if no edit has set any
+    patch: Cells | None = None  # the cells after a later edit, which may write what `new` cannot hold
+    patched: tuple[str, ...] = ()  # the columns that it may have changed
 
     @property
     def index(self) -> pd.Index:
@@ -48,6 +51,8 @@ class Rows(Inputs):
     @cached_property
     def values(self) -> np.ndarray:
         """Rows × features."""
+        if self.patch is not None:
+            return self.original.features.values(self.frame)
         return self._own(self.original.values) if self.new is None else self.new
 
     @property
@@ -62,10 +67,18 @@ class Rows(Inputs):
 
     def take(self, rows: np.ndarray) -> Self:
         at = rows if self.at is None else self.at[rows]
-        return replace(self, at=at, new=None if self.new is None else self.new[rows])
+        new, patch = None if self.new is None else self.new[rows], self.patch and self.patch.take(rows)
+        return replace(self, at=at, new=new, patch=patch)
 
     def edited(self, values: np.ndarray) -> Self:
         return replace(self, at=np.arange(len(self)) if self.at is None else self.at, new=values)
+
+    def cells(self, like: Cells) -> Cells:
+        return self.patch or Cells.of(self.frame, like)
+
+    def rewritten(self, cells: Cells, columns: Iterable[str]) -> Self:
+        """With these columns as `cells` has them."""
+        return replace(self, patch=cells, patched=tuple(dict.fromkeys([*self.patched, *columns])))
 
     def for_model(self) -> Any:
         source = self.original.source
@@ -75,7 +88,7 @@ class Rows(Inputs):
     def for_user(self) -> Any:
         """With the user's other columns too, and in their order."""
         source = self.original.source
-        if self.new is None:
+        if self.new is None and self.patch is None:
             return source if self.at is None else take(source, self.at)
         frame = to_pandas(source)
         named = frame if self.original.by_name else frame.set_axis(self.original.frame.columns, axis=1)
@@ -92,6 +105,8 @@ class Rows(Inputs):
         return whole if self.at is None else whole[self.at]
 
     def _written(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if self.at is None or self.new is None:
-            return frame if self.at is None else frame.take(self.at)
-        return self.original.features.written(frame, self.at, self.original.values, self.new)
+        if self.at is not None and self.new is not None:
+            frame = self.original.features.written(frame, self.at, self.original.values, self.new)
+        elif self.at is not None:
+            frame = frame.take(self.at)
+        return frame if self.patch is None else self.patch.written(frame, self.patched)

@@ -1,6 +1,6 @@
 """A table's constraints, ready to judge rows and to mend them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,8 +12,10 @@ from whybox.concepts.rules.constraints.ties import Tie
 from whybox.concepts.rules.declared import Constraints
 from whybox.concepts.rules.language import Expression
 from whybox.modalities.table.cells import Cells
+from whybox.tags import stored
 
 
+@stored("requirement")
 @dataclass(frozen=True)
 class Requirement:
     """A rule that every row meets. An empty cell excuses a row, unless the rule tests for one."""
@@ -42,6 +44,7 @@ class Requirement:
 Law = Formula | Tie | Requirement
 
 
+@stored("constraints")
 @dataclass(frozen=True)
 class FittedConstraints:
     """All that binds the edits of one table. Columns go by their names as text."""
@@ -110,10 +113,10 @@ class FittedConstraints:
                 kept[broken if old is None else broken[law.holds(old.take(broken))]] = False
         return kept
 
-    def follow(self, old: Cells, new: Cells) -> Cells:
-        """`repair`, on cells."""
+    def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
+        """`repair`, on cells. A `firm` column follows only if no other can."""
         for tie in self.ties:
-            new = tie.follow(old, new)
+            new = tie.follow(old, new, firm)
         return self.derive(old, new, self.columns)
 
     def derive(self, old: Cells, new: Cells, moved: Iterable[str]) -> Cells:

@@ -8,10 +8,12 @@ import numpy as np
 from whybox.concepts.rules.domains import decimals
 from whybox.concepts.rules.language import Expression
 from whybox.modalities.table.cells import Cells
+from whybox.tags import stored
 
 RELATIVE = 1e-5  # what single precision, or a file with six significant digits, may lose
 
 
+@stored("formula")
 @dataclass(frozen=True)
 class Formula:
     column: str

@@ -1,5 +1,6 @@
 """Columns that occur only in some combinations: a one-hot group, or one fact written in several ways."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,8 +9,10 @@ import pandas as pd
 
 from whybox.maths.hashing import row_keys
 from whybox.modalities.table.cells import Cells
+from whybox.tags import stored
 
 
+@stored("tie")
 @dataclass(frozen=True)
 class Tie:
     combinations: pd.DataFrame  # the commonest first, as `Cells` holds them
@@ -42,8 +45,8 @@ class Tie:
     def holds(self, cells: Cells) -> np.ndarray:
         return np.isin(row_keys(self._codes(cells)), row_keys(self._own))
 
-    def follow(self, old: Cells, new: Cells) -> Cells:
-        """Each broken row with the combination that keeps most of what moved, and then of the rest."""
+    def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
+        """Each broken row in the combination that best keeps what moved, then `firm`, then the rest."""
         moved = np.column_stack([new.differs(old, [name]) for name in self.columns])
         rows = np.flatnonzero(moved.any(axis=1))
         rows = rows[~self.holds(new.take(rows))]
@@ -57,7 +60,7 @@ class Tie:
                 apart += np.nan_to_num(
                     np.abs(mine - theirs) / (np.nanmax(theirs) - np.nanmin(theirs) or 1), nan=1
                 )
-            cost += apart * np.where(moved[rows, at], 1e6, 1)[:, None]
+            cost += apart * np.where(moved[rows, at], 1e6, 1e3 if name in firm else 1)[:, None]
         chosen, arrays = cost.argmin(axis=1), {name: new[name].copy() for name in self.columns}
         for name, array in arrays.items():
             array[rows] = options[name][chosen]

@@ -13,6 +13,7 @@ from whybox.concepts.rules.language import Expression
 from whybox.errors import WhyboxError
 from whybox.maths.hashing import row_keys
 from whybox.modalities.table.cells import Cells
+from whybox.tags import stored
 
 POOL = 256  # donors for each value
 MOST_OPTIONS = 100
@@ -21,6 +22,7 @@ PROBE = 2000
 Condition = Expression | Response
 
 
+@stored("block")
 @dataclass(frozen=True)
 class Block:
     """Columns that move as one. `options` are donors that show its values; none if it is continuous."""
@@ -42,6 +44,7 @@ class Block:
         return not len(self.options)
 
 
+@stored("rule-move")
 @dataclass(frozen=True)
 class Move:
     condition: Condition

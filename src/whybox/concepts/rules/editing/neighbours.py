@@ -7,12 +7,14 @@ import pandas as pd
 
 from whybox.concepts.rules.ranks import Ranks
 from whybox.modalities.table.cells import Cells
+from whybox.tags import stored
 
 MOST_COLUMNS = 8
 GRADES = 15  # ranks are whole numbers, so that a distance is exact and the same in any batch
 HEAVIEST = 8
 
 
+@stored("likeness")
 @dataclass(frozen=True)
 class Likeness:
     ranks: list[Ranks]

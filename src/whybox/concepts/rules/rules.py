@@ -1,0 +1,127 @@
+"""Rules and groups as the concepts of a table."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from whybox.concepts.protocol import Concepts
+from whybox.concepts.rules.constraints import FittedConstraints
+from whybox.concepts.rules.declared import Concept
+from whybox.concepts.rules.editing import RuleEditor, fit_editor
+from whybox.concepts.rules.editing.moves import Condition
+from whybox.concepts.rules.groups import Score, fit_response
+from whybox.concepts.rules.language import Expression
+from whybox.errors import WhyboxError, absent, warn
+from whybox.modalities.table import Rows
+from whybox.modalities.table.cells import Cells, labels_of, scattered
+from whybox.tags import stored
+
+MOST_ROWS = 100_000  # of a longer table, which show its constraints and lend their values
+
+
+@stored("rules")
+@dataclass(frozen=True)
+class Rules(Concepts[Rows]):
+    """Yes-or-no concepts that are read exactly, and edited in their own columns within the constraints."""
+
+    declared: list[Concept]
+    editor: RuleEditor
+
+    @property
+    def constraints(self) -> FittedConstraints:
+        return self.editor.constraints
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.full(len(self.declared), 2)
+
+    @property
+    def literal(self) -> np.ndarray:
+        return np.ones(len(self.declared), dtype=bool)
+
+    def read(self, inputs: Rows) -> np.ndarray:
+        return self.editor.read(inputs.cells(self.editor.kinds))
+
+    def edit(self, inputs: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
+        cells = inputs.cells(self.editor.kinds)
+        changed = self.editor.changes(cells, wanted, wanted != current)
+        return inputs.rewritten(cells.put(changed), changed) if changed else inputs
+
+    def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> list[Hashable]:
+        return in_order(inputs, self.editor.locate(concept))
+
+    def outcome(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
+        return self.read(edited)
+
+    def keep(self, order: Sequence[int]) -> Self:
+        """These concepts only, in this order."""
+        editor = replace(self.editor, moves=[self.editor.moves[at] for at in order])
+        return replace(self, declared=[self.declared[at] for at in order], editor=editor)
+
+
+def in_order(inputs: Rows, names: Collection[str]) -> list[Hashable]:
+    """These columns by the table's own labels, and in its order."""
+    return [label for name, label in labels_of(inputs.original.frame).items() if name in names]
+
+
+def shortened(frame: pd.DataFrame, also: Sequence[int] = ()) -> pd.DataFrame:
+    """The table; or if it is long, always the same sample of it and the rows `also`."""
+    if len(frame) <= MOST_ROWS:
+        return frame
+    return frame.iloc[np.union1d(scattered(len(frame), MOST_ROWS), np.array(also, dtype=int))]
+
+
+def fit_rules(
+    frame: pd.DataFrame,
+    concepts: Mapping[str, Concept],
+    constraints: FittedConstraints,
+    score: Score | None = None,
+    categorical: Collection[str] = (),
+) -> Rules:
+    """From the whole table, with nothing drawn at random. Only a group needs the model's `score`."""
+    cells, conditions, rare = Cells.of(frame), dict[str, Condition](), []
+    for name, concept in concepts.items():
+        try:
+            for column in concept.change or ():
+                if cells.kind(column).name == "other":
+                    raise WhyboxError(f"Expected numbers, text or dates in {column!r}, which an edit moves.")
+            if concept.rule is None:
+                conditions[name] = _group(name, shortened(frame), concept, constraints, score)
+                continue
+            conditions[name] = rule = Expression(concept.rule)
+            has = rule.holds(cells)
+            _check_words(name, rule, cells, has)
+            rare += [
+                row for value in (has, ~has) if value.mean() < 0.01 for row in np.flatnonzero(value)[:500]
+            ]
+        except WhyboxError as error:
+            raise WhyboxError(f"In the concept {name!r}: {error}") from error
+    change = {name: concept.change for name, concept in concepts.items()}
+    editor = fit_editor(shortened(frame, rare), conditions, constraints, change, categorical)
+    return Rules(list(concepts.values()), editor)
+
+
+def _group(
+    name: str, frame: pd.DataFrame, concept: Concept, constraints: FittedConstraints, score: Score | None
+) -> Condition:
+    if not concept.change or score is None:
+        raise WhyboxError("Expected a rule, columns to change, or labels of the same name.")
+    response = fit_response(frame, concept.change, constraints, score)
+    if response.flat:
+        warn(f"The model does not respond to the columns of {name!r}. A row has it if they are high.")
+    return response
+
+
+def _check_words(name: str, rule: Expression, cells: Cells, has: np.ndarray) -> None:
+    """A misspelt category would otherwise make a rule that no row meets, without a word."""
+    for column, word in rule.words:
+        if cells.kind(column).name == "text" and not (cells[column] == word).any():
+            error = absent(
+                f"value of {column!r} spelt", word, pd.Series(cells[column]).dropna().unique()[:200]
+            )
+            if has.all() or not has.any():
+                raise error
+            warn(f"In the concept {name!r}: {error}")
