@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
+from whybox.concepts.rules.declared import Concept
 from whybox.data.frames import is_frame, to_pandas
 from whybox.data.images import Images
 from whybox.errors import WhyboxError, unknown, warn
@@ -56,7 +57,9 @@ def label_frame(concepts: Any, X: Any, names: list[str] | None = None) -> pd.Dat
     if isinstance(concepts, pd.DataFrame | pd.Series):
         return aligned(pd.DataFrame(concepts), X, "concepts")
     if isinstance(concepts, Mapping):
-        return label_frame([_column(name, each, X) for name, each in concepts.items()], X)
+        # A rule is read from the inputs, so it has no labels.
+        given = [_column(n, each, X) for n, each in concepts.items() if not isinstance(each, str | Concept)]
+        return label_frame(given, X) if given else pd.DataFrame(index=index_of(X))
     if isinstance(concepts, list | tuple | pd.Index) and len(concepts) and _is_part(concepts[0]):
         parts = [label_frame(part, X).reset_index(drop=True) for part in concepts]
         return pd.concat(parts, axis=1).set_axis(index_of(X))
@@ -71,7 +74,7 @@ def label_frame(concepts: Any, X: Any, names: list[str] | None = None) -> pd.Dat
 
 
 def _is_part(part: Any) -> bool:
-    return isinstance(part, str | pd.Series) or is_frame(part) or hasattr(part, "concept_names_")
+    return isinstance(part, str | pd.Series | Mapping) or is_frame(part) or hasattr(part, "concept_names_")
 
 
 def _column(name: Any, values: Any, X: Any) -> pd.Series:

@@ -18,6 +18,7 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
     on_model = engine.measurable(concepts)
     answers = _doubted(fit, engine, np.arange(len(query)), np.tile(do, (len(query), 1)), on_model)
     edited = engine.concepts.edit(query.inputs, query.codes, answers.codes) if on_model and query else None
+    codes = answers.codes if edited is None else engine.concepts.outcome(edited, answers.codes)
     return WhatIf(
         changes={vocabulary.names[k]: vocabulary.values[k][do[k]] for k in concepts},
         classes=fit.output.classes,
@@ -26,7 +27,7 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
         lower=answers.lower,
         upper=answers.upper,
         measured_on=engine.measured_on(on_model),
-        concepts=vocabulary.decode(answers.codes, query.inputs.index),
+        concepts=vocabulary.decode(codes, query.inputs.index),
         inputs=None if edited is None else edited.for_user(),
         achieved=answers.achieved,
     )
