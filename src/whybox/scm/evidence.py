@@ -18,6 +18,10 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
     names, sizes, exact = fitted.vocabulary.names, fitted.vocabulary.sizes, fitted.concepts.exact
     soft = softmax(fitted.causal.logits(fitted.teacher, query.design, query.scores))
     soft[:, exact] = np.eye(soft.shape[2])[query.codes[:, exact]]
+    if fitted.rules and (induced := fitted.rules.induced):
+        soft[:, induced] = np.eye(soft.shape[2])[
+            fitted.concepts.outcome(query.inputs, query.codes)[:, induced]
+        ]
     some = np.unique(np.linspace(0, len(query) - 1, fitted.modality.sample // 2).astype(int))
     row, _, do = single_changes(query.codes[some], sizes)
     measurable = np.array([engine.measurable(np.array([k])) for k in range(len(names))])

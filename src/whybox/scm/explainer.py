@@ -14,6 +14,8 @@ from whybox.asking.explainer import BaseExplainer, black_box
 from whybox.asking.results import attributions
 from whybox.blackbox import BlackBox
 from whybox.concepts.labels.given_editor import editor_of
+from whybox.concepts.rules.constraints import FittedConstraints
+from whybox.concepts.rules.declared import Constraints
 from whybox.data.concepts import Vocabulary
 from whybox.data.parts import packed
 from whybox.errors import WhyboxError, as_list, unknown, warn
@@ -22,6 +24,7 @@ from whybox.modalities.encoding import Encoder
 from whybox.protocols import Editor, State
 from whybox.results import Evidence
 from whybox.scm import fitting
+from whybox.scm.declaring import with_rules
 from whybox.scm.discrete.model import DiscreteModel
 from whybox.scm.evidence import gather
 from whybox.scm.fitted import NamedFit
@@ -46,10 +49,11 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     """Explains a classifier in named concepts, through a causal graph from the concepts to its score.
 
     `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. `context` names
-    columns, such as age, that are adjusted for and never edited. `threshold` is the probability of the second
-    class at which the decision turns, and `immutable` lists concepts that a proposed change may not set.
-    `encoder` turns inputs of any kind into features, and `editor` edits them. Intervals come from
-    `n_bootstraps` refits, and a table longer than `max_rows` is sampled.
+    columns, such as age, that are adjusted for and never edited. `constraints` say which rows of a table are
+    possible, beyond what the fit detects. `threshold` is the probability of the second class at which the
+    decision turns, and `immutable` lists concepts that a proposed change may not set. `encoder` turns inputs
+    of any kind into features, and `editor` edits them. Intervals come from `n_bootstraps` refits, and a table
+    longer than `max_rows` is sampled.
 
     `mechanism="global"` or `"local"` is DiConStruct as published, to which the arguments from `independence`
     (γ) on belong: `concept_weight` is β, `shared_layers` L and `concept_layers` N; `do` gives a value the
@@ -65,6 +69,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         *,
         mechanism: str = "discrete",
         context: Iterable[Any] = (),
+        constraints: Constraints | None = None,
         threshold: float | None = None,
         immutable: Iterable[str] = (),
         encoder: Encoder | None = None,
@@ -87,6 +92,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         self.graph = graph
         self.mechanism = mechanism
         self.context = context
+        self.constraints = constraints
         self.threshold = threshold
         self.immutable = immutable
         self.encoder = encoder
@@ -108,17 +114,20 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     def fit(
         self, X: Any, concepts: Any, *, scores: Any = None, sample_weight: Any = None, holdout: Any = None
     ) -> Self:
-        """`concepts` is a frame of labels, names of columns of `X`, a fitted discovery, or a list of these.
+        """Fit to `concepts`: labels, columns of `X`, rules, a fitted discovery, or a list of these.
 
+        Labels are a frame. Rules are a mapping from names to text or to `Concept`s.
         `holdout` is a mask, index labels or a share (by default a fifth): rows that only test the fit.
         """
         method, given = self._method(), self.get_params(deep=False)
         lists: dict[str, Any] = {name: as_list(given[name]) for name in ("context", "immutable")}
         settings = Settings(**{each.name: given[each.name] for each in fields(Settings)} | lists)
+        concepts = with_rules(concepts)
         seed, editor = seed_from(self.random_state), editor_of(self.editor, concepts)
         box, rng = None if self.model is None else BlackBox.wrap(self.model), np.random.default_rng(seed)
+        induce = method.edits and editor is None
         with seeded(seed):
-            data = training_rows(settings, box, X, concepts, scores, sample_weight, holdout, rng)
+            data = training_rows(settings, box, X, concepts, scores, sample_weight, holdout, induce, rng)
             model = black_box(box, len(data.output.names)) if box else None
             fitted = fitting.fit(method, settings, model, editor, data, rng)
         about: dict[str, int | str] = {
@@ -156,7 +165,8 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         cls, state: State, model: Any = None, encoder: Encoder | None = None, editor: Editor | None = None
     ) -> Self:
         explainer = cls._restored(state, model, encoder=encoder, editor=editor)
-        explainer.graph = explainer.graph_.copy()
+        explainer.graph, declared = explainer.graph_.copy(), explainer.constraints_.declared
+        explainer.constraints = None if declared == Constraints() else declared
         return explainer
 
     def _method(self) -> type[StructuralModel]:
@@ -197,4 +207,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         self.references_ = {name: values[k][fit.references[k]] for k, name in enumerate(names)}
         self.graph_, self.completeness_ = fit.graph.copy(), fit.completeness
         self.unreliable_, self.notes_ = fit.unreliable, list(fit.notes)
+        declared = fit.rules.declared if fit.rules else []
+        self.rules_ = {name: each for name, each in zip(names, declared, strict=False) if each}
+        self.constraints_ = fit.rules.rules.constraints if fit.rules else FittedConstraints()
         return super()._adopt(fit, box)

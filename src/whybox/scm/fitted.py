@@ -12,6 +12,7 @@ from whybox.concepts.labels.columns import ConceptColumn
 from whybox.concepts.labels.editing import TableEdits, TableLabels
 from whybox.concepts.labels.given_editor import EditorLabels
 from whybox.concepts.labels.labels import Labels
+from whybox.concepts.labels.ruled import RuledLabels, TableRules
 from whybox.concepts.labels.teacher import Teacher
 from whybox.graph import SCORE
 from whybox.modalities import Inputs
@@ -42,9 +43,16 @@ class NamedFit(Fit):
     denied: tuple[float, int, int]  # the graph's worst failure on the labels: a strength and two concepts
     notes: list[str]
     provenance: dict[str, int | str]
+    rules: TableRules | None = None
 
     @cached_property
-    def concepts(self) -> Labels:
+    def concepts(self) -> Labels | RuledLabels:
+        if self.rules and (self.rules.places or self.rules.rules.constraints.laws):
+            return RuledLabels(self._labels, self.rules)
+        return self._labels
+
+    @property
+    def _labels(self) -> Labels:
         read = self.vocabulary, self.encoding, self.teacher, self.columns
         if self.editor is not None and max(self.editor_places) >= 0:
             return EditorLabels(*read, self.modality, self.editor, self.editor_places)
@@ -55,7 +63,9 @@ class NamedFit(Fit):
         design = features.design(values)
         codes = labels = self.concepts.known(inputs, labels)
         if (labels < 0).any():
-            read = self.causal.logits(self.teacher, design, scores).argmax(axis=2)
+            read = self.concepts.outcome(
+                inputs, self.causal.logits(self.teacher, design, scores).argmax(axis=2)
+            )
             codes = np.where(labels >= 0, labels, read).astype(np.int8)
         return Query(inputs, codes, labels, scores, values, design, features.covariates(self.context, design))
 

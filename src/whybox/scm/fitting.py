@@ -13,6 +13,7 @@ from whybox.concepts.labels.given_editor import editor_places
 from whybox.concepts.labels.imputation import Imputer, samples_of
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.reliability import doubts, is_selected, without_scarce
+from whybox.concepts.labels.ruled import movable_features
 from whybox.concepts.labels.teacher import Teacher, fit_teacher
 from whybox.errors import warn
 from whybox.maths.additive import Sample
@@ -28,6 +29,8 @@ from whybox.scm.support import Support
 from whybox.scm.training_rows import TrainingRows
 from whybox.training import device_from
 
+MOST_NOTED = 12  # detected constraints
+
 
 def fit(
     method: type[StructuralModel],
@@ -42,7 +45,8 @@ def fit(
     for name in settings.immutable:
         vocabulary.position(name)
     graph, places = given_graph(settings.graph, names), editor_places(editor, names)
-    exact = np.isin(np.arange(len(names)), [each.concept for each in data.columns])
+    ruled = data.rules.places if data.rules else []
+    exact = np.isin(np.arange(len(names)), [*ruled, *(each.concept for each in data.columns)])
     selected = not exact.all() and is_selected(train.labels[:, ~exact], train.scores)
     exact |= (np.array(places) >= 0) & hasattr(editor, "transform")
     _say(settings, "Learning to read the concepts")
@@ -63,9 +67,10 @@ def fit(
     known, edits = train.labels >= 0, None
     misread = ((crossed.argmax(axis=2) != train.labels) & known).sum(axis=0) / known.sum(axis=0).clip(1)
     causal = method.fit(Lesson(settings, data, graph, samples, crossed, misread * ~exact, rng))
-    if data.encoding.own_columns and editor is None:
+    if data.rules and editor is None:
         concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
-        edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], data.context, rng)
+        movable = movable_features(concepts, data.context, data.rules)
+        edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], movable, rng)
     fitted = NamedFit(
         modality=data.modality,
         output=data.output,
@@ -91,6 +96,7 @@ def fit(
         denied=(0.0, 0, 0) if selected else denied_independence(graph, names, train.labels, train.context),
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
+        rules=data.rules,
     )
     flows = _flows(fitted, model, data, samples[0])
     return replace(fitted, flows=flows, completeness=_completeness(fitted, data, samples[0]))
@@ -110,6 +116,7 @@ def _taught(
     hidden = {
         e.concept: (owners == e.feature) | (train.labels[:, e.concept] >= 0).all() for e in data.columns
     }
+    hidden |= dict.fromkeys(data.rules.places if data.rules else [], np.ones(len(owners), dtype=bool))
     taught = fit_teacher(train.design, train.labels, data.vocabulary.sizes, train.weights, hidden, device)
     if not selected:
         return taught
@@ -161,6 +168,10 @@ def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
             "Concept accuracy describes the labelled rows; every other figure describes all rows."
         )
         warn(notes[-1])
+    if data.rules and (detected := data.rules.rules.constraints.detected):
+        more = [f"and {len(detected) - MOST_NOTED} more, in constraints_.sentences"]
+        shown = detected[:MOST_NOTED] + more * (len(detected) > MOST_NOTED)
+        notes.append(f"Edits keep what holds in every row of the table: {'; '.join(shown)}.")
     if not on_model:
         notes.append("What-ifs are measured on the surrogate, and not checked on the black box.")
     return notes

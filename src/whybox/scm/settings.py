@@ -7,6 +7,7 @@ from numbers import Real
 
 import numpy as np
 
+from whybox.concepts.rules.declared import Constraints
 from whybox.errors import WhyboxError, check_count
 from whybox.modalities.encoding import Encoder
 
@@ -16,6 +17,7 @@ class Settings:
     graph: object
     mechanism: str
     context: list[Hashable]
+    constraints: Constraints | None
     threshold: float | None
     immutable: list[str]
     encoder: Encoder | None

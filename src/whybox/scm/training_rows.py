@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,19 @@ import numpy as np
 from whybox.asking import alignment
 from whybox.blackbox import BlackBox
 from whybox.concepts.labels.columns import ConceptColumn, concept_columns
+from whybox.concepts.labels.ruled import TableRules
+from whybox.concepts.rules.constraints import fit_constraints
+from whybox.concepts.rules.declared import Concept
+from whybox.concepts.rules.groups import Score, additive, imitation
+from whybox.concepts.rules.rules import shortened
 from whybox.data.concepts import Vocabulary
-from whybox.data.frames import is_frame, take, to_pandas
+from whybox.data.frames import is_frame, like, take, to_pandas
 from whybox.errors import WhyboxError, unknown
 from whybox.modalities import Inputs, Modality, modality_for
 from whybox.modalities.encoding import Encoding, GivenEncoder
+from whybox.modalities.table import Tables
 from whybox.outputs import Classes, Output
+from whybox.scm.declaring import Table, split
 from whybox.scm.sampling import sample_rows
 from whybox.scm.settings import Settings
 
@@ -45,6 +53,7 @@ class TrainingRows:
     train: Part
     held: Part
     available: int  # rows that could have been trained on
+    rules: TableRules | None = None
 
 
 def training_rows(
@@ -55,17 +64,26 @@ def training_rows(
     scores: Any,
     sample_weight: Any,
     holdout: Any,
+    induce: bool,
     rng: np.random.Generator,
 ) -> TrainingRows:
+    """With `induce`, a label that a short rule reproduces becomes that rule."""
     kind = modality_for(X, encoded=settings.encoder is not None)
     X = kind.load(X)
     if len(X) < FEWEST_ROWS:
         raise WhyboxError(f"Expected at least {FEWEST_ROWS} rows to fit on, got {len(X)}.")
     if box is None and scores is None:
         raise WhyboxError("Expected a model, or its logged scores: ConceptSCM(model) or fit(..., scores=).")
-    vocabulary, labels, named = _labels(settings, X, concepts)
+    vocabulary, labels, named, declared = _labels(settings, X, concepts)
     weights, held = alignment.weights_of(sample_weight, X), alignment.held_out(holdout, X, rng)
     logged, classes = (None, None) if box else alignment.score_matrix(scores, X)
+    rules = None
+    if issubclass(kind, Tables) and not settings.encoder:
+        table = _table(settings, box, X)
+        rules = table.rules(vocabulary, labels, declared, named, partial(_score, box, X, logged), induce)
+        named = {k: name for k, name in named.items() if k not in rules.places}
+    elif declared or settings.constraints is not None:
+        raise WhyboxError("Rules and constraints need a table's own columns: not images, text or an encoder.")
     sides = [np.flatnonzero((held == side) & (weights > 0)) for side in (False, True)]
     if len(sides[0]) < FEWEST_ROWS // 2 or not len(sides[1]):
         raise WhyboxError(
@@ -99,21 +117,37 @@ def training_rows(
         for k, name in named.items()
     ]
     output = Classes.of(box.classes_ if box else np.asarray(classes), train.scores)
-    return TrainingRows(vocabulary, output, modality, encoding, context, columns, train, test, len(sides[0]))
+    return TrainingRows(
+        vocabulary, output, modality, encoding, context, columns, train, test, len(sides[0]), rules
+    )
 
 
-def _labels(settings: Settings, X: Any, concepts: Any) -> tuple[Vocabulary, np.ndarray, dict[int, Hashable]]:
-    """The concepts, each input's codes, and the column of each concept that is one."""
-    frame = alignment.label_frame(concepts, X)
+def _labels(
+    settings: Settings, X: Any, concepts: Any
+) -> tuple[Vocabulary, np.ndarray, dict[int, Hashable], dict[str, Concept]]:
+    """The concepts, each input's codes, the column of each concept that is one, and what was declared."""
+    frame, declared = split(concepts, X)
     vocabulary = Vocabulary.of(frame)
     labels = vocabulary.encode(frame)
     named = concept_columns(vocabulary, to_pandas(X), labels) if is_frame(X) and not settings.encoder else {}
-    if not (labels >= 0).any():
+    if not (labels >= 0).any() and set(vocabulary.names) - set(declared):
         raise WhyboxError(
             f"No input has a concept label. Labels are matched to the inputs ({frame.index[0]!r}, …) by "
             "their index, or as an array by position; an empty cell means 'not labelled'."
         )
-    return vocabulary, labels, named
+    return vocabulary, labels, named, declared
+
+
+def _table(settings: Settings, box: BlackBox | None, X: Any) -> Table:
+    frame, categorical = to_pandas(X), []
+    constraints = fit_constraints(shortened(frame), settings.constraints, categorical)
+    return Table(frame, constraints, {str(name) for name in settings.context}, categorical)
+
+
+def _score(box: BlackBox | None, X: Any, logged: np.ndarray | None) -> Score:
+    if box is None:
+        return imitation(to_pandas(X), additive(np.asarray(logged)))
+    return lambda frame: additive(box.predict_proba(like(frame, X)))
 
 
 def _context(encoding: Encoding, names: list[Hashable], concepts: dict[int, Hashable]) -> list[int]:

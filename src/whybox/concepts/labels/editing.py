@@ -1,7 +1,7 @@
 """Labelled concepts of a table, edited by shifting the features that go with them, or by donors."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,6 @@ from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.shifts import Shifts, fit_shifts
 from whybox.maths.additive import Sample
 from whybox.maths.hashing import row_keys
-from whybox.modalities.features import DATE_PARTS
 from whybox.modalities.table import Rows
 from whybox.tags import stored
 
@@ -83,18 +82,17 @@ def fit_table_edits(
     labels: np.ndarray,
     crossed: np.ndarray,
     sample: Sample,
-    context: list[int],
+    movable: np.ndarray,
     rng: np.random.Generator,
 ) -> TableEdits:
     """From the training rows' values, labels and cross-fitted logits, and those rows filled in.
 
-    No edit moves the context, a date, or another concept's column.
+    `movable` marks concepts × features: those that each concept's edit may move.
     """
     table, sizes = concepts.encoding.features, concepts.sizes
-    free = ~np.isin(table.trait("kind"), DATE_PARTS)
-    free[[*context, *(each.feature for each in concepts.columns)]] = False
-    evidence = np.array([_evidence(labels[:, k], sample, k) for k in range(len(sizes))]) * ~concepts.exact
-    shifts = fit_shifts(table, values, sample, sizes, free, evidence)
+    evidence = np.array([_evidence(labels[:, k], sample, k) for k in range(len(sizes))]) * movable.any(axis=1)
+    shifts = fit_shifts(table, values, sample, sizes, movable.any(axis=0), evidence)
+    shifts = replace(shifts, depends=shifts.depends & movable)
     # A category too rare to have a code cannot be written, so no donor may offer one.
     values = np.where((table.trait("kind") == "category") & (values < 0), np.nan, values)
     filled, covariates, found = sample.codes, sample.context, []
@@ -104,7 +102,7 @@ def fit_table_edits(
 
     for k in np.flatnonzero(evidence).tolist():
         own = labels[:, k], crossed[:, k]
-        found.append(fit_donors(k, concepts.logits, shifted, values, *own, free, rng))
+        found.append(fit_donors(k, concepts.logits, shifted, values, *own, movable[k], rng))
     return TableEdits(shifts, [each for each in found if each is not None])
 
 

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.language import Term
 from whybox.concepts.rules.ranks import Ranks
-from whybox.modalities.table.cells import Cells, scattered
+from whybox.modalities.table.cells import Cells, labels_of, scattered
 from whybox.tags import stored
 
 ROWS, BACKGROUNDS = 1000, 12  # the model is asked about their product
 TREES, DEPTH, RATE = 50, 4, 0.25
+MOST_LOGGED = 20_000
 EMPTY = -1.0  # the rank of an empty cell, which a tree can tell from all others
 
 Score = Callable[[pd.DataFrame], np.ndarray]
@@ -110,3 +113,22 @@ def _boosted(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
         leaves[at] = RATE * tree.value[nodes[inner:], 0, 0]
         y = y - RATE * fitted.predict(x)
     return features, thresholds, leaves
+
+
+def imitation(frame: pd.DataFrame, logged: np.ndarray) -> Score:
+    """Boosted trees that stand in for a model of which only these rows' scores are known."""
+    rows = scattered(len(frame), MOST_LOGGED)
+    cells, target = Cells.of(frame).take(rows), logged[rows]
+    ranks = [Ranks.of(cells, name, target) for name in labels_of(frame) if cells.kind(name).name != "other"]
+
+    def design(given: Cells) -> np.ndarray:
+        return np.column_stack([each(given, EMPTY) for each in ranks])
+
+    trees = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=False, random_state=0)
+    trees.fit(design(cells), target)
+    return lambda given: trees.predict(design(Cells.of(given, cells)))
+
+
+def additive(answers: np.ndarray) -> np.ndarray:
+    """The score that a group pushes: a quantity itself, or the log-odds of the last class."""
+    return answers[:, 0] if answers.shape[1] == 1 else logit(answers[:, -1].clip(1e-9, 1 - 1e-9))

@@ -1,0 +1,121 @@
+"""A table's named concepts together: rules beside labels, with every edit kept within the constraints."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whybox.concepts.labels.binding import Binding
+from whybox.concepts.labels.editing import TableLabels
+from whybox.concepts.labels.labels import Labels
+from whybox.concepts.protocol import Concepts
+from whybox.concepts.rules.declared import Concept
+from whybox.concepts.rules.rules import Rules, in_order
+from whybox.modalities.features import DATE_PARTS
+from whybox.modalities.table import Rows
+from whybox.tags import stored
+
+
+@stored("table-rules")
+@dataclass(frozen=True)
+class TableRules:
+    """What was declared or found about a table's concepts and its rows. It owes nothing to the seed."""
+
+    rules: Rules
+    places: list[int]  # of each rule or group among all concepts
+    induced: list[int]  # the concepts whose rule was found from their labels
+    declared: list[Concept | None]  # for every concept
+
+    @property
+    def ruled(self) -> np.ndarray:
+        return np.isin(np.arange(len(self.declared)), self.places)
+
+
+@dataclass(frozen=True)
+class RuledLabels(Concepts[Rows]):
+    labels: Labels
+    table: TableRules
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.labels.sizes
+
+    @cached_property
+    def editable(self) -> np.ndarray:
+        return self.labels.editable | self.table.ruled
+
+    @cached_property
+    def visible(self) -> np.ndarray:
+        return self.labels.visible | self.table.ruled
+
+    @cached_property
+    def literal(self) -> np.ndarray:
+        return self.labels.literal | self.table.ruled
+
+    @cached_property
+    def exact(self) -> np.ndarray:
+        """The concepts that are never predicted. A rule found from labels may yet miss a new label."""
+        return self.labels.exact | self._stated
+
+    def known(self, inputs: Rows, labels: np.ndarray) -> np.ndarray:
+        known = self.labels.known(inputs, labels)
+        return np.where(self._stated, self._ruled(inputs, known), known) if self._stated.any() else known
+
+    def read(self, inputs: Rows) -> np.ndarray:
+        if self.table.ruled.all():
+            return self.table.rules.read(inputs)
+        return self._ruled(inputs, self.labels.read(inputs))
+
+    def outcome(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
+        return self._ruled(edited, Labels.known(self.labels, edited, wanted))
+
+    def edit(self, inputs: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
+        """Labelled concepts move first, so that a rule has the last word on its own columns."""
+        rules, places, edited = self.table.rules, self.table.places, inputs
+        labelled = np.where(self.table.ruled, current, wanted)
+        if (labelled != current).any():
+            edited = self.labels.edit(inputs, current, labelled)
+            if self._binding:
+                old, shifted = (each.cells(rules.editor.kinds) for each in (inputs, edited))
+                edited = edited.rewritten(*self._binding(old, shifted, (current == wanted)[:, places]))
+        return rules.edit(edited, current[:, places], wanted[:, places])
+
+    def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> list[Hashable]:
+        if concept in self.table.places:
+            return self.table.rules.locate(inputs, codes, self.table.places.index(concept))
+        own = [str(name) for name in self.labels.locate(inputs, codes, concept)]
+        return in_order(inputs, self.table.rules.constraints.reach(own) if self._binding else own)
+
+    def _ruled(self, inputs: Rows, codes: np.ndarray) -> np.ndarray:
+        codes = codes.copy()
+        if self.table.places:
+            codes[:, self.table.places] = self.table.rules.read(inputs)
+        return codes
+
+    @cached_property
+    def _stated(self) -> np.ndarray:
+        return self.table.ruled & ~np.isin(np.arange(len(self.sizes)), self.table.induced)
+
+    @cached_property
+    def _binding(self) -> Binding | None:
+        """None for a user's editor, whose rows stand as it made them."""
+        if not isinstance(self.labels, TableLabels):
+            return None
+        firm = [*self.labels.context, *(each.feature for each in self.labels.columns)]
+        return Binding(self.table.rules.editor, {str(self.labels.encoding.features.name(at)) for at in firm})
+
+
+def movable_features(labels: Labels, context: list[int], table: TableRules) -> np.ndarray:
+    """Concepts × features that a shift may move: no date, nor what moves context or a concept's column."""
+    features, constraints = labels.encoding.features, table.rules.constraints
+    names = [str(features.name(at)) for at in range(len(features.features))]
+    firm = {names[at] for at in (*context, *(each.feature for each in labels.columns))}
+    bound = set(constraints.columns)
+    free = [firm.isdisjoint(constraints.reach([name]) if name in bound else [name]) for name in names]
+    movable = np.outer(~labels.exact & ~table.ruled, free & ~np.isin(features.trait("kind"), DATE_PARTS))
+    for concept, declared in enumerate(table.declared):
+        if declared and declared.change:
+            own = {name for block in constraints.blocks(declared.change) for name in block}
+            movable[concept] &= [own.issuperset(constraints.sources([name])) for name in names]
+    return movable
