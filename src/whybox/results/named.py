@@ -23,6 +23,17 @@ class NamedParts:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class EditedRows:
+    """E edits of a table's rows, each of one concept with the others held."""
+
+    row: np.ndarray
+    concept: np.ndarray
+    values: np.ndarray  # E × features
+    beyond: np.ndarray  # E × features: is the value far outside the fit's range?
+    possible: np.ndarray  # does it keep the constraints?
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
     """What the audit needs to know of N rows, C concepts with up to V values, and K classes."""
 
@@ -55,6 +66,7 @@ class Evidence:
     on_black_box: np.ndarray | None
     achieved: np.ndarray
     decisions: np.ndarray | None = None  # N
+    edited: EditedRows | None = None
 
 
 @dataclass(frozen=True, eq=False)
