@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.model_selection import train_test_split
 
-from whybox.concepts.rules.declared import Concept, Constraints
+from whybox import Concept, Constraints
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from whybox.checks import named_figures
+from whybox.checks.named_rows import edited_rows
 from whybox.checks.named_verdicts import judge
 from whybox.checks.restating import restating
 from whybox.maths.information import beyond_the_class
@@ -15,6 +16,7 @@ FIGURES = (
     named_figures.reading,
     named_figures.structure,
     named_figures.edits,
+    edited_rows,
     named_figures.drift,
 )
 

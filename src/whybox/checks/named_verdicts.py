@@ -93,6 +93,19 @@ QUESTIONS = {
         "Only {figure:.0%} of the edits show the concept that was set, fewest for {about}.",
         "Where edits fail, effects may be understated: go by their intervals, and label more rows.",
     ),
+    "impossible": Question(
+        "impossible-rows", -1, 1e-9, 0.01,
+        "How many edited rows break a constraint?", "none",
+        "{figure:.1%} of the edited rows break a constraint of the table, most for {about}.",
+        "The model's answers on such rows mean nothing. Correct the editor, or the constraints.",
+    ),
+    "off_support": Question(
+        "unlike-real-rows", -1, 0.25, None,
+        "How many of one concept's edited rows combine values that real rows do not?", "none",
+        "Real rows do not combine values as {figure:.0%} of the edits do for {about}.",
+        "The model was asked about rows unlike any it has seen. Put such columns in one concept, or require "
+        "their relation as a constraint.",
+    ),
     "edit_disagreement": Question(
         "surrogate-disagrees", -1, 0.9, None,
         "How far is the surrogate from the black box on edits?", '"nothing changes"',

@@ -31,6 +31,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     tables = _effect_tables(scm, effects)
     edges = [{"cause": c, "effect": e, **notes} for c, e, notes in scm.graph_.edges(data=True) if e != SCORE]
     small = scm.graph_.number_of_edges() <= MOST_EDGES_DRAWN
+    columns = scm.locate(X, **known) if scm._fit.encoding.own_columns else {}
     return {
         "kind": "named",
         "classes": scm.classes_,
@@ -38,6 +39,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
         "measured_on": " and the ".join(sorted(effects["measured_on"].unique())),
         "finding": _finding(scm, tables, audit),
         "notes": scm.notes_,
+        "constraints": scm.constraints_.sentences,
         "threshold": scm.threshold,
         "effects": tables,
         "concepts": [
@@ -48,12 +50,23 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
                 "attribution": attributions[name],
                 "flow": scm.flows_[name],
                 "unreliable": scm.unreliable_.get(name),
+                "columns": [str(each) for each in columns[name]] if columns else None,
+                **_definition(scm, name),
             }
             for name in attributions.sort_values(ascending=False, kind="stable").index
         ],
         "graph": {"edges": edges}
         | (drawing(plot_graph(scm.graph_, effects)) if small else {"picture": None}),
         **(named_cases(scm, X, known) if rows else {"cases": []}),
+    }
+
+
+def _definition(scm: Any, name: str) -> dict[str, Any]:
+    concept, table, place = scm.rules_.get(name), scm._fit.rules, scm.concept_names_.index(name)
+    return {
+        "rule": concept and concept.rule,
+        "from_labels": bool(concept) and place in table.induced,
+        "group": bool(concept) and place in table.places and concept.rule is None,
     }
 
 

@@ -1,13 +1,17 @@
 """Gathering what the audit needs, so that it can judge a fit without knowing its parts."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from whybox.asking.engine import Engine, single_changes
+from whybox.asking.query import Query
 from whybox.errors import WhyboxError
 from whybox.maths.softmax import softmax
 from whybox.outputs import unscaled
 from whybox.results import Evidence
+from whybox.results.named import EditedRows
 from whybox.scm.fitted import NamedFit
 
 
@@ -67,4 +71,18 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         on_surrogate=guessed.after - engine.before[row],
         on_black_box=None if measured is None else measured.after - engine.before[row],
         achieved=(measured or guessed).achieved,
+        edited=_edited(fitted, query, row, do) if measured and fitted.rules else None,
     )
+
+
+def _edited(fitted: NamedFit, query: Query, row: np.ndarray, do: np.ndarray) -> EditedRows:
+    assert fitted.rules is not None
+    real: Any = query.inputs.take(row)
+    edited = fitted.concepts.edit(real, query.codes[row], np.where(do >= 0, do, query.codes[row]))
+    rules, features = fitted.rules.rules, fitted.encoding.features
+    new, old = (each.cells(rules.editor.kinds) for each in (edited, real))
+    low, high = features.trait("low"), features.trait("high")
+    # The fit's rows are a sample, so a real value may lie somewhat beyond theirs.
+    beyond = (np.abs(edited.values - (low + high) / 2) > high - low) & features.trait("numeric")
+    possible = rules.constraints.kept(new, old, rules.constraints.columns)
+    return EditedRows(row, do.argmax(axis=1), edited.values, beyond, possible)
