@@ -13,6 +13,7 @@ PAGES = {
     "benchmarks-scale.md": "scale",
     "binary-concepts.md": "binary_concepts",
     "diconstruct.md": "diconstruct",
+    "rules.md": "tabular",
 }
 # The name of a function that yields the rows, and its argument if it has one.
 TABLE = re.compile(r"(<!-- (\w+)(?:: (.+))? -->\n)(?:\|.*\n)*")

@@ -46,6 +46,21 @@ def test_nothing_is_found_in_noise_nor_in_a_near_copy(rows):
         assert fit_constraints(X.assign(copy=X[0] + 0.02 * rng.normal(size=rows))).detected == []
 
 
+def test_repeated_rows_and_repeated_people_tie_nothing():
+    people = applicants(100)[["income", "price", "age", "job"]].assign(id=[f"p{at}" for at in range(100)])
+    visits = people.sample(1500, replace=True, random_state=0).assign(wait=np.arange(1500) % 7)
+    assert not fit_constraints(visits).ties
+    assert not fit_constraints(pd.concat([people[:25]] * 40)).ties
+
+
+def test_a_band_is_tied_to_its_number():
+    X = applicants()[["age", "income"]]
+    X["band"] = pd.cut(X.age, [0, 30, 60, 99], labels=["young", "middle", "old"])
+    fitted = fit_constraints(X)
+    assert fitted.detected == ["age determines band"]
+    assert (fitted.repair(X.assign(age=70), X).band == "old").all()
+
+
 def test_a_group_with_a_level_dropped_may_have_none():
     homes = pd.get_dummies(np.random.default_rng(0).choice(list("abcd"), 400), "home", drop_first=True)
     assert fit_constraints(homes).detected == ["a row has at most one of home_b, home_c and home_d"]

@@ -11,6 +11,7 @@ from whybox.tags import stored
 
 KNOTS = 64
 MOST_LEVELS = 200
+FEWEST_ROWS = 3  # of a category; rarer ones, such as names, are not kept
 
 
 @stored("ranks")
@@ -36,9 +37,11 @@ class Ranks:
             middles = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / 2
             return cls(column, knots, [], middles / max(len(known), 1))
         groups = pd.Series(target - target.mean()).groupby(values, sort=False).agg(["sum", "size"])
-        groups = groups.nlargest(MOST_LEVELS, "size")
+        groups = groups[groups["size"] >= FEWEST_ROWS].nlargest(MOST_LEVELS, "size")
         # Shrunk, so that a rare category does not look informative.
-        groups = groups.iloc[np.argsort((groups["sum"] / (groups["size"] + 5)).to_numpy(), kind="stable")]
+        groups = groups.iloc[
+            np.argsort((groups["sum"] / (groups["size"] + FEWEST_ROWS)).to_numpy(), kind="stable")
+        ]
         sizes = groups["size"].to_numpy()
         return cls(
             column, np.zeros(0), groups.index.tolist(), (sizes.cumsum() - sizes / 2) / max(sizes.sum(), 1)

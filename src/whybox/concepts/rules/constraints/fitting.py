@@ -3,16 +3,19 @@
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 
+import numpy as np
 import pandas as pd
 
 from whybox.concepts.rules.constraints.arithmetic import find_formulas
 from whybox.concepts.rules.constraints.fitted import FittedConstraints, Law, Requirement
 from whybox.concepts.rules.constraints.formulas import Formula
-from whybox.concepts.rules.constraints.patterns import find_orderings, find_ties, narrowed
+from whybox.concepts.rules.constraints.patterns import PROBE, find_orderings, find_ties, narrowed
 from whybox.concepts.rules.constraints.ties import Tie
 from whybox.concepts.rules.declared import Constraints
+from whybox.concepts.rules.domains import is_continuous
 from whybox.errors import WhyboxError, absent, warn
-from whybox.modalities.table.cells import Cells, labels_of
+from whybox.maths.hashing import mix
+from whybox.modalities.table.cells import Cells, labels_of, scattered
 
 
 def fit_constraints(
@@ -31,6 +34,7 @@ def fit_constraints(
         _check_rows(law, cells)
     if declared.detect:
         names = [name for name in labels_of(frame) if cells.kind(name).name != "other"]
+        cells = _distinct(cells, names)
         plain = [name for name in names if name not in categorical and not cells.kind(name).categorical]
         amounts = narrowed(cells, [name for name in plain if cells.kind(name).numeric])
         formulas += find_formulas(cells, [n for n in amounts if cells.kind(n).name != "date"], formulas)
@@ -44,6 +48,19 @@ def fit_constraints(
     laws: list[Law] = [*formulas, *ties, *requirements]
     detected = [law.sentence for law in laws if law.sentence not in known]
     return FittedConstraints(declared, _in_order(formulas), ties, requirements, detected)
+
+
+def _distinct(cells: Cells, names: list[str]) -> Cells:
+    """Without repeated rows, which are no further evidence, unless no column has many values."""
+    probe = cells.take(scattered(cells.size, PROBE))
+    if not any(is_continuous(probe, name) for name in names):
+        return cells
+    keys = np.zeros(cells.size, dtype=np.uint64)
+    for name in names:
+        values = cells[name] if cells.kind(name).numeric else pd.factorize(cells[name])[0]
+        keys = mix(keys) + np.asarray(values, dtype=float).view(np.uint64)
+    rows = np.flatnonzero(~pd.Index(keys).duplicated())
+    return cells if len(rows) == cells.size else cells.take(rows)
 
 
 def _check_columns(declared: Constraints, cells: Cells, held: Collection[str]) -> None:

@@ -4,6 +4,7 @@ A pattern counts if every row keeps it, and independent columns would hardly do 
 """
 
 import re
+from collections import Counter
 
 import networkx as nx
 import numpy as np
@@ -16,6 +17,7 @@ from whybox.modalities.table.cells import Cells, scattered
 PROBE = 2000  # rows that rule out most candidates before the whole table is read
 SURPRISE = 9.0  # nats beyond the number of pairs tried: a false find in one table of 8,000
 MOST_LEVELS = 1000
+FEW_LEVELS = 30  # a column with more may be an identifier, which determines all that is said of its bearer
 MOST_COLUMNS = 200  # the searches take time with the square of their number, or worse
 
 
@@ -55,6 +57,7 @@ def find_ties(cells: Cells, names: list[str]) -> list[Tie]:
 
 def find_orderings(cells: Cells, names: list[str]) -> list[str]:
     """Rules `a <= b` for numbers or dates, without those that follow from the others."""
+    names = [name for name in names if not _is_dummy(cells, name)]
     if len(names) < 2:
         return []
     probe = cells.take(scattered(cells.size, PROBE))
@@ -100,7 +103,25 @@ def _dependences(cells: Cells, probe: Cells, names: list[str], bar: float) -> li
                 surprise = -np.log(np.bincount(follows) / len(follows))[follows]
                 if surprise.sum() - surprise[first].sum() > 2 * bar:
                     found.append((source, follower))
-    return found
+    twins = Counter(source for source, follower in found if (follower, source) in found)
+
+    def is_one_fact(source: str, follower: str) -> bool:
+        named = "text" in (cells.kind(source).name, cells.kind(follower).name)
+        renamed = named and (follower, source) in found and twins[source] == 1
+        return whole[source].max() < FEW_LEVELS or renamed or _is_banded(cells, source, follower)
+
+    return [pair for pair in found if is_one_fact(*pair)]
+
+
+def _is_banded(cells: Cells, source: str, follower: str) -> bool:
+    """Whether the follower rises or falls with the source, or names ranges of it."""
+    if not cells.kind(source).numeric:
+        return False
+    levels, first = np.unique(cells[source], return_index=True)
+    values = cells[follower][first[~np.isnan(levels)]]
+    if cells.kind(follower).numeric:
+        return bool((np.diff(values) >= 0).all() or (np.diff(values) <= 0).all())
+    return np.count_nonzero(np.diff(_codes(values))) == _codes(values).max() < len(values) / 2
 
 
 def _codes(values: np.ndarray) -> np.ndarray:

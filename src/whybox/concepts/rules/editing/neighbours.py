@@ -12,6 +12,7 @@ from whybox.tags import stored
 MOST_COLUMNS = 8
 GRADES = 15  # ranks are whole numbers, so that a distance is exact and the same in any batch
 HEAVIEST = 8
+WEAKEST = 0.05  # correlation
 
 
 @stored("likeness")
@@ -33,6 +34,7 @@ class Likeness:
             links = np.corrcoef([each(cells) for each in ranks], targets)[: len(ranks), len(ranks) :]
         strength = np.where(np.isin(others, read), 1, np.nan_to_num(np.abs(links)).max(axis=1))
         kept = np.argsort(-strength.round(6), kind="stable")[:MOST_COLUMNS]
+        kept = kept[strength[kept] > WEAKEST]
         return cls([ranks[at] for at in kept], np.ceil(HEAVIEST * strength[kept].round(6)))
 
     @property
