@@ -48,7 +48,7 @@ def split(concepts: Any, X: Any) -> tuple[pd.DataFrame, dict[str, Concept]]:
         if name in labelled and concept.rule is not None:
             raise WhyboxError(f"{name!r} has both a rule and labels. Keep one, or name them differently.")
     kept = [(name, each) for name, each in columns if each is not None or name not in labelled]
-    arrays = [np.full(len(X), np.nan) if each is None else each.array for _, each in kept]
+    arrays = [np.full(len(index_of(X)), np.nan) if each is None else each.array for _, each in kept]
     return pd.DataFrame(dict(enumerate(arrays)), index_of(X)).set_axis([n for n, _ in kept], axis=1), declared
 
 

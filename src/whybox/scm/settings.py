@@ -20,6 +20,7 @@ class Settings:
     constraints: Constraints | None
     threshold: float | None
     immutable: list[str]
+    output_kind: str | None
     encoder: Encoder | None
     n_bootstraps: int
     max_rows: int

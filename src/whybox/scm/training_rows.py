@@ -16,12 +16,12 @@ from whybox.concepts.rules.declared import Concept
 from whybox.concepts.rules.groups import Score, additive, imitation
 from whybox.concepts.rules.rules import shortened
 from whybox.data.concepts import Vocabulary
-from whybox.data.frames import is_frame, like, take, to_pandas
+from whybox.data.frames import has_names, like, row_count, take, to_pandas
 from whybox.errors import WhyboxError, unknown
 from whybox.modalities import Inputs, Modality, modality_for
 from whybox.modalities.encoding import Encoding, GivenEncoder
 from whybox.modalities.table import Tables
-from whybox.outputs import Classes, Output
+from whybox.outputs import Output, output_of
 from whybox.scm.declaring import Table, split
 from whybox.scm.sampling import sample_rows
 from whybox.scm.settings import Settings
@@ -70,13 +70,13 @@ def training_rows(
     """With `induce`, a label that a short rule reproduces becomes that rule."""
     kind = modality_for(X, encoded=settings.encoder is not None)
     X = kind.load(X)
-    if len(X) < FEWEST_ROWS:
-        raise WhyboxError(f"Expected at least {FEWEST_ROWS} rows to fit on, got {len(X)}.")
+    if row_count(X) < FEWEST_ROWS:
+        raise WhyboxError(f"Expected at least {FEWEST_ROWS} rows to fit on, got {row_count(X)}.")
     if box is None and scores is None:
         raise WhyboxError("Expected a model, or its logged scores: ConceptSCM(model) or fit(..., scores=).")
     vocabulary, labels, named, declared = _labels(settings, X, concepts)
     weights, held = alignment.weights_of(sample_weight, X), alignment.held_out(holdout, X, rng)
-    logged, classes = (None, None) if box else alignment.score_matrix(scores, X)
+    logged, scorer = (None, box) if box else alignment.score_matrix(scores, X, settings.output_kind)
     rules = None
     if issubclass(kind, Tables) and not settings.encoder:
         table = _table(settings, box, X)
@@ -110,13 +110,14 @@ def training_rows(
         covariates = features.covariates(context, design)
         parts.append(Part(at, inputs, values, design, covariates, labels[at], answers, share / share.mean()))
     train, test = parts
+    output = output_of(scorer, train.scores)
     if box and scores is not None:
-        alignment.compare_scores(alignment.score_matrix(scores, X, box.classes_)[0][places[1]], test.scores)
+        logged = alignment.score_matrix(scores, X, output.logged_as, box.classes_)[0]
+        alignment.compare_scores(logged[places[1]], test.scores)
     columns = [
         ConceptColumn.of(k, name, vocabulary.sizes[k], features, train.values, train.labels[:, k])
         for k, name in named.items()
     ]
-    output = Classes.of(box.classes_ if box else np.asarray(classes), train.scores)
     return TrainingRows(
         vocabulary, output, modality, encoding, context, columns, train, test, len(sides[0]), rules
     )
@@ -129,7 +130,7 @@ def _labels(
     frame, declared = split(concepts, X)
     vocabulary = Vocabulary.of(frame)
     labels = vocabulary.encode(frame)
-    named = concept_columns(vocabulary, to_pandas(X), labels) if is_frame(X) and not settings.encoder else {}
+    named = concept_columns(vocabulary, to_pandas(X), labels) if has_names(X) and not settings.encoder else {}
     if not (labels >= 0).any() and set(vocabulary.names) - set(declared):
         raise WhyboxError(
             f"No input has a concept label. Labels are matched to the inputs ({frame.index[0]!r}, …) by "
