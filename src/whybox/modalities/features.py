@@ -1,6 +1,7 @@
 """A user's table as numbers, and edited numbers as the user's table again."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -44,12 +45,17 @@ class Features:
     features: list[Feature]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, keep: frozenset[Any] = frozenset()) -> "Features":
-        """Identifiers, free text and constant columns become no feature, unless named in `keep`."""
+    def of(
+        cls, frame: pd.DataFrame, keep: frozenset[Any] = frozenset(), coded: Collection[str] = ()
+    ) -> "Features":
+        """Identifiers, free text and constant columns become no feature, unless named in `keep`.
+
+        The numbers of a `coded` column stand for categories.
+        """
         found = [
             feature
             for position, (name, column) in enumerate(frame.items())
-            for feature in _features(position, name, column, name in keep)
+            for feature in _features(position, name, column, name in keep, str(name) in coded)
         ]
         values = cls(frame.iloc[:0], found).values(frame)
         return cls(frame.iloc[:0], [_measured(each, values[:, at]) for at, each in enumerate(found)])
@@ -152,7 +158,7 @@ class Features:
         return result
 
 
-def _features(position: int, name: Any, column: pd.Series, keep: bool) -> list[Feature]:
+def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bool) -> list[Feature]:
     if types.is_datetime64_any_dtype(column):
         return [Feature(position, part, []) for part in DATE_PARTS]
     try:
@@ -162,7 +168,7 @@ def _features(position: int, name: Any, column: pd.Series, keep: bool) -> list[F
     counts = counts[counts > 0]
     if len(counts) < 2 and not keep:
         return []
-    if not types.is_numeric_dtype(column):
+    if coded or not types.is_numeric_dtype(column):
         if not keep and len(counts) > max(MOST_CATEGORIES, counts.sum() / 2):
             return []
         plain = [
@@ -212,7 +218,10 @@ def _put(feature: Feature, column: pd.Series, cells: np.ndarray, values: np.ndar
             column = column.cat.add_categories(
                 [v for v in pd.unique(values) if v not in column.cat.categories]
             )
-        elif not types.is_string_dtype(column.dtype):
+        elif not types.is_string_dtype(column.dtype) and types.infer_dtype(values) not in (
+            "integer",
+            "floating",
+        ):
             column = column.astype(object)
     elif not types.is_float_dtype(column) and (values != values.round()).any():
         column = column.astype(np.float64)

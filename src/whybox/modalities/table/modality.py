@@ -49,8 +49,8 @@ class Tables(Modality):
         return X
 
     @classmethod
-    def of(cls, X: Any, keep: Collection[Hashable] = ()) -> Self:
-        return cls(Features.of(to_pandas(X), frozenset(keep)), has_names(X))
+    def of(cls, X: Any, keep: Collection[Hashable] = (), coded: Collection[str] = ()) -> Self:
+        return cls(Features.of(to_pandas(X), frozenset(keep), coded), has_names(X))
 
     def beside(self, box: BlackBox) -> Self:
         fits = not self.by_name and len(box.columns or []) == self.template.shape[1]
