@@ -1,3 +1,4 @@
+import lightgbm
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -116,6 +117,17 @@ def test_logged_scores_are_enough_for_rules_and_groups(scm):
     logged = fit(concepts=concepts, black_box=None, scores=model(X))
     assert (logged.transform(X) == scm.transform(X)[list(concepts)]).mean().min() > 0.9
     assert logged.what_if(X[:5], {"young": 1}, concepts=concepts).measured_on == "surrogate"
+
+
+def test_numbers_that_a_booster_knows_as_categories_stay_such():
+    branch = 10 * (X.index % 15 + 9 * LABELS.stretched)
+    table = X[["income", "age"]].assign(branch=branch.to_numpy())
+    data = lightgbm.Dataset(table, LABELS.stretched, categorical_feature=["branch"])
+    booster = lightgbm.train({"objective": "binary", "verbose": -1, "num_threads": 1}, data, 5)
+    scm = fit(table, [{"far": "branch > 55"}, LABELS.stretched], booster, constraints=None)
+    for changes in ({"far": 0}, {"stretched": 1}):
+        edited = scm.what_if(table, changes).inputs.branch
+        assert edited.isin(branch).all() and edited.dtype == branch.dtype and (edited != table.branch).any()
 
 
 def test_columns_of_an_array_go_by_their_numbers():

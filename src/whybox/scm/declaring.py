@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from whybox.asking.alignment import index_of, label_frame
+from whybox.blackbox import BlackBox
 from whybox.concepts.labels.ruled import TableRules
-from whybox.concepts.rules.constraints import FittedConstraints
+from whybox.concepts.rules.constraints import FittedConstraints, fit_constraints
 from whybox.concepts.rules.declared import Concept, as_concepts
-from whybox.concepts.rules.groups import Score
+from whybox.concepts.rules.groups import Score, additive, imitation
 from whybox.concepts.rules.induction import short_rule
 from whybox.concepts.rules.language import Expression
-from whybox.concepts.rules.rules import MOST_ROWS, fit_rules
+from whybox.concepts.rules.rules import MOST_ROWS, fit_rules, shortened
+from whybox.data.columns import find
 from whybox.data.concepts import Vocabulary
+from whybox.data.frames import has_names, like, to_pandas
 from whybox.errors import WhyboxError, absent
 from whybox.modalities.table.cells import labels_of, scattered
+from whybox.scm.settings import Settings
 
 
 def with_rules(concepts: Any) -> Any:
@@ -56,6 +60,13 @@ def _is_declared(value: object) -> bool:
     return isinstance(value, str | Concept)
 
 
+def _categorical(frame: pd.DataFrame, box: BlackBox, by_name: bool) -> list[str]:
+    placed = {} if by_name else dict(zip(box.columns or [], frame.columns, strict=False))
+    names = [name for name, kind in (box.column_types or {}).items() if isinstance(kind, pd.CategoricalDtype)]
+    found = [placed.get(name, find(name, frame.columns)) for name in names]
+    return [str(name) for name in found if name is not None and frame[name].dtype.kind in "iuf"]
+
+
 @dataclass(frozen=True)
 class Table:
     """The whole table given to a fit."""
@@ -63,7 +74,21 @@ class Table:
     frame: pd.DataFrame
     constraints: FittedConstraints
     context: set[str]
-    categorical: Collection[str]
+    categorical: Collection[str]  # columns whose numbers the model takes for categories
+    score: Callable[[], Score]  # made only if a group needs it
+
+    @classmethod
+    def of(cls, X: Any, box: BlackBox | None, logged: np.ndarray | None, settings: Settings) -> Self:
+        frame = to_pandas(X)
+
+        def score() -> Score:
+            if box is None:
+                return imitation(frame, additive(np.asarray(logged)))
+            return lambda rows: additive(box.predict_proba(like(rows, X)))
+
+        categorical = _categorical(frame, box, has_names(X)) if box else []
+        constraints = fit_constraints(shortened(frame), settings.constraints, categorical)
+        return cls(frame, constraints, {str(name) for name in settings.context}, categorical, score)
 
     def rules(
         self,
@@ -71,7 +96,6 @@ class Table:
         labels: np.ndarray,
         declared: Mapping[str, Concept],
         columns: Mapping[int, Hashable],
-        score: Callable[[], Score],
         induce: bool,
     ) -> TableRules:
         """Settle which concepts are rules or groups, and fill in their `labels`."""
@@ -93,7 +117,9 @@ class Table:
                     induced.append(k)
         ruled = {vocabulary.names[k]: concept for k in places if (concept := concepts[k])}
         grouped = any(concept.rule is None for concept in ruled.values())
-        rules = fit_rules(self.frame, ruled, self.constraints, score() if grouped else None, self.categorical)
+        rules = fit_rules(
+            self.frame, ruled, self.constraints, self.score() if grouped else None, self.categorical
+        )
         labels[:, places] = rules.editor.read(self.frame)
         return TableRules(rules, places, induced, concepts)
 

@@ -11,12 +11,9 @@ from whybox.asking import alignment
 from whybox.blackbox import BlackBox
 from whybox.concepts.labels.columns import ConceptColumn, concept_columns
 from whybox.concepts.labels.ruled import TableRules
-from whybox.concepts.rules.constraints import fit_constraints
 from whybox.concepts.rules.declared import Concept
-from whybox.concepts.rules.groups import Score, additive, imitation
-from whybox.concepts.rules.rules import shortened
 from whybox.data.concepts import Vocabulary
-from whybox.data.frames import has_names, like, row_count, take, to_pandas
+from whybox.data.frames import has_names, row_count, take, to_pandas
 from whybox.errors import WhyboxError, unknown
 from whybox.modalities import Inputs, Modality, modality_for
 from whybox.modalities.encoding import Encoding, GivenEncoder
@@ -77,11 +74,12 @@ def training_rows(
     vocabulary, labels, named, declared = _labels(settings, X, concepts)
     weights, held = alignment.weights_of(sample_weight, X), alignment.held_out(holdout, X, rng)
     logged, scorer = (None, box) if box else alignment.score_matrix(scores, X, settings.output_kind)
-    rules = None
+    rules, learn = None, kind.of
     if issubclass(kind, Tables) and not settings.encoder:
-        table = _table(settings, box, X)
-        rules = table.rules(vocabulary, labels, declared, named, partial(_score, box, X, logged), induce)
+        table = Table.of(X, box, logged, settings)
+        rules = table.rules(vocabulary, labels, declared, named, induce)
         named = {k: name for k, name in named.items() if k not in rules.places}
+        learn = partial(kind.of, coded=table.categorical)
     elif declared or settings.constraints is not None:
         raise WhyboxError("Rules and constraints need a table's own columns: not images, text or an encoder.")
     sides = [np.flatnonzero((held == side) & (weights > 0)) for side in (False, True)]
@@ -95,7 +93,7 @@ def training_rows(
     ]
     places = [side[chosen] for side, (chosen, _) in zip(sides, drawn, strict=True)]
     given = [take(X, at) for at in places]
-    modality = kind.of(given[0], [*named.values(), *settings.context])
+    modality = learn(given[0], [*named.values(), *settings.context])
     opened = [modality.open(each) for each in given]
     encoding: Encoding
     encoding = (
@@ -137,18 +135,6 @@ def _labels(
             "their index, or as an array by position; an empty cell means 'not labelled'."
         )
     return vocabulary, labels, named, declared
-
-
-def _table(settings: Settings, box: BlackBox | None, X: Any) -> Table:
-    frame, categorical = to_pandas(X), []
-    constraints = fit_constraints(shortened(frame), settings.constraints, categorical)
-    return Table(frame, constraints, {str(name) for name in settings.context}, categorical)
-
-
-def _score(box: BlackBox | None, X: Any, logged: np.ndarray | None) -> Score:
-    if box is None:
-        return imitation(to_pandas(X), additive(np.asarray(logged)))
-    return lambda frame: additive(box.predict_proba(like(frame, X)))
 
 
 def _context(encoding: Encoding, names: list[Hashable], concepts: dict[int, Hashable]) -> list[int]:

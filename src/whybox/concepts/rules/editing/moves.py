@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.stats import qmc
 
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.editing.neighbours import Likeness
@@ -84,6 +85,14 @@ def fit_move(
         for name in dict.fromkeys([*moved, *condition.columns]):
             whole &= np.isfinite(cells[name]) if cells.kind(name).numeric else pd.notna(cells[name])
     pools = [np.flatnonzero(rows & whole if (rows & whole).any() else rows)[:POOL] for rows in (~has, has)]
+    pools = [_spread(pool, condition.terms(cells)[0](cells.take(pool))) for pool in pools]
     rows = np.union1d(np.arange(min(cells.size, PROBE)), np.concatenate(pools))
     others, read = [name for name in names if name not in reach], constraints.sources(condition.columns)
     return Move(condition, blocks, Likeness.of(cells.take(rows), others, moved, read, has[rows]), pools)
+
+
+def _spread(pool: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """In van der Corput's order of `values`, so that the first few of equally near donors stand for all."""
+    ranked = pool[np.argsort(pd.factorize(values)[0] if values.dtype == object else values, kind="stable")]
+    quantiles = qmc.Halton(1, scramble=False).random(2 * POOL)[1:, 0]
+    return ranked[pd.unique((quantiles * len(pool)).astype(int))] if len(pool) else pool

@@ -12,7 +12,7 @@ from whybox.tags import stored
 MOST_COLUMNS = 8
 GRADES = 15  # ranks are whole numbers, so that a distance is exact and the same in any batch
 HEAVIEST = 8
-WEAKEST = 0.05  # correlation
+WEAKEST = 0.1  # correlation
 
 
 @stored("likeness")
@@ -59,10 +59,20 @@ def nearest(distances: np.ndarray, count: int) -> np.ndarray:
     return np.sort(keys, axis=1) % size
 
 
-def centrality(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """For rows × candidates, how far each is from the median (or the mode) of those marked `among`."""
+def centrality(values: np.ndarray, among: np.ndarray, cuts: list[float]) -> np.ndarray:
+    """For rows × candidates, how far each is from what is typical of those marked `among`.
+
+    That is the mode of categories, and the median of the numbers in the fullest range between `cuts`.
+    """
+    codes = (
+        pd.factorize(values.ravel())[0] if values.dtype == object else np.searchsorted(sorted(cuts), values)
+    )
+    codes = codes.reshape(values.shape)
+    unlike = ((codes[:, :, None] != codes[:, None]) & among[:, None]).sum(axis=2)
     if values.dtype == object:
-        codes = pd.factorize(values.ravel())[0].reshape(values.shape)
-        return ((codes[:, :, None] != codes[:, None]) & among[:, None]).sum(axis=2)
-    others = np.where(among, values, np.nan)[:, None]
-    return np.abs((values[:, :, None] > others).sum(axis=2) - (values[:, :, None] < others).sum(axis=2))
+        return unlike
+    fullest = np.where(among, unlike, np.inf).argmin(axis=1)[:, None]
+    inside = codes == np.take_along_axis(codes, fullest, axis=1)
+    others = np.where(among & inside, values, np.nan)[:, None]
+    balance = (values[:, :, None] > others).sum(axis=2) - (values[:, :, None] < others).sum(axis=2)
+    return np.abs(balance) + values.shape[1] * ~inside

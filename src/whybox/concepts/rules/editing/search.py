@@ -75,7 +75,8 @@ class Search:
         terms = self._affected(self.terms, names)
         if len(subset) == 1 and subset[0].continuous:
             for term in (each for each in terms if not each.is_column(names[0])):
-                median = np.sort(term(self.material.donors)[donors], axis=1)[:, donors.shape[1] // 2]
+                seen = term(self.material.donors)[donors]
+                median = seen[np.arange(len(at)), centrality(seen, ~np.isnan(seen), term.cuts).argmin(axis=1)]
                 line = self._line(self.rows.take(at), names[0])
                 solved = line.crossing(term, median)
                 found = ~np.isnan(solved)
@@ -137,7 +138,9 @@ class Search:
         fewest = faults.min(axis=1)
         among = faults == fewest[:, None]
         if isinstance(costs, list):
-            costs = sum((centrality(term(new).reshape(shape), among) for term in costs), np.zeros(shape))
+            costs = sum(
+                (centrality(term(new).reshape(shape), among, term.cuts) for term in costs), np.zeros(shape)
+            )
             fewest = fewest + 0.5 - 0.4 * among.mean(axis=1)  # the way that most similar rows take
         better = np.flatnonzero(fewest + doubt < self.faults[at])
         chosen = np.where(among, costs, np.inf).argmin(axis=1)[better]
