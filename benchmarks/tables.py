@@ -14,6 +14,7 @@ PAGES = {
     "binary-concepts.md": "binary_concepts",
     "diconstruct.md": "diconstruct",
     "models.md": "models",
+    "rules.md": "tabular",
 }
 # The name of a function that yields the rows, and its argument if it has one.
 TABLE = re.compile(r"(<!-- (\w+)(?:: (.+))? -->\n)(?:\|.*\n)*")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
+from whybox.concepts.rules.declared import Concept
 from whybox.data.frames import has_names, is_frame, row_count, to_pandas
 from whybox.data.images import Images
 from whybox.errors import WhyboxError, unknown, warn
@@ -56,7 +57,9 @@ def label_frame(concepts: Any, X: Any, names: list[str] | None = None) -> pd.Dat
     if isinstance(concepts, pd.DataFrame | pd.Series):
         return aligned(pd.DataFrame(concepts), X, "concepts")
     if isinstance(concepts, Mapping):
-        return label_frame([_column(name, each, X) for name, each in concepts.items()], X)
+        # A rule is read from the inputs, so it has no labels.
+        given = [_column(n, each, X) for n, each in concepts.items() if not isinstance(each, str | Concept)]
+        return label_frame(given, X) if given else pd.DataFrame(index=index_of(X))
     if isinstance(concepts, list | tuple | pd.Index) and len(concepts) and _are_parts(concepts, X):
         parts = [_flat(label_frame(part, X)).reset_index(drop=True) for part in concepts]
         return pd.concat(parts, axis=1).set_axis(index_of(X))
@@ -77,7 +80,7 @@ def _flat(frame: pd.DataFrame) -> pd.DataFrame:
 def _are_parts(concepts: Any, X: Any) -> bool:
     """Whether a list holds names and sets of labels, and not a row of labels for each input."""
     first = concepts[0]
-    if isinstance(first, str | pd.Series) or is_frame(first) or hasattr(first, "concept_names_"):
+    if isinstance(first, str | pd.Series | Mapping) or is_frame(first) or hasattr(first, "concept_names_"):
         return True
     if isinstance(first, Integral):  # a label for each input is no list of names
         return len(set(concepts)) == len(concepts) if all(map(np.isscalar, concepts)) else True

@@ -26,6 +26,17 @@ class NamedParts:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class EditedRows:
+    """E edits of a table's rows, each of one concept with the others held."""
+
+    row: np.ndarray
+    concept: np.ndarray
+    values: np.ndarray  # E × features
+    beyond: np.ndarray  # E × features: is the value far outside the fit's range?
+    possible: np.ndarray  # does it keep the constraints?
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
     """What the audit needs to know of N rows, C concepts with up to V values, and K classes."""
 
@@ -60,6 +71,7 @@ class Evidence:
     decisions: np.ndarray | None = None  # N; None for a quantity
     fidelity: tuple[float, float] | None = None  # of `predicted`, and of the best constant
     also_denied: list[tuple[float, int, int]] = field(default_factory=list)
+    edited: EditedRows | None = None
 
 
 @dataclass(frozen=True, eq=False)
