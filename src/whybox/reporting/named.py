@@ -14,6 +14,7 @@ from whybox.plots.frames import effect_names
 from whybox.plots.graphs import plot_graph
 from whybox.reporting.embedding import drawing
 from whybox.reporting.named_cases import named_cases
+from whybox.reporting.uncovered import uncovered
 from whybox.reporting.words import counted, percent
 from whybox.results import BLACK_BOX, Audit
 
@@ -32,12 +33,14 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     edges = [{"cause": c, "effect": e, **notes} for c, e, notes in scm.graph_.edges(data=True) if e != SCORE]
     small = scm.graph_.number_of_edges() <= MOST_EDGES_DRAWN
     columns = scm.locate(X, **known) if scm._fit.encoding.own_columns else {}
+    sizes = [abs(row["total"]["effect"]) for each in tables for row in each["rows"] if not row["unreliable"]]
     return {
         "kind": "named",
         "classes": scm.classes_,
         "inputs": counted(len(values), "row"),
         "measured_on": " and the ".join(sorted(effects["measured_on"].unique())),
         "finding": _finding(scm, tables, audit),
+        **uncovered(scm, X, known, scm.constraints_, max(sizes, default=0.0)),
         "notes": scm.notes_,
         "constraints": scm.constraints_.sentences,
         "threshold": scm._output.threshold,

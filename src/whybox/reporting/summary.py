@@ -26,13 +26,14 @@ def summarise(
         each["message"] for each in findings if each["severity"] == "failure" or each["code"] == "shortcut"
     ]
     restated = [each["message"] for each in findings if each["code"] == "restates-class"]
+    first = body.pop("first", [])
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     summary = {
         "title": title or "Why the model answers as it does",
         "verdict": _verdict(found),
         **body,
-        # Where an explanation does not hold, or the model cheats, that comes first.
-        "finding": grave[:1] + body["finding"] + restated,
+        # Where the concepts miss what matters most, an explanation fails, or the model cheats, that leads.
+        "finding": first + grave[:1] + body["finding"] + restated,
         "audit": found.to_dict() | {"findings": findings},
         "rows": rows,
         "decimals": explainer._output.decimals,
