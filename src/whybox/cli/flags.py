@@ -40,7 +40,7 @@ class ModelFlags:
         bool, _flag("Model", "Open pickle, joblib or torch files, which run code.", "--trust")
     ] = False
     classes: Annotated[str | None, _flag("Model", "Class names in the model's order.", metavar="A,B")] = None
-    output_kind: Annotated[str | None, _flag("Model", "probabilities, logits or labels.")] = None
+    output_kind: Annotated[str | None, _flag("Model", "Such as logits, multilabel or quantity.")] = None
     batch_size: Annotated[int | None, _flag("Model", "The most inputs in one call.")] = None
 
     @property
