@@ -34,11 +34,11 @@ $(BIN)/pip:
 	$(INSTALL) --no-compile --editable '.[test]'
 	touch $@
 
-# Each "name>=version" of pyproject.toml becomes name==version. pip chooses the rest to suit them, with
-# two hints that spare it a long search.
+# Each "name>=version" of pyproject.toml becomes name==version. pip chooses the rest, but for three tools
+# of the tests whose newest releases do not go with those.
 .venv-lowest/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-lowest
 	grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+' $< | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-lowest/lowest.txt
 	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/lowest.txt --editable '.[test]' \
-		'transformers<5' 'import-linter<2.7'
+		'transformers<5.1' 'polars<2' 'import-linter<2.7'
 	touch $@

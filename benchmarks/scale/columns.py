@@ -27,18 +27,17 @@ def table(count):
 
 def measure(suffix, count):
     with TemporaryDirectory() as scratch:
-        path, seconds = Path(scratch) / f"wide.{suffix}", []
+        path = Path(scratch) / f"wide.{suffix}"
         getattr(table(count), f"to_{suffix}")(path, index=False)
-        for _ in range(3):
-            start = time.process_time()
-            assert read_table(path).shape == (ROWS, count)
-            seconds.append(time.process_time() - start)
-    return {"seconds": float(np.median(seconds))}
+        start = time.process_time()
+        assert read_table(path).shape == (ROWS, count)
+        return {"seconds": time.process_time() - start}
 
 
 def main():
     ledger = Ledger(__file__)
     for suffix in ("csv", "parquet"):
+        measure(suffix, 10)  # so that no figure holds the imports
         few, many = (ledger.run([suffix, count], measure, suffix, count)["seconds"] for count in (300, 3000))
         print(f"{suffix}: {few:.2f} s and {many:.2f} s, {many / few:.1f} times")
 

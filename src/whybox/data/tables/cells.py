@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pandas as pd
 import pyarrow as pa
@@ -20,17 +21,22 @@ Converter = Callable[[pa.Array], pd.Series]
 
 def trimmed(cells: pa.Array) -> pa.Array:
     """Without the spaces around them, and null if nothing else is left."""
-    cells = pc.utf8_trim_whitespace(cells)
-    return without(cells, [""])
+    return without(pc.utf8_trim_whitespace(cells), [""])
 
 
 def without(cells: pa.Array, words: Iterable[str]) -> pa.Array:
-    return pc.if_else(among(words)(cells), NOTHING, cells)
+    found = among(words)(cells)
+    return pc.if_else(found, NOTHING, cells) if found.true_count else cells
 
 
 def among(words: Iterable[str]) -> Test:
-    listed = pa.array(list(words), pa.string())
-    return lambda cells: pc.is_in(cells, listed)
+    listed = _lookup(tuple(words))
+    return lambda cells: pc.is_in(cells, options=listed)
+
+
+@lru_cache(64)
+def _lookup(words: tuple[str, ...]) -> pc.SetLookupOptions:
+    return pc.SetLookupOptions(pa.array(words, pa.string()))
 
 
 def like(pattern: str) -> Test:
@@ -61,7 +67,7 @@ class Cells:
         return MISSING if self.options.na is None else self.options.na
 
     def filled(self, cells: pa.Array) -> pa.Array:
-        return without(trimmed(cells), self.markers)
+        return without(pc.utf8_trim_whitespace(cells), ("", *self.markers))
 
     def other_than(self, pattern: str) -> Test:
         """A test for cells that are neither empty nor of this pattern."""
@@ -73,7 +79,8 @@ class Cells:
     def first(self, test: Test) -> tuple[int, str] | None:
         start = 0
         for part in map(trimmed, self.parts()):
-            for at in pc.indices_nonzero(test(part))[:1].to_pylist():
+            if (found := test(part)).true_count:
+                at = pc.index(found, True).as_py()
                 return start + at, part[at].as_py() or ""
             start += len(part)
         return None

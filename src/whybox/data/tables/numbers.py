@@ -42,7 +42,8 @@ class Numbers:
         if point == "." and not group:
             with suppress(pa.ArrowInvalid):  # the usual case, many times faster than the patterns below
                 part[:16].cast(pa.float64())  # a cast that fails is slow, so let it fail early
-                return pc.if_else(pc.is_nan(part.cast(pa.float64())), NOTHING, part)
+                nan = pc.is_nan(part.cast(pa.float64()))
+                return pc.if_else(nan, NOTHING, part) if nan.true_count else part
         mark = r"[ \x{a0}\x{202f}]" if group == " " else re.escape(group or "_")
         whole = rf"(\d{{1,3}}({mark}\d{{3}})+|\d+)" if group else r"\d+"
         local = like(rf"[+-]?{whole}({re.escape(point)}\d+)?([eE][+-]?\d+)?")(part)
@@ -55,8 +56,10 @@ class Numbers:
 
     def stray(self, part: pa.Array) -> pa.Array:
         """Which cells hold neither a number nor a word for none."""
-        odd = pc.and_(self.cells.filled(part).is_valid(), self.spelled(part).is_null())
-        return pc.and_not(odd, among(NO_NUMBER)(pc.utf8_lower(part))) if odd.true_count else odd
+        odd = pc.and_(part.is_valid(), self.spelled(part).is_null())
+        if not odd.true_count:
+            return odd
+        return pc.and_not(odd, pc.or_(among(self.cells.markers)(part), among(NO_NUMBER)(pc.utf8_lower(part))))
 
     def check_spelling(self) -> None:
         """Stop if the strays are numbers after all."""

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from datetime import timezone, tzinfo
 from functools import partial
+from itertools import product
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -90,17 +92,20 @@ def _parsed(cells: Cells, forms: list[str], shape: str, part: pa.Array) -> pd.Se
     part = cells.filled(part)
     coded = pc.if_else(like(shape)(part), part, NOTHING).dictionary_encode()
     texts = pc.replace_substring_regex(coded.dictionary, " ?UTC$", "Z") if ISO in forms else coded.dictionary
-    left, found = texts.to_pandas().astype(object), [pd.Series(dtype="datetime64[us]")]
-    for form in forms:
-        # Apart, since pandas 2 lends one cell's offset to the next.
-        for _, alike in left.groupby(zoned(texts).to_numpy(False)[left.index]):
+    spelled, placed = texts.to_numpy(False), zoned(texts).to_numpy(False)
+    times = np.full(len(texts) + 1, "NaT", "datetime64[us]")  # the last is for empty cells
+    # Those with an offset go apart, since pandas 2 lends one cell's offset to the next.
+    for form, alike in product(forms, (placed, ~placed)):
+        if len(left := np.flatnonzero(alike & np.isnat(times[:-1]))):
             try:
-                times = pd.to_datetime(alike, format=form, errors="coerce", utc=True).dropna()
+                found = pd.to_datetime(
+                    spelled[left], format=form, errors="coerce", utc=True, cache=False
+                ).values
             except ValueError as error:
                 raise WhyboxError(f"Cannot use --date-format {form}: {error}.") from error
-            found += [times.dt.tz_localize(None)] if len(times) else []
-            left = left.drop(times.index)
-    return pd.concat(found[1:] or found).reindex(coded.indices.fill_null(-1)).reset_index(drop=True)
+            times = times.astype(np.result_type(times, found))
+            times[left] = found
+    return pd.Series(times[coded.indices.fill_null(-1).to_numpy()])
 
 
 def _unread(cells: Cells, read: Callable[[pa.Array], pd.Series]) -> Test:
