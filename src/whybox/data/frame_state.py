@@ -60,9 +60,8 @@ def _column(state: dict[str, Any]) -> pd.Series:
     if isinstance(values, np.ndarray):
         column = pd.Series(values.astype(state["dtype"]))
         return column.dt.tz_localize("UTC").dt.tz_convert(state["zone"]) if "zone" in state else column
-    return pd.Series([np.nan if cell is None else _value(cell) for cell in values], dtype=object).astype(
-        state["dtype"]
-    )
+    cells = pd.Series([np.nan if cell is None else _value(cell) for cell in values], dtype=object)
+    return cells.astype(state["dtype"]).mask(cells.isna())  # pandas 2 makes text of a gap in "str"
 
 
 def _plain(value: Any) -> Any:
