@@ -43,10 +43,17 @@ def broken_calls(then, now):
             yield f"{new['name']} is new, and required"
 
 
+MIXIN = "ReprHTMLMixin"  # a private base of BaseEstimator, which scikit-learn 1.6 lacks
+
+
 def broken_uses(then, now):
     yield from broken_calls(then.get("parameters", []), now.get("parameters", []))
     for part in ("bases", "holds"):
-        yield from (f"{part}: {each} is gone" for each in then.get(part, []) if each not in now.get(part, []))
+        yield from (
+            f"{part}: {each} is gone"
+            for each in then.get(part, [])
+            if each not in [*now.get(part, []), MIXIN]
+        )
     if "value" in then and then != now:
         yield f"was {then}, is {now}"
     if (fields := then.get("fields", [])) != now.get("fields", [])[: len(fields)]:
