@@ -74,7 +74,7 @@ def _numbers(flag: str, text: str | None) -> list[float] | None:
 
 
 def table_options(files: FileFlags, remembered_na: list[str] | None = None) -> TableOptions:
-    types = {}
+    types: dict[str, str] = {}
     for text in files.types or []:
         # A type ends each pair, so a name may hold commas.
         found = re.findall(r"(.+?)[=:]\s*(\w+)\s*(?:,|$)", text)
@@ -82,7 +82,8 @@ def table_options(files: FileFlags, remembered_na: list[str] | None = None) -> T
             raise WhyboxError(f"Expected --types as postcode=text,age=integer; got {text!r}.")
         types |= {name.strip().strip('"'): kind for name, kind in found}
     na = [each for text in files.na for each in listed(text)] if files.na else remembered_na
-    return TableOptions(**asdict(files) | {"types": types, "na": None if na is None else tuple(na)})
+    given: dict[str, Any] = {"types": types, "na": None if na is None else tuple(na)}
+    return TableOptions(**asdict(files) | given)
 
 
 def read_labels(

@@ -56,7 +56,7 @@ class ParquetTable:
 
     @classmethod
     def open(cls, path: Path, options: TableOptions) -> Self:
-        pieces, schemas = [], []
+        pieces, schemas = [], list[pa.Schema]()
         for file in _files(path):
             with _opened(file) as parquet:
                 count, schema = parquet.metadata.num_rows, parquet.schema_arrow

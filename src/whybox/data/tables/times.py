@@ -1,6 +1,6 @@
 """Cells as dates, times and durations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timezone, tzinfo
 from functools import partial
 from itertools import product
@@ -77,7 +77,7 @@ def as_durations(cells: Cells, _: ColumnType) -> Converter:
     return read
 
 
-def _readings(cells: Cells) -> dict[str, Callable[[pa.Array], pd.Series]]:
+def _readings(cells: Cells) -> Mapping[str, Callable[[pa.Array], pd.Series]]:
     given = cells.options.date_format
     readings = {given: partial(_parsed, cells, [given], ".*")} if given and "%" in given else {}
     readings[ISO] = partial(_parsed, cells, [ISO], ISO_DATE)
@@ -98,11 +98,10 @@ def _parsed(cells: Cells, forms: list[str], shape: str, part: pa.Array) -> pd.Se
     for form, alike in product(forms, (placed, ~placed)):
         if len(left := np.flatnonzero(alike & np.isnat(times[:-1]))):
             try:
-                found = pd.to_datetime(
-                    spelled[left], format=form, errors="coerce", utc=True, cache=False
-                ).values
+                parsed = pd.to_datetime(spelled[left], format=form, errors="coerce", utc=True, cache=False)
             except ValueError as error:
                 raise WhyboxError(f"Cannot use --date-format {form}: {error}.") from error
+            found = parsed.tz_convert(None).to_numpy()
             times = times.astype(np.result_type(times, found))
             times[left] = found
     return pd.Series(times[coded.indices.fill_null(-1).to_numpy()])
