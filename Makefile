@@ -40,5 +40,5 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv-lowest
 	grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+' $< | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-lowest/lowest.txt
 	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/lowest.txt --editable '.[test]' \
-		'transformers<5.1' 'polars<2' 'import-linter<2.7'
+		'transformers<5' 'polars<2' 'import-linter<2.7'
 	touch $@
