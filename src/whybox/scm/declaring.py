@@ -15,12 +15,12 @@ from whybox.concepts.rules.declared import Concept, as_concepts
 from whybox.concepts.rules.groups import Score, additive, imitation
 from whybox.concepts.rules.induction import short_rule
 from whybox.concepts.rules.language import Expression
-from whybox.concepts.rules.rules import MOST_ROWS, fit_rules, shortened
+from whybox.concepts.rules.rules import fit_rules, shortened
 from whybox.data.columns import find
 from whybox.data.concepts import Vocabulary
 from whybox.data.frames import has_names, like, to_pandas
 from whybox.errors import WhyboxError, absent
-from whybox.modalities.table.cells import labels_of, scattered
+from whybox.modalities.table.cells import labels_of
 from whybox.scm.settings import Settings
 
 
@@ -127,14 +127,12 @@ class Table:
         self, labels: np.ndarray, values: list[Any], within: Collection[str] | None, concept: Concept
     ) -> Concept | None:
         """A yes-or-no label as its rule. Another label gets its columns, if each of its values has a rule."""
-        rows = np.flatnonzero(labels >= 0)
-        rows = rows[np.sort(scattered(len(rows), MOST_ROWS))]
-        frame, texts = self.frame.iloc[rows], []
+        frame, texts = self.frame, []
         if within:
             reach = self.constraints.reach(within)
             frame = frame[[label for name, label in labels_of(frame).items() if name in reach]]
-        for code in np.unique(labels[rows])[1:]:
-            texts.append(short_rule(frame, labels[rows] == code, self.categorical))
+        for code in np.unique(labels[labels >= 0])[1:]:
+            texts.append(short_rule(frame, np.where(labels < 0, -1, labels == code), self.categorical))
             if texts[-1] is None:
                 return None
         read = [name for text in texts if text for name in Expression(text).columns]
