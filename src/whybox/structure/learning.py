@@ -15,6 +15,7 @@ from whybox.graph import Edge, extend
 from whybox.structure import learners
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.notears import notears
+from whybox.structure.orientation import settled
 
 LEARNERS = ("pc", "ges", "lingam", "notears")
 MOST_ROWS = 20_000  # with more, tests reject independences that hold for every practical purpose
@@ -70,7 +71,12 @@ def learn_graph(
         if resampled:
             notes["support"] = float(np.mean([m[cause, effect] | m[effect, cause] for m in resampled]))
         graph.add_edge(vocabulary.names[cause], vocabulary.names[effect], **notes)
-    return extend(graph)
+    graph = extend(graph)
+    arrows = nx.to_numpy_array(graph, vocabulary.names, dtype=bool)
+    known = settled(arrows, codes, knowledge, alpha) & ~marks.T
+    for cause, effect, notes in graph.edges(data=True):
+        notes["oriented"] = bool(known[vocabulary.names.index(cause), vocabulary.names.index(effect)])
+    return graph
 
 
 def _usable_rows(
@@ -125,7 +131,8 @@ def _learn(
         codes = codes[np.random.default_rng(seed).integers(len(codes), size=len(codes))]
     # Given its copy a concept is constant, and would seem independent of every other. So copies sit out.
     marks = copies.copy()
-    varied = np.flatnonzero(~copies.any(axis=0) & [len(np.unique(each[each >= 0])) > 1 for each in codes.T])
+    varies = np.array([len(np.unique(column[column >= 0])) > 1 for column in codes.T])
+    varied = np.flatnonzero(varies & ~copies.any(axis=0))
     if len(varied) > 1:
         block = np.ix_(varied, varied)
         codes, known = codes[:, varied], Knowledge(knowledge.required[block], knowledge.forbidden[block])
