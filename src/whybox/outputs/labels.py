@@ -45,7 +45,7 @@ class IndependentLabels(Output):
         return found[()]
 
     def differ(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        return super().differ(before, after).any(axis=-1)
+        return np.asarray(super().differ(before, after).any(axis=-1))
 
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return (np.where(self.decide(before), 1, -1) * (scores - (self.threshold or 0.5))).min(axis=-1)

@@ -89,7 +89,8 @@ class Wording:
         largest: dict[str, tuple[Alternative, int]] = {}
         for _, each, at in sorted(moves, key=lambda move: -move[0]):
             largest.setdefault(each.concept, (each, at))
-        clauses, spoken = [], int(output.focus(before)) if len(output.shown) == 1 or output.exclusive else -1
+        clauses: list[str] = []
+        spoken = int(output.focus(before)) if len(output.shown) == 1 or output.exclusive else -1
         for each, at in list(largest.values())[:MOST_WHAT_IFS]:
             verb = f"{output.subject(at)} would be " if at != spoken else "" if clauses else "it would be "
             clauses.append(

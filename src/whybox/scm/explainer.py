@@ -175,11 +175,8 @@ class ConceptSCM(BaseExplainer[NamedFit]):
 
     def _wrapped(self) -> BlackBox:
         box = BlackBox.wrap(self.model)
-        return (
-            BlackBox(box.model, **box.settings | {"output_kind": self.output_kind})
-            if self.output_kind
-            else box
-        )
+        settings: dict[str, Any] = {**box.settings, "output_kind": self.output_kind}
+        return BlackBox(box.model, **settings) if self.output_kind else box
 
     def _method(self) -> type[StructuralModel]:
         """The mechanism's class. An argument that it would ignore is refused, or warned of."""

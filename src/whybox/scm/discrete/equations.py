@@ -163,7 +163,7 @@ class Equations:
             shares[:, concepts] = moves[:, :, None] * steps[:, 0]
         for term, table in self.outcome.others[1:]:
             rows = np.flatnonzero(changed[:, term].any(axis=1))
-            own, axes = np.ix_(rows, term), list(range(len(term)))
+            own, axes = (rows[:, None], term), list(range(len(term)))
             step = look_up(table, axes, new[own], fits) - look_up(table, axes, old[own], fits)
             shifts[rows] += step
             owners = changed[own]
