@@ -140,7 +140,9 @@ def pipelines(tmp_path_factory):
     from transformers import BertConfig, BertForSequenceClassification, BertTokenizer, pipeline
 
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad", "slow"]
-    tokenizer = BertTokenizer({word: at for at, word in enumerate(words)})
+    folder = tmp_path_factory.mktemp("tokenizer")
+    (folder / "vocab.txt").write_text("\n".join(words))
+    tokenizer = BertTokenizer.from_pretrained(folder)
     sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 4}
 
     def build(names, problem=None):
