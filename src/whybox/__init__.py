@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from whybox.results import Explanations as Explanations
     from whybox.results import Finding as Finding
     from whybox.results import Proposal as Proposal
+    from whybox.results import Recourse as Recourse
     from whybox.results import WhatIf as WhatIf
     from whybox.samples import evaluate as evaluate
     from whybox.scm import ConceptSCM as ConceptSCM
@@ -46,6 +47,7 @@ _HOMES = {
     "Explanations": "results",
     "Finding": "results",
     "Proposal": "results",
+    "Recourse": "results",
     "SCORE": "graph",
     "WhatIf": "results",
     "audit": "checks",

@@ -4,12 +4,15 @@ from whybox.results.audit import SEVERITIES, Audit, Check, Finding
 from whybox.results.explanations import Explanation, Explanations
 from whybox.results.images import FitRecord, Flips, Ignored, Transitions, Variants
 from whybox.results.named import Evidence, NamedParts, Proposal
+from whybox.results.reasons import REASON_COLUMNS, Reasons
+from whybox.results.recourse import Recourse
 from whybox.results.sentences import Alternative, Change
 from whybox.results.what_if import BLACK_BOX, EFFECT_COLUMNS, SURROGATE, WhatIf
 
 __all__ = [
     "BLACK_BOX",
     "EFFECT_COLUMNS",
+    "REASON_COLUMNS",
     "SEVERITIES",
     "SURROGATE",
     "Alternative",
@@ -25,6 +28,8 @@ __all__ = [
     "Ignored",
     "NamedParts",
     "Proposal",
+    "Reasons",
+    "Recourse",
     "Transitions",
     "Variants",
     "WhatIf",

@@ -22,8 +22,8 @@ from whybox.errors import WhyboxError, as_list, unknown, warn
 from whybox.graph import SCORE, pairs
 from whybox.modalities.encoding import Encoder
 from whybox.protocols import Editor, State
-from whybox.results import Evidence
-from whybox.scm import fitting
+from whybox.results import Evidence, Reasons, Recourse
+from whybox.scm import advising, fitting
 from whybox.scm.declaring import with_rules
 from whybox.scm.discrete.model import DiscreteModel
 from whybox.scm.evidence import gather
@@ -130,6 +130,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
             data = training_rows(settings, box, X, concepts, scores, sample_weight, holdout, induce, rng)
             model = black_box(box, len(data.output.names)) if box else None
             fitted = fitting.fit(method, settings, model, editor, data, rng)
+            fitted = advising.prepared(fitted, model, X, scores)
         about: dict[str, int | str] = {
             "model": box.describe() if box else "logged scores",
             "seed": seed,
@@ -146,6 +147,32 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     def attributions(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
         """Rows × concepts: Σ over the values of |P(y | do(value)) − P(y)|. y is the decided class."""
         return attributions(self._fit, self._engine(X, concepts, scores))
+
+    def reasons(
+        self,
+        X: Any,
+        against: Any,
+        top: int = 4,
+        *,
+        keep_empty: bool = False,
+        concepts: Any = None,
+        scores: Any = None,
+    ) -> pd.DataFrame:
+        """For each input whose decision is `against`, up to `top` traits that it has and whose change helps.
+
+        `effect` is how far the score moves away from that decision when the concept alone changes.
+        `unexplained` is the share of the decision's margin that is left when all such traits change: 0 if
+        that turns it. With `keep_empty`, an adverse decision that has no reason gets a line of rank 0.
+        """
+        return self._reasons(X, against, top, keep_empty, concepts, scores).to_frame()
+
+    def recourse(self, X: Any, to: Any, *, concepts: Any = None, scores: Any = None) -> Recourse:
+        """The fewest and smallest changes to each row of a table with which the model's decision is `to`.
+
+        Any column may change but the context, those of `immutable` concepts, and what `constraints` rule out.
+        """
+        immutable = [self._fit.vocabulary.position(name) for name in as_list(self.immutable)]
+        return advising.recourse_of(self._fit, self._engine(X, concepts, scores), to, immutable)
 
     def evidence(self, X: Any, *, concepts: Any = None, scores: Any = None) -> Evidence:
         """The arrays that `whybox.audit` judges."""
@@ -168,6 +195,11 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         explainer.graph, declared = explainer.graph_.copy(), explainer.constraints_.declared
         explainer.constraints = None if declared == Constraints() else declared
         return explainer
+
+    def _reasons(
+        self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
+    ) -> Reasons:
+        return advising.reasons_of(self._fit, self._engine(X, concepts, scores), against, top, keep_empty)
 
     def _method(self) -> type[StructuralModel]:
         """The mechanism's class. An argument that it would ignore is refused, or warned of."""

@@ -6,6 +6,7 @@ from functools import cached_property
 import networkx as nx
 import numpy as np
 
+from whybox.advice.groundwork import Groundwork
 from whybox.asking.fit import Fit
 from whybox.asking.query import Query
 from whybox.concepts.labels.columns import ConceptColumn
@@ -44,6 +45,7 @@ class NamedFit(Fit):
     notes: list[str]
     provenance: dict[str, int | str]
     rules: TableRules | None = None
+    groundwork: Groundwork | None = None
 
     @cached_property
     def concepts(self) -> Labels | RuledLabels:

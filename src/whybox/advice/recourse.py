@@ -1,0 +1,76 @@
+"""Recourse: search for each row's plan, have the model confirm it, and list every cell that it changes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from whybox.advice.search import Search
+from whybox.advice.trial import Trial
+from whybox.concepts.rules.declared import Concept
+from whybox.concepts.rules.language import Expression
+from whybox.errors import warn
+from whybox.modalities.table import Rows
+from whybox.modalities.table.cells import labels_of
+from whybox.results.recourse import Recourse
+
+
+def recourse(trial: Trial, names: list[str], declared: Sequence[Concept | None]) -> Recourse:
+    """`names` and `declared` are the concepts'."""
+    engine, count = trial.engine, len(trial.rows)
+    assert engine.model is not None
+    already = engine.output.holds(engine.before, trial.goal)
+    best, robust = Search(trial).run(np.flatnonzero(~already))
+    plans, steady = np.full((count, len(trial.levers)), -1, dtype=np.int16), np.zeros(count, dtype=bool)
+    after = engine.before.copy()
+    if len(best.owner):
+        scores = engine.model.ask(trial.carried_out(*best)[0])
+        confirmed = engine.output.holds(scores, trial.goal)
+        rows = best.owner[confirmed]
+        plans[rows], after[rows], steady[rows] = best.options[confirmed], scores[confirmed], robust[confirmed]
+    edited = trial.carried_out(np.arange(count), plans)[0]
+    changes = _changes(trial, edited, plans, names, declared)
+    _warn_of_strays(trial, changes)
+    return Recourse(
+        index=trial.rows.index,
+        output=engine.output,
+        goal=trial.goal,
+        before=engine.before,
+        after=after,
+        found=engine.output.holds(after, trial.goal),
+        steady=steady,
+        inputs=edited.for_user(),
+        changes=changes,
+    )
+
+
+def _changes(
+    trial: Trial, edited: Rows, plans: np.ndarray, names: list[str], declared: Sequence[Concept | None]
+) -> pd.DataFrame:
+    """A line for each changed cell, those that the advice asks for first. `row` is a position."""
+    lever_of = {name: number for number, each in enumerate(trial.levers) for name in each.columns}
+    read = [Expression(each.rule).columns if each and each.rule else [] for each in declared]
+    turned = trial.engine.concepts.read(edited) != trial.read if len(plans) else trial.read > 0
+    new, lines = edited.cells(trial.cells), []
+    for name, label in labels_of(edited.frame).items():
+        at = np.flatnonzero(new.differs(trial.cells, {name}.intersection(edited.patched)))
+        # Of the concepts that live in the column or read it, one whose value turns comes first.
+        lives = np.array([name in home for home in trial.homes])
+        reads = np.array([name in trial.constraints.sources(each) for each in read])
+        claims = (lives | reads) * (1 + lives + 2 * turned[at])
+        concepts = [names[each.argmax()] if each.any() else None for each in claims]
+        follows = plans[at, lever_of[name]] < 0 if name in lever_of else np.ones(len(at), dtype=bool)
+        cells = (rows.frame[label].iloc[at].tolist() for rows in (trial.rows, edited))
+        lines += zip(at.tolist(), follows.tolist(), concepts, [label] * len(at), *cells, strict=True)
+    frame = pd.DataFrame(lines, columns=["row", "follows", "concept", "column", "old", "new"], dtype=object)
+    frame = frame.astype({"row": np.int64, "follows": bool})
+    return frame.sort_values(["row", "follows"], kind="stable", ignore_index=True)
+
+
+def _warn_of_strays(trial: Trial, changes: pd.DataFrame) -> None:
+    strays = changes.column[changes.concept.isna() & ~changes.follows].unique()
+    if len(strays) and not trial.constraints.declared.fixed:
+        warn(
+            f"The advice changes columns in which no concept lives: {', '.join(map(str, strays[:12]))}. "
+            "List what a person cannot or should not change among the constraints, as `fixed`."
+        )

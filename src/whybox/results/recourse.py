@@ -1,0 +1,106 @@
+"""The changes that would turn each row's decision."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whybox.data.notebook import MOST_ROWS, html_table
+from whybox.outputs import Output
+from whybox.results.numbers import amount
+from whybox.results.sentences import listed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recourse:
+    """Advice for each row, confirmed by the model.
+
+    Attributes:
+        found: Whether the row of `inputs` gets the wanted decision. A row that has it already is unchanged,
+            and so is one for which nothing was found.
+        inputs: The rows with the advice carried out, in the user's type and with their index.
+        before, after: The model's scores of the rows as they are, and of `inputs`.
+        steady: Whether the advice still holds when its changes go up to half as far again.
+        sentences: The advice in words.
+    """
+
+    index: pd.Index
+    output: Output
+    goal: int  # the position of the wanted decision
+    before: np.ndarray
+    after: np.ndarray
+    found: np.ndarray
+    steady: np.ndarray
+    inputs: Any
+    changes: pd.DataFrame  # as `to_frame`, but `row` is a position, and `follows` marks what is not asked for
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.output.classes
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every changed cell, with those that follow from others: `row`, `concept`, `column`, `old`, `new`."""
+        labels = self.index.to_flat_index()[self.changes.row.to_numpy()]
+        return self.changes.drop(columns="follows").assign(row=labels)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return [self._sentence(row, changes) for row, changes in enumerate(self._by_row)]
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """One for each row that lacks the wanted decision, whether or not anything was found."""
+        for row in np.flatnonzero(~self.output.holds(self.before, self.goal)).tolist():
+            yield {
+                "row": self.index[row],
+                "sentence": self.sentences[row],
+                **{name: getattr(self, name)[row] for name in ("found", "steady", "before", "after")},
+                "changes": self._by_row[row],
+            }
+
+    @cached_property
+    def _by_row(self) -> list[list[Any]]:
+        changes: list[list[Any]] = [[] for _ in range(len(self))]
+        for line in self.changes.to_dict("records"):
+            changes[line.pop("row")].append(line)
+        return changes
+
+    def _sentence(self, row: int, changes: list[Any]) -> str:
+        answer = self.output.worded(self.after[row], self.goal)
+        if not self.found[row]:
+            return f"No change within the constraints was found that makes the answer {answer}."
+        if not changes:
+            return f"The answer is already {answer}."
+        asked, following = ([e for e in changes if e["follows"] == follows] for follows in (False, True))
+        sentence = f"With {listed([change_in_words(each) for each in asked])}, the answer is {answer}."
+        if following:
+            sentence += f" That makes {listed([change_in_words(each) for each in following])}."
+        return sentence + ("" if self.steady[row] else " A larger change may not work.")
+
+    def __repr__(self) -> str:
+        lines = (
+            f"{label}: {each}" for label, each in zip(self.index[:MOST_ROWS], self.sentences, strict=False)
+        )
+        return "\n".join([self._heading, *lines, *["…"] * (len(self) > MOST_ROWS)])
+
+    def _repr_html_(self) -> str:
+        return html_table(
+            pd.DataFrame({"row": self.index.to_flat_index(), "advice": self.sentences}), self._heading
+        )
+
+    @property
+    def _heading(self) -> str:
+        needed = ~self.output.holds(self.before, self.goal)
+        return (
+            f"Recourse was found for {self.found[needed].sum():,} of the {needed.sum():,} rows that need it."
+        )
+
+
+def change_in_words(change: Any) -> str:
+    """For instance "amount 900 (not 1,400)"."""
+    return f"{change['column']} {amount(change['new'])} (not {amount(change['old'])})"

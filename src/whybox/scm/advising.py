@@ -1,0 +1,72 @@
+"""Join a `ConceptSCM`'s fit to the advice: what is prepared for it, and the two questions."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from whybox.advice import reasons as principal
+from whybox.advice.groundwork import Groundwork, typical_scores
+from whybox.advice.levers import fit_levers
+from whybox.advice.recourse import recourse
+from whybox.advice.trial import Trial
+from whybox.asking import alignment
+from whybox.asking.engine import Engine, Model
+from whybox.data.frames import take
+from whybox.errors import WhyboxError, check_count
+from whybox.modalities.table import Rows
+from whybox.modalities.table.cells import labels_of, scattered
+from whybox.results import Reasons, Recourse
+from whybox.scm.fitted import NamedFit
+
+ROWS_FOR_LEVERS = 20_000
+
+
+def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any) -> NamedFit:
+    """The fit with its groundwork, taken from all of `X`, since the seed decides what is held out."""
+    X = fit.modality.load(X)
+    at = scattered(len(X), fit.modality.sample // 5)
+    inputs = fit.modality.open(take(X, at))
+    known = model.ask(inputs) if model else alignment.score_matrix(scores, X)[0][at]
+    unlabelled = np.full((len(at), len(fit.vocabulary.names)), -1, dtype=np.int8)
+    typical, levers = typical_scores(fit.engine(fit.query(inputs, unlabelled, known), model)), None
+    if fit.rules:
+        rows, editor = fit.modality.open(take(X, scattered(len(X), ROWS_FOR_LEVERS))), fit.rules.rules.editor
+        assert isinstance(rows, Rows)
+        levers = fit_levers(rows.frame, editor.constraints, labels_of(editor.donors), ())
+    context = [str(fit.encoding.features.name(feature)) for feature in fit.context]
+    return replace(fit, groundwork=Groundwork(typical, levers, context))
+
+
+def reasons_of(fit: NamedFit, engine: Engine, against: Any, top: int, keep_empty: bool) -> Reasons:
+    names, values, wordings = fit.vocabulary.names, fit.vocabulary.values, []
+    for k, declared in enumerate(fit.rules.declared if fit.rules else [None] * len(names)):
+        group = bool(fit.rules and k in fit.rules.places and declared and declared.rule is None)
+        wordings.append(principal.wordings(names[k], values[k], declared, group))
+    if engine.query.scores is None:
+        raise WhyboxError("Reasons are for the model's own decisions. Give the model, or these rows' scores.")
+    asked = engine.output.position(against), check_count("top", top, 1)
+    reasons = principal.principal_reasons(fit, engine, _groundwork(fit).typical, wordings, *asked)
+    principal.warn_of_remainder(reasons, fit.completeness)
+    return replace(reasons, keep_empty=keep_empty)
+
+
+def recourse_of(fit: NamedFit, engine: Engine, to: Any, immutable: list[int]) -> Recourse:
+    groundwork = _groundwork(fit)
+    if groundwork.levers is None or fit.rules is None:
+        raise WhyboxError("Recourse changes a table's cells, so it needs a fit on a table, with no encoder.")
+    if engine.model is None:
+        raise WhyboxError(
+            "Recourse is confirmed by the model, and logged scores cannot do that. Give the model."
+        )
+    table = groundwork.levers, fit.rules.rules.constraints, groundwork.context
+    # A learned edge may point the wrong way, and advice must not promise a person what would follow along it.
+    given = fit.provenance["graph"] == "given"
+    trial = Trial(engine, fit.modality, *table, immutable, engine.output.position(to), given)
+    return recourse(trial, fit.vocabulary.names, fit.rules.declared)
+
+
+def _groundwork(fit: NamedFit) -> Groundwork:
+    if fit.groundwork is None:
+        raise WhyboxError("This run is from a release without reasons and recourse. Fit it again.")
+    return fit.groundwork
