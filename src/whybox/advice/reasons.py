@@ -44,7 +44,6 @@ def principal_reasons(
     return Reasons(
         index=engine.query.inputs.index,
         output=output,
-        against=against,
         before=before,
         adverse=adverse,
         lines=lines,

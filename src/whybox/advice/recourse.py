@@ -15,7 +15,7 @@ from whybox.modalities.table.cells import labels_of
 from whybox.results.recourse import Recourse
 
 
-def recourse(trial: Trial, names: list[str], declared: Sequence[Concept | None]) -> Recourse:
+def recourse(trial: Trial, to: object, names: list[str], declared: Sequence[Concept | None]) -> Recourse:
     """`names` and `declared` are the concepts'."""
     engine, count = trial.engine, len(trial.rows)
     assert engine.model is not None
@@ -34,7 +34,7 @@ def recourse(trial: Trial, names: list[str], declared: Sequence[Concept | None])
     return Recourse(
         index=trial.rows.index,
         output=engine.output,
-        goal=trial.goal,
+        to=to,
         before=engine.before,
         after=after,
         found=engine.output.holds(after, trial.goal),

@@ -21,7 +21,6 @@ class Reasons:
 
     index: pd.Index
     output: Output
-    against: int  # the position of the adverse decision
     before: np.ndarray
     adverse: np.ndarray
     lines: pd.DataFrame
@@ -58,7 +57,7 @@ class Reasons:
             }
 
     def _sentence(self, row: int, reasons: list[str]) -> str:
-        answer, share = self.output.worded(self.before[row], self.against), self.unexplained[row]
+        share = self.unexplained[row]
         if not reasons:
             middle = f"{NO_REASON}: the decision is unexplained."
         else:
@@ -69,4 +68,4 @@ class Reasons:
             if share:
                 middle += f" The concepts leave {max(share, 0.01):.0%} of the decision's margin unexplained."
         where = "" if self.measured_on == BLACK_BOX else " Measured on the surrogate, not on the black box."
-        return f"The answer is {answer}. {middle}{where}"
+        return f"{self.output.opening(self.before[row])} {middle}{where}"

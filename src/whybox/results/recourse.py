@@ -10,8 +10,7 @@ import pandas as pd
 
 from whybox.data.notebook import MOST_ROWS, html_table
 from whybox.outputs import Output
-from whybox.results.numbers import amount
-from whybox.results.sentences import listed
+from whybox.outputs.numbers import amount, listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +28,7 @@ class Recourse:
 
     index: pd.Index
     output: Output
-    goal: int  # the position of the wanted decision
+    to: Any
     before: np.ndarray
     after: np.ndarray
     found: np.ndarray
@@ -44,6 +43,11 @@ class Recourse:
     def classes(self) -> np.ndarray:
         return self.output.classes
 
+    @property
+    def needed(self) -> np.ndarray:
+        """The rows whose decision is not the wanted one."""
+        return ~self.output.holds(self.before, self.output.position(self.to))
+
     def to_frame(self) -> pd.DataFrame:
         """Every changed cell, with those that follow from others: `row`, `concept`, `column`, `old`, `new`."""
         labels = self.index.to_flat_index()[self.changes.row.to_numpy()]
@@ -55,7 +59,7 @@ class Recourse:
 
     def records(self) -> Iterator[dict[str, Any]]:
         """One for each row that lacks the wanted decision, whether or not anything was found."""
-        for row in np.flatnonzero(~self.output.holds(self.before, self.goal)).tolist():
+        for row in np.flatnonzero(self.needed).tolist():
             yield {
                 "row": self.index[row],
                 "sentence": self.sentences[row],
@@ -71,13 +75,17 @@ class Recourse:
         return changes
 
     def _sentence(self, row: int, changes: list[Any]) -> str:
-        answer = self.output.worded(self.after[row], self.goal)
+        output, before, after = self.output, self.before[row], self.after[row]
         if not self.found[row]:
-            return f"No change within the constraints was found that makes the answer {answer}."
+            return f"No change within the constraints was found that makes the answer {self.to}."
         if not changes:
-            return f"The answer is already {answer}."
+            return f"The answer is {self.to} already."
         asked, following = ([e for e in changes if e["follows"] == follows] for follows in (False, True))
-        sentence = f"With {listed([change_in_words(each) for each in asked])}, the answer is {answer}."
+        focus = int(output.focus(before, after))
+        sentence = (
+            f"With {listed([change_in_words(each) for each in asked])}, the answer is {self.to}: "
+            f"{output.subject(focus)} is {output.number(after[focus])}, not {output.number(before[focus])}."
+        )
         if following:
             sentence += f" That makes {listed([change_in_words(each) for each in following])}."
         return sentence + ("" if self.steady[row] else " A larger change may not work.")
@@ -95,7 +103,7 @@ class Recourse:
 
     @property
     def _heading(self) -> str:
-        needed = ~self.output.holds(self.before, self.goal)
+        needed = self.needed
         return (
             f"Recourse was found for {self.found[needed].sum():,} of the {needed.sum():,} rows that need it."
         )

@@ -27,7 +27,7 @@ def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any) -> NamedFi
     X = fit.modality.load(X)
     at = scattered(len(X), fit.modality.sample // 5)
     inputs = fit.modality.open(take(X, at))
-    known = model.ask(inputs) if model else alignment.score_matrix(scores, X)[0][at]
+    known = model.ask(inputs) if model else alignment.score_matrix(scores, X, fit.output.logged_as)[0][at]
     unlabelled = np.full((len(at), len(fit.vocabulary.names)), -1, dtype=np.int8)
     typical, levers = typical_scores(fit.engine(fit.query(inputs, unlabelled, known), model)), None
     if fit.rules:
@@ -63,7 +63,7 @@ def recourse_of(fit: NamedFit, engine: Engine, to: Any, immutable: list[int]) ->
     # A learned edge may point the wrong way, and advice must not promise a person what would follow along it.
     given = fit.provenance["graph"] == "given"
     trial = Trial(engine, fit.modality, *table, immutable, engine.output.position(to), given)
-    return recourse(trial, fit.vocabulary.names, fit.rules.declared)
+    return recourse(trial, to, fit.vocabulary.names, fit.rules.declared)
 
 
 def _groundwork(fit: NamedFit) -> Groundwork:
