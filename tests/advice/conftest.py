@@ -1,0 +1,7 @@
+import pytest
+from advice import planted
+
+
+@pytest.fixture(scope="session")
+def lender():
+    return planted.fit()

@@ -1,0 +1,115 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from advice.planted import X, applied, fit, risk, square
+from pandas.testing import assert_frame_equal
+from scipy.special import expit
+
+import whybox as wb
+from whybox.advice.levers import round_figures
+
+pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
+S = square()
+HIGH = {f"high {name}": f"{name} > 50" for name in "abc"}
+
+
+def advised(model, row, table=S, concepts=HIGH, **settings):
+    advice = fit(model, concepts, table, **{"constraints": None} | settings).recourse(pd.DataFrame([row]), to=1)
+    return dict(zip(advice.to_frame().column, advice.to_frame().new, strict=True)), advice
+
+
+def test_the_listed_cells_turn_the_decision_and_keep_every_constraint(lender):
+    advice, declined = lender.recourse(X, to="approved"), risk(X) > 0.5
+    new = applied(advice.to_frame())
+    assert_frame_equal(new, advice.inputs, check_dtype=False)
+    assert advice.found.all() and (risk(new) <= 0.5).all() and np.allclose(advice.after[:, 1], risk(new))
+    assert set(advice.to_frame().row) == set(X.index[declined]) and advice.inputs.dtypes.equals(X.dtypes)
+    assert_frame_equal(advice.inputs[["age", "home", "arrears", "price"]], X[["age", "home", "arrears", "price"]])
+    assert (new.loan <= X.loan).all() and (new[["years", "income"]] >= X[["years", "income"]]).all(axis=None)
+    assert np.allclose(new.share, new.loan / new.price, atol=0.0051)
+    numbers = X.select_dtypes("number")
+    assert ((new[numbers.columns] >= numbers.min()) & (new[numbers.columns] <= numbers.max())).all(axis=None)
+
+
+def test_no_fewer_columns_and_no_smaller_change_would_do():
+    def model(rows):
+        return expit((3 * rows.a + 2 * rows.b + rows.c - 400.5) / 100)
+
+    rows = S[:40]
+    advice = fit(model, HIGH, S, constraints=None).recourse(rows, to=1)
+    grid = pd.DataFrame(product(range(-1, 101, 1), range(-1, 101, 1), [-1, 100]), columns=list("abc"))
+    for label, row in rows.iterrows():
+        options = grid.where(grid >= 0, row, axis=1)
+        steps = (options[model(options) > 0.5] - row).abs()
+        counts, step = (steps > 0).sum(axis=1), (advice.inputs.loc[label] - row).abs()
+        assert (step > 0).sum() == counts.min()
+        assert step.sum() <= steps[counts == counts.min()].sum(axis=1).min() + 10
+
+
+def test_a_narrow_ledge_loses_to_advice_that_may_be_overshot():
+    row = {"a": 10, "b": 0, "c": 0}
+    changes, advice = advised(lambda rows: 1.0 * (rows.a.between(17, 21) | (rows.a >= 70)), row)
+    assert changes == {"a": 70} and advice.steady[0]
+    changes, advice = advised(lambda rows: 1.0 * rows.a.between(55, 65), row)
+    assert changes == {"a": 55} and advice.sentences[0].endswith("A larger change may not work.")
+
+
+def test_columns_that_act_only_together_are_found_from_hard_labels():
+    changes, _ = advised(lambda rows: 1.0 * ((rows.a >= 70) & (rows.b <= 30)), {"a": 10, "b": 90, "c": 50})
+    assert changes == {"a": 70, "b": 30}
+
+
+@pytest.mark.parametrize(
+    "barred",
+    [
+        {"constraints": wb.Constraints(fixed=["a"])},
+        {"constraints": wb.Constraints(only_down=["a"])},
+        {"immutable": ["high a"]},
+        {"context": ["a"], "concepts": {"high b": "b > 50"}},
+    ],
+)
+def test_where_nothing_is_permitted_it_says_so(barred):
+    row = {"a": 10, "b": 10, "c": 10}
+    changes, advice = advised(lambda rows: expit(rows.a - 30.0), row, **barred)
+    assert not changes and not advice.found[0] and advice.inputs.iloc[0].to_dict() == row
+    assert advice.sentences == ["No change within the constraints was found that makes the answer 1."]
+
+
+def test_a_descendant_follows_and_is_listed():
+    table = S.assign(b=np.where((S.a > 50) == (S.c > 3), 80, 20) + S.b // 10)
+    row, model = {"a": 10, "b": 22, "c": 10}, lambda rows: expit(rows.a - 59.5)
+    changes, advice = advised(model, row, table, graph=[("high a", "high b")])
+    assert changes["a"] == 60 and changes["b"] > 50 and "That makes b " in advice.sentences[0]
+    assert list(advice.to_frame().concept) == ["high a", "high b"]
+    held = wb.Constraints(only_down=["b"])
+    assert advised(model, row, table, graph=[("high a", "high b")], constraints=held)[0] == {"a": 60}
+
+
+def test_a_one_hot_group_moves_as_one_and_a_stray_column_is_warned_of():
+    table = S.join(pd.get_dummies(np.array(["rents", "owns", "lodges"])[S.c % 3]))
+    row = {"a": 1, "b": 1, "c": 1, "lodges": False, "owns": False, "rents": True}
+    with pytest.warns(wb.WhyboxWarning, match="no concept lives: owns, rents"):
+        changes, _ = advised(lambda rows: 0.1 + 0.8 * rows.owns, row, table)
+    assert changes == {"owns": True, "rents": False}
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1, 3e6])
+def test_round_figures_have_few_digits_and_cover_the_range(scale):
+    values = scale * np.random.default_rng(0).lognormal(size=2000)
+    figures = round_figures(values)
+    assert values.min() <= figures[0] and figures[-1] <= values.max() and len(figures) < 200
+    assert all(float(f"{each:.3g}") == each for each in figures)
+    assert (np.abs(values[:, None] - figures).min(axis=1) < 0.15 * np.maximum(values, values.std())).all()
+
+
+def test_a_saved_run_gives_the_same_advice_and_both_results_are_drawn(lender, tmp_path):
+    wb.save(lender, tmp_path / "run.whybox")
+    again, rows = wb.load(tmp_path / "run.whybox", risk), X[:30]
+    reasons, advice = again.reasons(rows, "declined"), again.recourse(rows, "approved")
+    assert_frame_equal(reasons, lender.reasons(rows, "declined"))
+    assert advice.sentences == lender.recourse(rows, "approved").sentences
+    assert wb.plot(reasons).axes[0].get_yticklabels()[0].get_text() == reasons.reason[0]
+    assert wb.plot(advice).axes[0].get_yticklabels()[0].get_text().startswith(f"{reasons.row[0]}: With")
+    assert not len(again.recourse(rows[:0], "approved").to_frame())
