@@ -50,6 +50,11 @@ class Classes(Output):
         own = np.arange(len(self.names)) == self.decide(before)[..., None]
         return (scores * own).sum(axis=-1) - (scores * ~own).max(axis=-1)
 
+    def margin(self, scores: np.ndarray, position: int) -> np.ndarray:
+        if self.threshold is not None:
+            return (scores[..., 1] - self.threshold) * (2 * position - 1)
+        return scores[..., position] - np.delete(scores, position, axis=-1).max(axis=-1)
+
     @property
     def groups(self) -> np.ndarray:
         return self.classes

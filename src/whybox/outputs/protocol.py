@@ -81,6 +81,10 @@ class Output(ABC):
         """A number that rises toward that decision."""
         return scores[..., position]
 
+    def margin(self, scores: np.ndarray, position: int) -> np.ndarray:
+        """How far the scores lie within that decision: 0 where it turns, and negative beyond."""
+        return self.support(scores, position) - (self.threshold or 0.5)
+
     # Groups: a few classes of answers, by which discovered concepts are seeded and audited
 
     @property

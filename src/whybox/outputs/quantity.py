@@ -57,6 +57,9 @@ class Quantity(Output):
     def support(self, scores: np.ndarray, position: int) -> np.ndarray:
         return scores[..., 0] * (2 * position - 1)
 
+    def margin(self, scores: np.ndarray, position: int) -> np.ndarray:
+        return self.support(scores - self._cut, position)
+
     @property
     def groups(self) -> np.ndarray:
         return np.array(SIDES)
