@@ -74,7 +74,12 @@ def applied(task):
         table.loc[int(line["row"]), line["column"]] = float(line["new"] or "nan") if number else line["new"]
         advised.add(int(line["row"]))
     works = ~is_adverse(task, table.loc[sorted(advised)])
-    return {"rows": len(rows), "found": len(advised) / len(rows), "works": works.mean(), "rows_a_second": len(rows) / seconds}
+    return {
+        "rows": len(rows),
+        "found": len(advised) / len(rows),
+        "works": works.mean(),
+        "rows_a_second": len(rows) / seconds,
+    }
 
 
 if __name__ == "__main__":

@@ -42,4 +42,8 @@ def applied(changes, table=X):
 
 def square(rows=400):
     """Three independent columns from 0 to 100."""
-    return X[[]].iloc[:rows].assign(**dict(zip("abc", np.random.default_rng(0).integers(101, size=(3, rows)), strict=True)))
+    return (
+        X[[]]
+        .iloc[:rows]
+        .assign(**dict(zip("abc", np.random.default_rng(0).integers(101, size=(3, rows)), strict=True)))
+    )

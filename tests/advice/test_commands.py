@@ -21,7 +21,9 @@ def files(lender, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet"])
-def test_a_file_of_recourse_turns_each_decision_when_it_is_applied(whybox, files, tmp_path, format, monkeypatch):
+def test_a_file_of_recourse_turns_each_decision_when_it_is_applied(
+    whybox, files, tmp_path, format, monkeypatch
+):
     monkeypatch.setattr("whybox.workflows.jobs.CHUNK_ROWS", 32)
     assert whybox("recourse", *files, "--to", "approved", "-o", tmp_path / f"out.{format}").code == 0
     changes = getattr(pd, f"read_{format}")(tmp_path / f"out.{format}").rename(columns={"person": "row"})
@@ -29,7 +31,10 @@ def test_a_file_of_recourse_turns_each_decision_when_it_is_applied(whybox, files
 
 
 def test_reasons_agree_in_every_format(whybox, lender, files, tmp_path):
-    expected, line = lender.reasons(ROWS, "declined", 2), ("reasons", *files, "--against", "declined", "--top", 2)
+    expected, line = (
+        lender.reasons(ROWS, "declined", 2),
+        ("reasons", *files, "--against", "declined", "--top", 2),
+    )
     whybox(*line, "-o", tmp_path / "out.csv")
     assert_frame_equal(pd.read_csv(tmp_path / "out.csv").rename(columns={"person": "row"}), expected)
     records = json.loads(whybox(*line, "--format", "json").out)
@@ -49,7 +54,9 @@ def test_distill_takes_a_file_of_rules_beside_labels(whybox, tmp_path):
     write_toml(tmp_path / "c.toml", CONCEPTS, CONSTRAINTS)
     X.assign(young=(X.age < 30).where(X.index < 300)).to_csv(tmp_path / "t.csv", index=False)
     concepts, run = f"{tmp_path / 'c.toml'},young", tmp_path / "run.whybox"
-    done = whybox("distill", tmp_path / "t.csv", *MODEL, "--concepts", concepts, "--immutable", "arrears", "-o", run)
+    done = whybox(
+        "distill", tmp_path / "t.csv", *MODEL, "--concepts", concepts, "--immutable", "arrears", "-o", run
+    )
     assert done.code == 0, done.err
     scm = wb.load(run)
     assert scm.concept_names_ == [*CONCEPTS, "young"] and scm.constraints == CONSTRAINTS

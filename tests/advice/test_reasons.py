@@ -27,8 +27,14 @@ def test_reasons_are_traits_of_declined_people_ranked_by_what_the_model_says(len
 
 def test_advice_depends_on_neither_seed_nor_learned_graph_nor_batch(lender):
     other, some = fit(graph="pc", random_state=1), X[40:0:-3]
-    for ask in (lambda e, rows: e.reasons(rows, "declined"), lambda e, rows: e.recourse(rows, "approved").to_frame()):
-        whole, part = ask(lender, X[:80]), ask(other, some).sort_values("row", kind="stable", ignore_index=True)
+    for ask in (
+        lambda e, rows: e.reasons(rows, "declined"),
+        lambda e, rows: e.recourse(rows, "approved").to_frame(),
+    ):
+        whole, part = (
+            ask(lender, X[:80]),
+            ask(other, some).sort_values("row", kind="stable", ignore_index=True),
+        )
         assert len(part)
         assert_frame_equal(part, whole[whole.row.isin(some.index)].reset_index(drop=True))
 
@@ -46,7 +52,9 @@ def test_a_lack_is_a_reason_only_if_the_trait_is_good_and_never_takes_its_wordin
 
 
 def test_what_the_concepts_leave_is_stated_and_warned_of():
-    scm = fit(lambda rows: 0.2 + 0.1 * (rows.a > 50) + 0.5 * (rows.c > 50), {"high": "a > 50"}, S, constraints=None)
+    scm = fit(
+        lambda rows: 0.2 + 0.1 * (rows.a > 50) + 0.5 * (rows.c > 50), {"high": "a > 50"}, S, constraints=None
+    )
     with pytest.warns(wb.WhyboxWarning) as caught:
         reasons = scm.reasons(S, against=1, keep_empty=True).set_index("row")
     assert "have no reason" in str(caught[0].message) and "Much is unexplained" in str(caught[1].message)

@@ -16,7 +16,9 @@ HIGH = {f"high {name}": f"{name} > 50" for name in "abc"}
 
 
 def advised(model, row, table=S, concepts=HIGH, **settings):
-    advice = fit(model, concepts, table, **{"constraints": None} | settings).recourse(pd.DataFrame([row]), to=1)
+    advice = fit(model, concepts, table, **{"constraints": None} | settings).recourse(
+        pd.DataFrame([row]), to=1
+    )
     return dict(zip(advice.to_frame().column, advice.to_frame().new, strict=True)), advice
 
 
@@ -26,7 +28,9 @@ def test_the_listed_cells_turn_the_decision_and_keep_every_constraint(lender):
     assert_frame_equal(new, advice.inputs, check_dtype=False)
     assert advice.found.all() and (risk(new) <= 0.5).all() and np.allclose(advice.after[:, 1], risk(new))
     assert set(advice.to_frame().row) == set(X.index[declined]) and advice.inputs.dtypes.equals(X.dtypes)
-    assert_frame_equal(advice.inputs[["age", "home", "arrears", "price"]], X[["age", "home", "arrears", "price"]])
+    assert_frame_equal(
+        advice.inputs[["age", "home", "arrears", "price"]], X[["age", "home", "arrears", "price"]]
+    )
     assert (new.loan <= X.loan).all() and (new[["years", "income"]] >= X[["years", "income"]]).all(axis=None)
     assert np.allclose(new.share, new.loan / new.price, atol=0.0051)
     numbers = X.select_dtypes("number")

@@ -9,7 +9,19 @@ from typing import Annotated, Any
 
 import typer
 
-from whybox.cli import audit, demo, discover, distill, explain, graph, rename, report, what_if
+from whybox.cli import (
+    audit,
+    demo,
+    discover,
+    distill,
+    explain,
+    graph,
+    reasons,
+    recourse,
+    rename,
+    report,
+    what_if,
+)
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
 
@@ -22,6 +34,8 @@ for command in (
     distill.distill,
     explain.explain,
     what_if.what_if,
+    reasons.reasons,
+    recourse.recourse,
     graph.graph,
     audit.audit,
     report.report,

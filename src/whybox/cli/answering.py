@@ -1,4 +1,4 @@
-"""What explain and what-if share: a job, run here or on a cluster."""
+"""What the commands that answer for each row share: a job, run here or on a cluster."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,17 +8,20 @@ from whybox.cli.opening import open_run, opener
 from whybox.data.atomic import check_writable
 from whybox.errors import WhyboxError
 from whybox.workflows import dask_jobs, streaming
+from whybox.workflows.jobs import Question
 
 
-def answer(run: Path, data: Path, changes: dict[str, str] | None, flags: RunFlags, to: Delivery) -> None:
+def answer(run: Path, data: Path, question: Question, flags: RunFlags, to: Delivery) -> None:
     if to.scheduler is None:
         check_writable(to.output, run, data, *flags.inputs)
         format = streaming.format_of(to.output, to.format)
         explainer, job = open_run(run, flags)
-        streaming.run(explainer, replace(job, changes=changes), data, to.output, format)
+        streaming.run(explainer, replace(job, question=question), data, to.output, format)
     elif to.output is None or (to.format or "parquet").lower() != "parquet":
         raise WhyboxError("With --scheduler the results go to a folder of Parquet files. Name it with -o.")
     else:
         explainer, job = open_run(run, flags)
         on_workers = opener(flags.model, flags.images)
-        dask_jobs.spread(explainer, replace(job, changes=changes), data, to.output, to.scheduler, on_workers)
+        dask_jobs.spread(
+            explainer, replace(job, question=question), data, to.output, to.scheduler, on_workers
+        )

@@ -8,11 +8,11 @@ from typer import Argument, Option
 
 from whybox.errors import unknown
 
-DEMOS = ("digits", "health", "shortcut")
+DEMOS = ("digits", "health", "lending", "shortcut")
 
 
 def demo(
-    name: Annotated[str, Argument(metavar="[digits|health|shortcut]", help="Which demo.")] = "digits",
+    name: Annotated[str, Argument(metavar="[digits|health|lending|shortcut]", help="Which demo.")] = "digits",
     output: Annotated[Path, Option("--output", "-o", help="The folder for its files.")] = Path("whybox-demo"),
 ) -> None:
     """Train a small model on data that comes with whybox, explain it, and write the report."""

@@ -30,7 +30,11 @@ def distill(
     columns: ColumnFlags,
     files: FileFlags,
     concepts: Annotated[
-        str | None, Option(metavar=COLUMNS, help="The columns of concept labels. Default: all of --labels.")
+        str | None,
+        Option(
+            metavar="FILE.toml|A,B",
+            help="A file of rules and constraints, columns of labels, or both. Default columns: all of --labels.",
+        ),
     ] = None,
     graph: Annotated[str, Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears.")] = "pc",
     features: Annotated[
@@ -48,29 +52,32 @@ def distill(
     scheduler: Scheduler = None,
     rows: Rows = True,
 ) -> None:
-    """Explain a model, or its logged scores, with concepts that are labelled on some rows."""
+    """Explain a model, or its logged scores, with concepts that are rules, or labelled on some rows."""
     if model.model is None and columns.scores is None:
         raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
     from whybox.cli import finishing, opening, training_table
+    from whybox.cli.declared import Declared
     from whybox.data.columns import matching, rejoined
     from whybox.scm import ConceptSCM
     from whybox.workflows.dask_jobs import through_joblib
 
     box = opening.black_box(model, ImageFlags())
-    checkpoint = finishing.prepare(output, table, model.file, columns.labels, graph)
-    named = training_table.Named(listed(concepts), listed(features), listed(ignore), holdout, weights)
+    declared = Declared.among(concepts)
+    checkpoint = finishing.prepare(output, table, model.file, columns.labels, graph, declared.file)
+    named = training_table.Named(declared, listed(features), listed(ignore), holdout, weights)
     roles, data, extras = training_table.read(table, named, box, model, columns, files)
     scm = ConceptSCM(
         box,
         graph,
         mechanism=mechanism,
         context=matching(rejoined(listed(context), roles.features), roles.features, "input for --context"),
+        constraints=declared.constraints,
         threshold=threshold,
-        immutable=rejoined(listed(immutable), roles.concepts),
+        immutable=rejoined(listed(immutable), [*declared.rules, *roles.concepts]),
         checkpoint=None if mechanism == "discrete" else checkpoint,
         verbose=True,
         random_state=seed,
     )
     with through_joblib(scheduler), redirect_stdout(sys.stderr):
-        scm.fit(data.X, **data.known, **extras)
+        scm.fit(data.X, **data.known | {"concepts": declared.beside(data.known.get("concepts"))}, **extras)
     finishing.finish(scm, output, data.take(scm.holdout_).named(), rows, roles)

@@ -109,7 +109,9 @@ def open_run(path: Path, flags: RunFlags) -> tuple[Any, Job]:
     roles = roles_in(run, explainer).naming(flags.columns.id, listed(flags.columns.scores))
     options = table_options(flags.files, roles.na)
     known = remembered_types(explainer, roles) if takes_tables(explainer) else {}
-    return explainer, Job(roles, None, options, read_labels(flags.columns.labels, roles.id, options, known))
+    return explainer, Job(
+        roles, options=options, labels=read_labels(flags.columns.labels, roles.id, options, known)
+    )
 
 
 def sample(explainer: Any, job: Job, data: Path) -> Rows:

@@ -10,7 +10,9 @@ from whybox.cli.flags import Data, Delivery, Run, RunFlags
 def reasons(
     run: Run,
     data: Data,
-    against: Annotated[str, Option(metavar="DECISION", help="The adverse class; of a quantity, low or high.")],
+    against: Annotated[
+        str, Option(metavar="DECISION", help="The adverse class; of a quantity, low or high.")
+    ],
     to: Delivery,
     flags: RunFlags,
     top: Annotated[int, Option(help="The most reasons for one decision.")] = 4,
@@ -22,5 +24,4 @@ def reasons(
     from whybox.cli.answering import answer
     from whybox.workflows.jobs import Question
 
-    asked = Question("_reasons", {"against": against, "top": top, "keep_empty": keep_empty})
-    answer(run, data, asked, flags, to)
+    answer(run, data, Question.reasons(against, top, keep_empty), flags, to)

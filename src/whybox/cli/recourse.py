@@ -20,4 +20,4 @@ def recourse(
     from whybox.cli.answering import answer
     from whybox.workflows.jobs import Question
 
-    answer(run, data, Question("recourse", {"to": wanted}), flags, to)
+    answer(run, data, Question.recourse(wanted), flags, to)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from whybox.blackbox import BlackBox
+from whybox.cli.declared import Declared
 from whybox.cli.flags import ColumnFlags, FileFlags, ModelFlags, listed
 from whybox.cli.opening import read_labels, table_options
 from whybox.data.column_types import ColumnType
@@ -22,7 +23,7 @@ from whybox.errors import WhyboxError, warn
 class Named:
     """The columns that the user named."""
 
-    concepts: list[str]
+    concepts: Declared
     features: list[str]
     ignore: list[str]
     holdout: str | None
@@ -62,9 +63,11 @@ def _roles(
     model: ModelFlags,
     columns: ColumnFlags,
 ) -> Roles:
-    concepts = rejoined(named.concepts, [*held, *labelled]) or labelled
-    if not concepts:
-        raise WhyboxError("Name the columns of concept labels with --concepts a,b,c, or give --labels.")
+    concepts = rejoined(named.concepts.labels, [*held, *labelled]) or labelled
+    if not concepts and not named.concepts.rules:
+        raise WhyboxError(
+            "Name the concepts: --concepts FILE.toml with rules, --concepts a,b,c for columns of labels, or --labels."
+        )
     sources = dict(zip(concepts, matching(concepts, [*held, *labelled]), strict=True))
     scores = rejoined(listed(columns.scores), held)
     others = [
@@ -72,10 +75,14 @@ def _roles(
         *rejoined(named.ignore, held),
         *filter(None, (columns.id, named.holdout, named.weights)),
     ]
+    features = _features(
+        held, rejoined(named.features, held), box, {*sources.values(), *matching(others, held)}
+    )
+    if box and box.columns:
+        # A model that names its inputs is given only those, so a rule may read other columns too.
+        features += [name for name in named.concepts.columns if name in held and find(name, features) is None]
     return Roles(
-        features=_features(
-            held, rejoined(named.features, held), box, {*sources.values(), *matching(others, held)}
-        ),
+        features=features,
         concepts=sources,
         id=columns.id,
         scores=scores,
@@ -120,10 +127,10 @@ def _check_join(labels: pd.DataFrame, ids: pd.Series) -> None:
 def _announce(rows: Rows) -> None:
     names = [str(name) for name in rows.X.columns]
     shown = ", ".join(names[:40]) + (", …" if len(names) > 40 else "")
-    counts = ", ".join(f"{name} {count:,}" for name, count in rows.known["concepts"].count().items())
-    print(
-        f"{len(rows.X):,} rows, with {len(names)} inputs: {shown}.\nLabelled rows: {counts}.", file=sys.stderr
-    )
+    print(f"{len(rows.X):,} rows, with {len(names)} inputs: {shown}.", file=sys.stderr)
+    if "concepts" in rows.known:
+        counts = ", ".join(f"{name} {count:,}" for name, count in rows.known["concepts"].count().items())
+        print(f"Labelled rows: {counts}.", file=sys.stderr)
 
 
 def _extras(table: pd.DataFrame, named: Named) -> dict[str, Any]:

@@ -17,5 +17,6 @@ def what_if(
     """Give the model's answer on each row or image, had its concepts been otherwise."""
     wanted = pairs(changes, "--set smokes=0")
     from whybox.cli.answering import answer
+    from whybox.workflows.jobs import Question
 
-    answer(run, data, wanted, flags, to)
+    answer(run, data, Question.what_if(wanted), flags, to)

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from whybox.errors import WhyboxError, unknown
+from whybox.plots.advice import plot_reasons, plot_recourse
 from whybox.plots.audit import plot_audit
 from whybox.plots.cases import plot_explanations, plot_what_if
 from whybox.plots.frames import plot_attributions, plot_concepts, plot_effects
@@ -17,10 +18,12 @@ from whybox.plots.graphs import plot_graph
 from whybox.plots.transitions import plot_transitions
 from whybox.results import (
     EFFECT_COLUMNS,
+    REASON_COLUMNS,
     Audit,
     Explanation,
     Explanations,
     Flips,
+    Recourse,
     Transitions,
     Variants,
     WhatIf,
@@ -32,6 +35,7 @@ PLOTS: dict[Any, Callable[..., Figure]] = {
     Explanation: plot_explanations,
     Explanations: plot_explanations,
     WhatIf: plot_what_if,
+    Recourse: plot_recourse,
     Flips: plot_flips,
     Transitions: plot_transitions,
     Variants: plot_variants,
@@ -59,6 +63,8 @@ def _drawer(result: Any) -> Callable[..., Figure]:
             raise WhyboxError("Expected a result with rows and concepts to plot, got an empty frame.")
         if set(EFFECT_COLUMNS) <= set(result.columns):
             return plot_effects
+        if set(REASON_COLUMNS) <= set(result.columns):
+            return plot_reasons
         continuous = all(dtype.kind == "f" for dtype in result.dtypes) and not (result % 1 == 0).all(
             axis=None
         )

@@ -3,6 +3,7 @@
 from whybox.samples.digits import ImageClassifier, load_digits
 from whybox.samples.evaluation import evaluate
 from whybox.samples.health import load_health
+from whybox.samples.lending import planted_lending
 from whybox.samples.plans import WORLDS
 from whybox.samples.planted_images import PlantedImages, marked_digits, planted_parts
 from whybox.samples.worlds import World, planted
@@ -17,5 +18,6 @@ __all__ = [
     "load_health",
     "marked_digits",
     "planted",
+    "planted_lending",
     "planted_parts",
 ]

@@ -12,7 +12,7 @@ from whybox.advice.recourse import recourse
 from whybox.advice.trial import Trial
 from whybox.asking import alignment
 from whybox.asking.engine import Engine, Model
-from whybox.data.frames import take
+from whybox.data.frames import row_count, take
 from whybox.errors import WhyboxError, check_count
 from whybox.modalities.table import Rows
 from whybox.modalities.table.cells import labels_of, scattered
@@ -25,13 +25,16 @@ ROWS_FOR_LEVERS = 20_000
 def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any) -> NamedFit:
     """The fit with its groundwork, taken from all of `X`, since the seed decides what is held out."""
     X = fit.modality.load(X)
-    at = scattered(len(X), fit.modality.sample // 5)
+    at = scattered(row_count(X), fit.modality.sample // 5)
     inputs = fit.modality.open(take(X, at))
     known = model.ask(inputs) if model else alignment.score_matrix(scores, X, fit.output.logged_as)[0][at]
     unlabelled = np.full((len(at), len(fit.vocabulary.names)), -1, dtype=np.int8)
     typical, levers = typical_scores(fit.engine(fit.query(inputs, unlabelled, known), model)), None
     if fit.rules:
-        rows, editor = fit.modality.open(take(X, scattered(len(X), ROWS_FOR_LEVERS))), fit.rules.rules.editor
+        rows, editor = (
+            fit.modality.open(take(X, scattered(row_count(X), ROWS_FOR_LEVERS))),
+            fit.rules.rules.editor,
+        )
         assert isinstance(rows, Rows)
         levers = fit_levers(rows.frame, editor.constraints, labels_of(editor.donors), ())
     context = [str(fit.encoding.features.name(feature)) for feature in fit.context]

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,19 +15,42 @@ from whybox.data.table_options import TableOptions
 from whybox.data.tables import Table, open_table
 from whybox.errors import WhyboxError
 from whybox.modalities.features import MOST_CATEGORIES
-from whybox.results import Explanations, WhatIf
+from whybox.results import Explanations, Reasons, Recourse, WhatIf
 from whybox.storage import Run
 
 CHUNK_ROWS = 20_480
 CHUNK_VALUES = 2**22  # of images
 
 
+Result = Explanations | WhatIf | Reasons | Recourse
+
+
+@dataclass(frozen=True)
+class Question:
+    """A method of an explainer, and its arguments besides the rows."""
+
+    method: str = "explain"
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def what_if(cls, changes: Mapping[str, Any]) -> Self:
+        return cls("what_if", {"changes": changes})
+
+    @classmethod
+    def reasons(cls, against: Any, top: int = 4, keep_empty: bool = False) -> Self:
+        return cls("_reasons", {"against": against, "top": top, "keep_empty": keep_empty})
+
+    @classmethod
+    def recourse(cls, to: Any) -> Self:
+        return cls("recourse", {"to": to})
+
+
 @dataclass(frozen=True)
 class Job:
-    """What to ask an explainer, and how to read the rows. Without `changes`, it asks for explanations."""
+    """What to ask an explainer, and how to read the rows."""
 
     roles: Roles
-    changes: Mapping[str, Any] | None = None
+    question: Question = field(default_factory=Question)
     options: TableOptions = field(default_factory=TableOptions)
     labels: pd.DataFrame | None = None
 
@@ -49,13 +72,14 @@ class Job:
         types |= {name: each for name, each in stated.items() if name in types}
         return (roles.split(chunk, self.labels) for chunk in table.chunks(types, CHUNK_ROWS))
 
-    def answer(self, explainer: Any, rows: Rows) -> Explanations | WhatIf:
-        if self.changes is None:
-            result = explainer.explain(rows.X, **rows.known)
-        else:
-            result = explainer.what_if(rows.X, self.changes, **rows.known)
+    def answer(self, explainer: Any, rows: Rows) -> Result:
+        if not hasattr(explainer, self.question.method):
+            raise WhyboxError("Reasons and recourse need a run from distill, and this one is from discover.")
+        result = getattr(explainer, self.question.method)(rows.X, **self.question.arguments, **rows.known)
         if rows.ids is None:
             return result
+        if isinstance(result, Reasons | Recourse):
+            return replace(result, index=pd.Index(rows.ids))
         return replace(result, concepts=result.concepts.set_axis(pd.Index(rows.ids)))
 
 
@@ -88,7 +112,9 @@ def remembered_types(explainer: Any, roles: Roles) -> dict[Any, ColumnType]:
 def roles_of(explainer: Any) -> Roles:
     """For an explainer that was fitted in Python: columns go by the names of its features and concepts."""
     features = list(explainer.feature_names_in_) if takes_tables(explainer) else []
-    return Roles(features, {name: name for name in explainer.concept_names_})
+    # A rule may be named after a column that it reads, which then holds no labels.
+    ruled = set(getattr(explainer, "rules_", ())).intersection(features)
+    return Roles(features, {name: name for name in explainer.concept_names_ if name not in ruled})
 
 
 def roles_in(run: Run, explainer: Any) -> Roles:
@@ -98,7 +124,8 @@ def roles_in(run: Run, explainer: Any) -> Roles:
         raise WhyboxError(f"The run's list of columns is damaged ({error}). Fit again.") from error
 
 
-def frame_of(result: Explanations | WhatIf) -> pd.DataFrame:
+def frame_of(result: Result) -> pd.DataFrame:
     """The result's own frame, with the rows under the name of the id column."""
-    frame, name = result.to_frame(), result.concepts.index.name
+    frame = result.to_frame()
+    name = (result.index if isinstance(result, Reasons | Recourse) else result.concepts.index).name
     return frame if name is None or name in frame else frame.rename(columns={"row": name})

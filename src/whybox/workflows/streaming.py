@@ -1,4 +1,4 @@
-"""Explanations and what-ifs from a file to a file, a chunk at a time, so that memory stays flat."""
+"""Answers from a file to a file, a chunk at a time, so that memory stays flat."""
 
 import json
 import os
@@ -11,9 +11,9 @@ from whybox.data.atomic import check_writable
 from whybox.data.table_options import TableOptions
 from whybox.data.writing import plain, text_output, write_csv, write_parquet
 from whybox.errors import WhyboxError, unknown
-from whybox.results import Explanations, WhatIf
+from whybox.results import Explanations, Reasons, Recourse, WhatIf
 from whybox.workflows.dask_jobs import spread
-from whybox.workflows.jobs import Job, frame_of, roles_of
+from whybox.workflows.jobs import Job, Question, Result, frame_of, roles_of
 
 FORMATS = ("text", "csv", "json", "parquet")
 
@@ -24,6 +24,8 @@ def stream(
     output: str | os.PathLike[str],
     *,
     changes: Mapping[str, Any] | None = None,
+    against: Any = None,
+    to: Any = None,
     id: str | None = None,
     scores: str | None = None,
     scheduler: Any = None,
@@ -31,8 +33,9 @@ def stream(
     na: str | Iterable[str] | None = None,
     **reading: str,
 ) -> None:
-    """Write the explanations of a file's rows, or with `changes` their what-ifs, in the format of `output`.
+    """Write the explanations of a file's rows, in the format of `output`.
 
+    With `changes` it writes their what-ifs, with `against` their reasons, and with `to` their recourse.
     `id` and `scores` name columns. With a Dask `scheduler`, an address or a client, `source` is Parquet and
     `output` becomes a folder of Parquet files; the same call resumes an interrupted job.
 
@@ -41,7 +44,11 @@ def stream(
     """
     markers = None if na is None else (na,) if isinstance(na, str) else tuple(map(str, na))
     options = TableOptions(**reading, types=types or {}, na=markers)
-    job = Job(roles_of(explainer).naming(id, [scores] if scores else []), changes, options)
+    given = (Question.what_if, changes), (Question.reasons, against), (Question.recourse, to)
+    question, *others = [ask(each) for ask, each in given if each is not None] or [Question()]
+    if others:
+        raise WhyboxError("Expected one of changes, against and to. Stream each question to its own file.")
+    job = Job(roles_of(explainer).naming(id, [scores] if scores else []), question, options)
     if scheduler is None:
         run(explainer, job, Path(source), Path(output))
     else:
@@ -78,21 +85,25 @@ def format_of(output: Path | None, format: str | None) -> str:
     return chosen
 
 
-def _write_json(results: Iterable[Explanations | WhatIf], out: TextIO) -> None:
+def _write_json(results: Iterable[Result], out: TextIO) -> None:
     opening = "["
     for result in results:
-        if isinstance(result, WhatIf):
-            listed = json.dumps(plain(frame_of(result).to_dict("records")), ensure_ascii=False)
-        else:
+        if isinstance(result, Explanations):
             listed = result.to_json()
-        out.write(opening + listed[1:-1])
-        opening = ",\n"
-    out.write("]\n")
+        else:
+            records = frame_of(result).to_dict("records") if isinstance(result, WhatIf) else result.records()
+            listed = json.dumps(plain(list(records)), ensure_ascii=False)
+        if listed != "[]":
+            out.write(opening + listed[1:-1])
+            opening = ",\n"
+    out.write("[]\n" if opening == "[" else "]\n")
 
 
-def _lines(result: Explanations | WhatIf) -> Iterator[str]:
+def _lines(result: Result) -> Iterator[str]:
     if isinstance(result, Explanations):
         lines: Iterable[str] = (f"{each.row}: {each}" for each in result)
+    elif isinstance(result, Reasons | Recourse):
+        lines = (f"{each['row']}: {each['sentence']}" for each in result.records())
     else:
         lines = (_what_if_line(result, row) for row in range(len(result)))
     # A name in a file must not be able to steer the terminal, or to start a line of its own.
