@@ -73,7 +73,7 @@ class Limits:
 
 
 class Completing:
-    """DiCE knows no constraint between columns, so its model completes each row and refuses impossible ones."""
+    """DiCE knows no constraint between columns, so its model completes rows, and refuses bad ones."""
 
     def __init__(self, limits):
         self.limits, self.row = limits, None

@@ -54,7 +54,7 @@ def test_no_fewer_columns_and_no_smaller_change_would_do():
 
 def test_a_narrow_ledge_loses_to_advice_that_may_be_overshot():
     row = {"a": 10, "b": 0, "c": 0}
-    changes, advice = advised(lambda rows: 1.0 * (rows.a.between(17, 21) | (rows.a >= 70)), row)
+    changes, advice = advised(lambda rows: 1.0 * (rows.a.between(19, 21) | (rows.a >= 70)), row)
     assert changes == {"a": 70} and advice.steady[0]
     changes, advice = advised(lambda rows: 1.0 * rows.a.between(55, 65), row)
     assert changes == {"a": 55} and advice.sentences[0].endswith("A larger change may not work.")

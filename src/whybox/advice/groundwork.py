@@ -18,7 +18,7 @@ class Groundwork:
 
 
 def direct_changes(engine: Engine, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, Answers]:
-    """Set each value that these rows lack, and hold the rest. Returns the row, the value's number, the answer."""
+    """Set each value that these rows lack, with the rest held: the row, the value's number, the answer."""
     codes = engine.query.codes[rows]
     row, value, do = single_changes(codes, engine.concepts.sizes)
     return rows[row], value, engine.answer(rows[row], np.where(do >= 0, do, codes[row]), on_model(engine))

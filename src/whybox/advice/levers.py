@@ -1,4 +1,4 @@
-"""What advice may change in a table: each column, or each set of tied ones, and the values it may be given."""
+"""What advice may change in a table: each column or set of tied ones, and the values it may be given."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

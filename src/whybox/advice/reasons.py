@@ -89,8 +89,8 @@ def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, ag
     # A surrogate gives every concept some effect, so there the whole interval must help.
     ends = [answers.after] if on_model(engine) else [answers.lower, answers.upper]
     helps = np.all([start - support(end, against) > ROUNDING * np.abs(start) for end in ends], axis=0)
-    # That a change helps one row may be a quirk of the model. So the new value must be the better one for
-    # people in general; or else the trait is one that this person has, and costs them more than it gives others.
+    # That a change helps one row may be a quirk of the model. So the new value must be the better one in
+    # general; or else this person has the trait, and it costs them more than it gives to others.
     in_general = typical[starts[concept] + own] - typical[value]
     largest = (np.maximum.reduceat(typical, starts) - np.minimum.reduceat(typical, starts)).max()
     has = np.array([each == [0, 1] for each in fit.vocabulary.values])[concept] & (own == 1)
@@ -102,7 +102,7 @@ def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, ag
 
 
 def _unexplained(engine: Engine, helps: pd.DataFrame, against: int) -> np.ndarray:
-    """The share of each row's margin that is left when all its reasons change, or the first if that is less."""
+    """The share of each row's margin that is left when all its reasons change, or at best the first."""
     margin, do = engine.output.margin, engine.query.codes.copy()
     first, rows = do.copy(), np.unique(helps.row)
     do[helps.row, helps.concept] = helps.code

@@ -6,49 +6,19 @@ the row's own values. Nothing is drawn from a seed, and no row affects another.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain, repeat
 
 import numpy as np
 
+from whybox.advice.plans import Plans, Steps, joined
 from whybox.advice.trial import Trial
-from whybox.maths.hashing import mix, row_keys
 
-WIDTHS = (4, 3, 1)  # plans that are extended after one lever, two, and more
+WIDTHS = (4, 3)  # plans that are extended after one lever and after two; after more, one
 FINALISTS = 4
 DRAWS = 256  # for a row whose score no single step raises enough
 OVERSHOOT = 1.5
 OUTSIDE = 2.0  # a change to a column in which no concept lives counts so many times
 PLANS_AT_ONCE = 2**22  # times their levers
-
-
-class Plans(NamedTuple):
-    owner: np.ndarray
-    options: np.ndarray  # plans × levers
-
-    def take(self, at: np.ndarray) -> "Plans":
-        return Plans(self.owner[at], self.options[at])
-
-    def setting(self, at: np.ndarray, lever: np.ndarray, option: np.ndarray | int) -> "Plans":
-        """The plans `at`, each with one lever at another option."""
-        plans = self.take(at)
-        plans.options[np.arange(len(at)), lever] = option
-        return plans
-
-    @property
-    def counts(self) -> np.ndarray:
-        return np.asarray((self.options >= 0).sum(axis=1))
-
-    def best(self, keys: list[np.ndarray], most: int) -> np.ndarray:
-        """Up to `most` plans of each row, no two with the same levers. The first key counts most."""
-        order = np.lexsort([*keys[::-1], self.owner])
-        kinds = mix(row_keys((self.options >= 0).astype(np.int8))) + self.owner.astype(np.uint64)
-        order = order[np.sort(np.unique(kinds[order], return_index=True)[1])]
-        owners = self.owner[order]
-        return order[np.arange(len(order)) - np.searchsorted(owners, owners) < most]
-
-
-def _joined(parts: list[Plans]) -> Plans:
-    return Plans(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -59,44 +29,60 @@ class Search:
         """A plan for each of these rows that has one, and whether it holds when overshot."""
         if not len(rows) or not self.trial.levers:
             return self._idle(rows[:0]), np.zeros(0, dtype=bool)
-        size = max(PLANS_AT_ONCE // (max(len(self._steps[0]), DRAWS) * len(self.trial.levers)), 1)
+        size = max(PLANS_AT_ONCE // (max(len(self._fine.lever), DRAWS) * len(self.trial.levers)), 1)
         parts = [self._chosen(rows[start : start + size]) for start in range(0, len(rows), size)]
-        return _joined([plans for plans, _ in parts]), np.concatenate([steady for _, steady in parts])
+        return joined([plans for plans, _ in parts]), np.concatenate([steady for _, steady in parts])
 
     def _chosen(self, rows: np.ndarray) -> tuple[Plans, np.ndarray]:
         plans, permitted = self._grown(rows)
         left = ~np.isin(rows, plans.owner)
-        plans = self._shrunk(self._pruned(_joined([plans, self._drawn(rows[left], permitted[left])])))
+        plans = self._shrunk(self._pruned(joined([plans, self._drawn(rows[left], permitted[left])])))
         steady = self._steady(plans)
         best = plans.best([plans.counts, ~steady, self._sizes(plans).sum(axis=1)], 1)
         return plans.take(best), steady[best]
 
     def _grown(self, rows: np.ndarray) -> tuple[Plans, np.ndarray]:
-        """The beam's finalists; and rows × steps, whether a step is permitted by itself."""
-        (lever, option), engine, found, permitted = self._steps, self.trial.engine, [], []
-        beam = self._idle(rows)
-        reached = engine.output.support(engine.before[rows], self.trial.goal).astype(np.float32)
-        while len(beam.owner):
-            parent, step = np.nonzero(beam.options[:, lever] < 0)
-            plans = beam.setting(parent, lever[step], option[step])
-            support, holds = self.trial(*plans)
-            permitted.append(np.isfinite(support))
-            won = np.flatnonzero(holds)
-            # Steps are in order, so the next one outward shows whether a plan rests on a narrow ledge.
-            outward = np.nan_to_num(np.sign(self._shifts(plans.take(won))[range(len(won)), lever[step[won]]]))
-            beyond = (won + outward.astype(int)).clip(0, len(step) - 1)
-            same = (parent[beyond] == parent[won]) & (lever[step[beyond]] == lever[step[won]])
-            ledge, winners = same & permitted[-1][beyond] & ~holds[beyond], plans.take(won)
-            found.append(winners.take(winners.best([ledge, self._sizes(winners).sum(axis=1)], FINALISTS)))
-            rising = np.flatnonzero((support > reached[parent]) & ~np.isin(plans.owner, winners.owner))
-            plans, width = plans.take(rising), WIDTHS[min(len(found), len(WIDTHS)) - 1]
-            kept = plans.best([-support[rising], self._sizes(plans).sum(axis=1)], width)
-            beam, reached = plans.take(kept), support[rising[kept]]
-        return _joined(found), permitted[0].reshape(len(rows), -1)
+        """The beam's finalists; and rows × coarse steps, whether a step is permitted by itself."""
+        idle, engine = self._idle(rows), self.trial.engine
+        _, support, winners = self._extended(idle, self._coarse)
+        found, permitted = [winners], np.isfinite(support).reshape(len(rows), -1)
+        # Before a second lever is asked for, every option of each single one is tried.
+        beam, steps = idle.take(np.flatnonzero(~np.isin(rows, winners.owner))), self._fine
+        reached = np.full(len(engine.query), -np.inf)
+        reached[rows] = engine.output.support(engine.before[rows], self.trial.goal).astype(np.float32)
+        for width in chain(WIDTHS, repeat(1)):
+            if not len(beam.owner):
+                break
+            plans, support, winners = self._extended(beam, steps)
+            found.append(winners)
+            at = np.flatnonzero((support > reached[plans.owner]) & ~np.isin(plans.owner, winners.owner))
+            at = at[plans.take(at).best([-support[at], self._sizes(plans.take(at)).sum(axis=1)], width)]
+            beam, steps, reached[rows] = plans.take(at), self._coarse, np.inf
+            np.minimum.at(reached, beam.owner, support[at])
+        return joined(found), permitted
+
+    def _extended(self, beam: Plans, steps: Steps) -> tuple[Plans, np.ndarray, Plans]:
+        """Each plan with each further step; their support; and the finalists among those that hold."""
+        parent, step = np.nonzero(beam.options[:, steps.lever] < 0)
+        lever = steps.lever[step]
+        plans = beam.setting(parent, lever, steps.option[step])
+        support, holds = self.trial(*plans)
+        won = np.flatnonzero(holds)
+        winners = plans.take(won)
+        # Steps are in order, so the next one outward shows whether a plan rests on a narrow ledge.
+        outward = np.nan_to_num(np.sign(self._shifts(winners)[np.arange(len(won)), lever[won]]))
+        beyond = (won + outward.astype(int)).clip(0, len(step) - 1)
+        same = (parent[beyond] == parent[won]) & (lever[beyond] == lever[won])
+        ledge = same & np.isfinite(support[beyond]) & ~holds[beyond]
+        return (
+            plans,
+            support,
+            winners.take(winners.best([ledge, self._sizes(winners).sum(axis=1)], FINALISTS)),
+        )
 
     def _drawn(self, rows: np.ndarray, permitted: np.ndarray) -> Plans:
         """Finalists among fixed draws of many steps, which find levers that act only together."""
-        lever, option = self._steps
+        lever, option = self._coarse
         counts, rng = np.bincount(lever), np.random.default_rng(0)
         # Half of the draws lie at a column's ends.
         steps = np.rint((2 * rng.random((DRAWS, len(counts))) - 0.5).clip(0, 1) * (counts - 1)).astype(int)
@@ -108,7 +94,7 @@ class Search:
         return plans.take(plans.best([plans.counts], FINALISTS))
 
     def _pruned(self, plans: Plans) -> Plans:
-        """Without the levers that a plan can do without. No coarse step sufficed alone, so a pair stays."""
+        """Without the levers that a plan can do without. No step sufficed alone, so a pair stays."""
         active = np.flatnonzero(plans.counts > 2)
         while len(active):
             which, lever = np.nonzero(plans.options[active] >= 0)
@@ -156,7 +142,7 @@ class Search:
             options = plans.options.copy()
             options[which, lever] = np.nan_to_num(np.abs(far - factor), nan=np.inf).argmin(axis=1)
             further.append(Plans(plans.owner, options))
-        support, holds = self.trial(*_joined(further))
+        support, holds = self.trial(*joined(further))
         return np.asarray((holds | np.isinf(support)).reshape(len(further), -1).all(axis=0))
 
     def _idle(self, rows: np.ndarray) -> Plans:
@@ -171,10 +157,12 @@ class Search:
         return np.nan_to_num(np.abs(self._shifts(plans)), nan=1) * (plans.options >= 0) * self._weights
 
     @cached_property
-    def _steps(self) -> tuple[np.ndarray, np.ndarray]:
-        """Every lever's coarse options, end to end: the lever and the option."""
-        coarse = [each.coarse for each in self.trial.levers]
-        return np.repeat(np.arange(len(coarse)), [len(each) for each in coarse]), np.concatenate(coarse)
+    def _coarse(self) -> Steps:
+        return Steps.of([each.coarse for each in self.trial.levers])
+
+    @cached_property
+    def _fine(self) -> Steps:
+        return Steps.of([np.arange(len(each.options)) for each in self.trial.levers])
 
     @cached_property
     def _places(self) -> np.ndarray:

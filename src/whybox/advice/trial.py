@@ -1,7 +1,4 @@
-"""Carry plans out on rows: move their columns, let all else follow, and put what is permitted to the model.
-
-A plan has an option for each lever, or -1 where the lever stays. Its `owner` is a position in the query.
-"""
+"""Carry plans out: move their columns, let all else follow, and put what is permitted to the model."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -67,7 +64,7 @@ class Trial:
             edited, permitted = self.carried_out(owner[start : start + size], plans[start : start + size])
             if len(at := np.flatnonzero(permitted)):
                 scores = self.engine.model.ask(edited.take(at))
-                # In single precision, so that a model's rounding, which may vary with the batch, breaks no tie.
+                # In single precision, so that a model's rounding, which varies with the batch, breaks no tie.
                 support[start + at] = output.support(scores, self.goal).astype(np.float32)
                 holds[start + at] = output.holds(scores, self.goal)
         return support, holds

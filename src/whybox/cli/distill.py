@@ -33,7 +33,7 @@ def distill(
         str | None,
         Option(
             metavar="FILE.toml|A,B",
-            help="A file of rules and constraints, columns of labels, or both. Default columns: all of --labels.",
+            help="A file of rules, columns of labels, or both. Default columns: all of --labels.",
         ),
     ] = None,
     graph: Annotated[str, Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears.")] = "pc",

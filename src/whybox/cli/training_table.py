@@ -66,7 +66,7 @@ def _roles(
     concepts = rejoined(named.concepts.labels, [*held, *labelled]) or labelled
     if not concepts and not named.concepts.rules:
         raise WhyboxError(
-            "Name the concepts: --concepts FILE.toml with rules, --concepts a,b,c for columns of labels, or --labels."
+            "Name the columns of concept labels with --concepts a,b,c, or give --labels or --concepts FILE.toml."
         )
     sources = dict(zip(concepts, matching(concepts, [*held, *labelled]), strict=True))
     scores = rejoined(listed(columns.scores), held)

@@ -17,7 +17,7 @@ NO_REASON = "No concept gives a reason"
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    """The arrays have an entry for each input. `lines` has one for each reason, and its `row` is a position."""
+    """Arrays have an entry for each input. `lines` has one for each reason; its `row` is a position."""
 
     index: pd.Index
     output: Output

@@ -49,7 +49,7 @@ class Recourse:
         return ~self.output.holds(self.before, self.output.position(self.to))
 
     def to_frame(self) -> pd.DataFrame:
-        """Every changed cell, with those that follow from others: `row`, `concept`, `column`, `old`, `new`."""
+        """Every changed cell, also those that follow: `row`, `concept`, `column`, `old`, `new`."""
         labels = self.index.to_flat_index()[self.changes.row.to_numpy()]
         return self.changes.drop(columns="follows").assign(row=labels)
 

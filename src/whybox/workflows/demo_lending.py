@@ -1,4 +1,4 @@
-"""The lending demo: train a credit model on planted data, and give declined applicants reasons and recourse."""
+"""The lending demo: train a credit model on planted data, and give the declined reasons and recourse."""
 
 import sys
 from pathlib import Path
