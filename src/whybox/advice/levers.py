@@ -77,14 +77,15 @@ def ordinal(cells: Cells, name: str) -> np.ndarray:
     return np.where(places < 0, np.nan, places)
 
 
-def round_figures(values: np.ndarray) -> np.ndarray:
-    """Multiples of 1 or 5 times a power of ten, within the values' range, and wider apart in its tails."""
+def round_figures(values: np.ndarray, unit: float = 0.0) -> np.ndarray:
+    """Multiples of 1 or 5 times a power of ten, and of `unit`, within the values' range."""
     low, quarter, middle, three_quarters, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
     spread = min(values.std(), three_quarters - quarter or np.inf)
-    finest = max(Domain.of(Cells.of(pd.DataFrame({"x": values})), "x").step, spread / STEPS)
     ends = np.arcsinh((np.array([low, high]) - middle) / spread)
-    points = middle + spread * np.sinh(np.linspace(*ends, int(np.ptp(ends) * 10 * STEPS) + 2))
-    widest = np.maximum(finest, np.abs(points - middle) / STEPS)
+    points = middle + spread * np.sinh(np.linspace(*ends, int(np.ptp(ends) * 40 * STEPS) + 2))
+    # The step is small beside the spread, or a value's distance from the middle; and beside the value itself.
+    widest = np.minimum(np.maximum(spread, np.abs(points - middle)), np.maximum(np.abs(points), spread / 4))
+    widest = np.maximum(widest / STEPS, unit)
     power = 10.0 ** np.floor(np.log10(widest) + 1e-9)
     step = power * np.where(widest >= 5 * power, 5, 1)
     multiples = np.round(points / step).clip(np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9))
@@ -107,7 +108,7 @@ def _lever(frame: pd.DataFrame, cells: Cells, block: list[str], categorical: Col
     along = np.zeros(cells.size) if axis is None else ordinal(cells, axis)
     known = along[np.isfinite(along)]
     if block == [axis] and is_continuous(cells, block[0]):
-        places = round_figures(known)
+        places = round_figures(known, Domain.of(cells, block[0]).step)
         options = pd.DataFrame({labels[0]: places})
     else:
         rows = Block.of(cells, block, continuous=False).options

@@ -26,7 +26,7 @@ def plot_reasons(result: pd.DataFrame, rows: int = 4) -> Figure:
         remark = f": {max(share, 0.01):.0%} of the decision's margin is unexplained" if share else ""
         axes.set_title(f"Row {label(case['row'].iloc[0])}{remark}", loc="left", fontsize=9, color=INK)
     panels[-1].set_xlabel("how far the score moves when this alone changes", fontsize=9)
-    panels[-1].margins(x=0.1)
+    panels[-1].set_xlim(0, 1.1 * max(each["effect"].max() for each in cases) or 1)
     return made
 
 

@@ -13,7 +13,7 @@ from whybox.data.images import as_images
 from whybox.data.roles import Roles, Rows
 from whybox.data.table_options import TableOptions
 from whybox.data.tables import Table, open_table
-from whybox.errors import WhyboxError
+from whybox.errors import WhyboxError, warn
 from whybox.modalities.features import MOST_CATEGORIES
 from whybox.results import Explanations, Reasons, Recourse, WhatIf
 from whybox.storage import Run
@@ -76,6 +76,8 @@ class Job:
         if not hasattr(explainer, self.question.method):
             raise WhyboxError("Reasons and recourse need a run from distill, and this one is from discover.")
         result = getattr(explainer, self.question.method)(rows.X, **self.question.arguments, **rows.known)
+        if isinstance(result, Recourse) and (lacking := int((~result.found).sum())):
+            warn(f"No recourse was found for {lacking:,} of {len(result):,} rows. Text and JSON name them.")
         if rows.ids is None:
             return result
         if isinstance(result, Reasons | Recourse):
