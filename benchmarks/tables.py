@@ -9,6 +9,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 PAGES = {
     "benchmarks-discovery.md": "discovery",
     "benchmarks-scm.md": "scm",
+    "benchmarks-tables.md": "tabular",
     "benchmarks-speed.md": "speed",
     "benchmarks-scale.md": "scale",
     "binary-concepts.md": "binary_concepts",

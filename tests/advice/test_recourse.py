@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import whybox as wb
 from whybox.advice.levers import round_figures
+from whybox.workflows.jobs import frame_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 S = square()
@@ -95,8 +96,9 @@ def test_a_one_hot_group_moves_as_one_and_a_stray_column_is_warned_of():
     table = S.join(pd.get_dummies(np.array(["rents", "owns", "lodges"])[S.c % 3]))
     row = {"a": 1, "b": 1, "c": 1, "lodges": False, "owns": False, "rents": True}
     with pytest.warns(wb.WhyboxWarning, match="no concept lives: owns, rents"):
-        changes, _ = advised(lambda rows: 0.1 + 0.8 * rows.owns, row, table)
+        changes, advice = advised(lambda rows: 0.1 + 0.8 * rows.owns, row, table)
     assert changes == {"owns": True, "rents": False}
+    assert frame_of(advice).new.tolist() == ["True", "False"]
 
 
 @pytest.mark.parametrize("scale", [1e-4, 1, 3e6])

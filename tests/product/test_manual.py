@@ -24,6 +24,7 @@ DOCS = ROOT / "docs"
 PAGES = {  # and a file that the page's last block writes
     "tutorial-images.md": "digits.html",
     "tutorial-tables.md": "explained.csv",
+    "tutorial-lending.md": "letter.txt",
     "files.md": "what-if.csv",
     "reports.md": "cases.png",
     "scale.md": "without-a.csv",

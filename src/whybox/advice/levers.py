@@ -104,7 +104,7 @@ def _commonest(column: pd.Series) -> pd.Series:
 
 def _lever(frame: pd.DataFrame, cells: Cells, block: list[str], categorical: Collection[str]) -> Lever:
     labels = [labels_of(frame)[name] for name in block]
-    axis = next((name for name in block if name not in categorical and _has_order(cells, name)), None)
+    axis = next((name for name in block if _has_order(cells, name, name in categorical)), None)
     along = np.zeros(cells.size) if axis is None else ordinal(cells, axis)
     known = along[np.isfinite(along)]
     if block == [axis] and is_continuous(cells, block[0]):
@@ -124,10 +124,10 @@ def _lever(frame: pd.DataFrame, cells: Cells, block: list[str], categorical: Col
     return Lever(options, coarse, axis, float(known.std()))
 
 
-def _has_order(cells: Cells, name: str) -> bool:
+def _has_order(cells: Cells, name: str, coded: bool) -> bool:
     """Two values have none that matters: a change between them counts as one of category."""
     kind = cells.kind(name)
-    if not kind.order and (kind.name != "number" or kind.categorical):
+    if not kind.order and (kind.name != "number" or kind.categorical or coded):
         return False
     along = ordinal(cells, name)
     return len(np.unique(along[np.isfinite(along)])) > 2

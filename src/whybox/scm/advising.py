@@ -36,7 +36,9 @@ def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any) -> NamedFi
             fit.rules.rules.editor,
         )
         assert isinstance(rows, Rows)
-        levers = fit_levers(rows.frame, editor.constraints, labels_of(editor.donors), ())
+        table = fit.encoding.features
+        coded = [str(table.name(at)) for at, each in enumerate(table.features) if each.kind == "category"]
+        levers = fit_levers(rows.frame, editor.constraints, labels_of(editor.donors), coded)
     context = [str(fit.encoding.features.name(feature)) for feature in fit.context]
     return replace(fit, groundwork=Groundwork(typical, levers, context))
 

@@ -129,5 +129,18 @@ def roles_in(run: Run, explainer: Any) -> Roles:
 def frame_of(result: Result) -> pd.DataFrame:
     """The result's own frame, with the rows under the name of the id column."""
     frame = result.to_frame()
+    if isinstance(result, Recourse):
+        frame = frame.assign(**{name: _exact(frame[name]) for name in ("old", "new")})
     name = (result.index if isinstance(result, Reasons | Recourse) else result.concepts.index).name
     return frame if name is None or name in frame else frame.rename(columns={"row": name})
+
+
+def _exact(cells: pd.Series) -> pd.Series:
+    """Cells of many columns share one here, so a writer must not take True for 1, or write 1 as 1.0."""
+
+    def spelt(cell: object) -> object:
+        if isinstance(cell, float) and cell.is_integer():
+            return int(cell)
+        return str(cell) if isinstance(cell, bool) else cell
+
+    return pd.Series([spelt(cell) for cell in cells], cells.index, dtype=object)
