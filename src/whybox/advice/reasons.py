@@ -96,7 +96,8 @@ def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, ag
     has = np.array([each == [0, 1] for each in fit.vocabulary.values])[concept] & (own == 1)
     fair = np.where(has, effect > -in_general, in_general > PROTECTIVE * largest)
     if fit.doubtful is not None:
-        fair &= ~fit.doubtful[concept, own] & ~fit.doubtful[concept, code]
+        literal = engine.concepts.literal[concept] & on_model(engine)
+        fair &= literal | ~(fit.doubtful[concept, own] | fit.doubtful[concept, code])
     found = {"row": row, "concept": concept, "code": code, "effect": effect}
     return pd.DataFrame(found | {"order": -effect.astype(np.float32)})[helps & fair & answers.achieved]
 

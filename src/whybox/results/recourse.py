@@ -111,4 +111,5 @@ class Recourse:
 
 def change_in_words(change: Any) -> str:
     """For instance "amount 900 (not 1,400)"."""
-    return f"{change['column']} {amount(change['new'])} (not {amount(change['old'])})"
+    name = change["column"] if isinstance(change["column"], str) else f"column {change['column']} at"
+    return f"{name} {amount(change['new'])} (not {amount(change['old'])})"

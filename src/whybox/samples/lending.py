@@ -9,18 +9,19 @@ def planted_lending(rows: int = 4000, random_state: int = 0) -> tuple[pd.DataFra
     """The applications, and for each whether it should have been "approved" or "declined".
 
     Default follows arrears, the loan's share of the price, the instalment's share of the monthly income,
-    a temporary job, few years in the job, and savings. Age and the home go with these, and add nothing.
+    a temporary job, few years in the job, and savings. Age and the home add nothing.
     """
     rng = np.random.default_rng(random_state)
     age = rng.integers(20, 70, rows)
-    income = np.exp(rng.normal(7.5 + 0.006 * age, 0.35)).round(-1)
+    temporary = rng.random(rows) < 0.2
+    income = np.exp(rng.normal(7.75, 0.35, rows)).round(-1)
     price = (income * np.exp(rng.normal(1.5, 0.45, rows))).round(-2)
     X = pd.DataFrame(
         {
             "age": age,
             "home": np.where(rng.random(rows) < expit((age - 42) / 10), "owned", "rented"),
-            "job": np.where(rng.random(rows) < expit(-(age - 12) / 18), "temporary", "permanent"),
-            "years": (rng.beta(1.2, 3.5, rows) * (age - 17)).astype(int),
+            "job": np.where(temporary, "temporary", "permanent"),
+            "years": (rng.beta(1.2, 3.5, rows) * (age - 17) * np.where(temporary, 0.6, 1)).astype(int),
             "income": income.astype(int),
             "savings": (income * rng.gamma(1.1, 2, rows)).round(-2).astype(int),
             "arrears": np.where(rng.random(rows) < 0.13, "yes", "no"),

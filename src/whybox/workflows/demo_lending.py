@@ -30,6 +30,7 @@ CONSTRAINTS = Constraints(
     only_up=["years", "income", "savings"],
     only_down=["loan"],
 )
+GRAPH = [("temporary job", "new in the job"), ("large loan", "high instalments")]
 SHOWN = 4
 
 
@@ -40,7 +41,7 @@ def run(folder: Path) -> None:
     print(f"Training boosted trees on {(~unseen).sum():,} made-up applications.", file=sys.stderr)
     model = HistGradientBoostingClassifier(max_depth=3, max_iter=80, random_state=0)
     model.fit(X[~unseen], decision[~unseen])
-    scm = ConceptSCM(model, [], constraints=CONSTRAINTS, random_state=0).fit(X, CONCEPTS, holdout=unseen)
+    scm = ConceptSCM(model, GRAPH, constraints=CONSTRAINTS, random_state=0).fit(X, CONCEPTS, holdout=unseen)
     declined = X[unseen][model.predict(X[unseen]) == "declined"]
     reasons, recourse = scm.reasons(declined, "declined", keep_empty=True), scm.recourse(declined, "approved")
     for row, advice in zip(declined.index[:SHOWN], recourse.sentences, strict=False):
