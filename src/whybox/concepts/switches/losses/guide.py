@@ -19,7 +19,7 @@ from whybox.metrics.images import claimed, pattern_classes
 UNCLAIMED = 0.15
 REREAD = 0.25  # the weight of the encoder's loss on edits, beside 1 on real images
 # The black box is asked about this many edits, once in so many steps. Few large calls suit a slow model.
-ASKED, ASK_EVERY = 32, 4
+ASKED, ASK_EVERY = 48, 4
 # The stand-in learns from this many recent edits, which lets it learn at every step from few queries.
 REMEMBERED = 1024
 
