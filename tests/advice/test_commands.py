@@ -67,6 +67,6 @@ def test_distill_takes_a_file_of_rules_beside_labels(whybox, tmp_path):
 def test_the_demo_finds_the_planted_causes(whybox, tmp_path):
     done = whybox("demo", "lending", "-o", tmp_path)
     assert done.code == 0 and "the answer is approved" in done.out and "warning" not in done.err
-    assert "The audit found" not in (tmp_path / "lending.html").read_text(encoding="utf-8")
+    assert "The audit found no failure" in (tmp_path / "lending.html").read_text(encoding="utf-8")
     effects = pd.read_csv(tmp_path / "lending-reasons.csv").groupby("concept").effect.mean()
     assert set(effects.nlargest(3).index) == {"arrears", "high instalments", "large loan"}
