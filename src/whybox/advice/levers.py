@@ -81,8 +81,8 @@ def round_figures(values: np.ndarray, unit: float = 0.0) -> np.ndarray:
     """Multiples of 1 or 5 times a power of ten, and of `unit`, within the values' range."""
     low, quarter, middle, three_quarters, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
     spread = min(values.std(), three_quarters - quarter or np.inf)
-    ends = np.arcsinh((np.array([low, high]) - middle) / spread)
-    points = middle + spread * np.sinh(np.linspace(*ends, int(np.ptp(ends) * 40 * STEPS) + 2))
+    first, last = np.arcsinh((np.array([low, high]) - middle) / spread)
+    points = middle + spread * np.sinh(np.linspace(first, last, int((last - first) * 40 * STEPS) + 2))
     # The step is small beside the spread, or a value's distance from the middle; and beside the value itself.
     widest = np.minimum(np.maximum(spread, np.abs(points - middle)), np.maximum(np.abs(points), spread / 4))
     widest = np.maximum(widest / STEPS, unit)

@@ -51,7 +51,7 @@ def _changes(
     lever_of = {name: number for number, each in enumerate(trial.levers) for name in each.columns}
     read = [Expression(each.rule).columns if each and each.rule else [] for each in declared]
     turned = trial.engine.concepts.read(edited) != trial.read if len(plans) else trial.read > 0
-    new, lines = edited.cells(trial.cells), []
+    new, lines = edited.cells(trial.cells), list[tuple[object, ...]]()
     for name, label in labels_of(edited.frame).items():
         at = np.flatnonzero(new.differs(trial.cells, {name}.intersection(edited.patched)))
         # Of the concepts that live in the column or read it, one whose value turns comes first.
