@@ -38,3 +38,8 @@ def test_rules_edit_a_tables_rows_alike_after_they_are_stored():
 def test_a_misspelt_category_is_refused():
     with pytest.raises(wb.WhyboxError, match=r"concept 'safe'.*Did you mean 'fixed'"):
         fit_rules(X, {"safe": wb.Concept("job == 'Fixed'")}, fit_constraints(X))
+
+
+def test_a_run_holds_a_column_of_intervals():
+    bands = pd.cut(X.age, [0, 40, 99]).to_frame()
+    pd.testing.assert_frame_equal(unpacked(packed(bands), {}), bands)

@@ -39,6 +39,9 @@ def _column_state(column: pd.Series) -> dict[str, Any]:
         with arrow.ipc.new_stream(stream, table.schema) as writer:
             writer.write_table(table)
         return {"dtype": "arrow", "values": np.frombuffer(stream.getvalue(), np.uint8)}
+    if isinstance(dtype, pd.IntervalDtype):
+        ends = [_column_state(pd.Series(getattr(column.array, end))) for end in ("left", "right")]
+        return {"dtype": "interval", "values": ends, "closed": dtype.closed}
     if isinstance(dtype, pd.DatetimeTZDtype):
         return _column_state(column.dt.tz_convert(None)) | {"zone": str(dtype.tz)}
     if isinstance(dtype, np.dtype) and dtype.kind in "biufMm":
@@ -57,6 +60,8 @@ def _column(state: dict[str, Any]) -> pd.Series:
         table = import_module("pyarrow").ipc.open_stream(values.tobytes()).read_all()
         table.validate(full=True)
         return pd.Series(pd.arrays.ArrowExtensionArray(table["values"]))
+    if state["dtype"] == "interval":
+        return pd.Series(pd.arrays.IntervalArray.from_arrays(*map(_column, values), state["closed"]))
     if isinstance(values, np.ndarray):
         column = pd.Series(values.astype(state["dtype"]))
         return column.dt.tz_localize("UTC").dt.tz_convert(state["zone"]) if "zone" in state else column
