@@ -73,6 +73,43 @@ def test_logged_amounts_are_explained_without_the_model(tmp_path):
     assert np.abs(answer.after - true).max() < 2000 < (answer.upper - answer.lower).max() * 4
 
 
+def test_logged_logits_are_read_as_logits_in_every_question():
+    logits = 3.0 * X["garden"] - 2
+    scm = fit(None, scores=logits, output_kind="logits")
+    answer = scm.what_if(X, {"garden": 1}, scores=logits)
+    np.testing.assert_allclose(answer.before[:, 1], expit(logits), atol=1e-6)
+    np.testing.assert_allclose(answer.after[:, 1], expit(1), atol=0.01)
+
+
+def test_a_model_given_to_a_run_of_logged_scores_answers_in_the_runs_order(tmp_path):
+    model = LogisticRegression().fit(X[NAMES], np.where(X["garden"], "buy", "pass"))
+    logged = pd.DataFrame(model.predict_proba(X[NAMES]), columns=model.classes_)[["pass", "buy"]]
+    wb.save(fit(None, scores=logged), tmp_path / "run.whybox")
+    answer = wb.load(tmp_path / "run.whybox", model).what_if(X, {"garden": 1})
+    assert list(answer.classes) == ["pass", "buy"]
+    np.testing.assert_allclose(answer.before, logged)
+
+
+def test_logged_amounts_are_explained_from_the_command_line(whybox, tmp_path):
+    X.assign(price=price(X)).to_csv(table := tmp_path / "homes.csv", index=False)
+    flags = ["--scores", "price", "--output-kind", "quantity", "--concepts", "garden,garage"]
+    assert whybox("distill", table, *flags, "-o", tmp_path / "run.whybox").code == 0
+    answer = wb.load(tmp_path / "run.whybox").what_if(X, {"garden": 1}, concepts=X[NAMES], scores=price(X))
+    assert np.abs(answer.after[:, 0] - price(X.assign(garden=1))).max() < 2000
+
+
+def test_text_in_place_of_labels_is_refused():
+    with pytest.raises(wb.WhyboxError, match="a label for each input as the concept 'garden'"):
+        fit(PRICE).explain(X, concepts={"garden": "area > 100"})
+
+
+def test_a_score_next_to_the_threshold_shows_its_side():
+    sentence = fit(PRICE, threshold=200_000.2).explain(row_with(0, 0))[0].sentence
+    assert sentence.startswith("The price is 200,000.00, under 200,000.20.")
+    model = wb.BlackBox(lambda rows: 0.2996 + 0.4 * rows["garden"], classes=["no", "yes"])
+    assert "is 0.29960, under 0.3." in fit(model, threshold=0.3).explain(row_with(0, 0))[0].sentence
+
+
 def test_each_label_has_its_own_probability_and_decision():
     scm = fit(TAGS)
     np.testing.assert_allclose(scm.what_if(X, {"garden": 1}).after, tags(X.assign(garden=1)))

@@ -48,7 +48,7 @@ def test_the_finding_names_the_largest_effect(scm, loans):
     totals = scm.effects(X).query("kind == 'total' and `class` == 'default'").set_index("concept")["effect"]
     finding = " ".join(wb.report(scm, X).finding)
     assert "most is stretched" in finding
-    assert f"raises the probability of class default by {totals['stretched']:.2f}" in finding
+    assert f"raises the probability of default by {totals['stretched']:.2f}" in finding
 
 
 def test_a_failure_comes_before_everything_else(scm, loans, monkeypatch):

@@ -36,7 +36,11 @@ def assert_same(name, found, asked, but=None):
     assert expected
     wrong = []
     for key, then in expected.items():
-        if but is None or not key.startswith(f"{asked} / {but}"):
+        if but and key.startswith(f"{asked} / {but}"):
+            continue
+        if name == "frame" and key.endswith("audit / completeness"):
+            assert 0 < found[key] < then  # this run has a context, for which its concepts got credit
+        else:
             places = list(differences(then, found.get(key, "missing"), CASES[name].tolerance))
             wrong += [f"{key}{places[0]} ({len(places)} differ)"] if places else []
     if wrong:

@@ -1,6 +1,6 @@
 """Labels, scores, weights and the split, lined up with the inputs: frames by index, arrays by place."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -71,6 +71,13 @@ def label_frame(concepts: Any, X: Any, names: list[str] | None = None) -> pd.Dat
             raise WhyboxError(f"Expected {len(names)} columns of concepts, got {frame.shape[1]}. Name them.")
         frame.columns = names or [f"c{position}" for position in range(frame.shape[1])]
     return by_position(frame, X, "concepts")
+
+
+def refuse_new_rules(concepts: Any, fitted: Container[str]) -> None:
+    """After the fit, text for a concept that is no rule would be passed over without a word."""
+    for name, each in concepts.items() if isinstance(concepts, Mapping) else ():
+        if isinstance(each, str | Concept) and name not in fitted:
+            raise WhyboxError(f"Expected a label for each input as the concept {name!r}, got {each!r}.")
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:
@@ -167,7 +174,7 @@ def weights_of(sample_weight: Any, X: Any) -> np.ndarray:
         return np.ones(row_count(X))
     frame = per_row(sample_weight, X, "sample_weight")
     weights = pd.to_numeric(frame.iloc[:, 0], errors="coerce").to_numpy(dtype=float)
-    if frame.shape[1] > 1 or not np.isfinite(weights).all() or weights.min() < 0 or not weights.any():
+    if frame.shape[1] > 1 or not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
         raise WhyboxError("Expected sample_weight to hold one number a row, none negative and not all 0.")
     return weights
 

@@ -35,7 +35,7 @@ class Answers:
     upper: np.ndarray
     codes: np.ndarray  # of the likeliest outcome
     on_likeliest: np.ndarray  # its scores
-    achieved: np.ndarray
+    achieved: np.ndarray  # whether the likeliest edit, read back, shows what was set
     carrier: np.ndarray  # these two are as in `Outcomes`
     carried: np.ndarray
 
@@ -74,7 +74,10 @@ class Engine:
         return self.model.measured_on if on_model and self.model else SURROGATE
 
     def answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None = None) -> Answers:
-        """With `scale`, `after` is the mean of that function of the scores, and no interval is worked out."""
+        """Answer each question, `do[i]` of input `row[i]`, by asking the model or else the surrogate.
+
+        With `scale`, `after` is the mean of that function of the scores, and no interval is worked out.
+        """
         size = self.at_once if on_model else QUESTIONS_AT_ONCE
         if len(row) <= size:
             answers = self._answer(row, do, on_model, scale)
@@ -114,6 +117,7 @@ class Engine:
         return scores, shown
 
     def _answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None) -> Answers:
+        """One batch: act, sample the branches if they are many, score each, and take their weighted mean."""
         codes, before = self.query.codes[row], self.before[row]
         if not len(row):
             nothing = np.zeros(0, dtype=int)

@@ -26,8 +26,10 @@ Fitted = TypeVar("Fitted", bound=Fit)
 class BaseExplainer(BaseEstimator, Generic[Fitted]):
     """Every method takes `concepts=`, labels that replace predicted ones, and `scores=`, logged scores."""
 
+    model: Any
     threshold: float | None = None
     immutable: Iterable[str] = ()
+    output_kind: str | None = None
 
     def transform(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
         """Each input's concepts: 0 or 1, or a category."""
@@ -48,9 +50,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         self, X: Any, changes: Mapping[str, Any], *, concepts: Any = None, scores: Any = None
     ) -> WhatIf:
         """The scores had these concepts been set so, with their descendants following."""
-        do = self._vocabulary("set").encode_changes(
-            changes
-        )  # first, since a wrong name should cost no queries
+        do = self._vocabulary("set").encode_changes(changes)  # first: a wrong name should cost no queries
         return results.what_if(self._fit, self._engine(X, concepts, scores), do)
 
     def explain(
@@ -104,12 +104,17 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         explainer, box = cls(model, **unpacked(state["settings"], {}), **callables), None
         explainer._box_state = state["blackbox"]
         if model is not None:
-            box = BlackBox.from_state(state["blackbox"], model) if state["blackbox"] else BlackBox.wrap(model)
+            box = BlackBox.from_state(state["blackbox"], model) if state["blackbox"] else explainer._wrapped()
         return explainer._adopt(unpacked(state["fit"], callables), box)
 
     def _settings(self) -> dict[str, Any]:
         """The constructor's arguments that a run keeps."""
         raise NotImplementedError
+
+    def _wrapped(self) -> BlackBox:
+        box = BlackBox.wrap(self.model)
+        settings: dict[str, Any] = {**box.settings, "output_kind": self.output_kind}
+        return BlackBox(box.model, **settings) if self.output_kind else box
 
     def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
         return results.explanations(self._fit, engine, immutable)
@@ -136,7 +141,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
 
     @property
     def _model(self) -> Model | None:
-        return black_box(self.blackbox_, len(self.classes_)) if self.blackbox_ else self._fit.stand_in
+        return black_box(self.blackbox_, self._fit.output) if self.blackbox_ else self._fit.stand_in
 
     @property
     def _output(self) -> Output:
@@ -152,31 +157,40 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     def _engine(
         self, X: Any, concepts: Any = None, scores: Any = None, *, scored: bool = True, threshold: Any = None
     ) -> Engine:
-        """The one entry for a user's inputs. Unless `scored`, the model is asked only if reading needs it."""
+        """The one entry for a user's inputs: open them, ask the model, read the concepts, and abduct.
+
+        Unless `scored`, the model is asked only if reading needs it.
+        """
         fit, model = self._fit, self._model
         inputs, names = fit.modality.open(X), fit.vocabulary.names
         labels = np.full((len(inputs), len(names)), -1, dtype=np.int8)
         if concepts is not None:
+            alignment.refuse_new_rules(concepts, getattr(self, "rules_", ()))
             labels = fit.vocabulary.encode(alignment.label_frame(concepts, inputs.source, names))
-        known = None
+        before = None
         if scores is not None:
-            known = alignment.score_matrix(scores, inputs.source, fit.output.logged_as, self.classes_)[0]
-        if model is not None and (scored or fit.causal.needs_scores):
-            logged, known = known, model.ask(inputs)
-            if logged is not None:
-                alignment.compare_scores(logged, known)
-        return fit.engine(
-            fit.query(inputs, labels, known),
-            model,
-            self._output.threshold if threshold is None else threshold,
-        )
+            kind = (not self.blackbox_ and self.output_kind) or fit.output.logged_as
+            before = alignment.score_matrix(scores, inputs.source, kind, self.classes_)[0]
+        if model and (scored or fit.causal.needs_scores):
+            logged, before = before, model.ask(inputs)
+            if logged is not None and self.blackbox_:
+                alignment.compare_scores(logged, before)
+        query = fit.query(inputs, labels, before)
+        return fit.engine(query, model, self._output.threshold if threshold is None else threshold)
 
 
-def black_box(box: BlackBox, classes: int) -> Model:
+def black_box(box: BlackBox, output: Output) -> Model:
+    """The model, answering with the fit's columns. A fit on logged scores may have had another order."""
+    names = [str(name) for name in output.names]
+
     def ask(inputs: Any) -> np.ndarray:
         answers = inputs.put_to(box)
-        if answers.shape[1] != classes:
-            raise WhyboxError(f"The run explains {classes} classes, and this model has {answers.shape[1]}.")
-        return answers
+        if answers.shape[1] != len(names):
+            raise WhyboxError(
+                f"The run explains {len(names)} classes, and this model has {answers.shape[1]}."
+            )
+        own = [str(name) for name in box.classes_]
+        moved = own != names and sorted(own) == sorted(names)
+        return answers[:, [own.index(name) for name in names]] if moved else answers
 
     return Model(ask, BLACK_BOX)

@@ -68,14 +68,15 @@ def explanations(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations
     if fit.paths is None or fit.doubtful is None:
         return plain
     end = np.where(answers.carried > WORTH_NAMING, answers.carrier, concept[column])
-    allowed = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
+    settable = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
+    allowed = settable[column] & ~fit.doubtful[concept[column], query.codes[row, concept[column]]]
     named = NamedParts(
         threshold=engine.output.threshold,
         unexplained=None if query.scores is None else query.scores - engine.world.predicted,
         paths=fit.paths,
         path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
         indirect=laid_out(answers.carried, 0),
-        fewest=Search(engine, vocabulary, on_model, laid_out(allowed[column], False), after, achieved),
+        fewest=Search(engine, vocabulary, on_model, laid_out(allowed, False), after, achieved),
         edited=EditedPieces(engine) if on_model else None,
         with_context=bool(query.context.shape[1]),
     )

@@ -73,6 +73,7 @@ def distill(
         context=matching(rejoined(listed(context), roles.features), roles.features, "input for --context"),
         constraints=declared.constraints,
         threshold=threshold,
+        output_kind=None if box or roles.logits or not model.output_kind else model.output_kind.lower(),
         immutable=rejoined(listed(immutable), [*declared.rules, *roles.concepts]),
         checkpoint=None if mechanism == "discrete" else checkpoint,
         verbose=True,

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from whybox.asking.engine import Engine
+from whybox.asking.engine import Engine, Model
 from whybox.asking.explainer import BaseExplainer
 from whybox.blackbox import BlackBox
 from whybox.concepts.switches.losses.regularizers import Regularizer
@@ -129,9 +129,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
 
     def variants(self, X: Any) -> Variants:
         """Sweeps of each concept's own variant, and of the global variants that matter most."""
-        names, model = self._vocabulary("sweep").names, self._model
+        names, model = self._vocabulary("sweep").names, self._asked()
         shared, steps, drawn = self._fit.found.sweep(self._fit.modality.open(X))
-        assert model is not None
         shape = (len(steps), -1, steps.shape[1])
         pixels, answers = (each.reshape(*shape, *each.shape[1:]) for each in (drawn.pixels, model.ask(drawn)))
         return Variants(
@@ -140,9 +139,14 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
 
     def answer_pixels(self, pixels: np.ndarray) -> np.ndarray:
         """The probabilities that this explainer's model gives N × C × H × W pixels from 0 to 1."""
-        if self._model is None or self.format_ is None:
+        if self.format_ is None:
             raise WhyboxError("This discovery was not fitted on images, so its model takes no pixels.")
-        return self._model.ask(Pictures.drawn(pixels, self.format_))
+        return self._asked().ask(Pictures.drawn(pixels, self.format_))
+
+    def _asked(self) -> Model:
+        if self._model is None:
+            raise WhyboxError("This run has nothing that stands in for its model. Pass the model to wb.load.")
+        return self._model
 
     def provenance(self) -> dict[str, Any]:
         fit, recipe = self._fit, self._arguments["recipe"]

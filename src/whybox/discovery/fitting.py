@@ -137,4 +137,4 @@ def _engine(
     found: Discovered, modality: Modality, study: Study, inputs: Inputs, scores: np.ndarray
 ) -> Engine:
     world = Unconnected().abduct(Query.of(inputs, found.read(inputs).astype(np.int8), scores), study.output)
-    return Engine(found, Unconnected(), world, black_box(study.box, scores.shape[1]), modality.at_once)
+    return Engine(found, Unconnected(), world, black_box(study.box, study.output), modality.at_once)

@@ -11,6 +11,7 @@ from whybox.maths.gumbel import transition
 from whybox.maths.information import information_flow
 from whybox.maths.softmax import softmax
 from whybox.metrics.scores import centred_logs, constant_fidelity, fidelity, floor_of
+from whybox.outputs.numbers import beside
 from whybox.outputs.protocol import Output, Scale, unscaled
 from whybox.tags import stored
 
@@ -113,13 +114,13 @@ class Classes(Output):
 
     def opening(self, before: np.ndarray) -> str:
         decided, focus = int(self.decide(before)), int(self.focus(before))
-        name, number = self.names[decided], self.number(before[focus])
+        name, number = self.names[decided], beside(float(before[focus]), self.threshold, None)
         if self.threshold is None and decided == focus:
             return f"Class {name}, with probability {number}."
         side = (
             ""
             if self.threshold is None
-            else f", {'at or above' if decided else 'under'} {self.threshold:.4g}"
+            else f", {'at or above' if decided else 'under'} {self.threshold:.8g}"
         )
         return f"Class {name}: {self.subject(focus)} is {number}{side}."
 

@@ -64,7 +64,7 @@ class IndependentLabels(Output):
         return scores if self.hard else self._log_odds(scores)
 
     def unlink(self, linked: np.ndarray) -> np.ndarray:
-        return linked if self.hard else expit(linked)
+        return linked.clip(0, 1) if self.hard else expit(linked)
 
     def scale(self, name: str) -> tuple[Scale, float]:
         if name not in SCALES:

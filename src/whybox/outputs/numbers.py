@@ -23,6 +23,14 @@ def score(value: float, decimals: int | None) -> str:
     return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
 
 
+def beside(value: float, cut: float | None, decimals: int | None) -> str:
+    """A score, with as many more digits as it takes to tell on which side of `cut` it lies."""
+    text = score(value, decimals)
+    if cut is None or value == cut or text != score(cut, decimals):
+        return text
+    return score(value, max(math.ceil(-math.log10(abs(value - cut))) + 1, decimals or 0))
+
+
 def signed(change: float, decimals: int | None = None) -> str:
     """A change of a score, with its sign."""
     size = (

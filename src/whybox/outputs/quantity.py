@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from whybox.errors import WhyboxError
+from whybox.outputs.numbers import beside
 from whybox.outputs.protocol import Output, Scale, position_in, unscaled
 from whybox.tags import stored
 
@@ -77,10 +78,7 @@ class Quantity(Output):
         return self.centre + linked * self.spread
 
     def scale(self, name: str) -> tuple[Scale, float]:
-        if name in (
-            "probability",
-            "quantity",
-        ):  # the first is the default: the scores as they are
+        if name in ("probability", "quantity"):  # the first is the default
             return unscaled, np.inf
         if name != "threshold" or self.threshold is None:
             raise WhyboxError(
@@ -102,13 +100,14 @@ class Quantity(Output):
         return f"the {self.names[0]}"
 
     def opening(self, before: np.ndarray) -> str:
-        return (
-            f"The {self.names[0]} is {', '.join(filter(None, [self.caption(before), self.verdict(before)]))}."
-        )
+        number = beside(float(before[0]), self.threshold, self.decimals)
+        return f"The {self.names[0]} is {', '.join(filter(None, [number, self.verdict(before)]))}."
 
     def verdict(self, scores: np.ndarray) -> str:
-        side = "at or above" if self.group(scores) else "under"
-        return "" if self.threshold is None else f"{side} {self.number(self.threshold)}"
+        if self.threshold is None:
+            return ""
+        cut = beside(self.threshold, round(self.threshold, self.decimals), self.decimals)
+        return f"{'at or above' if self.group(scores) else 'under'} {cut}"
 
     def caption(self, scores: np.ndarray) -> str:
         return self.number(scores[0])

@@ -132,7 +132,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         induce = method.edits and editor is None
         with seeded(seed):
             data = training_rows(settings, box, X, concepts, scores, sample_weight, holdout, induce, rng)
-            model = black_box(box, len(data.output.names)) if box else None
+            model = black_box(box, data.output) if box else None
             fitted = fitting.fit(method, settings, model, editor, data, rng)
             fitted = advising.prepared(fitted, model, X, scores)
         about: dict[str, int | str] = {
@@ -204,11 +204,6 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
     ) -> Reasons:
         return advising.reasons_of(self._fit, self._engine(X, concepts, scores), against, top, keep_empty)
-
-    def _wrapped(self) -> BlackBox:
-        box = BlackBox.wrap(self.model)
-        settings: dict[str, Any] = {**box.settings, "output_kind": self.output_kind}
-        return BlackBox(box.model, **settings) if self.output_kind else box
 
     def _method(self) -> type[StructuralModel]:
         """The mechanism's class. An argument that it would ignore is refused, or warned of."""

@@ -20,6 +20,7 @@ from whybox.storage import Run
 
 CHUNK_ROWS = 20_480
 CHUNK_VALUES = 2**22  # of images
+CHUNK_WHAT_IFS = 2**19
 
 
 Result = Explanations | WhatIf | Reasons | Recourse
@@ -70,7 +71,8 @@ class Job:
         types = roles.types(table.names, remembered_types(explainer, roles))
         stated = self.options.stated(table.names, () if self.labels is None else self.labels.columns)
         types |= {name: each for name, each in stated.items() if name in types}
-        return (roles.split(chunk, self.labels) for chunk in table.chunks(types, CHUNK_ROWS))
+        size = min(CHUNK_ROWS, CHUNK_WHAT_IFS // max(int(explainer._fit.vocabulary.sizes.sum()), 1))
+        return (roles.split(chunk, self.labels) for chunk in table.chunks(types, size))
 
     def answer(self, explainer: Any, rows: Rows) -> Result:
         if not hasattr(explainer, self.question.method):
