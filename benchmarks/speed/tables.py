@@ -55,6 +55,13 @@ def growth():
         yield *(f"{int(each):,}" for each in key.split(" | ")), *times, f"{run['fit']['peak_mb']:,.0f} MB"
 
 
+def graphs():
+    yield "Concepts", "Call", "Rows", "Rows a second", "Peak memory"
+    for key, run in stored("speed/graphs").items():
+        name, rows, call = key.split(" | ")
+        yield name, f"`{call}`", f"{int(rows):,}", f"{run['rows_a_second']:,.0f}", f"{run['peak_mb']:,.0f} MB"
+
+
 def image_growth():
     yield "Images", "Fit", "Queries", "Explain all of them"
     table = stored("speed/images")

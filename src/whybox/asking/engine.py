@@ -78,7 +78,7 @@ class Engine:
 
         With `scale`, `after` is the mean of that function of the scores, and no interval is worked out.
         """
-        size = self.at_once if on_model else QUESTIONS_AT_ONCE
+        size = min(self.at_once, QUESTIONS_AT_ONCE) if on_model else QUESTIONS_AT_ONCE
         if len(row) <= size:
             answers = self._answer(row, do, on_model, scale)
         else:

@@ -17,6 +17,8 @@ from whybox.modalities.table.naming import aliases, as_row
 from whybox.modalities.table.rows import Original, Rows
 from whybox.tags import stored
 
+CELLS_AT_ONCE = 2**21
+
 
 @stored("own-columns")
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Tables(Modality):
 
     @property
     def at_once(self) -> int:
-        return 8192
+        return int(np.clip(CELLS_AT_ONCE // max(self.features.template.shape[1], 1), 2**11, 2**15))
 
     @property
     def feature_names(self) -> list[Hashable] | None:

@@ -155,12 +155,13 @@ class Equations:
         """The change in g, and its split among the changed concepts (branches × concepts × classes)."""
         old, new, fits = codes[branches.source], branches.codes, branches.weights.shape[1]
         changed, classes = old != new, self.outcome.slopes.shape[2]
-        shifts, shares = np.zeros((len(old), fits, classes)), np.zeros((*old.shape, classes))
         concepts, _, steps = self.outcome.binary
         if concepts:
-            moves = (new - old).take(concepts, axis=1).astype(float)
-            shifts += np.tensordot(moves, steps[:, :fits], 1)
-            shares[:, concepts] = moves[:, :, None] * steps[:, 0]
+            moves, table = (new - old).astype(float), np.zeros((old.shape[1], fits, classes))
+            table[concepts] = steps[:, :fits]
+            shifts, shares = np.tensordot(moves, table, 1), np.einsum("bk,kc->bkc", moves, table[:, 0])
+        else:
+            shifts, shares = np.zeros((len(old), fits, classes)), np.zeros((*old.shape, classes))
         for term, table in self.outcome.others[1:]:
             rows = np.flatnonzero(changed[:, term].any(axis=1))
             own, axes = (rows[:, None], term), list(range(len(term)))

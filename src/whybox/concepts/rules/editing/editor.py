@@ -13,6 +13,7 @@ from whybox.concepts.rules.editing.moves import Block, Condition, Move, fit_move
 from whybox.concepts.rules.editing.neighbours import nearest
 from whybox.concepts.rules.editing.search import NEIGHBOURS, ROUNDS, Held, Material, Search
 from whybox.errors import WhyboxError, absent
+from whybox.maths.hashing import distinct, mix, row_keys
 from whybox.modalities.table.cells import Cells, Kind, labels_of, scattered
 from whybox.tags import stored
 
@@ -35,6 +36,10 @@ class RuleEditor:
     def kinds(self) -> Cells:
         """The donors' cells, whose kinds those of later rows must have."""
         return Cells.of(self.donors)
+
+    @cached_property
+    def _grades(self) -> list[list[np.ndarray]]:
+        return [[move.likeness.grades(self.kinds.take(pool)) for pool in move.pools] for move in self.moves]
 
     def read(self, rows: pd.DataFrame | Cells) -> np.ndarray:
         """Rows × concepts, 1 where the row has the concept and else 0."""
@@ -59,8 +64,13 @@ class RuleEditor:
     def changes(self, cells: Cells, wanted: np.ndarray, asked: np.ndarray) -> dict[str, np.ndarray]:
         """The columns that change when each concept in turn is edited, in the rows where that is `asked`."""
         changed: dict[str, np.ndarray] = {}
-        for concept in np.flatnonzero(asked.any(axis=0)).tolist():
-            move, now = self.moves[concept], cells.put(changed)
+        concepts = np.flatnonzero(asked.any(axis=0)).tolist()
+        # A row comes once for each of its what-ifs, and those that agree in what a search reads share it.
+        origins = _keys(cells, {name for concept in concepts for name in self._reads(concept)})
+        for concept in concepts:
+            move, now, others = self.moves[concept], cells.put(changed), self._sharing(concept)
+            keys = mix(origins) + _keys(now, self._reads(concept, like=False).intersection(changed))
+            keys = mix(keys) + row_keys(np.hstack([wanted[:, others], asked[:, others]]).astype(np.int8))
             # An earlier edit may have brought this one about.
             done = now.differs(cells, move.condition.columns) & (
                 move.condition.holds(now) == wanted[:, concept]
@@ -68,27 +78,42 @@ class RuleEditor:
             moved = {name: now[name].copy() for name in move.columns}
             for value in (0, 1):
                 rows = np.flatnonzero(asked[:, concept] & ~done & (wanted[:, concept] == value))
-                for start in range(0, len(rows) if len(move.pools[value]) else 0, CHUNK):
-                    at = rows[start : start + CHUNK]
-                    found = self._search(concept, value, now.take(at), wanted[at], asked[at])
+                holders, groups = distinct(keys[rows])
+                for start in range(0, len(holders) if len(move.pools[value]) else 0, CHUNK):
+                    at = rows[holders[start : start + CHUNK]]
+                    found = self._search(concept, value, cells.take(at), now.take(at), wanted[at], asked[at])
                     for name, values in found.items():
                         moved[name][at] = values
+                for values in moved.values():
+                    values[rows] = values[rows[holders][groups]]
             edited = self.constraints.derive(now, now.put(moved), moved)
             changed |= {name: edited[name] for name in self.locate(concept)}
         return changed
 
+    def _sharing(self, concept: int) -> list[int]:
+        """The other concepts that read a column which an edit of this one may change."""
+        reach, moves = set(self.locate(concept)), enumerate(self.moves)
+        return [k for k, each in moves if k != concept and not reach.isdisjoint(each.condition.columns)]
+
+    def _reads(self, concept: int, like: bool = True) -> set[str]:
+        """The columns that a search reads, with or without those by which it finds similar rows."""
+        read = (name for k in (concept, *self._sharing(concept)) for name in self.moves[k].condition.columns)
+        alike = self.moves[concept].likeness.columns if like else []
+        return {*self.locate(concept), *self.constraints.columns, *read, *alike}
+
     def _search(
-        self, concept: int, value: int, rows: Cells, wanted: np.ndarray, asked: np.ndarray
+        self, concept: int, value: int, unedited: Cells, rows: Cells, wanted: np.ndarray, asked: np.ndarray
     ) -> dict[str, np.ndarray]:
-        move, reach = self.moves[concept], set(self.locate(concept))
+        """Donors are like the row as it was, so that other edits do not sway which value this one takes."""
+        move = self.moves[concept]
         pool = move.pools[value]
         donors = self.kinds.take(pool)
-        distances, held = move.likeness.distances(rows, donors), []
-        for other, each in enumerate(self.moves):
-            if other != concept and not reach.isdisjoint(each.condition.columns):
-                weights = np.where(asked[:, other], ASKED if other < concept else 1, wanted[:, other] >= 0)
-                held.append(Held(each.condition, wanted[:, other], weights))
-                distances += UNLIKE * (wanted[:, [other]] == 1 - each.condition.holds(donors))
+        distances, held = move.likeness.distances(unedited, self._grades[concept][value]), []
+        for other in self._sharing(concept):
+            condition = self.moves[other].condition
+            weights = np.where(asked[:, other], ASKED if other < concept else 1, wanted[:, other] >= 0)
+            held.append(Held(condition, wanted[:, other], weights))
+            distances += UNLIKE * (wanted[:, [other]] == 1 - condition.holds(donors))
         similar = pool[nearest(distances, NEIGHBOURS * ROUNDS)]
         material = Material(self.constraints, self.kinds, self.domains)
         return Search(material, move, rows, bool(value), held).run(similar)
@@ -140,6 +165,12 @@ def fit_editor(
         {name: _storable(frame[labels[name]].iloc[order[rows]]) for name in labels if name in used}
     )
     return RuleEditor([_renumbered(move, rows) for move in moves], constraints, donors, domains)
+
+
+def _keys(cells: Cells, names: Collection[str]) -> np.ndarray:
+    """The same for rows that have the same cells in these columns."""
+    codes = np.array([pd.factorize(cells[name])[0] for name in sorted(names)], dtype=np.int64)
+    return row_keys(codes.reshape(len(names), cells.size).T)
 
 
 def _storable(column: pd.Series) -> pd.Series:

@@ -41,12 +41,11 @@ class Likeness:
     def columns(self) -> list[str]:
         return [each.column for each in self.ranks]
 
-    def distances(self, rows: Cells, donors: Cells) -> np.ndarray:
-        """Weighted squared distances, rows × donors, less a constant for each row."""
-        mine, theirs = self._grades(rows), self._grades(donors)
-        return theirs**2 @ self.weights - 2 * (mine * self.weights) @ theirs.T
+    def distances(self, rows: Cells, donors: np.ndarray) -> np.ndarray:
+        """Weighted squared distances, rows × donors (as `grades`), less a constant for each row."""
+        return donors**2 @ self.weights - 2 * (self.grades(rows) * self.weights) @ donors.T
 
-    def _grades(self, cells: Cells) -> np.ndarray:
+    def grades(self, cells: Cells) -> np.ndarray:
         grades = [np.round(GRADES * each(cells)) for each in self.ranks]
         return np.array(grades).reshape(len(grades), cells.size).T
 
