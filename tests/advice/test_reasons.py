@@ -110,3 +110,15 @@ def test_bad_arguments_are_named(lender):
         lender.reasons(X, against="decline")
     with pytest.raises(wb.WhyboxError, match="top"):
         lender.reasons(X, against="declined", top=0)
+
+
+def test_logged_logits_give_the_reasons_that_probabilities_do():
+    logits = (S.a - 50) / 20
+    found = [
+        fit(None, {"high": "a > 50"}, S, scores, constraints=None, output_kind=kind).reasons(
+            S, 1, scores=scores
+        )
+        for scores, kind in ((logits, "logits"), (expit(logits), None))
+    ]
+    assert len(found[0])
+    assert_frame_equal(*found)

@@ -22,12 +22,12 @@ from whybox.scm.fitted import NamedFit
 ROWS_FOR_LEVERS = 20_000
 
 
-def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any) -> NamedFit:
+def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any, output_kind: str | None) -> NamedFit:
     """The fit with its groundwork, taken from all of `X`, since the seed decides what is held out."""
     X = fit.modality.load(X)
     at = scattered(row_count(X), fit.modality.sample // 5)
     inputs = fit.modality.open(take(X, at))
-    known = model.ask(inputs) if model else alignment.score_matrix(scores, X, fit.output.logged_as)[0][at]
+    known = model.ask(inputs) if model else alignment.score_matrix(scores, X, output_kind)[0][at]
     unlabelled = np.full((len(at), len(fit.vocabulary.names)), -1, dtype=np.int8)
     typical, levers = typical_scores(fit.engine(fit.query(inputs, unlabelled, known), model)), None
     if fit.rules:

@@ -134,7 +134,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
             data = training_rows(settings, box, X, concepts, scores, sample_weight, holdout, induce, rng)
             model = black_box(box, data.output) if box else None
             fitted = fitting.fit(method, settings, model, editor, data, rng)
-            fitted = advising.prepared(fitted, model, X, scores)
+            fitted = advising.prepared(fitted, model, X, scores, self.output_kind)
         about: dict[str, int | str] = {
             "model": box.describe() if box else "logged scores",
             "seed": seed,
