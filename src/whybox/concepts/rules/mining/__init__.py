@@ -1,0 +1,1 @@
+"""Finding short rules in a table, by what their columns do to a model."""
