@@ -1,24 +1,23 @@
 """A set of rules: add the best one at a time, then choose each again given the others."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from whybox.concepts.rules.mining.columns import Column
-from whybox.concepts.rules.mining.search import Binned, Found, Sample, Search
+from whybox.concepts.rules.mining.search import Binned, Found, Search
 
-# Two causes that only add up raise a rule's gain by less than WARY when it takes in both, and two that act
-# together by more. So each cause gets a rule of its own first, and shares one only where rules run short.
-WARY, LONGER = 1.9, 1.1
+# A rule that takes in two causes which only add up gains less than twice what one does, and more if they act
+# together. So with WARY each cause gets a rule of its own first, and shares one only where rules run short.
+WARY, LONGER = 1.9, 1.25
 PRICE = 0.001
 PASSES = 2
+MOST_OUTPUTS = 8  # of many classes, the main directions stand for all
 
 
 @dataclass(frozen=True)
 class Choice:
-    columns: Sequence[Column]
-    samples: Sequence[tuple[Binned, np.ndarray]]  # rows and their targets, as `Search` weighs them
+    rows: Binned
+    target: np.ndarray
     most: int
     least: float  # the gain that earns a rule its place
 
@@ -40,10 +39,17 @@ class Choice:
         return chosen
 
     def _search(self, known: list[Found], longer: float) -> Search:
-        samples = []
-        for rows, target in self.samples:
-            design = np.column_stack([np.ones(len(target)), *(each.holds(rows) for each in known)])
-            sizes, axes = np.linalg.eigh(design.T @ design)
-            basis = design @ (axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
-            samples.append(Sample(rows, target, basis))
-        return Search(self.columns, samples, longer, PRICE)
+        design = design_of(known, self.rows)
+        sizes, axes = np.linalg.eigh(design.T @ design)
+        basis = design @ (axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
+        return Search(self.rows, self.target, basis, longer, PRICE)
+
+
+def design_of(rules: list[Found], rows: Binned) -> np.ndarray:
+    return np.column_stack([np.ones(rows.size), *(each.holds(rows) for each in rules)])
+
+
+def main_directions(linked: np.ndarray) -> np.ndarray:
+    """The principal components that vary: one, for two classes."""
+    axes, sizes, _ = np.linalg.svd(linked - linked.mean(axis=0), full_matrices=False)
+    return (axes * sizes)[:, sizes >= 1e-6 * sizes[0]][:, :MOST_OUTPUTS]

@@ -1,8 +1,8 @@
 """Beam search for the short rule that explains most of what a regression leaves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,18 +14,23 @@ from whybox.modalities.table.cells import Cells
 STARTS, BEAM = 5, 2
 NOVELTY = 0.04  # of a rule's variance, the least that known ones must leave; less only shifts a cut of theirs
 ALONE = 0.03  # given A, the rules "A and B" and "A and not B" add the same. The one that says more alone wins
-CAP = 2.0
+JOINS = {"and": np.logical_and, "or": np.logical_or}
 
 
 class Binned:
-    """Rows as the bins of their columns."""
+    """Rows as the bins of at least one column."""
 
     def __init__(self, columns: Sequence[Column], cells: Cells) -> None:
+        self.columns, self.size = columns, cells.size
         self.bins = np.array([each.bins(cells) for each in columns])
-        ends = np.cumsum([each.size for each in columns])
-        places = (self.bins.T + np.append(0, ends[:-1])).ravel()
-        starts = np.arange(cells.size + 1) * len(columns)
-        self.hot = csr_array((np.ones(len(places)), places, starts), (cells.size, ends[-1]))
+        self.starts = np.cumsum([0, *(each.size for each in columns)])
+        places = (self.bins.T + self.starts[:-1]).ravel()
+        rows = np.arange(self.size + 1) * len(columns)
+        self._hot = csr_array((np.ones(len(places)), places, rows), (self.size, self.starts[-1]))
+
+    def sums(self, rows: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
+        """For each column, the sums of `values` by bin, over these rows."""
+        return np.split(self._hot[rows].T @ values[rows], self.starts[1:-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,63 +49,34 @@ class Found:
 
     @property
     def rule(self) -> Rule:
-        return Rule(tuple(each.condition for each in sorted(self.parts, key=lambda p: p.column)), self.join)
+        conditions = tuple(each.condition for each in sorted(self.parts, key=lambda part: part.column))
+        return Rule(conditions, self.join if len(conditions) > 1 else "and")
 
     def holds(self, rows: Binned) -> np.ndarray:
         met = (each.meets[rows.bins[each.column]] for each in self.parts)
-        start = np.full(rows.bins.shape[1], self.join == "and")
-        return reduce(np.logical_and if self.join == "and" else np.logical_or, met, start)
-
-
-class Sample:
-    """Rows, a target (rows × outputs), and an orthonormal `basis` of what is known already."""
-
-    def __init__(self, rows: Binned, target: np.ndarray, basis: np.ndarray) -> None:
-        target = target - target.mean(axis=0)
-        target = target / (np.linalg.norm(target) or 1)
-        self.rows, self.size, self.outputs = rows, *target.shape
-        self.summed = np.hstack([np.ones((self.size, 1)), target - basis @ (basis.T @ target), target, basis])
-
-    def sums(self, found: Found) -> tuple[np.ndarray, np.ndarray]:
-        """Over the rows that `found` has settled as true; and by bin, over those that it leaves open."""
-        holds = found.holds(self.rows)
-        undecided = np.flatnonzero(holds == (found.join == "and"))
-        settled = (holds & (found.join == "or")) @ self.summed
-        return settled, self.rows.hot[undecided].T @ self.summed[undecided]
-
-    def links(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From each rule's sums: its semi-partial correlation with each output, and its R² alone."""
-        count, left, target, basis = np.split(sums, [1, 1 + self.outputs, 1 + 2 * self.outputs], axis=1)
-        spread, new = count * (1 - count / self.size), count - (basis**2).sum(axis=1, keepdims=True)
-        usable = (np.minimum(count, self.size - count) >= FEWEST_ROWS) & (new > NOVELTY * spread)
-        alone = (target**2).sum(axis=1) / np.where(usable, spread, np.inf)[:, 0]
-        return left / np.sqrt(np.where(usable, new, np.inf)), alone
+        return reduce(JOINS[self.join], met, np.full(rows.size, self.join == "and"))
 
 
 @dataclass(frozen=True)
 class Search:
-    """A rule's gain is what it explains of the first sample. A second one can only bear that out or not."""
-
-    columns: Sequence[Column]
-    samples: Sequence[Sample]
+    rows: Binned
+    target: np.ndarray  # rows × outputs
+    basis: np.ndarray  # orthonormal, of a constant and what is known already
     longer: float  # the factor by which each further condition must raise the gain
     price: float = 0.0  # and the gain that it must add
 
     def best(self, start: Found | None = None) -> Found:
         """`start` is a rule to improve on."""
         singles = self._grown(Found(()))
-        beam = [each for one in singles[:STARTS] for each in self._sides(one)]
-        found = [*singles[:1], *([self._polished(start)] if start else [])]
+        beam = [Found(each.parts, join) for each in singles[:STARTS] for join in JOINS]
+        found = [singles[0], *([self._polished(start)] if start else [])]
         for _ in range(MOST_CONDITIONS - 1):
-            grown = sorted((self._grown(each)[0] for each in beam), key=lambda each: -each.merit)
-            distinct = {round(each.gain, 9): each for each in reversed(grown)}
+            grown = sorted((self._grown(each)[0] for each in beam), key=lambda each: each.merit)
+            distinct = {round(each.gain, 9): each for each in grown}
             beam = sorted(distinct.values(), key=lambda each: -each.merit)[:BEAM]
             beam[0] = self._polished(beam[0])
             found.append(beam[0])
         return max(found, key=lambda each: each.merit)
-
-    def _sides(self, single: Found) -> Iterator[Found]:
-        return (Found(single.parts, join) for join in ("and", "or"))
 
     def _polished(self, found: Found) -> Found:
         """Each condition chosen again, given the others."""
@@ -110,15 +86,16 @@ class Search:
 
     def _grown(self, found: Found) -> list[Found]:
         """`found` with one more condition: the best of each column, best first."""
-        settled, open_ = zip(*(each.sums(found) for each in self.samples), strict=True)
-        by_column = np.split(np.hstack(open_), np.cumsum([each.size for each in self.columns])[:-1])
-        options = [c.options(s, self.samples[0].outputs) for c, s in zip(self.columns, by_column, strict=True)]
-        sums = np.vstack([each.sums for each in options]) + np.concatenate(settled)
-        gains, alone = self._gains(np.split(sums, len(self.samples), axis=1))
-        costs = np.concatenate([each.costs for each in options])
-        extra = len(found.parts)
+        holds, narrows = found.holds(self.rows), found.join == "and"
+        if not found.parts:  # a lone condition, which is the same with either join
+            holds, narrows = np.ones_like(holds), True
+        by_bin = self.rows.sums(np.flatnonzero(holds == narrows), self._summed)
+        options = [c.options(s, self.target.shape[1]) for c, s in zip(self.rows.columns, by_bin, strict=True)]
+        sums = np.vstack([each.sums for each in options]) + (0 if narrows else holds @ self._summed)
+        gains, alone = self._gains(sums)
+        costs, extra = np.concatenate([each.costs for each in options]), len(found.parts)
         merits = gains * (1 + ALONE * alone) / (1 + costs) / self.longer**extra - self.price * extra
-        grown, start = [], 0
+        merits, grown, start = merits.round(12), [], 0  # so that of two equal columns, the first wins
         for column, each in enumerate(options):
             at = int(merits[start : start + len(each.costs)].argmax())
             condition, meets = each.pick(at)
@@ -127,7 +104,18 @@ class Search:
             start += len(each.costs)
         return sorted(grown, key=lambda each: -each.merit)
 
-    def _gains(self, sums: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        links = [each.links(own) for each, own in zip(self.samples, sums, strict=True)]
-        first, last = links[0][0], links[-1][0]
-        return np.minimum((first * last).sum(axis=1), CAP * (first**2).sum(axis=1)), links[0][1]
+    @cached_property
+    def _summed(self) -> np.ndarray:
+        target = self.target - self.target.mean(axis=0)
+        target /= np.linalg.norm(target) or 1
+        left = target - self.basis @ (self.basis.T @ target)
+        return np.hstack([np.ones((len(target), 1)), left, target, self.basis])
+
+    def _gains(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From each rule's sums, the R² that it adds, and its R² alone."""
+        outputs, size, count = self.target.shape[1], self.rows.size, sums[:, 0]
+        parts = np.split(sums[:, 1:], [outputs, 2 * outputs], axis=1)
+        left, target, known = (np.einsum("ij,ij->i", each, each) for each in parts)
+        spread, new = count * (1 - count / size), count - known
+        usable = (np.minimum(count, size - count) >= FEWEST_ROWS) & (new > NOVELTY * spread)
+        return left / np.where(usable, new, np.inf), target / np.where(usable, spread, np.inf)
