@@ -10,6 +10,8 @@ import numpy as np
 
 from whybox.blackbox import BlackBox
 from whybox.concepts.protocol import Batch, Concepts
+from whybox.concepts.rules.constraints import FittedConstraints
+from whybox.concepts.rules.declared import Concept
 from whybox.concepts.switches.losses.learning import Settings
 from whybox.errors import WhyboxError
 from whybox.modalities import Inputs
@@ -27,6 +29,16 @@ class Discovered(Concepts[Batch]):
     @property
     def sizes(self) -> np.ndarray:
         return np.full(len(self.descriptions), 2)
+
+    @property
+    def stated(self) -> list[Concept]:
+        """Each concept as a user would declare it; none, if these cannot be written down."""
+        return []
+
+    @property
+    def constraints(self) -> FittedConstraints:
+        """What binds their edits."""
+        return FittedConstraints()
 
     @abstractmethod
     def keep(self, order: list[int]) -> Self:

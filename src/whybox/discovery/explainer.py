@@ -1,4 +1,4 @@
-"""ConceptDiscovery: concepts found in a classifier, without labels."""
+"""ConceptDiscovery: concepts found in a model, without labels."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -12,6 +12,7 @@ import pandas as pd
 from whybox.asking.engine import Engine
 from whybox.asking.explainer import BaseExplainer
 from whybox.blackbox import BlackBox
+from whybox.concepts.rules.declared import Constraints
 from whybox.concepts.switches.losses.regularizers import Regularizer
 from whybox.concepts.switches.recipe import Recipe
 from whybox.discovery import fitting, flipping
@@ -31,13 +32,15 @@ MOST_PICTURES = 2**28
 
 
 class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
-    """Finds on/off concepts that change an image classifier's answer, after Tran et al. (2022).
+    """Finds yes-or-no concepts that change a model's answer, in images or a table, after Tran et al. (2022).
 
-    They are chosen and ordered by their information flow to that answer, which is measured by edits.
+    They are chosen and ordered by their information flow to that answer, which is measured by edits. In a
+    table they are short rules: `rules_` holds them as `ConceptSCM.fit` takes them, and `constraints` say which
+    rows are possible.
 
     `n_concepts` is a number, or "auto" for as many as the evidence supports. `recipe="paper"` is the
     published method, which needs a torch module. Each of `regularizers` takes decoded images (N × C × H × W,
-    from 0 to 1) with a switch off and on, and returns a penalty. `max_queries` caps the images handed to the
+    from 0 to 1) with a switch off and on, and returns a penalty. `max_queries` caps the inputs handed to the
     model during `fit`. `n_runs` repeats the fit with other seeds, to measure consistency. `steps` sets the
     length of training. A fit that was interrupted resumes from the file `checkpoint`.
     """
@@ -47,6 +50,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         model: Any,
         n_concepts: int | str = "auto",
         *,
+        constraints: Constraints | None = None,
         recipe: str | Recipe = "default",
         regularizers: Sequence[Regularizer] = (),
         max_queries: int | None = None,
@@ -59,6 +63,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
     ) -> None:
         self.model = model
         self.n_concepts = n_concepts
+        self.constraints = constraints
         self.recipe = recipe
         self.regularizers = regularizers
         self.max_queries = max_queries
@@ -70,7 +75,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn concepts from unlabelled images. `y` is ignored."""
+        """Learn concepts from unlabelled images or rows. `y` is ignored."""
         settings, box = checked(self.get_params(deep=False)), BlackBox.wrap(self.model)
         fitting.check_gradients(settings, box)
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
@@ -153,7 +158,10 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
 
     @classmethod
     def from_state(cls, state: State, model: Any = None) -> Self:
-        return cls._restored(state, model)
+        finder = cls._restored(state, model)
+        declared = finder.constraints_.declared
+        finder.constraints = None if declared == Constraints() else declared
+        return finder
 
     def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
         inputs, images, edits = engine.query.inputs, None, None
@@ -169,5 +177,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
 
     def _adopt(self, fit: DiscoveredFit, box: BlackBox | None) -> Self:
         self.descriptions_, self.ignored_, self.record_ = fit.found.descriptions, fit.ignored, fit.record
+        self.rules_ = dict(zip(fit.vocabulary.names, fit.found.stated, strict=False))
+        self.constraints_ = fit.found.constraints
         self._arguments = {name: getattr(self, name) for name in STORED}
         return super()._adopt(fit, box)

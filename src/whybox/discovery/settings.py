@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from whybox.concepts.candidates import Propose
+from whybox.concepts.rules.mining.proposing import propose_rules
 from whybox.concepts.switches.fitting import propose_switches
 from whybox.concepts.switches.losses.learning import Settings
 from whybox.concepts.switches.recipe import DEFAULT, RECIPES, Recipe
@@ -11,6 +12,7 @@ from whybox.discovery.fitting import FEWEST_INPUTS, LABELLING
 from whybox.errors import WhyboxError, check_count, unknown
 from whybox.modalities import Modality
 from whybox.modalities.images import AlignedImages
+from whybox.modalities.table import Tables
 from whybox.training import device_from
 
 MAX_CONCEPTS = 16
@@ -18,7 +20,8 @@ MAX_RUNS = 100
 
 
 METHODS: dict[tuple[type[Modality], str], Propose] = {
-    (AlignedImages, name): propose_switches for name in RECIPES
+    **{(AlignedImages, name): propose_switches for name in RECIPES},
+    (Tables, "default"): propose_rules,
 }
 """What proposes concepts, for each kind of input and name of a recipe."""
 
@@ -29,10 +32,7 @@ def method_for(kind: type[Modality], recipe: str | Recipe) -> Propose:
         [r for each, r in METHODS if each is kind],
     )
     if not own:
-        raise WhyboxError(
-            f"Expected images as N×H×W, N×H×W×C or N×C×H×W to discover concepts in, got {kind.noun}s. "
-            "Reshape rows of pixels."
-        )
+        raise WhyboxError(f"Expected a table or images to discover concepts in, got {kind.noun}s.")
     if name not in own:
         raise unknown(f"recipe for {kind.noun}s:", name, own)
     return METHODS[kind, name]
@@ -61,4 +61,5 @@ def checked(settings: dict[str, Any]) -> Settings:
         None if settings["steps"] is None else check_count("steps", settings["steps"], 1),
         device_from(settings["device"]),
         bool(settings["verbose"]),
+        settings["constraints"],
     )

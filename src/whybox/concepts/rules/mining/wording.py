@@ -37,6 +37,11 @@ class Condition:
         return replace(self, test=OPPOSITE[self.test])
 
     @property
+    def denies(self) -> bool:
+        """Whether it says what a row lacks."""
+        return self.test in ("!=", "not in", "notna") or (self.values, self.other) == ((0,), 1)
+
+    @property
     def text(self) -> str:
         if not self.values:
             return f"{quoted(self.column)}.{self.test}()"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from whybox.concepts.rules.declared import Constraints
 from whybox.concepts.switches.generator import Generator
 from whybox.concepts.switches.losses.flow import EXHAUSTIVE, MOST_PATTERNS
 from whybox.concepts.switches.losses.guide import Guide
@@ -40,6 +41,7 @@ class Settings:
     steps: int | None = None  # None: as the recipe has it
     device: str = "cpu"
     verbose: bool = False
+    constraints: Constraints | None = None  # of a table
 
 
 def learn(

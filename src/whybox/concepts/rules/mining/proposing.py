@@ -1,0 +1,84 @@
+"""Propose rules: see which columns the model responds to, shuffle those, and fit rules to its answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+
+from whybox.concepts.candidates import Candidates, Discovered, Study
+from whybox.concepts.rules.constraints import fit_constraints
+from whybox.concepts.rules.declared import Concept
+from whybox.concepts.rules.language import Expression
+from whybox.concepts.rules.mining.choosing import Choice, main_directions
+from whybox.concepts.rules.mining.columns import column_of
+from whybox.concepts.rules.mining.probes import Probes
+from whybox.concepts.rules.mining.search import Binned
+from whybox.concepts.rules.mining.wording import Rule
+from whybox.concepts.rules.rules import Rules, fit_rules, shortened
+from whybox.errors import WhyboxError
+from whybox.modalities.table import Rows
+from whybox.modalities.table.cells import Cells, labels_of
+from whybox.tags import stored
+
+MOST_RULES = 12  # unless a number is asked for
+# The share of the answers' variance that a rule must explain, if no number is asked for, and if one is.
+WORTH, SOMETHING = 0.004, 1e-4
+CHANCE = 20  # over the number of rows: what the best of many rules explains of noise
+ALIKE = 0.01  # of a rule's rarer side: so few rows with an empty cell do not decide its wording
+
+
+@stored("mined-rules")
+@dataclass(frozen=True)
+class MinedRules(Rules, Discovered[Rows]):
+    descriptions: list[str]
+
+    @property
+    def stated(self) -> list[Concept]:
+        return self.declared
+
+    def keep(self, order: Sequence[int]) -> Self:
+        return replace(super().keep(order), descriptions=[self.descriptions[at] for at in order])
+
+
+def propose_rules(study: Study[Rows]) -> Candidates:
+    """Only the constraints and the editor's donors come from the whole table, as they do for ConceptSCM."""
+    if study.settings.regularizers:
+        raise WhyboxError("Expected no regularizers for a table: they judge pictures. Leave them out.")
+    table = study.inputs.original.frame
+    constraints = fit_constraints(shortened(table), study.settings.constraints)
+    cells = study.inputs.cells(Cells.of(table))
+    probes = Probes(study, cells, constraints, np.random.default_rng(torch.initial_seed()))
+    names = [name for name in labels_of(table) if cells.kind(name).name != "other"]
+    rules = [trait(each, cells) for each in _mined(probes, probes.used(constraints.blocks(names)))]
+    concepts = {
+        each.text: Concept(each.text, reason=each.words)
+        for each in rules
+        if np.ptp(Expression(each.text).holds(cells) * 1)
+    }
+    fitted = fit_rules(table, concepts, constraints)
+    return Candidates(MinedRules(fitted.declared, fitted.editor, list(concepts)))
+
+
+def _mined(probes: Probes, blocks: list[list[str]]) -> list[Rule]:
+    constraints, wanted = probes.constraints, probes.study.settings.concepts
+    used = [name for block in blocks for name in block]
+    # A derived column would bring in any source of its own that the model ignores.
+    names = [name for name in constraints.reach(used) if set(constraints.sources([name])) <= set(used)]
+    columns = [column for name in names if (column := column_of(probes.cells, name))]
+    if not columns:
+        return []
+    rows, linked = probes.shuffled(blocks)
+    least = max(SOMETHING if wanted else WORTH, min(CHANCE / rows.size, 0.3))
+    choice = Choice(Binned(columns, rows), main_directions(linked), wanted or MOST_RULES, least)
+    return [each.rule for each in choice.rules()]
+
+
+def trait(rule: Rule, cells: Cells) -> Rule:
+    """The rule or its opposite: the one that denies less, and else the one that fewer rows have."""
+    has, lacks = (Expression(each.text).holds(cells) for each in (rule, rule.opposite))
+    if np.sum(has == lacks) > ALIKE * min(has.sum(), lacks.sum()):
+        return rule
+    sides = {rule: has.sum(), rule.opposite: lacks.sum()}
+    return min(sides, key=lambda side: (sum(each.denies for each in side.conditions), sides[side]))
