@@ -10,8 +10,6 @@ import numpy as np
 
 from whybox.asking.engine import Engine
 
-MOST_PATTERNS = 256  # the commonest stand for all
-
 
 def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` positions, at even steps through the inputs sorted by class, pattern and score."""
@@ -20,13 +18,6 @@ def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, c
     order = np.lexsort([scores[:, -1], *codes.T[::-1], scores.argmax(axis=1)])
     reached = np.cumsum(weights[order])
     return order[np.searchsorted(reached, (np.arange(count) + 0.5) / max(count, 1) * reached[-1])]
-
-
-def occurring(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The commonest patterns among `codes`, and their shares."""
-    patterns, totals = np.unique(codes, axis=0, return_counts=True)
-    kept = np.argsort(-totals, kind="stable")[:MOST_PATTERNS]
-    return patterns[kept], totals[kept] / totals[kept].sum()
 
 
 def answers_under(

@@ -6,10 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from whybox.asking.engine import Engine
-from whybox.asking.flows import answers_under, occurring, own_flows, representative
+from whybox.asking.flows import answers_under, own_flows, representative
 from whybox.concepts.candidates import Study
 
 SET_ROWS = 48  # for the flow of a set. Every pattern is set on the same rows, so few give a steady gain
+SET_PATTERNS = 16  # of the concepts chosen so far, under which a gain is measured
 LEAST_GAIN = 0.005  # as a share of all the information that the inputs give of the answer
 MOST_PAIRED = 8
 RARE = 0.1  # a concept on fewer inputs than this share is kept if it decides half of them
@@ -39,16 +40,16 @@ class _Selection:
         codes, scores, wanted = self.engine.query.codes, self.study.scores, self.study.settings.concepts
         rows = representative(scores, codes, np.ones(len(codes)), SET_ROWS)
         whole = self.engine.output.flow(np.full(len(scores), 1 / len(scores)), scores[:, None])
-        least, chosen, reached = max(LEAST_GAIN * whole, 1e-9), list[int](), 0.0
+        least, chosen = max(LEAST_GAIN * whole, 1e-9), list[int]()
         left, gains = [k for k in ranked if np.ptp(codes[:, k])], dict(enumerate(np.nan_to_num(flows)))
         try:
             while left and len(chosen) != wanted:
-                best, gain = self._best_single(rows, chosen, reached, left, gains, least)
+                best, gain = self._best_single(rows, chosen, left, gains, least)
                 if gain < least and len(chosen) + 1 != wanted:
-                    best, gain = self._best_pair(rows, chosen, reached, left)
+                    best, gain = self._best_pair(rows, chosen, left)
                 if gain < least * max(len(best), 1):
                     break
-                chosen, reached, left = chosen + best, reached + gain, [k for k in left if k not in best]
+                chosen, left = chosen + best, [k for k in left if k not in best]
             for k in left:
                 chosen += [k] if self._rare_and_decisive(k, chosen) else []
         except _OutOfQueries:
@@ -56,30 +57,22 @@ class _Selection:
         return (chosen + [k for k in ranked if k not in chosen])[: wanted or len(chosen)]
 
     def _best_single(
-        self,
-        rows: np.ndarray,
-        chosen: list[int],
-        reached: float,
-        left: list[int],
-        gains: dict[int, float],
-        least: float,
+        self, rows: np.ndarray, chosen: list[int], left: list[int], gains: dict[int, float], least: float
     ) -> tuple[list[int], float]:
         """Measure candidates in the order of their last `gains`, until one beats the next one's."""
         best, queue = (left[:1], -np.inf), sorted(left, key=lambda k: -gains[k])
         for k in queue:
             if best[1] >= max(gains[k], least):
                 break
-            gains[k] = self._flow(rows, [*chosen, k]) - reached
+            gains[k] = self._gain(rows, chosen, [k])
             best = ([k], gains[k]) if gains[k] > best[1] else best
         return best
 
-    def _best_pair(
-        self, rows: np.ndarray, chosen: list[int], reached: float, left: list[int]
-    ) -> tuple[list[int], float]:
+    def _best_pair(self, rows: np.ndarray, chosen: list[int], left: list[int]) -> tuple[list[int], float]:
         """Two concepts that matter only together each move single inputs, though not their mean."""
         moves = {k: np.abs(np.diff(self._under(rows, [k], np.array([[0], [1]])), axis=0)).sum() for k in left}
         moving = sorted((k for k in left if moves[k] > 0), key=lambda k: -moves[k])[:MOST_PAIRED]
-        found = [(list(two), self._flow(rows, [*chosen, *two]) - reached) for two in combinations(moving, 2)]
+        found = [(list(two), self._gain(rows, chosen, list(two))) for two in combinations(moving, 2)]
         return max(found, key=lambda each: each[1], default=([], 0.0))
 
     def _rare_and_decisive(self, concept: int, chosen: list[int]) -> bool:
@@ -93,14 +86,33 @@ class _Selection:
         after = self._under(rows, [concept], np.array([[usual]]))[0]
         return bool(np.mean(decide(after) != decide(self.study.scores[rows])) >= 0.5)
 
-    def _flow(self, rows: np.ndarray, concepts: list[int]) -> float:
-        patterns, shares = occurring(self.engine.query.codes[:, concepts])
-        return self.engine.output.flow(shares, self._under(rows, concepts, patterns))
+    def _gain(self, rows: np.ndarray, chosen: list[int], added: list[int]) -> float:
+        """By the chain rule: the flow of `added` under each pattern of `chosen`, averaged over those."""
+        codes = self.engine.query.codes
+        members = np.unique(codes[:, chosen], axis=0, return_inverse=True)[1].ravel()
+        patterns, weights = _drawn(np.bincount(members))
+        within = [
+            np.unique(codes[members == e][:, chosen + added], axis=0, return_counts=True) for e in patterns
+        ]
+        answers = self._under(rows, chosen + added, np.vstack([each for each, _ in within]))
+        parts = np.split(answers, np.cumsum([len(each) for each, _ in within])[:-1])
+        flows = [self.engine.output.flow(n / n.sum(), own) for (_, n), own in zip(within, parts, strict=True)]
+        return float(weights @ flows)
 
     def _under(self, rows: np.ndarray, concepts: list[int], patterns: np.ndarray) -> np.ndarray:
         if self.study.afford(len(rows) * len(patterns)) < len(rows) * len(patterns):
             raise _OutOfQueries
         return answers_under(self.engine, rows, concepts, patterns)
+
+
+def _drawn(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Patterns and their weights: all, or some at even steps among those with inputs enough to vary."""
+    if len(counts) <= SET_PATTERNS:
+        return np.arange(len(counts)), counts / counts.sum()
+    reached = np.cumsum(counts * (counts >= min(FEWEST_ROWS, counts.max())))
+    steps = (np.arange(SET_PATTERNS) + 0.5) / SET_PATTERNS * reached[-1]
+    patterns, times = np.unique(np.searchsorted(reached, steps), return_counts=True)
+    return patterns, times / SET_PATTERNS
 
 
 class _OutOfQueries(Exception):
