@@ -110,7 +110,9 @@ class Levels(Column):
         def pick(option: int) -> tuple[Condition, np.ndarray]:
             outside, at = divmod(option, len(groups))
             listed = tuple(sorted(self.levels[k] for k in np.flatnonzero(groups[at, :-2])))
-            other = next((each for each in self.levels if self.binary and listed and each not in listed), None)
+            other = next(
+                (each for each in self.levels if self.binary and listed and each not in listed), None
+            )
             inside = Condition(self.name, ["isna", "==", "in"][min(len(listed), 2)], listed, other)
             return inside.opposite if outside else inside, masks[option]
 
@@ -128,7 +130,11 @@ def column_of(cells: Cells, name: str) -> Column | None:
         return _cuts(name, known, _dates(known, kind.zone) if kind.name == "date" else _numbers(known))
     common = counts.index[counts >= FEWEST_ROWS][:MOST_LEVELS].to_numpy()
     levels = [bool(v) if kind.name == "flag" else float(str(v)) if kind.numeric else str(v) for v in common]
-    return Levels(name, levels, len(levels) == 2 and counts.sum() == counts.iloc[:2].sum() == len(values)) if levels else None
+    return (
+        Levels(name, levels, len(levels) == 2 and counts.sum() == counts.iloc[:2].sum() == len(values))
+        if levels
+        else None
+    )
 
 
 Cut = tuple[float, float, str, Literal]
