@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
+from whybox.data.images import ImageFormat
 from whybox.modalities import Modality
 from whybox.results import Evidence, Explanations, FitRecord, Flips, Ignored, Transitions, Variants, WhatIf
 
@@ -47,8 +48,10 @@ class Discoverer(Explainer, Protocol):
     """An explainer that found its concepts itself. Each is on or off."""
 
     descriptions_: list[str]
+    format_: ImageFormat | None
     record_: FitRecord
     ignored_: list[Ignored]
+    _graded: bool  # do the concepts move a score by degrees, rather than make up classes?
 
     def flips(self, X: Any) -> Flips: ...
 

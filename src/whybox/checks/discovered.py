@@ -11,7 +11,7 @@ from whybox.results import SEVERITIES, Audit, Check, Finding
 
 ALIGNED = "Crop and centre the images, so that a part is in much the same place in each, and fit again."
 STEADY = 0.9
-IDLE = 0.03
+IDLE = 0.03  # of the answers changed; or for graded concepts, of the standard deviation of the score
 # An edit with a lower witness or size than these leaves the image looking like its old class.
 LOW_WITNESS = 0.4
 TINY = 0.3
@@ -73,6 +73,27 @@ RULES = (
         f"These concepts name classes more than parts. Ask for more of them. {ALIGNED}",
     ),
     Rule(
+        "completeness", "concepts-miss-something", 0.5, 0.25,
+        "What share of the score's variation do the concepts explain?",
+        0.0, "no concepts at all",
+        "The concepts explain only {:.0%} of the variation in the score, so the model uses much else.",
+        "Raise n_concepts. If that does not help, the model has too many small causes for a short account.",
+    ),
+    Rule(
+        "borne_out", "unconfirmed", 0.7, 0.4,
+        "Of the difference in score that goes with the concepts, how much do their edits cause?",
+        0.0, "concepts that only go with the answer",
+        "Edits cause only {:.0%} of the difference in score that goes with the concepts.",
+        "They stand in for something else that the model uses. Check that this is the model of the fit.",
+    ),
+    Rule(
+        "achieved", "edits-missed", 0.9, 0.6,
+        "Do edited {noun}s show the concept that was set?",
+        1.0, "every edit",
+        "Only {:.0%} of the edits show the concept that was set, so effects are understated.",
+        "The constraints may leave no such {noun} possible. Read them, and drop any that holds by chance.",
+    ),
+    Rule(
         "consistency", "inconsistent", 0.85, 0.6,
         "Do other seeds find the same concepts?",
         1.0, "identical runs",
@@ -110,7 +131,8 @@ def audit_discovered(explainer: Discoverer, X: Any) -> Audit:
             for rule in (*RULES, *_class_rules(figures))
             if rule.figure in figures
         ]
-        judged += [_concept(explainer, index, figures) for index in range(len(explainer.concept_names_))]
+        judge = _graded_concept if explainer._graded else _concept
+        judged += [judge(explainer, index, figures) for index in range(len(explainer.concept_names_))]
     findings = [finding for _, finding in judged if finding] + list(_caveats(explainer, figures))
     findings.sort(key=lambda each: SEVERITIES.index(each.severity))
     return Audit(figures, tuple(check for check, _ in judged), tuple(findings))
@@ -170,6 +192,17 @@ def _model(figures: dict[str, float], noun: str, aligned: str) -> Iterator[tuple
         )
     question = f"Can the model's answers be told from the {noun}s?"
     yield _judged(name, question, figures[name], 0.0, "chance", finding)
+
+
+def _graded_concept(
+    explainer: Discoverer, index: int, figures: dict[str, float]
+) -> tuple[Check, Finding | None]:
+    name = explainer.concept_names_[index]
+    moved = figures.get(f"moved[{name}]", 0.0)
+    message = f"Flipping {name} [{explainer.descriptions_[index]}] hardly moves the score."
+    finding = Finding("idle-concept", "warning", message, "Ask for fewer concepts.", moved, 0.0, name)
+    question = f"By how many standard deviations does flipping {name} move the score?"
+    return _judged(f"moved[{name}]", question, moved, 0.0, "no edit", finding if moved < IDLE else None)
 
 
 def _concept(explainer: Discoverer, index: int, figures: dict[str, float]) -> tuple[Check, Finding | None]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from whybox.checks.graded import graded_figures
 from whybox.checks.image_figures import image_figures
 from whybox.maths.information import beyond_the_class
 from whybox.protocols import Discoverer
@@ -20,7 +21,7 @@ def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
     size = inputs.take(np.arange(1)).pixels.size
     count = min(len(inputs), MOST_INPUTS, max(20, MOST_VALUES // max(size, 1)))
     flips = explainer.flips(inputs.take(np.linspace(0, len(inputs) - 1, count).astype(int)).source)
-    before, after, claimed = flips.kind.group(flips.before), flips.kind.group(flips.after), flips.claims >= 0
+    before, after = flips.kind.group(flips.before), flips.kind.group(flips.after)
     figures = {
         f"{explainer._modality.noun}s": count,
         "concepts": len(explainer.concept_names_),
@@ -28,24 +29,33 @@ def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
         "repeatable": record.repeatable,
         "predictable": record.predictable,
         "consistency": record.consistency,
+        "beyond_the_class": beyond_the_class(flips.concepts.to_numpy(), before),
+    }
+    for column, name in enumerate(explainer.concept_names_):
+        figures[f"changed[{name}]"] = (after[:, column] != before).mean()
+    figures |= graded_figures(flips) if explainer._graded else _class_figures(flips, before, after)
+    if flips.edits.size:
+        figures |= image_figures(explainer, flips)
+    return {name: float(value) for name, value in figures.items() if value is not None and np.isfinite(value)}
+
+
+def _class_figures(flips: Flips, before: np.ndarray, after: np.ndarray) -> dict[str, float]:
+    claimed = flips.claims >= 0
+    figures = {
         "coverage": claimed.any(1).mean(),
         "without_reason": (after == before[:, None]).all(1).mean(),
         "agreement": (flips.expected == before).mean(),
-        "majority": np.bincount(before).max() / count,
-        "beyond_the_class": beyond_the_class(flips.concepts.to_numpy(), before),
+        "majority": np.bincount(before).max() / len(before),
     }
     if claimed.any():
         old, new, targets = before[claimed.nonzero()[0]], after[claimed], flips.claims[claimed]
         figures["confirmed"] = (new == targets).mean()
         figures |= _in_worst_class("stuck", (new == old) & (targets != old), old, flips)
         figures |= _in_worst_class("unreached", new != targets, targets, flips)
-    for column, name in enumerate(explainer.concept_names_):
-        figures[f"changed[{name}]"] = (after[:, column] != before).mean()
+    for column, name in enumerate(flips.concepts):
         if claimed[:, column].any():
             figures[f"confirmed[{name}]"] = (after == flips.claims)[claimed[:, column], column].mean()
-    if flips.edits.size:
-        figures |= image_figures(explainer, flips)
-    return {name: float(value) for name, value in figures.items() if value is not None and np.isfinite(value)}
+    return figures
 
 
 def _in_worst_class(name: str, failed: np.ndarray, classes: np.ndarray, flips: Flips) -> dict[str, float]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from whybox.checks.named_verdicts import QUESTIONS, Measured
-from whybox.checks.remainder import Remainder, concept_design
+from whybox.checks.remainder import concept_design, explained
 from whybox.checks.rules import rule_proposals
 from whybox.metrics.independence import denied_independence
 from whybox.outputs.numbers import listed
@@ -55,13 +55,13 @@ def scoring(evidence: Evidence) -> Iterator[Measured]:
     yield Measured("fidelity", figure, constant, told, margin=figure - constant)
     if len(evidence.scores) < FEWEST_ROWS:
         return
-    together = _explained(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
+    together = explained(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
     about = ""
     if together <= QUESTIONS["completeness"].warning:
         for each in rule_proposals(evidence, 1):
             about = f" A concept for '{each.description}' would add {each.gain:.0%}."
     if evidence.context.shape[1]:
-        context = _explained(
+        context = explained(
             np.column_stack([np.ones(len(evidence.codes)), evidence.context]), evidence.linked
         )
         yield Measured("completeness_with_context", together, max(together - context, 0.0), about)
@@ -70,14 +70,6 @@ def scoring(evidence: Evidence) -> Iterator[Measured]:
     if evidence.uses_soft or not evidence.exact.all():
         yield Measured("leakage" if evidence.uses_soft else "degree", leakage(evidence), 0.0)
     yield from _circularity(evidence)
-
-
-def _explained(columns: np.ndarray, linked: np.ndarray) -> float:
-    """R² with each half of the rows predicted from the other."""
-    remainder = Remainder(columns, linked)
-    first = remainder.completeness()
-    remainder.sought, remainder.judged = remainder.judged, remainder.sought
-    return max((first + remainder.completeness()) / 2, 0.0)
 
 
 def leakage(evidence: Evidence) -> float:
@@ -90,7 +82,7 @@ def leakage(evidence: Evidence) -> float:
         logs = np.log(evidence.soft.clip(1e-12))
         soft = np.hstack([soft, (logs[:, :, 1:] - logs[:, :, :1])[:, real]])
     return max(
-        _explained(np.hstack([discrete, soft]), evidence.linked) - _explained(discrete, evidence.linked), 0.0
+        explained(np.hstack([discrete, soft]), evidence.linked) - explained(discrete, evidence.linked), 0.0
     )
 
 

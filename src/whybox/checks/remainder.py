@@ -49,6 +49,14 @@ class Remainder:
         return Remainder(np.column_stack([self.known, holds]), self.linked)
 
 
+def explained(columns: np.ndarray, linked: np.ndarray) -> float:
+    """R² with each half of the rows predicted from the other."""
+    remainder = Remainder(columns, linked)
+    first = remainder.completeness()
+    remainder.sought, remainder.judged = remainder.judged, remainder.sought
+    return max((first + remainder.completeness()) / 2, 0.0)
+
+
 def concept_design(codes: np.ndarray, sizes: np.ndarray, context: np.ndarray) -> np.ndarray:
     """An intercept, the concepts, the context, and pairs of concepts where the rows can bear them."""
     hot = one_hot(codes, sizes)

@@ -1,6 +1,5 @@
 """The short rule over a table's columns that would add most to the concepts' completeness."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +7,21 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from whybox.checks.remainder import Remainder
+from whybox.concepts.rules.language import Expression
+from whybox.concepts.rules.mining.columns import column_of
+from whybox.concepts.rules.mining.search import Binned, Search
+from whybox.concepts.rules.mining.wording import WORDS
+from whybox.modalities.table.cells import Cells
 from whybox.results import Evidence, Proposal
 
 FEWEST_ROWS = 100
-MOST_CONDITIONS, MOST_TERMS = 3, 4
+MOST_TERMS = 4
 MUST_ADD = 1.05  # the factor by which a longer or less readable rule must raise the gain
 SMALLEST_GAIN = 0.02
 EM_ROUNDS = 60
 APART = 2.8  # standard deviations; EM splits a single bell curve into parts that are closer than this
 GROUP_KEEPS = 0.3  # the share of the best rule's gain that a group's rule must have
-CUTS = np.r_[0.01, 0.025, np.linspace(0.05, 0.95, 19), 0.975, 0.99]
+SIGNS = WORDS | {">": ">", ">=": "≥", "<": "<", "<=": "≤", "isna": "is missing"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def rule_proposals(evidence: Evidence, most: int) -> list[Proposal]:
 
 
 def _rule(remainder: Remainder, features: pd.DataFrame, categories: dict[str, list]) -> Rule:
-    plain = _conjunction(remainder, features, categories)
+    plain = _short(remainder, _labelled(features, categories))
     weighed = _weighted_sum(remainder, features.drop(columns=list(categories)))
     return weighed if weighed.gain > MUST_ADD * plain.gain else plain
 
@@ -74,49 +78,27 @@ def _group(remainder: Remainder, numbers: pd.DataFrame, start: np.ndarray) -> np
     return chance if shift @ axis > APART**2 and 0.02 < chance.mean() < 0.98 else None
 
 
-def _conditions(name: str, values: np.ndarray, levels: list | None) -> tuple[list[str], np.ndarray]:
-    if levels is not None:
-        same = values[:, None] == np.arange(len(levels))
-        return [f"{name} {sign} {level}" for sign in ("is", "is not") for level in levels], np.hstack(
-            [same, ~same]
-        )
-    known = values[np.isfinite(values)]
-    places = np.quantile(known, CUTS, method="lower") if len(known) else []
-    digits = 2 - int(np.floor(np.log10(known.std() + 1e-12))) if len(known) else 0
-    cuts = np.unique(np.round(places, digits - 1))
-    texts = [f"{name} {sign} {cut + 0:.10g}" for sign in (">", "≤") for cut in cuts] + [f"{name} is missing"]
-    return texts, np.column_stack([values[:, None] > cuts, values[:, None] <= cuts, np.isnan(values)])
+def _short(remainder: Remainder, table: pd.DataFrame, longer: float = MUST_ADD) -> Rule:
+    """Of a rule and its opposite, the conjunction; or of one condition, the side that raises the score."""
+    cells = Cells.of(table)
+    sought = cells.take(remainder.sought)
+    columns = [column for name in table if (column := column_of(sought, name))]
+    if not columns:
+        return Rule(0.0, "", np.zeros(len(table), dtype=bool))
+    found = Search(Binned(columns, sought), remainder.left, remainder.basis, longer).best()
+    conditions, join = [part.condition for part in found.parts], found.rule.join
+    holds, lacks = (Expression(each.text).holds(cells) for each in (found.rule, found.rule.opposite))
+    lowers = len(conditions) == 1 and remainder.left[:, -1] @ holds[remainder.sought] < 0
+    if (lowers or join == "or") and (holds != lacks).all():
+        conditions, join, holds = [each.opposite for each in conditions], "and", lacks
+    words = (" ".join([c.column, SIGNS.get(c.test, c.test), c.listed]).strip() for c in conditions)
+    return Rule(float(remainder.gains(holds[:, None])[0]), f" {join} ".join(words), holds)
 
 
-def _best(remainder: Remainder, texts: list[str], holds: np.ndarray) -> Rule:
-    gains = remainder.gains(holds)
-    # Of a condition and its opposite, the one that raises the score.
-    raises = remainder.left[:, -1] @ holds[remainder.sought]
-    best = int(np.argmax(np.where(gains >= gains.max() * (1 - 1e-6), raises, -np.inf)))
-    return Rule(float(gains[best]), texts[best], holds[:, best])
-
-
-def _conjunction(remainder: Remainder, features: pd.DataFrame, categories: dict[str, list]) -> Rule:
-    def extensions(within: np.ndarray, prefix: str) -> Iterator[Rule]:
-        for name, column in features.items():
-            texts, holds = _conditions(str(name), column.to_numpy(), categories.get(str(name)))
-            yield _best(remainder, [prefix + text for text in texts], holds & within[:, None])
-
-    def grown(rule: Rule) -> Rule:
-        for _ in range(MOST_CONDITIONS - 1):
-            longer = max(extensions(rule.holds, f"{rule.description} and "), key=lambda each: each.gain)
-            if longer.gain < MUST_ADD * rule.gain:
-                break
-            rule = longer
-        return rule
-
-    first = max(extensions(np.ones(len(features), dtype=bool), ""), key=lambda each: each.gain)
-    # A condition and its opposite explain the same, but only one of them may be worth narrowing.
-    for one, other in ((" > ", " ≤ "), (" ≤ ", " > "), (" is not ", " is "), (" is ", " is not ")):
-        if one in first.description:
-            opposite = Rule(first.gain, other.join(first.description.rsplit(one, 1)), ~first.holds)
-            return max(grown(first), grown(opposite), key=lambda each: each.gain)
-    return grown(first)
+def _labelled(features: pd.DataFrame, categories: dict[str, list]) -> pd.DataFrame:
+    """With each category in place of its code."""
+    names = {n: {-1: "rare", **dict(enumerate(map(str, levels)))} for n, levels in categories.items()}
+    return features.assign(**{name: features[name].map(each) for name, each in names.items()})
 
 
 def _weighted_sum(remainder: Remainder, numbers: pd.DataFrame) -> Rule:
@@ -137,6 +119,6 @@ def _weighted_sum(remainder: Remainder, numbers: pd.DataFrame) -> Rule:
                 for w, at in zip(weights, chosen, strict=True)
             ]
             total = " ".join([numbers.columns[chosen[0]], *terms[1:]])
-            rule = _best(remainder, *_conditions(total, values[:, chosen] @ weights, None))
+            rule = _short(remainder, pd.DataFrame({total: values[:, chosen] @ weights}), np.inf)
             best = rule if rule.gain > 1.02 * best.gain else best
     return best

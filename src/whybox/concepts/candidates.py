@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, Self
+from typing import ClassVar, Generic, Self
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Discovered(Concepts[Batch]):
     """Concepts that are on or off. Implement it as a `stored` dataclass."""
 
     descriptions: list[str]
+    graded: ClassVar[bool] = False  # do they move a score by degrees, rather than make up classes?
 
     @property
     def sizes(self) -> np.ndarray:

@@ -35,8 +35,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
     """Finds yes-or-no concepts that change a model's answer, in images or a table, after Tran et al. (2022).
 
     They are chosen and ordered by their information flow to that answer, which is measured by edits. In a
-    table they are short rules: `rules_` holds them as `ConceptSCM.fit` takes them, and `constraints` say which
-    rows are possible.
+    table they are short rules: `rules_` holds them as `ConceptSCM.fit` takes them, and `constraints` say
+    which rows are possible.
 
     `n_concepts` is a number, or "auto" for as many as the evidence supports. `recipe="paper"` is the
     published method, which needs a torch module. Each of `regularizers` takes decoded images (N × C × H × W,
@@ -107,7 +107,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
     def flips(self, X: Any) -> Flips:
         """Every flip of every input, with its pictures: what the audit and the galleries are made of."""
         fit, (engine, images, edits) = self._fit, flipping.with_pictures(self._engine(X), np.float32)
-        codes, before, after = engine.query.codes, engine.before, flipping.flipped(engine)
+        codes, before, (after, achieved) = engine.query.codes, engine.before, flipping.flipped(engine)
         drawn, answers = flipping.decoded(engine, fit.found) or (
             np.concatenate([images[:, None], edits], axis=1),
             np.concatenate([before[:, None], after], axis=1),
@@ -121,6 +121,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
             *(drawn[:, 0], drawn[:, 1:], answers[:, 0], answers[:, 1:]),
             engine.measured_on(True),
             engine.output,
+            achieved,
         )
 
     def transitions(self, X: Any) -> Transitions:
@@ -183,6 +184,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
     def _adopt(self, fit: DiscoveredFit, box: BlackBox | None) -> Self:
         self.descriptions_, self.ignored_, self.record_ = fit.found.descriptions, fit.ignored, fit.record
         self.rules_ = dict(zip(fit.vocabulary.names, fit.found.stated, strict=False))
-        self.constraints_ = fit.found.constraints
+        self.constraints_, self._graded = fit.found.constraints, fit.found.graded
+        self.concept_values_ = dict(zip(fit.vocabulary.names, fit.vocabulary.values, strict=True))
+        self.unreliable_: dict[str, str] = {}
         self._arguments = {name: getattr(self, name) for name in STORED}
         return super()._adopt(fit, box)

@@ -24,13 +24,12 @@ def with_pictures(engine: Engine, dtype: type) -> tuple[Engine, np.ndarray, np.n
     return replace(engine, watch=watch), images, edits
 
 
-def flipped(engine: Engine) -> np.ndarray:
-    """Inputs × concepts × classes: the answer once each concept is flipped."""
+def flipped(engine: Engine) -> tuple[np.ndarray, np.ndarray]:
+    """Inputs × concepts × classes: the answer once each concept is flipped; and if each edit shows it."""
     codes = engine.query.codes
     row, _, do = single_changes(codes, engine.concepts.sizes)
-    return engine.answer(row, do, engine.model is not None).after.reshape(
-        *codes.shape, engine.before.shape[1]
-    )
+    answers = engine.answer(row, do, engine.model is not None)
+    return answers.after.reshape(*codes.shape, engine.before.shape[1]), answers.achieved.reshape(codes.shape)
 
 
 def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] | None:
@@ -53,6 +52,8 @@ def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] 
 
 def transitions(engine: Engine, answers: np.ndarray | None = None) -> np.ndarray:
     """Concepts × 2 × classes × classes: which becomes which, by the answers of `decoded` or on real edits."""
-    before, after = (engine.before, flipped(engine)) if answers is None else (answers[:, 0], answers[:, 1:])
+    before, after = (
+        (engine.before, flipped(engine)[0]) if answers is None else (answers[:, 0], answers[:, 1:])
+    )
     decide = engine.output.group
     return transition_shares(engine.query.codes, decide(before), decide(after), len(engine.output.groups))

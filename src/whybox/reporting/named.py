@@ -28,7 +28,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     X, known = _sample(scm, scm._modality.load(X), known)
     effects, values = scm.effects(X, **known), scm.transform(X, **known)
     attributions = scm.attributions(X, **known).mean()
-    tables = _effect_tables(scm, effects)
+    tables = effect_tables(scm, effects)
     edges = [{"cause": c, "effect": e, **notes} for c, e, notes in scm.graph_.edges(data=True) if e != SCORE]
     small = scm.graph_.number_of_edges() <= MOST_EDGES_DRAWN
     columns = scm.locate(X, **known) if scm._fit.encoding.own_columns else {}
@@ -57,7 +57,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
         ],
         "graph": {"edges": edges}
         | (drawing(plot_graph(scm.graph_, effects)) if small else {"picture": None}),
-        **(named_cases(scm, X, known) if rows else {"cases": []}),
+        **(named_cases(scm, X, scm.explain(X, **known)) if rows else {"cases": []}),
     }
 
 
@@ -84,7 +84,7 @@ def _sample(scm: Any, X: Any, known: dict[str, Any]) -> tuple[Any, dict[str, Any
     return take(X, kept), some
 
 
-def _effect_tables(scm: Any, effects: pd.DataFrame) -> list[dict[str, Any]]:
+def effect_tables(scm: Any, effects: pd.DataFrame) -> list[dict[str, Any]]:
     """For each class, the concepts from the largest effect down. All tables share one scale."""
     effects = effects.assign(name=effect_names(effects), reliable=~effects["concept"].isin(scm.unreliable_))
     effects["size"] = effects["effect"].abs().where(effects["reliable"], -1)
@@ -126,7 +126,7 @@ def _finding(scm: Any, tables: list[dict[str, Any]], audit: Audit) -> list[str]:
     ]
     clear.sort(key=lambda each: -abs(each[1]["total"]["effect"]))
     finding = [
-        _largest(clear, scm._output)
+        largest_effects(clear, scm._output)
         if clear
         else "No concept has an effect on the model that can be told from zero."
     ]
@@ -147,7 +147,7 @@ def _finding(scm: Any, tables: list[dict[str, Any]], audit: Audit) -> list[str]:
     return finding
 
 
-def _largest(clear: list[tuple[str, dict[str, Any]]], output: Output) -> str:
+def largest_effects(clear: list[tuple[str, dict[str, Any]]], output: Output) -> str:
     subject, top = clear[0]
     effect, lower, upper = top["total"].values()
     low, high = sorted((abs(lower), abs(upper)))

@@ -15,10 +15,12 @@ MOST_COLUMNS = 60
 LARGE_REMAINDER = 0.5  # of the scores' standard deviation
 
 
-def named_cases(scm: Any, X: Any, known: dict[str, Any]) -> dict[str, Any]:
-    batch = scm.explain(X, **known)
-    rows = np.arange(len(batch))
-    left = np.zeros(len(rows)) if batch.unexplained is None else np.abs(batch.unexplained[rows, batch.focus])
+def named_cases(
+    scm: Any, X: Any, batch: Explanations, unexplained: np.ndarray | None = None
+) -> dict[str, Any]:
+    """`unexplained` is for a batch that has none of its own."""
+    rows, unexplained = np.arange(len(batch)), batch.unexplained if unexplained is None else unexplained
+    left = np.zeros(len(rows)) if unexplained is None else np.abs(unexplained[rows, batch.focus])
     large = left > max(LARGE_REMAINDER * batch.before.std(0).max(), 1e-9)
     cases = []
     for row, failure in _chosen(batch, left, large).items():
@@ -26,7 +28,7 @@ def named_cases(scm: Any, X: Any, known: dict[str, Any]) -> dict[str, Any]:
         inputs = {name: _cell(cells[name].iloc[0]) for name in cells}
         cases.append(_case(batch[row], scm) | {"failure": failure, "inputs": inputs})
     rate = f"On {percent(large.mean())} of the rows, the unexplained part is over half the scores' deviation."
-    return {"cases": cases, "shortfall": "" if batch.unexplained is None else rate}
+    return {"cases": cases, "shortfall": "" if unexplained is None else rate}
 
 
 def _chosen(batch: Explanations, left: np.ndarray, large: np.ndarray) -> dict[int, str | None]:

@@ -8,7 +8,7 @@ from typing import Any
 from whybox.checks import audit
 from whybox.data.writing import plain
 from whybox.protocols import Discoverer
-from whybox.reporting import discovered, named
+from whybox.reporting import described, discovered, named
 from whybox.reporting.words import counted
 from whybox.results import SEVERITIES, Audit
 
@@ -19,7 +19,7 @@ def summarise(
     explainer: Any, X: Any, known: dict[str, Any], rows: bool, title: str | None
 ) -> tuple[dict[str, Any], Audit]:
     found = audit(explainer, X, **known)
-    part = discovered if isinstance(explainer, Discoverer) else named
+    part = named if not isinstance(explainer, Discoverer) else discovered if explainer.format_ else described
     body = part.summarise(explainer, X, known, found, rows)
     findings = sorted(found.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
     grave = [

@@ -30,6 +30,7 @@ class Flips(Scored):
     decoded_after: np.ndarray  # N × M × K
     measured_on: str
     output: Output | None = None  # `expected` and `claims` are positions among its groups
+    achieved: np.ndarray | None = None  # N × M: whether the edit shows the other value
 
 
 @dataclass(frozen=True, eq=False, repr=False)

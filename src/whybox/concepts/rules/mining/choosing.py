@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from whybox.concepts.rules.mining.search import Binned, Found, Search
+from whybox.concepts.rules.mining.wording import MOST_CONDITIONS
 
-# A rule that takes in two causes which only add up gains less than twice what one does, and more if they act
-# together. So with WARY each cause gets a rule of its own first, and shares one only where rules run short.
+# A second condition less than doubles a rule's gain if the two only add up, and more than doubles it if they
+# act together. So with WARY each cause gets a rule of its own; with LONGER, a rule may hold several.
 WARY, LONGER = 1.9, 1.25
 PRICE = 0.001
 PASSES = 2
+MOST_RULES = 12  # unless a number is asked for
+WORTH, SOMETHING = 0.004, 0.0005  # of the answers' variance, for a rule; the second if a number is asked for
+CHANCE = 20  # over the number of rows: what the best of many rules explains of noise
 MOST_OUTPUTS = 8  # of many classes, the main directions stand for all
 
 
@@ -18,35 +22,38 @@ MOST_OUTPUTS = 8  # of many classes, the main directions stand for all
 class Choice:
     rows: Binned
     target: np.ndarray
-    most: int
-    least: float  # the gain that earns a rule its place
+    wanted: int | None  # a number of rules, into which causes are packed; or None for one cause in each
 
     def rules(self) -> list[Found]:
         chosen = self._filled([], WARY)
         for _ in range(PASSES):
             before = {each.rule for each in chosen}
             for _ in range(len(chosen)):
-                again = self._search(chosen[1:], LONGER).best(chosen[0])
+                most = MOST_CONDITIONS if self.wanted else len(chosen[0].parts)
+                again = self._search(chosen[1:], LONGER).best(chosen[0], most)
                 chosen = chosen[1:] + [again] * bool(again.gain >= self.least)
-            chosen = self._filled(chosen, LONGER)
+            chosen = self._filled(chosen, LONGER if self.wanted else WARY)
             if before == {each.rule for each in chosen}:
                 break
         return chosen
 
+    @property
+    def least(self) -> float:
+        """The gain that earns a rule its place."""
+        return max(SOMETHING if self.wanted else WORTH, min(CHANCE / self.rows.size, 0.3))
+
     def _filled(self, chosen: list[Found], longer: float) -> list[Found]:
-        while len(chosen) < self.most and (found := self._search(chosen, longer).best()).gain >= self.least:
+        while len(chosen) < (self.wanted or MOST_RULES):
+            if (found := self._search(chosen, longer).best()).gain < self.least:
+                break
             chosen = [*chosen, found]
         return chosen
 
     def _search(self, known: list[Found], longer: float) -> Search:
-        design = design_of(known, self.rows)
+        design = np.column_stack([np.ones(self.rows.size), *(each.holds(self.rows) for each in known)])
         sizes, axes = np.linalg.eigh(design.T @ design)
         basis = design @ (axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
         return Search(self.rows, self.target, basis, longer, PRICE)
-
-
-def design_of(rules: list[Found], rows: Binned) -> np.ndarray:
-    return np.column_stack([np.ones(rows.size), *(each.holds(rows) for each in rules)])
 
 
 def main_directions(linked: np.ndarray) -> np.ndarray:

@@ -162,7 +162,7 @@ def _marks(known: np.ndarray) -> np.ndarray:
 
 def _numbers(known: np.ndarray) -> list[Cut]:
     numbers = sorted({roundest(float(str(a)), float(str(b))) for a, b in pairwise(_marks(known))})
-    return [(_digits(number), number, test, number) for number in numbers for test in (">=", ">")]
+    return [(_digits(number), number, test, number) for number in numbers for test in (">", ">=")]
 
 
 def _digits(number: float) -> float:

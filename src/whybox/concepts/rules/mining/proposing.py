@@ -22,10 +22,6 @@ from whybox.modalities.table import Rows
 from whybox.modalities.table.cells import Cells, labels_of
 from whybox.tags import stored
 
-MOST_RULES = 12  # unless a number is asked for
-# The share of the answers' variance that a rule must explain, if no number is asked for, and if one is.
-WORTH, SOMETHING = 0.004, 1e-4
-CHANCE = 20  # over the number of rows: what the best of many rules explains of noise
 ALIKE = 0.01  # of a rule's rarer side: so few rows with an empty cell do not decide its wording
 
 
@@ -33,6 +29,7 @@ ALIKE = 0.01  # of a rule's rarer side: so few rows with an empty cell do not de
 @dataclass(frozen=True)
 class MinedRules(Rules, Discovered[Rows]):
     descriptions: list[str]
+    graded = True
 
     @property
     def stated(self) -> list[Concept]:
@@ -49,7 +46,7 @@ def propose_rules(study: Study[Rows]) -> Candidates:
     table = study.inputs.original.frame
     constraints = fit_constraints(shortened(table), study.settings.constraints)
     cells = study.inputs.cells(Cells.of(table))
-    probes = Probes(study, cells, constraints, np.random.default_rng(torch.initial_seed()))
+    probes = Probes(study, cells, constraints, np.random.default_rng(int(torch.randint(2**31, ()))))
     names = [name for name in labels_of(table) if cells.kind(name).name != "other"]
     rules = [trait(each, cells) for each in _mined(probes, probes.used(constraints.blocks(names)))]
     concepts = {
@@ -70,8 +67,7 @@ def _mined(probes: Probes, blocks: list[list[str]]) -> list[Rule]:
     if not columns:
         return []
     rows, linked = probes.shuffled(blocks)
-    least = max(SOMETHING if wanted else WORTH, min(CHANCE / rows.size, 0.3))
-    choice = Choice(Binned(columns, rows), main_directions(linked), wanted or MOST_RULES, least)
+    choice = Choice(Binned(columns, rows), main_directions(linked), wanted)
     return [each.rule for each in choice.rules()]
 
 

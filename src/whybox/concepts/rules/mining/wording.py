@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from whybox.concepts.rules.parsing import quoted
+from whybox.outputs.numbers import amount, listed
 
 MOST_CONDITIONS = 3
 PAIRS = {">": "<=", ">=": "<", "==": "!=", "in": "not in", "isna": "notna"}
@@ -45,15 +46,22 @@ class Condition:
     def text(self) -> str:
         if not self.values:
             return f"{quoted(self.column)}.{self.test}()"
-        listed = ", ".join(map(spelt, self.values))
-        return f"{quoted(self.column)} {self.test} {f'[{listed}]' if self.test.endswith('in') else listed}"
+        values = ", ".join(map(spelt, self.values))
+        return f"{quoted(self.column)} {self.test} {f'[{values}]' if self.test.endswith('in') else values}"
+
+    @property
+    def listed(self) -> str:
+        """Its values, for a reader."""
+        values = [
+            amount(v) if isinstance(v, str | bool) else spelt(v, "," if abs(v) >= 1e4 else "")
+            for v in self.values
+        ]
+        return listed(values, "or") if values else ""
 
     @property
     def words(self) -> str:
-        values = [v if isinstance(v, str) else spelt(v, "," if abs(v) >= 1e4 else "") for v in self.values]
-        listed = " or ".join(filter(None, [", ".join(values[:-1]), *values[-1:]]))
         verb = (DATE_WORDS if self.values and isinstance(self.values[0], str) else WORDS)[self.test]
-        return f"{self.column} {verb} {listed}".strip()
+        return f"{self.column} {verb} {self.listed}".strip()
 
 
 @dataclass(frozen=True)
