@@ -1,17 +1,18 @@
-"""A set of rules: add the best one at a time, then choose each again given the others."""
+"""A set of rules: add the best one at a time, choose each again given the others, and cut what is idle."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
 from whybox.concepts.rules.mining.search import Binned, Found, Search
-from whybox.concepts.rules.mining.wording import MOST_CONDITIONS
 
-# A second condition less than doubles a rule's gain if the two only add up, and more than doubles it if they
-# act together. So with WARY each cause gets a rule of its own; with LONGER, a rule may hold several.
-WARY, LONGER = 1.9, 1.25
+# A second condition at most doubles a rule's gain if the two only add up. So with WARY each cause first gets
+# a rule of its own. LONGER lets a rule hold several, where no more rules are allowed.
+WARY, LONGER = 2.5, 1.25
 PRICE = 0.001
-PASSES = 2
+PASSES, PASSES_WHEN_FULL = 5, 2
 MOST_RULES = 12  # unless a number is asked for
 WORTH, SOMETHING = 0.004, 0.0005  # of the answers' variance, for a rule; the second if a number is asked for
 CHANCE = 20  # over the number of rows: what the best of many rules explains of noise
@@ -22,38 +23,66 @@ MOST_OUTPUTS = 8  # of many classes, the main directions stand for all
 class Choice:
     rows: Binned
     target: np.ndarray
-    wanted: int | None  # a number of rules, into which causes are packed; or None for one cause in each
-
-    def rules(self) -> list[Found]:
-        chosen = self._filled([], WARY)
-        for _ in range(PASSES):
-            before = {each.rule for each in chosen}
-            for _ in range(len(chosen)):
-                most = MOST_CONDITIONS if self.wanted else len(chosen[0].parts)
-                again = self._search(chosen[1:], LONGER).best(chosen[0], most)
-                chosen = chosen[1:] + [again] * bool(again.gain >= self.least)
-            chosen = self._filled(chosen, LONGER if self.wanted else WARY)
-            if before == {each.rule for each in chosen}:
-                break
-        return chosen
+    wanted: int | None
 
     @property
     def least(self) -> float:
         """The gain that earns a rule its place."""
         return max(SOMETHING if self.wanted else WORTH, min(CHANCE / self.rows.size, 0.3))
 
-    def _filled(self, chosen: list[Found], longer: float) -> list[Found]:
+    def rules(self) -> list[Found]:
+        chosen = self._filled([])
+        for _ in range(PASSES_WHEN_FULL if len(chosen) == (self.wanted or MOST_RULES) else PASSES):
+            before = {each.rule for each in chosen}
+            for _ in range(len(chosen)):
+                if len(chosen) == self.wanted:
+                    again = self._search(chosen[1:], LONGER).best(chosen[0])
+                else:
+                    again = self._search(chosen[1:], 1.0).best(chosen[0], len(chosen[0].parts))
+                chosen = chosen[1:] + [again] * bool(again.gain >= self.least)
+            chosen = self._filled(chosen)
+            if before == {each.rule for each in chosen}:
+                break
+        return self._cut(chosen)
+
+    def _filled(self, chosen: list[Found]) -> list[Found]:
         while len(chosen) < (self.wanted or MOST_RULES):
-            if (found := self._search(chosen, longer).best()).gain < self.least:
+            if (found := self._search(chosen, WARY).best()).gain < self.least:
                 break
             chosen = [*chosen, found]
         return chosen
 
     def _search(self, known: list[Found], longer: float) -> Search:
-        design = np.column_stack([np.ones(self.rows.size), *(each.holds(self.rows) for each in known)])
-        sizes, axes = np.linalg.eigh(design.T @ design)
-        basis = design @ (axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
-        return Search(self.rows, self.target, basis, longer, PRICE)
+        return Search(self.rows, self.target, _basis(self._design(known)), longer, PRICE)
+
+    def _cut(self, chosen: list[Found]) -> list[Found]:
+        """Less what products of pairs make up for: beside C, "A and B and not C" need only be "A and B"."""
+        enough = self._explained(chosen) - self.least / 2
+        while shorter := next((e for e in self._shorter(chosen) if self._explained(e) >= enough), None):
+            chosen = shorter
+        return chosen
+
+    def _shorter(self, chosen: list[Found]) -> Iterator[list[Found]]:
+        for at, found in sorted(enumerate(chosen), key=lambda each: -len(each[1].parts)):
+            others = chosen[:at] + chosen[at + 1 :]
+            if len(chosen) not in (1, self.wanted):
+                yield others
+            for parts in combinations(found.parts, len(found.parts) - 1) if found.parts[1:] else ():
+                yield [*others, replace(found, parts=parts)]
+
+    def _explained(self, rules: list[Found]) -> float:
+        design, target = self._design(rules), self.target - self.target.mean(axis=0)
+        first, second = np.triu_indices(design.shape[1], 1)
+        basis = _basis(np.column_stack([design[:, 0], design[:, first] * design[:, second]]))
+        return float(np.sum((basis.T @ target) ** 2) / (np.sum(target**2) or 1))
+
+    def _design(self, rules: list[Found]) -> np.ndarray:
+        return np.column_stack([np.ones(self.rows.size), *(each.holds(self.rows) for each in rules)])
+
+
+def _basis(design: np.ndarray) -> np.ndarray:
+    sizes, axes = np.linalg.eigh(design.T @ design)
+    return design @ (axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
 
 
 def main_directions(linked: np.ndarray) -> np.ndarray:
