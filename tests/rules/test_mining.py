@@ -123,16 +123,21 @@ def test_the_audit_fails_rules_that_miss_causes_or_only_go_with_the_answer(tmp_p
 @pytest.mark.parametrize(
     "rules",
     [
-        ["a > 7 or b < 2"],
+        ["a > 7 or b < 2 or c > 9"],
         ["a > 8 and b > 1"],
         ["a > 2 and b > 2 and c > 2"],
         ["a > 3 and a < 6", "c > 5"],
-        ["a > 5", "b > 5", "c > 5"],
+        ["a > 9", "b > 9", "c > 5"],
     ],
 )
 def test_causes_share_a_rule_only_if_they_act_together(rules):
     finder = discover(lambda X: expit(sum(X.eval(rule) * 1.0 for rule in rules) - 1), plain())
     assert recovers(finder, plain(), rules), finder.descriptions_
+
+
+def test_either_of_two_rules_may_decide_a_label():
+    finder = discover(lambda X: X.eval("(a > 6 and b > 6) or c > 8"), plain())
+    assert recovers(finder, plain(), ["a > 6 and b > 6", "c > 8"]), finder.descriptions_
 
 
 def test_a_rare_flag_that_decides_its_rows_is_found():

@@ -11,7 +11,8 @@ from whybox.concepts.rules.mining.search import Binned, Found, Search
 # A second condition at most doubles a rule's gain if the two only add up. So with WARY each cause first gets
 # a rule of its own. LONGER lets a rule hold several, where no more rules are allowed.
 WARY, LONGER = 2.5, 1.25
-PRICE = 0.001
+PRICE = 0.001  # of the answers' variance, for each further condition
+JOINT = 0.75
 PASSES, PASSES_WHEN_FULL = 5, 2
 MOST_RULES = 12  # unless a number is asked for
 WORTH, SOMETHING = 0.004, 0.0005  # of the answers' variance, for a rule; the second if a number is asked for
@@ -53,7 +54,10 @@ class Choice:
         return chosen
 
     def _search(self, known: list[Found], longer: float) -> Search:
-        return Search(self.rows, self.target, _basis(self._design(known)), longer, PRICE)
+        design = self._design(known)
+        sizes, axes = np.linalg.eigh(design.T @ design)
+        basis = design @ (axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
+        return Search(self.rows, self.target, basis, longer, PRICE)
 
     def _cut(self, chosen: list[Found]) -> list[Found]:
         """Less what products of pairs make up for: beside C, "A and B and not C" need only be "A and B"."""
@@ -63,26 +67,37 @@ class Choice:
         return chosen
 
     def _shorter(self, chosen: list[Found]) -> Iterator[list[Found]]:
-        for at, found in sorted(enumerate(chosen), key=lambda each: -len(each[1].parts)):
-            others = chosen[:at] + chosen[at + 1 :]
-            if len(chosen) not in (1, self.wanted):
+        """The set with one rule for two, without a rule, or without a condition."""
+        fewer = len(chosen) not in (1, self.wanted)
+        for two in self._joint(chosen) if fewer else ():
+            others = [each for each in chosen if each not in two]
+            yield [*others, self._search(others, 1.0).best()]
+        for found in sorted(chosen, key=lambda each: -len(each.parts)):
+            others = [each for each in chosen if each is not found]
+            if fewer:
                 yield others
             for parts in combinations(found.parts, len(found.parts) - 1) if found.parts[1:] else ():
                 yield [*others, replace(found, parts=parts)]
 
+    def _joint(self, chosen: list[Found]) -> Iterator[tuple[Found, Found]]:
+        """Pairs whose product weighs about as much as either, as it does if they are parts of one rule."""
+        for first, second in combinations(chosen, 2):
+            design = self._design([first, second])
+            design = np.column_stack([design, design[:, 1] * design[:, 2]])
+            weights = np.linalg.lstsq(design.T @ design, design.T @ self.target)[0]
+            sizes = np.linalg.norm(weights[1:], axis=1)
+            if sizes[2] > JOINT * sizes.max():
+                yield first, second
+
     def _explained(self, rules: list[Found]) -> float:
         design, target = self._design(rules), self.target - self.target.mean(axis=0)
         first, second = np.triu_indices(design.shape[1], 1)
-        basis = _basis(np.column_stack([design[:, 0], design[:, first] * design[:, second]]))
-        return float(np.sum((basis.T @ target) ** 2) / (np.sum(target**2) or 1))
+        design = np.vstack([design.T[0], design.T[first] * design.T[second]]).T
+        sums = design.T @ target
+        return float(np.sum(sums * np.linalg.lstsq(design.T @ design, sums)[0]) / (np.sum(target**2) or 1))
 
     def _design(self, rules: list[Found]) -> np.ndarray:
-        return np.column_stack([np.ones(self.rows.size), *(each.holds(self.rows) for each in rules)])
-
-
-def _basis(design: np.ndarray) -> np.ndarray:
-    sizes, axes = np.linalg.eigh(design.T @ design)
-    return design @ (axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6]))
+        return np.array([np.ones(self.rows.size), *(each.holds(self.rows) for each in rules)]).T
 
 
 def main_directions(linked: np.ndarray) -> np.ndarray:
