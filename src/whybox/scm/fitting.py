@@ -17,7 +17,7 @@ from whybox.concepts.labels.ruled import movable_features
 from whybox.concepts.labels.teacher import Teacher, fit_teacher
 from whybox.errors import warn
 from whybox.maths.additive import Sample
-from whybox.metrics.independence import denied_independence
+from whybox.metrics.independence import denied_independences
 from whybox.metrics.scores import r_squared
 from whybox.protocols import Editor
 from whybox.scm.discrete.outcome import fit_outcome
@@ -73,6 +73,7 @@ def fit(
         concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
         movable = movable_features(concepts, data.context, data.rules)
         edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], movable, rng)
+    denied = [] if selected else denied_independences(graph, names, train.labels, train.context)
     fitted = NamedFit(
         modality=data.modality,
         output=data.output,
@@ -95,7 +96,8 @@ def fit(
         reasons=reasons,
         selected=selected,
         completeness=np.nan,
-        denied=(0.0, 0, 0) if selected else denied_independence(graph, names, train.labels, train.context),
+        denied=denied[0] if denied else (0.0, 0, 0),
+        also_denied=denied[1:],
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
         rules=data.rules,
