@@ -8,6 +8,7 @@ from rules.lending import applicants
 from scipy.special import expit, softmax
 
 import whybox as wb
+from whybox.concepts.rules.files import read_toml
 from whybox.concepts.rules.language import Expression
 from whybox.concepts.rules.mining.columns import column_of
 from whybox.concepts.rules.mining.search import Binned, Search
@@ -206,3 +207,26 @@ def test_a_rule_means_what_the_search_measured(seed):
     np.testing.assert_array_equal(holds, found.holds(rows))
     left = [np.linalg.lstsq(each, target)[1][0] for each in (known, np.column_stack([known, holds]))]
     assert found.gain == pytest.approx((left[0] - left[1]) / target.var() / 300) and len(found.parts) <= 3
+
+
+def two_causes(X):
+    return expit(2.0 * (X["a\nb"] > 7) + 2.0 * (X.total > 12) - 2)
+
+
+def test_the_commands_lead_from_discover_through_rename_to_distill(whybox, tmp_path):
+    X = plain().rename(columns={"a": "a\nb"}).assign(total=lambda X: X.b + X.c, outcome="?")
+    X.to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "given.toml").write_text('[constraints]\nfixed = ["c"]')
+    flags, rules = (tmp_path / "t.csv", "--model", f"{__name__}:two_causes"), tmp_path / "run.toml"
+    flags += ("--ignore", "outcome")
+    done = whybox("discover", *flags, "--constraints", tmp_path / "given.toml", "-o", tmp_path / "run.whybox")
+    assert done.code == 0 and "total > 12" in done.out and (tmp_path / "run.html").exists(), done.err
+    found, constraints = read_toml(rules)
+    assert found == wb.load(tmp_path / "run.whybox").rules_ and len(constraints.derived) == 1
+    assert constraints.fixed == ["c"] and "% of rows have it, and it moves" in rules.read_text()
+    assert whybox("explain", tmp_path / "run.whybox", *flags[:3]).out.count("because") > 100
+    assert whybox("discover", *flags, "-o", rules).code == 0 and read_toml(rules)[0] == found
+    rules.write_text(renamed := rules.read_text().replace("concepts.c0", 'concepts."large sum"'))
+    assert whybox("distill", *flags, "--concepts", rules, "-o", tmp_path / "named.whybox").code == 0
+    assert wb.load(tmp_path / "named.whybox").concept_names_ == ["large sum", "c1"]
+    assert "work of your own" in whybox("discover", *flags, "-o", rules).err and rules.read_text() == renamed

@@ -3,22 +3,45 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from whybox.cli.flags import ImageFlags, ModelFlags, NewRun, Rows, Scheduler, Seed
+from whybox.cli.flags import (
+    ColumnFlags,
+    Features,
+    FileFlags,
+    Ignore,
+    ImageFlags,
+    ModelFlags,
+    Rows,
+    Scheduler,
+    Seed,
+    listed,
+)
 from whybox.errors import WhyboxError
 
 
 def discover(
-    images: Annotated[Path, Argument(metavar="IMAGES", help="A folder, .zip, .npy or .npz of images.")],
-    output: NewRun,
+    data: Annotated[
+        Path, Argument(metavar="DATA", help="A table; or a folder, .zip, .npy or .npz of images.")
+    ],
+    output: Annotated[
+        Path,
+        Option("--output", "-o", help="The run, with its report beside it; or for a table's rules, a .toml."),
+    ],
     model: ModelFlags,
     form: ImageFlags,
+    columns: ColumnFlags,
+    files: FileFlags,
+    features: Features = None,
+    ignore: Ignore = None,
+    constraints: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="A file whose constraints say which rows are possible.")
+    ] = None,
     n_concepts: Annotated[str, Option(metavar="N|auto", help="How many concepts to find.")] = "auto",
     recipe: Annotated[str, Option(help="default, or paper for the published method.")] = "default",
-    max_queries: Annotated[int | None, Option(help="The most images to show the model in the fit.")] = None,
+    max_queries: Annotated[int | None, Option(help="The most inputs to show the model in the fit.")] = None,
     n_runs: Annotated[int, Option(help="Fit this many seeds, to check that they agree.")] = 1,
     steps: Annotated[int | None, Option(help="Shorten or lengthen the training.")] = None,
     device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
@@ -26,36 +49,39 @@ def discover(
     scheduler: Scheduler = None,
     rows: Rows = True,
 ) -> None:
-    """Find the concepts that an image classifier uses. An interrupted fit resumes when run again."""
+    """Find the concepts that a model uses: rules in a table, or parts of images.
+
+    An interrupted fit on images resumes when run again.
+    """
     if model.model is None:
-        raise WhyboxError("discover needs the classifier. Give --model file.py:name, or a model file.")
+        raise WhyboxError("discover needs the model. Give --model file.py:name, or a model file.")
     if n_concepts.lower() != "auto" and not n_concepts.isdecimal():
         raise WhyboxError(f"Expected --n-concepts to be a whole number or auto, got {n_concepts!r}.")
-    from whybox.cli import finishing, opening
-    from whybox.data import roles
-    from whybox.data.images import as_images
+    from whybox.cli import discovering, opening
     from whybox.discovery import ConceptDiscovery
     from whybox.workflows.dask_jobs import through_joblib
-    from whybox.workflows.preview import preview, preview_sample, split
+
+    def fitted(X: Any, spent: int = 0, **settings: Any) -> ConceptDiscovery:
+        finder = ConceptDiscovery(
+            box,
+            int(n_concepts) if n_concepts.isdecimal() else "auto",
+            recipe=recipe,
+            max_queries=None if max_queries is None else max_queries - spent,
+            n_runs=n_runs,
+            steps=steps,
+            device=device,
+            random_state=seed,
+            **settings,
+        )
+        with through_joblib(scheduler), redirect_stdout(sys.stderr):
+            return finder.fit(X)
 
     box = opening.black_box(model, form)
-    checkpoint = finishing.prepare(output, images, model.file)
     assert box is not None
-    found = as_images(images, size=opening.size_of(form.resize))
-    seen, spent = preview_sample(found, max_queries)
-    print(preview(box, seen), flush=True)
-    training, unseen = split(found, seed)
-    finder = ConceptDiscovery(
-        box,
-        int(n_concepts) if n_concepts.isdecimal() else "auto",
-        recipe=recipe,
-        max_queries=None if max_queries is None else max_queries - spent,
-        n_runs=n_runs,
-        steps=steps,
-        checkpoint=checkpoint,
-        device=device,
-        random_state=seed,
-    )
-    with through_joblib(scheduler), redirect_stdout(sys.stderr):
-        finder.fit(training)
-    finishing.finish(finder, output, roles.Rows(unseen or training[finder.holdout_], {}), rows)
+    task = discovering.Task(data, output, model, box, fitted, rows)
+    if discovering.is_table(data):
+        task.on_table(columns, files, listed(features), listed(ignore), constraints)
+    elif features or ignore or constraints or columns != ColumnFlags():
+        raise WhyboxError(f"{data} is read as images, which have no columns. Leave out the flags for tables.")
+    else:
+        task.on_images(form, max_queries, seed)

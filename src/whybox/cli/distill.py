@@ -9,7 +9,9 @@ from typer import Argument, Option
 
 from whybox.cli.flags import (
     ColumnFlags,
+    Features,
     FileFlags,
+    Ignore,
     ImageFlags,
     ModelFlags,
     NewRun,
@@ -37,11 +39,8 @@ def distill(
         ),
     ] = None,
     graph: Annotated[str, Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears.")] = "pc",
-    features: Annotated[
-        str | None,
-        Option(metavar=COLUMNS, help="The model's inputs. Default: those it names, or all others."),
-    ] = None,
-    ignore: Annotated[str | None, Option(metavar=COLUMNS, help="Not inputs: the outcome, for one.")] = None,
+    features: Features = None,
+    ignore: Ignore = None,
     context: Annotated[str | None, Option(metavar=COLUMNS, help="Inputs to adjust for, such as age.")] = None,
     immutable: Annotated[str | None, Option(metavar=COLUMNS, help="Concepts that may not change.")] = None,
     threshold: Annotated[float | None, Option(help="The score at which the decision changes.")] = None,
@@ -63,6 +62,11 @@ def distill(
 
     box = opening.black_box(model, ImageFlags())
     declared = Declared.among(concepts)
+    if not (declared.labels or declared.rules or columns.labels):
+        raise WhyboxError(
+            "Name the columns of concept labels with --concepts a,b,c, or give --labels or a .toml file. "
+            "whybox discover writes such a file."
+        )
     checkpoint = finishing.prepare(output, table, model.file, columns.labels, graph, declared.file)
     named = training_table.Named(declared, listed(features), listed(ignore), holdout, weights)
     roles, data, extras = training_table.read(table, named, box, model, columns, files)

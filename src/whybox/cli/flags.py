@@ -24,6 +24,10 @@ Output = Annotated[Path | None, Option("--output", "-o", help="A file to write. 
 Format = Annotated[str | None, Option(help="text, csv, json or parquet. Default: as the output's name ends.")]
 Seed = Annotated[int, Option(help="One seed gives one result.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
+Features = Annotated[
+    str | None, Option(metavar="A,B", help="The model's inputs. Default: those it names, or all others.")
+]
+Ignore = Annotated[str | None, Option(metavar="A,B", help="Not inputs: the outcome, for one.")]
 Rows = Annotated[bool, Option(help="--no-rows keeps single rows and images out of the report.")]
 
 

@@ -64,10 +64,6 @@ def _roles(
     columns: ColumnFlags,
 ) -> Roles:
     concepts = rejoined(named.concepts.labels, [*held, *labelled]) or labelled
-    if not concepts and not named.concepts.rules:
-        raise WhyboxError(
-            "Name the columns of concept labels with --concepts a,b,c, or give --labels or a .toml file."
-        )
     sources = dict(zip(concepts, matching(concepts, [*held, *labelled]), strict=True))
     scores = rejoined(listed(columns.scores), held)
     others = [

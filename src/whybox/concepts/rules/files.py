@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -39,13 +39,26 @@ def write_toml(
     path: str | os.PathLike[str],
     concepts: Mapping[str, str | Concept],
     constraints: Constraints | None = None,
+    comments: Mapping[str | None, Sequence[str]] | None = None,
 ) -> None:
-    """Write what `read_toml` reads. An earlier file is replaced only by a whole one."""
-    document = {"concepts": {name: _stated(each) for name, each in as_concepts(concepts).items()}}
+    """Write what `read_toml` reads. An earlier file is replaced only by a whole one.
+
+    `comments` has the lines above each concept; under "", those at the top; and under None, the constraints'.
+    """
+    tables: dict[str | None, dict[str, Any]] = {"": {}}
+    tables |= {name: {"concepts": {name: _stated(each)}} for name, each in as_concepts(concepts).items()}
     if constraints is not None:
-        document["constraints"] = _stated(constraints)
+        tables[None] = {"constraints": _stated(constraints)}
+    parts = [
+        _commented((comments or {}).get(name, ())) + tomli_w.dumps(each) for name, each in tables.items()
+    ]
     with replacing(path) as draft:
-        draft.write_text(tomli_w.dumps(document), encoding="utf-8")
+        draft.write_text("\n".join(filter(None, parts)), encoding="utf-8")
+
+
+def _commented(lines: Sequence[str]) -> str:
+    """A line break in a column's name must not end the comment."""
+    return "".join(f"# {''.join(c if c.isprintable() else ' ' for c in line)}\n" for line in lines)
 
 
 def _stated(declared: Concept | Constraints) -> dict[str, Any]:

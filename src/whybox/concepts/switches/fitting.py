@@ -20,6 +20,7 @@ from whybox.concepts.switches.seeds.seeding import seed, used_cues
 from whybox.concepts.switches.stand_in import distil
 from whybox.concepts.switches.switches import StoredStandIn, Switches
 from whybox.concepts.switches.texture import Textures
+from whybox.errors import WhyboxError
 from whybox.metrics.images import pattern_classes
 from whybox.modalities.images import Pictures
 from whybox.training import Checkpoint, weights_of
@@ -27,6 +28,8 @@ from whybox.training import Checkpoint, weights_of
 
 def propose_switches(study: Study[Pictures]) -> Candidates:
     settings, recipe = study.settings, study.settings.recipe
+    if settings.constraints is not None:
+        raise WhyboxError("Expected no constraints for images: they speak of a table's columns.")
     canvas = Canvas.of(study.inputs.images, recipe.networks == "paper")
 
     def probe_of(inputs: Pictures, scores: np.ndarray) -> Probe:

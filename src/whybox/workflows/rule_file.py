@@ -1,0 +1,49 @@
+"""Discovered rules as the file that distill reads, with comments for the person who renames them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from whybox.concepts.rules.files import write_toml
+from whybox.discovery import ConceptDiscovery
+from whybox.modalities.table.cells import scattered
+from whybox.outputs.numbers import signed
+from whybox.reporting.words import percent
+
+MOST_ROWS = 1000
+HEADING = [
+    "Rules that the model responds to, by their information flow, from the largest down.",
+    'Name each, as in [concepts."short of savings"], and write its reason for the person who has it.',
+    "Correct or delete any, and add your own. Then: whybox distill TABLE --model MODEL --concepts THIS_FILE",
+]
+CONSTRAINTS = [
+    "Every edit keeps these. For advice, add fixed, only_up and only_down, each a list of columns.",
+]
+DETECTED = "These held in every row, and distill finds them again unless you add detect = false:"
+
+
+def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[str]:
+    """The comments are measured on `X`. Returns a line about each rule."""
+    X, fitted, output = X.iloc[scattered(len(X), MOST_ROWS)], finder.constraints_, finder._output
+    shares, places, effects = finder.transform(X).mean(), finder.locate(X), finder.effects(X)
+    effects = effects[effects["class"].isin(finder.classes_[output.shown])]
+    detected = [DETECTED, *(f"- {each}" for each in fitted.detected)] if fitted.detected else []
+    comments: dict[str | None, list[str]] = {"": HEADING, None: CONSTRAINTS + detected}
+    for name, own in effects.groupby("concept", sort=False):
+        top = own.iloc[own["effect"].abs().argmax()]
+        subject, effect = (
+            output.subject(output.names.index(top["class"])),
+            signed(top["effect"], output.decimals),
+        )
+        comments[str(name)] = [
+            f"{percent(shares[str(name)])} of rows have it, and it moves {subject} by {effect} on average.",
+            f"An edit may change {', '.join(map(str, places[str(name)]))}.",
+        ]
+    constraints = replace(
+        fitted.declared,
+        derived={each.column: each.text for each in fitted.formulas},
+        require=[each.text for each in fitted.requirements],
+    )
+    write_toml(path, finder.rules_, constraints, comments)
+    return [f"{name}: {each.rule}\n    {comments[name][0]}" for name, each in finder.rules_.items()]
