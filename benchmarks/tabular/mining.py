@@ -90,8 +90,8 @@ def rulefit(task, *budgets):
 
     numbers, X, y = as_numbers(task)
     fitted = RuleFitRegressor(include_linear=False, cv=False, random_state=0).fit(X, (y - y.mean()) / y.std())
-    rules = fitted.rules_without_feature_names_
-    held, costs = fitted.transform(X, rules), np.array([count_conditions(str(each)) for each in rules])
+    rules = [str(each) for each in fitted.rules_without_feature_names_]
+    held, costs = fitted.transform(X, rules), np.array([count_conditions(each) for each in rules])
 
     def within(budget):
         chosen = []
