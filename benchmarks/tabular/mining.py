@@ -13,7 +13,6 @@ from sklearn.tree import DecisionTreeRegressor
 
 import whybox as wb
 from benchmarks.ledger import Ledger, data_folder
-from benchmarks.tabular.advice import DOLLARS, adverse, decisions
 from benchmarks.tabular.tasks import TASKS
 from whybox.concepts.rules.language import Expression
 
@@ -51,16 +50,12 @@ def discovered(task, count, seed):
         "rules": finder.descriptions_,
     }
     if count == "auto":
-        threshold, rows = DOLLARS if task.adverse is None else None, adverse(task)
-        scm = wb.ConceptSCM(task.model, [], constraints=task.constraints, threshold=threshold, n_bootstraps=3)
-        reasons = scm.fit(task.train[:ROWS], finder.rules_).reasons(rows, against=decisions(task)[0])
-        figures["with_reason"] = reasons.row.nunique() / len(rows)
         figures["findings"] = [each.code for each in wb.audit(finder, task.test).findings]
     return figures
 
 
 def as_numbers(task):
-    """A category becomes its mean score, so that one cut can group categories, as one of our conditions does."""
+    """A category is its mean score, so that one cut groups categories, as one of our conditions does."""
     train = task.train[:ROWS]
     score = pd.Series(answers(task, train), train.index)
     means = {name: score.groupby(train[name].astype(str)).mean() for name in train.select_dtypes("category")}

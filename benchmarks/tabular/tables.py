@@ -1,5 +1,7 @@
 """The tables of the pages about tables."""
 
+import pandas as pd
+
 from benchmarks.ledger import stored
 
 
@@ -56,3 +58,35 @@ def recourse():
             f"{run['overshot']:.0%}",
         )
         yield f"`{table}`", method, *figures, f"{run['rows_a_second']:.1f}"
+
+
+def mining():
+    yield "Table", "Rules", "Conditions", "Completeness", "RuleFit", "Surrogate tree", "Seconds"
+    runs = stored("tabular/mining")
+    for table in (key.split(" | ")[0] for key in runs if "rulefit" in key):
+        for count, rulefit in zip(
+            (6, 12), runs[f"{table} | both | rulefit | 0"]["completeness"], strict=True
+        ):
+            ours = pd.DataFrame(
+                run for key, run in runs.items() if key.startswith(f"{table} | {count} | whybox")
+            )
+            own = f"{ours.completeness.mean():.3f} ({ours.completeness.min():.3f})"
+            peers = (
+                f"{each:.3f}" for each in (rulefit, runs[f"{table} | {count} | tree | 0"]["completeness"])
+            )
+            yield f"`{table}`", count, ours.conditions.max(), own, *peers, f"{ours.seconds.mean():.0f}"
+        auto = runs[f"{table} | auto | whybox | 0"]
+        own = f"{len(auto['rules'])}, by default", auto["conditions"], f"{auto['completeness']:.3f}"
+        yield f"`{table}`", *own, "", "", f"{auto['seconds']:.0f}"
+
+
+def mining_limits():
+    runs = stored("tabular/mining")
+    copies, wide = [run for key, run in runs.items() if key.startswith("copies")], runs["wide"]
+    yield "", "Measured"
+    yield "Seeds with a near-copy in some rule", f"{sum(e['copies'] > 0 for e in copies)} of {len(copies)}"
+    yield "Seeds with both originals in rules", f"{sum(e['originals'] == 2 for e in copies)} of {len(copies)}"
+    yield (
+        "100,000 rows × 100 columns",
+        f"{wide['seconds']:.0f} s, {wide['gigabytes']:.1f} GB, {wide['queries']:,} queries",
+    )

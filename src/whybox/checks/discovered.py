@@ -131,8 +131,8 @@ def audit_discovered(explainer: Discoverer, X: Any) -> Audit:
             for rule in (*RULES, *_class_rules(figures))
             if rule.figure in figures
         ]
-        judge = _graded_concept if explainer._graded else _concept
-        judged += [judge(explainer, index, figures) for index in range(len(explainer.concept_names_))]
+        each = (_concept(explainer, index, figures) for index in range(len(explainer.concept_names_)))
+        judged += _weakest(explainer, figures) if explainer._graded else each
     findings = [finding for _, finding in judged if finding] + list(_caveats(explainer, figures))
     findings.sort(key=lambda each: SEVERITIES.index(each.severity))
     return Audit(figures, tuple(check for check, _ in judged), tuple(findings))
@@ -194,15 +194,18 @@ def _model(figures: dict[str, float], noun: str, aligned: str) -> Iterator[tuple
     yield _judged(name, question, figures[name], 0.0, "chance", finding)
 
 
-def _graded_concept(
-    explainer: Discoverer, index: int, figures: dict[str, float]
-) -> tuple[Check, Finding | None]:
-    name = explainer.concept_names_[index]
-    moved = figures.get(f"moved[{name}]", 0.0)
-    message = f"Flipping {name} [{explainer.descriptions_[index]}] hardly moves the score."
-    finding = Finding("idle-concept", "warning", message, "Ask for fewer concepts.", moved, 0.0, name)
-    question = f"By how many standard deviations does flipping {name} move the score?"
-    return _judged(f"moved[{name}]", question, moved, 0.0, "no edit", finding if moved < IDLE else None)
+def _weakest(explainer: Discoverer, figures: dict[str, float]) -> Iterator[tuple[Check, Finding | None]]:
+    """The graded concepts that are idle; or if none is, the one that moves the score least."""
+    moves = {name: figures.get(f"moved[{name}]", 0.0) for name in explainer.concept_names_}
+    weakest = min(moves, key=moves.__getitem__)
+    for (name, moved), about in zip(moves.items(), explainer.descriptions_, strict=True):
+        message = f"Flipping {name} [{about}] hardly moves the score."
+        finding = Finding("idle-concept", "warning", message, "Ask for fewer concepts.", moved, 0.0, name)
+        question = f"By how many standard deviations does a flip of the weakest, {name}, move the score?"
+        if moved < IDLE or name == weakest:
+            yield _judged(
+                f"moved[{name}]", question, moved, 0.0, "no edit", finding if moved < IDLE else None
+            )
 
 
 def _concept(explainer: Discoverer, index: int, figures: dict[str, float]) -> tuple[Check, Finding | None]:

@@ -15,7 +15,7 @@ PRICE = 0.001  # of the answers' variance, for each further condition
 JOINT = 0.75
 PASSES, PASSES_WHEN_FULL = 5, 2
 MOST_RULES = 12  # unless a number is asked for
-WORTH, SOMETHING = 0.004, 0.0005  # of the answers' variance, for a rule; the second if a number is asked for
+WORTH = 0.004  # of the answers' variance, for a rule; if a number is asked for, more than chance will do
 CHANCE = 20  # over the number of rows: what the best of many rules explains of noise
 MOST_OUTPUTS = 8  # of many classes, the main directions stand for all
 
@@ -29,7 +29,7 @@ class Choice:
     @property
     def least(self) -> float:
         """The gain that earns a rule its place."""
-        return max(SOMETHING if self.wanted else WORTH, min(CHANCE / self.rows.size, 0.3))
+        return max(0.0 if self.wanted else WORTH, min(CHANCE / self.rows.size, 0.3))
 
     def rules(self) -> list[Found]:
         chosen = self._filled([])

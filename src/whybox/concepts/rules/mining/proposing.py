@@ -22,7 +22,8 @@ from whybox.modalities.table import Rows
 from whybox.modalities.table.cells import Cells, labels_of
 from whybox.tags import stored
 
-ALIKE = 0.01  # of a rule's rarer side: so few rows with an empty cell do not decide its wording
+# An empty cell meets neither side of a cut. So few such rows, of all and of the rarer side, may change sides.
+OF_ALL, OF_RARER = 0.01, 0.1
 
 
 @stored("mined-rules")
@@ -74,7 +75,7 @@ def _mined(probes: Probes, blocks: list[list[str]]) -> list[Rule]:
 def trait(rule: Rule, cells: Cells) -> Rule:
     """The rule or its opposite: the one that denies less, and else the one that fewer rows have."""
     has, lacks = (Expression(each.text).holds(cells) for each in (rule, rule.opposite))
-    if np.sum(has == lacks) > ALIKE * min(has.sum(), lacks.sum()):
+    if np.sum(has == lacks) > min(OF_ALL * len(has), OF_RARER * min(has.sum(), lacks.sum())):
         return rule
     sides = {rule: has.sum(), rule.opposite: lacks.sum()}
     return min(sides, key=lambda side: (sum(each.denies for each in side.conditions), sides[side]))
