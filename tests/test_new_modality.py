@@ -151,9 +151,20 @@ def test_concepts_that_matter_only_together_are_kept():
     assert set(finder.descriptions_) == {"pitch 4", "pitch 5"} and finder.flows_.max() < 0.002
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_cause_that_goes_with_or_against_another_is_kept(sign):
+    finder = discover(lambda on: 0.4 + 0.3 * on[3] + sign * 0.2 * on[6])
+    assert set(finder.descriptions_) == {"pitch 3", "pitch 6"}
+
+
 def test_a_rare_concept_that_decides_its_inputs_is_kept(monkeypatch):
     monkeypatch.setattr("whybox.discovery.selection.LEAST_GAIN", 0.05)  # which its flow does not reach
     assert discover(lambda on: on[1] ^ on[7]).descriptions_ == ["pitch 1", "pitch 7"]
+
+
+def test_it_is_reported():
+    made = wb.report(discover(lambda on: (on[1] & on[2]) | on[3]), record(200, seed=1)[0])
+    assert "c0 [pitch 3]: on average it raises" in made.finding[0] and "<h3>Sound " in made.to_html()
 
 
 def test_a_constant_model_has_no_concept():

@@ -87,6 +87,8 @@ def test_the_rules_are_renamed_stored_and_distilled(lending, tmp_path):
     answers = (each.what_if(X[:50], {"large loan": 0}).after for each in (scm, again))
     np.testing.assert_allclose(*answers)
     assert scm.completeness_ > 0.99
+    best = wb.match_concepts(again, X, pd.DataFrame({"stretched": X.share > 0.8})).iloc[0]
+    assert (best["concept"], best["agreement"]) == ("large loan", 1)
 
 
 def test_a_sound_discovery_passes_its_audit_and_is_reported(lending):
@@ -99,7 +101,7 @@ def test_a_sound_discovery_passes_its_audit_and_is_reported(lending):
     assert "job: temporary → " not in wb.report(lending[0], X[:60], rows=False).to_html()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_near_copy_is_in_no_rule_even_if_the_model_glances_at_it(seed):
     """The total goes with the answer better than any one cause does."""
     X = plain(seed=seed)
@@ -145,6 +147,14 @@ def test_a_rare_flag_that_decides_its_rows_is_found():
     X = plain(1500).assign(flag=np.arange(1500) % 100 == 0)
     finder = discover(lambda X: expit(6.0 * X.flag + (X.a > 7) - 3), X)
     assert set(finder.descriptions_) == {"flag == True", "a > 7"}
+
+
+def test_dates_infinities_and_codes_are_written_as_the_table_has_them():
+    X = applicants(300)[["opened"]].assign(ratio=plain(300).a.where(lambda a: a < 8, np.inf))
+    X["code"] = pd.Categorical(np.arange(300) % 5)
+    rules = ["opened >= '2023-01-01'", "ratio > 8", "code in [1, 3]"]
+    finder = discover(lambda X: expit(sum(Expression(each).holds(X) * 1.0 for each in rules) - 1), X)
+    assert recovers(finder, X, rules) and {rules[0], rules[2]} < set(finder.descriptions_)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Choose among candidate concepts by their information flow, and rank those that are kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -34,6 +34,7 @@ def select(engine: Engine, study: Study, sample: int) -> tuple[list[int], np.nda
 class _Selection:
     engine: Engine
     study: Study
+    reached: dict[tuple[int, ...], float] = field(default_factory=dict)  # the flow of each set chosen so far
 
     def greedy(self, ranked: list[int], flows: np.ndarray) -> list[int]:
         """Add the concept that gains most, or else a pair, until none gains enough."""
@@ -87,17 +88,21 @@ class _Selection:
         return bool(np.mean(decide(after) != decide(self.study.scores[rows])) >= 0.5)
 
     def _gain(self, rows: np.ndarray, chosen: list[int], added: list[int]) -> float:
-        """By the chain rule: the flow of `added` under each pattern of `chosen`, averaged over those."""
-        codes = self.engine.query.codes
-        members = np.unique(codes[:, chosen], axis=0, return_inverse=True)[1].ravel()
-        patterns, weights = _drawn(np.bincount(members))
-        within = [
-            np.unique(codes[members == e][:, chosen + added], axis=0, return_counts=True) for e in patterns
-        ]
-        answers = self._under(rows, chosen + added, np.vstack([each for each, _ in within]))
-        parts = np.split(answers, np.cumsum([len(each) for each, _ in within])[:-1])
-        flows = [self.engine.output.flow(n / n.sum(), own) for (_, n), own in zip(within, parts, strict=True)]
-        return float(weights @ flows)
+        """What `added` adds to the flow of `chosen`, and at least its mean flow under each pattern of those.
+
+        The first alone misses a cause that goes against a chosen one, and the second one that goes with it.
+        """
+        codes, flow = self.engine.query.codes, self.engine.output.flow
+        patterns, members = np.unique(codes[:, chosen], axis=0, return_inverse=True)
+        drawn, weights = _drawn(np.bincount(members.ravel()))
+        if tuple(chosen) not in self.reached:
+            self.reached[tuple(chosen)] = flow(weights, self._under(rows, chosen, patterns[drawn]))
+        inside = (codes[members.ravel() == each][:, chosen + added] for each in drawn)
+        longer, counts = zip(*(np.unique(each, axis=0, return_counts=True) for each in inside), strict=True)
+        answers, shares = self._under(rows, chosen + added, np.vstack(longer)), [n / n.sum() for n in counts]
+        whole = flow(np.concatenate([w * own for w, own in zip(weights, shares, strict=True)]), answers)
+        within = map(flow, shares, np.split(answers, np.cumsum([len(each) for each in shares])[:-1]))
+        return max(whole - self.reached[tuple(chosen)], float(weights @ list(within)))
 
     def _under(self, rows: np.ndarray, concepts: list[int], patterns: np.ndarray) -> np.ndarray:
         if self.study.afford(len(rows) * len(patterns)) < len(rows) * len(patterns):

@@ -33,6 +33,8 @@ def plot_flips(flips: Flips, rows: int = 8, reconstructions: bool = False) -> Fi
     names = list(flips.concepts.columns)
     if not names:
         raise WhyboxError("No concept was found, so there is no flip to plot. The audit says why.")
+    if not flips.images.size:
+        raise WhyboxError("These inputs have no pictures. Plot their effects, or read wb.report.")
     count = min(check_count("rows", rows, 1, 50), len(flips.images))
     on = "reconstructions" if reconstructions else "real images"
     title = f"Flips of {on}, and the {flips.measured_on}'s answers ({DIFFERENCE_KEY})"

@@ -7,7 +7,6 @@ import pandas as pd
 
 from whybox.asking.alignment import label_frame
 from whybox.data.concepts import Vocabulary
-from whybox.data.images import as_images
 from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
 
@@ -18,18 +17,18 @@ COLUMNS = ["concept", "named", "value", "inverted", "agreement", "class_alone", 
 def match_concepts(finder: ConceptDiscovery, X: Any, concepts: Any) -> pd.DataFrame:
     """Each discovered concept beside each value of each named one, best match first.
 
-    `agreement` is the balanced accuracy, on the labelled images, of reading "has this value" off the
+    `agreement` is the balanced accuracy, on the labelled inputs, of reading "has this value" off the
     discovered concept (off its absence, where `inverted`). `class_alone` is the best that the model's class
     can do at the same task: a concept that does not beat it may be no more than the class.
     """
     if not isinstance(finder, ConceptDiscovery) or not hasattr(finder, "format_"):
         raise WhyboxError(f"Expected a fitted ConceptDiscovery, got {type(finder).__name__}. Call fit first.")
-    images = as_images(X, finder.format_)
-    labels = label_frame(concepts, images)
+    inputs = finder._modality.open(X)
+    labels = label_frame(concepts, inputs.source)
     vocabulary = Vocabulary.of(labels)
     codes = vocabulary.encode(labels)
     rows = np.flatnonzero((codes >= 0).any(1))
-    explanations = finder.explain(images[rows]) if len(rows) else None
+    explanations = finder.explain(inputs.take(rows).source) if len(rows) else None
     matches = []
     for name, values, column in zip(vocabulary.names, vocabulary.values, codes[rows].T, strict=True):
         known = column >= 0

@@ -126,7 +126,7 @@ def column_of(cells: Cells, name: str) -> Column | None:
         return None
     counts = pd.Series(values, dtype=values.dtype).value_counts()
     if kind.name == "date" or (kind.name == "number" and not kind.categorical and len(counts) > 2):
-        known = np.sort(values[np.isfinite(values)])
+        known = np.sort(values[~np.isnan(values)])
         return _cuts(name, known, _dates(known, kind.zone) if kind.name == "date" else _numbers(known))
     common = counts.index[counts >= FEWEST_ROWS][:MOST_LEVELS].to_numpy()
     levels = [bool(v) if kind.name == "flag" else float(str(v)) if kind.numeric else str(v) for v in common]
