@@ -1,9 +1,11 @@
 """Cells as dates, times and durations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timezone, tzinfo
 from functools import partial
+from itertools import product
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -75,7 +77,7 @@ def as_durations(cells: Cells, _: ColumnType) -> Converter:
     return read
 
 
-def _readings(cells: Cells) -> dict[str, Callable[[pa.Array], pd.Series]]:
+def _readings(cells: Cells) -> Mapping[str, Callable[[pa.Array], pd.Series]]:
     given = cells.options.date_format
     readings = {given: partial(_parsed, cells, [given], ".*")} if given and "%" in given else {}
     readings[ISO] = partial(_parsed, cells, [ISO], ISO_DATE)
@@ -90,17 +92,19 @@ def _parsed(cells: Cells, forms: list[str], shape: str, part: pa.Array) -> pd.Se
     part = cells.filled(part)
     coded = pc.if_else(like(shape)(part), part, NOTHING).dictionary_encode()
     texts = pc.replace_substring_regex(coded.dictionary, " ?UTC$", "Z") if ISO in forms else coded.dictionary
-    left, found = texts.to_pandas().astype(object), [pd.Series(dtype="datetime64[us]")]
-    for form in forms:
-        # Apart, since pandas 2 lends one cell's offset to the next.
-        for _, alike in left.groupby(zoned(texts).to_numpy(False)[left.index]):
+    spelled, placed = texts.to_numpy(False), zoned(texts).to_numpy(False)
+    times = np.full(len(texts) + 1, "NaT", "datetime64[us]")  # the last is for empty cells
+    # Those with an offset go apart, since pandas 2 lends one cell's offset to the next.
+    for form, alike in product(forms, (placed, ~placed)):
+        if len(left := np.flatnonzero(alike & np.isnat(times[:-1]))):
             try:
-                times = pd.to_datetime(alike, format=form, errors="coerce", utc=True).dropna()
+                parsed = pd.to_datetime(spelled[left], format=form, errors="coerce", utc=True, cache=False)
             except ValueError as error:
                 raise WhyboxError(f"Cannot use --date-format {form}: {error}.") from error
-            found += [times.dt.tz_localize(None)] if len(times) else []
-            left = left.drop(times.index)
-    return pd.concat(found[1:] or found).reindex(coded.indices.fill_null(-1)).reset_index(drop=True)
+            found = parsed.tz_convert(None).to_numpy()
+            times = times.astype(np.result_type(times, found))
+            times[left] = found
+    return pd.Series(times[coded.indices.fill_null(-1).to_numpy()])
 
 
 def _unread(cells: Cells, read: Callable[[pa.Array], pd.Series]) -> Test:
