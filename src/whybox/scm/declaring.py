@@ -15,8 +15,7 @@ from whybox.concepts.rules.declared import Concept, as_concepts
 from whybox.concepts.rules.groups import Score, additive, imitation
 from whybox.concepts.rules.induction import short_rule
 from whybox.concepts.rules.language import Expression
-from whybox.concepts.rules.rules import fit_rules, shortened
-from whybox.data.columns import find
+from whybox.concepts.rules.rules import coded_columns, fit_rules, shortened
 from whybox.data.concepts import Vocabulary
 from whybox.data.frames import has_names, like, to_pandas
 from whybox.errors import WhyboxError, absent
@@ -60,13 +59,6 @@ def _is_declared(value: object) -> bool:
     return isinstance(value, str | Concept)
 
 
-def _categorical(frame: pd.DataFrame, box: BlackBox, by_name: bool) -> list[str]:
-    placed = {} if by_name else dict(zip(box.columns or [], frame.columns, strict=False))
-    names = [name for name, kind in (box.column_types or {}).items() if isinstance(kind, pd.CategoricalDtype)]
-    found = [placed.get(name, find(name, frame.columns)) for name in names]
-    return [str(name) for name in found if name is not None and frame[name].dtype.kind in "iuf"]
-
-
 @dataclass(frozen=True)
 class Table:
     """The whole table given to a fit."""
@@ -86,7 +78,7 @@ class Table:
                 return imitation(frame, additive(np.asarray(logged)))
             return lambda rows: additive(box.predict_proba(like(rows, X)))
 
-        categorical = _categorical(frame, box, has_names(X)) if box else []
+        categorical = coded_columns(frame, box, has_names(X)) if box else []
         constraints = fit_constraints(shortened(frame), settings.constraints, categorical)
         return cls(frame, constraints, {str(name) for name in settings.context}, categorical, score)
 

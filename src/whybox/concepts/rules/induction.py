@@ -11,22 +11,14 @@ import pandas as pd
 
 from whybox.concepts.rules.covering import Bound, covers
 from whybox.concepts.rules.language import Expression
+from whybox.concepts.rules.mining.columns import roundest
+from whybox.concepts.rules.mining.wording import OPPOSITE, spelt
 from whybox.modalities.table.cells import Cells, labels_of, scattered
 
 PROBES = (100, 2000)  # rows of each value; most labels are ruled out on the first
 MOST_TRIED = 12
 # The labels must hold this many nats for each nat that it takes to state the rule, and some to spare.
 COMPRESSION, SPARE = 2.0, 22.0
-OPPOSITE = {
-    ">": "<=",
-    ">=": "<",
-    "<": ">=",
-    "<=": ">",
-    "==": "!=",
-    "!=": "==",
-    "in": "not in",
-    "not in": "in",
-}
 
 
 def short_rule(frame: pd.DataFrame, labels: np.ndarray, categorical: Collection[str] = ()) -> str | None:
@@ -82,31 +74,12 @@ def _condition(bound: Bound, cells: Cells, inside: np.ndarray, shut: np.ndarray)
         ours = set(pd.unique(values[inside & pd.notna(values)]).tolist())
         rest = set(pd.unique(values[pd.notna(values)]).tolist()) - ours
         kept = len(ours) <= len(rest) + (len(ours) == 1) and not pd.isna(values[inside]).any()
-        spelt = [
-            repr(v) if kind == "text" else str(bool(v)) if kind == "flag" else _number(v)
-            for v in sorted(ours if kept else rest)
-        ]
-        if len(spelt) == 1:
-            return bound.term, "==" if kept else "!=", spelt[0]
-        return bound.term, "in" if kept else "not in", f"[{', '.join(spelt)}]"
+        listed = [spelt(bool(v) if kind == "flag" else v) for v in sorted(ours if kept else rest)]
+        if len(listed) == 1:
+            return bound.term, "==" if kept else "!=", listed[0]
+        return bound.term, "in" if kept else "not in", f"[{', '.join(listed)}]"
     values = term.numbers(cells).astype(float) * bound.side
     edge = float(values[inside].min())
     below = values[shut & (values < edge)]
-    cut = _roundest(float(below.max()), edge) if len(below) else edge
-    return bound.term, "><"[bound.side < 0] + ("=" if cut == edge else ""), _number(cut * bound.side)
-
-
-def _roundest(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` to `high`."""
-    if not np.isfinite([low, high]).all():
-        return high if np.isfinite(high) else low
-    if low <= 0 <= high:
-        return 0.0
-    for digits in range(1, 17):
-        if low <= (cut := float(f"{(low + high) / 2:.{digits}g}")) <= high:
-            return cut
-    return high
-
-
-def _number(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0").replace("inf", "1e999")
+    cut = roundest(float(below.max()), edge) if len(below) else edge
+    return bound.term, "><"[bound.side < 0] + ("=" if cut == edge else ""), spelt(cut * bound.side)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from whybox.blackbox import BlackBox
 from whybox.concepts.protocol import Concepts
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.declared import Concept
@@ -14,6 +15,7 @@ from whybox.concepts.rules.editing import RuleEditor, fit_editor
 from whybox.concepts.rules.editing.moves import Condition
 from whybox.concepts.rules.groups import Score, fit_response
 from whybox.concepts.rules.language import Expression
+from whybox.data.columns import find
 from whybox.errors import WhyboxError, absent, warn
 from whybox.modalities.table import Rows
 from whybox.modalities.table.cells import Cells, labels_of, scattered
@@ -72,6 +74,14 @@ def shortened(frame: pd.DataFrame, also: Sequence[int] = ()) -> pd.DataFrame:
     if len(frame) <= MOST_ROWS:
         return frame
     return frame.iloc[np.union1d(scattered(len(frame), MOST_ROWS), np.array(also, dtype=int))]
+
+
+def coded_columns(frame: pd.DataFrame, box: BlackBox, by_name: bool) -> list[str]:
+    """Those whose numbers the model takes for categories."""
+    placed = {} if by_name else dict(zip(box.columns or [], frame.columns, strict=False))
+    names = [name for name, kind in (box.column_types or {}).items() if isinstance(kind, pd.CategoricalDtype)]
+    found = [placed.get(name, find(name, frame.columns)) for name in names]
+    return [str(name) for name in found if name is not None and frame[name].dtype.kind in "iuf"]
 
 
 def fit_rules(

@@ -119,13 +119,13 @@ class Levels(Column):
         return Options(masks @ sums, np.tile(LISTED * groups.sum(axis=1), 2), pick)
 
 
-def column_of(cells: Cells, name: str) -> Column | None:
-    """None if the column holds nothing that a condition can test."""
+def column_of(cells: Cells, name: str, coded: bool = False) -> Column | None:
+    """None if the column holds nothing that a condition can test. If `coded`, its numbers are categories."""
     values, kind = cells[name], cells.kind(name)
     if kind.name == "other":
         return None
     counts = pd.Series(values, dtype=values.dtype).value_counts()
-    if kind.name == "date" or (kind.name == "number" and not kind.categorical and len(counts) > 2):
+    if kind.name == "date" or (kind.name == "number" and not (coded or kind.categorical) and len(counts) > 2):
         known = np.sort(values[~np.isnan(values)])
         return _cuts(name, known, _dates(known, kind.zone) if kind.name == "date" else _numbers(known))
     common = counts.index[counts >= FEWEST_ROWS][:MOST_LEVELS].to_numpy()

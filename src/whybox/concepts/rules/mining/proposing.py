@@ -16,7 +16,7 @@ from whybox.concepts.rules.mining.columns import column_of
 from whybox.concepts.rules.mining.probes import Probes
 from whybox.concepts.rules.mining.search import Binned
 from whybox.concepts.rules.mining.wording import Rule
-from whybox.concepts.rules.rules import Rules, fit_rules, shortened
+from whybox.concepts.rules.rules import Rules, coded_columns, fit_rules, shortened
 from whybox.errors import WhyboxError
 from whybox.modalities.table import Rows
 from whybox.modalities.table.cells import Cells, labels_of
@@ -45,26 +45,27 @@ def propose_rules(study: Study[Rows]) -> Candidates:
     if study.settings.regularizers:
         raise WhyboxError("Expected no regularizers for a table: they judge pictures. Leave them out.")
     table = study.inputs.original.frame
-    constraints = fit_constraints(shortened(table), study.settings.constraints)
+    coded = coded_columns(table, study.box, study.inputs.original.by_name)
+    constraints = fit_constraints(shortened(table), study.settings.constraints, coded)
     cells = study.inputs.cells(Cells.of(table))
     probes = Probes(study, cells, constraints, np.random.default_rng(int(torch.randint(2**31, ()))))
     names = [name for name in labels_of(table) if cells.kind(name).name != "other"]
-    rules = [trait(each, cells) for each in _mined(probes, probes.used(constraints.blocks(names)))]
+    rules = [trait(each, cells) for each in _mined(probes, probes.used(constraints.blocks(names)), coded)]
     concepts = {
         each.text: Concept(each.text, reason=each.words)
         for each in rules
         if np.ptp(Expression(each.text).holds(cells) * 1)
     }
-    fitted = fit_rules(table, concepts, constraints)
+    fitted = fit_rules(table, concepts, constraints, categorical=coded)
     return Candidates(MinedRules(fitted.declared, fitted.editor, list(concepts)))
 
 
-def _mined(probes: Probes, blocks: list[list[str]]) -> list[Rule]:
+def _mined(probes: Probes, blocks: list[list[str]], coded: list[str]) -> list[Rule]:
     constraints, wanted = probes.constraints, probes.study.settings.concepts
     used = [name for block in blocks for name in block]
     # A derived column would bring in any source of its own that the model ignores.
     names = [name for name in constraints.reach(used) if set(constraints.sources([name])) <= set(used)]
-    columns = [column for name in names if (column := column_of(probes.cells, name))]
+    columns = [column for name in names if (column := column_of(probes.cells, name, name in coded))]
     if not columns:
         return []
     rows, linked = probes.shuffled(blocks)
