@@ -100,10 +100,11 @@ def rulefit(task, *budgets):
 
 
 def near_copies(task, seed):
-    """Two of the columns that matter most get a copy that the model never reads, and that comes first."""
+    """Three of the columns that matter most get a copy that the model never reads, and that comes first."""
     rng, X = np.random.default_rng(seed), task.train
     copies = {
         "income copy": X.income * rng.normal(1, 0.01, len(X)),
+        "seniority copy": X.seniority + rng.normal(0, 0.05, len(X)),  # which gives it back when rounded
         "records copy": X.records.where(rng.random(len(X)) > 0.02, rng.permutation(X.records)),
     }
     finder = wb.ConceptDiscovery(
@@ -111,7 +112,7 @@ def near_copies(task, seed):
     )
     finder.fit(pd.DataFrame(copies).join(X))
     read = {name for each in finder.descriptions_ for name in Expression(each).columns}
-    return {"copies": len(read & set(copies)), "originals": len(read & {"income", "records"})}
+    return {"copies": len(read & set(copies)), "originals": len(read & {"income", "seniority", "records"})}
 
 
 def wide():

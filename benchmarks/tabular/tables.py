@@ -85,7 +85,10 @@ def mining_limits():
     copies, wide = [run for key, run in runs.items() if key.startswith("copies")], runs["wide"]
     yield "", "Measured"
     yield "Seeds with a near-copy in some rule", f"{sum(e['copies'] > 0 for e in copies)} of {len(copies)}"
-    yield "Seeds with both originals in rules", f"{sum(e['originals'] == 2 for e in copies)} of {len(copies)}"
+    yield (
+        "Seeds with all three originals in rules",
+        f"{sum(e['originals'] == 3 for e in copies)} of {len(copies)}",
+    )
     yield (
         "100,000 rows × 100 columns",
         f"{wide['seconds']:.0f} s, {wide['gigabytes']:.1f} GB, {wide['queries']:,} queries",

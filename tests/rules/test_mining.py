@@ -111,6 +111,14 @@ def test_a_near_copy_is_in_no_rule_even_if_the_model_glances_at_it(seed):
     assert {name for each in finder.descriptions_ for name in Expression(each).columns} == set("abc")
 
 
+@pytest.mark.parametrize("read", ["fine", "rounded"])
+def test_of_a_number_and_its_rounded_copy_the_one_that_is_read_is_named(read):
+    X = pd.DataFrame({"fine": plain().a * 5, "other": plain().b}).assign(rounded=lambda X: X.fine.round())
+    finder = discover(lambda X: expit(np.sqrt(X[read]) - 4), X, 5)
+    assert len(finder.constraints_.formulas) == 1
+    assert {name for each in finder.descriptions_ for name in Expression(each).columns} == {read}
+
+
 def test_the_audit_fails_rules_that_miss_causes_or_only_go_with_the_answer(tmp_path):
     def codes(finder, X):
         return {each.code: each.severity for each in wb.audit(finder, X).findings}

@@ -130,11 +130,8 @@ def column_of(cells: Cells, name: str, coded: bool = False) -> Column | None:
         return _cuts(name, known, _dates(known, kind.zone) if kind.name == "date" else _numbers(known))
     common = counts.index[counts >= FEWEST_ROWS][:MOST_LEVELS].to_numpy()
     levels = [bool(v) if kind.name == "flag" else float(str(v)) if kind.numeric else str(v) for v in common]
-    return (
-        Levels(name, levels, len(levels) == 2 and counts.sum() == counts.iloc[:2].sum() == len(values))
-        if levels
-        else None
-    )
+    binary = len(levels) == 2 and counts.iloc[:2].sum() == len(values)
+    return Levels(name, levels, binary) if levels else None
 
 
 Cut = tuple[float, float, str, Literal]

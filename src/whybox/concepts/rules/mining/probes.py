@@ -1,6 +1,7 @@
 """Possible rows whose cells come from different real rows, and the model's answers to them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from whybox.modalities.table.cells import Cells
 TRIALS = 400  # edits of each block, to see whether the model responds to it
 SHUFFLED = 12_000
 MOST_BLOCKS = 24
+FEWEST_PAIRS = 20
 DONORS = 4  # tried in turn, until one leaves the row possible
 ROUNDING = 1e-10  # of the answers' variance: what a model's arithmetic changes from batch to batch
 
@@ -28,10 +30,21 @@ class Probes:
     def used(self, blocks: list[list[str]]) -> list[list[str]]:
         """The blocks whose change alone moves the answer, strongest first."""
         count = self.study.afford(TRIALS * len(blocks), 0.3) // max(len(blocks), 1)
-        linked = self.study.output.link(self.study.scores)
-        moves = np.array([self._moves(block, count, linked) if count else 0.0 for block in blocks])
+        moves = np.array([self._moves(block, count) if count else 0.0 for block in blocks])
         order = np.argsort(-moves, kind="stable")[:MOST_BLOCKS]
-        return [blocks[at] for at in order if moves[at] > ROUNDING * linked.var(axis=0).sum()]
+        return [blocks[at] for at in order if moves[at] > self._noise]
+
+    def columns(self, blocks: list[list[str]]) -> list[str]:
+        """Those of these blocks, and those derived from them alone, that a rule may name."""
+        used = {name: block for block in blocks for name in block}
+        sources = {name: self.constraints.sources([name]) for name in self.constraints.reach(used)}
+        names = [name for name, own in sources.items() if set(own) <= set(used)]
+        spare = [
+            self._spare(used[sources[n][0]], sources[n][0], n)
+            for n in names
+            if n not in used and not sources[n][1:]
+        ]
+        return [name for name in names if name not in spare]
 
     def shuffled(self, blocks: list[list[str]]) -> tuple[Cells, np.ndarray]:
         """Rows with each block from a donor of its own, so that none goes with another; and their answers."""
@@ -41,7 +54,7 @@ class Probes:
             rows = self._given(rows, block, self.rng.integers(self.cells.size, size=(DONORS, len(hosts))))[0]
         return rows, self._ask(hosts, rows, [name for block in blocks for name in block])
 
-    def _moves(self, block: list[str], count: int, linked: np.ndarray) -> float:
+    def _moves(self, block: list[str], count: int) -> float:
         """The mean squared change. Half the donors are drawn by value, so that a rare one is tried too."""
         codes = pd.factorize(self.cells[block[0]], use_na_sentinel=False)[0]
         for name in block[1:]:
@@ -50,8 +63,28 @@ class Probes:
         hosts = self.rng.integers(len(codes), size=count)
         donors = self.rng.choice(len(codes), (DONORS, count), p=chances)
         rows, givers = self._given(self.cells.take(hosts), block, donors)
-        squares = ((self._ask(hosts, rows, block) - linked[hosts]) ** 2).sum(axis=1)
+        squares = self._squares(hosts, rows, block)
         return float(np.mean(squares / (len(codes) * chances[givers])))
+
+    def _spare(self, block: list[str], fine: str, coarse: str) -> str | None:
+        """Of a number and its rounded copy, the first if the answer moves only with the copy; or the copy."""
+        order = np.lexsort([self.rng.random(self.cells.size), self.cells[coarse]])
+        hosts, donors = self.cells.take(order[:-1]), self.cells.take(order[1:])
+        pairs = np.flatnonzero(hosts.differs(donors, [fine]) & ~hosts.differs(donors, [coarse]))
+        pairs = self.rng.permutation(pairs)[: self.study.afford(TRIALS, 0.1)]
+        if len(pairs) < FEWEST_PAIRS:
+            return None
+        rows = self._given(hosts.take(pairs), block, order[1:][None, pairs])[0]
+        squares = self._squares(order[pairs], rows, block)
+        return coarse if squares.mean() > self._noise else fine
+
+    @cached_property
+    def _linked(self) -> np.ndarray:
+        return self.study.output.link(self.study.scores)
+
+    @property
+    def _noise(self) -> float:
+        return ROUNDING * float(self._linked.var(axis=0).sum())
 
     def _given(self, rows: Cells, block: list[str], donors: np.ndarray) -> tuple[Cells, np.ndarray]:
         """The rows with the block of their first donor that keeps them possible, if any; and those donors."""
@@ -71,6 +104,9 @@ class Probes:
             if not len(at):
                 break
         return rows.put(values), givers
+
+    def _squares(self, hosts: np.ndarray, rows: Cells, moved: list[str]) -> np.ndarray:
+        return ((self._ask(hosts, rows, moved) - self._linked[hosts]) ** 2).sum(axis=1)
 
     def _ask(self, hosts: np.ndarray, rows: Cells, moved: list[str]) -> np.ndarray:
         edited = self.study.inputs.take(hosts).rewritten(rows, self.constraints.reach(moved))

@@ -61,15 +61,13 @@ def propose_rules(study: Study[Rows]) -> Candidates:
 
 
 def _mined(probes: Probes, blocks: list[list[str]], coded: list[str]) -> list[Rule]:
-    constraints, wanted = probes.constraints, probes.study.settings.concepts
-    used = [name for block in blocks for name in block]
-    # A derived column would bring in any source of its own that the model ignores.
-    names = [name for name in constraints.reach(used) if set(constraints.sources([name])) <= set(used)]
-    columns = [column for name in names if (column := column_of(probes.cells, name, name in coded))]
+    columns = [
+        each for name in probes.columns(blocks) if (each := column_of(probes.cells, name, name in coded))
+    ]
     if not columns:
         return []
     rows, linked = probes.shuffled(blocks)
-    choice = Choice(Binned(columns, rows), main_directions(linked), wanted)
+    choice = Choice(Binned(columns, rows), main_directions(linked), probes.study.settings.concepts)
     return [each.rule for each in choice.rules()]
 
 
