@@ -4,12 +4,14 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, Self
+from typing import ClassVar, Generic, Self
 
 import numpy as np
 
 from whybox.blackbox import BlackBox
 from whybox.concepts.protocol import Batch, Concepts
+from whybox.concepts.rules.constraints import FittedConstraints
+from whybox.concepts.rules.declared import Concept
 from whybox.concepts.switches.losses.learning import Settings
 from whybox.errors import WhyboxError
 from whybox.modalities import Inputs
@@ -23,10 +25,21 @@ class Discovered(Concepts[Batch]):
     """Concepts that are on or off. Implement it as a `stored` dataclass."""
 
     descriptions: list[str]
+    graded: ClassVar[bool] = False  # do they move a score by degrees, rather than make up classes?
 
     @property
     def sizes(self) -> np.ndarray:
         return np.full(len(self.descriptions), 2)
+
+    @property
+    def stated(self) -> list[Concept]:
+        """Each concept as a user would declare it; none, if these cannot be written down."""
+        return []
+
+    @property
+    def constraints(self) -> FittedConstraints:
+        """What binds their edits."""
+        return FittedConstraints()
 
     @abstractmethod
     def keep(self, order: list[int]) -> Self:
