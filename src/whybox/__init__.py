@@ -1,4 +1,4 @@
-"""Explain a black-box classifier in human concepts, and check each explanation against the model.
+"""Explain a black-box model in human concepts, and check each explanation against the model.
 
 Names are imported on first use, so that the command line starts without torch.
 """

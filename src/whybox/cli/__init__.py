@@ -56,7 +56,7 @@ def _whybox(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Explain a black-box classifier in human concepts, and check each explanation against the model.
+    """Explain a black-box model in human concepts, and check each explanation against the model.
 
     Exit codes: 0 done, 1 the audit found a failure, 2 bad input.
     """

@@ -10,6 +10,7 @@ from whybox.modalities import Inputs
 from whybox.outputs.numbers import amount
 from whybox.reporting.named import effect_tables, largest_effects
 from whybox.reporting.named_cases import named_cases
+from whybox.reporting.uncovered import uncovered
 from whybox.reporting.words import counted, percent
 from whybox.results import Audit, Explanations
 
@@ -38,6 +39,9 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
         row["name"] = f"{row['name']} [{about[row['name']]}]"
     return body | {
         "finding": [largest_effects(effects, batch.kind), *_coverage(len(names), audit)],
+        **uncovered(
+            finder, X, {}, finder.constraints_, abs(effects[0][1]["total"]["effect"]) if effects else 0
+        ),
         "measured_on": batch.measured_on,
         "threshold": finder._output.threshold,
         "constraints": finder.constraints_.sentences,
