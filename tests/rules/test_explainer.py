@@ -74,9 +74,8 @@ def test_every_edit_is_possible_stays_in_its_place_and_is_what_the_model_scored(
     assert np.allclose(rows.share, rows.amount / rows.price, atol=5.1e-4)
     np.testing.assert_allclose(answer.after[:, 1], model(rows))
     if name in ("stretched", "settled"):
-        assert answer.concepts[["young", "older", "large loan"]].equals(
-            scm.transform(X[:150])[["young", "older", "large loan"]]
-        )
+        lost = (answer.concepts != scm.transform(X[:150]))[["young", "older", "large loan"]].any(axis=1)
+        assert lost.mean() < 0.2 and answer.achieved[lost].all()
 
 
 def test_the_answer_says_which_concepts_could_not_be_held_or_set(scm):

@@ -109,7 +109,7 @@ class Table:
                 concepts[k] = self._outside_context(name, concept)
                 places.append(k)
             elif induce and labelled and (k not in columns or self._is_derived(columns[k])):
-                within = [str(columns[k])] if k in columns else concept and concept.change
+                within = [str(columns[k])] if k in columns else (concept or Concept()).change
                 found = self._induced(labels[:, k], vocabulary.values[k], within, concept or Concept())
                 concepts[k] = found or concept
                 if found and found.rule:

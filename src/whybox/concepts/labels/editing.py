@@ -91,7 +91,7 @@ def fit_table_edits(
     """
     table, sizes = concepts.encoding.features, concepts.sizes
     evidence = np.array([_evidence(labels[:, k], sample, k) for k in range(len(sizes))]) * movable.any(axis=1)
-    shifts = fit_shifts(table, values, sample, sizes, movable.any(axis=0), evidence)
+    shifts = fit_shifts(table, values, sample, sizes, np.asarray(movable.any(axis=0)), evidence)
     shifts = replace(shifts, depends=shifts.depends & movable)
     # A category too rare to have a code cannot be written, so no donor may offer one.
     values = np.where((table.trait("kind") == "category") & (values < 0), np.nan, values)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class TableRules:
 
 
 @dataclass(frozen=True)
-class RuledLabels(Concepts[Rows]):
+class RuledLabels(Concepts[Any]):
     labels: Labels
     table: TableRules
 
@@ -58,7 +59,7 @@ class RuledLabels(Concepts[Rows]):
         """The concepts that are never predicted. A rule found from labels may yet miss a new label."""
         return self.labels.exact | self._stated
 
-    def known(self, inputs: Rows, labels: np.ndarray) -> np.ndarray:
+    def known(self, inputs: Any, labels: np.ndarray) -> np.ndarray:
         known = self.labels.known(inputs, labels)
         return np.where(self._stated, self._ruled(inputs, known), known) if self._stated.any() else known
 
@@ -67,7 +68,7 @@ class RuledLabels(Concepts[Rows]):
             return self.table.rules.read(inputs)
         return self._ruled(inputs, self.labels.read(inputs))
 
-    def outcome(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
+    def outcome(self, edited: Any, wanted: np.ndarray) -> np.ndarray:
         return self._ruled(edited, Labels.known(self.labels, edited, wanted))
 
     def edit(self, inputs: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
@@ -77,8 +78,7 @@ class RuledLabels(Concepts[Rows]):
         if (labelled != current).any():
             edited = self.labels.edit(inputs, current, labelled)
             if self._binding:
-                old, shifted = (each.cells(rules.editor.kinds) for each in (inputs, edited))
-                edited = edited.rewritten(*self._binding(old, shifted, (current == wanted)[:, places]))
+                edited = self._bound(self._binding, inputs, edited, current, wanted)
         return rules.edit(edited, current[:, places], wanted[:, places])
 
     def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> list[Hashable]:
@@ -86,6 +86,24 @@ class RuledLabels(Concepts[Rows]):
             return self.table.rules.locate(inputs, codes, self.table.places.index(concept))
         own = [str(name) for name in self.labels.locate(inputs, codes, concept)]
         return in_order(inputs, self.table.rules.constraints.reach(own) if self._binding else own)
+
+    def _bound(
+        self, bind: Binding, real: Rows, shifted: Rows, current: np.ndarray, wanted: np.ndarray
+    ) -> Rows:
+        """Shifted rows made possible. The rules are held, unless that would cost a label its new value."""
+        rules, held = self.table.rules, (current == wanted)[:, self.table.places]
+        old, new = (each.cells(rules.editor.kinds) for each in (real, shifted))
+        loose = shifted.rewritten(*bind(old, new, np.zeros_like(held)))
+        at = np.flatnonzero((held & (rules.read(loose) != rules.editor.read(old))).any(axis=1))
+        if not len(at):
+            return loose
+        tight = shifted.take(at).rewritten(*bind(old.take(at), new.take(at), held[at]))
+        asked = (current != wanted)[at] & ~self.table.ruled
+        lost, missed = (
+            ((self.labels.read(each) != wanted[at]) & asked).sum(axis=1) for each in (tight, loose.take(at))
+        )
+        held[at[lost > missed]] = False
+        return shifted.rewritten(*bind(old, new, held))
 
     def _ruled(self, inputs: Rows, codes: np.ndarray) -> np.ndarray:
         codes = codes.copy()

@@ -86,7 +86,7 @@ def _between(
 
 def _search(shuts: np.ndarray, costs: np.ndarray) -> list[tuple[int, ...]]:
     """`shuts` is bounds × other rows. The beam keeps the sets that leave fewest, and the simplest such."""
-    beam, found, weights = [tuple[int, ...]()], [], shuts.T.astype(np.float32)
+    beam, found, weights = [tuple[int, ...]()], list[tuple[int, ...]](), shuts.T.astype(np.float32)
     for _ in range(MOST_BOUNDS):
         left = np.array([~shuts[list(chosen)].any(axis=0) for chosen in beam])
         gains = left.astype(np.float32) @ weights

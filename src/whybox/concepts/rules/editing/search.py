@@ -54,9 +54,7 @@ class Search:
     def run(self, similar: np.ndarray) -> dict[str, np.ndarray]:
         """The moved columns, unchanged where no row is possible. `similar` ranks each row's donors."""
         for subset in self.move.subsets:
-            self._borrow(
-                np.flatnonzero(self.faults >= MOVED * (len(subset) + 1)), subset, similar[:, :NEIGHBOURS]
-            )
+            self._borrow(np.flatnonzero(self.faults > MOVED * len(subset)), subset, similar[:, :NEIGHBOURS])
         if not self.move.together:
             self._sweep(np.flatnonzero(self.faults >= BEYOND), {})
         for start in range(NEIGHBOURS, similar.shape[1], NEIGHBOURS):
