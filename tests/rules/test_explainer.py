@@ -175,3 +175,20 @@ def test_the_audit_names_columns_that_an_edit_sets_at_odds():
     audit = wb.audit(fit(table, {"young": "age < 45"}), table)
     [finding] = [each for each in audit.findings if each.code == "unlike-real-rows"]
     assert "'young', most often with age at odds with pension" in finding.message
+
+
+def test_a_learned_graph_keeps_apart_no_nested_rules_that_go_together():
+    rng = np.random.default_rng(0)
+    income = rng.normal(size=4000)
+    X = pd.DataFrame({"income": income, "rent": income + rng.normal(size=4000)})
+    rules = {f"c{k}": f"income > {cut}" for k, cut in enumerate([-1, 0, 1])}
+    rules |= {f"c{k + 3}": f"rent > {cut}" for k, cut in enumerate([-1, 1])} | {
+        "c5": "income > 0 and rent < 0"
+    }
+    model = wb.BlackBox(lambda rows: 1 / (1 + np.exp(rows["income"])), classes=["good", "bad"])
+    scm = wb.ConceptSCM(model, n_bootstraps=3, random_state=0).fit(X, rules)
+    added = [notes for *_, notes in scm.graph_.edges(data=True) if notes.get("support") == 0]
+    assert added and not any(notes["oriented"] for notes in added)
+    assert "graph-denied" not in [each.code for each in wb.audit(scm, X[:300]).findings]
+    poor = pd.DataFrame({"income": [-1.5], "rent": [-1.5]})
+    assert "Not the case: income > 0" in list(scm.reasons(poor, against="bad")["reason"])

@@ -1,5 +1,6 @@
 """Principal reasons: the traits that an input has and whose change helps, by their direct effect."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -58,7 +59,8 @@ def wordings(name: str, values: list[Any], declared: Concept | None, group: bool
     if values != [0, 1]:
         return [f"{own}: {value}" for value in values]
     # A group's columns count against a person on whichever side they lie.
-    return [name if group else f"Not the case: {name}", own]
+    unnamed = declared and re.fullmatch(r"c\d+", name) and declared.rule
+    return [name if group else f"Not the case: {unnamed or name}", own]
 
 
 def warn_of_remainder(reasons: Reasons, completeness: float) -> None:

@@ -13,6 +13,7 @@ from whybox.outputs.numbers import listed, signed
 from whybox.results import BLACK_BOX, SURROGATE
 
 MOST_LISTED = 10
+WORTH_LISTING = 0.01  # of the largest effect
 
 
 def uncovered(
@@ -36,7 +37,9 @@ def uncovered(
 
     ask, where = (engine.model.ask, BLACK_BOX) if engine.model else (predicted, SURROGATE)
     found = column_effects(rows, ask, constraints, dict.fromkeys([*context, *outside]), output.shown)
-    found = [each for each in found if signed(each.effect, output.decimals) != "0"][:MOST_LISTED]
+    least = WORTH_LISTING * max([largest, *(abs(each.effect) for each in found)])
+    found = [e for e in found if abs(e.effect) > least and signed(e.effect, output.decimals) != "0"]
+    found = found[:MOST_LISTED]
     lines = [
         each._asdict()
         | {"subject": output.subject(each.score), "context": each.column in context, "measured_on": where}

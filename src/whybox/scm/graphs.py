@@ -11,13 +11,14 @@ import pandas as pd
 from whybox.errors import unknown, warn
 from whybox.graph import SCORE, as_graph
 from whybox.maths.additive import Sample
-from whybox.metrics.independence import dependence
+from whybox.metrics.independence import denied_independences, dependence
 from whybox.scm.training_rows import TrainingRows
 from whybox.structure import LEARNERS, learn_graph, read_graph
 from whybox.structure.learning import FEWEST_ROWS, learner_named
 
 CONTEXT_BINS = 5
 GRAPH_BOOTSTRAPS = 10
+WORTH_AN_EDGE = 0.05  # Cramér's V
 
 
 def is_learner(source: object) -> bool:
@@ -75,7 +76,22 @@ def learned_graph(
         n_jobs=n_jobs,
         random_state=int(rng.integers(2**31)),
     )
-    return as_graph(graph.subgraph(varied), names)
+    graph = as_graph(graph.subgraph(varied), names)
+    return graph if selected else mended(graph, names, codes[rows], data.train.context[rows])
+
+
+def mended(graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray, context: np.ndarray) -> nx.DiGraph:
+    """The graph with an edge of unknown direction wherever the labels deny that two concepts are apart.
+
+    Learners cut true edges where one concept implies another, as rules on the same column do.
+    """
+    while True:
+        denied = denied_independences(graph, names, codes, context)
+        strongest = {effect: other for strength, other, effect in denied[::-1] if strength > WORTH_AN_EDGE}
+        if not strongest:
+            return graph
+        edges = [(names[other], names[effect]) for effect, other in strongest.items()]
+        graph.add_edges_from(edges, oriented=False, support=0.0)
 
 
 def _binned(values: np.ndarray, bins: int) -> np.ndarray:
