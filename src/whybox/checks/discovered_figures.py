@@ -22,7 +22,7 @@ def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
     count = min(len(inputs), MOST_INPUTS, max(20, MOST_VALUES // max(size, 1)))
     flips = explainer.flips(inputs.take(np.linspace(0, len(inputs) - 1, count).astype(int)).source)
     before, after = flips.kind.group(flips.before), flips.kind.group(flips.after)
-    figures = {
+    figures: dict[str, Any] = {
         f"{explainer._modality.noun}s": count,
         "concepts": len(explainer.concept_names_),
         "classes_answered": np.count_nonzero(record.class_counts),

@@ -146,7 +146,8 @@ def _cuts(name: str, known: np.ndarray, cuts: list[Cut]) -> Cuts:
         edge = np.nextafter(edge, np.inf) if test == ">" else edge
         if 0 < (below := int(np.searchsorted(known, edge))) < len(known):
             kept.setdefault(below, (edge, Condition(name, test, (written,)), DIGIT * digits))
-    edges, above, costs = ([kept[at][part] for at in sorted(kept)] for part in range(3))
+    rising = [kept[at] for at in sorted(kept)]
+    edges, above, costs = [e[0] for e in rising], [e[1] for e in rising], [e[2] for e in rising]
     return Cuts(name, np.array(edges, known.dtype), above, np.array(costs, float))
 
 
@@ -170,7 +171,7 @@ def _digits(number: float) -> float:
 
 def _dates(known: np.ndarray, zone: object) -> list[Cut]:
     marks = pd.to_datetime(_marks(known).astype(np.int64), unit="us", utc=True).tz_convert(zone)
-    cuts = []
+    cuts: list[Cut] = []
     for digits, form in enumerate(("%Y-01-01", "%Y-%m-01", "%Y-%m-%d", "%Y-%m-%d %H:00"), 1):
         texts = marks.strftime(form).unique()
         moments = microseconds(pd.to_datetime(texts).tz_localize(zone, ambiguous="NaT", nonexistent="NaT"))
