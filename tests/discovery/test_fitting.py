@@ -20,7 +20,9 @@ def fit(model=quadrant, images=IMAGES, **settings):
 
 
 def edits(finder):
-    return finder.flips(IMAGES[:20]).edits
+    found = finder.flips(IMAGES[:20]).edits
+    assert np.abs(found - IMAGES[:20, None, None] / 255).max() > 0.01  # or any two fits would agree
+    return found
 
 
 class Counting:
@@ -52,10 +54,10 @@ def test_training_takes_one_thread_and_the_model_keeps_the_callers():
 
 def test_one_seed_gives_one_result_and_leaves_the_callers_generator_alone():
     state = torch.get_rng_state()
-    first = fit()
+    first = fit(steps=50)
     assert torch.equal(state, torch.get_rng_state())
     np.testing.assert_array_equal(edits(first), edits(clone(first).fit(IMAGES)))
-    assert not np.array_equal(edits(first), edits(fit(random_state=1)))
+    assert not np.array_equal(edits(first), edits(fit(steps=50, random_state=1)))
 
 
 @pytest.mark.parametrize(("cap", "runs", "concepts"), [(100, 1, 2), (450, 1, "auto"), (3000, 2, 2)])

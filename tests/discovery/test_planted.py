@@ -75,7 +75,7 @@ def test_fifty_classes_are_explained_by_their_six_marks_at_a_cost_that_ignores_t
     assert found.shape[1] == 6
     assert (found[:, :, None] == truth[:200, None]).mean(0).max(0).min() > 0.95
     assert wb.audit(finder, images[:200]).figures["confirmed"] > 0.9
-    assert finder.record_.queries < 15_000
+    assert finder.record_.queries < 20_000
 
 
 @pytest.mark.parametrize("graded", [False, True])

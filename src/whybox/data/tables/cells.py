@@ -26,7 +26,7 @@ def trimmed(cells: pa.Array) -> pa.Array:
 
 def without(cells: pa.Array, words: Iterable[str]) -> pa.Array:
     found = among(words)(cells)
-    return pc.if_else(found, NOTHING, cells) if found.true_count else cells
+    return pc.if_else(found, NOTHING, cells) if pc.any(found).as_py() else cells
 
 
 def among(words: Iterable[str]) -> Test:
