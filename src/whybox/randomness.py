@@ -39,6 +39,7 @@ class _OwnGenerator(TorchFunctionMode):
 
 class _Thread(threading.local):
     mode: _OwnGenerator | None = None
+    generator: torch.Generator = torch.default_generator  # while there is no mode
 
 
 _thread = _Thread()
@@ -67,9 +68,20 @@ def unseeded() -> Iterator[None]:
         _switch(outer)
 
 
+@contextmanager
+def by_hand() -> Iterator[None]:
+    """For code that passes `current_generator()` to each draw, since `seeded` slows every call of torch."""
+    outer, _thread.generator = _thread.generator, current_generator()
+    try:
+        with unseeded():
+            yield
+    finally:
+        _thread.generator = outer
+
+
 def current_generator() -> torch.Generator:
     """Return the generator that this thread's draws come from."""
-    return _thread.mode.generator if _thread.mode else torch.default_generator
+    return _thread.mode.generator if _thread.mode else _thread.generator
 
 
 def _switch(mode: _OwnGenerator | None) -> _OwnGenerator | None:

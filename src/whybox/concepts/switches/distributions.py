@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from whybox.randomness import current_generator
+
 
 def fold(normal: Tensor, shift: float) -> Tensor:
     """|z| + δ: a draw of the δ-shifted folded normal, from a draw z of the normal."""
@@ -14,7 +16,10 @@ def fold(normal: Tensor, shift: float) -> Tensor:
 
 def relaxed_bernoulli(logits: Tensor, temperature: float) -> Tensor:
     """σ((logits + logistic noise) / temperature), after Maddison et al. (2017)."""
-    return torch.sigmoid((logits + torch.rand(logits.shape).to(logits).logit(1e-6)) / temperature)
+    return torch.sigmoid(
+        (logits + torch.rand(logits.shape, generator=current_generator()).to(logits).logit(1e-6))
+        / temperature
+    )
 
 
 def temperature(step: int) -> float:

@@ -11,6 +11,7 @@ from whybox.blackbox import BlackBox
 from whybox.concepts.switches.canvas import Canvas, chunk_rows
 from whybox.data.images import Images
 from whybox.outputs import Output
+from whybox.randomness import current_generator
 from whybox.training import threads
 
 
@@ -37,7 +38,7 @@ class Probe:
 
     def some(self, count: int) -> Tensor:
         """Draw up to `count` distinct rows."""
-        return torch.randperm(len(self.small))[:count]
+        return torch.randperm(len(self.small), generator=current_generator())[:count]
 
     def ask(self, rows: Tensor, edited: Tensor) -> Tensor:
         """Blend edits of the given rows into the full images, and return the black box's answers."""

@@ -9,6 +9,7 @@ from whybox.concepts.switches import networks
 from whybox.concepts.switches.distributions import fold
 from whybox.concepts.switches.networks import Shape
 from whybox.concepts.switches.recipe import Recipe
+from whybox.randomness import current_generator
 
 
 class Posterior(NamedTuple):
@@ -23,7 +24,11 @@ class Posterior(NamedTuple):
         return (self.logits > 0).to(self.mean.dtype)
 
     def draw(self) -> Tensor:
-        return self.mean + torch.randn(self.mean.shape).to(self.mean) * (0.5 * self.log_variance).exp()
+        return (
+            self.mean
+            + torch.randn(self.mean.shape, generator=current_generator()).to(self.mean)
+            * (0.5 * self.log_variance).exp()
+        )
 
 
 class SwitchVAE(nn.Module):

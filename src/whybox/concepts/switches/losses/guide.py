@@ -14,6 +14,7 @@ from whybox.concepts.switches.probe import Probe
 from whybox.concepts.switches.seeds.seeding import Seeds
 from whybox.concepts.switches.stand_in import StandIn
 from whybox.metrics.images import claimed, pattern_classes
+from whybox.randomness import current_generator
 
 # How often a flip that leads to no other class is drawn, beside 1 for one that does: it has less to learn.
 UNCLAIMED = 0.15
@@ -37,8 +38,8 @@ class Flip(NamedTuple):
 
 def jitter(edits: Tensor, contrasts: Tensor) -> Tensor:
     """Shift, blur and noise the edits. Speckle then stops moving the stand-in, while a stroke still does."""
-    down, right, side = torch.randint(3, (3,)).tolist()
-    noise = 0.1 * torch.randn(edits.shape[1:]).to(edits) * contrasts
+    down, right, side = torch.randint(3, (3,), generator=current_generator()).tolist()
+    noise = 0.1 * torch.randn(edits.shape[1:], generator=current_generator()).to(edits) * contrasts
     return blur(edits, side / 8, down - 1, right - 1) + noise
 
 
@@ -71,13 +72,15 @@ class Guide(nn.Module):
         }
         for name, tensor in held.items():
             self.register_buffer(name, tensor, persistent=False)
-        rows = torch.randint(len(switches), (REMEMBERED,))
+        rows = torch.randint(len(switches), (REMEMBERED,), generator=current_generator())
         self.register_buffer("asked_images", probe.small[rows])
         self.register_buffer("asked_answers", probe.answers[rows])
 
     def choose(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Draw a switch to flip for each row. Return it, and its new value."""
-        concept = torch.multinomial((self.targets[rows].cpu() >= 0) + UNCLAIMED, 1)[:, 0].to(rows.device)
+        concept = torch.multinomial(
+            (self.targets[rows].cpu() >= 0) + UNCLAIMED, 1, generator=current_generator()
+        )[:, 0].to(rows.device)
         return concept, 1 - self.switches[rows, concept]
 
     def forward(self, generator: Generator, flip: Flip, step: int) -> Tensor:
@@ -122,12 +125,12 @@ class Guide(nn.Module):
         due = int(self.queries_a_call * (call + 1)) - int(self.queries_a_call * call)
         edits = edits[: self.probe.afford(due, 1.0)]
         answers = self.probe.ask(rows[: len(edits)].cpu(), edits.cpu())
-        slots = torch.randperm(REMEMBERED)[: len(edits)]
+        slots = torch.randperm(REMEMBERED, generator=current_generator())[: len(edits)]
         self.asked_images[slots], self.asked_answers[slots] = edits, answers.to(edits)
 
     def _distil(self, rows: Tensor) -> Tensor:
         """Return the stand-in's loss on two remembered edits for each real image."""
-        slots, real = torch.randint(REMEMBERED, (48,)), rows[:24]
+        slots, real = torch.randint(REMEMBERED, (48,), generator=current_generator()), rows[:24]
         return self.stand_in.loss(
             torch.cat([self.asked_images[slots], self.images[real]]),
             torch.cat([self.asked_answers[slots], self.answers[real]]),

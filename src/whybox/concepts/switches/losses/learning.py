@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -18,6 +19,7 @@ from whybox.concepts.switches.recipe import Recipe
 from whybox.concepts.switches.seeds.seeding import Seeds
 from whybox.concepts.switches.stand_in import StandIn
 from whybox.errors import WhyboxError
+from whybox.randomness import by_hand
 from whybox.training import Checkpoint, train
 
 # A concept whose part is weaker than this is faint, and its mask opens sooner in proportion.
@@ -70,16 +72,17 @@ def learn(
     objective = Objective(generator, probe.small, probe.canvas, classify, plan.regularizers, guide, steps)
     stand_in.to(plan.device)
     title = "Learning concepts" if plan.verbose else None
-    train(
-        objective.to(plan.device),
-        objective,
-        steps,
-        rate=recipe.rate,
-        decay=recipe.epochs is None,
-        title=title,
-        checkpoint=checkpoint,
-        large=recipe.networks == "paper" or recipe.gradients,
-    )
+    with nullcontext() if plan.regularizers else by_hand():  # a user's own draws stay seeded
+        train(
+            objective.to(plan.device),
+            objective,
+            steps,
+            rate=recipe.rate,
+            decay=recipe.epochs is None,
+            title=title,
+            checkpoint=checkpoint,
+            large=recipe.networks == "paper" or recipe.gradients,
+        )
     stand_in.cpu()
     return generator.cpu()
 

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from whybox.randomness import current_generator
+
 # For speed, distances are taken in this many principal components, to this many images a step.
 COMPONENTS, DRAWN = 64, 2048
 # The vote's temperature, as a share of the usual squared distance between neighbours.
@@ -33,7 +35,7 @@ class NeighbourVote(nn.Module):
 
     def forward(self, edits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Return -log of each edit's vote for its target class, and that class's nearest row, or -1."""
-        rows = torch.randint(len(self.points), (DRAWN,)).to(targets.device)
+        rows = torch.randint(len(self.points), (DRAWN,), generator=current_generator()).to(targets.device)
         points = (edits.flatten(1) - self.centre) @ self.axes
         closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.temperature
         wanted = self.labels[rows] == targets[:, None]

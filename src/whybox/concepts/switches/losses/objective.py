@@ -14,6 +14,7 @@ from whybox.concepts.switches.losses.guide import Flip, Guide
 from whybox.concepts.switches.losses.regularizers import Regularizer, compact, directional
 from whybox.concepts.switches.vae import Posterior
 from whybox.errors import WhyboxError
+from whybox.randomness import current_generator
 
 
 class Objective(nn.Module):
@@ -39,7 +40,9 @@ class Objective(nn.Module):
 
     def forward(self, step: int) -> Tensor:
         vae = self.generator.vae
-        rows = torch.randint(len(self.images), (self.recipe.batch,)).to(self.images.device)
+        rows = torch.randint(len(self.images), (self.recipe.batch,), generator=current_generator()).to(
+            self.images.device
+        )
         images = self.images[rows]
         posterior = vae.encode(images)
         switches, normal = relaxed_bernoulli(posterior.logits, temperature(step)), posterior.draw()
@@ -89,7 +92,7 @@ class Objective(nn.Module):
         vae, samples = self.generator.vae, self.recipe.flow_samples
         patterns = patterns_for(logits)
         shares = pattern_shares(logits if self.recipe.flow_prior == "batch" else 0 * logits, patterns)
-        normal = torch.randn(len(patterns) * samples, vae.variants).to(logits)
+        normal = torch.randn(len(patterns) * samples, vae.variants, generator=current_generator()).to(logits)
         answers = self.classify(vae.decode(patterns.repeat_interleave(samples, 0), normal).sigmoid())
         return information_flow(shares, answers.view(len(patterns), samples, -1))
 
