@@ -63,18 +63,13 @@ def recourse():
 def mining():
     yield "Table", "Rules", "Conditions", "Completeness", "RuleFit", "Surrogate tree", "Seconds"
     runs = stored("tabular/mining")
-    for table in (key.split(" | ")[0] for key in runs if "rulefit" in key):
-        for count, rulefit in zip(
-            (6, 12), runs[f"{table} | both | rulefit | 0"]["completeness"], strict=True
-        ):
-            ours = pd.DataFrame(
-                run for key, run in runs.items() if key.startswith(f"{table} | {count} | whybox")
-            )
+    for table in (key.split(" | ")[0] for key in runs if "auto" in key):
+        rulefit = [f"{each:.3f}" for each in runs.get(f"{table} | both | rulefit | 0", {}).get("completeness", [])]
+        for count, peer in zip((6, 12), rulefit or ["not run"] * 2, strict=True):
+            ours = pd.DataFrame(run for key, run in runs.items() if key.startswith(f"{table} | {count} | whybox"))
             own = f"{ours.completeness.mean():.3f} ({ours.completeness.min():.3f})"
-            peers = (
-                f"{each:.3f}" for each in (rulefit, runs[f"{table} | {count} | tree | 0"]["completeness"])
-            )
-            yield f"`{table}`", count, ours.conditions.max(), own, *peers, f"{ours.seconds.mean():.0f}"
+            tree = f"{runs[f'{table} | {count} | tree | 0']['completeness']:.3f}"
+            yield f"`{table}`", count, ours.conditions.max(), own, peer, tree, f"{ours.seconds.mean():.0f}"
         auto = runs[f"{table} | auto | whybox | 0"]
         own = f"{len(auto['rules'])}, by default", auto["conditions"], f"{auto['completeness']:.3f}"
         yield f"`{table}`", *own, "", "", f"{auto['seconds']:.0f}"
