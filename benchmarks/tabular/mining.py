@@ -150,7 +150,7 @@ if __name__ == "__main__":
             ]
             budgets.append(max(each["conditions"] for each in runs))
             ledger.run((name, count, "tree", 0), tree, task(data), budgets[-1])
-        if name != "housing":  # where RuleFit's lasso does not end within minutes
+        if name != "housing":  # where RuleFit is slow
             ledger.run((name, "both", "rulefit", 0), rulefit, task(data), *budgets)
     for seed in range(COPY_SEEDS):
         ledger.run(("copies", seed), near_copies, TASKS["loans"](data), seed)

@@ -64,9 +64,13 @@ def mining():
     yield "Table", "Rules", "Conditions", "Completeness", "RuleFit", "Surrogate tree", "Seconds"
     runs = stored("tabular/mining")
     for table in (key.split(" | ")[0] for key in runs if "auto" in key):
-        rulefit = [f"{each:.3f}" for each in runs.get(f"{table} | both | rulefit | 0", {}).get("completeness", [])]
+        rulefit = [
+            f"{each:.3f}" for each in runs.get(f"{table} | both | rulefit | 0", {}).get("completeness", [])
+        ]
         for count, peer in zip((6, 12), rulefit or ["not run"] * 2, strict=True):
-            ours = pd.DataFrame(run for key, run in runs.items() if key.startswith(f"{table} | {count} | whybox"))
+            ours = pd.DataFrame(
+                run for key, run in runs.items() if key.startswith(f"{table} | {count} | whybox")
+            )
             own = f"{ours.completeness.mean():.3f} ({ours.completeness.min():.3f})"
             tree = f"{runs[f'{table} | {count} | tree | 0']['completeness']:.3f}"
             yield f"`{table}`", count, ours.conditions.max(), own, peer, tree, f"{ours.seconds.mean():.0f}"
