@@ -16,17 +16,20 @@ CHANGES = {
     "no jitter": {"losses.guide.jitter": lambda edits, _: edits},
     "the stand-in never sees an edit": {"losses.guide.ASKED": 0},
     "all flips drawn alike": {"losses.guide.UNCLAIMED": 1e3},
+    "forest: the default": {},
+    "forest: the stand-in never sees an edit": {"losses.guide.ASKED": 0},
 }
 
 
 def measure(change, data):
-    model, train, test = prepared("letters", "cnn", data)
+    task, kind, count = ("digits", "forest", 2) if change.startswith("forest") else ("letters", "cnn", 3)
+    model, train, test = prepared(task, kind, data)
     constants = {name: value for name, value in CHANGES[change].items() if "." in name}
     recipe = replace(DEFAULT, **{name: value for name, value in CHANGES[change].items() if "." not in name})
     with ExitStack() as patches:
         for name, value in constants.items():
             patches.enter_context(patch(f"whybox.concepts.switches.{name}", value))
-        finder, cost = timed_fit(model, train, 0, n_concepts=3, recipe=recipe)
+        finder, cost = timed_fit(model, train, 0, n_concepts=count, recipe=recipe)
     figures = score(finder, train, test, brief=True) | cost
     del figures["transitions"]
     return figures
