@@ -5,8 +5,6 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import combinations
 from multiprocessing import get_context
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -14,7 +12,6 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 import whybox as wb
 from benchmarks.ledger import Ledger
-from whybox.workflows.streaming import stream
 
 FIT_ROWS = 3000
 
@@ -36,17 +33,12 @@ def world(count, values, rows, edges):
     return X[FIT_ROWS:], scm.fit(X[:FIT_ROWS], pd.DataFrame(codes[:FIT_ROWS]).add_prefix("c"))
 
 
-def measure(case, rows, streamed):
+def measure(case, rows):
     count, values, edges = CASES[case]
     X, scm = world(count, values, FIT_ROWS + rows, edges)
-    with TemporaryDirectory() as folder:
-        X.to_parquet(Path(folder) / "rows.parquet")
-        start = time.process_time()
-        if streamed:
-            stream(scm, Path(folder) / "rows.parquet", Path(folder) / "out.parquet")
-        else:
-            scm.explain(X)
-        seconds = time.process_time() - start
+    start = time.process_time()
+    scm.explain(X)
+    seconds = time.process_time() - start
     return {
         "rows_a_second": rows / seconds,
         "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
@@ -62,10 +54,9 @@ CASES = {
     "64 binary, all 2,016 edges": (64, 2, list(combinations(range(64), 2))),
     "6 of 20 values, in a chain": (6, 20, [(k, k + 1) for k in range(5)]),
 }
-RUNS = [(0, 200, False), (1, 500, False), (1, 6000, True)]
+ROWS = (200, 500)
 
 if __name__ == "__main__":
     ledger = Ledger(__file__)
-    for case, rows, streamed in RUNS:
-        name = list(CASES)[case]
-        ledger.run((name, rows, "stream" if streamed else "explain"), apart, name, rows, streamed)
+    for name, rows in zip(CASES, ROWS, strict=True):
+        ledger.run((name, rows, "explain"), apart, name, rows)
