@@ -109,7 +109,7 @@ class _Abducted(Counterfactuals):
         """How far the fit's error and these rows' mean may be correlated, from the rows that both have."""
         if self.model.seen is None:
             return 0.0
-        common = np.isin(self.model.seen, self.query.keys).mean() * self.model.rows
+        common = np.isin(self.model.seen, self.query.keys, kind="sort").mean() * self.model.rows
         return min(float(common / np.sqrt(self.model.rows * len(self.query))), 1.0)
 
     def _moved(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ class Tie:
         return list(self.combinations.columns)
 
     def holds(self, cells: Cells) -> np.ndarray:
-        return np.isin(row_keys(self._codes(cells)), row_keys(self._own))
+        return np.isin(row_keys(self._codes(cells)), row_keys(self._own), kind="sort")
 
     def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
         """Each broken row in the combination that best keeps what moved, then `firm`, then the rest."""
