@@ -23,12 +23,13 @@ def uncovered(
 
     Without the model only the context can be measured, on the surrogate.
     """
-    engine, fit = explainer._engine(X, **known), explainer._fit
+    engine, fit = explainer._engine(X, **known, scored=False), explainer._fit
     rows, output, query = engine.query.inputs, engine.output, engine.query
     if not isinstance(rows, Rows):
         return {"uncovered": [], "first": []}
     context = [str(name) for name in as_list(getattr(explainer, "context", ()))]
-    covered = {str(name) for place in explainer.locate(X, **known).values() for name in place}
+    places = (fit.concepts.locate(rows, query.codes, k) for k in range(len(fit.vocabulary.names)))
+    covered = {str(name) for place in places for name in place}
     outside = [name for name in map(str, rows.frame.columns) if name not in covered and engine.model]
 
     def predicted(edited: Rows) -> np.ndarray:
