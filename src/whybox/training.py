@@ -128,10 +128,10 @@ def seed_from(random_state: Any) -> int:
     return check_count("random_state", random_state, 0, 2**32 - 1)
 
 
-def device_from(device: Any) -> str:
-    """Return the device of a fit. "auto" is a CUDA GPU if there is one."""
+def device_from(device: Any, large: bool = False) -> str:
+    """Return the device of a network. "auto" gives a CUDA GPU to `large` ones: small ones gain nothing."""
     if device == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
+        return "cuda" if large and torch.cuda.is_available() else "cpu"
     try:
         return str(torch.zeros(1, device=device).device)
     except (RuntimeError, AssertionError, TypeError) as error:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Generic, Self
+from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
 
@@ -54,6 +54,30 @@ class Discovered(Concepts[Batch]):
         raise WhyboxError("These concepts have no variants to sweep.")
 
 
+class Placed(Discovered[Batch]):
+    """Concepts whose edits can be put in the wrong place, and whose surroundings can be blanked."""
+
+    @abstractmethod
+    def misplaced(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray) -> Batch:
+        """The control of `edit`: a change of the same size, in the wrong place."""
+
+    @abstractmethod
+    def alone(self, inputs: Batch, current: np.ndarray, kept: np.ndarray) -> Batch:
+        """The inputs with all blanked but the `kept` concepts (inputs × concepts). None gives a blank one."""
+
+    @abstractmethod
+    def extent(self, inputs: Batch, current: np.ndarray) -> np.ndarray:
+        """Inputs × concepts: the share of the input that each covers."""
+
+    def aside(self, inputs: Batch, current: np.ndarray) -> np.ndarray:
+        """Inputs × concepts: the share of each that lies off the main object, or NaN if that is not known."""
+        return np.full(current.shape, np.nan)
+
+
+class Removable(Placed[Batch]):
+    """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""
+
+
 @dataclass(frozen=True)
 class Study(Generic[Batch]):
     """Inputs with the black box's answers. No loss may see the `reserved` ones."""
@@ -68,6 +92,8 @@ class Study(Generic[Batch]):
     seed: int
     limit: float  # of `box.queries`
     checkpoint: Path | None
+    encoder: Any = None  # as the user gave it: a pretrained model's name or folder, or a function
+    device: str = "auto"
 
     def afford(self, wanted: int, share: float = 1.0) -> int:
         """How many of the `wanted` queries fit into `share` of what is left of the budget."""

@@ -24,6 +24,15 @@ class Concepts(ABC, Generic[Batch]):
     def edit(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray) -> Batch:
         """Move each input from its `current` codes to the `wanted` ones, whatever the other inputs are."""
 
+    @property
+    def draws(self) -> int:
+        """How many different edits an answer is the mean of."""
+        return 1
+
+    def drawn(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray, draw: int) -> Batch:
+        """One of those edits. The first is that of `edit`."""
+        return self.edit(inputs, current, wanted)
+
     def locate(self, inputs: Batch, codes: np.ndarray, concept: int) -> Any:
         """Where the concept lives in each input. By default, the pieces that its removal changes."""
         wanted = codes.copy()

@@ -17,10 +17,9 @@ from whybox.concepts.switches.losses.regularizers import Regularizer
 from whybox.concepts.switches.recipe import Recipe
 from whybox.discovery import fitting, flipping
 from whybox.discovery.fitted import DiscoveredFit
-from whybox.discovery.settings import checked, method_for
+from whybox.discovery.settings import checked, kind_for, method_for
 from whybox.errors import WhyboxError, warn
 from whybox.metrics.images import claimed, class_of
-from whybox.modalities import modality_for
 from whybox.modalities.images import Pictures
 from whybox.protocols import State
 from whybox.results import Explanations, Flips, Transitions, Variants, WhatIf
@@ -52,6 +51,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         *,
         constraints: Constraints | None = None,
         recipe: str | Recipe = "default",
+        encoder: Any = None,
         regularizers: Sequence[Regularizer] = (),
         max_queries: int | None = None,
         n_runs: int = 1,
@@ -65,6 +65,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         self.n_concepts = n_concepts
         self.constraints = constraints
         self.recipe = recipe
+        self.encoder = encoder
         self.regularizers = regularizers
         self.max_queries = max_queries
         self.n_runs = n_runs
@@ -81,10 +82,11 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
         # A resumed fit must draw what the first one drew, so with a checkpoint the seed cannot be fresh.
         seed = seed_from(0 if checkpoint and self.random_state is None else self.random_state)
-        kind = modality_for(X)
+        kind = kind_for(X, self.recipe)
         propose, X = method_for(kind, self.recipe), kind.load(X)
         modality = kind.of(X)
-        self._adopt(fitting.fit(propose, box, modality, modality.open(X), settings, seed, checkpoint), box)
+        given = settings, seed, checkpoint, self.encoder, self.device
+        self._adopt(fitting.fit(propose, box, modality, modality.open(X), *given), box)
         if not self.concept_names_:
             warn("No concept was found that explains this model. The audit says why.")
         return self
@@ -167,8 +169,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         }
 
     @classmethod
-    def from_state(cls, state: State, model: Any = None) -> Self:
-        finder = cls._restored(state, model)
+    def from_state(cls, state: State, model: Any = None, encoder: Any = None) -> Self:
+        finder = cls._restored(state, model, encoder=encoder)
         declared = finder.constraints_.declared
         finder.constraints = None if declared == Constraints() else declared
         return finder

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -39,6 +40,8 @@ def fit(
     settings: Settings,
     seed: int,
     checkpoint: Path | None,
+    encoder: Any = None,
+    device: str = "auto",
 ) -> DiscoveredFit:
     if len(inputs) < FEWEST_INPUTS:
         raise WhyboxError(
@@ -56,7 +59,7 @@ def fit(
         (inputs.take(order[:split]), scores[:split]),
     )
     budget = (settings.max_queries - box.queries) / settings.runs
-    study = Study(box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint)
+    study = Study(box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint, encoder, device)
     runs = Parallel()(delayed(_run)(propose, modality, study, number) for number in range(settings.runs))
     fitted, box.queries = runs[0][0], count + sum(queries for _, _, queries in runs)
     agreement = consistency([shares for _, shares, _ in runs]) if settings.runs > 1 else None

@@ -10,7 +10,7 @@ from whybox.concepts.switches.losses.learning import Settings
 from whybox.concepts.switches.recipe import DEFAULT, RECIPES, Recipe
 from whybox.discovery.fitting import FEWEST_INPUTS, LABELLING
 from whybox.errors import WhyboxError, check_count, unknown
-from whybox.modalities import Modality
+from whybox.modalities import Modality, modality_for
 from whybox.modalities.images import AlignedImages
 from whybox.modalities.table import Tables
 from whybox.training import device_from
@@ -26,13 +26,19 @@ METHODS: dict[tuple[type[Modality], str], Propose] = {
 """What proposes concepts, for each kind of input and name of a recipe."""
 
 
+def kind_for(X: Any, recipe: str | Recipe) -> type[Modality]:
+    """The kind of input. A recipe that belongs to one kind says so itself, for whatever that kind claims."""
+    own = [kind for kind, name in METHODS if name == recipe]
+    return own[0] if len(own) == 1 and own[0].claims(X) else modality_for(X)
+
+
 def method_for(kind: type[Modality], recipe: str | Recipe) -> Propose:
     name, own = (
         "default" if isinstance(recipe, Recipe) else recipe,
         [r for each, r in METHODS if each is kind],
     )
     if not own:
-        raise WhyboxError(f"Expected a table or images to discover concepts in, got {kind.noun}s.")
+        raise WhyboxError(f"Expected a table, images or texts to discover concepts in, got {kind.noun}s.")
     if name not in own:
         raise unknown(f"recipe for {kind.noun}s:", name, own)
     return METHODS[kind, name]
