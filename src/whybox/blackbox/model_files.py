@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from whybox.blackbox.model_folders import read_folder
 from whybox.data.atomic import protect_model
 from whybox.errors import WhyboxError
 
@@ -27,14 +28,17 @@ RUNS_CODE = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".ts", ".torchscript",
 def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
     """A model from `file.py:name`, `module:name`, or an ONNX, skops, LightGBM, XGBoost or CatBoost file.
 
+    A folder holds a Hugging Face classifier of texts or images, with safetensors weights.
     Pickle, joblib, TorchScript and torch export files can run code, and open only with `trust`.
     """
     path = Path(source)
     named = re.fullmatch(r"(.+\.py|[\w.]+):([\w.]+)", str(source))
-    suffix = path.suffix.lower()
-    if not named and not path.is_file():
-        raise WhyboxError(f"There is no model file {path}. Give a file, file.py:name or module:name.")
-    if not named and suffix not in READERS:
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    if not named and not path.exists():
+        raise WhyboxError(
+            f"There is no model file {path}. Give a file, a folder, file.py:name or module:name."
+        )
+    if not named and not path.is_dir() and suffix not in READERS:
         raise WhyboxError(
             f"Expected a model as file.py:name, module:name or a file ending in {', '.join(READERS)}; "
             f"got {path}."
@@ -46,7 +50,7 @@ def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
         )
     protect_model(Path(named[1]) if named else path)
     try:
-        return _from_code(*named.groups()) if named else READERS[suffix](path, trust)
+        return _from_code(*named.groups()) if named else READERS.get(suffix, _folder)(path, trust)
     except WhyboxError:
         raise
     except Exception as error:  # each library, and the user's own code, has errors of its own
@@ -75,6 +79,12 @@ def _extra(module: str, extra: str) -> ModuleType:
     if importlib.util.find_spec(module.partition(".")[0]) is None:
         raise WhyboxError(f"This model file needs {module}. In whybox's folder: pip install '.[{extra}]'")
     return importlib.import_module(module)
+
+
+def _folder(path: Path, _: bool) -> Any:
+    for file in path.iterdir():
+        protect_model(file)
+    return read_folder(path, _extra("transformers", "encoders"))
 
 
 def _onnx(path: Path, _: bool) -> Any:
