@@ -12,18 +12,21 @@ from whybox.tags import stored
 @stored("declared-concept")
 @dataclass(frozen=True)
 class Concept:
-    """A concept that lives in some columns of a table.
+    """A concept that lives in some columns of a table, or in some words of a text.
 
     Args:
         rule: When a row has the concept, such as `"amount / price > 0.9"`.
         change: The columns that an edit may move; by default the rule's. Beside labels of the same name, it
             says where they live. Alone, it makes the concept "these columns together push the score up".
         reason: The wording for a person who has the concept.
+        words: Words and phrases; a text has the concept if it holds any. In a table, `change` names the
+            text column, unless there is only one.
     """
 
     rule: str | None = None
     change: Sequence[str] | None = None
     reason: str | None = None
+    words: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.rule is not None:
@@ -36,6 +39,13 @@ class Concept:
                 )
         if not isinstance(self.reason, str | None):
             raise WhyboxError(f"Expected reason to be text, got {self.reason!r}.")
+        if self.words is not None:
+            words = _items("words", self.words)
+            if not words or not all(isinstance(each, str) and each.strip() for each in words):
+                raise WhyboxError(f"Expected words to list words or phrases, none empty, got {self.words!r}.")
+            if self.rule is not None:
+                raise WhyboxError("Expected a rule or words, not both. Make them two concepts.")
+            object.__setattr__(self, "words", list(dict.fromkeys(each.strip() for each in words)))
 
 
 @stored("declared-constraints")

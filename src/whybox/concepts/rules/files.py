@@ -27,6 +27,7 @@ def read_toml(path: str | os.PathLike[str]) -> tuple[dict[str, Concept], Constra
         concepts = {}
         for name, entry in _table(_table(document, ["concepts", "constraints"]).get("concepts", {})).items():
             place = f"the concept {name!r}"
+            entry = {"words": entry} if isinstance(entry, list) else entry
             concepts[name] = Concept(entry) if isinstance(entry, str) else _built(Concept, entry)
         place = "[constraints]"
         constraints = _built(Constraints, document["constraints"]) if "constraints" in document else None
