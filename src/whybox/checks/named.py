@@ -5,11 +5,11 @@ from typing import Any
 
 from whybox.checks import named_figures
 from whybox.checks.named_rows import edited_rows
-from whybox.checks.named_verdicts import judge
 from whybox.checks.restating import restating
+from whybox.checks.verdicts import gathered, judge
 from whybox.maths.information import beyond_the_class
 from whybox.protocols import NamedExplainer
-from whybox.results import SEVERITIES, Audit, Evidence, Finding
+from whybox.results import Audit, Evidence, Finding
 
 FIGURES = (
     named_figures.scoring,
@@ -23,16 +23,15 @@ FIGURES = (
 
 def audit_named(explainer: NamedExplainer, X: Any, concepts: Any = None, scores: Any = None) -> Audit:
     evidence = explainer.evidence(X, concepts=concepts, scores=scores)
-    judged = [judge(measured) for take in FIGURES for measured in take(evidence)]
+    noun = explainer._modality.noun
+    judged = [judge(measured, noun) for take in FIGURES for measured in take(evidence)]
     if evidence.decisions is not None and len(evidence.codes) >= named_figures.FEWEST_ROWS:
-        judged += restating(beyond_the_class(evidence.codes, evidence.decisions), explainer._modality.noun)
+        judged += restating(beyond_the_class(evidence.codes, evidence.decisions), noun)
     figures = {check.name: check.figure for check, _ in judged}
     for check, _ in judged:
         if check.name == "completeness_with_context" and check.baseline is not None:
             figures["completeness"] = check.baseline
-    findings = [finding for _, finding in judged if finding] + list(_caveats(evidence, figures))
-    findings.sort(key=lambda each: SEVERITIES.index(each.severity))
-    return Audit(figures, tuple(check for check, _ in judged), tuple(findings))
+    return gathered(figures, judged, _caveats(evidence, figures))
 
 
 def _caveats(evidence: Evidence, figures: dict[str, float]) -> Iterator[Finding]:
@@ -65,5 +64,5 @@ def _caveats(evidence: Evidence, figures: dict[str, float]) -> Iterator[Finding]
             "no-labels", "note", message, f"Pass concepts= for {named_figures.FEWEST_ROWS} rows or more."
         )
     if evidence.scores is None:
-        message = "Without these rows' scores, fidelity, completeness and leakage could not be checked."
+        message = "Without the model or its scores, nothing was checked against the model."
         yield Finding("no-scores", "warning", message, "Pass scores=, or load the run with its model.")

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whybox.checks.named_verdicts import QUESTIONS, Measured
+from whybox.checks.questions import RULES
 from whybox.checks.remainder import concept_design, explained
 from whybox.checks.rules import rule_proposals
+from whybox.checks.verdicts import Measured
 from whybox.metrics.independence import denied_independences
-from whybox.outputs.numbers import listed
+from whybox.outputs.numbers import listed, percent
 from whybox.results import Evidence
 
 FEWEST_ROWS = 50
@@ -29,9 +30,9 @@ def reading(evidence: Evidence) -> Iterator[Measured]:
         if shares.max() < 1 and np.sum((soft - hot) ** 2) >= np.sum((shares - hot) ** 2):
             lost.append(evidence.names[k])
     if accuracy:
-        about, margin = listed([repr(name) for name in lost] or [""]), -1.0 if lost else 1.0
+        about = listed([repr(name) for name in lost] or [""])
         figures = float(np.mean(accuracy)), float(np.mean(majority))
-        yield Measured("concept_accuracy", *figures, about, lost[0] if len(lost) == 1 else None, margin)
+        yield Measured("concept_accuracy", *figures, about, lost[0] if len(lost) == 1 else None, not lost)
         worst = max(errors, key=errors.__getitem__)
         yield Measured("calibration", errors[worst], 0.0, repr(worst), worst)
 
@@ -52,14 +53,14 @@ def scoring(evidence: Evidence) -> Iterator[Measured]:
     if evidence.scores is None or evidence.linked is None or evidence.fidelity is None:
         return
     (figure, constant), told = evidence.fidelity, "and the context" if evidence.context.shape[1] else "alone"
-    yield Measured("fidelity", figure, constant, told, margin=figure - constant)
+    yield Measured("fidelity", figure, constant, told, passed=figure > constant)
     if len(evidence.scores) < FEWEST_ROWS:
         return
     together = explained(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
     about = ""
-    if together <= QUESTIONS["completeness"].warning:
+    if not RULES["completeness"].passes(together):
         for each in rule_proposals(evidence, 1):
-            about = f" A concept for '{each.description}' would add {each.gain:.0%}."
+            about = f" A concept for '{each.description}' would add {percent(each.gain)}."
     if evidence.context.shape[1]:
         context = explained(
             np.column_stack([np.ones(len(evidence.codes)), evidence.context]), evidence.linked
@@ -116,7 +117,7 @@ def structure(evidence: Evidence) -> Iterator[Measured]:
     found += denied_independences(evidence.graph, names, evidence.labels, evidence.context) if fair else []
     if fair or found:
         grave = [
-            each for each in sorted(found, reverse=True) if each[0] > QUESTIONS["denied_independence"].warning
+            each for each in sorted(found, reverse=True) if not RULES["denied_independence"].passes(each[0])
         ]
         pairs = dict.fromkeys(f"{names[min(two)]!r} from {names[max(two)]!r}" for _, *two in grave)
         yield Measured("denied_independence", max(found, default=[0.0])[0], 0.0, listed([*pairs] or [""]))

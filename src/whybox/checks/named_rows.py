@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from whybox.checks.named_verdicts import Measured
+from whybox.checks.verdicts import Measured
 from whybox.results import Evidence
 
 BINS = 6

@@ -51,6 +51,26 @@ def amount(cell: object) -> str:
     return "empty" if str(cell) in ("nan", "None", "<NA>", "NaT") else str(cell)
 
 
+def number(value: float | None) -> str:
+    """A figure that has no unit. None stands for one that could not be measured."""
+    if value is None or math.isnan(value):
+        return "–"
+    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2f}" if abs(value) >= 0.01 else f"{value:.3f}"
+    return text.replace("-", "−") if float(text.replace(",", "")) else "0"
+
+
+def percent(share: float | None) -> str:
+    """Never 0% or 100% for a share that is not."""
+    if share is None or math.isnan(share):
+        return "–"
+    text = "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    return text.replace("-0%", "0%").replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def listed(items: Sequence[str], word: str = "and") -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {word} {items[-1]}"
 

@@ -7,11 +7,10 @@ import numpy as np
 
 from whybox.checks.remainder import concept_design
 from whybox.modalities import Inputs
-from whybox.outputs.numbers import amount
+from whybox.outputs.numbers import amount, counted, percent
 from whybox.reporting.named import effect_tables, largest_effects
 from whybox.reporting.named_cases import named_cases
 from whybox.reporting.uncovered import uncovered
-from whybox.reporting.words import counted, percent
 from whybox.results import Audit, Explanations
 
 MOST_INPUTS = 1000

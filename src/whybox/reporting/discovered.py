@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 
 from whybox.data.images import as_images
-from whybox.outputs.numbers import listed
+from whybox.outputs.numbers import counted, listed, percent
 from whybox.plots.galleries import examples
 from whybox.plots.pictures import difference, rgb
 from whybox.plots.transitions import LEAST_SHARE, plot_one
 from whybox.reporting.embedding import Thumbnails, drawing
 from whybox.reporting.image_cases import CASES, answer, image_cases
-from whybox.reporting.words import counted, percent
 from whybox.results import Audit, Flips, Ignored, Transitions, Variants
 
 GALLERY = 8

@@ -12,8 +12,7 @@ from jinja2.runtime import Context
 
 from whybox.data.atomic import replacing
 from whybox.data.writing import json_text
-from whybox.outputs.numbers import probability, score, signed
-from whybox.reporting.words import number, percent
+from whybox.outputs.numbers import number, percent, probability, score, signed
 from whybox.results import Audit
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from whybox.data.images import Images
 from whybox.outputs import Output
+from whybox.outputs.numbers import percent
 from whybox.plots.pictures import difference, rgb
 from whybox.reporting.embedding import Thumbnails
-from whybox.reporting.words import percent
 from whybox.results import Flips
 
 CASES = 18

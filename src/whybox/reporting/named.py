@@ -9,13 +9,12 @@ from whybox.asking.alignment import aligned, label_frame
 from whybox.data.frames import row_count, take
 from whybox.graph import SCORE
 from whybox.outputs import Output
-from whybox.outputs.numbers import listed, signed
+from whybox.outputs.numbers import counted, listed, percent, signed
 from whybox.plots.frames import effect_names
 from whybox.plots.graphs import plot_graph
 from whybox.reporting.embedding import drawing
 from whybox.reporting.named_cases import named_cases
 from whybox.reporting.uncovered import uncovered
-from whybox.reporting.words import counted, percent
 from whybox.results import BLACK_BOX, Audit
 
 MOST_ROWS = 3000  # the mean effects' intervals hardly narrow beyond this

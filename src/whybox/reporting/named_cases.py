@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.frames import is_frame, take, to_pandas
+from whybox.outputs.numbers import percent
 from whybox.reporting.image_cases import CASES, FAILURES, in_turn
-from whybox.reporting.words import percent
 from whybox.results import Explanation, Explanations
 
 MOST_WHAT_IFS = 40

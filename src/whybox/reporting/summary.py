@@ -7,9 +7,9 @@ from typing import Any
 
 from whybox.checks import audit
 from whybox.data.writing import plain
+from whybox.outputs.numbers import counted
 from whybox.protocols import Discoverer
 from whybox.reporting import described, discovered, named
-from whybox.reporting.words import counted
 from whybox.results import SEVERITIES, Audit
 
 LIBRARIES = ("whybox", "torch", "scikit-learn", "numpy", "pandas")

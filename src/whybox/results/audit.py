@@ -6,6 +6,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from whybox.data.notebook import html_table
+from whybox.outputs.numbers import counted, number, percent
 
 Severity = Literal["failure", "warning", "note"]
 SEVERITIES = ("failure", "warning", "note")
@@ -34,6 +35,43 @@ class Check:
     baseline: float | None
     baseline_is: str  # for instance "always the commonest value"
     verdict: Literal["pass", "failure", "warning", "note"]
+    good: Literal["higher", "lower"] | None = None
+    limit: float | None = None  # the worst figure that passes
+    failure_limit: float | None = None  # the worst figure that is no failure
+    limit_is: str = ""  # what it takes to pass, where that is no single number
+    share: bool = False  # is it written as a percentage?
+
+    @property
+    def answer(self) -> str:
+        """The figure in writing, with enough digits to tell on which side of a limit it lies."""
+        text = self._written(self.figure)
+        for limit in (self.limit, self.failure_limit):
+            if limit is not None and self.figure != limit and text == self._written(limit):
+                return f"{self.figure:.2%}" if self.share else f"{self.figure:.4f}"
+        return text
+
+    @property
+    def standard(self) -> str:
+        """For instance "Higher is better: 75% or more passes, and under 50% fails."."""
+        side, beyond = ("or more", "under") if self.good == "higher" else ("or less", "over")
+        limits = [self.limit_is] if self.limit_is else []
+        if self.limit is not None:
+            limits.append(f"{self._written(self.limit)}{f' {side}' * bool(self.limit)} passes")
+        if self.failure_limit is not None:
+            limits.append(f"{beyond} {self._written(self.failure_limit)} fails")
+        way = f"{self.good.capitalize()} is better" if self.good else ""
+        words = ": ".join(filter(None, [way, ", and ".join(limits)]))
+        return words and f"{words[0].upper()}{words[1:]}."
+
+    @property
+    def comparison(self) -> str:
+        """For instance "The same edit in the wrong place: 12%."."""
+        if self.baseline is None or not self.baseline_is:
+            return ""
+        return f"{self.baseline_is[0].upper()}{self.baseline_is[1:]}: {self._written(self.baseline)}."
+
+    def _written(self, value: float) -> str:
+        return percent(value) if self.share else number(value).removesuffix(".00")
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,13 +93,23 @@ class Audit:
         return asdict(self) | {"failed": self.failed}
 
     def _repr_html_(self) -> str:
-        notes = (f"{each.severity} [{each.code}]: {each.message} {each.advice}" for each in self.findings)
-        return html_table(self.to_frame(), *notes)
+        lines = [(c.question, c.answer, c.verdict, c.standard, c.comparison) for c in self.checks]
+        table = pd.DataFrame(lines, columns=["question", "answer", "verdict", "limit", "for comparison"])
+        return html_table(table, self._tally(), *map(_told, self.findings))
 
     def __repr__(self) -> str:
-        lines = []
-        for check in self.checks:
-            against = "" if check.baseline is None else f" ({check.baseline_is}: {check.baseline:.2f})"
-            lines.append(f"{check.verdict:8}{check.question} {check.figure:.2f}{against}")
-        lines += [f"\n{each.severity} [{each.code}] {each.message} {each.advice}" for each in self.findings]
-        return "\n".join(lines)
+        checks = (
+            f"{c.verdict:8}{c.question} {c.answer}\n{'':8}{c.standard} {c.comparison}".rstrip()
+            for c in self.checks
+        )
+        return "\n\n".join([self._tally(), "\n".join(checks), *map(_told, self.findings)])
+
+    def _tally(self) -> str:
+        passed = sum(check.verdict == "pass" for check in self.checks)
+        counts = [(sum(each.severity == kind for each in self.findings), kind) for kind in SEVERITIES[:2]]
+        found = " and ".join(counted(count, kind) if count else f"no {kind}" for count, kind in counts)
+        return f"{passed} of {counted(len(self.checks), 'check')} passed, with {found}."
+
+
+def _told(finding: Finding) -> str:
+    return f"{finding.severity.capitalize()}: {finding.message} {finding.advice}"
