@@ -12,7 +12,7 @@ from whybox.data.concepts import Vocabulary
 from whybox.modalities.encoding import Encoder
 
 
-class Placed(Concepts[Batch]):
+class Taught(Concepts[Batch]):
     """Implement it as a `stored` dataclass. It keeps no names, since a user may rename the concepts."""
 
     @abstractmethod
@@ -50,5 +50,5 @@ class Teaching(Generic[Batch]):
     rng: np.random.Generator
 
 
-Teach = Callable[[Teaching], tuple[Placed, np.ndarray]]
+Teach = Callable[[Teaching], tuple[Taught, np.ndarray]]
 """Returns the concepts, and their logits for the training inputs, cross-fitted wherever there is a label."""
