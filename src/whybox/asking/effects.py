@@ -1,6 +1,6 @@
 """Mean effects over inputs, with 90% intervals. A direct effect holds the other concepts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -40,6 +40,21 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
     frame = pd.DataFrame(lines, columns=EFFECT_COLUMNS)
     frame.attrs = {"answers_with": fit.output.answers_with}
     return frame
+
+
+def under_each_value(
+    engine: Engine, concept: int, on_model: bool, scale: Scale
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Set the concept to each value on all inputs, a batch at a time, with its descendants following.
+
+    Yields the positions, the scaled scores (inputs × values × classes), and whether each edit showed.
+    """
+    (count, width), size = engine.query.codes.shape, engine.concepts.sizes[concept]
+    for rows in np.split(np.arange(count), range(ROWS_AT_ONCE, count, ROWS_AT_ONCE)):
+        do = np.full((len(rows), size, width), -1, dtype=np.int8)
+        do[..., concept] = np.arange(size)
+        answers = engine.answer(np.repeat(rows, size), do.reshape(-1, width), on_model, scale)
+        yield rows, answers.after.reshape(len(rows), size, -1), answers.achieved
 
 
 def _estimate(

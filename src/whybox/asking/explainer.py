@@ -1,6 +1,6 @@
 """The methods that both explainers have. Each opens the inputs, reads their concepts, and asks the engine."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
@@ -12,10 +12,13 @@ from whybox.asking import alignment, results
 from whybox.asking.effects import effects
 from whybox.asking.engine import Engine, Model
 from whybox.asking.fit import Fit
+from whybox.asking.gaps import gaps
+from whybox.asking.groups import Groups, separated
 from whybox.blackbox import BlackBox
 from whybox.data.concepts import Vocabulary
 from whybox.data.parts import packed, unpacked
 from whybox.errors import WhyboxError, as_list, check_renaming
+from whybox.modalities import Inputs
 from whybox.outputs import Output
 from whybox.protocols import State
 from whybox.results import BLACK_BOX, Explanations, WhatIf
@@ -75,19 +78,47 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         concepts: Any = None,
         scores: Any = None,
         sample_weight: Any = None,
+        by: Any = None,
     ) -> pd.DataFrame:
         """The mean effect of each value against the concept's reference value, with a 90% interval.
 
         A "total" effect lets descendants follow, and a "direct" one holds the other concepts. `scale` is
         "probability", "log-odds", or "threshold" for the share of inputs that are given the class. A
-        quantity's effects are in its own units.
+        quantity's effects are in its own units. `by`, a column's name or a value for each input, adds the
+        column `group`: each group's effects are those of its inputs alone.
         """
-        name = str(scale).casefold().replace("_", "-").replace(" ", "-")
-        scaled = self._output.scale(name)
-        engine = self._engine(X, concepts, scores)
-        return effects(
-            self._fit, engine, *scaled, alignment.weights_of(sample_weight, engine.query.inputs.source)
-        )
+        scaled = self._output.scale(scale_name(scale))
+        if by is None:
+            engine = self._engine(X, concepts, scores)
+            weights = alignment.weights_of(sample_weight, engine.query.inputs.source)
+            return effects(self._fit, engine, *scaled, weights)
+        groups, parts = self._grouped(X, by, concepts, scores, sample_weight)
+        frames = [effects(self._fit, engine, *scaled, weights) for engine, weights in parts]
+        frame = pd.concat(frames, ignore_index=True)
+        frame.insert(0, "group", pd.Series(groups.names).repeat(len(frames[0])).array)
+        frame.attrs |= groups.attrs
+        return frame
+
+    def gaps(
+        self,
+        X: Any,
+        by: Any,
+        scale: str = "probability",
+        *,
+        against: Any = None,
+        concepts: Any = None,
+        scores: Any = None,
+        sample_weight: Any = None,
+    ) -> pd.DataFrame:
+        """Each concept's share of the gap in mean score between each group and `against`, largest first.
+
+        The share is the part of the gap that closes when both groups are edited to have the concept as often
+        as they do together, with its descendants following. Shares need not add up to 1, and are NaN where
+        the gap's own interval holds 0. `against` is by default the largest group; `by` is as for `effects`.
+        """
+        scaled = self._output.scale(scale_name(scale))[0]
+        groups, parts = self._grouped(X, by, concepts, scores, sample_weight)
+        return gaps(self._fit, groups, parts, scaled, against)
 
     def rename(self, mapping: Mapping[str, str]) -> Self:
         vocabulary = self._fit.vocabulary
@@ -161,8 +192,32 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
 
         Unless `scored`, the model is asked only if reading needs it.
         """
-        fit, model = self._fit, self._model
-        inputs, names = fit.modality.open(X), fit.vocabulary.names
+        query = self._fit.query(*self._scored(self._fit.modality.open(X), concepts, scores, scored))
+        return self._fit.engine(
+            query, self._model, self._output.threshold if threshold is None else threshold
+        )
+
+    def _grouped(
+        self, X: Any, by: Any, concepts: Any, scores: Any, sample_weight: Any
+    ) -> tuple[Groups, Iterator[tuple[Engine, np.ndarray]]]:
+        """The groups; and for each, the engine and the weights that its inputs alone would get."""
+        fit, (X, by) = self._fit, separated(self._fit.modality, X, by)
+        inputs = fit.modality.open(X)
+        weights = alignment.weights_of(sample_weight, inputs.source)
+        groups = Groups.of(by, inputs.source, weights)
+        _, labels, before = self._scored(inputs, concepts, scores, True)
+
+        def part(at: np.ndarray) -> tuple[Engine, np.ndarray]:
+            query = fit.query(inputs.take(at), labels[at], None if before is None else before[at])
+            return fit.engine(query, self._model, self._output.threshold), weights[at]
+
+        return groups, map(part, groups.members)
+
+    def _scored(
+        self, inputs: Inputs, concepts: Any, scores: Any, scored: bool
+    ) -> tuple[Inputs, np.ndarray, np.ndarray | None]:
+        """The inputs with their labels, -1 where there is none, and their scores."""
+        fit, model, names = self._fit, self._model, self._fit.vocabulary.names
         labels = np.full((len(inputs), len(names)), -1, dtype=np.int8)
         if concepts is not None:
             alignment.refuse_new_rules(concepts, getattr(self, "rules_", ()))
@@ -175,8 +230,11 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
             logged, before = before, model.ask(inputs)
             if logged is not None and self.blackbox_:
                 alignment.compare_scores(logged, before)
-        query = fit.query(inputs, labels, before)
-        return fit.engine(query, model, self._output.threshold if threshold is None else threshold)
+        return inputs, labels, before
+
+
+def scale_name(scale: str) -> str:
+    return str(scale).casefold().replace("_", "-").replace(" ", "-")
 
 
 def black_box(box: BlackBox, output: Output) -> Model:
