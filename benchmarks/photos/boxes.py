@@ -60,7 +60,7 @@ def as_pixels(images, side):
 
 
 def export(kind, path, examples):
-    """Write the body as ONNX. Its integers' scales are fixed on the examples, so no answer depends on its batch."""
+    """Write the body as ONNX. The examples fix its scales, so that no answer depends on its batch."""
     from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantType, quantize_static
 
     pixels = as_pixels(examples, SIDES[kind])
