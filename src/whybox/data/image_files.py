@@ -48,6 +48,7 @@ class ImageFiles:
         self.depth = depth_of(map(self._deep, deep), depth, path)
         channels = shape[0] if shape else self._channels([mode for mode, _ in headers])
         self.size = shape[1:] if shape else _common_size([each for _, each in headers], size)
+        self.resized = any(each != self.size for _, each in headers)
         self.shape = (len(self.names), *self.size, *([3] if channels == 3 else []))
         self._cache: dict[int, np.ndarray] = {}
 
@@ -57,6 +58,15 @@ class ImageFiles:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, archive=_archive(state["path"]) if state["archive"] else None)
+
+    def at(self, shape: tuple[int, int, int]) -> "ImageFiles":
+        """The same files, read with these channels, height and width."""
+        wanted = (len(self), *shape[1:], *([3] if shape[0] == 3 else []))
+        if wanted == self.shape:
+            return self
+        files = object.__new__(ImageFiles)
+        vars(files).update(vars(self), size=shape[1:], shape=wanted, _cache={})
+        return files
 
     @property
     def folders(self) -> np.ndarray | None:
@@ -137,10 +147,7 @@ class ImageFiles:
                     f"Some colour images in {self.path} use little of their 16 bits, and are read nearly "
                     "black. Scale them to the full range, or save them in 8 bits."
                 )
-            image = ImageOps.exif_transpose(opened)
-            if image.has_transparency_data:
-                return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-            return image
+            return upright(opened)
 
     def _channels(self, modes: list[str]) -> int:
         """Grey files that were saved in a colour mode, among grey ones, do not make the set colourful."""
@@ -152,6 +159,14 @@ class ImageFiles:
             if any(np.ptp(np.asarray(self._decode(n).convert("RGB")), axis=2).max() > 2 for n in others)
             else 1
         )
+
+
+def upright(image: Image.Image) -> Image.Image:
+    """Turn an image as its EXIF says, and put white behind what is transparent."""
+    image = ImageOps.exif_transpose(image)
+    if image.has_transparency_data:
+        return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image
 
 
 def _archive(path: Path) -> ZipFile:

@@ -76,7 +76,7 @@ def as_images(source: Any, like: ImageFormat | None = None, *, size: tuple[int, 
     if isinstance(source, Images) and like is not None:
         return _for_fit(source, like)
     if not isinstance(source, str | os.PathLike):
-        store = _array(source)
+        store = as_array(source)
     elif not Path(source).exists():
         raise WhyboxError(f"There is no file or folder {source}. Check the path.")
     elif Path(source).suffix.lower() in (".npy", ".npz"):
@@ -97,7 +97,7 @@ def _for_fit(images: Images, like: ImageFormat) -> Images:
     return replace(images, store=raw, rows=np.arange(len(raw)), format=like, own=own)
 
 
-def _array(source: Any) -> np.ndarray:
+def as_array(source: Any) -> np.ndarray:
     if isinstance(source, Tensor):
         held = source.detach().cpu()
         return (held.float() if str(held.dtype) == "torch.bfloat16" else held).numpy()
@@ -148,11 +148,11 @@ def _format(store: np.ndarray | ImageFiles, like: ImageFormat | None, tensor: bo
         low, high = (0.0,), (255.0,)
         depth = store.depth if isinstance(store, ImageFiles) else None
         return ImageFormat((channels, height, width), layout, "uint8", low, high, tensor, depth)
-    lows, highs = _value_range(channels_first(store, layout), like)
+    lows, highs = value_range(channels_first(store, layout), like)
     return ImageFormat((channels, height, width), layout, store.dtype.name, lows, highs, tensor)
 
 
-def _value_range(images: np.ndarray, like: ImageFormat | None) -> tuple[tuple[float, ...], tuple[float, ...]]:
+def value_range(images: np.ndarray, like: ImageFormat | None) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """Black and white. Standardised images have a pair for each channel."""
     lows, highs = images.min(axis=(0, 2, 3)).astype(float), images.max(axis=(0, 2, 3)).astype(float)
     low, high = float(lows.min()), float(highs.max())
