@@ -1,0 +1,25 @@
+"""The closed classes of English words that tell where a clause begins. Other languages go by punctuation."""
+
+# ruff: noqa: SIM905
+COORDINATORS = ("and", "&", "or", "plus", "so", "also", "then")
+CONTRASTS = ("but", "yet", "however", "although", "though", "even though", "while", "whereas")
+CONJUNCTIONS = (*COORDINATORS, *CONTRASTS)
+PRONOUNS = frozenset("i we you he she it they there everything everyone nothing nobody".split())
+DETERMINERS = frozenset("the our my their his her its your this that these those all a an every each".split())
+AUXILIARIES = frozenset(
+    """am is are was were has have had do does did can cannot could will would shall should may might must
+    isnt arent wasnt werent dont doesnt didnt cant couldnt wont wouldnt""".split()
+)
+VERBS = frozenset(
+    """ate became began bought brought came chose drank fell felt forgot found gave got heard kept knew left
+    lost made meant met paid put ran said sat saw sent spent stood thought told took went wrote
+    comes feels gets gives goes keeps lacks leaves looks makes needs remains says seems takes tastes wants
+    works""".split()
+)
+DEPENDENT = frozenset(
+    """about after as at because before besides by despite due during especially even except for from if in
+    including just like of on once other since such than to unless until upon what when whenever where
+    whether which who whose with without""".split()
+)
+"""What begins with one of these cannot stand alone."""
+ABBREVIATIONS = frozenset("mr mrs ms dr prof st vs e.g i.e approx inc ltd jr sr a.m p.m u.s".split())

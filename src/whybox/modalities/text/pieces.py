@@ -1,0 +1,164 @@
+"""Cut a text into words and clauses. Each is a span, (start, end), in the string as it was given."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from whybox.modalities.text.english import (
+    ABBREVIATIONS,
+    AUXILIARIES,
+    CONJUNCTIONS,
+    CONTRASTS,
+    DEPENDENT,
+    DETERMINERS,
+    PRONOUNS,
+    VERBS,
+)
+
+Span = tuple[int, int]
+
+# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces, so each character counts as a word.
+UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+)
+MARKS = "".join(each for each in map(chr, range(0x300, 0x2000)) if unicodedata.category(each)[0] == "M")
+LETTER = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])"
+EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d"
+STOPS = ".!?…。！？।؟"
+PAUSES = ",;:，；：、،—–-"
+TAG = re.compile(r"</?([a-zA-Z][a-zA-Z0-9]*)(?:[\s/][^<>]{0,500})?>")
+BLOCKS = re.compile(r"br|p|div|li|[uo]l|h[1-6r]|t[dhr]|table|blockquote|body|html", re.IGNORECASE)
+HIDDEN = "\0"  # stands for a character of inline markup
+PAIRS = {"(": ")", "[": "]", "“": "”", '"': '"', "«": "»", "「": "」", "（": "）"}
+
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_WORD = re.compile(
+    rf"https?://[^\s\0]*\w|[{UNSPACED}][{MARKS}]*|{LETTER}+(?:(?:['’_]|(?<=\d)[.,](?=\d)){LETTER}+)*"
+)
+_STOP = re.compile(r"[\n\r\u2028!?…。！？।؟]|\.\.|\.[^\w\s]*\s")
+_PAUSE = re.compile(rf"[,;，；،—{EMOJI}]|:\s|--|\s[-–]|[-–]\s|&")
+
+
+def masked(text: str) -> str:
+    """The text at the same length, with line ends for block tags and `HIDDEN` for other markup."""
+    text = TAG.sub(lambda tag: ("\n" if BLOCKS.fullmatch(tag[1]) else HIDDEN) * len(tag[0]), text)
+    return _ENTITY.sub(lambda entity: HIDDEN * len(entity[0]), text)
+
+
+def words(text: str) -> list[Span]:
+    return [found.span() for found in _WORD.finditer(masked(text))]
+
+
+def clauses(text: str) -> list[Span]:
+    """The stretches that could each stand as a sentence, less the punctuation and conjunctions between."""
+    return [span for sentence in sentences(text) for span in sentence]
+
+
+@lru_cache(2**14)
+def sentences(text: str) -> tuple[tuple[Span, ...], ...]:
+    """The clauses of each sentence."""
+    plain, found = masked(text), []
+    for sentence in _sentence_words(plain):
+        parts: list[list[Span]] = []
+        for joint, part in _segments(plain, sentence):
+            if parts and not _separate(_tokens(plain, parts[-1][-60:]), joint, _tokens(plain, part)):
+                parts[-1] += part
+            else:
+                parts.append(part)
+        found.append(tuple(_closed(plain, part[0][0], part[-1][1]) for part in parts))
+    return tuple(found)
+
+
+def has_subject(clause: str) -> bool:
+    """Test whether a finite verb follows a subject, as in "the soup was cold" and not in "cold soup"."""
+    tokens = _tokens(clause, words(clause))
+    return bool(tokens) and tokens[0] not in DEPENDENT and _verb(tokens) > 0
+
+
+def _tokens(text: str, spans: list[Span]) -> list[str]:
+    return [text[start:end].lower().replace("’", "'") for start, end in spans]
+
+
+def _sentence_words(plain: str) -> list[list[Span]]:
+    found: list[list[Span]] = []
+    for word in _WORD.finditer(plain):
+        start, end = found[-1][-1] if found else (0, 0)
+        gap, last = plain[end : word.start()], plain[max(start - 2, 0) : end].lower()
+        shortened = gap == ". " and (plain[start:end].lower() in ABBREVIATIONS or last in ABBREVIATIONS)
+        run_on = gap == "." and plain[start:end].islower() and word[0].istitle()
+        if not found or run_on or (_STOP.search(gap) and not shortened):
+            found.append([])
+        found[-1].append(word.span())
+    return found
+
+
+def _segments(plain: str, sentence: list[Span]) -> list[tuple[str, list[Span]]]:
+    """The runs of words between pauses and conjunctions, each with what joins it to the last."""
+    found: list[tuple[str, list[Span]]] = []
+    tokens, joint, depth = [*_tokens(plain, sentence), ""], "^", 0
+    for at, span in enumerate(sentence):
+        gap, token = plain[sentence[at - 1][1] : span[0]] if at else "", tokens[at]
+        depth = max(depth + gap.count("(") - gap.count(")"), 0)
+        joint += gap if _PAUSE.search(gap) and not depth else ""
+        joins = token in CONJUNCTIONS or f"{token} {tokens[at + 1]}" in CONJUNCTIONS
+        if token in ("so", "also", "then", "yet", "while", "plus"):  # these are adverbs or nouns as often
+            joins = bool(joint) and (token != "so" or tokens[at + 1] in PRONOUNS | DETERMINERS)
+        if joins and not depth and at < len(sentence) - 1:
+            joint += f" {token} "
+        elif joint:
+            found.append((joint, [span]))
+            joint = ""
+        else:
+            found[-1][1].append(span)
+    return found
+
+
+def _verb(tokens: list[str]) -> int:
+    """The place of the first finite verb, or -1. In "it's", the verb comes second."""
+    for at, token in enumerate(tokens):
+        stem, _, ending = token.partition("'")
+        if ending and (stem in PRONOUNS or stem == "that"):
+            return at + 1
+        past = token.endswith("ed") and len(token) > 4 and at > 0 and tokens[at - 1] not in DETERMINERS
+        past = past and at < len(tokens) - 1 and not tokens[at - 1].endswith(("ly", "very", "well", "over"))
+        if token in AUXILIARIES or token in VERBS or ending == "t" or past:
+            return at
+        if at and tokens[at - 1] in ("i", "we", "they", "he", "she"):
+            return at
+        if at and token in ("that", "which", "who"):
+            break
+    return -1
+
+
+def _separate(left: list[str], joint: str, right: list[str]) -> bool:
+    """Decide whether two runs of words are two clauses, or one."""
+    if len(left) < 2 or len(right) < 2 or right[0] in DEPENDENT:
+        return False
+    strong = bool(re.search(r"[;:；，—–-]", joint)) or not set(joint.split()).isdisjoint(CONTRASTS)
+    first, second = _verb(left), _verb(right)
+    if first < 0 and left[0] in DEPENDENT:
+        return False
+    if first < 0 and second > 0:  # "my wife and I ate" has one subject, and "nice room and it was warm" two
+        fresh = "," in joint or right[0] in PRONOUNS | DETERMINERS
+        return strong or (fresh and left[0] not in DETERMINERS)
+    if first < 0:  # "very kind and attentive staff" is one phrase
+        return second < 0 and (strong or not (left[0] == "very" or left[-1].endswith(("ous", "ive", "ly"))))
+    # "When we came, it was shut" is one clause, and so is "it was cheap, but not very good".
+    waiting = left[0] in DEPENDENT and sum(token in AUXILIARIES | VERBS for token in left) < 2
+    return second > 0 and (strong or not waiting)
+
+
+def _closed(plain: str, start: int, end: int) -> Span:
+    """The span, with the signs that cling to it and the other half of a bracket that it holds."""
+    start -= start > 0 and plain[start - 1] in "$£€#@"
+    end += plain[end : end + 1] == "%"
+    for opening, closing in PAIRS.items():
+        inside = plain[start:end]
+        odd = (
+            inside.count(opening) % 2 if opening == closing else inside.count(opening) - inside.count(closing)
+        )
+        if odd and plain[end : end + 1] == closing:
+            end += 1
+        elif odd and start and plain[start - 1] == opening:
+            start -= 1
+    return start, end
