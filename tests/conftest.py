@@ -23,3 +23,17 @@ def whybox(capsys):
         return Done(code, *capsys.readouterr())
 
     return run
+
+
+# Folders whose tests share fits, the slowest first. Each goes to one worker, as does every other file.
+SHARING = ("product", "discovery", "scm", "advice")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(
+            pytest.mark.xdist_group(folder if folder in SHARING else f"{folder}-{item.path.stem}")
+        )
+    items.sort(key=lambda item: (*SHARING, item.path.parent.name).index(item.path.parent.name))

@@ -11,6 +11,8 @@ from whybox.errors import WhyboxError as WhyboxError
 from whybox.errors import WhyboxWarning as WhyboxWarning
 
 if TYPE_CHECKING:
+    from whybox.asking.comparison import compare as compare
+    from whybox.asking.comparison import compare_cases as compare_cases
     from whybox.blackbox import BlackBox as BlackBox
     from whybox.checks import audit as audit
     from whybox.concepts.rules.declared import Concept as Concept
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from whybox.plots import plot as plot
     from whybox.reporting import report as report
     from whybox.results import Audit as Audit
+    from whybox.results import Decisive as Decisive
     from whybox.results import Explanation as Explanation
     from whybox.results import Explanations as Explanations
     from whybox.results import Finding as Finding
@@ -43,6 +46,7 @@ _HOMES = {
     "ConceptDiscovery": "discovery",
     "ConceptSCM": "scm",
     "Constraints": "concepts.rules.declared",
+    "Decisive": "results",
     "Explanation": "results",
     "Explanations": "results",
     "Finding": "results",
@@ -51,6 +55,8 @@ _HOMES = {
     "SCORE": "graph",
     "WhatIf": "results",
     "audit": "checks",
+    "compare": "asking.comparison",
+    "compare_cases": "asking.comparison",
     "evaluate": "samples",
     "learn_graph": "structure",
     "load": "storage",

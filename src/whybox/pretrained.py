@@ -87,7 +87,8 @@ def _library(name: str) -> Iterator[Any]:
         yield transformers
     except (OSError, ValueError) as error:
         raise WhyboxError(
-            f"Cannot load the pretrained model {name}: {str(error).strip().splitlines()[0]} Check its name, and "
-            f"that it has safetensors weights. With no network, run `hf download {name} --local-dir FOLDER` "
-            "elsewhere, and pass that folder as encoder= (--encoder)."
+            f"Cannot load the pretrained model {name}: {str(error).strip().splitlines()[0]} Check its name, "
+            "and that it has safetensors weights. With no network, run "
+            f"`hf download {name} --local-dir FOLDER` elsewhere, and pass that folder as encoder= "
+            "(--encoder)."
         ) from error

@@ -9,8 +9,18 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.data.images import ImageFormat
-from whybox.modalities import Modality
-from whybox.results import Evidence, Explanations, FitRecord, Flips, Ignored, Transitions, Variants, WhatIf
+from whybox.modalities import Inputs, Modality
+from whybox.results import (
+    Decisive,
+    Evidence,
+    Explanations,
+    FitRecord,
+    Flips,
+    Ignored,
+    Transitions,
+    Variants,
+    WhatIf,
+)
 
 State = dict[str, Any]
 """Nested dicts and lists whose leaves are JSON values or numeric NumPy arrays."""
@@ -52,6 +62,14 @@ class Discoverer(Explainer, Protocol):
     record_: FitRecord
     ignored_: list[Ignored]
     _graded: bool  # do the concepts move a score by degrees, rather than make up classes?
+    _removable: bool  # are they parts or phrases, which an input may have anywhere?
+    removals_: pd.DataFrame
+
+    def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive: ...
+
+    def _read_back(self, inputs: Inputs, count: int) -> float: ...
+
+    def _blank(self, X: Any) -> np.ndarray | None: ...
 
     def flips(self, X: Any) -> Flips: ...
 

@@ -36,11 +36,17 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
     )
 
 
-def explanations(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations:
-    """Every single change of every input."""
+def explanations(
+    fit: Fit, engine: Engine, immutable: list[int], asked: np.ndarray | None = None
+) -> Explanations:
+    """Every single change of every input; or with `asked`, a mask over all concepts' values, those alone."""
     query, vocabulary, before, sizes = engine.query, fit.vocabulary, engine.before, fit.vocabulary.sizes
-    row, column, do = single_changes(query.codes, sizes)
-    on_model, concept = engine.measurable(np.arange(len(sizes))), np.repeat(np.arange(len(sizes)), sizes)
+    asked = np.ones(sizes.sum(), bool) if asked is None else asked
+    concept = np.repeat(np.arange(len(sizes)), sizes)[asked]
+    value = np.concatenate([np.zeros(0, int), *map(np.arange, sizes)])[asked]
+    row, column = np.nonzero(query.codes[:, concept] != value)
+    do = np.where(concept[:, None] == np.arange(len(sizes)), value[:, None], -1).astype(np.int8)[column]
+    on_model = engine.measurable(np.arange(len(sizes)))
     answers = _doubted(fit, engine, row, do, on_model)
 
     def laid_out(values: np.ndarray, elsewhere: object) -> np.ndarray:
@@ -56,7 +62,7 @@ def explanations(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations
         before=before,
         decision=engine.output.decide(before),
         alternatives=tuple(
-            (n, v) for n, values in zip(vocabulary.names, vocabulary.values, strict=True) for v in values
+            (vocabulary.names[k], vocabulary.values[k][code]) for k, code in zip(concept, value, strict=True)
         ),
         after=after,
         decision_after=engine.output.decide(after),

@@ -6,37 +6,52 @@ import numpy as np
 
 from whybox.checks.graded import graded_figures
 from whybox.checks.image_figures import image_figures
+from whybox.checks.removals import blank_figure, removal_figures
 from whybox.maths.information import beyond_the_class
+from whybox.modalities import Inputs
 from whybox.protocols import Discoverer
 from whybox.results import Flips
 
 MOST_INPUTS = 1000
 MOST_VALUES = 2**24  # of their pictures
+MOST_BLANKED = 50
 LEAST_FLIPS_A_CLASS = 20
 
 
 def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
     """Every figure that these inputs allow. One that they do not is left out."""
     record, inputs = explainer.record_, explainer._modality.open(X)
-    size = inputs.take(np.arange(1)).pixels.size
-    count = min(len(inputs), MOST_INPUTS, max(20, MOST_VALUES // max(size, 1)))
-    flips = explainer.flips(inputs.take(np.linspace(0, len(inputs) - 1, count).astype(int)).source)
-    before, after = flips.kind.group(flips.before), flips.kind.group(flips.after)
+    size, modality = inputs.take(np.arange(1)).pixels.size, explainer._modality
+    most = modality.sample if explainer._removable else MOST_INPUTS
+    count = min(len(inputs), most, max(20, MOST_VALUES // max(size, 1)))
+    inputs = inputs.take(np.linspace(0, len(inputs) - 1, count).astype(int))
     figures: dict[str, Any] = {
-        f"{explainer._modality.noun}s": count,
+        f"{modality.noun}s": count,
         "concepts": len(explainer.concept_names_),
         "classes_answered": np.count_nonzero(record.class_counts),
         "repeatable": record.repeatable,
         "predictable": record.predictable,
         "consistency": record.consistency,
-        "beyond_the_class": beyond_the_class(flips.concepts.to_numpy(), before),
     }
+    figures |= (removal_figures if explainer._removable else _flip_figures)(explainer, inputs)
+    return {name: float(value) for name, value in figures.items() if value is not None and np.isfinite(value)}
+
+
+def _flip_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
+    flips = explainer.flips(inputs.source)
+    before, after = flips.kind.group(flips.before), flips.kind.group(flips.after)
+    figures: dict[str, Any] = {"beyond_the_class": beyond_the_class(flips.concepts.to_numpy(), before)}
     for column, name in enumerate(explainer.concept_names_):
         figures[f"changed[{name}]"] = (after[:, column] != before).mean()
     figures |= graded_figures(flips) if explainer._graded else _class_figures(flips, before, after)
     if flips.edits.size:
         figures |= image_figures(explainer, flips)
-    return {name: float(value) for name, value in figures.items() if value is not None and np.isfinite(value)}
+    removals = (flips.concepts.to_numpy() > 0) & (after != before[:, None])
+    if flips.discounted is not None and removals.any():
+        blank = explainer._blank(inputs.take(np.arange(min(len(inputs), MOST_BLANKED))).source)
+        figures |= blank_figure(flips.kind.group(blank), flips.kind.groups) if blank is not None else {}
+        figures["discounted"] = np.mean(flips.discounted[removals] != "")
+    return figures
 
 
 def _class_figures(flips: Flips, before: np.ndarray, after: np.ndarray) -> dict[str, float]:

@@ -260,6 +260,69 @@ RULES = {
         "Ask whether the model should depend on it. If not, vary the cue in its training data.",
         limit_is="a small or faint cue that decides the answer by itself is a warning", figure="witness",
     ),
+    # Of removals.
+    "with_reason": Rule(
+        "no-reason", "higher", 0.5, 0.1,
+        "For how many {noun}s does removing up to three concepts change the class, and beat its control?", "",
+        "A reason that counts was found for only {figure} of the {noun}s.",
+        "The model has more evidence than three concepts hold, or uses something else. Fit on more {noun}s.",
+    ),
+    "control_share": Rule(
+        "unspecific", "lower", 0.4, 0.7,
+        "Beside the real removal, how often does the same one in the wrong place change the class?", "",
+        "A removal in the wrong place changes the class {figure} as often as the real one.",
+        "The model may react to the edit itself. Trust only the reasons that are said to count.",
+    ),
+    "tried_control": Rule(
+        "reacts-to-any-edit", "lower", None, None,
+        "How often does a removal in the wrong place change the class?", "a candidate concept's removal",
+        "The model reacts to any edit: removals in the wrong place changed {figure} of its answers. So no "
+        "concept is claimed.",
+        "It may take a filled or cut place for a defect. Removals cannot explain such a model.",
+        severity="failure", limit_is="it passes if some concept's removal clearly does more",
+    ),
+    "discounted": Rule(
+        "discounted-removals", "lower", 0.4, 0.8,
+        "How many removals that change the class do no better than their control, or a blank {noun}?", "",
+        "{figure} of the removals that change the class do no better than their control, or a blank {noun}.",
+        "These are not given as reasons.",
+    ),
+    "area": Rule(
+        "large-edits", "lower", 0.5, None,
+        "How much of a {noun} must usually be removed to change its class?", "",
+        "The usual removal that changes the class takes {figure} of the {noun}.",
+        "Read these concepts as whole objects or backgrounds, more than as parts.",
+    ),
+    "sufficient": Rule(
+        "insufficient", "higher", 0.3, None,
+        "For how many {noun}s do up to three concepts alone keep the class?", "",
+        "Up to three concepts alone keep the class of only {figure} of the {noun}s.",
+        "The model needs their surroundings too.",
+        severity="note",
+    ),
+    "read_back": Rule(
+        "edits-missed", "higher", 0.6, 0.2,
+        "After a removal, how often is the concept gone when the {noun} is read afresh?", "",
+        "Only {figure} of the removals leave no trace of their concept, so effects are understated.",
+        "Look at the edits for what they leave behind.",
+        figure="achieved",
+    ),
+    "blank": Rule(
+        "blank-class", None, None, None,
+        "How often does the model call a blank {noun} {about}?", "",
+        "The model calls a blank {noun} {about}.",
+        "A removal that merely leads there is not counted as a reason.",
+        severity="note", limit_is="for information: every model says something of a blank",
+    ),
+    "worth_a_look": Rule(
+        "shortcut", None, None, None,
+        "How much of a {noun} does {about} cover?", "",
+        "Worth a look: the model relies much on {about}, which is {why}. It goes with {class}, and removing "
+        "it changes {changed} of the answers.",
+        "Ask whether the model should depend on it. If not, vary it in the training data.",
+        limit_is="a concept with a large flow that is small, or off the main object, is a warning",
+        figure="area",
+    ),
 }  # fmt: skip
 
 # Discovered concepts are chosen for their effect and set exactly, so two limits are stricter for them.

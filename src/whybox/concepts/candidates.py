@@ -66,6 +66,20 @@ class Placed(Discovered[Batch]):
         """The inputs with all blanked but the `kept` concepts (inputs × concepts). None gives a blank one."""
 
     @abstractmethod
+    def area(self, inputs: Batch, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
+        """The share of each input that its `marked` concepts cover."""
+
+    def left(self, inputs: Batch, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        """The share of each input's content that is left once these concepts are removed."""
+        return 1 - self.area(inputs, current, removed)
+
+
+class Removable(Placed[Batch]):
+    """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""
+
+    small: ClassVar[float] = 0.05  # one that covers less of an input, and has a large flow, is worth a look
+
+    @abstractmethod
     def extent(self, inputs: Batch, current: np.ndarray) -> np.ndarray:
         """Inputs × concepts: the share of the input that each covers."""
 
@@ -73,9 +87,8 @@ class Placed(Discovered[Batch]):
         """Inputs × concepts: the share of each that lies off the main object, or NaN if that is not known."""
         return np.full(current.shape, np.nan)
 
-
-class Removable(Placed[Batch]):
-    """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""
+    def area(self, inputs: Batch, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
+        return (self.extent(inputs, current) * marked).sum(axis=1).clip(max=1)
 
 
 @dataclass(frozen=True)
@@ -108,6 +121,7 @@ class Candidates:
     predictable: float = np.nan  # these three are as in FitRecord
     witnesses: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
     is_cue: Sequence[bool] = ()
+    budget: int = 7000  # of queries, for choosing among `Removable` ones
 
 
 Propose = Callable[[Study], Candidates]

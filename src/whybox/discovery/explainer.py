@@ -9,20 +9,25 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from whybox.asking import controls
+from whybox.asking.decisive import decisive
 from whybox.asking.engine import Engine, Model
 from whybox.asking.explainer import BaseExplainer
 from whybox.blackbox import BlackBox
+from whybox.concepts.candidates import Placed, Removable
 from whybox.concepts.rules.declared import Constraints
 from whybox.concepts.switches.losses.regularizers import Regularizer
 from whybox.concepts.switches.recipe import Recipe
 from whybox.discovery import fitting, flipping
 from whybox.discovery.fitted import DiscoveredFit
+from whybox.discovery.mistakes import mistakes
 from whybox.discovery.settings import checked, kind_for, method_for
-from whybox.errors import WhyboxError, warn
+from whybox.errors import WhyboxError, check_count, warn
 from whybox.metrics.images import claimed, class_of
+from whybox.modalities import Inputs
 from whybox.modalities.images import Pictures
 from whybox.protocols import State
-from whybox.results import Explanations, Flips, Transitions, Variants, WhatIf
+from whybox.results import Decisive, Explanations, Flips, Transitions, Variants, WhatIf
 from whybox.training import seed_from
 
 STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_state")
@@ -84,9 +89,12 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         seed = seed_from(0 if checkpoint and self.random_state is None else self.random_state)
         kind = kind_for(X, self.recipe)
         propose, X = method_for(kind, self.recipe), kind.load(X)
-        modality = kind.of(X)
+        modality = kind.of(X).beside(box)
+        inputs = modality.open(X)
+        if misfit := modality.misfit(inputs):
+            warn(misfit)
         given = settings, seed, checkpoint, self.encoder, self.device
-        self._adopt(fitting.fit(propose, box, modality, modality.open(X), *given), box)
+        self._adopt(fitting.fit(propose, box, modality, inputs, *given), box)
         if not self.concept_names_:
             warn("No concept was found that explains this model. The audit says why.")
         return self
@@ -124,7 +132,26 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
             engine.measured_on(True),
             engine.output,
             achieved,
+            controls.discounted_flips(engine, after),
         )
+
+    def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive:
+        """For each input, the fewest concepts whose removal changes the class, and that alone keep it.
+
+        A set has up to `most` concepts. A removal counts only if it beats the same edit in the wrong place,
+        and does not merely lead to what the model says of a blank input.
+        """
+        self._vocabulary("remove")
+        return decisive(
+            self._fit, self._engine(X), self._unnamed, check_count("most", most, 1, 6), sufficient
+        )
+
+    def mistakes(self, X: Any, y: Any) -> pd.DataFrame:
+        """Rank the concepts by how many of the model's mistakes their removal mends, beyond its control.
+
+        `y` holds the true classes. `broken` counts the right answers that the removal loses.
+        """
+        return mistakes(self._engine(X), y, self._vocabulary("remove").names, self.descriptions_)
 
     def transitions(self, X: Any) -> Transitions:
         """From which class to which each concept leads, when it is turned on and off."""
@@ -180,9 +207,25 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         size = inputs.take(np.arange(min(len(inputs), 1))).pixels.size * len(inputs)
         if 0 < size * (len(self.concept_names_) + 1) <= MOST_PICTURES:
             engine, images, edits = flipping.with_pictures(engine, np.uint8)
-        described = enumerate(zip(self.concept_names_, self.descriptions_, strict=True))
-        unnamed = {name: about for at, (name, about) in described if name == f"c{at}"}
-        return replace(super()._explain(engine, immutable), descriptions=unnamed, images=images, edits=edits)
+        batch = flipping.explained(self._fit, engine, immutable, self._unnamed)
+        return replace(batch, descriptions=self._unnamed, images=images, edits=edits)
+
+    @property
+    def _unnamed(self) -> dict[str, str]:
+        """What a sentence says of each concept that the user has not named."""
+        about = enumerate(zip(self.concept_names_, self.descriptions_, strict=True))
+        words = {at: f"“{word}”, model-labelled" for at, word in self._fit.suggested.items()}
+        return {name: words.get(at, each) for at, (name, each) in about if name == f"c{at}"}
+
+    def _read_back(self, inputs: Inputs, count: int) -> float:
+        return flipping.read_back(self._fit, inputs, count)
+
+    def _blank(self, X: Any) -> np.ndarray | None:
+        """The answers on these inputs with all blanked, if the concepts can do that."""
+        if not isinstance(self._fit.found, Placed):
+            return None
+        engine = self._engine(X)
+        return controls.alone(engine, np.arange(len(engine.query)), engine.query.codes < 0)
 
     def _settings(self) -> dict[str, Any]:
         return self._arguments
@@ -192,6 +235,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         self.rules_ = dict(zip(fit.vocabulary.names, fit.found.stated, strict=False))
         self.constraints_, self._graded = fit.found.constraints, fit.found.graded
         self.concept_values_ = dict(zip(fit.vocabulary.names, fit.vocabulary.values, strict=True))
+        self._removable, self.removals_ = isinstance(fit.found, Removable), fit.removals_table
+        self.suggested_names_ = {fit.vocabulary.names[at]: word for at, word in fit.suggested.items()}
         self.unreliable_: dict[str, str] = {}
         self._arguments = {name: getattr(self, name) for name in STORED}
         return super()._adopt(fit, box)

@@ -1,8 +1,9 @@
 """Everything that a discovery produces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from whybox.asking.engine import Model
 from whybox.asking.fit import Fit
@@ -23,6 +24,8 @@ class DiscoveredFit(Fit):
     ignored: list[Ignored]
     record: FitRecord
     model: str  # the black box, described
+    removals: pd.DataFrame | None = None  # of removable concepts, what `screening` measured
+    suggested: dict[int, str] = field(default_factory=dict)  # model-labelled names, by position
 
     @property
     def concepts(self) -> Discovered:
@@ -31,6 +34,15 @@ class DiscoveredFit(Fit):
     @property
     def stand_in(self) -> Model | None:
         return Model(self.imitation, SURROGATE) if self.imitation else None
+
+    @property
+    def removals_table(self) -> pd.DataFrame:
+        """`removals`, with the names of the concepts and of the classes."""
+        if self.removals is None:
+            return pd.DataFrame({"worth_a_look": [], "changed": []})
+        table = self.removals.set_axis(pd.Index(self.vocabulary.names, name="concept"))
+        table.insert(0, "description", self.found.descriptions)
+        return table.assign(goes_with=self.output.groups[table["goes_with"].to_numpy(int)])
 
     def query(self, inputs: Inputs, labels: np.ndarray, scores: np.ndarray | None) -> Query:
         return Query.of(

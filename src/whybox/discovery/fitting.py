@@ -12,11 +12,12 @@ from whybox.asking.engine import Engine
 from whybox.asking.explainer import black_box
 from whybox.asking.query import Query
 from whybox.blackbox import BlackBox
-from whybox.concepts.candidates import Discovered, Propose, Study
+from whybox.concepts.candidates import Discovered, Propose, Removable, Study
 from whybox.concepts.switches.losses.learning import Settings
 from whybox.data.concepts import Vocabulary
 from whybox.discovery import flipping
 from whybox.discovery.fitted import DiscoveredFit
+from whybox.discovery.screening import screen
 from whybox.discovery.selection import select
 from whybox.errors import WhyboxError
 from whybox.metrics.images import consistency, pattern_classes
@@ -47,7 +48,8 @@ def fit(
         raise WhyboxError(
             f"Expected at least {FEWEST_INPUTS} {modality.noun}s, got {len(inputs)}. A few thousand are best."
         )
-    count = int(min(len(inputs), settings.recipe.most_images, LABELLING * settings.max_queries))
+    most = min(settings.recipe.most_images, modality.most_fitted)
+    count = int(min(len(inputs), most, LABELLING * settings.max_queries))
     order, split = (
         np.random.default_rng(seed).permutation(len(inputs)),
         min(int(RESERVED * count), MOST_RESERVED),
@@ -59,7 +61,9 @@ def fit(
         (inputs.take(order[:split]), scores[:split]),
     )
     budget = (settings.max_queries - box.queries) / settings.runs
-    study = Study(box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint, encoder, device)
+    study = Study(
+        box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint, encoder, device
+    )
     runs = Parallel()(delayed(_run)(propose, modality, study, number) for number in range(settings.runs))
     fitted, box.queries = runs[0][0], count + sum(queries for _, _, queries in runs)
     agreement = consistency([shares for _, shares, _ in runs]) if settings.runs > 1 else None
@@ -103,7 +107,11 @@ def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredF
     repeatable = np.mean(decide(study.inputs.take(again).put_to(study.box)) == decide(study.scores[again]))
     candidates = propose(study)
     engine = _engine(candidates.concepts, modality, study, study.inputs, study.scores)
-    order, flows = select(engine, study, modality.sample)
+    if isinstance(candidates.concepts, Removable):
+        chosen = screen(engine, study, candidates.budget)
+    else:
+        chosen = select(engine, study, modality.sample)
+    order = chosen.order
     patterns, classes = pattern_classes(engine.query.codes[:, order], decide(study.scores))
     is_cue = tuple(candidates.is_cue[k] for k in order if candidates.is_cue)
     record = FitRecord(
@@ -117,6 +125,8 @@ def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredF
         cues=sum(is_cue),
         dropped=len(candidates.concepts.sizes) - len(order),
         is_cue=is_cue,
+        removals_changed=chosen.changed,
+        controls_changed=chosen.control,
     )
     return DiscoveredFit(
         modality=modality,
@@ -124,13 +134,14 @@ def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredF
         vocabulary=Vocabulary([f"c{index}" for index in range(len(order))], [[0, 1] for _ in order]),
         causal=Unconnected(),
         references=np.zeros(len(order), dtype=int),
-        flows=flows,
+        flows=chosen.flows,
         holdout=np.zeros(0),
         found=candidates.concepts.keep(order),
         imitation=candidates.stand_in if study.output.exclusive else None,  # it imitates the groups
         patterns=patterns,
         pattern_classes=classes,
-        ignored=candidates.ignored,
+        ignored=candidates.ignored + chosen.ignored,
+        removals=chosen.removals,
         record=record,
         model=study.box.describe(),
     )

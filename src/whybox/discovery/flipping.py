@@ -4,10 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from whybox.asking.controls import discounted_flips
+from whybox.asking.decisive import decisive
 from whybox.asking.engine import Engine, single_changes
-from whybox.concepts.candidates import Discovered
+from whybox.asking.results import explanations
+from whybox.concepts.candidates import Discovered, Placed, Removable
+from whybox.discovery.fitted import DiscoveredFit
 from whybox.metrics.images import transition_shares
 from whybox.modalities import Inputs
+from whybox.results import Explanations
+
+MOST_ADDED = 32  # with more parts or phrases than this, an explanation does not add each to every input
+MOST_REMOVED = 3  # together
 
 
 def with_pictures(engine: Engine, dtype: type) -> tuple[Engine, np.ndarray, np.ndarray]:
@@ -30,6 +38,37 @@ def flipped(engine: Engine) -> tuple[np.ndarray, np.ndarray]:
     row, _, do = single_changes(codes, engine.concepts.sizes)
     answers = engine.answer(row, do, engine.model is not None)
     return answers.after.reshape(*codes.shape, engine.before.shape[1]), answers.achieved.reshape(codes.shape)
+
+
+def explained(
+    fit: DiscoveredFit, engine: Engine, immutable: list[int], descriptions: dict[str, str]
+) -> Explanations:
+    """Every flip, with each removal held against its control. Of many concepts, only the removals."""
+    count, removable = len(fit.flows), isinstance(fit.found, Removable)
+    asked = np.tile([True, not removable or count <= MOST_ADDED], count)
+    batch = explanations(fit, engine, immutable, asked)
+    if not count or not isinstance(fit.found, Placed):
+        return batch
+    removals = np.flatnonzero([value == 0 for _, value in batch.alternatives])
+    singles, engine = batch.after[:, removals], replace(engine, watch=None)
+    marks = np.full(batch.achieved.shape, "", dtype="U7")
+    marks[:, removals] = discounted_flips(engine, singles)
+    sets = decisive(fit, engine, descriptions, MOST_REMOVED, False, singles) if removable else None
+    return replace(batch, discounted=marks, decisive=sets)
+
+
+def read_back(fit: DiscoveredFit, inputs: Inputs, count: int) -> float:
+    """The share of some removals that do not show their concept, when they are opened and read afresh."""
+    codes = fit.found.read(inputs)
+    row, concept = np.nonzero(codes)
+    some = np.random.default_rng(0).permutation(len(row))[:count]
+    row, own = row[some], (np.arange(len(some)), concept[some])
+    if not len(row):
+        return np.nan
+    wanted = codes[row]
+    wanted[own] = 0
+    edited = fit.found.edit(inputs.take(row), codes[row], wanted)
+    return float(np.mean(fit.found.read(fit.modality.open(edited.for_user()))[own] == 0))
 
 
 def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] | None:

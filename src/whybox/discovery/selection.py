@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from whybox.asking.engine import Engine
 from whybox.asking.flows import answers_under, own_flows, representative
 from whybox.concepts.candidates import Study
+from whybox.results import Ignored
 
 SET_ROWS = 48  # for the flow of a set. Every pattern is set on the same rows, so few give a steady gain
 SET_PATTERNS = 16  # of the concepts chosen so far, under which a gain is measured
@@ -17,8 +19,17 @@ RARE = 0.1  # a concept on fewer inputs than this share is kept if it decides ha
 FEWEST_ROWS = 5
 
 
-def select(engine: Engine, study: Study, sample: int) -> tuple[list[int], np.ndarray]:
-    """The candidates to keep, from the largest own flow down, and those flows."""
+@dataclass(frozen=True)
+class Chosen:
+    order: list[int]  # the candidates to keep, from the largest own flow down
+    flows: np.ndarray
+    removals: pd.DataFrame | None = None  # the rest is measured only of removable concepts
+    ignored: list[Ignored] = field(default_factory=list)
+    changed: float | None = None  # the share of all removals tried that changed the class
+    control: float | None = None  # the same for their controls
+
+
+def select(engine: Engine, study: Study, sample: int) -> Chosen:
     codes, wanted = engine.query.codes, study.settings.concepts
     weights, count = np.ones(len(codes)), codes.shape[1]
     affordable = study.afford(sample * count, 0.6) // max(count, 1)
@@ -27,7 +38,7 @@ def select(engine: Engine, study: Study, sample: int) -> tuple[list[int], np.nda
     ranked = np.argsort(-flows, kind="stable").tolist()
     kept = ranked if wanted and count <= wanted else _Selection(engine, study).greedy(ranked, flows)
     order = [k for k in ranked if k in kept]
-    return order, flows[order]
+    return Chosen(order, flows[order])
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from whybox.discovery.fitting import FEWEST_INPUTS, LABELLING
 from whybox.errors import WhyboxError, check_count, unknown
 from whybox.modalities import Modality, modality_for
 from whybox.modalities.images import AlignedImages
+from whybox.modalities.photos import Photographs
 from whybox.modalities.table import Tables
 from whybox.training import device_from
 
@@ -27,9 +28,11 @@ METHODS: dict[tuple[type[Modality], str], Propose] = {
 
 
 def kind_for(X: Any, recipe: str | Recipe) -> type[Modality]:
-    """The kind of input. A recipe that belongs to one kind says so itself, for whatever that kind claims."""
-    own = [kind for kind, name in METHODS if name == recipe]
-    return own[0] if len(own) == 1 and own[0].claims(X) else modality_for(X)
+    """The kind of input. Images are photographs if the recipe says so."""
+    kind = modality_for(X)
+    if kind is Photographs and recipe != "photos":
+        raise WhyboxError('These images differ in size, so they are not aligned. Use recipe="photos".')
+    return Photographs if kind is AlignedImages and recipe == "photos" else kind
 
 
 def method_for(kind: type[Modality], recipe: str | Recipe) -> Propose:

@@ -9,6 +9,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 
+from whybox.maths.hashing import row_keys
+
 WITNESSES = 5
 # A pattern has a class only if its images are at least this share of some class.
 LEAST_SHARE = 0.01
@@ -32,10 +34,9 @@ def pattern_classes(switches: np.ndarray, labels: np.ndarray) -> tuple[np.ndarra
 
 def class_of(switches: np.ndarray, patterns: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Look up the class of each pattern in the last axis of `switches`, or -1."""
-    bits = 2 ** np.arange(patterns.shape[1], dtype=np.int64)
-    numbers = switches.astype(np.int64) @ bits
-    rows = pd.Index(patterns.astype(np.int64) @ bits).get_indexer(pd.Index(numbers.ravel()))
-    return np.append(classes, -1)[rows].reshape(numbers.shape)
+    asked = switches.reshape(int(np.prod(switches.shape[:-1])), switches.shape[-1])
+    known, keys = (pd.Index(row_keys(each.astype(np.int8))) for each in (patterns, asked))
+    return np.append(classes, -1)[known.get_indexer(keys)].reshape(switches.shape[:-1])
 
 
 def claimed(switches: np.ndarray, patterns: np.ndarray, classes: np.ndarray) -> np.ndarray:

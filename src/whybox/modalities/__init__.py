@@ -4,12 +4,13 @@ from typing import Any
 
 from whybox.modalities.images import AlignedImages
 from whybox.modalities.opaque import Opaque
+from whybox.modalities.photos import Photographs
 from whybox.modalities.protocol import Inputs, Modality
 from whybox.modalities.table import Tables
 
 __all__ = ["MODALITIES", "Inputs", "Modality", "modality_for"]
 
-MODALITIES: list[type[Modality]] = [AlignedImages]
+MODALITIES: list[type[Modality]] = [AlignedImages, Photographs]
 """The last one that claims an input gets it. What none claims is a table."""
 
 

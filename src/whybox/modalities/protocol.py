@@ -95,6 +95,10 @@ class Modality(ABC):
     def open(self, X: Any) -> Inputs:
         """Check `X` against the fit's form."""
 
+    def misfit(self, inputs: Inputs) -> str:
+        """A warning for a discovery, if these inputs seem to be of another kind."""
+        return ""
+
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> Encoding:
         """The numbers from which labelled concepts are read."""
         raise WhyboxError(f"Labels on {self.noun}s need encoder=, a function from inputs to features.")

@@ -1,6 +1,7 @@
 """Frozen values that explainers return, and their sentences."""
 
 from whybox.results.audit import SEVERITIES, Audit, Check, Finding
+from whybox.results.decisive import Decisive
 from whybox.results.explanations import Explanation, Explanations
 from whybox.results.images import FitRecord, Flips, Ignored, Transitions, Variants
 from whybox.results.named import Evidence, NamedParts, Proposal
@@ -19,6 +20,7 @@ __all__ = [
     "Audit",
     "Change",
     "Check",
+    "Decisive",
     "Evidence",
     "Explanation",
     "Explanations",

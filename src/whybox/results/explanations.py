@@ -12,6 +12,7 @@ import pandas as pd
 from whybox.data.notebook import html_table
 from whybox.outputs import Output
 from whybox.results import sentences
+from whybox.results.decisive import Decisive, discounted
 from whybox.results.named import NamedParts
 from whybox.results.scored import Scored
 from whybox.results.sentences import Alternative, Change
@@ -42,6 +43,8 @@ class Explanations(Scored, Sequence["Explanation"]):
     named: NamedParts | None = None  # what only a causal graph of named concepts gives
     noun: str = "image"  # what an input is called
     output: Output | None = None
+    discounted: np.ndarray | None = None  # N × A: as in `Decisive`, for each removal
+    decisive: Decisive | None = None  # of parts and phrases
 
     @property
     def threshold(self) -> float | None:
@@ -102,6 +105,8 @@ class Explanations(Scored, Sequence["Explanation"]):
             "achieved": self.achieved[rows, columns],
             "measured_on": self.measured_on,
         }
+        if self.discounted is not None:
+            table["discounted"] = self.discounted[rows, columns]
         if not self._by_flips:
             table["class"] = self.classes[focus]
         if self.named:
@@ -173,9 +178,16 @@ class Explanation:
 
     @property
     def reasons(self) -> list[Alternative]:
-        """The what-ifs that change the decision."""
+        """The what-ifs that change the decision, less removals that do not beat their control."""
         before, differ = self.batch.before[self.position], self.batch.kind.differ
-        return [each for each in self.what_ifs if differ(before, np.array(each.after))]
+        changing = (each for each in self.what_ifs if differ(before, np.array(each.after)))
+        return [each for each in changing if each.concept not in self._discounted]
+
+    @cached_property
+    def _discounted(self) -> dict[str, str]:
+        """Why each concept's removal does not count, where it does not."""
+        marks = () if self.batch.discounted is None else self.batch.discounted[self.position]
+        return {name: str(why) for (name, _), why in zip(self.batch.alternatives, marks, strict=False) if why}
 
     @property
     def focus(self) -> int:
@@ -195,6 +207,11 @@ class Explanation:
     @property
     def sentence(self) -> str:
         batch, named, before = self.batch, self.batch.named, self.batch.before[self.position]
+        if batch._by_flips and batch.decisive is not None:
+            return batch.decisive.sentence(self.position)
+        if batch._by_flips and self._discounted and not self.reasons:
+            why = " ".join(discounted(name, why, batch.noun) for name, why in self._discounted.items())
+            return f"{self.decision}. No reason counts. {why}"
         if batch._by_flips:
             return sentences.because(
                 self.decision, self.reasons, batch.descriptions, self.measured_on, batch.noun

@@ -8,6 +8,7 @@ import pandas as pd
 
 from whybox.data.notebook import html_table
 from whybox.outputs import Output
+from whybox.outputs.numbers import percent
 from whybox.results.scored import Scored
 from whybox.tags import stored
 
@@ -31,6 +32,7 @@ class Flips(Scored):
     measured_on: str
     output: Output | None = None  # `expected` and `claims` are positions among its groups
     achieved: np.ndarray | None = None  # N × M: whether the edit shows the other value
+    discounted: np.ndarray | None = None  # N × M: as in `Decisive`, for each removal
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,12 +103,13 @@ class Ignored:
     description: str
     goes_with: Any  # the class that has the most ink there
     changed: float  # the share of answers that changed when it was swapped for another class's
-    region: np.ndarray  # h × w, bool, at the generator's size
+    region: np.ndarray  # h × w, bool, at the generator's size; empty if it has no fixed place
+    tried: str = "swapping"
 
     def __repr__(self) -> str:
         return (
             f"[{self.description}] goes with {self.goes_with}, but the model ignores it: "
-            f"swapping it changed {self.changed:.0%} of the answers."
+            f"{self.tried} it changed {percent(self.changed)} of the answers."
         )
 
 
@@ -127,3 +130,5 @@ class FitRecord:
     queries: int = 0
     seed: int = 0
     is_cue: tuple[bool, ...] = ()  # for each concept
+    removals_changed: float | None = None  # the share of the candidates' removals that changed the class
+    controls_changed: float | None = None

@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whybox.concepts.candidates import Discovered
+from whybox.concepts.candidates import Placed
 from whybox.concepts.switches.canvas import Canvas, chunk_rows
 from whybox.concepts.switches.filters import resize
 from whybox.concepts.switches.generator import Generator
 from whybox.concepts.switches.recipe import Recipe
 from whybox.concepts.switches.stand_in import StandIn
 from whybox.concepts.switches.texture import Textures, replaced
+from whybox.metrics.images import misplaced
 from whybox.modalities.images import Pictures
 from whybox.tags import stored
 from whybox.training import load_weights, seeded
@@ -25,7 +26,7 @@ SWEEP_POOL = 512
 
 @stored("switches")
 @dataclass(frozen=True, eq=False)
-class Switches(Discovered[Pictures]):
+class Switches(Placed[Pictures]):
     canvas: Canvas
     recipe: Recipe
     weights: dict[str, np.ndarray]  # of the generator; empty if there is none
@@ -74,6 +75,23 @@ class Switches(Discovered[Pictures]):
         ]
         pixels[rows] = np.where(np.any(places, axis=0)[:, None], pixels[rows], some.pixels)
         return inputs.edited(pixels)
+
+    def misplaced(self, inputs: Pictures, current: np.ndarray, wanted: np.ndarray) -> Pictures:
+        """A change that fits nowhere else, such as a tint, has the unedited image for its control."""
+        return inputs.edited(misplaced(inputs.pixels, self.edit(inputs, current, wanted).pixels)[0])
+
+    def alone(self, inputs: Pictures, current: np.ndarray, kept: np.ndarray) -> Pictures:
+        pixels = inputs.pixels
+        places = inputs.differences(self.edit(inputs, current, current * ~kept)) & kept.any(1)[:, None, None]
+        return inputs.edited(np.where(places[:, None], pixels, _paper(pixels)))
+
+    def area(self, inputs: Pictures, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
+        return inputs.differences(self.edit(inputs, current, current * ~marked)).mean(axis=(1, 2))
+
+    def left(self, inputs: Pictures, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        pixels, edited = inputs.pixels, self.edit(inputs, current, current * ~removed).pixels
+        before, after = (np.abs(each - _paper(pixels)).sum(axis=(1, 2, 3)) for each in (pixels, edited))
+        return after / before.clip(1e-9)
 
     @torch.no_grad()
     def decode(self, inputs: Pictures, flipped: int | None) -> Pictures:
@@ -152,6 +170,12 @@ class StoredStandIn:
         drawn = inputs.unrounded
         small = self.canvas.read(inputs.images) if drawn is None else self.canvas.shrink(torch.tensor(drawn))
         return self.network(small).double().softmax(1).numpy()
+
+
+def _paper(pixels: np.ndarray) -> np.ndarray:
+    """The colour of each image where it is blank: the median of its border, N × C × 1 × 1."""
+    border = np.concatenate([pixels[..., 0, :], pixels[..., -1, :], pixels[..., 0], pixels[..., -1]], axis=-1)
+    return np.median(border, axis=-1)[..., None, None]
 
 
 def _examples(switches: Tensor, among: Tensor | None) -> Tensor:

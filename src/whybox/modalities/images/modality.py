@@ -12,6 +12,7 @@ import pandas as pd
 from whybox.blackbox import BlackBox
 from whybox.data.image_format import channels_first
 from whybox.data.images import ImageFormat, Images, as_images
+from whybox.modalities.images.alignment import NOT_ALIGNED, are_unaligned
 from whybox.modalities.images.patches import PatchEncoder
 from whybox.modalities.protocol import Inputs, Modality
 from whybox.tags import stored
@@ -93,6 +94,9 @@ class AlignedImages(Modality):
 
     def open(self, X: Any) -> Pictures:
         return Pictures(as_images(X, self.format))
+
+    def misfit(self, inputs: Inputs) -> str:
+        return NOT_ALIGNED if are_unaligned(inputs) else ""
 
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> PatchEncoder:
         return PatchEncoder.of(inputs.source, rng)

@@ -1,0 +1,96 @@
+"""Judge a removal against the same edit in the wrong place, and against a blank input."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from whybox.asking.engine import Engine
+from whybox.concepts.candidates import Placed
+from whybox.errors import WhyboxError
+from whybox.modalities import Inputs
+
+NEARLY_BLANK = 0.4  # an input with less than this share of its content left
+FAR_ENOUGH = 0.5  # a control that goes this share of the way shows that any such edit leads there
+
+
+class Controlled(NamedTuple):
+    """A line for each removal."""
+
+    control: np.ndarray  # the answer when it is made in the wrong place
+    discounted: np.ndarray  # why it does not count as a reason: "control" or "blank"; "" if it does
+
+
+def placed(engine: Engine) -> Placed:
+    if not isinstance(engine.concepts, Placed):
+        raise WhyboxError(
+            "These concepts cannot be removed from an input, as parts of images and texts can. "
+            "For a table, use ConceptSCM's reasons and recourse."
+        )
+    if engine.model is None:
+        raise WhyboxError("These concepts are explained by calling the model. Pass it to wb.load.")
+    return engine.concepts
+
+
+def without(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
+    """The answers on each input `row[i]`, less its concepts `removed[i]`."""
+    return engine.measure(row, np.where(removed, 0, engine.query.codes[row]), np.zeros(len(row), bool))[0]
+
+
+def misplaced(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
+    """The answers on the controls of those removals."""
+    make = placed(engine).misplaced
+    return _asked(engine, row, removed, lambda inputs, codes, gone: make(inputs, codes, codes * ~gone))
+
+
+def alone(engine: Engine, row: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The answers on each input with all blanked but its concepts `kept[i]`."""
+    return _asked(engine, row, kept, placed(engine).alone)
+
+
+def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.ndarray) -> Controlled:
+    """Discount a removal if its control changes the class too, or if it merely leads to the blank's class.
+
+    It merely leads there if it leaves the input nearly blank, or if its control goes half of the way.
+    """
+    output, before, control = engine.output, engine.before[row], misplaced(engine, row, removed)
+    old, new = output.group(before), output.group(after)
+    discounted = np.where((new != old) & (output.group(control) != old), "control", "")
+    gains = (output.chances(each) - output.chances(before) for each in (after, control))
+    own, elsewhere = (each[np.arange(len(row)), new] for each in gains)
+    left = _in_batches(engine, row, removed, placed(engine).left, np.zeros(0))
+    doubted = (left < NEARLY_BLANK) | (elsewhere > FAR_ENOUGH * own)
+    at = np.flatnonzero(doubted & (new != old) & (discounted == ""))
+    blank = output.group(alone(engine, row[at], np.zeros_like(removed[at])))
+    discounted[at[blank == new[at]]] = "blank"
+    return Controlled(control, discounted)
+
+
+def discounted_flips(engine: Engine, after: np.ndarray) -> np.ndarray | None:
+    """Inputs × concepts, from the answers on single removals; None for concepts that have no control."""
+    if not isinstance(engine.concepts, Placed) or engine.model is None:
+        return None
+    codes, group = engine.query.codes, engine.output.group
+    row, concept = np.nonzero((codes > 0) & (group(after) != group(engine.before)[:, None]))
+    found, removed = np.full(codes.shape, "", dtype="U7"), np.eye(codes.shape[1], dtype=bool)[concept]
+    found[row, concept] = controlled(engine, row, removed, after[row, concept]).discounted
+    return found
+
+
+def area(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
+    """The share of each input that the removal covers."""
+    return _in_batches(engine, row, removed, placed(engine).area, np.zeros(0))
+
+
+def _asked(engine: Engine, row: np.ndarray, marked: np.ndarray, make: Callable[..., Inputs]) -> np.ndarray:
+    assert engine.model is not None
+    ask = engine.model.ask
+    return _in_batches(engine, row, marked, lambda *each: ask(make(*each)), engine.before[:0])
+
+
+def _in_batches(
+    engine: Engine, row: np.ndarray, marked: np.ndarray, measure: Callable[..., np.ndarray], none: np.ndarray
+) -> np.ndarray:
+    query, steps = engine.query, range(0, len(row), engine.at_once)
+    parts = ((row[at : at + engine.at_once], marked[at : at + engine.at_once]) for at in steps)
+    return np.concatenate([none, *(measure(query.inputs.take(r), query.codes[r], m) for r, m in parts)])

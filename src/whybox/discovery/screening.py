@@ -1,0 +1,188 @@
+"""Choose among removable concepts: remove each beside a control, add it, and rank by information flow.
+
+Such concepts have places of their own, so none repeats another, and most are rare. Each is therefore tried on
+inputs that have it and on inputs that lack it, and the two samples are weighed by how often it occurs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from whybox.asking import controls
+from whybox.asking.engine import Engine
+from whybox.concepts.candidates import Removable, Study
+from whybox.discovery.selection import Chosen
+from whybox.outputs import Output
+from whybox.results import Ignored
+from whybox.training import progress
+
+FEWEST_ROWS = 3
+FIRST_ROWS, MOST_ROWS = 12, 64  # with the concept, and as many without: for all candidates; for the promising
+LEAST_MOVE = 0.04  # of the answer, in Hellinger distance
+OVER_CONTROL = 1.5
+STANDARD_ERRORS = 2.5
+LEAST_PULL = 0.1  # by which an addition raises its class's chance more than the other concepts' additions do
+GOES_WITH = 0.15  # how much oftener a concept is in its class than in the others, to be listed as ignored
+UNMOVED = 0.05  # the share of answers that an ignored concept may change
+MOST_IGNORED = 8
+LARGE_FLOW = 0.3  # as a share of the largest
+MOSTLY_ASIDE = 0.7
+
+
+@dataclass(eq=False)
+class _Trial:
+    """The model's answers on one candidate's edits. They grow as more inputs are tried."""
+
+    engine: Engine
+    concept: int
+    holders: np.ndarray  # in the order in which they are tried
+    lackers: np.ndarray
+    removed: np.ndarray
+    control: np.ndarray
+    added: np.ndarray
+
+    @classmethod
+    def of(cls, engine: Engine, concept: int, order: np.ndarray) -> "_Trial":
+        has = engine.query.codes[order, concept] > 0
+        return cls(engine, concept, order[has], order[~has], *[engine.before[:0]] * 3)
+
+    def extend(self, count: int) -> None:
+        engine, codes = self.engine, self.engine.query.codes
+        own, rows = np.arange(codes.shape[1]) == self.concept, self.holders[len(self.removed) : count]
+        marked = np.tile(own, (len(rows), 1))
+        self.removed = np.vstack([self.removed, controls.without(engine, rows, marked)])
+        self.control = np.vstack([self.control, controls.misplaced(engine, rows, marked)])
+        rows = self.lackers[len(self.added) : count]
+        self.added = np.vstack([self.added, engine.measure(rows, codes[rows] | own, rows < 0)[0]])
+
+    @property
+    def output(self) -> Output:
+        return self.engine.output
+
+    @property
+    def had(self) -> np.ndarray:
+        return self.engine.before[self.holders[: len(self.removed)]]
+
+    @property
+    def lacked(self) -> np.ndarray:
+        return self.engine.before[self.lackers[: len(self.added)]]
+
+    @property
+    def share(self) -> float:
+        return len(self.holders) / len(self.engine.query)
+
+    @property
+    def flow(self) -> float:
+        weights = np.repeat(
+            [self.share / len(self.had), (1 - self.share) / max(len(self.lacked), 1)],
+            [len(self.had), len(self.lacked)],
+        )
+        off, on = np.vstack([self.removed, self.lacked]), np.vstack([self.had, self.added])
+        means = np.stack([np.average(each, axis=0, weights=weights) for each in (off, on)])
+        return self.output.flow(np.array([1 - self.share, self.share]), means[:, None])
+
+    def changed(self, before: np.ndarray, after: np.ndarray) -> float:
+        return float(np.sum(self.output.group(before) != self.output.group(after)) / max(len(before), 1))
+
+    def beats_control(self, errors: float) -> bool:
+        roots = (np.sqrt(self.output.chances(each)) for each in (self.had, self.removed, self.control))
+        start = next(roots)
+        own, control = (np.linalg.norm(each - start, axis=1) / np.sqrt(2) for each in roots)
+        large = own.mean() >= max(LEAST_MOVE, OVER_CONTROL * control.mean() if errors else 0)
+        return bool(large and _exceeds(own - control, 0, errors))
+
+    def pulls(self, label: int) -> np.ndarray:
+        """How far each addition raises the chance of that class."""
+        return (self.output.chances(self.added) - self.output.chances(self.lacked))[:, label]
+
+    def goes_with(self) -> tuple[int, float]:
+        """The class in which the concept is commonest, and by how much more than in the others."""
+        groups, has = self.output.group(self.engine.before), self.engine.query.codes[:, self.concept] > 0
+        sizes, held = np.bincount(groups), np.bincount(groups, has)
+        # One is added, so that a class of two or three inputs does not win by chance.
+        excess = held / (sizes + 1) - (held.sum() - held) / (sizes.sum() - sizes + 1)
+        return int(excess.argmax()), float(excess.max())
+
+
+def screen(engine: Engine, study: Study, budget: int) -> Chosen:
+    codes, budget = engine.query.codes, study.afford(budget)
+    order = np.random.default_rng(study.seed).permutation(len(codes))
+    usable = [k for k in np.argsort(-codes.sum(axis=0), kind="stable") if codes[:, k].sum() >= FEWEST_ROWS]
+    trials = [_Trial.of(engine, int(k), order) for k in usable[: budget // (3 * FEWEST_ROWS)]]
+    limit, title = study.box.queries + budget, "Removing each candidate" if study.settings.verbose else None
+    first = int(np.clip(budget // (6 * max(len(trials), 1)), FEWEST_ROWS, FIRST_ROWS))
+    _extend(trials, first, title)
+    promising = [each for each in trials if _matters(each, trials, 0) or each.goes_with()[1] >= GOES_WITH]
+    spare = (limit - study.box.queries) // (3 * max(len(promising), 1))
+    _extend(promising, min(first + spare, MOST_ROWS), title and "Measuring the promising ones")
+    used = [each for each in promising if _matters(each, trials, STANDARD_ERRORS)]
+    flows, wanted = {each.concept: each.flow for each in trials}, study.settings.concepts
+    rest = sorted((each for each in trials if each not in used), key=lambda each: -flows[each.concept])
+    used.sort(key=lambda each: -flows[each.concept])
+    kept = sorted((used + rest)[:wanted], key=lambda each: -flows[each.concept]) if wanted and used else used
+    shares = np.array([[e.changed(e.had, after) for after in (e.removed, e.control)] for e in trials])
+    return Chosen(
+        [each.concept for each in kept],
+        np.array([flows[each.concept] for each in kept]),
+        _table(engine, kept),
+        _ignored([each for each in rest if each not in kept]),
+        *(shares.mean(axis=0).tolist() if trials else (None, None)),
+    )
+
+
+def _extend(trials: list[_Trial], count: int, title: str | None) -> None:
+    with progress(title if trials else None, len(trials)) as advance:
+        for trial in trials:
+            trial.extend(count)
+            advance()
+
+
+def _matters(trial: _Trial, trials: list[_Trial], errors: float) -> bool:
+    """By its removal; or by its addition, since other evidence may hide a shortcut in its own class."""
+    if trial.beats_control(errors):
+        return True
+    label = trial.goes_with()[0]
+    pulls = trial.pulls(label)
+    if not len(pulls) or pulls.mean() < LEAST_PULL:
+        return False
+    others = [each.pulls(label).mean() for each in trials if each is not trial and len(each.added)]
+    return _exceeds(pulls, max(float(np.median(others or [0])), 0) + LEAST_PULL, errors)
+
+
+def _exceeds(values: np.ndarray, bound: float, errors: float) -> bool:
+    return bool(values.mean() - errors * values.std() / np.sqrt(max(len(values) - 1, 1)) > bound)
+
+
+def _table(engine: Engine, kept: list[_Trial]) -> pd.DataFrame:
+    concepts, query, lines = engine.concepts, engine.query, []
+    assert isinstance(concepts, Removable)
+    largest = max((each.flow for each in kept), default=0)
+    for trial in kept:
+        rows = trial.holders[: 2 * FIRST_ROWS]
+        sample = query.inputs.take(rows), query.codes[rows]
+        area = float(np.median(concepts.extent(*sample)[:, trial.concept]))
+        aside = pd.Series(concepts.aside(*sample)[:, trial.concept]).mean()
+        why = ["small"] * (area < concepts.small) + ["off the main object"] * bool(aside > MOSTLY_ASIDE)
+        lines.append(
+            (
+                *(trial.flow, trial.share, trial.goes_with()[0]),
+                *(trial.changed(trial.had, after) for after in (trial.removed, trial.control)),
+                *(area, aside, " and ".join(why) * (trial.flow >= LARGE_FLOW * largest)),
+            )
+        )
+    columns = ["flow", "share", "goes_with", "changed", "control", "area", "aside", "worth_a_look"]
+    return pd.DataFrame(lines, columns=columns)
+
+
+def _ignored(rest: list[_Trial]) -> list[Ignored]:
+    found = []
+    for trial in sorted(rest, key=lambda each: -each.goes_with()[1]):
+        label, excess = trial.goes_with()
+        changed = trial.changed(np.vstack([trial.had, trial.lacked]), np.vstack([trial.removed, trial.added]))
+        if excess >= GOES_WITH and changed <= UNMOVED and len(trial.had) >= 2 * FEWEST_ROWS:
+            concepts = trial.engine.concepts
+            assert isinstance(concepts, Removable)
+            about, name = concepts.descriptions[trial.concept], trial.output.groups.tolist()[label]
+            found.append(Ignored(about, name, changed, np.zeros((0, 0), bool), "removing or adding"))
+    return found[:MOST_IGNORED]
