@@ -7,10 +7,11 @@ from whybox.modalities.opaque import Opaque
 from whybox.modalities.photos import Photographs
 from whybox.modalities.protocol import Inputs, Modality
 from whybox.modalities.table import Tables
+from whybox.modalities.text import Text
 
 __all__ = ["MODALITIES", "Inputs", "Modality", "modality_for"]
 
-MODALITIES: list[type[Modality]] = [AlignedImages, Photographs]
+MODALITIES: list[type[Modality]] = [AlignedImages, Photographs, Text]
 """The last one that claims an input gets it. What none claims is a table."""
 
 
