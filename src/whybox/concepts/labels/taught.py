@@ -1,15 +1,14 @@
 """Named concepts that a kind of input reads, locates and edits in its own way, such as by clauses."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Generic
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Self
 
 import numpy as np
 
 from whybox.concepts.protocol import Batch, Concepts
 from whybox.data.concepts import Vocabulary
-from whybox.modalities.encoding import Encoder
 
 
 class Taught(Concepts[Batch]):
@@ -40,15 +39,17 @@ class Teaching(Generic[Batch]):
     inputs: Batch
     vocabulary: Vocabulary
     labels: np.ndarray  # inputs × concepts: codes, with -1 for no label
-    words: list[
-        Sequence[str] | None
-    ]  # for each concept, the words and phrases that show it, if it has no labels
-    weights: np.ndarray
-    encoder: Encoder | str | None  # a function; a pretrained model's name or folder; None for the default
+    words: dict[int, Sequence[str]]  # of the concepts that are lists of words and phrases
+    encoder: Any  # as the user gave it: a function, or a pretrained model's name or folder
     device: str
-    verbose: bool
     rng: np.random.Generator
 
-
-Teach = Callable[[Teaching], tuple[Taught, np.ndarray]]
-"""Returns the concepts, and their logits for the training inputs, cross-fitted wherever there is a label."""
+    def of(self, concepts: list[int]) -> Self:
+        """Of these concepts only."""
+        names, values = (
+            [each[k] for k in concepts] for each in (self.vocabulary.names, self.vocabulary.values)
+        )
+        words = {at: self.words[k] for at, k in enumerate(concepts) if k in self.words}
+        return replace(
+            self, vocabulary=Vocabulary(names, values), labels=self.labels[:, concepts], words=words
+        )
