@@ -1,0 +1,1 @@
+"""Concepts discovered in texts: groups of words, phrases and stock lines."""

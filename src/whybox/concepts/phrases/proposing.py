@@ -1,0 +1,99 @@
+"""Propose groups of terms that are alike in meaning, and that move the model alike."""
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from whybox.concepts.candidates import Candidates, Study
+from whybox.concepts.phrases.phrases import Phrases
+from whybox.concepts.phrases.terms import COMMON, Term, terms_of
+from whybox.modalities.text import TextEncoder, Texts
+from whybox.modalities.text.splicing import added
+
+MOST_CHARACTERS = 2_000_000  # of the texts that are searched for terms
+MOST_TERMS = 1000
+HOSTS = 4  # texts to which each term is added
+MOST_GROUPS = 300
+ALIKE = 0.25  # the least mean product of two groups' likeness in meaning and in effect
+SLIGHT = 0.1  # as a share of a strong term's effect: below it, effects count as equal
+QUOTED = 3  # members in a description
+
+
+def propose_phrases(study: Study[Texts]) -> Candidates:
+    rows = np.array(list({text: row for row, text in enumerate(study.inputs.strings)}.values()))
+    rows = rows[np.cumsum([len(study.inputs.strings[row]) for row in rows]) <= MOST_CHARACTERS]
+    texts, scores = study.inputs.take(rows), study.scores[rows]
+    found = terms_of(texts.strings)
+    leanings = np.array([_leaning(study, scores, each) for each in found])
+    terms = [found[at] for at in np.sort(np.argsort(-leanings, kind="stable")[:MOST_TERMS])]
+    groups: list[list[Term]] = []
+    if terms:
+        meanings = TextEncoder.of(study.encoder, study.device).embed([each.wording for each in terms])
+        effects = _effects(study, texts, scores, terms)
+        members = [
+            each for each in _clusters(meanings, effects, terms) if len(terms[each[0]].places) >= COMMON
+        ]
+        # The first measure finds what the model uses, and the second what only goes with its answers.
+        moved = [sum((effects[at] ** 2).sum() * len(terms[at].places) for at in each) for each in members]
+        leaning = [max(_leaning(study, scores, terms[at]) for at in each) for each in members]
+        ranks = np.minimum(_ranks(moved), 2 * _ranks(leaning))
+        groups = [[terms[at] for at in members[k]] for k in np.argsort(ranks, kind="stable")[:MOST_GROUPS]]
+    return Candidates(_concepts(groups, found))
+
+
+def _leaning(study: Study[Texts], scores: np.ndarray, term: Term) -> float:
+    """How far the answers to a term's texts are from the mean answer, as a sum of squares between groups."""
+    gap = scores[list(term.places)].mean(axis=0) - study.scores.mean(axis=0)
+    return float(len(term.places) * (gap**2).sum())
+
+
+def _effects(study: Study[Texts], texts: Texts, scores: np.ndarray, terms: list[Term]) -> np.ndarray:
+    """The mean change of the linked scores when each term is added to a few short, undecided texts.
+
+    All terms get the same texts, so their effects differ by the terms alone.
+    """
+    linked = study.output.link(scores)
+    lengths = np.array(list(map(len, texts.strings)))
+    short = np.flatnonzero(lengths <= np.median(lengths))
+    undecided = short[np.argsort(((linked[short] - linked.mean(axis=0)) ** 2).sum(axis=1), kind="stable")]
+    hosts = undecided[: study.afford(HOSTS * len(terms), 0.3) // len(terms)]
+    effects = np.zeros((len(terms), linked.shape[1]))
+    for row in hosts:
+        edited = [added(texts.strings[row], each.wording) for each in terms]
+        after = texts.take(np.full(len(terms), row)).edited(edited).put_to(study.box)
+        effects += (study.output.link(after) - linked[row]) / len(hosts)
+    return effects - np.median(effects, axis=0)  # any addition dilutes what the text says
+
+
+def _clusters(meanings: np.ndarray, effects: np.ndarray, terms: list[Term]) -> list[np.ndarray]:
+    """Average linkage. Lines at the end of a text are kept apart from what the text itself says."""
+    if len(terms) < 2:
+        return [np.arange(len(terms))]
+    centred = meanings - meanings.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-9)
+    squares = (effects**2).sum(axis=1)
+    slight = SLIGHT**2 * np.quantile(squares, 0.95) + 1e-12
+    alike = (2 * effects @ effects.T + slight) / (squares[:, None] + squares + slight)  # 1 for equal effects
+    framed = np.array([each.frame is not None for each in terms])
+    likeness = (centred @ centred.T).clip(0, 1) * alike.clip(0, 1) * (framed[:, None] == framed)
+    tree = linkage(1 - likeness[np.triu_indices(len(terms), 1)], "average")
+    labels = fcluster(tree, 1 - ALIKE, "distance")
+    return [np.flatnonzero(labels == each) for each in np.unique(labels)]
+
+
+def _ranks(values: list[float]) -> np.ndarray:
+    return np.argsort(np.argsort(-np.array(values), kind="stable"))
+
+
+def _concepts(groups: list[list[Term]], found: list[Term]) -> Phrases:
+    """Each group lists its commonest term first. Only common terms are quoted or added to a text."""
+    members = [[" ".join(phrase) for term in group for phrase in term.phrases] for group in groups]
+    wordings = [[term.wording for term in group[:QUOTED] if len(term.places) >= COMMON] for group in groups]
+    owned = {each for own in members for each in own}
+    phrases = (" ".join(phrase) for term in found for phrase in term.phrases if len(phrase) > 1)
+    return Phrases(
+        descriptions=[", ".join(f"“{' '.join(each.split())}”" for each in own) for own in wordings],
+        members=members,
+        wordings=wordings,
+        frames=[list(group[0].frame or ()) for group in groups],
+        others=[each for each in phrases if each not in owned],
+    )
