@@ -47,7 +47,7 @@ def test_the_finding_names_the_largest_effect(scm, loans):
     X = loans[toys.FEATURES]
     totals = scm.effects(X).query("kind == 'total' and `class` == 'default'").set_index("concept")["effect"]
     finding = " ".join(wb.report(scm, X).finding)
-    assert "most is stretched" in finding
+    assert "relies most on stretched" in finding
     assert f"raises the probability of default by {totals['stretched']:.2f}" in finding
 
 
@@ -90,7 +90,9 @@ def test_labels_and_scores_stay_with_their_rows_when_a_long_table_is_sampled(scm
 def test_a_run_with_neither_model_nor_scores_still_reports(either, tmp_path):
     wb.save(either[0], tmp_path / "run.whybox")
     report = wb.report(wb.load(tmp_path / "run.whybox"), either[1][:1])
-    assert "measured on the surrogate" in report.to_html()
+    assert "measured on the surrogate" in (page := report.to_html())
+    assert report.summary["verdict"]["level"] != "pass" and "The model was not given" in page
+    assert "checked against the model" in page and "on which the explanation falls short" not in page
     assert len(report.summary["cases"]) == 1
 
 

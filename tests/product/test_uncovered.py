@@ -25,7 +25,8 @@ def report(score, logged=False, **settings):
 @pytest.mark.parametrize("logged", [False, True])
 def test_context_that_outweighs_the_concepts_comes_first(logged):
     page = report(lambda rows: 0.01 * rows["age"], logged, context=["age"])
-    assert page.finding[0].startswith("The model relies more on age, which is context,")
+    assert page.finding[0].startswith("The model relies most on age, which is not among the concepts.")
+    assert page.summary["relies_on"][0]["name"] == "age" and "Beyond age, the concepts" in page.finding[-1]
     (top,) = page.summary["uncovered"]  # and not the shadow of age, which the model never reads
     assert top["effect"] == pytest.approx(0.2, abs=0.02) and ("surrogate" in page.finding[0]) == logged
 
@@ -35,12 +36,11 @@ def test_context_that_outweighs_the_concepts_comes_first(logged):
     [
         (
             lambda rows: 0.4 * (rows["city"] == "Rome"),
-            "city, which no concept covers, than on any concept: Rome rather than another value, "
-            "it raises the probability of 1 by 0.40,",
+            "With city Rome rather than another value, the probability of 1 is 0.40 higher,",
         ),
         (
             lambda rows: 0.03 * (rows["loan"] - 5) ** 2,
-            "loan, which no concept covers, than on any concept: outside",
+            "most on loan, which is not among the concepts. With loan outside",
         ),
     ],
 )

@@ -309,9 +309,9 @@ RULES = {
     ),
     "blank": Rule(
         "blank-class", None, None, None,
-        "How often does the model call a blank {noun} {about}?", "",
-        "The model calls a blank {noun} {about}.",
-        "A removal that merely leads there is not counted as a reason.",
+        "How often does the model call a blank {noun} “{about}”?", "",
+        "The model calls a blank {noun} “{about}”.",
+        "Nothing: a removal that merely leads there is not counted as a reason.",
         severity="note", limit_is="for information: every model says something of a blank",
     ),
     "worth_a_look": Rule(

@@ -128,7 +128,7 @@ class Classes(Output):
         return f"class {self.decision(scores)}"
 
     def caption(self, scores: np.ndarray) -> str:
-        return f"{self.decision(scores)} ({scores[self.decide(scores)]:.2f})"
+        return f"{self.decision(scores)} ({self.number(scores[self.decide(scores)])})"
 
     def _log_odds(self, scores: np.ndarray) -> np.ndarray:
         return logit(scores.clip(self.floor, 1 - self.floor))

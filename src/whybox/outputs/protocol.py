@@ -10,7 +10,7 @@ import numpy as np
 
 from whybox.blackbox.reading import label_key
 from whybox.errors import WhyboxError, unknown
-from whybox.outputs.numbers import score
+from whybox.outputs.numbers import score, signed
 
 Scale = Callable[[np.ndarray], np.ndarray]
 
@@ -140,6 +140,10 @@ class Output(ABC):
 
     def number(self, value: float) -> str:
         return score(float(value), self.decimals)
+
+    def change(self, value: float, sign: bool = True) -> str:
+        """A change of a score, or without `sign` its size."""
+        return signed(float(value), self.decimals).lstrip("" if sign else "+−")
 
     def subject(self, column: int) -> str:
         return f"the probability of {self.names[column]}"

@@ -12,6 +12,7 @@ from whybox.errors import WhyboxError, unknown
 from whybox.plots.advice import plot_reasons, plot_recourse
 from whybox.plots.audit import plot_audit
 from whybox.plots.cases import plot_explanations, plot_what_if
+from whybox.plots.fonts import with_fallback_fonts
 from whybox.plots.frames import plot_attributions, plot_concepts, plot_effects
 from whybox.plots.galleries import plot_flips, plot_variants
 from whybox.plots.graphs import plot_graph
@@ -54,7 +55,7 @@ def plot(result: Any, **options: Any) -> Figure:
     known = list(signature(draw).parameters)[1:]
     for name in options.keys() - known:
         raise unknown("option for this plot:", name, known)
-    return draw(result, **options)
+    return with_fallback_fonts(draw(result, **options))
 
 
 def _drawer(result: Any) -> Callable[..., Figure]:

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from whybox.errors import WhyboxError, check_count
-from whybox.outputs.numbers import amount
+from whybox.outputs.numbers import amount, percent
 from whybox.plots.style import GOOD, INK, MUTED, RAISES, figure, label, name_rows, quiet, wrapped
 from whybox.results import Recourse
 
@@ -23,7 +23,7 @@ def plot_reasons(result: pd.DataFrame, rows: int = 4) -> Figure:
         axes.bar_label(bars, [amount(float(f"{each:.2g}")) for each in case["effect"]], padding=3, fontsize=8)
         name_rows(axes, list(case["reason"]))
         share = case["unexplained"].iloc[0]
-        remark = f": {max(share, 0.01):.0%} of the decision's margin is unexplained" if share else ""
+        remark = f": {percent(share)} of the decision's margin is unexplained" if share else ""
         axes.set_title(f"Row {label(case['row'].iloc[0])}{remark}", loc="left", fontsize=9, color=INK)
     panels[-1].set_xlabel("how far the score moves when this alone changes", fontsize=9)
     panels[-1].set_xlim(0, 1.1 * max(each["effect"].max() for each in cases) or 1)

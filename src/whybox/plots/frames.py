@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from whybox.errors import WhyboxError
 from whybox.outputs import OUTPUTS
+from whybox.outputs.numbers import percent
 from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet
 
 MOST_CLASSES = 6
@@ -107,7 +108,7 @@ def plot_concepts(concepts: pd.DataFrame) -> Figure:
     made = figure(7, 1.3 + 0.3 * len(shares), f"Share of the {len(concepts):,} inputs that have each concept")
     axes = quiet(made.subplots())
     bars = axes.barh(np.arange(len(shares)), list(shares.values()), color=LOWERS, height=0.6)
-    axes.bar_label(bars, fmt="{:.0%}", fontsize=9, padding=3)
+    axes.bar_label(bars, fmt=percent, fontsize=9, padding=3)
     axes.set(xlim=(0, 1.08), xticks=np.linspace(0, 1, 5), xticklabels=["0", "25%", "50%", "75%", "100%"])
     name_rows(axes, list(shares))
     return made

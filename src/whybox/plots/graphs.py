@@ -20,7 +20,7 @@ from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label
 from whybox.results import EFFECT_COLUMNS
 
 COLUMN, ROW = 2.25, 0.82  # inches
-HALF_WIDTH, HALF_HEIGHT = 0.36, 0.38  # of a node, in columns and rows
+HALF_WIDTH, HALF_HEIGHT = 0.39, 0.38  # of a node, in columns and rows
 
 
 def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure:
@@ -31,7 +31,7 @@ def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure
     xs, ys = zip(*places.values(), *(place for route in routes.values() for place in route), strict=True)
     made = figure(max(COLUMN * (max(xs) + 1), 6), ROW * (max(ys) - min(ys) + 1.1) + 0.5)
     axes = made.subplots()
-    margin = max(0.4, (6 / COLUMN - max(xs)) / 2)
+    margin = max(0.42, (6 / COLUMN - max(xs)) / 2)
     axes.set(xlim=(-margin, max(xs) + margin), ylim=(max(ys) + 0.5, min(ys) - 0.5))
     axes.set_axis_off()
     subject, notes = (None, {}) if effects is None else _notes(effects)
@@ -94,7 +94,7 @@ def _node(axes: Axes, place: Place, name: Any, note: str) -> None:
     words: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 5}
     lift = 0.14 + 0.08 * note.count("\n") if note else 0
     axes.text(
-        x, y - lift, label(name, 20), color="white" if score else INK, weight="bold", fontsize=9, **words
+        x, y - lift, label(name, 18), color="white" if score else INK, weight="bold", fontsize=9, **words
     )
     axes.text(x, y + 0.14, note, color="white" if score else INK, fontsize=7.5, **words)
 

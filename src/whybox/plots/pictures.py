@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from PIL import Image
+from scipy.ndimage import binary_dilation
 
 from whybox.outputs import Output
 from whybox.plots.style import FAINT, INK, LOWERS, RAISES, label
 
 DIFFERENCE_KEY = "orange is brighter, blue is darker"
+OUTLINE = (255, 235, 60)
 
 
 def unit(image: np.ndarray) -> np.ndarray:
@@ -20,6 +23,14 @@ def rgb(image: np.ndarray) -> np.ndarray:
     """C × H × W, as bytes or from 0 to 1, to H × W × 3 bytes."""
     values = (unit(image).clip(0, 1) * 255).round().astype(np.uint8)
     return np.broadcast_to(values, (3, *values.shape[1:])).transpose(1, 2, 0)
+
+
+def outlined(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """H × W × 3 bytes with a yellow line around the mask, edged in black so that it shows on any colour."""
+    inside = np.asarray(Image.fromarray(mask).resize(picture.shape[1::-1], Image.Resampling.NEAREST))
+    width = max(round(max(inside.shape) / 110), 1)
+    line, edge = (binary_dilation(inside, iterations=each) & ~inside for each in (width, 2 * width))
+    return np.where(line[..., None], OUTLINE, np.where(edge[..., None], 0, picture)).astype(np.uint8)
 
 
 def difference(change: np.ndarray) -> np.ndarray:

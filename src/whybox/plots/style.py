@@ -1,8 +1,11 @@
 """What all figures share: colours that colour-blind readers can tell apart, and text that stays text."""
 
 import textwrap
+from bisect import bisect_left
 from io import BytesIO
+from itertools import accumulate
 from typing import Any
+from unicodedata import east_asian_width
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -31,13 +34,15 @@ def figure(width: float, height: float, title: str | None = None) -> Figure:
 def label(text: Any, most: int = 40) -> str:
     """A user's name, shortened, with the dollar signs that would start a formula escaped."""
     plain = " ".join("".join(each if each.isprintable() else " " for each in str(text)).split())
-    return (plain if len(plain) <= most else plain[: most - 1] + "…").replace("$", r"\$")
+    ends = list(accumulate(2 if east_asian_width(each) in "WF" else 1 for each in plain))
+    fitting = plain if not plain or ends[-1] <= most else plain[: bisect_left(ends, most)] + "…"
+    return fitting.replace("$", r"\$")
 
 
 def wrapped(text: Any, width: int) -> str:
-    return "\n".join(
-        label(line, width) for line in textwrap.wrap(str(text), width, max_lines=6, placeholder=" …")
-    )
+    wide = sum(east_asian_width(each) in "WF" for each in str(text)) / max(len(str(text)), 1)
+    lines = textwrap.wrap(str(text), int(width / (1 + wide)), max_lines=6, placeholder=" …")
+    return "\n".join(label(line, 2 * width) for line in lines)
 
 
 def quiet(axes: Axes, grid: Any = "x") -> Axes:

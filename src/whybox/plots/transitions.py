@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from whybox.errors import WhyboxError
+from whybox.outputs.numbers import percent
 from whybox.plots.style import INK, LOWERS, RAISES, figure, label
 from whybox.results import Transitions
 
@@ -63,7 +64,7 @@ def draw_transitions(axes: Axes, classes: np.ndarray, shares: np.ndarray) -> Non
         control = (start + end) / 2 + bend * np.array([end[1] - start[1], start[0] - end[0]])
         x, y = (1 - ALONG) ** 2 * start + 2 * ALONG * (1 - ALONG) * control + ALONG**2 * end
         backing = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": colour, "linewidth": 0.6}
-        axes.text(x, y, f"{share:.0%}", ha="center", va="center", fontsize=8.5, bbox=backing, zorder=5)
+        axes.text(x, y, percent(share), ha="center", va="center", fontsize=8.5, bbox=backing, zorder=5)
     axes.set(xlim=(-1.3, 1.3), ylim=(-1.2, 1.2), aspect="equal")
     axes.set_axis_off()
 

@@ -8,7 +8,7 @@ import numpy as np
 from whybox.checks.remainder import concept_design
 from whybox.modalities import Inputs
 from whybox.outputs.numbers import amount, counted, percent
-from whybox.reporting.named import effect_tables, largest_effects
+from whybox.reporting.effects import at_a_glance, effect_tables, largest_effects, ranked
 from whybox.reporting.named_cases import named_cases
 from whybox.reporting.uncovered import uncovered
 from whybox.results import Audit, Explanations
@@ -24,7 +24,6 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
         "kind": "described",
         "classes": finder.classes_,
         "inputs": counted(len(inputs), noun),
-        "noun": noun,
     }
     if not names:
         finding = ["No concept was found, so there is no explanation to give."]
@@ -32,15 +31,19 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
     X = inputs.source
     batch, places, tables = finder.explain(X), finder.locate(X), effect_tables(finder, finder.effects(X))
     about = dict(zip(names, finder.descriptions_, strict=True))
-    effects = [(table["subject"], row) for table in tables for row in table["rows"]]
-    effects.sort(key=lambda each: -abs(each[1]["total"]["effect"]))
-    for _, row in effects:
+    for row in (row for table in tables for row in table["rows"]):
         row["name"] = f"{row['name']} [{about[row['name']]}]"
+    clear = ranked(tables)
+    outside = uncovered(
+        finder, X, {}, finder.constraints_, abs(clear[0][1]["total"]["effect"]) if clear else 0
+    )
     return body | {
-        "finding": [largest_effects(effects, batch.kind), *_coverage(len(names), audit)],
-        **uncovered(
-            finder, X, {}, finder.constraints_, abs(effects[0][1]["total"]["effect"]) if effects else 0
-        ),
+        "finding": [
+            largest_effects(clear, batch.kind, bool(outside["first"])),
+            *_coverage(len(names), audit),
+        ],
+        "relies_on": at_a_glance(clear, outside["uncovered"]),
+        **outside,
         "measured_on": batch.measured_on,
         "threshold": finder._output.threshold,
         "constraints": finder.constraints_.sentences,
@@ -64,9 +67,7 @@ def _coverage(count: int, audit: Audit) -> list[str]:
     found = f"whybox found {counted(count, 'concept')}"
     if "completeness" in audit.figures:
         share = percent(audit.figures["completeness"])
-        return [
-            f"{found}, which account{'s' * (count == 1)} for {share} of the variation in the model's score."
-        ]
+        return [f"{found}, which explain{'s' * (count == 1)} {share} of the variation in the model's score."]
     return [f"{found}."]
 
 

@@ -9,8 +9,9 @@ from whybox.outputs.numbers import counted, listed, percent
 from whybox.plots.galleries import examples
 from whybox.plots.pictures import difference, rgb
 from whybox.plots.transitions import LEAST_SHARE, plot_one
+from whybox.reporting.choosing import CASES
 from whybox.reporting.embedding import Thumbnails, drawing
-from whybox.reporting.image_cases import CASES, answer, image_cases
+from whybox.reporting.image_cases import answer, discounted, image_cases
 from whybox.results import Audit, Flips, Ignored, Transitions, Variants
 
 GALLERY = 8
@@ -56,13 +57,11 @@ def _finding(concepts: list[dict[str, Any]], flips: Flips, audit: Audit) -> list
     classes = (
         listed([str(each) for each in flips.kind.groups]) if len(flips.kind.groups) <= 6 else "its classes"
     )
-    finding = [
-        f"whybox found {counted(len(names), 'concept')} by which the model tells {classes} apart: {shown}."
-    ]
+    finding = [f"To tell {classes} apart, the model relies on {counted(len(names), 'concept')}: {shown}."]
     confirmed, coverage = (audit.figures.get(name, np.nan) for name in ("confirmed", "coverage"))
     if np.isfinite([confirmed, coverage]).all():
         finding.append(
-            f"They offer a reason for {percent(coverage)} of the images. When a concept was added to or "
+            f"The concepts give a reason for {percent(coverage)} of the images. When a concept was added to or "
             f"taken from a real image, the {flips.measured_on} gave the expected class {percent(confirmed)} "
             "of the time."
         )
@@ -75,6 +74,7 @@ def _concept(flips: Flips, at: int, description: str, thumb: Thumbnails) -> dict
         :, None, None, None
     ]
     decided, claimed = flips.kind.group(flips.before), claims >= 0
+    borne_out = flips.kind.group(flips.after[:, at]) == claims
     shares = {int(each): present[decided == each].mean() for each in np.unique(decided)}
     return {
         "name": flips.concepts.columns[at],
@@ -82,7 +82,7 @@ def _concept(flips: Flips, at: int, description: str, thumb: Thumbnails) -> dict
         "present": present.mean(),
         "typical_of": [flips.kind.groups[each] for each, share in shares.items() if share > 0.5],
         "claimed": claimed.sum(),
-        "confirmed": (flips.kind.group(flips.after[:, at]) == claims).sum(),
+        "confirmed": sum(not discounted(flips, row, at) for row in np.flatnonzero(borne_out)),
         "mean_edit": thumb(difference(adding[claimed if claimed.any() else slice(None)].mean(0))),
     }
 
@@ -108,6 +108,7 @@ def _gallery(flips: Flips, at: int, thumb: Thumbnails, decoded: bool) -> list[di
             "before": answer(flips.kind, before[row]),
             "after": answer(flips.kind, after[row, at]),
             "expected": flips.kind.groups[flips.claims[row, at]] if flips.claims[row, at] >= 0 else None,
+            "discounted": "" if decoded else discounted(flips, row, at),
         }
         for row in examples(flips, at, GALLERY)
     ]

@@ -12,7 +12,7 @@ from jinja2.runtime import Context
 
 from whybox.data.atomic import replacing
 from whybox.data.writing import json_text
-from whybox.outputs.numbers import number, percent, probability, score, signed
+from whybox.outputs.numbers import amount, number, percent, probability, score, signed
 from whybox.results import Audit
 
 
@@ -58,7 +58,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": number, "percent": percent, "probability": probability}
+    templates.filters |= {"amount": amount, "number": number, "percent": percent, "probability": probability}
     # A quantity is written with the decimals that its report states.
     for write in (score, signed):
         templates.filters[write.__name__] = pass_context(partial(_written, write))

@@ -4,6 +4,7 @@ from base64 import b64encode
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, Self
+from warnings import catch_warnings, filterwarnings
 
 import matplotlib
 import numpy as np
@@ -45,7 +46,8 @@ class Thumbnails:
 def drawing(figure: Figure) -> dict[str, Any]:
     """SVG without a date or random names, so that one run gives the same bytes. The browser sets its text."""
     buffer = BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "whybox", "svg.fonttype": "none"}):
+    with matplotlib.rc_context({"svg.hashsalt": "whybox", "svg.fonttype": "none"}), catch_warnings():
+        filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return {"picture": _uri("image/svg+xml", buffer.getvalue()), "width": round(figure.get_figwidth() * 96)}
 

@@ -3,17 +3,16 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from whybox.data.images import Images
 from whybox.outputs import Output
 from whybox.outputs.numbers import percent
 from whybox.plots.pictures import difference, rgb
+from whybox.reporting.choosing import CASES, FAILURES, in_turn
 from whybox.reporting.embedding import Thumbnails
 from whybox.results import Flips
 
-CASES = 18
-FAILURES = 6
+DISCOUNTS = {"blank": "a blank one gets that class too", "control": "the wrong place does it too"}
 
 
 def answer(output: Output, scores: np.ndarray) -> dict[str, Any]:
@@ -22,16 +21,15 @@ def answer(output: Output, scores: np.ndarray) -> dict[str, Any]:
     return {"class": output.groups[group], "probability": chance, "caption": output.caption(scores)}
 
 
-def in_turn(rows: np.ndarray, groups: np.ndarray, count: int) -> list[int]:
-    """The first of each group, then the second of each, and so on."""
-    turns = pd.Series(rows).groupby(groups[rows]).cumcount().to_numpy()
-    return sorted(rows[np.argsort(turns, kind="stable")][:count].tolist(), key=groups.__getitem__)
+def discounted(flips: Flips, row: int, at: int) -> str:
+    return "" if flips.discounted is None else DISCOUNTS.get(flips.discounted[row, at], "")
 
 
 def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) -> dict[str, Any]:
     decided, after = flips.kind.group(flips.before), flips.kind.group(flips.after)
     broken = ((flips.claims >= 0) & (after != flips.claims)).any(1)
-    silent = (after == decided[:, None]).all(1)
+    counts = True if flips.discounted is None else flips.discounted == ""
+    silent = ~((after != decided[:, None]) & counts).any(1)
     rows = in_turn(np.flatnonzero(~broken & ~silent), decided, CASES - FAILURES)
     rows += in_turn(np.flatnonzero(broken | silent), decided, FAILURES)
     cases = []
@@ -42,7 +40,7 @@ def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) ->
                 "row": explanation.row,
                 "decision": flips.kind.groups[decided[row]],
                 "verdict": flips.kind.verdict(flips.before[row]) or flips.kind.caption(flips.before[row]),
-                "failure": "no edit changes the answer" if silent[row] else failure,
+                "failure": "no edit gives a reason" if silent[row] else failure,
                 "sentence": explanation.sentence,
                 "image": thumb(rgb(flips.images[row])),
                 "before": answer(flips.kind, flips.before[row]),
@@ -64,4 +62,5 @@ def _what_if(flips: Flips, row: int, at: int, thumb: Thumbnails) -> dict[str, An
         "difference": thumb(difference(flips.edits[row, at] - flips.images[row])),
         "after": answer(flips.kind, flips.after[row, at]),
         "expected": flips.kind.groups[claim] if claim >= 0 else None,
+        "discounted": discounted(flips, row, at),
     }

@@ -6,17 +6,22 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.frames import is_frame, take, to_pandas
-from whybox.outputs.numbers import percent
-from whybox.reporting.image_cases import CASES, FAILURES, in_turn
-from whybox.results import Explanation, Explanations
+from whybox.outputs.numbers import amount, beside, percent
+from whybox.reporting.choosing import CASES, FAILURES, in_turn
+from whybox.reporting.effects import value_of
+from whybox.reporting.panels import Panels
+from whybox.results import Alternative, Explanation, Explanations
+from whybox.results.sentences import quoted
 
 MOST_WHAT_IFS = 40
 MOST_COLUMNS = 60
+MOST_PANELS = 4  # edits that are drawn for one case
+MOST_PIECES = 6  # that are listed for one edit
 LARGE_REMAINDER = 0.5  # of the scores' standard deviation
 
 
 def named_cases(
-    scm: Any, X: Any, batch: Explanations, unexplained: np.ndarray | None = None
+    scm: Any, X: Any, batch: Explanations, unexplained: np.ndarray | None = None, panels: Panels | None = None
 ) -> dict[str, Any]:
     """`unexplained` is for a batch that has none of its own."""
     rows, unexplained = np.arange(len(batch)), batch.unexplained if unexplained is None else unexplained
@@ -25,9 +30,12 @@ def named_cases(
     cases = []
     for row, failure in _chosen(batch, left, large).items():
         cells = to_pandas(take(X, np.array([row]))).iloc[:, :MOST_COLUMNS] if is_frame(X) else pd.DataFrame()
-        inputs = {name: _cell(cells[name].iloc[0]) for name in cells}
-        cases.append(_case(batch[row], scm) | {"failure": failure, "inputs": inputs})
-    rate = f"On {percent(large.mean())} of the rows, the unexplained part is over half the scores' deviation."
+        inputs = {name: amount(cells[name].iloc[0])[:200] for name in cells}
+        case = _case(batch[row], scm) | {"failure": failure, "inputs": inputs}
+        cases.append(case | {"panels": _panels(batch[row], scm, panels) if panels else []})
+    rate = (
+        f"The concepts leave much of the score unexplained on {percent(large.mean())} of the {batch.noun}s."
+    )
     return {"cases": cases, "shortfall": "" if unexplained is None else rate}
 
 
@@ -47,15 +55,41 @@ def _chosen(batch: Explanations, left: np.ndarray, large: np.ndarray) -> dict[in
     return {**dict.fromkeys(sorted(typical, key=lambda row: -score[row])), **failing}
 
 
-def _case(case: Explanation, scm: Any) -> dict[str, Any]:
-    focus, output, scores = case.focus, case.batch.kind, case.batch.before[case.position]
-    before = case.batch.before[case.position, focus]
-    what_ifs = sorted(
-        case.what_ifs, key=lambda e: (e.concept in scm.unreliable_, -abs(e.after[focus] - before))
-    )
+def _largest(case: Explanation, scm: Any) -> list[Alternative]:
+    before, output = case.batch.before[case.position], case.batch.kind
 
-    def shown(concept: str, value: Any) -> Any:
-        return ("no", "yes")[int(value)] if scm.concept_values_[concept] == [0, 1] else value
+    def size(each: Alternative) -> float:
+        at = int(output.focus(before, np.array(each.after)))
+        return abs(each.after[at] - before[at])
+
+    return sorted(case.what_ifs, key=lambda each: (each.concept in scm.unreliable_, -size(each)))
+
+
+def _case(case: Explanation, scm: Any) -> dict[str, Any]:
+    batch, focus, output = case.batch, case.focus, case.batch.kind
+    scores, edited = batch.before[case.position], batch.named and batch.named.edited
+    pieces = dict(zip(batch.alternatives, edited(case.position), strict=True)) if edited else {}
+
+    def what_if(each: Alternative) -> dict[str, Any]:
+        at = int(output.focus(scores, np.array(each.after)))  # of labels, each moves its own most
+        changes = pieces.get((each.concept, each.set_to), [])
+        return {
+            "concept": each.concept,
+            "value": value_of(scm, each.concept, each.value),
+            "set_to": value_of(scm, each.concept, each.set_to),
+            "subject": output.subject(at),
+            "before": scores[at],
+            "after": each.after[at],
+            "lower": each.lower[at],
+            "upper": each.upper[at],
+            "decision": each.decision,
+            "verdict": output.verdict(np.array(each.after)),
+            "achieved": each.achieved,
+            "reliable": each.concept not in scm.unreliable_,
+            "through": each.path[1:-1],
+            "route": each.route,
+            "changes": [quoted(piece) for piece in changes[:MOST_PIECES] if piece[0] != each.concept],
+        }
 
     return {
         "row": case.row,
@@ -63,29 +97,25 @@ def _case(case: Explanation, scm: Any) -> dict[str, Any]:
         "verdict": output.verdict(scores),
         "subject": output.subject(focus),
         "sentence": case.sentence,
-        "class": case.batch.classes[focus],
-        "before": before,
+        "class": batch.classes[focus],
+        "before": scores[focus],
+        "score": beside(float(scores[focus]), output.threshold, output.decimals),
         "unexplained": case.unexplained,
-        "what_ifs": [
-            {
-                "concept": each.concept,
-                "value": shown(each.concept, each.value),
-                "set_to": shown(each.concept, each.set_to),
-                "after": each.after[focus],
-                "lower": each.lower[focus],
-                "upper": each.upper[focus],
-                "decision": each.decision,
-                "verdict": output.verdict(np.array(each.after)),
-                "achieved": each.achieved,
-                "reliable": each.concept not in scm.unreliable_,
-                "through": each.path[1:-1],
-            }
-            for each in what_ifs[:MOST_WHAT_IFS]
-        ],
+        "what_ifs": [what_if(each) for each in _largest(case, scm)[:MOST_WHAT_IFS]],
     }
 
 
-def _cell(value: Any) -> str:
-    if np.ndim(value) == 0 and pd.isna(value):
-        return "(empty)"
-    return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)[:200]
+def _panels(case: Explanation, scm: Any, panels: Panels) -> list[dict[str, Any]]:
+    """The input with its concepts marked, and the edits of its largest what-ifs."""
+    names, visible = scm.concept_names_, panels.engine.concepts.visible
+    marked = {name: at for at, name in enumerate(names) if visible[at] and panels.viewer.quotes}
+    drawn = [each for each in _largest(case, scm) if visible[names.index(each.concept)]][:MOST_PANELS]
+    return panels.real(np.array([case.position]), marked, "as it is") + [
+        panels.changed(
+            case.position,
+            names.index(each.concept),
+            scm.concept_values_[each.concept].index(each.set_to),
+            f"{each.concept} set to {value_of(scm, each.concept, each.set_to)}",
+        )
+        for each in drawn
+    ]

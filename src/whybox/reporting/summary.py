@@ -2,39 +2,60 @@
 
 import platform
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from functools import reduce
 from importlib.metadata import version
+from types import ModuleType
 from typing import Any
 
+from whybox.asking.groups import separated
 from whybox.checks import audit
 from whybox.data.writing import plain
-from whybox.outputs.numbers import counted
+from whybox.errors import WhyboxError
 from whybox.protocols import Discoverer
-from whybox.reporting import described, discovered, named
+from whybox.reporting import described, discovered, groups, named, removable, versus
+from whybox.reporting.trust import verdict
 from whybox.results import SEVERITIES, Audit
 
 LIBRARIES = ("whybox", "torch", "scikit-learn", "numpy", "pandas")
 
 
 def summarise(
-    explainer: Any, X: Any, known: dict[str, Any], rows: bool, title: str | None
+    explainer: Any, X: Any, known: dict[str, Any], rows: bool, title: str | None, asked: dict[str, Any]
 ) -> tuple[dict[str, Any], Audit]:
+    """`asked` holds the report's further questions: `by`, `other` and their `scale`, and `y`."""
+    part, truth = _part(explainer), {} if asked["y"] is None else {"y": asked["y"]}
+    if truth and part is not removable:
+        raise WhyboxError(
+            "y= ranks the parts of photographs or the phrases of texts that were discovered. Leave it out."
+        )
+    sections, scale = dict[str, Any](groups=None, versus=None), asked["scale"]
+    if asked["by"] is not None:
+        X, by = separated(explainer._modality, X, asked["by"])
+        sections["groups"] = groups.summarise(explainer, X, known, by, scale)
+    if asked["other"] is not None:
+        sections["versus"] = versus.summarise(explainer, X, known, asked["other"], scale, rows)
     found = audit(explainer, X, **known)
-    part = named if not isinstance(explainer, Discoverer) else discovered if explainer.format_ else described
-    body = part.summarise(explainer, X, known, found, rows)
-    findings = sorted(found.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
+    body = part.summarise(explainer, X, known | truth, found, rows)
+    told = _without_quotations(found, body.pop("quotations", []))
+    findings = sorted(told.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
     grave = [
         each["message"] for each in findings if each["severity"] == "failure" or each["code"] == "shortcut"
     ]
     restated = [each["message"] for each in findings if each["code"] == "restates-class"]
-    first = body.pop("first", [])
+    first, answers = body.pop("first", []), [each["finding"] for each in sections.values() if each]
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     summary = {
         "title": title or "Why the model answers as it does",
-        "verdict": _verdict(found),
+        "verdict": verdict(told, explainer.blackbox_ is not None, body["measured_on"], bool(first)),
+        "has_model": explainer.blackbox_ is not None,
+        "noun": explainer._modality.noun,
+        "relies_on": [],
         **body,
-        # Where the concepts miss what matters most, an explanation fails, or the model cheats, that leads.
-        "finding": first + grave[:1] + body["finding"] + restated,
-        "audit": found.to_dict() | {"findings": findings},
+        # After what was asked comes what the concepts miss, where the explanation fails, or a shortcut.
+        "finding": answers + first + grave[:1] + body["finding"] + restated,
+        **sections,
+        "audit": _audit(told, findings),
         "rows": rows,
         "decimals": explainer._output.decimals,
         "span": explainer._output.span,
@@ -44,16 +65,30 @@ def summarise(
     return plain(summary), found
 
 
-def _verdict(found: Audit) -> dict[str, str]:
-    failures, warnings = (sum(each.severity == kind for each in found.findings) for kind in SEVERITIES[:2])
-    if failures:
-        return {"level": "failure", "text": f"The audit found {counted(failures, 'failure')}. Read it first."}
-    if warnings:
-        return {
-            "level": "warning",
-            "text": f"The audit found no failure, and has {counted(warnings, 'warning')}.",
-        }
-    return {"level": "pass", "text": "The audit found no failure, and has no warning."}
+def _part(explainer: Any) -> ModuleType:
+    if not isinstance(explainer, Discoverer):
+        return named
+    return removable if explainer._removable else discovered if explainer.format_ else described
+
+
+def _without_quotations(found: Audit, quotations: list[str]) -> Audit:
+    """The audit without these descriptions, which it gives in brackets."""
+
+    def cleared(words: str) -> str:
+        return reduce(lambda left, each: left.replace(f"[{each}]", "[…]"), quotations, words)
+
+    checks = tuple(replace(each, question=cleared(each.question)) for each in found.checks)
+    findings = tuple(replace(each, message=cleared(each.message)) for each in found.findings)
+    return Audit(found.figures, checks, findings)
+
+
+def _audit(found: Audit, findings: list[dict[str, Any]]) -> dict[str, Any]:
+    """With each check's figure and limits in words."""
+    checks = [
+        asdict(each) | {name: getattr(each, name) for name in ("answer", "standard", "comparison")}
+        for each in found.checks
+    ]
+    return found.to_dict() | {"findings": findings, "checks": checks}
 
 
 def _flat(provenance: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

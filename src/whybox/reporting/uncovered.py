@@ -9,7 +9,8 @@ from whybox.concepts.rules.outside import ColumnEffect, column_effects
 from whybox.errors import as_list
 from whybox.modalities.table import Rows
 from whybox.outputs import Output
-from whybox.outputs.numbers import listed, signed
+from whybox.outputs.numbers import listed
+from whybox.reporting.effects import where
 from whybox.results import BLACK_BOX, SURROGATE
 
 MOST_LISTED = 10
@@ -36,30 +37,27 @@ def uncovered(
         at = np.zeros(0, dtype=int) if edited.at is None else edited.at
         return fit.engine(fit.query(edited, query.codes[at], None), None).before
 
-    ask, where = (engine.model.ask, BLACK_BOX) if engine.model else (predicted, SURROGATE)
+    ask, on = (engine.model.ask, BLACK_BOX) if engine.model else (predicted, SURROGATE)
     found = column_effects(rows, ask, constraints, dict.fromkeys([*context, *outside]), output.shown)
     least = WORTH_LISTING * max([largest, *(abs(each.effect) for each in found)])
-    found = [e for e in found if abs(e.effect) > least and signed(e.effect, output.decimals) != "0"]
+    found = [e for e in found if abs(e.effect) > least and output.change(e.effect) != "0"]
     found = found[:MOST_LISTED]
     lines = [
         each._asdict()
-        | {"subject": output.subject(each.score), "context": each.column in context, "measured_on": where}
+        | {"subject": output.subject(each.score), "context": each.column in context, "measured_on": on}
         for each in found
     ]
     larger = [each for each in found if abs(each.effect) > max(largest, each.margin)]
-    return {"uncovered": lines, "first": [_sentence(larger, context, output, where)] if larger else []}
+    return {"uncovered": lines, "first": [_sentence(larger, output, on)] if larger else []}
 
 
-def _sentence(larger: list[ColumnEffect], context: list[str], output: Output, where: str) -> str:
-    top, size = larger[0], abs(larger[0].effect)
-    low, high = (output.number(size + sign * top.margin) for sign in (-1, 1))
-    role, verb = (
-        "is context" if top.column in context else "no concept covers",
-        ("lowers", "raises")[top.effect > 0],
-    )
-    by = output.number(size) + f" ({low} to {high})" * (low != high)
-    more = [f"{each.column} ({signed(each.effect, output.decimals)})" for each in larger[1:4]]
+def _sentence(larger: list[ColumnEffect], output: Output, measured_on: str) -> str:
+    top, names = larger[0], [each.column for each in larger[:4]]
+    low, high = (output.change(abs(top.effect) + sign * top.margin, sign=False) for sign in (-1, 1))
+    by = output.change(top.effect, sign=False) + f" ({low} to {high})" * (low != high)
+    which = f"which {'is' if len(names) == 1 else 'are'} not among the concepts"
     return (
-        f"The model relies more on {top.column}, which {role}, than on any concept: {top.side} rather than "
-        f"{top.other}, it {verb} {output.subject(top.score)} by {by}, on the {where}."
-    ) + (f" It also relies more on {listed(more)}." if more else "")
+        f"The model relies most on {listed(names)}, {which}. With {top.column} {top.side} rather than "
+        f"{top.other}, {output.subject(top.score)} is {by} {'higher' if top.effect > 0 else 'lower'}, "
+        f"measured {where(measured_on)}."
+    )

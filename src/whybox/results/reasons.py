@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.outputs import Output
+from whybox.outputs.numbers import percent
 from whybox.results.what_if import BLACK_BOX
 
 REASON_COLUMNS = ["row", "rank", "concept", "value", "reason", "effect", "measured_on", "unexplained"]
@@ -66,6 +67,6 @@ class Reasons:
                 ["Main reasons:", *numbered] if reasons[1:] else [f"Main reason: {reasons[0]}."]
             )
             if share:
-                middle += f" The concepts leave {max(share, 0.01):.0%} of the decision's margin unexplained."
+                middle += f" The concepts leave {percent(share)} of the decision's margin unexplained."
         where = "" if self.measured_on == BLACK_BOX else " Measured on the surrogate, not on the black box."
         return f"{self.output.opening(self.before[row])} {middle}{where}"

@@ -34,18 +34,30 @@
     for (const view of all(".state", panel)) view.classList.toggle("away", !every && view.dataset.state !== state);
   }
 
+  // "Row 20", or "20", asks for that case and not for one whose sentence holds a 20.
+  function matching(query) {
+    const noun = `${byId("case-list").dataset.noun} `;
+    const row = query.startsWith(noun) ? query.slice(noun.length) : query;
+    const named = tabs.filter((tab) => tab.dataset.row.toLowerCase() === row);
+    if (named.length || /^\d+$/.test(row)) return named;
+    return tabs.filter((tab) => {
+      const text = all("h3, .sentence, .quote", panelOf(tab)).map((each) => each.textContent).join(" ");
+      return query.split(" ").every((word) => text.toLowerCase().includes(word));
+    });
+  }
+
   function filter() {
     const [kind, name] = [byId("case-kind").value, byId("case-class").value];
-    const words = byId("case-search").value.toLowerCase().split(/\s+/);
+    const found = matching(byId("case-search").value.toLowerCase().trim().replace(/\s+/g, " "));
     for (const tab of tabs) {
-      const text = all("h3, .sentence", panelOf(tab)).map((each) => each.textContent).join(" ").toLowerCase();
       const fits = (!kind || tab.dataset.kind === kind) && (!name || tab.dataset.class === name);
-      tab.hidden = !fits || !words.every((word) => text.includes(word));
+      tab.hidden = !fits || !found.includes(tab);
     }
     const left = shown();
     pick(left.find((tab) => tab.getAttribute("aria-selected") === "true") ?? left[0]);
     byId("case-count").value = `${left.length} of ${tabs.length} cases`;
     byId("case-none").hidden = left.length > 0;
+    byId("case-list").hidden = left.length === 0;
   }
 
   byId("case-list").addEventListener("keydown", (event) => {
@@ -62,6 +74,7 @@
   for (const tab of tabs) {
     const panel = panelOf(tab);
     panel.setAttribute("role", "tabpanel");
+    panel.setAttribute("aria-labelledby", tab.id);
     tab.addEventListener("click", () => pick(tab));
     for (const button of all(".switch", panel)) {
       button.disabled = false;

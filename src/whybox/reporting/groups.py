@@ -1,0 +1,74 @@
+"""The part of a report about the gaps in score between groups, and the concepts that carry them."""
+
+from typing import Any
+
+import pandas as pd
+
+from whybox.outputs import Output
+from whybox.outputs.numbers import listed, percent
+from whybox.reporting.choosing import sampled
+from whybox.reporting.effects import on_scale, where
+
+MOST_GAPS = 12
+MOST_CONCEPTS = 12
+SAMPLES = 5  # times the inputs that one mean needs, since they are split among the groups
+CARRIES = 0.1  # a smaller share of a gap is not worth a sentence
+
+
+def summarise(explainer: Any, X: Any, known: dict[str, Any], by: Any, scale: str) -> dict[str, Any]:
+    X, known = sampled(explainer, X, known | {"by": by}, SAMPLES * explainer._modality.sample)
+    frame, output = explainer.gaps(X, scale=scale, **known), explainer._output
+    name, sizes = frame.attrs["by"], frame.attrs["sizes"]
+    frame = frame[frame["class"].isin(output.classes[output.shown])]
+    gaps = [
+        _gap(explainer, own, scale) for _, own in frame.groupby(["group", "class"], sort=False, dropna=False)
+    ]
+    gaps.sort(key=lambda each: (not each["clear"], -abs(each["gap"]["effect"])))
+    return {
+        "by": name,
+        "sizes": [{"group": _named(group), "inputs": count} for group, count in sizes.items()],
+        "gaps": gaps[:MOST_GAPS],
+        "finding": _sentence(gaps[0], name, output),
+    }
+
+
+def _named(group: Any) -> str:
+    return "(empty)" if pd.isna(group) else str(group)
+
+
+def _gap(explainer: Any, own: pd.DataFrame, scale: str) -> dict[str, Any]:
+    first, output = own.iloc[0], explainer._output
+    lines = [
+        {
+            "name": each["concept"]
+            + ("" if explainer.concept_values_[each["concept"]] == [0, 1] else f" = {each['value']}"),
+            **{key: each[key] for key in ("rate", "rate_against", "share", "lower", "upper")},
+        }
+        for each in own.head(MOST_CONCEPTS).to_dict("records")
+    ]
+    return {
+        "group": _named(first["group"]),
+        "against": _named(first["against"]),
+        "subject": on_scale(output, output.names.index(first["class"]), scale),
+        "gap": {"effect": first["gap"], "lower": first["gap_lower"], "upper": first["gap_upper"]},
+        "clear": bool(own["share"].notna().any()),
+        "measured_on": " and the ".join(sorted(own["measured_on"].unique())),
+        "concepts": lines,
+    }
+
+
+def _sentence(gap: dict[str, Any], by: Any, output: Output) -> str:
+    among = "the groups" if by is None else f"the groups of {by}"
+    if not gap["clear"]:
+        return f"Between {among}, no gap in the model's score can be told from chance."
+    size, lower, upper = gap["gap"].values()
+    low, high = (output.change(each, sign=False) for each in sorted((abs(lower), abs(upper))))
+    opening = (
+        f"Between {among}, {gap['subject']} is {output.change(size, sign=False)} ({low} to {high}) "
+        f"{'higher' if size > 0 else 'lower'} for {gap['group']} than for {gap['against']}."
+    )
+    carriers = [each for each in gap["concepts"] if each["lower"] > 0 and each["share"] >= CARRIES][:3]
+    if not carriers:
+        return f"{opening} No concept carries a clear part of that gap."
+    shares = listed([f"{each['name']} ({percent(each['share'])} of it)" for each in carriers])
+    return f"{opening} The gap is carried by {shares}, measured {where(gap['measured_on'])}."

@@ -1,0 +1,113 @@
+"""The part of a report about concepts that can be removed from an input: parts of photographs, or phrases."""
+
+from typing import Any
+
+import numpy as np
+
+from whybox.outputs.numbers import counted, listed, percent
+from whybox.reporting.choosing import CASES, sampled
+from whybox.reporting.panels import Panels
+from whybox.reporting.removable_cases import PANELS, blank, removable_cases
+from whybox.reporting.views import viewer_for
+from whybox.results import Audit
+
+FULL = 12  # concepts that are shown with their edits; the others have a few examples
+EXAMPLES, FEW_EXAMPLES, REMOVALS = 6, 3, 2
+INPUTS_A_CONCEPT = 8
+MOST_LISTED = 15  # of the ignored, and of those that mend mistakes
+AT_A_GLANCE = 3
+
+
+def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> dict[str, Any]:
+    names, modality = finder.concept_names_, finder._modality
+    most = int(np.clip(INPUTS_A_CONCEPT * len(names), modality.sample, modality.most_fitted / 2))
+    X, known = sampled(finder, X, known, most)
+    engine = finder._engine(X)
+    # The leading concepts and the cases take two thirds of the room for pictures, and the others the rest.
+    room = 3 * (FULL * (EXAMPLES + 2 * REMOVALS + 2) + CASES * PANELS) // 2
+    large, small = (
+        viewer_for(engine.query.inputs, e) for e in (room, max(room, 3 * FEW_EXAMPLES * len(names)))
+    )
+    panels, lesser = (Panels(engine, each) if each and rows else None for each in (large, small))
+    withheld = bool(large and large.quotes and not rows)
+    table = finder.removals_.reset_index(drop=True).to_dict("records")
+    concepts = [
+        line | _naming(finder, at, withheld) | _gallery(at, panels if at < FULL else lesser)
+        for at, line in enumerate(table)
+    ]
+    asked = bool(names and engine.model)
+    return {
+        "kind": "removable",
+        "classes": finder.classes_,
+        "inputs": counted(len(engine.query), modality.noun),
+        "measured_on": engine.measured_on(True),
+        "finding": _finding(concepts, modality.noun),
+        "glance": _glance(concepts),
+        "concepts": concepts,
+        "leading": FULL,
+        "withheld": withheld,
+        "quotations": [*finder.descriptions_, *(each.description for each in finder.ignored_)] * withheld,
+        "ignored": [
+            {"description": "" if withheld else e.description, "goes_with": e.goes_with, "changed": e.changed}
+            for e in finder.ignored_[:MOST_LISTED]
+        ],
+        "blank": blank(engine, panels) if asked else None,
+        "mistakes": _mistakes(finder, X, known["y"], concepts) if asked and "y" in known else None,
+        **(removable_cases(finder, engine, panels) if asked and rows else {"cases": []}),
+    }
+
+
+def _naming(finder: Any, at: int, withheld: bool) -> dict[str, Any]:
+    name, description = finder.concept_names_[at], "" if withheld else finder.descriptions_[at]
+    suggested = finder.suggested_names_.get(name)
+    about = f"“{suggested}”, model-labelled" if suggested else description
+    label = f"{name} [{about}]" if about and name == f"c{at}" else name
+    return {"name": name, "description": description, "suggested": suggested, "label": label}
+
+
+def _gallery(at: int, panels: Panels | None) -> dict[str, Any]:
+    """Examples, then removals and an addition. None is chosen for what its edit does."""
+    if panels is None:
+        return {"examples": [], "edits": []}
+    has = panels.engine.query.codes[:, at] > 0
+    rows = np.flatnonzero(has)[: EXAMPLES + REMOVALS]
+    if at >= FULL:
+        return {"examples": panels.real(rows[:FEW_EXAMPLES], {"": at}), "edits": []}
+    edits = [panels.pair(row, at, 0, "taken away") for row in rows[:REMOVALS]]
+    # An addition tells most on an input of a class that the concept does not go with.
+    groups = panels.engine.output.group(panels.engine.before)
+    usual = np.bincount(groups[has], minlength=1).argmax()
+    edits += [panels.pair(row, at, 1, "added") for row in np.flatnonzero(~has & (groups != usual))[:1]]
+    return {"examples": panels.real(rows[-EXAMPLES:], {"": at}), "edits": edits}
+
+
+def _glance(concepts: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    """A removal of each leading concept."""
+    found = []
+    for concept in concepts[:AT_A_GLANCE]:
+        removals = [pair for pair in concept["edits"] if pair[-1]["label"] == "taken away"]
+        for *real, edit in sorted(removals, key=lambda pair: not pair[-1]["changed"])[:1]:
+            with_it = [each | {"label": f"with {concept['name']}"} for each in real]
+            found.append([*with_it, edit | {"label": f"without {concept['name']}"}])
+    return found
+
+
+def _finding(concepts: list[dict[str, Any]], noun: str) -> list[str]:
+    if not concepts:
+        return ["No concept was found, so there is no explanation to give."]
+    top, others = concepts[0], [f"{each['label']} for {each['goes_with']}" for each in concepts[1:3]]
+    finding = [
+        f"The model relies most on {top['label']}, which goes with {top['goes_with']}. Taking it away changes "
+        f"the class of {percent(top['changed'])} of the {noun}s that have it; the same edit in the wrong "
+        f"place changes {percent(top['control'])}."
+    ]
+    if others:
+        more = [f"{len(concepts) - 3:,} more"] * (len(concepts) > 3)
+        finding.append(f"It also relies on {listed(others + more)}.")
+    return finding
+
+
+def _mistakes(finder: Any, X: Any, y: Any, concepts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    frame, labels = finder.mistakes(X, y), {each["name"]: each["label"] for each in concepts}
+    frame = frame[frame["mended"] > frame["control"]].head(MOST_LISTED)
+    return frame.assign(concept=frame["concept"].map(labels)).drop(columns="description").to_dict("records")
