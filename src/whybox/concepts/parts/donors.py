@@ -1,0 +1,80 @@
+"""Real examples of each part, and how one is pasted into another photograph."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from whybox.concepts.parts.filters import grown, push_pull, stretched
+from whybox.data.image_lists import resized
+from whybox.tags import stored
+
+LONGEST = 256  # side of the photograph that a donor is cut from
+Box = tuple[float, float, float, float]
+"""Top, left, height and width, as shares of the picture's."""
+
+
+@stored("part-donor")
+@dataclass(frozen=True, eq=False)
+class Donor:
+    pixels: np.ndarray  # uint8, h × w × C
+    mask: np.ndarray  # h × w
+    box: Box
+    around: Box  # of the main object in its photograph
+
+    @classmethod
+    def cut(cls, picture: np.ndarray, mask: np.ndarray, main: np.ndarray, whole: bool) -> Self:
+        """Cut a part out. A `whole` one, such as a background, is spread over all of its picture."""
+        picture = resized(picture, (min(picture.shape[0], LONGEST), min(picture.shape[1], LONGEST)))
+        mask = stretched(mask, picture.shape)
+        if whole:
+            picture, mask = push_pull(picture, ~grown(~mask, 2)), np.ones_like(mask)
+        rows, columns = _span(mask.any(axis=1)), _span(mask.any(axis=0))
+        pixels = (255 * picture[rows, columns] * mask[rows, columns, None]).round().astype(np.uint8)
+        return cls(pixels, mask[rows, columns], box_of(mask), box_of(main))
+
+    def place(self, around: Box | None) -> Box:
+        """Where it lies beside a main object in this box, at that object's scale; by default, where it was."""
+        if around is None:
+            return self.box
+        box, old, new = (np.reshape(each, (2, 2)) for each in (self.box, self.around, around))
+        scale = np.sqrt(new[1].prod() / old[1].prod()).clip(0.7, 1.3)
+        size = box[1] * min(scale, 1 / box[1].max())
+        centre = new[0] + (box[0] + box[1] / 2 - old[0]) / old[1] * new[1]
+        top, left = (centre - size / 2).clip(0, 1 - size)
+        return top, left, size[0], size[1]
+
+    def outline(self, box: Box, size: tuple[int, ...]) -> np.ndarray:
+        """Its mask in a picture of this size."""
+        mask, window = np.zeros(size[:2], bool), _window(box, size)
+        mask[window] = stretched(self.mask, mask[window].shape)
+        return mask
+
+    def drawn(self, box: Box, under: np.ndarray) -> np.ndarray:
+        """Its colours in that box of a picture. They are right only inside its outline."""
+        picture, window = under.copy(), _window(box, under.shape)
+        height, width, _ = picture[window].shape
+        weight = resized(255 * self.mask[..., None].astype(np.uint8), (height, width))
+        picture[window] = resized(self.pixels, (height, width)) / weight.clip(1)
+        return picture
+
+
+def box_of(mask: np.ndarray) -> Box:
+    """The box around a mask, or the whole picture if it is empty."""
+    (height, width), rows, columns = mask.shape, _span(mask.any(axis=1)), _span(mask.any(axis=0))
+    return (
+        rows.start / height,
+        columns.start / width,
+        (rows.stop - rows.start) / height,
+        (columns.stop - columns.start) / width,
+    )
+
+
+def _span(marked: np.ndarray) -> slice:
+    return slice(int(marked.argmax()), len(marked) - int(marked[::-1].argmax()))
+
+
+def _window(box: Box, size: tuple[int, ...]) -> tuple[slice, ...]:
+    lengths = [int(np.clip(round(box[2 + axis] * size[axis]), 1, size[axis])) for axis in (0, 1)]
+    starts = [min(round(box[axis] * size[axis]), size[axis] - lengths[axis]) for axis in (0, 1)]
+    return tuple(slice(start, start + length) for start, length in zip(starts, lengths, strict=True))

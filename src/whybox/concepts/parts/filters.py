@@ -1,0 +1,72 @@
+"""Image filters for parts: edges, margins and fills. Pictures are H × W × C from 0 to 1, masks H × W."""
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+from torch.nn import functional
+
+COARSE = 32  # the side on which a guided filter's regressions are solved
+WINDOW = 5  # of those pixels: a little over two patches
+STIFFNESS = 2e-3  # colours that differ by much less than its root make no edge
+
+
+def guided(scores: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """Enlarge K × h × w scores to the picture's size so that they step at its edges.
+
+    This is the fast guided filter (He and Sun, 2015): in each window, a linear regression of score on colour.
+    """
+    guide = torch.from_numpy(picture).permute(2, 0, 1)
+    small, values = functional.adaptive_avg_pool2d(guide, COARSE), enlarged(torch.from_numpy(scores), COARSE)
+    colour, score = _mean(small), _mean(values)
+    spread = _mean(small[:, None] * small) - colour[:, None] * colour
+    joint = _mean(small[:, None] * values) - colour[:, None] * score
+    ridge = spread.permute(2, 3, 0, 1) + STIFFNESS * torch.eye(len(guide))
+    slopes = torch.linalg.solve(ridge, joint.permute(2, 3, 0, 1)).permute(2, 3, 0, 1)
+    offsets = score - (slopes * colour[:, None]).sum(0)
+    slopes, offsets = (enlarged(_mean(each), picture.shape[:2]) for each in (slopes, offsets))
+    return ((slopes * guide[:, None]).sum(0) + offsets).numpy()
+
+
+def enlarged(planes: Tensor, size: int | tuple[int, ...]) -> Tensor:
+    """Resample the last two axes bilinearly."""
+    flat = functional.interpolate(planes.reshape(1, -1, *planes.shape[-2:]), size, mode="bilinear")
+    return flat.reshape(*planes.shape[:-2], *flat.shape[-2:])
+
+
+def _mean(planes: Tensor) -> Tensor:
+    near = (torch.arange(COARSE)[:, None] - torch.arange(COARSE)).abs() <= WINDOW // 2
+    band = near / near.sum(1, keepdim=True)
+    return band @ planes @ band.T
+
+
+def stretched(values: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """Resample the first two axes to the nearest pixel."""
+    rows, columns = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(values.shape, size))  # noqa: B905
+    return values.take(rows, axis=0).take(columns, axis=1)
+
+
+def grown(mask: np.ndarray, steps: int) -> np.ndarray:
+    """Dilate by some pixels."""
+    return ndimage.binary_dilation(mask, iterations=steps) if steps else mask
+
+
+def softened(mask: np.ndarray) -> np.ndarray:
+    """H × W × 1 opacity that is 0 outside the mask, and rises to 1 just inside its edge."""
+    width = 2 * max(round(min(mask.shape) / 150), 1) + 1
+    blurred = ndimage.uniform_filter(mask.astype(np.float32), width, mode="nearest")
+    return ((2 * blurred - 0.8).clip(0, 1) * mask)[..., None]
+
+
+def push_pull(picture: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Spread the colours of the pixels that have weight smoothly over the rest (Gortler et al., 1996)."""
+    known = torch.from_numpy(weights.astype(np.float32))[None]
+    levels = [torch.cat([torch.from_numpy(picture).permute(2, 0, 1) * known, known])[None]]
+    while max(levels[-1].shape[2:]) > 1:
+        levels.append(functional.avg_pool2d(levels[-1], 2, ceil_mode=True))
+    top = levels.pop()
+    colours = top[:, :-1] / top[:, -1:].clamp_min(1e-12)
+    for level in reversed(levels):
+        under = functional.interpolate(colours, level.shape[2:], mode="bilinear")
+        colours = level[:, :-1] + (1 - level[:, -1:]) * under
+    return colours[0].permute(1, 2, 0).numpy()
