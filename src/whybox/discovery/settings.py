@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from whybox.concepts.candidates import Propose
+from whybox.concepts.phrases.proposing import propose_phrases
 from whybox.concepts.rules.mining.proposing import propose_rules
 from whybox.concepts.switches.fitting import propose_switches
 from whybox.concepts.switches.losses.learning import Settings
@@ -14,6 +15,7 @@ from whybox.modalities import Modality, modality_for
 from whybox.modalities.images import AlignedImages
 from whybox.modalities.photos import Photographs
 from whybox.modalities.table import Tables
+from whybox.modalities.text import Text
 from whybox.training import device_from
 
 MAX_CONCEPTS = 16
@@ -23,6 +25,7 @@ MAX_RUNS = 100
 METHODS: dict[tuple[type[Modality], str], Propose] = {
     **{(AlignedImages, name): propose_switches for name in RECIPES},
     (Tables, "default"): propose_rules,
+    (Text, "default"): propose_phrases,
 }
 """What proposes concepts, for each kind of input and name of a recipe."""
 

@@ -1,20 +1,19 @@
 """Propose groups of terms that are alike in meaning, and that move the model alike."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from whybox.concepts.candidates import Candidates, Study
+from whybox.concepts.phrases.grouping import groups_of
 from whybox.concepts.phrases.phrases import Phrases
 from whybox.concepts.phrases.terms import COMMON, Term, terms_of
 from whybox.modalities.text import TextEncoder, Texts
 from whybox.modalities.text.splicing import added
 
 MOST_CHARACTERS = 2_000_000  # of the texts that are searched for terms
-MOST_TERMS = 1000
+MOST_TERMS = 1500
 HOSTS = 4  # texts to which each term is added
 MOST_GROUPS = 300
-ALIKE = 0.25  # the least mean product of two groups' likeness in meaning and in effect
-SLIGHT = 0.1  # as a share of a strong term's effect: below it, effects count as equal
+SCREENING = 100  # queries for each group
 QUOTED = 3  # members in a description
 
 
@@ -29,15 +28,14 @@ def propose_phrases(study: Study[Texts]) -> Candidates:
     if terms:
         meanings = TextEncoder.of(study.encoder, study.device).embed([each.wording for each in terms])
         effects = _effects(study, texts, scores, terms)
-        members = [
-            each for each in _clusters(meanings, effects, terms) if len(terms[each[0]].places) >= COMMON
-        ]
+        members = groups_of(meanings, effects, np.array([each.frame is not None for each in terms]))
+        members = [each for each in members if len(terms[each[0]].places) >= COMMON]
         # The first measure finds what the model uses, and the second what only goes with its answers.
         moved = [sum((effects[at] ** 2).sum() * len(terms[at].places) for at in each) for each in members]
         leaning = [max(_leaning(study, scores, terms[at]) for at in each) for each in members]
         ranks = np.minimum(_ranks(moved), 2 * _ranks(leaning))
         groups = [[terms[at] for at in members[k]] for k in np.argsort(ranks, kind="stable")[:MOST_GROUPS]]
-    return Candidates(_concepts(groups, found))
+    return Candidates(_concepts(groups, found), budget=SCREENING * len(groups))
 
 
 def _leaning(study: Study[Texts], scores: np.ndarray, term: Term) -> float:
@@ -62,22 +60,6 @@ def _effects(study: Study[Texts], texts: Texts, scores: np.ndarray, terms: list[
         after = texts.take(np.full(len(terms), row)).edited(edited).put_to(study.box)
         effects += (study.output.link(after) - linked[row]) / len(hosts)
     return effects - np.median(effects, axis=0)  # any addition dilutes what the text says
-
-
-def _clusters(meanings: np.ndarray, effects: np.ndarray, terms: list[Term]) -> list[np.ndarray]:
-    """Average linkage. Lines at the end of a text are kept apart from what the text itself says."""
-    if len(terms) < 2:
-        return [np.arange(len(terms))]
-    centred = meanings - meanings.mean(axis=0)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-9)
-    squares = (effects**2).sum(axis=1)
-    slight = SLIGHT**2 * np.quantile(squares, 0.95) + 1e-12
-    alike = (2 * effects @ effects.T + slight) / (squares[:, None] + squares + slight)  # 1 for equal effects
-    framed = np.array([each.frame is not None for each in terms])
-    likeness = (centred @ centred.T).clip(0, 1) * alike.clip(0, 1) * (framed[:, None] == framed)
-    tree = linkage(1 - likeness[np.triu_indices(len(terms), 1)], "average")
-    labels = fcluster(tree, 1 - ALIKE, "distance")
-    return [np.flatnonzero(labels == each) for each in np.unique(labels)]
 
 
 def _ranks(values: list[float]) -> np.ndarray:

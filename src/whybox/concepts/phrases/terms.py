@@ -10,11 +10,12 @@ from whybox.modalities.text.english import CONJUNCTIONS
 from whybox.modalities.text.pieces import STOPS, TAG, Span, clauses
 
 COMMON = 5  # different texts that must hold a phrase, and anything that is quoted
-RECURRING = 3  # those that must hold a single word
+RECURRING = 2  # those that must hold a single word
 LONGEST = 40  # words of a phrase; a longer line is a term of several phrases
 LONG = 4  # from this many words on, a phrase may be made of words that are common elsewhere
 BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes with it
 FRAMED = 8  # texts that a line must open or close; in fewer, any clause may do so by chance
+COMPANY = 0.2, 0.05  # the same for a short phrase: of its rarer part's texts, and of its commoner part's
 INSEPARABLE = 0.9  # the share of texts in which two phrases come together, or a line stands at one end
 
 
@@ -32,12 +33,17 @@ def terms_of(texts: Sequence[str]) -> list[Term]:
     """The terms of texts that all differ, from the commonest down."""
     counts = _counts(texts)
     whole = Counter(chain.from_iterable(set(_whole_phrases(text)) for text in texts))
+    lines = {run for run, n in counts.items() if whole[run] >= max(COMMON, BOUND * n)}
+    # "auto top" is no phrase if "up" always follows it.
+    cut = {
+        e for run, n in counts.items() if run[2:] for e in (run[1:], run[:-1]) if n >= INSEPARABLE * counts[e]
+    }
     phrases = [
-        e for e in counts if len(e) == 1 or _bound(e, counts) or whole[e] >= max(COMMON, BOUND * counts[e])
+        run
+        for run in counts
+        if (run in lines or (run not in cut and _bound(run, counts)))
+        and {run[0], run[-1]}.isdisjoint(CONJUNCTIONS)  # an edit adds and drops these
     ]
-    phrases = [
-        e for e in phrases if e[0] not in CONJUNCTIONS and e[-1] not in CONJUNCTIONS
-    ]  # edits mend those
     # Longer phrases take texts from shorter ones, and a phrase that is left too rare gives its words back.
     places = _places(texts, phrases)
     places = _places(texts, [e for e in phrases if len(e) == 1 or len(places.get(e, ())) >= COMMON])
@@ -65,10 +71,10 @@ def _counts(texts: Sequence[str]) -> dict[Phrase, int]:
 
 
 def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
-    """Test whether, wherever the phrase is cut, its parts seldom occur apart: both, or one if it is long."""
-    part = min if len(phrase) >= LONG else max
-    cuts = range(1, len(phrase))
-    return all(counts[phrase] >= BOUND * part(counts[phrase[:at]], counts[phrase[at:]]) for at in cuts)
+    """Test whether, wherever the phrase is cut, it accounts for enough of its parts' texts."""
+    parts = [sorted((counts[phrase[:at]], counts[phrase[at:]])) for at in range(1, len(phrase))]
+    shares = (BOUND, 0) if len(phrase) >= LONG else COMPANY
+    return all(counts[phrase] >= share * n for two in parts for share, n in zip(shares, two, strict=True))
 
 
 def _whole_phrases(text: str) -> Iterable[Phrase]:
