@@ -2,17 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-lowest lint browser
+PYTEST := pytest --quiet --numprocesses 2 --dist loadgroup --no-loadscope-reorder
+
+# Keep bytecode, even if the shell has turned that off, or each process that a test starts compiles torch anew.
+export PYTHONDONTWRITEBYTECODE :=
+export PYTHONPYCACHEPREFIX := $(CURDIR)/.bytecode_cache
+
+.PHONY: demo test test-lowest pytest lint browser
 
 demo: .venv/.installed
 	$(BIN)/whybox demo
 
-test: lint browser
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+test: .venv/.installed-test
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+pytest: browser
+	OMP_NUM_THREADS=1 $(BIN)/$(PYTEST)
 
 test-lowest: .venv-lowest/.installed
 	.ci/browser .venv-lowest/bin/playwright
-	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest --quiet --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 .venv-lowest/bin/$(PYTEST)
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ from discovery.bars import PLACES, draw, has, rule
 
 import whybox as wb
 from whybox.data.frames import take
+from whybox.discovery import Recipe
 from whybox.protocols import Explainer
 from whybox.results import EFFECT_COLUMNS
 
@@ -31,7 +32,8 @@ def discovered():
     images, _ = draw(560)
 
     def fit():
-        return wb.ConceptDiscovery(rule, steps=150, verbose=False, random_state=0).fit(images[:500])
+        finder = wb.ConceptDiscovery(rule, recipe=Recipe(batch=48), steps=150, verbose=False, random_state=0)
+        return finder.fit(images[:500])
 
     return Case(fit(), images[500:], rule, fit, {})
 

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import whybox as wb
+from whybox.discovery import Recipe
 from whybox.outputs.numbers import amount, probability, signed
 
 RNG = np.random.default_rng(0)
@@ -162,7 +163,8 @@ def test_concepts_are_discovered_in_images_for_either(kind):
         return parts @ [300.0, 0] + 20 if kind == "quantity" else 0.1 + 0.8 * parts
 
     (images, truth), box = draw(400), wb.BlackBox(model, output_kind=kind)
-    finder = wb.ConceptDiscovery(box, steps=120, verbose=False, random_state=0).fit(images[:340])
+    finder = wb.ConceptDiscovery(box, recipe=Recipe(batch=48), steps=120, verbose=False, random_state=0)
+    finder.fit(images[:340])
     found, truth = finder.transform(images), truth[["A"] if kind == "quantity" else ["A", "B"]]
     assert sorted(map(tuple, found.T.to_numpy())) == sorted(map(tuple, truth.T.to_numpy()))
     answer = finder.what_if(images[340:], {"c0": 0})

@@ -9,6 +9,7 @@ from whybox.concepts.switches.filters import resize
 from whybox.concepts.switches.naming import place
 from whybox.concepts.switches.seeds.cues import marks
 from whybox.concepts.switches.texture import Textures
+from whybox.discovery import Recipe
 
 RADIUS = np.hypot(*(np.indices((20, 20)) - 9.5))
 
@@ -29,7 +30,9 @@ def is_red(images):
 
 def test_a_colour_edit_works_keeps_real_grain_and_survives_saving(tmp_path):
     images = discs(500)
-    finder = wb.ConceptDiscovery(is_red, steps=200, verbose=False, random_state=0).fit(images[:400])
+    recipe = Recipe(batch=48)
+    finder = wb.ConceptDiscovery(is_red, recipe=recipe, steps=200, verbose=False, random_state=0)
+    finder.fit(images[:400])
     flips = finder.flips(images[400:])
     assert (flips.after[:, 0].argmax(1) != flips.before.argmax(1)).mean() > 0.85
     change = np.abs(flips.edits[:, 0] - flips.images)

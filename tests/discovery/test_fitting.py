@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,16 +8,21 @@ from discovery.bars import draw, quadrant
 from sklearn.base import clone
 
 import whybox as wb
-from whybox.concepts.switches.recipe import PAPER
-from whybox.training import threads
+from whybox.concepts.switches.recipe import DEFAULT, PAPER
+from whybox.training import Checkpoint, threads
 
 IMAGES = draw(200, graded=True)[0]
 
 
+@pytest.fixture(autouse=True)
+def short_stand_in(monkeypatch):
+    """These tests are about how a fit runs, and not how well it learns."""
+    monkeypatch.setattr("whybox.concepts.switches.stand_in.STEPS", 40)
+
+
 def fit(model=quadrant, images=IMAGES, **settings):
-    return wb.ConceptDiscovery(
-        model, **{"steps": 20, "n_concepts": 2, "verbose": False, "random_state": 0} | settings
-    ).fit(images)
+    usual = {"steps": 10, "n_concepts": 2, "recipe": replace(DEFAULT, batch=32), "random_state": 0}
+    return wb.ConceptDiscovery(model, verbose=False, **usual).set_params(**settings).fit(images)
 
 
 def edits(finder):
@@ -26,12 +32,12 @@ def edits(finder):
 
 
 class Counting:
-    def __init__(self, fail_after=np.inf):
-        self.rows, self.fail_after = 0, fail_after
+    def __init__(self, fails=lambda: False):
+        self.rows, self.fails = 0, fails
 
     def __call__(self, images):
         self.rows += len(images)
-        if self.rows > self.fail_after:
+        if self.fails():
             raise ConnectionError("the service went away")
         return quadrant(images)
 
@@ -79,20 +85,21 @@ def test_a_regulariser_gets_off_and_on_and_shapes_the_concepts():
         sign = 1 - 2 * flips.concepts.to_numpy()[..., None, None, None]
         return (sign * (flips.decoded_edits - flips.decoded[:, None])).mean()
 
-    brighter = fit(steps=60, regularizers=[lambda off, on: 3000 * (off - on).mean((1, 2, 3))])
-    darker = fit(steps=60, regularizers=[lambda off, on: 3000 * (on - off).mean()])
+    brighter = fit(steps=40, regularizers=[lambda off, on: 3000 * (off - on).mean((1, 2, 3))])
+    darker = fit(steps=40, regularizers=[lambda off, on: 3000 * (on - off).mean()])
     assert change(darker) < 0 < change(brighter)
     with pytest.raises(wb.WhyboxError, match="torch operations"):
         fit(regularizers=[lambda off, on: 0.5])
 
 
-def test_a_fit_that_fails_midway_resumes_to_the_same_result(tmp_path, capsys):
+def test_a_fit_that_fails_midway_resumes_to_the_same_result(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("whybox.concepts.switches.fitting.Checkpoint", partial(Checkpoint, every=30))
     whole = Counting()
-    unbroken = fit(whole, steps=260)
+    unbroken = fit(whole, steps=45)
     with pytest.raises(wb.WhyboxError, match="went away"):
-        fit(Counting(whole.rows - 700), steps=260, checkpoint=tmp_path / "fit")
+        fit(Counting((tmp_path / "fit").exists), steps=45, checkpoint=tmp_path / "fit")
     rest = Counting()
-    resumed = fit(rest, steps=260, checkpoint=tmp_path / "fit", verbose=True)
+    resumed = fit(rest, steps=45, checkpoint=tmp_path / "fit", verbose=True)
     np.testing.assert_array_equal(edits(resumed), edits(unbroken))
     assert rest.rows < whole.rows
     assert "100%" in capsys.readouterr().err
@@ -100,7 +107,8 @@ def test_a_fit_that_fails_midway_resumes_to_the_same_result(tmp_path, capsys):
         fit(checkpoint=tmp_path / "fit")
 
 
-def test_the_published_recipe_trains_through_the_model_and_leaves_it_unchanged(tmp_path):
+def test_the_published_recipe_trains_through_the_model_and_leaves_it_unchanged(tmp_path, monkeypatch):
+    monkeypatch.undo()
     torch.manual_seed(0)
     module = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Dropout(), torch.nn.Linear(192, 3))
     images = torch.tensor(IMAGES[:60, None] / 255, dtype=torch.float32)

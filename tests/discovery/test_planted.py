@@ -6,10 +6,12 @@ from discovery.bars import PLACES, draw, has, part_of, quadrant, rule
 from sklearn.ensemble import RandomForestClassifier
 
 import whybox as wb
+from whybox.discovery import Recipe
 
 
-def fit(model, images, steps=300, **settings):
-    return wb.ConceptDiscovery(model, steps=steps, verbose=False, random_state=0, **settings).fit(images)
+def fit(model, images, steps=300, batch=48, **settings):
+    settings |= {"recipe": Recipe(batch=batch), "steps": steps}
+    return wb.ConceptDiscovery(model, verbose=False, random_state=0, **settings).fit(images)
 
 
 def share_on(flips, place):
@@ -78,12 +80,12 @@ def test_fifty_classes_are_explained_by_their_six_marks_at_a_cost_that_ignores_t
     assert finder.record_.queries < 20_000
 
 
-@pytest.mark.parametrize("graded", [False, True])
-def test_what_only_goes_with_the_class_is_left_alone_and_listed(graded):
+@pytest.mark.parametrize(("graded", "size"), [(False, 48), (True, 128)])
+def test_what_only_goes_with_the_class_is_left_alone_and_listed(graded, size):
     images, _ = draw(500, graded)
     images[(..., *PLACES["C"])] = images[(..., *PLACES["A"])]
     for read, other in ("AC", "CA"):
-        finder = fit(lambda batch, read=read: np.eye(2)[has(batch, read).astype(int)], images, 200)
+        finder = fit(lambda batch, read=read: np.eye(2)[has(batch, read).astype(int)], images, 200, size)
         flips = finder.flips(images[:100])
         assert share_on(flips, PLACES[read]) > 0.8
         assert share_on(flips, PLACES[other]) < 0.05
@@ -108,7 +110,7 @@ def test_a_faint_tint_on_large_colour_images_is_found_and_named_a_shortcut():
     images = np.repeat(np.kron(200 - grey // 2, np.ones((1, 3, 3), np.uint8))[..., None], 3, 3)
     images[::3, ..., 0] += 10
     finder = fit(
-        lambda batch: np.eye(2)[((batch[..., 0] * 1.0 - batch[..., 1]).mean((1, 2)) > 5) * 1], images
+        lambda batch: np.eye(2)[((batch[..., 0] * 1.0 - batch[..., 1]).mean((1, 2)) > 5) * 1], images, 100
     )
     assert finder.descriptions_ == ["redder, whole image"]
     edited = finder.what_if(images[1:2], {"c0": 1}).inputs

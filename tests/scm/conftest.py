@@ -17,3 +17,9 @@ def scm(world):
 def logged(scm):
     """The same fit without its model."""
     return wb.ConceptSCM.from_state(scm.to_state())
+
+
+@pytest.fixture
+def short_network(monkeypatch):
+    """For concepts that a linear teacher reads: its rival, the network, gives up sooner."""
+    monkeypatch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 20)

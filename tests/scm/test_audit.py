@@ -16,6 +16,8 @@ from whybox.checks.questions import RULES
 from whybox.checks.verdicts import judge
 from whybox.workflows import demo_health
 
+pytestmark = pytest.mark.usefixtures("short_network")
+
 
 def found(explainer, X, **given):
     return {each.code: each for each in wb.audit(explainer, X, **given).findings}
@@ -121,13 +123,14 @@ def test_a_withheld_rule_is_spelled_out():
 
 
 def test_every_code_is_documented():
-    pages = "".join(each.read_text() for each in (Path(__file__).parents[2] / "docs").glob("audit*.md"))
+    page = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
     caveats = re.findall(r'Finding\(\s*"([a-z-]+)"', Path(named.__file__).read_text())
-    assert {*caveats, *(each.code for each in RULES.values())} <= set(re.findall(r"`([a-z-]+)`", pages))
+    assert {*caveats, *(each.code for each in RULES.values())} <= set(re.findall(r"`([a-z-]+)`", page))
 
 
 @pytest.mark.filterwarnings("error::whybox.WhyboxWarning")
-def test_the_health_demo(tmp_path, capsys):
+def test_the_health_demo(tmp_path, capsys, monkeypatch):
+    monkeypatch.undo()
     demo_health.run(tmp_path)
     assert capsys.readouterr().out.count("Measured on the black box.") == 3
     assert "high cholesterol" in (tmp_path / "health.html").read_text()

@@ -10,7 +10,10 @@ from scipy.special import expit
 import whybox as wb
 from whybox.data.concepts import Vocabulary
 
-pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning"),
+    pytest.mark.usefixtures("short_network"),
+]
 
 
 def quick(model=None, graph=(), **settings):
@@ -183,7 +186,8 @@ def test_concepts_that_the_labels_cannot_support_are_named(small):
     assert [each.concept for each in findings if each.code == "unreliable-concept"] == list(scm.unreliable_)
 
 
-def test_edits_meet_a_rule_that_no_shift_could():
+def test_edits_meet_a_rule_that_no_shift_could(monkeypatch):
+    monkeypatch.undo()
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 3)), columns=["u", "v", "w"])
     labels = pd.DataFrame({"extreme": X["u"].abs() > 1.3})
     scm = quick(lambda X: expit(X["u"].to_numpy() ** 2 - 2)).fit(X, labels)
@@ -266,6 +270,7 @@ def test_bad_arguments_are_named(small, settings, change, message):
         quick(**settings).fit(X, **{"concepts": labels, "scores": scores} | change)
 
 
-def test_a_record_given_as_a_dict_is_refused_with_the_remedy(world, scm):
+def test_a_record_given_as_a_dict_is_refused_with_the_remedy(shop):
+    X, _, scm = shop
     with pytest.raises(wb.WhyboxError, match=r"pd.DataFrame\(\[record\]\)"):
-        scm.explain(world.X.iloc[0].to_dict())
+        scm.explain(X.iloc[0].to_dict())

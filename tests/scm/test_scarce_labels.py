@@ -24,6 +24,7 @@ def risk(X):
 
 
 @pytest.mark.parametrize("share", [0.5, 0.6, 0.9])
+@pytest.mark.usefixtures("short_network")
 def test_labels_on_most_rows_chosen_by_score(share):
     X, labels = storms(400, 0)
     alerts = labels[risk(X) > np.quantile(risk(X), 1 - share)]

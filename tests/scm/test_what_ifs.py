@@ -9,9 +9,18 @@ from scipy.special import expit, logit
 
 import whybox as wb
 
+pytestmark = pytest.mark.usefixtures("short_network")
+
 
 def total(effects, kind="total"):
     return effects[(effects["kind"] == kind) & (effects["class"] == 1)].set_index("concept")
+
+
+@pytest.fixture(scope="module")
+def few(world, scm):
+    """The world with fewer test rows, and the default's what-if error on them."""
+    smaller = world.retested(150, random_state=0)
+    return smaller, wb.evaluate(scm, smaller)["what_if_error"]
 
 
 def test_what_ifs_are_near_the_truth_on_the_black_box_and_on_the_surrogate(world, scm, logged):
@@ -178,7 +187,7 @@ def test_labels_on_alerts_are_noticed_and_corrected(world):
 
 @pytest.mark.parametrize("name", ["categorical", "many classes"])
 def test_categories_and_many_classes(name):
-    world = wb.samples.planted(name, n_rows=3000, n_test=300, random_state=1)
+    world = wb.samples.planted(name, n_rows=2000, n_test=200, random_state=1)
     scm = wb.ConceptSCM(world.model, world.graph, n_bootstraps=3, random_state=0).fit(world.X, world.concepts)
     errors = wb.evaluate(scm, world, labels=True)
     assert errors["what_if_error"] < 0.55 and errors["mean_effect_error"] < 0.015
@@ -186,14 +195,15 @@ def test_categories_and_many_classes(name):
 
 
 @pytest.mark.parametrize("mechanism", ["global", "local"])
-def test_the_published_variants_imitate_the_score_and_miss_its_what_ifs(world, scm, mechanism, monkeypatch):
-    monkeypatch.setattr("whybox.scm.published.training.STEPS", 300)
+def test_the_published_variants_imitate_the_score_and_miss_its_what_ifs(few, mechanism, monkeypatch):
+    monkeypatch.setattr("whybox.scm.published.training.STEPS", 200)
+    world, default_error = few
     published = wb.ConceptSCM(world.model, world.graph, mechanism=mechanism, independence=0.1, random_state=0)
     published.fit(world.X, world.concepts)
     assert np.abs(published.predict_proba(world.X_test) - world.scores_test).mean() < 0.08
     errors = wb.evaluate(published, world)
     assert errors["concept_accuracy"] > 0.88
-    assert errors["what_if_error"] > 1.5 * wb.evaluate(scm, world)["what_if_error"]
+    assert errors["what_if_error"] > 1.5 * default_error
     moves = [
         np.abs((each := published.what_if(world.X_test, {"a": v})).after - each.before)[:, 1] for v in (0, 1)
     ]
