@@ -1,37 +1,29 @@
-"""Write the docs' tables from the stored results. Each follows a line such as <!-- planted -->."""
+"""Write the manual's tables from the stored results.
+
+A table follows a line such as <!-- scm.planted -->, and has the rows that `planted` in scm/tables.py yields.
+"""
 
 import re
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-DOCS = Path(__file__).parents[1] / "docs"
-PAGES = {
-    "benchmarks-discovery.md": "discovery",
-    "benchmarks-scm.md": "scm",
-    "benchmarks-tables.md": "tabular",
-    "benchmarks-speed.md": "speed",
-    "benchmarks-scale.md": "scale",
-    "binary-concepts.md": "binary_concepts",
-    "diconstruct.md": "diconstruct",
-    "models.md": "models",
-    "rules.md": "tabular",
-}
-# The name of a function that yields the rows, and its argument if it has one.
-TABLE = re.compile(r"(<!-- (\w+)(?:: (.+))? -->\n)(?:\|.*\n)*")
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TABLE = re.compile(r"(<!-- (\w+)\.(\w+) -->\n)(?:\|.*\n)*")
 
 
-def markdown(module, found):
-    heading, *lines = getattr(module, found[2])(*filter(None, [found[3]]))
-    rows = [heading, ["---"] * len(heading), *lines]
-    return found[1] + "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
+def markdown(found):
+    heading, *lines = getattr(import_module(f"benchmarks.{found[2]}.tables"), found[3])()
+    rows = [" | ".join(map(str, row)) for row in (heading, *lines)]
+    return f"{found[1]}| {rows[0]} |\n{'|---' * len(heading)}|\n" + "".join(
+        f"| {row} |\n" for row in rows[1:]
+    )
 
 
 def with_tables(page):
-    module = import_module(f"benchmarks.{PAGES[page]}.tables")
-    return TABLE.sub(partial(markdown, module), (DOCS / page).read_text(encoding="utf-8"))
+    return TABLE.sub(markdown, page.read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
     for page in PAGES:
-        (DOCS / page).write_text(with_tables(page), encoding="utf-8")
+        page.write_text(with_tables(page), encoding="utf-8")

@@ -1,44 +1,25 @@
-"""The tables of docs/diconstruct.md."""
+"""The manual's tables of DiConStruct."""
+
+import pandas as pd
 
 from benchmarks.ledger import runs, stored
 
 
-def slides(task):
-    columns = [f"{figure} {part}" for part in ("val", "test") for figure in ("task", "concepts", "fidelity")]
-    yield "Model", "Runs", *(each.capitalize().replace(" ", ", ") for each in columns), "Leakage"
-    for name, part in (
-        runs("diconstruct/slides", "data", "model", "run").query("data == @task").groupby("model", sort=False)
-    ):
-        cells = [part[each].dropna() for each in [*columns, "leakage"]]
-        spread = [f" ± {each.std():.2f}" if each.nunique() > 1 else "" for each in cells]
-        yield (
-            name,
-            len(part),
-            *(
-                f"{each.mean():.2f}{more}" if len(each) else ""
-                for each, more in zip(cells, spread, strict=True)
-            ),
-        )
+def fidelity():
+    models = ("a constant", "global", "local", "local without the score", "whybox's default")
+    yield "Task", "Constant", "Global", "Local", "Local without the score", "Default"
+    for task, part in runs("diconstruct/slides", "data", "model", "run").groupby("data", sort=False):
+        means = part.groupby("model")["fidelity test"].mean()
+        yield task.replace("myocardial_", ""), *(f"{means[each]:.1f}" for each in models)
 
 
 def tuning():
-    yield (
-        "World",
-        "Method",
-        "Best γ, β, L, N, clamp",
-        "What-if error",
-        "Mean-effect error",
-        "Of the best tuned",
-    )
-    for world, part in runs("diconstruct/tuning", "world", "mechanism", "trial").groupby("world"):
-        best = part.loc[part.groupby("mechanism")["validation"].idxmin()]
-        lines = [
-            (run["mechanism"], ", ".join(f"{each:g}" for each in run["settings"].values()), run)
-            for _, run in best.iterrows()
-        ]
-        for setting in ("model, labels at hand", "model, 10% labelled", "scores, labels at hand"):
-            lines.append((f"default: {setting}", "", stored("scm/planted")[f"{world} | 0.5 | 0 | {setting}"]))
-        for name, settings, run in lines:
-            errors = f"{run['what_if_error']:.2f}", f"{run['mean_effect_error']:.4f}"
-            share = "" if settings else f"{run['mean_effect_error'] / best['mean_effect_error'].min():.0%}"
-            yield world, name, settings, *errors, share
+    yield "Method", "What-if error", "Mean-effect error"
+    trials = runs("diconstruct/tuning", "world", "mechanism", "trial")
+    best = trials.loc[trials.groupby(["world", "mechanism"])["validation"].idxmin()]
+    parts = {f"{name}, tuned": part for name, part in best.groupby("mechanism")}
+    for setting in ("model, labels at hand", "scores, labels at hand"):
+        own = [stored("scm/planted")[f"{world} | 0.5 | 0 | {setting}"] for world in best["world"].unique()]
+        parts[f"default: {setting}"] = pd.DataFrame(own)
+    for name, part in parts.items():
+        yield name, f"{part['what_if_error'].mean():.2f}", f"{part['mean_effect_error'].mean():.4f}"

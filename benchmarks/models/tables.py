@@ -1,4 +1,4 @@
-"""The table of docs/models.md."""
+"""The manual's table of agreement with models."""
 
 from benchmarks.ledger import stored
 
@@ -10,7 +10,6 @@ def holds(figures):
 
 
 def agreement():
-    yield "Combinations", "The model's own answers", "Refused", "Largest gap"
+    yield "Combinations", "The model's own answers", "Largest gap"
     runs = stored("models/agreement").values()
-    gap = max(run.get("gap", 0) for run in runs)
-    yield len(runs), sum(map(holds, runs)), sum("refused" in run for run in runs), f"{gap:.1e}"
+    yield len(runs), sum(map(holds, runs)), f"{max(run.get('gap', 0) for run in runs):.1e}"

@@ -1,56 +1,78 @@
-"""Runs the manual's `python` and `sh` blocks, each page in an empty folder."""
+"""The manual's examples run, and its names, flags and links exist."""
 
 import json
 import pkgutil
 import re
-import shlex
 import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import lightgbm
 import pandas as pd
 import pytest
 import typer
-from scipy.special import expit
+from manual import BLOCK, DOCS, ROOT, run_page
+from PIL import Image
+from product import toys
 
 import whybox as wb
 from whybox.cli import app
 from whybox.concepts.switches.recipe import RECIPES
 
-ROOT = Path(__file__).parents[2]
-DOCS = ROOT / "docs"
-PAGES = {  # and a file that the page's last block writes
-    "tutorial-images.md": "digits.html",
-    "tutorial-tables.md": "explained.csv",
-    "tutorial-lending.md": "letter.txt",
-    "files.md": "what-if.csv",
-    "reports.md": "cases.png",
-    "scale.md": "without-a.csv",
+TEXTS = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *DOCS.glob("*.md")]}
+NETWORK = """
+import numpy as np
+def network(images):
+    assert images.max() <= 1
+    return 1 / (1 + np.exp(5 - 10 * images[:, 1:3, 4:11].mean(axis=(1, 2))))
+"""
+
+
+def loans():
+    X, decision = wb.samples.planted_lending(400)
+    X.rename_axis("applicant").to_csv("loans.csv")
+    X = X.astype(dict.fromkeys(["home", "job", "arrears"], "category"))
+    trees = lightgbm.LGBMClassifier(num_leaves=4, n_estimators=15, verbose=-1)
+    trees.fit(X, decision).booster_.save_model("loans.txt")
+
+
+def images():
+    Path("model.py").write_text(NETWORK)
+    Path("images").mkdir()
+    for number, image in enumerate(toys.bars(120, 0)):
+        Image.fromarray(image).save(f"images/{number}.png")
+
+
+def log():
+    table = toys.loans(300, 0).rename(columns={"loan": "claim"})
+    table[["claim", *toys.FEATURES, "risk"]].to_csv("log.csv", index=False)
+    table[["claim", "stretched"]][:200].to_csv("labels.csv", index=False)
+
+
+PAGES = {  # what makes the reader's own files, and a file that the page's last block writes
+    "start.md": ([loans, images, log], "what-if.csv"),
+    "tables.md": ([], None),
+    "advice.md": ([loans], "recourse.json"),
+    "images.md": ([], "concepts.png"),
+    "files.md": ([], "explained.parquet"),
+    "reports.md": ([], "effects.png"),
 }
-
-
-def run_page(name, whybox):
-    names = {}
-    for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", (DOCS / name).read_text(), re.S | re.M):
-        if language == "python":
-            exec(compile(code, name, "exec"), names)
-            continue
-        for line in code.replace("\\\n", " ").splitlines():
-            program, *arguments = shlex.split(line, comments=True)
-            done = whybox(*arguments)
-            assert (program, done.code) == ("whybox", 0), done.out + done.err
-    return names
+RUN_ELSEWHERE = {"models.md"}
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setitem(RECIPES, "default", replace(RECIPES["default"], steps=120))
-    run_page(name, whybox)
-    assert (tmp_path / PAGES[name]).stat().st_size > 0
+    monkeypatch.setitem(RECIPES, "default", replace(RECIPES["default"], steps=120, batch=48))
+    monkeypatch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 20)
+    makers, written = PAGES[name]
+    for make in makers:
+        make()
+    names = run_page(name, whybox)
+    assert Path(written).stat().st_size > 0 if written else len(names["finder"].rules_) == 4
 
 
 def test_the_model_behind_an_api_is_asked_in_batches_and_counted(whybox, monkeypatch):
@@ -62,7 +84,7 @@ def test_the_model_behind_an_api_is_asked_in_batches_and_counted(whybox, monkeyp
             sizes.append(len(rows))
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(json.dumps({"probabilities": expit(rows.mean(axis=1) * 5).tolist()}).encode())
+            self.wfile.write(json.dumps({"probabilities": (rows["share"] / 2).tolist()}).encode())
 
     with HTTPServer(("127.0.0.1", 0), Service) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -75,8 +97,19 @@ def test_the_model_behind_an_api_is_asked_in_batches_and_counted(whybox, monkeyp
     assert (max(sizes), sum(sizes)) == (500, names["scm"].blackbox_.queries)
 
 
+def test_every_example_is_on_a_page_that_is_run():
+    blocks = [(page.name, *block) for page, text in TEXTS.items() for block in BLOCK.findall(text)]
+    assert {name for name, language, _ in blocks if language != "text"} == {*PAGES, *RUN_ELSEWHERE}
+    shown = [code for _, language, code in blocks if language == "text"]
+    assert [code for code in shown if re.search(r"^(whybox|import) |\bwb\.", code, re.M)] == []
+
+
+def test_the_manual_is_short():
+    assert sum(len(text.split()) for text in TEXTS.values()) < 18_000
+
+
 def test_the_reference_has_every_public_name_and_flag():
-    text = (DOCS / "interface.md").read_text()
+    text = TEXTS[DOCS / "interface.md"]
     commands = typer.main.get_command(app).commands
     flags = {
         (each.secondary_opts or each.opts)[0] for command in commands.values() for each in command.params
@@ -87,7 +120,7 @@ def test_the_reference_has_every_public_name_and_flag():
 
 
 def test_every_name_and_flag_in_the_manual_exists():
-    text = "\n".join(page.read_text() for page in [*DOCS.glob("*.md"), ROOT / "README.md"])
+    text = "\n".join(TEXTS.values())
     names = set(re.findall(r"(?<![\w./-])(?:wb|whybox)((?:\.\w+)+)", text))
     assert ".propose" in names
     for name in names:
@@ -99,8 +132,20 @@ def test_every_name_and_flag_in_the_manual_exists():
     assert set(re.findall(r"`(--[a-z-]+)", text)) <= flags | {"--help"}
 
 
-def test_links_between_pages_lead_somewhere():
-    pages = [*DOCS.glob("*.md"), *ROOT.glob("*.md")]
-    links = [(page, to) for page in pages for to in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
-    assert links
-    assert [(page.name, to) for page, to in links if not (page.parent / to).exists()] == []
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page.parent / to if to else page, anchor)
+        for page in [*TEXTS, ROOT / "CONTRIBUTING.md"]
+        for to, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    ]
+    for source in [*ROOT.glob("src/**/*.py"), *ROOT.glob("src/**/*.html"), *ROOT.glob("benchmarks/*/*.py")]:
+        links += [
+            (ROOT / to, "") for to in re.findall(r"docs/[\w-]+\.md", source.read_text(encoding="utf-8"))
+        ]
+    assert len(links) > 30
+    assert [(to, at) for to, at in links if not to.exists() or (at and at not in anchors(to))] == []
