@@ -128,7 +128,8 @@ class Classes(Output):
         return f"class {self.decision(scores)}"
 
     def caption(self, scores: np.ndarray) -> str:
-        return f"{self.decision(scores)} ({self.number(scores[self.decide(scores)])})"
+        chance = scores[self.decide(scores)]
+        return f"{self.decision(scores)} ({'>0.99' if 0.99 < chance < 1 else self.number(chance)})"
 
     def _log_odds(self, scores: np.ndarray) -> np.ndarray:
         return logit(scores.clip(self.floor, 1 - self.floor))

@@ -32,13 +32,13 @@ def beside(value: float, cut: float | None, decimals: int | None) -> str:
 
 
 def signed(change: float, decimals: int | None = None) -> str:
-    """A change of a score, with its sign."""
-    size = (
-        amount(float(f"{abs(change):.3g}"))
-        if decimals is None and abs(change) > 1
-        else score(abs(change), decimals)
-    )
-    return f"{'−' if change < 0 else '+'}{size}" if size.strip("0.") and not size.startswith("under") else "0"
+    """A change of a score, with its sign. It is never a percentage, which would look the larger in a list."""
+    size = abs(change)
+    if decimals is not None:
+        text = score(size, decimals)
+    else:
+        text = "0" if size < TINY else _digits(size) if size < 0.0995 else number(float(f"{size:.3g}") if size > 1 else size)
+    return f"{'−' if change < 0 else '+'}{text}" if text.strip("0.") else "0"
 
 
 def amount(cell: object) -> str:

@@ -65,6 +65,11 @@ def _finding(concepts: list[dict[str, Any]], flips: Flips, audit: Audit) -> list
             f"taken from a real image, the {flips.measured_on} gave the expected class {percent(confirmed)} "
             "of the time."
         )
+    if share := audit.figures.get("discounted"):
+        finding[-1] += (
+            f" But {percent(share)} of the removals are not counted, since a blank image or the same edit in "
+            "the wrong place does as much."
+        )
     return finding
 
 

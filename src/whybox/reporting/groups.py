@@ -69,6 +69,6 @@ def _sentence(gap: dict[str, Any], by: Any, output: Output) -> str:
     )
     carriers = [each for each in gap["concepts"] if each["lower"] > 0 and each["share"] >= CARRIES][:3]
     if not carriers:
-        return f"{opening} No concept carries a clear part of that gap."
+        return f"{opening} No concept was found to carry a tenth of that gap or more."
     shares = listed([f"{each['name']} ({percent(each['share'])} of it)" for each in carriers])
     return f"{opening} The gap is carried by {shares}, measured {where(gap['measured_on'])}."

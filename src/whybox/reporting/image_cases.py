@@ -12,7 +12,7 @@ from whybox.reporting.choosing import CASES, FAILURES, in_turn
 from whybox.reporting.embedding import Thumbnails
 from whybox.results import Flips
 
-DISCOUNTS = {"blank": "a blank one gets that class too", "control": "the wrong place does it too"}
+DISCOUNTS = {"blank": "as if blank", "control": "the control does it too"}
 
 
 def answer(output: Output, scores: np.ndarray) -> dict[str, Any]:
