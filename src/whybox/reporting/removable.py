@@ -101,9 +101,13 @@ def _finding(concepts: list[dict[str, Any]], noun: str) -> list[str]:
         f"the class of {percent(top['changed'])} of the {noun}s that have it; the same edit in the wrong "
         f"place changes {percent(top['control'])}."
     ]
+    if top["worth_a_look"]:
+        finding[0] += f" It is {top['worth_a_look']}, so it may be a shortcut."
     if others:
-        more = [f"{len(concepts) - 3:,} more"] * (len(concepts) > 3)
+        more = [f"{counted(len(concepts) - 3, 'more concept')}"] * (len(concepts) > 3)
         finding.append(f"It also relies on {listed(others + more)}.")
+    if suspects := [f"{e['label']}, which is {e['worth_a_look']}" for e in concepts[1:] if e["worth_a_look"]]:
+        finding.append(f"Worth a look, as it may be a shortcut: {'; '.join(suspects[:AT_A_GLANCE])}.")
     return finding
 
 

@@ -14,7 +14,7 @@ from whybox.data.writing import plain
 from whybox.errors import WhyboxError
 from whybox.protocols import Discoverer
 from whybox.reporting import described, discovered, groups, named, removable, versus
-from whybox.reporting.trust import verdict
+from whybox.reporting.trust import OF_THE_MODEL, verdict
 from whybox.results import SEVERITIES, Audit
 
 LIBRARIES = ("whybox", "torch", "scikit-learn", "numpy", "pandas")
@@ -39,9 +39,8 @@ def summarise(
     body = part.summarise(explainer, X, known | truth, found, rows)
     told = _without_quotations(found, body.pop("quotations", []))
     findings = sorted(told.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
-    grave = [
-        each["message"] for each in findings if each["severity"] == "failure" or each["code"] == "shortcut"
-    ]
+    leading = () if part is removable else OF_THE_MODEL  # that part's own finding tells of its shortcuts
+    grave = [each["message"] for each in findings if each["severity"] == "failure" or each["code"] in leading]
     restated = [each["message"] for each in findings if each["code"] == "restates-class"]
     first, answers = body.pop("first", []), [each["finding"] for each in sections.values() if each]
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
