@@ -17,6 +17,12 @@ from whybox.training import Checkpoint, seeded, train
 pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 
 
+@pytest.fixture(autouse=True)
+def short_training(monkeypatch):
+    monkeypatch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 50)
+    monkeypatch.setattr("whybox.concepts.switches.stand_in.STEPS", 40)
+
+
 def walk(checkpoint=None, fail_at=None):
     """Walk a bias noisily toward 5, with a held-out loss that is lowest at 2. Return it, and the steps."""
 

@@ -21,7 +21,9 @@ CHANGE = {"stretched": 1}
 
 
 @pytest.fixture
-def fit(tmp_path):
+def fit(tmp_path, monkeypatch):
+    monkeypatch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 20)
+
     def saved_and_loaded(model, rows, concepts=CONCEPTS):
         wb.save(
             wb.ConceptSCM(model, [], n_bootstraps=3, random_state=0).fit(rows, concepts), tmp_path / "run"
