@@ -135,7 +135,9 @@ def test_few_images_are_a_warning(strokes):
 
 def test_every_code_is_in_the_manual():
     source = Path(verdicts.__file__).read_text(encoding="utf-8")
-    used = {rule.code for rule in verdicts.RULES} | set(re.findall(r'Finding\(\s*"([a-z-]+)"', source))
+    used = {rule.code for rule in verdicts.RULES.values()} | set(
+        re.findall(r'Finding\(\s*"([a-z-]+)"', source)
+    )
     manual = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
     assert len(used) > 10
     assert {code for code in used if f"`{code}`" not in manual} == set()

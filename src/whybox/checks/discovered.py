@@ -63,7 +63,8 @@ def _overall(figures: dict[str, float], aligned: str, removable: bool) -> Iterat
     for key, figure in figures.items():
         name, _, label = key.removesuffix("]").partition("[")
         if name in OF_A_CLASS:
-            yield Measured(name, figure, 1.0, label, passed=False if name == "blank" else None, of=label)
+            passed = not figures.get("to_blank") if name == "blank" else None
+            yield Measured(name, figure, 1.0, label, passed=passed, of=label)
 
 
 def _model(figures: dict[str, float], advice: str) -> Iterator[Measured]:
@@ -106,7 +107,8 @@ def _concept(explainer: Discoverer, index: int, figures: dict[str, float]) -> Me
 
 def _caveats(explainer: Discoverer, figures: dict[str, float]) -> Iterator[Finding]:
     if explainer.blackbox_ is None:
-        message = "No model was given, so the edits were judged by the surrogate that helped to make them."
+        judged = "the edits were judged by the surrogate that helped to make them"
+        message = f"No model was given, so {'no edit was checked' if explainer._removable else judged}."
         yield Finding("no-model", "warning", message, "Pass the model, to check them on the black box.")
     nouns = f"{explainer._modality.noun}s"
     if figures[nouns] < FEW_INPUTS:

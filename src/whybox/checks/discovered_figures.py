@@ -6,7 +6,7 @@ import numpy as np
 
 from whybox.checks.graded import graded_figures
 from whybox.checks.image_figures import image_figures
-from whybox.checks.removals import blank_figure, removal_figures
+from whybox.checks.removals import blank_figure, discounted_figures, removal_figures
 from whybox.maths.information import beyond_the_class
 from whybox.modalities import Inputs
 from whybox.protocols import Discoverer
@@ -50,7 +50,7 @@ def _flip_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
     if flips.discounted is not None and removals.any():
         blank = explainer._blank(inputs.take(np.arange(min(len(inputs), MOST_BLANKED))).source)
         figures |= blank_figure(flips.kind.group(blank), flips.kind.groups) if blank is not None else {}
-        figures["discounted"] = np.mean(flips.discounted[removals] != "")
+        figures |= discounted_figures(flips.discounted[removals])
     return figures
 
 

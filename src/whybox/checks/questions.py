@@ -312,7 +312,7 @@ RULES = {
         "How often does the model call a blank {noun} “{about}”?", "",
         "The model calls a blank {noun} “{about}”.",
         "Nothing: a removal that merely leads there is not counted as a reason.",
-        severity="note", limit_is="for information: every model says something of a blank",
+        severity="note", limit_is="it is noted if a removal merely leads there",
     ),
     "worth_a_look": Rule(
         "shortcut", None, None, None,
@@ -320,7 +320,7 @@ RULES = {
         "Worth a look: the model relies much on {about}, which is {why}. It goes with {class}, and removing "
         "it changes {changed} of the answers.",
         "Ask whether the model should depend on it. If not, vary it in the training data.",
-        limit_is="a concept with a large flow that is small, or off the main object, is a warning",
+        limit_is="a concept with a large flow that is small, or apart from the main subject, is a warning",
         figure="area",
     ),
 }  # fmt: skip

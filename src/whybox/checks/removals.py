@@ -19,7 +19,7 @@ ANY_EDIT = 0.1  # the share of controls that must change the class, to blame a l
 def removal_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
     record = explainer.record_
     figures: dict[str, Any] = {"tried": record.removals_changed, "tried_control": record.controls_changed}
-    if not explainer.concept_names_:
+    if not explainer.concept_names_ or explainer.blackbox_ is None:
         return figures
     found = explainer.decisive(inputs.source)
     before, blank = found.kind.group(found.before), found.kind.group(found.blank)
@@ -33,12 +33,17 @@ def removal_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
     }
     if found.changed.any():
         figures["area"] = np.median(found.area[found.changed])
-        figures["discounted"] = np.mean(found.discounted[found.changed] != "")
+        figures |= discounted_figures(found.discounted[found.changed])
         figures["control_share"] = figures["removal_control"] / figures["removed"]
     # An input of the blank's class needs no reason: the model gives that class for want of any.
     if (open_ := before != blank).any():
         figures |= {"with_reason": found.counts[open_].mean(), "sufficient": found.keeps[open_].mean()}
     return figures | {f"changed[{name}]": each for name, each in explainer.removals_["changed"].items()}
+
+
+def discounted_figures(why: np.ndarray) -> dict[str, float]:
+    """Of the removals that change the class, those that do not count, and those that merely lead to a blank."""
+    return {"discounted": float(np.mean(why != "")), "to_blank": float(np.mean(why == "blank"))}
 
 
 def blank_figure(blank: np.ndarray, groups: np.ndarray) -> dict[str, float]:

@@ -163,7 +163,9 @@ def _table(engine: Engine, kept: list[_Trial]) -> pd.DataFrame:
         sample = query.inputs.take(rows), query.codes[rows]
         area = float(np.median(concepts.extent(*sample)[:, trial.concept]))
         aside = pd.Series(concepts.aside(*sample)[:, trial.concept]).mean()
-        why = ["small"] * (area < concepts.small) + ["off the main object"] * bool(aside > MOSTLY_ASIDE)
+        why = ["small"] * (area < concepts.small) + ["apart from the main subject"] * bool(
+            aside > MOSTLY_ASIDE
+        )
         lines.append(
             (
                 *(trial.flow, trial.share, trial.goes_with()[0]),

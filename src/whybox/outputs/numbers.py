@@ -37,7 +37,13 @@ def signed(change: float, decimals: int | None = None) -> str:
     if decimals is not None:
         text = score(size, decimals)
     else:
-        text = "0" if size < TINY else _digits(size) if size < 0.0995 else number(float(f"{size:.3g}") if size > 1 else size)
+        text = (
+            "0"
+            if size < TINY
+            else _digits(size)
+            if size < 0.0995
+            else number(float(f"{size:.3g}") if size > 1 else size)
+        )
     return f"{'−' if change < 0 else '+'}{text}" if text.strip("0.") else "0"
 
 

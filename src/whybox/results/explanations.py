@@ -246,7 +246,10 @@ class Explanation:
         return json.dumps(self.to_dict(), default=_plain, ensure_ascii=False)
 
     def _repr_html_(self) -> str:
-        lines = [(e.concept, e.value, e.set_to, e.after[self.focus], e.decision) for e in self.what_ifs]
+        lines = [
+            (e.concept, e.value, e.set_to, self.batch.kind.number(e.after[self.focus]), e.decision)
+            for e in self.what_ifs
+        ]
         table = pd.DataFrame(lines, columns=["concept", "value", "set_to", "after", "decision"])
         return html_table(table, self.sentence)
 
