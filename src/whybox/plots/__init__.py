@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from whybox.errors import WhyboxError, unknown
+from whybox.plots import dots
 from whybox.plots.advice import plot_reasons, plot_recourse
 from whybox.plots.audit import plot_audit
 from whybox.plots.cases import plot_explanations, plot_what_if
@@ -21,6 +22,7 @@ from whybox.results import (
     EFFECT_COLUMNS,
     REASON_COLUMNS,
     Audit,
+    Decisive,
     Explanation,
     Explanations,
     Flips,
@@ -41,7 +43,18 @@ PLOTS: dict[Any, Callable[..., Figure]] = {
     Transitions: plot_transitions,
     Variants: plot_variants,
     Audit: plot_audit,
+    Decisive: dots.plot_decisive,
     nx.DiGraph: plot_graph,
+}
+# A frame is known by its columns. The first that fits is taken.
+FRAMES: dict[tuple[str, ...], Callable[..., Figure]] = {
+    ("group", *EFFECT_COLUMNS): dots.plot_groups,
+    tuple(EFFECT_COLUMNS): plot_effects,
+    tuple(REASON_COLUMNS): plot_reasons,
+    ("concept", "value", "class", "effect", "other", "difference", "lower", "upper"): dots.plot_comparison,
+    ("group", "against", "class", "gap", "concept", "share", "lower", "upper"): dots.plot_gaps,
+    ("concept", "description", "mended", "control", "broken"): dots.plot_mistakes,
+    ("description", "changed", "control"): dots.plot_removals,
 }
 
 
@@ -62,10 +75,9 @@ def _drawer(result: Any) -> Callable[..., Figure]:
     if isinstance(result, pd.DataFrame):
         if result.empty:
             raise WhyboxError("Expected a result with rows and concepts to plot, got an empty frame.")
-        if set(EFFECT_COLUMNS) <= set(result.columns):
-            return plot_effects
-        if set(REASON_COLUMNS) <= set(result.columns):
-            return plot_reasons
+        for columns, draw in FRAMES.items():
+            if set(columns) <= set(result.columns):
+                return draw
         continuous = all(dtype.kind == "f" for dtype in result.dtypes) and not (result % 1 == 0).all(
             axis=None
         )

@@ -10,9 +10,10 @@ from whybox.data.images import as_images
 from whybox.errors import WhyboxError, check_count
 from whybox.plots.pictures import answer, rgb, show
 from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet, wrapped
-from whybox.results import Explanation, WhatIf
+from whybox.results import Alternative, Explanation, WhatIf
 
 MOST_WHAT_IFS = 12
+MOST_EDITS = 8
 
 
 def plot_explanations(result: Explanation | Sequence[Explanation], rows: int = 4) -> Figure:
@@ -23,7 +24,7 @@ def plot_explanations(result: Explanation | Sequence[Explanation], rows: int = 4
     if batch.images is None:
         width, height = 8.0, 1.7 + 0.27 * min(len(cases[0].what_ifs), MOST_WHAT_IFS)
     else:
-        width, height = max(6.0, 1.45 * (1 + batch.concepts.shape[1])), 2.4
+        width, height = max(6.0, 1.45 * (1 + min(batch.concepts.shape[1], MOST_EDITS))), 2.4
     made = figure(width, height * len(cases))
     for case, panel in zip(cases, made.subfigures(len(cases), squeeze=False)[:, 0], strict=True):
         panel.suptitle(wrapped(case.sentence, int(width * 12.5)), x=0.01, ha="left", fontsize=10, color=INK)
@@ -37,17 +38,20 @@ def plot_explanations(result: Explanation | Sequence[Explanation], rows: int = 4
 def _edits(panel: SubFigure, case: Explanation) -> None:
     batch, row = case.batch, case.position
     assert batch.images is not None and batch.edits is not None
-    cells = panel.subplots(1, 1 + len(case.what_ifs), squeeze=False)[0]
+    what_ifs, reasons = case.what_ifs, case.reasons
+    if len(what_ifs) > MOST_EDITS:  # what the input has comes first, and then what moves its answer
+        what_ifs = sorted(what_ifs, key=lambda each: (each.set_to, each.after[case.focus]))[:MOST_EDITS]
+    cells = panel.subplots(1, 1 + len(what_ifs), squeeze=False)[0]
     cells[0].set_title("the image", fontsize=9, color=INK)
     show(cells[0], rgb(batch.images[row]), answer(batch.kind, batch.before[row]))
-    for axes, each in zip(cells[1:], case.what_ifs, strict=True):
+    for axes, each in zip(cells[1:], what_ifs, strict=True):
         edit = batch.edits[row, list(batch.concepts.columns).index(each.concept)]
         axes.set_title(wrapped(f"{'with' if each.set_to else 'without'} {each.concept}", 20), fontsize=9)
         show(
             axes,
             rgb(edit),
             answer(batch.kind, each.after),
-            bool(batch.kind.differ(batch.before[row], np.array(each.after))),
+            each in reasons,
         )
 
 
@@ -72,10 +76,17 @@ def _what_if_dots(axes: Axes, case: Explanation) -> None:
     missed = [" (edit missed)" * (not each.achieved) for each in shown]
     name_rows(
         quiet(axes),
-        [f"{label(e.concept, 20)}: {e.value} → {e.set_to}{m}" for e, m in zip(shown, missed, strict=True)],
+        [f"{_setting(each)}{miss}" for each, miss in zip(shown, missed, strict=True)],
     )
     axes.set_xlabel(f"{label(batch.kind.subject(focus), 60)}, on the {batch.measured_on}", fontsize=9)
     axes.legend(fontsize=8, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _setting(each: Alternative) -> str:
+    name = label(each.concept, 20)
+    if {each.value, each.set_to} == {0, 1}:
+        return f"{'with' if each.set_to else 'without'} {name}"
+    return f"{name}: {each.value} → {each.set_to}"
 
 
 def plot_what_if(result: WhatIf, rows: int = 8) -> Figure:

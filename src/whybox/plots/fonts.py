@@ -10,12 +10,14 @@ from matplotlib.text import Text
 
 
 def with_fallback_fonts(figure: Figure) -> Figure:
-    texts = figure.findobj(Text)
     own = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
-    letters = {letter for each in texts for letter in each.get_text() if letter.isprintable()}
-    if families := _covering(frozenset(each for each in letters if not own.get_char_index(ord(each)))):
-        for each in texts:
-            each.set_fontfamily([*each.get_fontfamily(), *families])
+    lacking = {
+        text: {each for each in text.get_text() if each.isprintable() and not own.get_char_index(ord(each))}
+        for text in figure.findobj(Text)
+    }
+    families = _covering(frozenset().union(*lacking.values()))
+    for text in filter(lacking.get, lacking) if families else ():
+        text.set(fontfamily=[*text.get_fontfamily(), *families], fontweight="normal")  # many have no bold
     return figure
 
 

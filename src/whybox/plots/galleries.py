@@ -11,6 +11,8 @@ from whybox.plots.pictures import DIFFERENCE_KEY, answer, difference, name_row, 
 from whybox.plots.style import INK, figure, label, wrapped
 from whybox.results import Flips, Variants
 
+MOST_CONCEPTS = 24
+
 
 def examples(flips: Flips, concept: int, count: int) -> list[int]:
     """The first images of each class in turn, among those for which the flip is claimed to matter.
@@ -30,7 +32,7 @@ def examples(flips: Flips, concept: int, count: int) -> list[int]:
 
 
 def plot_flips(flips: Flips, rows: int = 8, reconstructions: bool = False) -> Figure:
-    names = list(flips.concepts.columns)
+    names = list(flips.concepts.columns[:MOST_CONCEPTS])
     if not names:
         raise WhyboxError("No concept was found, so there is no flip to plot. The audit says why.")
     if not flips.images.size:
@@ -54,6 +56,7 @@ def plot_flips(flips: Flips, rows: int = 8, reconstructions: bool = False) -> Fi
             show(grid[0, column], rgb(image[row]), answer(flips.kind, before))
             show(grid[1, column], difference(edit[row, concept] - image[row]))
             changed = bool(flips.kind.group(after) != flips.kind.group(before))
+            changed &= reconstructions or flips.discounted is None or not flips.discounted[row, concept]
             show(grid[2, column], rgb(edit[row, concept]), answer(flips.kind, after), changed)
         for axes in grid[:, len(chosen) :].flat:
             axes.set_visible(False)

@@ -16,7 +16,7 @@ from whybox.graph import SCORE, check_acyclic
 from whybox.outputs.numbers import signed
 from whybox.plots.frames import is_unbounded, subjects
 from whybox.plots.layering import Place, layered
-from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label
+from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label, width_of
 from whybox.results import EFFECT_COLUMNS
 
 COLUMN, ROW = 2.25, 0.82  # inches
@@ -93,9 +93,9 @@ def _node(axes: Axes, place: Place, name: Any, note: str) -> None:
     axes.add_patch(box)
     words: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 5}
     lift = 0.14 + 0.08 * note.count("\n") if note else 0
-    axes.text(
-        x, y - lift, label(name, 18), color="white" if score else INK, weight="bold", fontsize=9, **words
-    )
+    title = label(name, 26)
+    size = 9 * min(18 / max(width_of(title), 1), 1)
+    axes.text(x, y - lift, title, color="white" if score else INK, weight="bold", fontsize=size, **words)
     axes.text(x, y + 0.14, note, color="white" if score else INK, fontsize=7.5, **words)
 
 

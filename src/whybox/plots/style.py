@@ -31,17 +31,22 @@ def figure(width: float, height: float, title: str | None = None) -> Figure:
     return made
 
 
+def width_of(text: str) -> int:
+    """In Latin letters. A Chinese or Japanese one is as wide as two."""
+    return sum(2 if east_asian_width(each) in "WF" else 1 for each in text)
+
+
 def label(text: Any, most: int = 40) -> str:
     """A user's name, shortened, with the dollar signs that would start a formula escaped."""
     plain = " ".join("".join(each if each.isprintable() else " " for each in str(text)).split())
-    ends = list(accumulate(2 if east_asian_width(each) in "WF" else 1 for each in plain))
+    ends = list(accumulate(map(width_of, plain)))
     fitting = plain if not plain or ends[-1] <= most else plain[: bisect_left(ends, most)] + "…"
     return fitting.replace("$", r"\$")
 
 
 def wrapped(text: Any, width: int) -> str:
-    wide = sum(east_asian_width(each) in "WF" for each in str(text)) / max(len(str(text)), 1)
-    lines = textwrap.wrap(str(text), int(width / (1 + wide)), max_lines=6, placeholder=" …")
+    letters = round(width * (len(str(text)) + 1) / (width_of(str(text)) + 1))
+    lines = textwrap.wrap(str(text), letters, max_lines=6, placeholder=" …")
     return "\n".join(label(line, 2 * width) for line in lines)
 
 
