@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-ALIKE = 0.1  # the least mean likeness of two groups that are joined
-NEAR = 0.3  # the cosine in meaning that a term needs with the commonest of its group
+ALIKE = 0.16  # the least mean likeness of two groups that are joined
+NEAR = 0.25  # the cosine in meaning that a term needs with the mean of the rest of its group
 NEAR_A_LINE = 0.6  # the same for a signature or a greeting, which would be lost among the words that it uses
 SLIGHT = 0.1  # as a share of a strong term's effect: below it, effects count as equal
 
@@ -12,8 +12,8 @@ SLIGHT = 0.1  # as a share of a strong term's effect: below it, effects count as
 def groups_of(meanings: np.ndarray, effects: np.ndarray, lines: np.ndarray) -> list[np.ndarray]:
     """The positions of each group's terms, by average linkage on likeness in meaning × likeness in effect.
 
-    Terms come commonest first. Those far in meaning from their cluster's commonest form groups of their own,
-    so a stray word that the model takes for a class stays apart from the words that are about that class.
+    Terms that are far in meaning from the rest of their cluster then form groups of their own. So a stray
+    word that the model takes for a class stays apart from the words that are about that class.
     """
     if len(meanings) < 2:
         return [np.arange(len(meanings))]
@@ -21,19 +21,26 @@ def groups_of(meanings: np.ndarray, effects: np.ndarray, lines: np.ndarray) -> l
     centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-9)
     cosines, agreements = centred @ centred.T, agreement(effects)
     # Among many classes effects seldom agree by chance, so their agreement counts for more.
-    likeness = cosines.clip(0, 1) * agreements / np.sqrt(agreements.mean())
+    likeness = cosines.clip(0, 1) * agreements / agreements.mean()
     pairs = likeness[np.triu_indices(len(likeness), 1)]
     top = max(pairs.max(), 1)
     labels = fcluster(linkage(top - pairs, "average"), top - ALIKE, "distance")
-    near = cosines >= np.where(lines[:, None] | lines, NEAR_A_LINE, NEAR)
-    groups, left = [], np.ones(len(labels), dtype=bool)
-    for head in range(len(labels)):
-        if left[head]:
-            joined = left & near[head] & (labels == labels[head])
-            joined[head] = True
-            groups.append(np.flatnonzero(joined))
-            left &= ~joined
-    return groups
+    least = np.where(lines, NEAR_A_LINE, NEAR)
+    return [e for each in np.unique(labels) for e in _split(np.flatnonzero(labels == each), cosines, least)]
+
+
+def _split(members: np.ndarray, cosines: np.ndarray, least: np.ndarray) -> list[np.ndarray]:
+    """Take out, the farthest first, each term whose cosine with the mean of the others is below `least`."""
+    kept = members
+    while len(kept) > 1:
+        among = cosines[np.ix_(kept, kept)].astype(float)
+        own, dots = among.diagonal(), among.sum(axis=1) - among.diagonal()
+        margins = dots / np.sqrt((among.sum() - 2 * dots - own).clip(1e-9)) - least[kept]
+        if margins.min() >= 0:
+            break
+        kept = np.delete(kept, len(kept) - 1 - margins[::-1].argmin())
+    strays = np.setdiff1d(members, kept)
+    return [kept, *(_split(strays, cosines, least) if len(strays) else [])]
 
 
 def agreement(effects: np.ndarray) -> np.ndarray:

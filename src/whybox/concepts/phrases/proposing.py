@@ -73,9 +73,14 @@ def _concepts(groups: list[list[Term]], found: list[Term]) -> Phrases:
     owned = {each for own in members for each in own}
     phrases = (" ".join(phrase) for term in found for phrase in term.phrases if len(phrase) > 1)
     return Phrases(
-        descriptions=[", ".join(f"“{' '.join(each.split())}”" for each in own) for own in wordings],
+        descriptions=[_described(own, len(group)) for own, group in zip(wordings, groups, strict=True)],
         members=members,
         wordings=wordings,
         frames=[list(group[0].frame or ()) for group in groups],
         others=[each for each in phrases if each not in owned],
     )
+
+
+def _described(wordings: list[str], count: int) -> str:
+    quoted = [f"“{' '.join(each.split())}”" for each in wordings]
+    return ", ".join(quoted) + f" and {count - len(quoted)} more" * (count > len(quoted))

@@ -15,7 +15,8 @@ LONGEST = 40  # words of a phrase; a longer line is a term of several phrases
 LONG = 4  # from this many words on, a phrase may be made of words that are common elsewhere
 BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes with it
 FRAMED = 8  # texts that a line must open or close; in fewer, any clause may do so by chance
-COMPANY = 0.2, 0.05  # the same for a short phrase: of its rarer part's texts, and of its commoner part's
+COMPANY = 0.05  # the same for a short phrase, of its commoner part's texts
+USUAL = 0.2  # and for any phrase, of its rarest word's texts
 INSEPARABLE = 0.9  # the share of texts in which two phrases come together, or a line stands at one end
 
 
@@ -72,9 +73,9 @@ def _counts(texts: Sequence[str]) -> dict[Phrase, int]:
 
 def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
     """Test whether, wherever the phrase is cut, it accounts for enough of its parts' texts."""
-    parts = [sorted((counts[phrase[:at]], counts[phrase[at:]])) for at in range(1, len(phrase))]
-    shares = (BOUND, 0) if len(phrase) >= LONG else COMPANY
-    return all(counts[phrase] >= share * n for two in parts for share, n in zip(shares, two, strict=True))
+    count, (share, part) = counts[phrase], (BOUND, min) if len(phrase) >= LONG else (COMPANY, max)
+    parts = (part(counts[phrase[:at]], counts[phrase[at:]]) for at in range(1, len(phrase)))
+    return count >= USUAL * min(counts[(word,)] for word in phrase) and all(count >= share * n for n in parts)
 
 
 def _whole_phrases(text: str) -> Iterable[Phrase]:
