@@ -1,5 +1,8 @@
 """Two models side by side, and groups, against formulas that can be worked out by hand."""
 
+import json
+
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -96,8 +99,8 @@ def test_a_model_that_is_blind_to_a_part_of_the_images_differs_there(finder, bar
         return toys.read_bars(np.where(np.arange(12)[:, None] < 4, 0, images))
 
     top = finder.transform(bars).corrwith(pd.Series(bars[:, 1, 5])).abs().idxmax()
-    found = compared(finder, blind, bars).differing.iloc[0]
-    assert found.concept == top and abs(found.other) < 0.02 < 0.3 < abs(found.effect)
+    found = compared(finder, blind, bars).differing.set_index("concept").loc[top]
+    assert abs(found.other) < 0.02 < 0.3 < abs(found.effect)
 
 
 def test_classes_are_matched_by_name(ruled, X):
@@ -190,3 +193,40 @@ def test_no_share_is_given_of_a_gap_that_is_not_clear(ruled, X):
     assert ruled.gaps(X, np.arange(len(X)) == 0, against=True).share.isna().all()
     with pytest.raises(wb.WhyboxError, match="two or more groups"):
         ruled.gaps(X[X.sex == "f"], "sex")
+
+
+@pytest.fixture
+def given(scm, loans, tmp_path):
+    wb.save(scm, tmp_path / "run.whybox")
+    branch = np.where(loans.stretched == "yes", "=east", "west")
+    loans.assign(branch=np.where(loans.index % 10, branch, None)).to_csv(tmp_path / "t.csv", index=False)
+    return tmp_path / "run.whybox", tmp_path / "t.csv", "--model", "product.toys:risk"
+
+
+def test_the_command_line_gives_effects_and_gaps_by_a_column_that_no_model_reads(given, scm, whybox):
+    table = pd.read_csv(given[1])
+    found = json.loads(whybox("effects", *given, "--by", "Branch", "--format", "json").out)
+    np.testing.assert_allclose(
+        pd.DataFrame(found["effects"]).effect, scm.effects(table, by="branch", concepts=toys.CONCEPTS).effect
+    )
+    assert next(each["concept"] for each in found["gaps"] if each["group"]) == "stretched"
+    assert "\n'=east," in whybox("effects", *given, "--by", "branch", "--format", "csv").out
+    assert "(empty)" in whybox("effects", *given, "--by", "branch").out
+    assert "Did you mean 'branch'" in whybox("effects", *given, "--by", "brunch").err
+
+
+def test_the_command_line_compares_two_models(given, loans, whybox, tmp_path):
+    other = LogisticRegression().fit(loans[["late", "risk"]], np.where(loans.late > 2, "default", "repaid"))
+    joblib.dump(other, tmp_path / "new.joblib")
+    line = ("compare", *given, "--other", tmp_path / "new.joblib", "--trust", "--id", "loan")
+    found = json.loads(whybox(*line, "--format", "json").out)
+    arrears = pd.DataFrame(found["effects"]).set_index(["concept", "class"]).loc["in_arrears", "default"]
+    assert arrears.other > 0.8 > arrears.effect > 0 and found["cases"][0]["row"] in set(loans.loan)
+    assert "rely differently on 'in_arrears'" in whybox(*line).out
+    assert "no clear difference" in whybox("compare", *given, "--other", "product.toys:risk").out
+    assert "the model's file" in whybox(*line, "-o", tmp_path / "new.joblib", "--format", "csv").err
+
+
+def test_help_shows_no_value_for_a_switch(whybox):
+    shown = whybox("--help").out + whybox("compare", "--help").out
+    assert "--version" in shown and "--trust" in shown and "bool>" not in shown

@@ -8,12 +8,15 @@ from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from whybox.cli import (
     audit,
+    compare,
     demo,
     discover,
     distill,
+    effects,
     explain,
     graph,
     reasons,
@@ -27,7 +30,25 @@ from whybox.errors import WhyboxError
 
 BAD_INPUT = 2
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _BareSwitches:
+    """Typer would show a switch as taking a value, as in --version <bool>."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for each in parameters:
+            if getattr(each, "is_flag", False):
+                each.metavar = ""
+        return parameters
+
+
+class _Command(_BareSwitches, TyperCommand): ...
+
+
+class _Group(_BareSwitches, TyperGroup): ...
+
+
+app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     demo.demo,
     discover.discover,
@@ -36,12 +57,14 @@ for command in (
     what_if.what_if,
     reasons.reasons,
     recourse.recourse,
+    effects.effects,
+    compare.compare,
     graph.graph,
     audit.audit,
     report.report,
     rename.rename,
 ):
-    app.command()(with_groups(command))
+    app.command(cls=_Command)(with_groups(command))
 
 
 def _print_version(asked: bool) -> None:

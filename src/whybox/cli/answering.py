@@ -11,17 +11,20 @@ from whybox.workflows import dask_jobs, streaming
 from whybox.workflows.jobs import Question
 
 
-def answer(run: Path, data: Path, question: Question, flags: RunFlags, to: Delivery) -> None:
+def answer(
+    run: Path, data: Path, question: Question, flags: RunFlags, to: Delivery, edits: Path | None = None
+) -> None:
+    edits = edits and edits.absolute()
     if to.scheduler is None:
         check_writable(to.output, run, data, *flags.inputs)
         format = streaming.format_of(to.output, to.format)
         explainer, job = open_run(run, flags)
-        streaming.run(explainer, replace(job, question=question), data, to.output, format)
+        streaming.run(explainer, replace(job, question=question, edits=edits), data, to.output, format)
     elif to.output is None or (to.format or "parquet").lower() != "parquet":
         raise WhyboxError("With --scheduler the results go to a folder of Parquet files. Name it with -o.")
     else:
         explainer, job = open_run(run, flags)
         on_workers = opener(flags.model, flags.images)
         dask_jobs.spread(
-            explainer, replace(job, question=question), data, to.output, to.scheduler, on_workers
+            explainer, replace(job, question=question, edits=edits), data, to.output, to.scheduler, on_workers
         )

@@ -1,6 +1,6 @@
 """What --concepts names: a file of rules and constraints, columns of labels, or both."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -39,6 +39,10 @@ class Declared:
         groups += [list(given.derived), *given.one_hot, given.fixed, given.only_up, given.only_down]
         return list(dict.fromkeys(name for group in groups for name in group))
 
-    def beside(self, labels: pd.DataFrame | None) -> list[object]:
-        """The `concepts` of a fit."""
-        return [each for each in (self.rules or None, labels) if each is not None]
+    def beside(self, labels: pd.DataFrame | None, text: str | None = None) -> list[object]:
+        """The `concepts` of a fit. In a table, lists of words are looked for in the column `text`."""
+        rules = {
+            name: replace(each, change=[text]) if text and each.words and not each.change else each
+            for name, each in self.rules.items()
+        }
+        return [each for each in (rules or None, labels) if each is not None]

@@ -14,6 +14,7 @@ from whybox.cli.flags import (
     Ignore,
     ImageFlags,
     ModelFlags,
+    NameFlags,
     Rows,
     Scheduler,
     Seed,
@@ -34,13 +35,16 @@ def discover(
     form: ImageFlags,
     columns: ColumnFlags,
     files: FileFlags,
+    names: NameFlags,
     features: Features = None,
     ignore: Ignore = None,
     constraints: Annotated[
         Path | None, Option(metavar="FILE.toml", help="A file whose constraints say which rows are possible.")
     ] = None,
     n_concepts: Annotated[str, Option(metavar="N|auto", help="How many concepts to find.")] = "auto",
-    recipe: Annotated[str, Option(help="default, or paper for the published method.")] = "default",
+    recipe: Annotated[
+        str, Option(help="default; photos, for images that are not aligned; or paper, as published.")
+    ] = "default",
     max_queries: Annotated[int | None, Option(help="The most inputs to show the model in the fit.")] = None,
     n_runs: Annotated[int, Option(help="Fit this many seeds, to check that they agree.")] = 1,
     steps: Annotated[int | None, Option(help="Shorten or lengthen the training.")] = None,
@@ -49,7 +53,7 @@ def discover(
     scheduler: Scheduler = None,
     rows: Rows = True,
 ) -> None:
-    """Find the concepts that a model uses: rules in a table, or parts of images.
+    """Find the concepts that a model uses: rules in a table, phrases of texts, or parts of images.
 
     An interrupted fit on images resumes when run again.
     """
@@ -57,7 +61,7 @@ def discover(
         raise WhyboxError("discover needs the model. Give --model file.py:name, or a model file.")
     if n_concepts.lower() != "auto" and not n_concepts.isdecimal():
         raise WhyboxError(f"Expected --n-concepts to be a whole number or auto, got {n_concepts!r}.")
-    from whybox.cli import discovering, opening
+    from whybox.cli import discovering, finishing, opening
     from whybox.discovery import ConceptDiscovery
     from whybox.workflows.dask_jobs import through_joblib
 
@@ -71,17 +75,27 @@ def discover(
             steps=steps,
             device=device,
             random_state=seed,
+            **opening.encoder_of(model),
             **settings,
         )
         with through_joblib(scheduler), redirect_stdout(sys.stderr):
             return finder.fit(X)
 
-    box = opening.black_box(model, form)
+    words, box = finishing.words_of(names), opening.black_box(model, form)
     assert box is not None
     task = discovering.Task(data, output, model, box, fitted, rows)
     if discovering.is_table(data):
-        task.on_table(columns, files, listed(features), listed(ignore), constraints)
-    elif features or ignore or constraints or columns != ColumnFlags():
+        if words is not None:
+            raise WhyboxError("Names are suggested for parts of images. Rules and phrases name themselves.")
+        if columns.text and not (features or constraints or box.columns):
+            task.on_texts(columns, files, seed)
+        else:
+            task.on_table(columns, files, listed(features), listed(ignore), constraints)
+    elif features or ignore or constraints or columns.scores or columns.text:
         raise WhyboxError(f"{data} is read as images, which have no columns. Leave out the flags for tables.")
+    elif recipe != "photos" and (columns.labels or words is not None):
+        raise WhyboxError(
+            "--labels and suggested names go with --recipe photos. Add that, or leave them out."
+        )
     else:
-        task.on_images(form, max_queries, seed)
+        task.on_images(form, columns, files, recipe, max_queries, seed, words)

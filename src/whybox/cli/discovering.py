@@ -1,4 +1,4 @@
-"""What discover does before and after its fit, on a table and on images."""
+"""What discover does before and after its fit, on a table, on texts and on images."""
 
 import sys
 import zipfile
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from whybox.blackbox import BlackBox
 from whybox.checks import audit
-from whybox.cli import finishing, opening, training_table
+from whybox.cli import finishing, labelling, opening, training_table
 from whybox.cli.declared import Declared
 from whybox.cli.flags import ColumnFlags, FileFlags, ImageFlags, ModelFlags
 from whybox.concepts.rules.files import read_toml
@@ -17,10 +17,11 @@ from whybox.data import image_files
 from whybox.data.atomic import check_writable
 from whybox.data.folders import walk
 from whybox.data.images import as_images
-from whybox.data.roles import Rows
+from whybox.data.roles import Roles
 from whybox.data.tables import layout, parquet
 from whybox.discovery import ConceptDiscovery
-from whybox.errors import WhyboxError
+from whybox.errors import WhyboxError, warn
+from whybox.modalities.photos.modality import USUAL_SIZE
 from whybox.workflows.preview import preview, preview_sample, split
 from whybox.workflows.rule_file import write_rules
 
@@ -44,16 +45,46 @@ class Task:
     fitted: Callable[..., ConceptDiscovery]
     rows: bool  # may the report show single inputs?
 
-    def on_images(self, form: ImageFlags, max_queries: int | None, seed: int) -> None:
+    def on_images(
+        self,
+        form: ImageFlags,
+        columns: ColumnFlags,
+        files: FileFlags,
+        recipe: str,
+        max_queries: int | None,
+        seed: int,
+        words: list[str] | None,
+    ) -> None:
+        checkpoint = self._prepare(columns)
+        labels = labelling.of_images(columns.labels, columns.id, opening.table_options(files))
+        size = opening.size_of(form.resize) or (USUAL_SIZE if recipe == "photos" else None)
+        images = as_images(self.data, size=size)
+        found = labelling.labelled_images(images, labels, Roles(beside=labelling.true_classes(labels, [])))
+        seen, spent = preview_sample(images, max_queries, recipe)
+        print(preview(self.box, seen), flush=True)
+        training, unseen = split(len(images), seed)
+        finder = self.fitted(images[training], spent, checkpoint=checkpoint)
+        held_out = found.take(unseen if len(unseen) else training[finder.holdout_])
+        try:
+            finishing.suggest_names(finder, images[training], words)
+        except WhyboxError as error:  # the fit must not be lost for want of a name
+            warn(f"No names are suggested. {error}")
+        finishing.finish(finder, self.output, held_out, self.rows)
+
+    def _prepare(self, columns: ColumnFlags) -> Path:
         if self.output.suffix.lower() == ".toml":
             raise WhyboxError(f"Only a table's concepts are rules. Try -o {self.output.stem}.whybox.")
-        checkpoint = finishing.prepare(self.output, self.data, self.model.file)
-        found = as_images(self.data, size=opening.size_of(form.resize))
-        seen, spent = preview_sample(found, max_queries)
-        print(preview(self.box, seen), flush=True)
-        training, unseen = split(found, seed)
-        finder = self.fitted(training, spent, checkpoint=checkpoint)
-        finishing.finish(finder, self.output, Rows(unseen or training[finder.holdout_], {}), self.rows)
+        return finishing.prepare(self.output, self.data, self.model.file, columns.labels)
+
+    def on_texts(self, columns: ColumnFlags, files: FileFlags, seed: int) -> None:
+        self._prepare(columns)
+        named = training_table.Named(Declared([]), [], [], None, None, discovers=True)
+        roles, data, _ = training_table.read(self.data, named, self.box, self.model, columns, files)
+        data = data._replace(known={key: data.known[key] for key in roles.beside})
+        training, unseen = split(len(data.X), seed)
+        finder = self.fitted(data.take(training).X)
+        held_out = data.take(unseen if len(unseen) else training[finder.holdout_]).named()
+        finishing.finish(finder, self.output, held_out, self.rows, replace(roles, scores=[]))
 
     def on_table(
         self,
@@ -64,7 +95,7 @@ class Task:
         given: Path | None,
     ) -> None:
         if columns.labels:
-            raise WhyboxError("discover uses no labels. Give --labels to distill, beside the rules.")
+            raise WhyboxError("Rules are found without labels. Give --labels to distill, beside the rules.")
         alone, inputs = self.output.suffix.lower() == ".toml", (self.data, self.model.file, given)
         if not alone:
             finishing.prepare(self.output, *inputs)

@@ -5,7 +5,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from whybox.cli.flags import (
     ColumnFlags,
@@ -26,6 +26,7 @@ COLUMNS = "A,B"
 
 
 def distill(
+    invocation: Context,
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, gzip, xlsx or Parquet file.")],
     output: NewRun,
     model: ModelFlags,
@@ -35,10 +36,13 @@ def distill(
         str | None,
         Option(
             metavar="FILE.toml|A,B",
-            help="A file of rules, columns of labels, or both. Default columns: all of --labels.",
+            help="A file of rules or words, columns of labels, or both. Default columns: all of --labels.",
         ),
     ] = None,
-    graph: Annotated[str, Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears.")] = "pc",
+    graph: Annotated[
+        str,
+        Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears. Text has none unless told."),
+    ] = "pc",
     features: Features = None,
     ignore: Ignore = None,
     context: Annotated[str | None, Option(metavar=COLUMNS, help="Inputs to adjust for, such as age.")] = None,
@@ -51,7 +55,7 @@ def distill(
     scheduler: Scheduler = None,
     rows: Rows = True,
 ) -> None:
-    """Explain a model, or its logged scores, with concepts that are rules, or labelled on some rows."""
+    """Explain a model, or its logged scores, in concepts that are rules, words, or labelled on some rows."""
     if model.model is None and columns.scores is None:
         raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
     from whybox.cli import finishing, opening, training_table
@@ -70,9 +74,10 @@ def distill(
     checkpoint = finishing.prepare(output, table, model.file, columns.labels, graph, declared.file)
     named = training_table.Named(declared, listed(features), listed(ignore), holdout, weights)
     roles, data, extras = training_table.read(table, named, box, model, columns, files)
+    told = getattr(invocation.get_parameter_source("graph"), "name", None) == "COMMANDLINE"
     scm = ConceptSCM(
         box,
-        graph,
+        None if roles.text and not told else graph,
         mechanism=mechanism,
         context=matching(rejoined(listed(context), roles.features), roles.features, "input for --context"),
         constraints=declared.constraints,
@@ -82,7 +87,9 @@ def distill(
         checkpoint=None if mechanism == "discrete" else checkpoint,
         verbose=True,
         random_state=seed,
+        **opening.encoder_of(model),
     )
     with through_joblib(scheduler), redirect_stdout(sys.stderr):
-        scm.fit(data.X, **data.known | {"concepts": declared.beside(data.known.get("concepts"))}, **extras)
+        given = declared.beside(data.known.get("concepts"), roles.text if roles.features else None)
+        scm.fit(data.X, **data.known | {"concepts": given}, **extras)
     finishing.finish(scm, output, data.take(scm.holdout_).named(), rows, roles)

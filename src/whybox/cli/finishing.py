@@ -1,15 +1,20 @@
-"""What both fitting commands do before and after the fit."""
+"""What the commands do before and after a fit: check the outputs, save the run, and write the report."""
 
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from whybox.cli.flags import NameFlags
+from whybox.cli.labelling import with_folder_classes
 from whybox.data.atomic import check_writable, is_stream
 from whybox.data.roles import Roles, Rows
+from whybox.data.writing import text_output
+from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
 from whybox.reporting import report
 from whybox.storage import Run, kind_of, write_run
+from whybox.workflows.findings import in_brief
 
 
 def prepare(output: Path, *inputs: Any) -> Path:
@@ -34,8 +39,40 @@ def finish(explainer: Any, output: Path, held_out: Rows, rows: bool, roles: Role
     for checkpoint in _checkpoints(output):
         checkpoint.unlink()
     print(f"Saved the run to {output}. Auditing it.", file=sys.stderr)
-    with redirect_stdout(sys.stderr):
-        made = report(explainer, held_out.X, **held_out.known, rows=rows)
-    made.save(output.with_suffix(".html"))
-    print("\n".join(made.finding))
+    write_report(explainer, held_out, output.with_suffix(".html"), "html", rows=rows)
     print(f"Report: {output.with_suffix('.html')}")
+
+
+def write_report(explainer: Any, found: Rows, output: Path | None, format: str, **settings: Any) -> None:
+    """Write the report and, if that goes to a file, print its finding."""
+    if getattr(explainer, "_removable", False) and explainer._output.exclusive:
+        found = with_folder_classes(found, explainer.classes_)
+    with text_output(output) as out:
+        made = report(explainer, found.X, **found.known, **settings)
+        out.write(made.to_json() if format == "json" else made.to_html())
+    if output:
+        print(in_brief(made), file=sys.stderr if is_stream(output) else sys.stdout)
+
+
+def words_of(flags: NameFlags) -> list[str] | None:
+    """The names to suggest from: empty for the built-in list, and None if no suggestion is asked for."""
+    if flags.words is None:
+        return [] if flags.suggest_names else None
+    try:
+        lines = flags.words.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeError as error:
+        raise WhyboxError(f"{flags.words} is not UTF-8 text. Save it as that.") from error
+    if not (words := [line.strip() for line in lines if line.strip()]):
+        raise WhyboxError(f"Expected a name on each line of {flags.words}, but it is empty.")
+    return words
+
+
+def suggest_names(explainer: Any, X: Any, words: list[str] | None) -> None:
+    if words is None:
+        return
+    if not isinstance(explainer, ConceptDiscovery):
+        raise WhyboxError("Names are suggested for discovered concepts, and this run is from distill.")
+    with redirect_stdout(sys.stderr):
+        for each in explainer.suggest_names(X, words or None).itertuples():
+            said = f"perhaps {each.name!r} (model-labelled)" if isinstance(each.name, str) else "no word fits"
+            print(f"{each.concept}: {said}")

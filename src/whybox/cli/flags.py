@@ -18,7 +18,7 @@ from whybox.errors import WhyboxError, unknown
 CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 Run = Annotated[Path, Argument(metavar="RUN", help="A run, from discover or distill.")]
-Data = Annotated[Path, Argument(metavar="DATA", help="A table or images, like those of the fit.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="A table, texts in a table, or images, like the fit's.")]
 NewRun = Annotated[Path, Option("--output", "-o", help="The run to write. Its report is written beside it.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="A file to write. Default: standard output.")]
 Format = Annotated[str | None, Option(help="text, csv, json or parquet. Default: as the output's name ends.")]
@@ -29,6 +29,11 @@ Features = Annotated[
 ]
 Ignore = Annotated[str | None, Option(metavar="A,B", help="Not inputs: the outcome, for one.")]
 Rows = Annotated[bool, Option(help="--no-rows keeps single rows and images out of the report.")]
+By = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Groups to set side by side. For images: folder, or a column of --labels."),
+]
+EffectScale = Annotated[str, Option(help="probability, log-odds or threshold.")]
 
 
 def _flag(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
@@ -38,7 +43,8 @@ def _flag(panel: str, help: str, *names: str, metavar: str | None = None) -> Any
 @dataclass(frozen=True)
 class ModelFlags:
     model: Annotated[
-        str | None, _flag("Model", "file.py:name, module:name, or an ONNX, skops, LightGBM or XGBoost file.")
+        str | None,
+        _flag("Model", "file.py:name, module:name, a Hugging Face folder, or a file such as ONNX."),
     ] = None
     trust: Annotated[
         bool, _flag("Model", "Open pickle, joblib or torch files, which run code.", "--trust")
@@ -46,11 +52,14 @@ class ModelFlags:
     classes: Annotated[str | None, _flag("Model", "Class names in the model's order.", metavar="A,B")] = None
     output_kind: Annotated[str | None, _flag("Model", "Such as logits, multilabel or quantity.")] = None
     batch_size: Annotated[int | None, _flag("Model", "The most inputs in one call.")] = None
+    encoder: Annotated[
+        str | None,
+        _flag("Model", "What reads photographs or texts: a pretrained model, its folder, or file.py:name."),
+    ] = None
 
     @property
     def file(self) -> str | None:
-        """The model's file, without the name that follows file.py."""
-        return self.model and re.sub(r"(?<=\.py):[\w.]+$", "", self.model)
+        return file_of(self.model)
 
 
 @dataclass(frozen=True)
@@ -66,11 +75,33 @@ class ImageFlags:
 @dataclass(frozen=True)
 class ColumnFlags:
     id: Annotated[str | None, _flag("Tables", "The column that names each row.", metavar="COLUMN")] = None
-    labels: Annotated[Path | None, _flag("Tables", "A second table of concept labels, joined by --id.")] = (
-        None
-    )
+    labels: Annotated[
+        Path | None,
+        _flag(
+            "Tables",
+            "A second table of concept labels, joined by --id. For a discovery, the true classes: such a "
+            "table, or a column.",
+            metavar="FILE|COLUMN",
+        ),
+    ] = None
     scores: Annotated[
         str | None, _flag("Tables", "Logged scores: one column, or one for each class.", metavar="COLUMN")
+    ] = None
+    text: Annotated[
+        str | None,
+        _flag(
+            "Tables", "The model reads this column's text, alone unless it has --features.", metavar="COLUMN"
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class NameFlags:
+    suggest_names: Annotated[
+        bool, _flag("Images", "Have an image-text model suggest a name for each part.", "--suggest-names")
+    ] = False
+    words: Annotated[
+        Path | None, _flag("Images", "The names to suggest from, one on each line.", metavar="FILE")
     ] = None
 
 
@@ -140,6 +171,11 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     vars(flat)["__signature__"] = inspect.Signature(list(flatten(command)))
     flat.__annotations__ = {each.name: each.annotation for each in flatten(command)}
     return flat
+
+
+def file_of(source: str | None) -> str | None:
+    """A model's file, without the name that follows file.py."""
+    return source and re.sub(r"(?<=\.py):[\w.]+$", "", source)
 
 
 def pairs(texts: list[str], example: str) -> dict[str, str]:

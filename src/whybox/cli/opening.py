@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import asdict, replace
 from functools import partial
@@ -10,19 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from whybox.blackbox import BlackBox, open_model
-from whybox.cli.flags import FileFlags, ImageFlags, ModelFlags, RunFlags, listed
-from whybox.data.column_types import ColumnType
-from whybox.data.columns import Names, matching
-from whybox.data.images import as_images
-from whybox.data.roles import Rows, by_id
+from whybox.cli import labelling
+from whybox.cli.flags import FileFlags, ImageFlags, ModelFlags, RunFlags, file_of, listed
+from whybox.data.roles import Rows
 from whybox.data.table_options import TableOptions
-from whybox.data.tables import open_table, whole
+from whybox.data.tables import open_table
 from whybox.errors import WhyboxError
 from whybox.storage import read_run, restore
-from whybox.workflows.jobs import Job, remembered_types, roles_in, takes_tables
+from whybox.workflows.jobs import Job, images_in, remembered_types, roles_in, takes_tables
 
 SAMPLE_ROWS = 200_000  # far more than an audit or a report reads
 
@@ -46,15 +43,31 @@ def black_box(flags: ModelFlags, images: ImageFlags) -> BlackBox | None:
     )
 
 
-def opener(flags: ModelFlags, images: ImageFlags) -> Callable[[], Any]:
-    """What a worker calls to get the model. It works in another folder, so a path is made absolute."""
-    file = flags.file or ""
-    absolute = (
-        str(Path(file).resolve()) + str(flags.model).removeprefix(file)
-        if Path(file).is_file()
-        else flags.model
+def encoder_of(flags: ModelFlags) -> dict[str, Any]:
+    """The argument `encoder`, if it is given: a function for file.py:name, and else a name or a folder."""
+    if flags.encoder is None:
+        return {}
+    is_code = ":" in flags.encoder and not Path(flags.encoder).exists()
+    with redirect_stdout(sys.stderr):
+        return {"encoder": open_model(flags.encoder) if is_code else flags.encoder}
+
+
+def opener(flags: ModelFlags, images: ImageFlags) -> Callable[[], dict[str, Any]]:
+    """What a worker calls to get the model and the encoder. It works in another folder."""
+    return partial(
+        _opened, replace(flags, model=_absolute(flags.model), encoder=_absolute(flags.encoder)), images
     )
-    return partial(black_box, replace(flags, model=absolute), images)
+
+
+def _opened(flags: ModelFlags, images: ImageFlags) -> dict[str, Any]:
+    return {"model": black_box(flags, images), **encoder_of(flags)}
+
+
+def _absolute(source: str | None) -> str | None:
+    file = file_of(source)
+    return (
+        str(Path(file).resolve()) + str(source).removeprefix(file) if file and Path(file).exists() else source
+    )
 
 
 def size_of(text: str | None) -> tuple[int, int] | None:
@@ -86,40 +99,32 @@ def table_options(files: FileFlags, remembered_na: list[str] | None = None) -> T
     return TableOptions(**asdict(files) | given)
 
 
-def read_labels(
-    path: Path | None, id: str | None, options: TableOptions, known: Mapping[Any, ColumnType]
-) -> pd.DataFrame | None:
-    if path is None:
-        return None
-    if id is None:
-        raise WhyboxError("--labels needs --id: the column that both files have, and that names each row.")
-    with open_table(path, replace(options, sheet=None)) as table:
-        wanted = Names(known)
-        types = {name: known.get(wanted.find(name), ColumnType()) for name in table.names}
-        types |= options.stated(table.names, None)
-        types[matching([id], table.names, "id column in the labels named")[0]] = ColumnType("id")
-        return by_id(whole(table, types), id)
-
-
-def open_run(path: Path, flags: RunFlags) -> tuple[Any, Job]:
-    """The explainer, and how to read data for it."""
-    run = read_run(path)
-    box = black_box(flags.model, flags.images)
+def open_run(path: Path, flags: RunFlags, by: str | None = None, truth: bool = False) -> tuple[Any, Job]:
+    """The explainer, and how to read data for it. With `truth`, a discovery's true classes are read too."""
+    run, columns = read_run(path), flags.columns
     with redirect_stdout(sys.stderr):
-        explainer = restore(path, run.kind, run.state, box)
-    roles = roles_in(run, explainer).naming(flags.columns.id, listed(flags.columns.scores))
-    options = table_options(flags.files, roles.na)
-    known = remembered_types(explainer, roles) if takes_tables(explainer) else {}
-    return explainer, Job(
-        roles, options=options, labels=read_labels(flags.columns.labels, roles.id, options, known)
-    )
+        explainer = restore(path, run.kind, run.state, **_opened(flags.model, flags.images))
+    roles = roles_in(run, explainer).naming(columns.id, listed(columns.scores), columns.text)
+    options, beside = table_options(flags.files, roles.na), {"by": by} if by else {}
+    truth = truth and getattr(explainer, "_removable", False)
+    if not takes_tables(explainer):
+        if columns.text:
+            raise WhyboxError(f"{path} was not fitted on texts. Leave out --text.")
+        labels = labelling.of_images(columns.labels, roles.id, options)
+    elif truth and labelling.is_column(columns.labels):
+        labels, beside["y"] = None, str(columns.labels)
+    else:
+        labels = labelling.read_labels(columns.labels, roles.id, options, remembered_types(explainer, roles))
+    if truth:
+        beside |= labelling.true_classes(labels, [*roles.concepts.values(), by])
+    return explainer, Job(replace(roles, beside=beside), options=options, labels=labels)
 
 
 def sample(explainer: Any, job: Job, data: Path) -> Rows:
     """All of `data`, or rows spread evenly over a very long table."""
     if not takes_tables(explainer):
-        return Rows(as_images(data, getattr(explainer, "format_", None)), {})
-    with open_table(data, job.options) as table:
+        return labelling.labelled_images(images_in(explainer, data), job.labels, job.roles)
+    with open_table(data, replace(job.options, prose=job.roles.text)) as table:
         count = len(table)
         if not count:
             raise WhyboxError(f"Expected rows in {data}, got only a header.")

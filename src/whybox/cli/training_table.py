@@ -10,13 +10,15 @@ import pandas as pd
 from whybox.blackbox import BlackBox
 from whybox.cli.declared import Declared
 from whybox.cli.flags import ColumnFlags, FileFlags, ModelFlags, listed
-from whybox.cli.opening import read_labels, table_options
+from whybox.cli.labelling import is_column, read_labels, true_classes
+from whybox.cli.opening import table_options
 from whybox.data.column_types import ColumnType
 from whybox.data.columns import Names, find, matching, rejoined
 from whybox.data.concepts import BLANK, TRUTH, spelling
 from whybox.data.roles import Roles, Rows, id_text
 from whybox.data.tables import open_table, whole
 from whybox.errors import WhyboxError, warn
+from whybox.workflows.jobs import with_stated
 
 
 @dataclass(frozen=True)
@@ -28,26 +30,29 @@ class Named:
     ignore: list[str]
     holdout: str | None
     weights: str | None
+    discovers: bool = False  # --labels then gives the true classes
 
 
 def read(
     path: Path, named: Named, box: BlackBox | None, model: ModelFlags, columns: ColumnFlags, files: FileFlags
 ) -> tuple[Roles, Rows, dict[str, Any]]:
     """The roles, the rows, and the fit's `holdout` and `sample_weight`."""
-    options = table_options(files)
-    labels = read_labels(columns.labels, columns.id, options, {})
+    options, beside = table_options(files), {}
+    if named.discovers and is_column(columns.labels):
+        labels, beside = None, {"y": str(columns.labels)}
+    else:
+        labels = read_labels(columns.labels, columns.id, options, {})
+        beside = true_classes(labels, []) if named.discovers else {}
     labelled = [] if labels is None else list(labels.columns)
-    with open_table(path, options) as opened:
+    with open_table(path, replace(options, prose=columns.text)) as opened:
         if not len(opened):
             raise WhyboxError(f"Expected rows in {path}, got only a header.")
-        roles = _roles(opened.names, labelled, named, box, model, columns)
-        roles = replace(roles, na=None if options.na is None else list(options.na))
+        matching(beside.values(), [*labelled, *opened.names], "file or column of true classes named")
+        roles = _roles(opened.names, [] if named.discovers else labelled, named, box, model, columns)
+        roles = replace(roles, na=None if options.na is None else list(options.na), beside=beside)
         extras = matching(filter(None, (named.holdout, named.weights)), opened.names)
         types = dict.fromkeys(extras, ColumnType()) | roles.types(opened.names, _input_types(box, roles))
-        types |= {
-            name: each for name, each in options.stated(opened.names, labelled).items() if name in types
-        }
-        table = whole(opened, types)
+        table = whole(opened, with_stated(types, options.stated(opened.names, labelled)))
     rows = roles.split(table, labels)
     if labels is not None and rows.ids is not None:
         _check_join(labels, rows.ids)
@@ -77,7 +82,14 @@ def _roles(
     if box and box.columns:
         # A model that names its inputs is given only those, so a rule may read other columns too.
         features += [name for name in named.concepts.columns if name in held and find(name, features) is None]
+    text = columns.text and matching([columns.text], held, "column for --text named")[0]
+    if text and (named.features or (box and box.columns)):
+        features += [text] if find(text, features) is None else []
+        text = find(text, features)
+    elif text:
+        features = []
     return Roles(
+        text=text,
         features=features,
         concepts=sources,
         id=columns.id,
@@ -121,9 +133,10 @@ def _check_join(labels: pd.DataFrame, ids: pd.Series) -> None:
 
 
 def _announce(rows: Rows) -> None:
-    names = [str(name) for name in rows.X.columns]
+    names = [str(name) for name in pd.DataFrame(rows.X).columns]
     shown = ", ".join(names[:40]) + (", …" if len(names) > 40 else "")
-    print(f"{len(rows.X):,} rows, with {len(names)} inputs: {shown}.", file=sys.stderr)
+    what = f"texts, in the column {shown}" if rows.X.ndim == 1 else f"rows, with {len(names)} inputs: {shown}"
+    print(f"{len(rows.X):,} {what}.", file=sys.stderr)
     if "concepts" in rows.known:
         counts = ", ".join(f"{name} {count:,}" for name, count in rows.known["concepts"].count().items())
         print(f"Labelled rows: {counts}.", file=sys.stderr)

@@ -1,5 +1,6 @@
 """whybox what-if"""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -13,10 +14,13 @@ def what_if(
     changes: Annotated[list[str], Option("--set", metavar="CONCEPT=VALUE", help="Repeat it to set several.")],
     to: Delivery,
     flags: RunFlags,
+    edits: Annotated[
+        Path | None, Option(metavar="FOLDER", help="A new folder for the images that the edit changes.")
+    ] = None,
 ) -> None:
-    """Give the model's answer on each row or image, had its concepts been otherwise."""
+    """Give the model's answer on each row, text or image, had its concepts been otherwise."""
     wanted = pairs(changes, "--set smokes=0")
     from whybox.cli.answering import answer
     from whybox.workflows.jobs import Question
 
-    answer(run, data, Question.what_if(wanted), flags, to)
+    answer(run, data, Question.what_if(wanted), flags, to, edits)

@@ -22,7 +22,8 @@ class ColumnType:
     - "any": whatever they look like;
     - "input": the same, for a model whose answer depends on the guess;
     - "share": the same, with 12% for 0.12;
-    - "id": as they stand.
+    - "id": as they stand;
+    - "prose": to the character, with "" for an empty cell.
     """
 
     kind: str = "any"

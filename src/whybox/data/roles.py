@@ -1,6 +1,6 @@
 """Which columns of a table are the model's inputs, the concept labels, the scores and the ids."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from whybox.data.column_types import ColumnType
 from whybox.data.columns import Names, find, matching, rejoined
+from whybox.data.frames import take
 from whybox.data.tables.cells import MISSING
 from whybox.errors import WhyboxError
 
@@ -19,12 +20,12 @@ MOST_SPELLINGS = 50
 
 class Rows(NamedTuple):
     X: Any
-    known: dict[str, Any]  # the concepts= and scores= of an explainer's methods
+    known: dict[str, Any]  # keyword arguments with a value for each row, such as concepts= and scores=
     ids: pd.Series | None = None
 
     def take(self, positions: np.ndarray) -> "Rows":
         ids = None if self.ids is None else self.ids.iloc[positions]
-        return Rows(self.X.iloc[positions], {n: each.iloc[positions] for n, each in self.known.items()}, ids)
+        return Rows(take(self.X, positions), {n: each.iloc[positions] for n, each in self.known.items()}, ids)
 
     @classmethod
     def joined(cls, parts: list["Rows"]) -> "Rows":
@@ -55,18 +56,28 @@ class Roles:
     required: tuple[str, ...] = ()  # named for this file, and not merely remembered
     markers: dict[str, list[str]] = field(default_factory=dict)  # words such as NA that were values
     na: list[str] | None = None  # what --na gave
+    text: str | None = None  # the column of texts: the model's whole input, if there are no features
+    beside: dict[str, str] = field(default_factory=dict)  # for this file: from by or y to its column
 
-    def learned_from(self, X: pd.DataFrame) -> Self:
+    def learned_from(self, inputs: pd.DataFrame | pd.Series) -> Self:
+        X = pd.DataFrame(inputs).drop(columns=[self.text] if self.text else [])
         texts = (name for name, dtype in X.dtypes.items() if not isinstance(dtype, pd.CategoricalDtype))
         values = {name: set(X[name].dropna()) for name in texts if is_string_dtype(X[name].dropna())}
         words = {name: sorted(each) if len(each) <= MOST_SPELLINGS else [] for name, each in values.items()}
         markers = {name: found for name, each in values.items() if (found := sorted(each & set(MISSING)))}
         return replace(self, words=words, markers=markers)
 
-    def naming(self, id: str | None, scores: list[str]) -> Self:
+    def naming(self, id: str | None, scores: list[str], text: str | None = None) -> Self:
         """With the columns that the user names for this file."""
         required = (*scores, id) if id else tuple(scores)
-        return replace(self, id=id or self.id, scores=scores or self.scores, required=required)
+        if text and self.features:
+            text = matching([text], self.features, "input for --text")[0]
+        named: dict[str, Any] = {
+            "id": id or self.id,
+            "scores": scores or self.scores,
+            "text": text or self.text,
+        }
+        return replace(self, **named, required=required)
 
     def renamed(self, mapping: dict[str, str]) -> Self:
         return replace(self, concepts={mapping.get(name, name): each for name, each in self.concepts.items()})
@@ -74,18 +85,21 @@ class Roles:
     def types(self, columns: list[str], known: Mapping[Any, ColumnType]) -> dict[str, ColumnType]:
         """Which of a file's columns to read, and how. `known` has the types of inputs and of labels."""
         held = Names(columns)
-        others = {name: known.get(name, ColumnType()) for name in self.concepts.values()}
+        others = dict.fromkeys(self.beside.values(), ColumnType())
+        others |= {name: known.get(name, ColumnType()) for name in self.concepts.values()}
         others |= dict.fromkeys(self.scores, ColumnType("share"))
         others |= {self.id: ColumnType("id")} if self.id else {}
         types = {column: each for name, each in others.items() if (column := held.find(name)) is not None}
         inputs = zip(matching(self.features, columns), self.features, strict=True)
-        return types | {column: known.get(name, ColumnType()) for column, name in inputs}
+        types |= {column: known.get(name, ColumnType()) for column, name in inputs}
+        return types | dict.fromkeys(matching([self.text] if self.text else [], columns), ColumnType("prose"))
 
-    def within(self, columns: list[str]) -> Self:
+    def within(self, columns: list[str], labelled: Iterable[str] = ()) -> Self:
         """Without the remembered id and scores that a later file does not have."""
         matching(rejoined(list(self.required), columns), columns)
         scores = rejoined(self.scores, columns)
         scored = all(find(name, columns) is not None for name in scores)
+        matching(self.beside.values(), [*labelled, *columns])
         named = self.id is not None and find(self.id, columns) is not None
         return replace(self, id=self.id if named else None, scores=scores if scored else [])
 
@@ -96,6 +110,8 @@ class Roles:
         for name, spellings in self.words.items():
             if (column := _respelled(X[name], spellings)) is not None:
                 X[name] = column
+        if self.text and not self.features:
+            X = table[matching([self.text], table.columns)[0]]
         sources = [table]
         if labels is not None and ids is not None:
             sources.insert(0, labels.reindex(id_text(ids)).set_axis(table.index))
@@ -109,6 +125,9 @@ class Roles:
         known = (
             {"concepts": pd.DataFrame({n: found[n] for n in self.concepts if n in found})} if found else {}
         )
+        if self.beside:
+            columns = {name: column for source in reversed(sources) for name, column in source.items()}
+            known |= {key: columns[matching([name], columns)[0]] for key, name in self.beside.items()}
         return Rows(X, known | ({"scores": self._scores(table)} if self.scores else {}), ids)
 
     def _scores(self, table: pd.DataFrame) -> Any:
@@ -130,7 +149,7 @@ class Roles:
         return pd.DataFrame(values, index=table.index, columns=names)
 
     def to_state(self) -> dict[str, Any]:
-        return {name: each for name, each in asdict(self).items() if name != "required"}
+        return {name: each for name, each in asdict(self).items() if name not in ("required", "beside")}
 
 
 def id_text(ids: pd.Series) -> pd.Series:

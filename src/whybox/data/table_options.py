@@ -18,6 +18,7 @@ class TableOptions:
     sheet: str | None = None
     types: Mapping[str, str] = field(default_factory=dict)  # from a column's name to its type's
     na: tuple[str, ...] | None = None  # what stands for an empty cell, in place of NA, null and the like
+    prose: str | None = None  # the column of texts, if there is one
 
     def __post_init__(self) -> None:
         if self.decimal not in (".", ",") or self.thousands not in {None, ".", ",", " ", "'"} - {

@@ -6,29 +6,56 @@ twice, after a worker died, gives one file; and the files that exist are the wor
 
 import hashlib
 import json
+import math
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from importlib.util import find_spec
 from itertools import cycle
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import joblib
 
 from whybox.data.atomic import check_apart, replacing
+from whybox.data.folders import walk
 from whybox.data.tables.parquet import ParquetTable, is_parquet
 from whybox.data.writing import write_parquet
 from whybox.errors import WhyboxError
 from whybox.storage import kind_of, restore
 from whybox.training import progress
-from whybox.workflows.jobs import CHUNK_ROWS, Job, frame_of, takes_tables
+from whybox.workflows.edited_images import check_folder
+from whybox.workflows.jobs import (
+    CHUNK_ROWS,
+    CHUNK_TEXTS,
+    CHUNK_VALUES,
+    Job,
+    frame_of,
+    image_chunks,
+    images_in,
+    takes_tables,
+)
 
 PARTITION_ROWS = 10 * CHUNK_ROWS
+PARTITION_TEXTS = CHUNK_TEXTS
+PARTITION_VALUES = 4 * CHUNK_VALUES  # of images: about a hundred photographs
 CONNECT_SECONDS = 10
-_held = threading.local()  # each worker thread unpacks a job once
+NOTE = "_job.json"
+_held = threading.local()  # each worker thread unpacks a job, and lists its images, once
+
+
+@dataclass(frozen=True)
+class ImageRange:
+    source: Path
+    rows: slice
+
+
+Part = ParquetTable | ImageRange
+Opener = Callable[[], dict[str, Any]]  # gives the arguments of `restore`
 
 
 @contextmanager
@@ -65,16 +92,17 @@ def spread(
     source: Path,
     folder: Path,
     scheduler: Any,
-    opener: Callable[[], Any] | None = None,
+    opener: Opener | None = None,
 ) -> None:
-    """`opener` makes the model on each worker. Without it, the explainer's own model is sent."""
-    if not takes_tables(explainer) or not is_parquet(source):
-        raise WhyboxError(f"A scheduler spreads a Parquet table, or a folder of them; got {source}.")
+    """`opener` makes the model and any encoder on each worker. Without it, the explainer's own are sent."""
     check_apart(folder, source)
-    parts, state = ParquetTable.open(source, job.options).split(PARTITION_ROWS), explainer.to_state()
+    parts, stamps = (_table_parts if takes_tables(explainer) else _image_parts)(explainer, job, source)
     if not parts:
         raise WhyboxError(f"Expected rows in {source}, got none.")
-    _claim(folder, joblib.hash((state, job, explainer.blackbox_ is None, [part.pieces for part in parts])))
+    if not (folder / NOTE).is_file():
+        check_folder(job.edits, explainer, source)
+    state = explainer.to_state()
+    _claim(folder, joblib.hash((state, job, explainer.blackbox_ is None, stamps)))
     outputs = {folder.resolve() / f"part-{number:05}.parquet": part for number, part in enumerate(parts)}
     left = {path: part for path, part in outputs.items() if not path.exists()}
     if len(left) < len(outputs):
@@ -87,9 +115,27 @@ def spread(
     (folder / "_SUCCESS").touch()
 
 
+def _table_parts(explainer: Any, job: Job, source: Path) -> tuple[list[Part], object]:
+    """The partitions, and what tells a resumed job that its input is the same."""
+    if not is_parquet(source):
+        raise WhyboxError(f"A scheduler spreads a Parquet table, or a folder of them; got {source}.")
+    parts = ParquetTable.open(source, job.options).split(
+        PARTITION_TEXTS if job.roles.text else PARTITION_ROWS
+    )
+    return list(parts), [part.pieces for part in parts]
+
+
+def _image_parts(explainer: Any, job: Job, source: Path) -> tuple[list[Part], object]:
+    images, source = images_in(explainer, source), source.resolve()
+    size = max(PARTITION_VALUES // math.prod(images.shape[1:]), 1)
+    files = sorted(walk(source)) if source.is_dir() else [source]
+    stamps = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in files if each.is_file()]
+    return [ImageRange(source, slice(at, at + size)) for at in range(0, len(images), size)], (size, stamps)
+
+
 def _claim(folder: Path, key: str) -> None:
     """Make the folder this job's. Another job's parts must not be taken for finished work."""
-    note = folder / "_job.json"
+    note = folder / NOTE
     mine = json.dumps({"job": key})
     if note.is_file() and note.read_text() == mine:
         return
@@ -100,13 +146,14 @@ def _claim(folder: Path, key: str) -> None:
         draft.write_text(mine)
 
 
-def _payload(explainer: Any, state: dict[str, Any], job: Job, opener: Callable[[], Any] | None) -> bytes:
+def _payload(explainer: Any, state: dict[str, Any], job: Job, opener: Opener | None) -> bytes:
     import cloudpickle
 
-    model = explainer.blackbox_.model if explainer.blackbox_ and opener is None else None
-    callables = {name: each for name in ("encoder", "editor") if (each := getattr(explainer, name, None))}
+    given = {name: each for name in ("encoder", "editor") if (each := getattr(explainer, name, None))}
+    given["model"] = explainer.blackbox_.model if explainer.blackbox_ else None
     try:
-        return cloudpickle.dumps((kind_of(explainer), state, model, opener, callables, job))
+        # The nonce keeps a worker from answering a new job with the files that it listed for an earlier one.
+        return cloudpickle.dumps((kind_of(explainer), state, opener or partial(dict, given), job, uuid4()))
     except Exception as error:  # pickling runs the model's own code
         raise WhyboxError(
             f"The model cannot be sent to the workers ({error}). Use the command line, whose --model each "
@@ -114,7 +161,7 @@ def _payload(explainer: Any, state: dict[str, Any], job: Job, opener: Callable[[
         ) from error
 
 
-def _submit(client: Any, payload: bytes, left: dict[Path, ParquetTable]) -> None:
+def _submit(client: Any, payload: bytes, left: dict[Path, Part]) -> None:
     from distributed import KilledWorker, as_completed
 
     # As a task rather than scattered data, so that the scheduler can make it again if its worker dies.
@@ -136,15 +183,20 @@ def _submit(client: Any, payload: bytes, left: dict[Path, ParquetTable]) -> None
         client.cancel(futures)
 
 
-def _work(payload: bytes, part: ParquetTable, path: Path) -> None:
+def _work(payload: bytes, part: Part, path: Path) -> None:
     import cloudpickle
 
     if path.exists():
         return
     key = hashlib.sha256(payload).digest()
     if getattr(_held, "key", None) != key:
-        kind, state, model, opener, callables, job = cloudpickle.loads(payload)
-        explainer = restore("The run", kind, state, opener() if opener else model, **callables)
-        _held.key, _held.job = key, (explainer, job)
-    explainer, job = _held.job
-    write_parquet((frame_of(job.answer(explainer, rows)) for rows in job.rows(explainer, part)), path)
+        kind, state, opener, job, _ = cloudpickle.loads(payload)
+        explainer = restore("The run", kind, state, **opener())
+        _held.key, _held.job = key, (explainer, job, cache(partial(images_in, explainer)))
+    explainer, job, images = _held.job
+    chunks = (
+        job.rows(explainer, part)
+        if isinstance(part, ParquetTable)
+        else image_chunks(images(part.source)[part.rows])
+    )
+    write_parquet((frame_of(job.answer(explainer, rows)) for rows in chunks), path)

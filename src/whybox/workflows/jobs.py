@@ -15,10 +15,13 @@ from whybox.data.table_options import TableOptions
 from whybox.data.tables import Table, open_table
 from whybox.errors import WhyboxError, warn
 from whybox.modalities.features import MOST_CATEGORIES
-from whybox.results import Explanations, Reasons, Recourse, WhatIf
+from whybox.modalities.text import Text
+from whybox.results import BLACK_BOX, Explanations, Reasons, Recourse, WhatIf
 from whybox.storage import Run
+from whybox.workflows.edited_images import write_changed
 
 CHUNK_ROWS = 20_480
+CHUNK_TEXTS = 2048
 CHUNK_VALUES = 2**22  # of images
 CHUNK_WHAT_IFS = 2**19
 
@@ -54,24 +57,26 @@ class Job:
     question: Question = field(default_factory=Question)
     options: TableOptions = field(default_factory=TableOptions)
     labels: pd.DataFrame | None = None
+    edits: Path | None = None  # a folder for the images that a what-if edits
 
     def chunks(self, explainer: Any, source: Path) -> Generator[Rows, None, None]:
         if not takes_tables(explainer):
-            images = as_images(source, getattr(explainer, "format_", None))
-            size = max(CHUNK_VALUES // int(np.prod(images.format.shape)), 1)
-            yield from (Rows(images[start : start + size], {}) for start in range(0, len(images), size))
+            yield from image_chunks(images_in(explainer, source))
             return
-        with open_table(source, self.options) as table:
+        with open_table(source, replace(self.options, prose=self.roles.text)) as table:
             if not len(table):
                 raise WhyboxError(f"Expected rows in {source}, got only a header.")
             yield from self.rows(explainer, table)
 
     def rows(self, explainer: Any, table: Table) -> Iterator[Rows]:
-        roles = self.roles.within(table.names)
+        labelled = [] if self.labels is None else list(self.labels.columns)
+        roles = self.roles.within(table.names, labelled)
+        if not roles.features and not roles.text:
+            raise WhyboxError(f"Name the column of texts with --text, or text=: one of {table.names[:12]}.")
         types = roles.types(table.names, remembered_types(explainer, roles))
-        stated = self.options.stated(table.names, () if self.labels is None else self.labels.columns)
-        types |= {name: each for name, each in stated.items() if name in types}
-        size = min(CHUNK_ROWS, CHUNK_WHAT_IFS // max(int(explainer._fit.vocabulary.sizes.sum()), 1))
+        types = with_stated(types, self.options.stated(table.names, labelled))
+        most = CHUNK_TEXTS if roles.text else CHUNK_ROWS
+        size = min(most, CHUNK_WHAT_IFS // max(int(explainer._fit.vocabulary.sizes.sum()), 1))
         return (roles.split(chunk, self.labels) for chunk in table.chunks(types, size))
 
     def answer(self, explainer: Any, rows: Rows) -> Result:
@@ -80,25 +85,54 @@ class Job:
         result = getattr(explainer, self.question.method)(rows.X, **self.question.arguments, **rows.known)
         if isinstance(result, Recourse) and (lacking := int((~result.found).sum())):
             warn(f"No recourse was found for {lacking:,} of {len(result):,} rows. Text and JSON name them.")
+        if isinstance(result, WhatIf):
+            result = self._with_edits(explainer, rows.X, result)
         if rows.ids is None:
             return result
         if isinstance(result, Reasons | Recourse):
             return replace(result, index=pd.Index(rows.ids))
         return replace(result, concepts=result.concepts.set_axis(pd.Index(rows.ids)))
 
+    def _with_edits(self, explainer: Any, X: Any, result: WhatIf) -> WhatIf:
+        """Write the edited images; or keep the edited texts as `inputs`, which `frame_of` then lists."""
+        if self.edits and result.inputs is not None:
+            write_changed(*(explainer._modality.open(each) for each in (X, result.inputs)), self.edits)
+        if not self.roles.text or (result.inputs is None and result.measured_on != BLACK_BOX):
+            return result
+        edited = X if result.inputs is None else result.inputs
+        return replace(result, inputs=edited[self.roles.text] if self.roles.features else edited)
+
 
 def takes_tables(explainer: Any) -> bool:
-    return getattr(explainer, "feature_names_in_", None) is not None
+    """Are its inputs read from a table's file, as rows or as one column's texts?"""
+    return explainer.feature_names_in_ is not None or isinstance(explainer._modality, Text)
+
+
+def images_in(explainer: Any, source: Path) -> Any:
+    """The images of a folder or file, still unread, as the fit takes them."""
+    return explainer._modality.open(source).source if explainer.format_ else as_images(source)
+
+
+def image_chunks(images: Any) -> Iterator[Rows]:
+    size = max(CHUNK_VALUES // int(np.prod(images.shape[1:])), 1)
+    return (Rows(images[start : start + size], {}) for start in range(0, len(images), size))
+
+
+def with_stated(types: dict[str, ColumnType], stated: dict[str, ColumnType]) -> dict[str, ColumnType]:
+    return {name: each if each.kind == "prose" else stated.get(name, each) for name, each in types.items()}
 
 
 def remembered_types(explainer: Any, roles: Roles) -> dict[Any, ColumnType]:
     """The types of the fit's inputs, and of its concepts whose values are words, by column."""
-    table, vocabulary = explainer._modality.features, explainer._fit.vocabulary
+    vocabulary = explainer._fit.vocabulary
     types = {
         roles.concepts[name]: ColumnType("text", values=tuple(values), complete=True)
         for name, values in zip(vocabulary.names, vocabulary.values, strict=True)
         if name in roles.concepts and isinstance(values[0], str)
     }
+    if not roles.features:
+        return types
+    table = explainer._modality.features
     features = {each.column: each for each in table.features}
     for position, (name, dtype) in enumerate(table.template.dtypes.items()):
         feature = features.get(position)
@@ -115,7 +149,7 @@ def remembered_types(explainer: Any, roles: Roles) -> dict[Any, ColumnType]:
 
 def roles_of(explainer: Any) -> Roles:
     """For an explainer that was fitted in Python: columns go by the names of its features and concepts."""
-    features = list(explainer.feature_names_in_) if takes_tables(explainer) else []
+    features = list(explainer.feature_names_in_ or ())
     # A rule may be named after a column that it reads, which then holds no labels.
     ruled = set(getattr(explainer, "rules_", ())).intersection(features)
     return Roles(features, {name: name for name in explainer.concept_names_ if name not in ruled})
@@ -133,6 +167,8 @@ def frame_of(result: Result) -> pd.DataFrame:
     frame = result.to_frame()
     if isinstance(result, Recourse):
         frame = frame.assign(**{name: _exact(frame[name]) for name in ("old", "new")})
+    if isinstance(result, WhatIf) and isinstance(result.inputs, pd.Series):
+        frame["edited"] = result.inputs.to_numpy().repeat(len(result.classes))
     name = (result.index if isinstance(result, Reasons | Recourse) else result.concepts.index).name
     return frame if name is None or name in frame else frame.rename(columns={"row": name})
 

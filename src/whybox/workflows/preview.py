@@ -13,24 +13,27 @@ from whybox.outputs import output_of
 from whybox.training import seed_from
 
 CHECK = "Check --scale, --mean, --std, --layout and --resize against how the model was trained."
-SAMPLE = 500
+SAMPLE, PHOTOS = 500, 100
 UNSEEN, FEWEST_UNSEEN, MOST_UNSEEN = 0.15, 50, 500
 
 
-def preview_sample(images: Images, max_queries: int | None) -> tuple[Images, int]:
+def preview_sample(images: Images, max_queries: int | None, recipe: str) -> tuple[Images, int]:
     """The images to look at, and the queries that this takes from the fit: none, if it labels them anyway."""
+    if recipe == "photos":  # its fit labels a sample of its own
+        count = min(len(images), PHOTOS, max((max_queries or 20 * PHOTOS) // 20, 1))
+        return images[np.linspace(0, len(images) - 1, count).astype(int)], count
     if len(images) <= DEFAULT.most_images and (max_queries is None or len(images) <= LABELLING * max_queries):
         return images, 0
     count = SAMPLE if max_queries is None else int(np.clip(max_queries // 20, 1, min(SAMPLE, len(images))))
     return images[np.linspace(0, len(images) - 1, count).astype(int)], count
 
 
-def split(images: Images, seed: int) -> tuple[Images, Images]:
-    """Images for the fit, and images for its report. The fit reserves the audit's witnesses itself."""
-    order = np.random.default_rng(seed_from(seed)).permutation(len(images))
-    count = min(int(UNSEEN * len(images)), MOST_UNSEEN)
+def split(total: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions for the fit, and for its report. The fit reserves the audit's witnesses itself."""
+    order = np.random.default_rng(seed_from(seed)).permutation(total)
+    count = min(int(UNSEEN * total), MOST_UNSEEN)
     count = count if count >= FEWEST_UNSEEN else 0
-    return images[np.sort(order[count:])], images[np.sort(order[:count])]
+    return np.sort(order[count:]), np.sort(order[:count])
 
 
 def preview(box: BlackBox, images: Images) -> str:

@@ -8,8 +8,7 @@ import pandas as pd
 from whybox.concepts.rules.files import write_toml
 from whybox.discovery import ConceptDiscovery
 from whybox.modalities.table.cells import scattered
-from whybox.outputs.numbers import signed
-from whybox.reporting.words import percent
+from whybox.outputs.numbers import percent, signed
 
 MOST_ROWS = 1000
 HEADING = [

@@ -7,12 +7,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TextIO
 
+import pandas as pd
+
 from whybox.data.atomic import check_writable
 from whybox.data.table_options import TableOptions
 from whybox.data.writing import plain, text_output, write_csv, write_parquet
 from whybox.errors import WhyboxError, unknown
 from whybox.results import Explanations, Reasons, Recourse, WhatIf
 from whybox.workflows.dask_jobs import spread
+from whybox.workflows.edited_images import check_folder
 from whybox.workflows.jobs import Job, Question, Result, frame_of, roles_of
 
 FORMATS = ("text", "csv", "json", "parquet")
@@ -28,6 +31,8 @@ def stream(
     to: Any = None,
     id: str | None = None,
     scores: str | None = None,
+    text: str | None = None,
+    edits: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
     types: Mapping[str, str] | None = None,
     na: str | Iterable[str] | None = None,
@@ -36,8 +41,9 @@ def stream(
     """Write the explanations of a file's rows, in the format of `output`.
 
     With `changes` it writes their what-ifs, with `against` their reasons, and with `to` their recourse.
-    `id` and `scores` name columns. With a Dask `scheduler`, an address or a client, `source` is Parquet and
-    `output` becomes a folder of Parquet files; the same call resumes an interrupted job.
+    `id`, `scores` and `text` name columns. A what-if lists each edited text, and writes the images that it
+    changes to the folder `edits`. With a Dask `scheduler`, an address or a client, `source` is Parquet or
+    images, and `output` becomes a folder of Parquet files; the same call resumes an interrupted job.
 
     Columns are read by the fit's types, or by `types`, such as {"postcode": "text"}. `na` is what stands for
     an empty cell. `reading` takes `decimal`, `thousands`, `encoding`, `date_format` and `sheet`.
@@ -48,7 +54,10 @@ def stream(
     question, *others = [ask(each) for ask, each in given if each is not None] or [Question()]
     if others:
         raise WhyboxError("Expected one of changes, against and to. Stream each question to its own file.")
-    job = Job(roles_of(explainer).naming(id, [scores] if scores else []), question, options)
+    if edits is not None and changes is None:
+        raise WhyboxError("edits= is the folder for a what-if's images. Give changes= too, or leave it out.")
+    roles = roles_of(explainer).naming(id, [scores] if scores else [], text)
+    job = Job(roles, question, options, edits=None if edits is None else Path(edits).absolute())
     if scheduler is None:
         run(explainer, job, Path(source), Path(output))
     else:
@@ -58,6 +67,7 @@ def stream(
 def run(explainer: Any, job: Job, source: Path, output: Path | None, format: str | None = None) -> None:
     check_writable(output, source)
     format = format_of(output, format)
+    check_folder(job.edits, explainer, source)
     with (
         closing(job.chunks(explainer, source)) as chunks,
         text_output(None if format == "parquet" else output) as out,
@@ -120,4 +130,5 @@ def _what_if_line(result: WhatIf, row: int) -> str:
     line += f" ({low} to {high})" if low != high else ""
     line += f", now {output.verdict(after)}" if output.differ(before, after) else ""
     missed = "" if result.achieved[row] else " The edit did not set the concept."
-    return f"{line}, on the {result.measured_on}.{missed}"
+    edited = result.inputs.iloc[row] if isinstance(result.inputs, pd.Series) else None
+    return f"{line}, on the {result.measured_on}.{missed}" + ("" if edited is None else f" “{edited}”")

@@ -30,6 +30,10 @@ def from_arrow(
     held = _kind(column.type)
     if wanted.kind == "id":
         return _plain(column, None, exact=True)
+    if wanted.kind == "prose":
+        if held == "other" and not types.is_null(column.type):
+            raise WhyboxError(f"Expected texts in the column {name!r}, got {column.type}.")
+        return without(column.cast(pa.string()), options.na or ()).fill_null("").to_pandas()
     objects = is_object_dtype(wanted.dtype) and not wanted.values and not _is_digits(column.type)
     if (objects and held != "text") or (held == "other" and not types.is_null(column.type)):
         return column.to_pandas()  # lists or periods; or dates or decimals, which the fit held as objects too

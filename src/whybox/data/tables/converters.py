@@ -14,7 +14,7 @@ from whybox.data.tables.numbers import (
     as_percentages,
 )
 from whybox.data.tables.times import as_dates, as_durations, date_converter
-from whybox.data.tables.words import as_text, as_typed, as_words
+from whybox.data.tables.words import as_prose, as_text, as_typed, as_words
 from whybox.data.tables.workbook import NOT_CALCULATED
 
 FORMULA_ERROR = (
@@ -22,6 +22,7 @@ FORMULA_ERROR = (
 )
 KNOWN = {
     "id": as_typed,
+    "prose": as_prose,
     "text": as_text,
     "number": as_numbers,
     "integer": as_numbers,
@@ -44,7 +45,8 @@ def _check_errors(cells: Cells, wanted: ColumnType) -> None:
         cells.refuse(
             among([NOT_CALCULATED]), "Open the workbook in a spreadsheet and save it, to calculate it."
         )
-        cells.refuse(
+        # Among thousands of texts, one that a spreadsheet took for a formula should not stop the work.
+        (cells.doubt if wanted.kind == "prose" else cells.refuse)(
             lambda part: like(FORMULA_ERROR)(without(part, meant)),
             "That is a spreadsheet's error. Correct or empty the cell, or give the error to --na.",
         )

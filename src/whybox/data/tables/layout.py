@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from whybox.data.columns import find
 from whybox.data.limits import MAX_COLUMNS, MAX_UNPACKED_RATIO
 from whybox.data.table_options import TableOptions
 from whybox.data.tables.workbook import WORKBOOKS, sheet_rows
@@ -27,7 +28,7 @@ class Layout:
 
 
 def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
-    """Write the file as plain UTF-8 text with one kind of line end."""
+    """Write the file as plain UTF-8 text with one kind of line end, unless those are part of its texts."""
     with copy.open("w", encoding="utf-8", newline="") as out:
         if path.suffix.lower() in WORKBOOKS:
             csv.writer(out, lineterminator="\n").writerows(sheet_rows(path, options))
@@ -35,7 +36,7 @@ def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         most = max(MAX_UNPACKED_RATIO * path.stat().st_size, 2**26)
         try:
-            with opener(path, "rt", encoding=options.encoding) as text:
+            with opener(path, "rt", encoding=options.encoding, newline=options.prose and "") as text:
                 while block := text.read(2**20):
                     most -= out.write(block)
                     if most < 0 and opener is gzip.open:
@@ -49,18 +50,20 @@ def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
             raise WhyboxError(f"Cannot unpack {path}: {error}. Is it whole?") from error
 
 
-def find_layout(copy: Path, path: Path) -> Layout:
+def find_layout(copy: Path, path: Path, prose: str | None = None) -> Layout:
     """The separator that gives most rows one width, and the first row that names that many columns."""
     separators = "," if path.suffix.lower() in WORKBOOKS else SEPARATORS
     readings = {separator: _top(copy, separator) for separator in separators}
     separator = max(readings, key=lambda each: _regularity(readings[each]))
-    if not _regularity(readings[separator])[0]:
+    # In a file of texts alone, their punctuation can look like a separator.
+    alone = prose and all(rows and len(rows[0]) == 1 and find(prose, rows[0]) for rows in readings.values())
+    if alone or not _regularity(readings[separator])[0]:
         separator = "\t" if path.suffix.lower() == ".tsv" else ","
     rows = readings[separator]
     if not any(map(any, rows)):
         raise WhyboxError(f"Expected a table in {path}, but it is empty or not readable as CSV.")
     width = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
-    start = _header_row(rows, width)
+    start = 0 if alone else _header_row(rows, width)
     return Layout(separator, _names(rows[start], path), start + 1)
 
 

@@ -125,7 +125,7 @@ def open_text(path: Path, options: TableOptions) -> Iterator[TextTable]:
         copy = scratch / "table.txt"
         try:
             copy_as_text(path, copy, options)
-            layout = find_layout(copy, path)
+            layout = find_layout(copy, path, options.prose)
             table = TextTable(spool, path, layout, options)
             table.fill(_batches(copy, layout))
         except (duckdb.Error, pa.ArrowException, OSError) as error:

@@ -24,6 +24,11 @@ def as_typed(cells: Cells, _: ColumnType) -> Converter:
     return lambda part: _each_distinct(trimmed(part), _tidy)
 
 
+def as_prose(cells: Cells, _: ColumnType) -> Converter:
+    """A text such as NA or 007 is what its writer wrote, unless the user says that it marks an empty cell."""
+    return lambda part: without(part, cells.options.na or ()).fill_null("").to_pandas()
+
+
 def as_text(cells: Cells, wanted: ColumnType) -> Converter:
     known = {str(each): each for each in wanted.values}
     markers = _markers(cells, wanted, known)
