@@ -42,7 +42,7 @@ def removal_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
 
 
 def discounted_figures(why: np.ndarray) -> dict[str, float]:
-    """Of the removals that change the class, those that do not count, and those that merely lead to a blank."""
+    """Of the removals that change the class: those that do not count; those that merely lead to a blank."""
     return {"discounted": float(np.mean(why != "")), "to_blank": float(np.mean(why == "blank"))}
 
 

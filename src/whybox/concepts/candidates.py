@@ -78,6 +78,9 @@ class Removable(Placed[Batch]):
     """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""
 
     small: ClassVar[float] = 0.05  # one that covers less of an input, and has a large flow, is worth a look
+    # Can a removal be made without leaving a trace? Then a control that moves the answer has hit other
+    # evidence, and does not speak against a concept that decides only together with that evidence.
+    seamless: ClassVar[bool] = False
 
     @abstractmethod
     def extent(self, inputs: Batch, current: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from whybox.training import progress
 FEWEST_ROWS = 3
 FIRST_ROWS, MOST_ROWS = 12, 64  # with the concept, and as many without: for all candidates; for the promising
 LEAST_MOVE = 0.04  # of the answer, in Hellinger distance
+OFTEN = 0.1
 OVER_CONTROL = 1.5
 STANDARD_ERRORS = 2.5
 LEAST_PULL = 0.1  # by which an addition raises its class's chance more than the other concepts' additions do
@@ -92,6 +93,12 @@ class _Trial:
         large = own.mean() >= max(LEAST_MOVE, OVER_CONTROL * control.mean() if errors else 0)
         return bool(large and _exceeds(own - control, 0, errors))
 
+    def helps(self) -> bool:
+        """Whether its removal often weakens the input's own class."""
+        own = np.arange(len(self.had)), self.output.group(self.had)
+        drops = (self.output.chances(self.had) - self.output.chances(self.removed))[own]
+        return bool(np.mean(drops > LEAST_MOVE) >= OFTEN)
+
     def pulls(self, label: int) -> np.ndarray:
         """How far each addition raises the chance of that class."""
         return (self.output.chances(self.added) - self.output.chances(self.lacked))[:, label]
@@ -117,6 +124,8 @@ def screen(engine: Engine, study: Study, budget: int) -> Chosen:
     spare = (limit - study.box.queries) // (3 * max(len(promising), 1))
     _extend(promising, min(first + spare, MOST_ROWS), title and "Measuring the promising ones")
     used = [each for each in promising if _matters(each, trials, STANDARD_ERRORS)]
+    if used and _removable(engine).seamless:
+        used += [each for each in trials if each not in used and each.helps() and not _ignored([each])]
     flows, wanted = {each.concept: each.flow for each in trials}, study.settings.concepts
     rest = sorted((each for each in trials if each not in used), key=lambda each: -flows[each.concept])
     used.sort(key=lambda each: -flows[each.concept])
@@ -129,6 +138,11 @@ def screen(engine: Engine, study: Study, budget: int) -> Chosen:
         _ignored([each for each in rest if each not in kept]),
         *(shares.mean(axis=0).tolist() if trials else (None, None)),
     )
+
+
+def _removable(engine: Engine) -> Removable:
+    assert isinstance(engine.concepts, Removable)
+    return engine.concepts
 
 
 def _extend(trials: list[_Trial], count: int, title: str | None) -> None:
@@ -155,8 +169,7 @@ def _exceeds(values: np.ndarray, bound: float, errors: float) -> bool:
 
 
 def _table(engine: Engine, kept: list[_Trial]) -> pd.DataFrame:
-    concepts, query, lines = engine.concepts, engine.query, []
-    assert isinstance(concepts, Removable)
+    concepts, query, lines = _removable(engine), engine.query, []
     largest = max((each.flow for each in kept), default=0)
     for trial in kept:
         rows = trial.holders[: 2 * FIRST_ROWS]
@@ -183,8 +196,7 @@ def _ignored(rest: list[_Trial]) -> list[Ignored]:
         label, excess = trial.goes_with()
         changed = trial.changed(np.vstack([trial.had, trial.lacked]), np.vstack([trial.removed, trial.added]))
         if excess >= GOES_WITH and changed <= UNMOVED and len(trial.had) >= 2 * FEWEST_ROWS:
-            concepts = trial.engine.concepts
-            assert isinstance(concepts, Removable)
-            about, name = concepts.descriptions[trial.concept], trial.output.groups.tolist()[label]
+            about = _removable(trial.engine).descriptions[trial.concept]
+            name = trial.output.groups.tolist()[label]
             found.append(Ignored(about, name, changed, np.zeros((0, 0), bool), "removing or adding"))
     return found[:MOST_IGNORED]
