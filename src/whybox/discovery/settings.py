@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from whybox.concepts.candidates import Propose
+from whybox.concepts.parts.proposing import propose_parts
 from whybox.concepts.phrases.proposing import propose_phrases
 from whybox.concepts.rules.mining.proposing import propose_rules
 from whybox.concepts.switches.fitting import propose_switches
@@ -24,6 +25,7 @@ MAX_RUNS = 100
 
 METHODS: dict[tuple[type[Modality], str], Propose] = {
     **{(AlignedImages, name): propose_switches for name in RECIPES},
+    (Photographs, "photos"): propose_parts,
     (Tables, "default"): propose_rules,
     (Text, "default"): propose_phrases,
 }
