@@ -103,6 +103,9 @@ def test_texts_are_read_to_the_character(ending, alone, tmp_path):
     table = pd.DataFrame({"review": texts} | ({} if alone else {"n": 1}))
     path = tmp_path / ("t.parquet" if ending == "parquet" else "t.csv")
     table.to_parquet(path) if ending == "parquet" else table.to_csv(path, index=False, lineterminator=ending)
+    if ending == "\n":  # as when rows from Windows are added
+        path.write_bytes(path.read_bytes() + b"last" + b",1" * (not alone) + b"\r\n")
+        texts.append("last")
     roles = Roles(text="Review")
     with open_table(path, TableOptions(prose=roles.text)) as opened:
         assert roles.split(whole(opened, roles.types(opened.names, {}))).X.tolist() == texts

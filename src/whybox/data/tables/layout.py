@@ -2,13 +2,16 @@
 
 import csv
 import gzip
+import re
 import unicodedata
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from whybox.data.columns import find
 from whybox.data.limits import MAX_COLUMNS, MAX_UNPACKED_RATIO
@@ -18,6 +21,10 @@ from whybox.errors import WhyboxError
 
 SEPARATORS = "\t;|,"  # in a tie the comma loses, since it also stands inside numbers and text
 TOP_ROWS = 200
+BLOCK = 2**20
+QUOTED = re.compile(
+    rf'(?<![^{SEPARATORS}])"[^"]*(?:""[^"]*)*("|\Z)'
+)  # a cell; its end may be on a later line
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class Layout:
 
 
 def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
-    """Write the file as plain UTF-8 text with one kind of line end, unless those are part of its texts."""
+    """Write the file as plain UTF-8 text with one kind of line end. Those within texts stay as they are."""
     with copy.open("w", encoding="utf-8", newline="") as out:
         if path.suffix.lower() in WORKBOOKS:
             csv.writer(out, lineterminator="\n").writerows(sheet_rows(path, options))
@@ -37,7 +44,7 @@ def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
         most = max(MAX_UNPACKED_RATIO * path.stat().st_size, 2**26)
         try:
             with opener(path, "rt", encoding=options.encoding, newline=options.prose and "") as text:
-                while block := text.read(2**20):
+                for block in _lines(text) if options.prose else iter(partial(text.read, BLOCK), ""):
                     most -= out.write(block)
                     if most < 0 and opener is gzip.open:
                         raise WhyboxError(f"{path} unpacks over {MAX_UNPACKED_RATIO}-fold. Unpack it first.")
@@ -50,21 +57,38 @@ def copy_as_text(path: Path, copy: Path, options: TableOptions) -> None:
             raise WhyboxError(f"Cannot unpack {path}: {error}. Is it whole?") from error
 
 
+def _lines(text: TextIO) -> Iterator[str]:
+    """Each line that ends a row, and not one within a quoted cell, gets a plain line end."""
+    within = False
+    while line := text.readline(BLOCK):
+        within = QUOTED.findall('"' * within + line)[-1:] == [""]
+        yield line if within or line[-1] not in "\r\n" else line.rstrip("\r\n") + "\n"
+
+
 def find_layout(copy: Path, path: Path, prose: str | None = None) -> Layout:
     """The separator that gives most rows one width, and the first row that names that many columns."""
     separators = "," if path.suffix.lower() in WORKBOOKS else SEPARATORS
     readings = {separator: _top(copy, separator) for separator in separators}
+    if prose and (alone := _one_column(readings, prose)):
+        return alone
     separator = max(readings, key=lambda each: _regularity(readings[each]))
-    # In a file of texts alone, their punctuation can look like a separator.
-    alone = prose and all(rows and len(rows[0]) == 1 and find(prose, rows[0]) for rows in readings.values())
-    if alone or not _regularity(readings[separator])[0]:
+    if not _regularity(readings[separator])[0]:
         separator = "\t" if path.suffix.lower() == ".tsv" else ","
     rows = readings[separator]
     if not any(map(any, rows)):
         raise WhyboxError(f"Expected a table in {path}, but it is empty or not readable as CSV.")
     width = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
-    start = 0 if alone else _header_row(rows, width)
+    start = _header_row(rows, width)
     return Layout(separator, _names(rows[start], path), start + 1)
+
+
+def _one_column(readings: dict[str, list[list[str]]], name: str) -> Layout | None:
+    """The layout of a file of texts alone, whose punctuation can look like a separator."""
+    separator = min(readings, key=lambda each: sum(len(row) > 1 for row in readings[each]))
+    for at, row in enumerate(readings[separator][:10]):
+        if all(rows[at : at + 1] == [row] for rows in readings.values()) and row and find(name, row[:1]):
+            return Layout(separator, row, at + 1)
+    return None
 
 
 def _header_row(rows: list[list[str]], width: int) -> int:
