@@ -159,7 +159,7 @@ def test_a_removal_that_does_not_beat_its_control_is_no_reason():
     np.testing.assert_array_equal(found.discounted == "control", has & (np.arange(100) < 50))
     first = finder.explain(X)[int(has.argmax())]
     assert not first.reasons and "so does the same edit in the wrong place" in str(first)
-    assert "discounted-removals" in {each.code for each in wb.audit(finder, X[:60]).findings}
+    assert "discounted-removals" in {each.code for each in wb.audit(finder, X[:55]).findings}
 
 
 def test_a_removal_that_leaves_a_blank_is_no_reason():

@@ -10,7 +10,6 @@ from whybox.concepts.candidates import Placed
 from whybox.errors import WhyboxError
 from whybox.modalities import Inputs
 
-NEARLY_BLANK = 0.4  # an input with less than this share of its content left
 FAR_ENOUGH = 0.5  # a control that goes this share of the way shows that any such edit leads there
 
 
@@ -58,8 +57,8 @@ def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.n
     discounted = np.where((new != old) & (output.group(control) != old), "control", "")
     gains = (output.chances(each) - output.chances(before) for each in (after, control))
     own, elsewhere = (each[np.arange(len(row)), new] for each in gains)
-    left = _in_batches(engine, row, removed, placed(engine).left, np.zeros(0))
-    doubted = (left < NEARLY_BLANK) | (elsewhere > FAR_ENOUGH * own)
+    emptied = _in_batches(engine, row, removed, placed(engine).emptied, np.zeros(0, bool))
+    doubted = emptied | (elsewhere > FAR_ENOUGH * own)
     at = np.flatnonzero(doubted & (new != old) & (discounted == ""))
     blank = output.group(alone(engine, row[at], np.zeros_like(removed[at])))
     discounted[at[blank == new[at]]] = "blank"

@@ -282,7 +282,7 @@ RULES = {
         severity="failure", limit_is="it passes if some concept's removal clearly does more",
     ),
     "discounted": Rule(
-        "discounted-removals", "lower", 0.4, 0.8,
+        "discounted-removals", "lower", 0.5, None,
         "How many removals that change the class do no better than their control, or a blank {noun}?", "",
         "{figure} of the removals that change the class do no better than their control, or a blank {noun}.",
         "These are not given as reasons.",

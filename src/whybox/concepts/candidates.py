@@ -19,6 +19,7 @@ from whybox.outputs import Output
 from whybox.results import Ignored
 
 Ask = Callable[[Inputs], np.ndarray]
+NEARLY_BLANK = 0.4  # the share of an input's content that is left, at most
 
 
 class Discovered(Concepts[Batch]):
@@ -69,9 +70,9 @@ class Placed(Discovered[Batch]):
     def area(self, inputs: Batch, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
         """The share of each input that its `marked` concepts cover."""
 
-    def left(self, inputs: Batch, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
-        """The share of each input's content that is left once these concepts are removed."""
-        return 1 - self.area(inputs, current, removed)
+    @abstractmethod
+    def emptied(self, inputs: Batch, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        """Whether each input is nearly blank once these concepts are removed."""
 
 
 class Removable(Placed[Batch]):
@@ -92,6 +93,9 @@ class Removable(Placed[Batch]):
 
     def area(self, inputs: Batch, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
         return (self.extent(inputs, current) * marked).sum(axis=1).clip(max=1)
+
+    def emptied(self, inputs: Batch, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        return self.area(inputs, current, removed) > 1 - NEARLY_BLANK
 
 
 @dataclass(frozen=True)

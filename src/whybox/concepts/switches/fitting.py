@@ -18,12 +18,14 @@ from whybox.concepts.switches.screening import LEAST_SKILL, skill
 from whybox.concepts.switches.seeds.ignored import ignored_traits
 from whybox.concepts.switches.seeds.seeding import seed, used_cues
 from whybox.concepts.switches.stand_in import distil
-from whybox.concepts.switches.switches import StoredStandIn, Switches
+from whybox.concepts.switches.switches import StoredStandIn, Switches, ink
 from whybox.concepts.switches.texture import Textures
 from whybox.errors import WhyboxError
 from whybox.metrics.images import pattern_classes
 from whybox.modalities.images import Pictures
 from whybox.training import Checkpoint, weights_of
+
+INKED, SPARSE = 300, 0.02  # of so many real images, this share may have less ink than a nearly blank edit
 
 
 def propose_switches(study: Study[Pictures]) -> Candidates:
@@ -45,7 +47,9 @@ def propose_switches(study: Study[Pictures]) -> Candidates:
     switches, ignored = Switches(canvas, recipe, {}, [], 0, []), []
     if seeds or (varies and not recipe.seeded):
         generator = learn(probe, settings, seeds, stand_in, _checkpoint(study, probe))
-        switches = _switches(generator, probe, seeds.cues if seeds else 0)
+        switches = replace(
+            _switches(generator, probe, seeds.cues if seeds else 0), least_ink=_least_ink(study)
+        )
         ignored = ignored_traits(probe, generator.regions)
     pixels = canvas.tone(reserved.small) if canvas.reduces else torch.tensor(study.reserved.pixels)
     return Candidates(
@@ -66,6 +70,13 @@ def _switches(generator: Generator, probe: Probe, cues: int) -> Switches:
     patterns = pattern_classes(codes, probe.labels.numpy())[0]
     textured = probe.canvas.full[0] > 1 and generator.recipe.masked and len(active) > cues and len(patterns)
     return replace(switches, textures=Textures.of(probe, codes, patterns)) if textured else switches
+
+
+def _least_ink(study: Study[Pictures]) -> float:
+    batches = np.array_split(np.arange(min(len(study.inputs), INKED)), 10)
+    return float(
+        np.quantile(np.concatenate([ink(study.inputs.take(rows).pixels) for rows in batches]), SPARSE)
+    )
 
 
 def _description(generator: Generator, probe: Probe, held: Tensor, index: int) -> str:

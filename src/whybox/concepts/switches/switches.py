@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whybox.concepts.candidates import Placed
+from whybox.concepts.candidates import NEARLY_BLANK, Placed
 from whybox.concepts.switches.canvas import Canvas, chunk_rows
 from whybox.concepts.switches.filters import resize
 from whybox.concepts.switches.generator import Generator
@@ -22,6 +22,9 @@ from whybox.training import load_weights, seeded
 
 SWEEP_STEPS, SWEEP_EXAMPLES, SWEPT_GLOBALS = 7, 4, 3
 SWEEP_POOL = 512
+GRAIN = 0.2
+SLACK = 0.02  # of an image's ink: an edit may smooth that much away without being emptier than real images
+PLAIN, FAINTEST = 0.25, 0.01  # a concept's place is where its removal makes this share of its largest change
 
 
 @stored("switches")
@@ -35,6 +38,7 @@ class Switches(Placed[Pictures]):
     descriptions: list[str]
     textures: Textures | None = None  # for colour images
     confined: bool = True  # keep a removal of several concepts to the pixels that each one's removal changes
+    least_ink: float = 0.0  # that nearly every real image exceeds
 
     @cached_property
     def generator(self) -> Generator:
@@ -82,16 +86,17 @@ class Switches(Placed[Pictures]):
 
     def alone(self, inputs: Pictures, current: np.ndarray, kept: np.ndarray) -> Pictures:
         pixels = inputs.pixels
-        places = inputs.differences(self.edit(inputs, current, current * ~kept)) & kept.any(1)[:, None, None]
-        return inputs.edited(np.where(places[:, None], pixels, _paper(pixels)))
+        change = np.abs(self.edit(inputs, current, current * ~kept).pixels - pixels).max(1, keepdims=True)
+        places = change > PLAIN * change.max((2, 3), keepdims=True).clip(FAINTEST)
+        return inputs.edited(np.where(places, pixels, _paper(pixels)))
 
     def area(self, inputs: Pictures, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
         return inputs.differences(self.edit(inputs, current, current * ~marked)).mean(axis=(1, 2))
 
-    def left(self, inputs: Pictures, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
-        pixels, edited = inputs.pixels, self.edit(inputs, current, current * ~removed).pixels
-        before, after = (np.abs(each - _paper(pixels)).sum(axis=(1, 2, 3)) for each in (pixels, edited))
-        return after / before.clip(1e-9)
+    def emptied(self, inputs: Pictures, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        """An edit that has as much ink as some real images do is not nearly blank."""
+        own, left = (ink(each.pixels) for each in (inputs, self.edit(inputs, current, current * ~removed)))
+        return left < np.minimum(NEARLY_BLANK * own, self.least_ink - SLACK * own)
 
     @torch.no_grad()
     def decode(self, inputs: Pictures, flipped: int | None) -> Pictures:
@@ -170,6 +175,11 @@ class StoredStandIn:
         drawn = inputs.unrounded
         small = self.canvas.read(inputs.images) if drawn is None else self.canvas.shrink(torch.tensor(drawn))
         return self.network(small).double().softmax(1).numpy()
+
+
+def ink(pixels: np.ndarray) -> np.ndarray:
+    """Each image's mean distance from a blank one, beyond the grain of the paper."""
+    return (np.abs(pixels - _paper(pixels)) - GRAIN).clip(0).mean(axis=(1, 2, 3))
 
 
 def _paper(pixels: np.ndarray) -> np.ndarray:
