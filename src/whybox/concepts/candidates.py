@@ -54,6 +54,10 @@ class Discovered(Concepts[Batch]):
         """The names of any shared variants, variants × steps, and the examples drawn at each step."""
         raise WhyboxError("These concepts have no variants to sweep.")
 
+    def suggestions(self, inputs: Batch, words: Any, model: Any) -> list[tuple[str | None, float]]:
+        """For each concept, the word that an image-text model finds best, or None; and its score."""
+        raise WhyboxError('Names are suggested only for the parts of photographs, from recipe="photos".')
+
 
 class Placed(Discovered[Batch]):
     """Concepts whose edits can be put in the wrong place, and whose surroundings can be blanked."""

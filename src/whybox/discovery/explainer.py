@@ -1,7 +1,7 @@
 """ConceptDiscovery: concepts found in a model, without labels."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -36,11 +36,13 @@ MOST_PICTURES = 2**28
 
 
 class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
-    """Finds yes-or-no concepts that change a model's answer, in images or a table, after Tran et al. (2022).
+    """Finds yes-or-no concepts that change a model's answer, after Tran et al. (2022).
 
     They are chosen and ordered by their information flow to that answer, which is measured by edits. In a
     table they are short rules: `rules_` holds them as `ConceptSCM.fit` takes them, and `constraints` say
-    which rows are possible.
+    which rows are possible. In texts they are groups of words, phrases and lines. In aligned images they are
+    parts with a fixed place; `recipe="photos"` finds parts anywhere. For texts and photographs, `encoder` is
+    a pretrained model's name or folder, or a function, and `removals_` holds what was measured of each.
 
     `n_concepts` is a number, or "auto" for as many as the evidence supports. `recipe="paper"` is the
     published method, which needs a torch module. Each of `regularizers` takes decoded images (N × C × H × W,
@@ -81,7 +83,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn concepts from unlabelled images or rows. `y` is ignored."""
+        """Learn concepts from unlabelled inputs. `y` is ignored."""
         settings, box = checked(self.get_params(deep=False)), BlackBox.wrap(self.model)
         fitting.check_gradients(settings, box)
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
@@ -152,6 +154,22 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         `y` holds the true classes. `broken` counts the right answers that the removal loses.
         """
         return mistakes(self._engine(X), y, self._vocabulary("remove").names, self.descriptions_)
+
+    def suggest_names(self, X: Any, words: Iterable[str] | None = None, model: Any = None) -> pd.DataFrame:
+        """Have an image-text model suggest a name for each part, from `words` or a built-in list.
+
+        A part that no word fits gets none. The suggestions are kept in `suggested_names_`, and sentences and
+        reports mark them as model-labelled; `rename` makes a name your own. `model` names another such model.
+        """
+        fit, names = self._fit, self._vocabulary("name").names
+        inputs = fit.modality.open(X)
+        some = np.linspace(0, len(inputs) - 1, min(len(inputs), 2 * fit.modality.sample)).astype(int)
+        found = fit.found.suggestions(inputs.take(some), words, model)
+        suggested = {at: word for at, (word, _) in enumerate(found) if word}
+        self._adopt(replace(fit, suggested=suggested), self.blackbox_)
+        frame = pd.DataFrame({"concept": names, "description": self.descriptions_})
+        chosen, scores = pd.Series([word for word, _ in found], dtype=object), [score for _, score in found]
+        return frame.assign(name=chosen, score=scores, labelled_by="model")
 
     def transitions(self, X: Any) -> Transitions:
         """From which class to which each concept leads, when it is turned on and off."""
