@@ -83,6 +83,8 @@ def _library(name: str) -> Iterator[Any]:
             f"The pretrained model {name} needs the extra 'encoders'. Install it with "
             "pip install '.[encoders]' in whybox's folder, or pass a function as encoder=."
         ) from error
+    bars = transformers.utils.logging.is_progress_bar_enabled()
+    transformers.utils.logging.disable_progress_bar()  # it would draw one for each load from the disk
     try:
         yield transformers
     except (OSError, ValueError) as error:
@@ -92,3 +94,6 @@ def _library(name: str) -> Iterator[Any]:
             f"`hf download {name} --local-dir FOLDER` elsewhere, and pass that folder as encoder= "
             "(--encoder)."
         ) from error
+    finally:
+        if bars:
+            transformers.utils.logging.enable_progress_bar()

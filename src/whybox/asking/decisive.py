@@ -24,7 +24,7 @@ def decisive(
     singles: np.ndarray | None = None,
 ) -> Decisive:
     """`singles` holds the answers on single removals, inputs × concepts × classes, if they are known."""
-    controls.placed(engine)
+    concepts = controls.placed(engine)
     codes, before, rows = engine.query.codes, engine.before, np.arange(len(engine.query))
 
     def remove(row: np.ndarray, gone: np.ndarray) -> np.ndarray:
@@ -61,6 +61,7 @@ def decisive(
         most=most,
         measured_on=engine.measured_on(True),
         descriptions=descriptions,
+        quotes=concepts.quoted(engine.query.inputs, codes),
         noun=fit.modality.noun,
         output=engine.output,
     )

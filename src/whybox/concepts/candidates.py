@@ -78,6 +78,10 @@ class Placed(Discovered[Batch]):
     def emptied(self, inputs: Batch, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
         """Whether each input is nearly blank once these concepts are removed."""
 
+    def quoted(self, inputs: Batch, current: np.ndarray) -> list[dict[int, str]]:
+        """For each input, the words in which it shows each concept, where a sentence can quote them."""
+        return [{} for _ in range(len(inputs))]
+
 
 class Removable(Placed[Batch]):
     """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""

@@ -1,6 +1,6 @@
 """Necessary and sufficient concepts of each input, and their sentences."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +32,7 @@ class Decisive(Scored):
     most: int  # concepts in a set
     measured_on: str
     descriptions: Mapping[str, str]
+    quotes: Sequence[Mapping[int, str]]  # N: the input's own words for its concepts, by their positions
     noun: str
     output: Output | None = None
 
@@ -60,7 +61,7 @@ class Decisive(Scored):
         """For instance "daisy (0.93), because of white petals: without it, dandelion (0.91)."."""
         before, after = (self.kind.caption(each[position]) for each in (self.before, self.without))
         gone, them = (
-            self._named(self.removed[position]),
+            self._named(position, self.removed),
             "it" if self.removed[position].sum() == 1 else "them",
         )
         if self.counts[position]:
@@ -74,7 +75,7 @@ class Decisive(Scored):
             words = f"{before}. This {self.noun} has none of the concepts."
         if self.keeps[position]:
             words += (
-                f" With only {self._named(self.kept[position])}, {self.kind.caption(self.alone[position])}."
+                f" With only {self._named(position, self.kept)}, {self.kind.caption(self.alone[position])}."
             )
         elif np.isfinite(self.blank[position]).all() and not self._blank_differs[position]:
             words += f" A blank {self.noun} gets the same answer."
@@ -107,10 +108,12 @@ class Decisive(Scored):
     def _differ(self, scores: np.ndarray) -> np.ndarray:
         return self.kind.group(scores) != self.kind.group(self.before)
 
-    def _named(self, marked: np.ndarray) -> str:
-        about = self.descriptions
-        names = [f"{n} [{about[n]}]" if n in about else n for n in self.concepts.columns[marked]]
-        return listed(names) if names else ""
+    def _named(self, position: int, marked: np.ndarray) -> str:
+        held = {int(at): self.concepts.columns[at] for at in np.flatnonzero(marked[position])}
+        about = {
+            name: self.quotes[position].get(at, self.descriptions.get(name)) for at, name in held.items()
+        }
+        return listed([f"{name} [{words}]" if words else name for name, words in about.items()] or [""])
 
     def _repr_html_(self) -> str:
         return html_table(self.to_frame()[["row", "sentence"]].head(10))
