@@ -6,10 +6,10 @@ from zlib import crc32
 import numpy as np
 
 from whybox.concepts.parts.donors import Donor, box_of
-from whybox.concepts.parts.filters import grown, push_pull, softened, stretched
+from whybox.concepts.parts.filters import grain, grown, push_pull, softened, stretched
 from whybox.concepts.parts.reader import NOTHING, SIDE
 
-MARGIN = 2  # pixels of the map by which a removal exceeds its part, so that no rim of it is left
+MARGIN = 1  # pixels of the map by which a removal exceeds its part, so that no rim of it is left
 SHIFTS = 6
 OBJECT_WEIGHT = 0.02
 
@@ -32,7 +32,7 @@ class Draft:
             if weights.any()
             else self.picture.mean((0, 1))
         )
-        self.paint(fill, mask)
+        self.paint(fill + grain(self.picture, stretched(weights == 1, mask.shape), mask), mask)
 
     def add(self, part: int, donor: Donor, follows: bool, within: np.ndarray, shift: tuple[int, int]) -> None:
         """Paste a donor `within` a place on the map. If it `follows`, it is placed by the main object."""

@@ -1,5 +1,7 @@
 """Image filters for parts: edges, margins and fills. Pictures are H × W × C from 0 to 1, masks H × W."""
 
+import math
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -8,6 +10,7 @@ from torch.nn import functional
 
 COARSE = 32  # the side on which a guided filter's regressions are solved
 WINDOW = 5  # of those pixels: a little over two patches
+LEVELS, COLOUR_ROUNDS = 6, 2
 STIFFNESS = 2e-3  # colours that differ by much less than its root make no edge
 
 
@@ -26,6 +29,20 @@ def guided(scores: np.ndarray, picture: np.ndarray) -> np.ndarray:
     offsets = score - (slopes * colour[:, None]).sum(0)
     slopes, offsets = (enlarged(_mean(each), picture.shape[:2]) for each in (slopes, offsets))
     return ((slopes * guide[:, None]).sum(0) + offsets).numpy()
+
+
+def by_colour(shares: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """Weigh K × H × W shares by how usual each pixel's colour is for each of the K, in this picture.
+
+    An encoder lets an object spill over the patches around it, which a filter that keeps local means cannot undo.
+    """
+    bins = (picture * (LEVELS - 0.01)).astype(int) @ LEVELS ** np.arange(picture.shape[2])
+    prior = shares = shares.clip(1e-3)
+    for _ in range(COLOUR_ROUNDS):
+        counts = np.array([np.bincount(bins.ravel(), each.ravel(), LEVELS**3) for each in shares], np.float32)
+        shares = prior * (counts / counts.sum(axis=1, keepdims=True)).take(bins, axis=1)
+        shares /= shares.sum(axis=0)
+    return ndimage.uniform_filter(shares, (1, 5, 5))
 
 
 def enlarged(planes: Tensor, size: int | tuple[int, ...]) -> Tensor:
@@ -70,3 +87,26 @@ def push_pull(picture: np.ndarray, weights: np.ndarray) -> np.ndarray:
         under = functional.interpolate(colours, level.shape[2:], mode="bilinear")
         colours = level[:, :-1] + (1 - level[:, -1:]) * under
     return colours[0].permute(1, 2, 0).numpy()
+
+
+def grain(picture: np.ndarray, source: np.ndarray, hole: np.ndarray) -> np.ndarray:
+    """Fine detail for a hole, copied from the nearest of the `source` pixels, and 0 where there are none."""
+    (height, width), found = hole.shape, np.zeros_like(picture)
+    reach = max(min(height, width) // 32, 1)
+    source = ndimage.minimum_filter(source, 2 * reach + 1)
+    if not source.any():
+        return found
+    detail = picture - ndimage.uniform_filter(picture, (2 * reach + 1, 2 * reach + 1, 1))
+    # Rare strong edges are outlines of things, whose copies would be ghosts.
+    limit = GRAIN * np.median(np.abs(detail[::2, ::2][source[::2, ::2]]) if source[::2, ::2].any() else 0)
+    rows, columns = np.nonzero(hole)
+    for down, right in _STEPS:
+        there = (rows + round(down * height)) % height, (columns + round(right * width)) % width
+        hit = source[there]
+        found[rows[hit], columns[hit]] = detail[there[0][hit], there[1][hit]]
+        rows, columns = rows[~hit], columns[~hit]
+    return found.clip(-limit, limit)
+
+
+GRAIN = 3
+_STEPS = [(far * math.sin(2.4 * turn), far * math.cos(2.4 * turn)) for turn, far in enumerate(np.linspace(0.15, 0.6, 16))]

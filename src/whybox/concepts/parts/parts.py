@@ -28,8 +28,6 @@ class Parts(Removable[Photos]):
     active: list[int]  # the reader's parts that are concepts
     descriptions: list[str]
     donors: list[list[Donor]]  # of each concept, in the order of its main way of varying
-    on_object: np.ndarray  # the reader's parts that make up the main object
-    backdrops: np.ndarray  # those that fill what the object leaves
     blank: np.ndarray  # the mean colour of the fit's photographs
 
     @property
@@ -82,12 +80,12 @@ class Parts(Removable[Photos]):
 
     def aside(self, inputs: Photos, current: np.ndarray) -> np.ndarray:
         """A cluster is of the object or not. A mark is off it as far as what surrounds the mark is."""
-        shares = np.where(current > 0, ~np.isin(self.active, self.on_object), np.nan)
+        shares = np.where(current > 0, ~np.isin(self.active, self.reader.on_object), np.nan)
         for at, found in enumerate(self.reader.maps(inputs)):
             for k in np.flatnonzero((current[at] > 0) & (np.array(self.active) < self.reader.mark_count)):
                 own = found == self.active[k]
                 ring = found[grown(own, RING) & ~own]
-                shares[at, k] = 1 - np.isin(ring, self.on_object).mean() if len(ring) else np.nan
+                shares[at, k] = 1 - np.isin(ring, self.reader.on_object).mean() if len(ring) else np.nan
         return shares
 
     def sweep(self, inputs: Photos) -> tuple[list[str], np.ndarray, Photos]:
@@ -123,12 +121,12 @@ class Parts(Removable[Photos]):
             return
         if misplaced:
             place = np.roll(place, wrong_shift(place), (0, 1))
-        draft.remove(place, small=not np.isin(parts, self.on_object).any())
+        draft.remove(place, small=not np.isin(parts, self.reader.on_object).any())
         draft.map[place if misplaced else on_map(draft.map, parts)] = NOTHING
 
     def _add(self, draft: Draft, concept: int, donor: Donor, misplaced: bool) -> None:
         part = self.active[concept]
-        follows, within = part in self.on_object, draft.map >= self.reader.mark_count
+        follows, within = part in self.reader.on_object, draft.map >= self.reader.mark_count
         if part < self.reader.mark_count:
             within[:] = True
         elif not follows and (within & ~draft.main).mean() > 0.1:
@@ -141,7 +139,7 @@ class Parts(Removable[Photos]):
         for at, found in enumerate(self.reader.maps(inputs)):
             picture = inputs.picture(at)
             yield Draft(
-                picture, found.copy(), on_map(found, self.on_object), np.zeros(picture.shape[:2], bool)
+                picture, found.copy(), on_map(found, self.reader.on_object), np.zeros(picture.shape[:2], bool)
             )
 
     def _finished(self, draft: Draft) -> Edit:

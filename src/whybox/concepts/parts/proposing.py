@@ -3,7 +3,7 @@
 import numpy as np
 
 from whybox.concepts.candidates import Candidates, Study
-from whybox.concepts.parts.clusters import find_centres
+from whybox.concepts.parts.clusters import find_clusters
 from whybox.concepts.parts.describing import describe
 from whybox.concepts.parts.donors import Donor
 from whybox.concepts.parts.editing import on_map
@@ -31,7 +31,6 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
     reader, points = _learn(photos, encoder, rng)
     maps = np.array(list(reader.maps(photos)))
     areas = np.array([np.bincount(each.ravel(), minlength=reader.count) for each in maps]) / SIDE**2
-    on_object, backdrops = _roles(maps, areas, reader.mark_count)
     active = np.flatnonzero((areas > 0).sum(axis=0) >= max(RAREST * len(photos), 2)).tolist()
     descriptions, donors = [], []
     for part in active:
@@ -39,10 +38,10 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
         masks = maps[rows] == part
         examples = _examples(points[rows], masks)
         pictures = [photos.picture(rows[at]) for at in examples]
-        whole = part in backdrops
+        whole = part >= reader.mark_count and part not in reader.on_object and masks.mean() > 0.15
         donors.append(
             [
-                Donor.cut(picture, masks[at], on_map(maps[rows[at]], on_object), whole)
+                Donor.cut(picture, masks[at], on_map(maps[rows[at]], reader.on_object), whole)
                 for picture, at in zip(pictures, examples, strict=True)
             ]
         )
@@ -53,7 +52,7 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
         colours = np.concatenate([each[np.linspace(0, len(each) - 1, 100).astype(int)] for each in colours])
         descriptions.append(describe(colours, masks, "background" if whole else "part"))
     blank = np.mean([photos.picture(at).mean(axis=(0, 1)) for at in range(min(len(photos), 100))], axis=0)
-    return Parts(reader, active, descriptions, donors, on_object, backdrops, blank)
+    return Parts(reader, active, descriptions, donors, blank)
 
 
 def _learn(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> tuple[Reader, np.ndarray]:
@@ -67,17 +66,7 @@ def _learn(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> tuple[
     marks, axes = find_marks(patches, whitening, rng), axes[:, -AXES:].astype(np.float32)
     points = unit(patches @ axes)
     free = np.array([marks.scores(each).max(axis=1, initial=0) < EDGE for each in patches])
-    return Reader(encoder, usual, axes, find_centres(points, free + 1e-9, rng), marks), points
-
-
-def _roles(maps: np.ndarray, areas: np.ndarray, marks: int) -> tuple[np.ndarray, np.ndarray]:
-    """The clusters of the main object, which keep away from the picture's rim; and the large ones of the rest."""
-    rim = np.ones((SIDE, SIDE), bool)
-    rim[SIDE // 10 : -SIDE // 10, SIDE // 10 : -SIDE // 10] = False
-    at_rim = np.bincount(maps[:, rim].ravel(), minlength=areas.shape[1]) / rim.sum()
-    inner, clusters = at_rim < 0.9 * areas.sum(axis=0), np.arange(areas.shape[1]) >= marks
-    large = areas.sum(axis=0) > 0.15 * (areas > 0).sum(axis=0)
-    return np.flatnonzero(clusters & inner), np.flatnonzero(clusters & ~inner & large)
+    return Reader(encoder, usual, axes, find_clusters(points, free, rng), marks), points
 
 
 def _examples(points: np.ndarray, masks: np.ndarray) -> np.ndarray:

@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from scipy.special import softmax
 
+from whybox.concepts.parts.clusters import FEWEST_PATCHES, Clusters, departures
 from whybox.concepts.parts.encoder import GRID, Cache, Encoder
-from whybox.concepts.parts.filters import guided
+from whybox.concepts.parts.filters import by_colour, enlarged, guided
 from whybox.concepts.parts.marks import EDGE, Marks, unit
 from whybox.errors import WhyboxError
 from whybox.modalities.photos import Photos
@@ -17,7 +19,7 @@ from whybox.tags import stored
 
 SIDE = 112  # of a map, whatever the photograph's size and shape
 NOTHING = 255  # on a map, where a part was removed
-FEWEST_PATCHES = 5  # of a part that is no mark
+SMALLEST = 0.008  # the share of a map that a part needs, unless it is a mark
 SOFTNESS = 0.1  # in cosines: a patch on the edge between two parts is shared by them
 CACHE_BYTES = 2**27
 
@@ -37,7 +39,7 @@ class Reader:
     encoder: Encoder
     usual: np.ndarray  # patches × features: what is taken off each place, lest parts follow position
     axes: np.ndarray  # features × principal axes
-    centres: np.ndarray  # clusters × axes
+    clusters: Clusters
     marks: Marks
 
     @property
@@ -46,7 +48,12 @@ class Reader:
 
     @property
     def count(self) -> int:
-        return self.mark_count + len(self.centres)
+        return self.mark_count + len(self.clusters.owners)
+
+    @cached_property
+    def on_object(self) -> np.ndarray:
+        """The parts that make up the main object."""
+        return self.mark_count + np.flatnonzero(self.clusters.on_object[self.clusters.owners])
 
     @cached_property
     def _cache(self) -> Cache[np.ndarray]:
@@ -73,15 +80,30 @@ class Reader:
                 f"{patches.shape[1]}. Pass the fit's encoder."
             )
         patches = patches - self.usual
-        scores, cosines = self.marks.scores(patches), unit(patches @ self.axes) @ self.centres.T
+        scores, points = self.marks.scores(patches), unit(patches @ self.axes)
         marks = np.flatnonzero(scores.max(axis=0) > self.marks.thresholds)
         marked = (0.5 * scores[:, marks] / (EDGE * scores[:, marks].max(axis=0))).clip(0, 1)
-        free = 1 - marked.max(axis=1, initial=0, keepdims=True)
-        sizes = np.bincount(cosines.argmax(axis=1), free[:, 0], len(self.centres))
+        cosines, owners = points @ self.clusters.centres.T, self.clusters.owners
+        sizes = np.bincount(cosines.argmax(axis=1), 1 - marked.max(axis=1, initial=0), cosines.shape[1])
         clusters = np.flatnonzero(sizes >= min(FEWEST_PATCHES, sizes.max()))
-        shares = np.hstack([marked, softmax(cosines[:, clusters] / SOFTNESS, axis=1)])
-        sharp = guided(shares.T.reshape(-1, GRID, GRID).astype(np.float32), picture)
-        found = (self.mark_count + clusters)[sharp[len(marks) :].argmax(axis=0)].astype(np.uint8)
+        shares = softmax(cosines[:, clusters] / SOFTNESS, axis=1)
+        parts = np.flatnonzero(np.isin(owners, clusters))
+        owners = np.searchsorted(clusters, owners[parts])
+        leanings = departures(points @ self.clusters.leanings[parts].T, shares[:, owners])
+        sharp = guided(np.hstack([marked, shares]).T.reshape(-1, GRID, GRID).astype(np.float32), picture)
+        sharp[len(marks) :] = by_colour(sharp[len(marks) :], picture)
+        leanings = enlarged(torch.from_numpy(leanings.T.reshape(-1, GRID, GRID).astype(np.float32)), SIDE).numpy()
+        # The leanings are scaled down so far that they only choose among the pieces of one cluster.
+        found = (self.mark_count + parts[_winners(sharp[len(marks) + owners] + 1e-4 * leanings)]).astype(np.uint8)
         for mark, share in zip(marks[::-1], sharp[: len(marks)][::-1], strict=True):
-            found[share >= 0.5 * share.max()] = mark
+            found[share >= share.max() - 0.5 * abs(share.max())] = mark
         return found
+
+
+def _winners(scores: np.ndarray) -> np.ndarray:
+    """At each pixel, the best of the parts that win enough pixels."""
+    best = scores.argmax(axis=0)
+    kept = np.bincount(best.ravel(), minlength=len(scores)) >= SMALLEST * best.size
+    lost = ~kept[best]
+    best[lost] = np.flatnonzero(kept)[scores[:, lost][kept].argmax(axis=0)]
+    return best
