@@ -12,7 +12,7 @@ from whybox.tags import stored
 CLUSTERS = 40
 MOST_ALIKE = 0.7
 MOST_PATCHES = 40_000
-LARGEST = 0.15
+LARGEST = 0.18
 MOST_PIECES = 2
 FEWEST_PATCHES = 5  # of a cluster, for a photograph to have it
 AT_RIM = 1.0
@@ -64,7 +64,9 @@ def _pieces(points: np.ndarray, members: np.ndarray, rng: np.random.Generator) -
     Plain k-means would part red roses from pink ones, and leave each rose whole.
     """
     sizes = members.sum(axis=1)
-    count = min(int(np.ceil((sizes**2).sum() / sizes.sum() / GRID**2 / LARGEST)), MOST_PIECES)
+    count = min(
+        int(np.ceil(sizes[sizes >= min(FEWEST_PATCHES, sizes.max())].mean() / GRID**2 / LARGEST)), MOST_PIECES
+    )
     if count == 1:
         return np.zeros_like(points[0, :1])
     rows = np.flatnonzero(sizes >= FEWEST_PATCHES)

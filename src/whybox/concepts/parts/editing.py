@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
+from scipy import ndimage
 
 from whybox.concepts.parts.donors import Donor, box_of
 from whybox.concepts.parts.filters import grain, grown, push_pull, softened, stretched
@@ -11,6 +12,7 @@ from whybox.concepts.parts.reader import NOTHING, SIDE
 
 MARGIN = 1  # pixels of the map by which a removal exceeds its part, so that no rim of it is left
 SHIFTS = 6
+AROUND, OPEN = 13, 0.1
 OBJECT_WEIGHT = 0.02
 
 
@@ -23,16 +25,15 @@ class Draft:
     main: np.ndarray  # the main object before any edit, on the map
     where: np.ndarray  # the pixels that have changed
 
-    def remove(self, place: np.ndarray, small: bool) -> None:
-        """Fill a place on the map from around it."""
-        mask = stretched(place, self.picture.shape)
-        weights = np.where(self.main & (not small), OBJECT_WEIGHT, 1.0) * ~place
-        fill = (
-            push_pull(self.picture, stretched(weights, mask.shape))
-            if weights.any()
-            else self.picture.mean((0, 1))
+    def remove(self, place: np.ndarray, of_object: bool) -> None:
+        """Fill a place on the map from around it. Where the main object is cut open, its background shows."""
+        shunned = self.main & ~_enclosing(place, self.main) if of_object else np.zeros_like(place)
+        mask, weights = (
+            stretched(each, self.picture.shape)
+            for each in (place, ~place * np.where(shunned, OBJECT_WEIGHT, 1))
         )
-        self.paint(fill + grain(self.picture, stretched(weights == 1, mask.shape), mask), mask)
+        fill = push_pull(self.picture, weights if weights.any() else weights + 1e-6)
+        self.paint(fill + grain(self.picture, weights == 1, mask), mask)
 
     def add(self, part: int, donor: Donor, follows: bool, within: np.ndarray, shift: tuple[int, int]) -> None:
         """Paste a donor `within` a place on the map. If it `follows`, it is placed by the main object."""
@@ -45,6 +46,15 @@ class Draft:
     def paint(self, colours: np.ndarray, mask: np.ndarray) -> None:
         self.picture += softened(mask) * (colours - self.picture)
         self.where |= mask
+
+
+def _enclosing(place: np.ndarray, main: np.ndarray) -> np.ndarray:
+    """The surroundings of those pieces of a place that lie within the main object, such as a print on a shirt."""
+    pieces, count = ndimage.label(place)
+    near = ndimage.maximum_filter(pieces, AROUND) * ~place
+    return (
+        np.bincount(near[~main], minlength=count + 1) < OPEN * np.bincount(near.ravel(), minlength=count + 1)
+    )[near] & (near > 0)
 
 
 def place_of(found: np.ndarray, parts: np.ndarray | list[int]) -> np.ndarray:

@@ -94,7 +94,7 @@ def grain(picture: np.ndarray, source: np.ndarray, hole: np.ndarray) -> np.ndarr
     (height, width), found = hole.shape, np.zeros_like(picture)
     reach = max(min(height, width) // 32, 1)
     source = ndimage.minimum_filter(source, 2 * reach + 1)
-    if not source.any():
+    if source.mean() < 0.03:
         return found
     detail = picture - ndimage.uniform_filter(picture, (2 * reach + 1, 2 * reach + 1, 1))
     # Rare strong edges are outlines of things, whose copies would be ghosts.
@@ -109,4 +109,7 @@ def grain(picture: np.ndarray, source: np.ndarray, hole: np.ndarray) -> np.ndarr
 
 
 GRAIN = 3
-_STEPS = [(far * math.sin(2.4 * turn), far * math.cos(2.4 * turn)) for turn, far in enumerate(np.linspace(0.15, 0.6, 16))]
+_STEPS = [
+    (far * math.sin(2.4 * turn), far * math.cos(2.4 * turn))
+    for turn, far in enumerate(np.linspace(0.15, 0.6, 16))
+]

@@ -121,7 +121,7 @@ class Parts(Removable[Photos]):
             return
         if misplaced:
             place = np.roll(place, wrong_shift(place), (0, 1))
-        draft.remove(place, small=not np.isin(parts, self.reader.on_object).any())
+        draft.remove(place, of_object=bool(np.isin(parts, self.reader.on_object).any()))
         draft.map[place if misplaced else on_map(draft.map, parts)] = NOTHING
 
     def _add(self, draft: Draft, concept: int, donor: Donor, misplaced: bool) -> None:

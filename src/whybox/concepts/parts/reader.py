@@ -92,9 +92,13 @@ class Reader:
         leanings = departures(points @ self.clusters.leanings[parts].T, shares[:, owners])
         sharp = guided(np.hstack([marked, shares]).T.reshape(-1, GRID, GRID).astype(np.float32), picture)
         sharp[len(marks) :] = by_colour(sharp[len(marks) :], picture)
-        leanings = enlarged(torch.from_numpy(leanings.T.reshape(-1, GRID, GRID).astype(np.float32)), SIDE).numpy()
+        leanings = enlarged(
+            torch.from_numpy(leanings.T.reshape(-1, GRID, GRID).astype(np.float32)), SIDE
+        ).numpy()
         # The leanings are scaled down so far that they only choose among the pieces of one cluster.
-        found = (self.mark_count + parts[_winners(sharp[len(marks) + owners] + 1e-4 * leanings)]).astype(np.uint8)
+        found = (self.mark_count + parts[_winners(sharp[len(marks) + owners] + 1e-4 * leanings)]).astype(
+            np.uint8
+        )
         for mark, share in zip(marks[::-1], sharp[: len(marks)][::-1], strict=True):
             found[share >= share.max() - 0.5 * abs(share.max())] = mark
         return found
