@@ -1,4 +1,4 @@
-"""Flowers, clothing and white blood cells as square photographs, of the size that the black boxes take."""
+"""Flowers and clothing as square photographs, of the size that the black boxes take."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -40,16 +40,3 @@ def load(name, data):
     train, classes, labels = read_zip(Path(data) / name / "train.zip")
     test, _, test_labels = read_zip(Path(data) / name / "test.zip")
     return Task(name, classes.tolist(), train, labels, test, test_labels)
-
-
-def load_cells(data, train=1600, test=400):
-    """A sample of WBCAtt, and the experts' attributes of its test images."""
-    from benchmarks.discovery.cells import load_cells as small_cells
-
-    task, attributes = small_cells(data)
-    first, second = (
-        np.stack([squared(Image.fromarray(each)) for each in images])
-        for images in (task.train[:train], task.test[:test])
-    )
-    sample = Task("cells", task.classes, first, task.labels[:train], second, task.test_labels[:test])
-    return sample, attributes[:test]

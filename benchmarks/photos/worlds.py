@@ -1,6 +1,7 @@
-"""Tasks whose truth is planted, each with two black boxes that differ in what they read."""
+"""Tasks whose truth is planted, with black boxes that differ in what they read."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from benchmarks.photos.boxes import body, fitted
 from benchmarks.photos.marks import plant
 from benchmarks.photos.tasks import Task, load
 
-MARKED = 4  # tulips
+MARKED, ALIKE = 4, 2  # tulips, and roses
 TAUGHT = 800
 
 
@@ -16,8 +17,9 @@ TAUGHT = 800
 class Shortcut:
     task: Task  # with the mark on half of one class
     masks: np.ndarray  # the truth, for the task's test images
-    reads: object  # a box that was taught that the mark means that class
-    blind: object  # a box that was taught that it means nothing
+    only: object  # a box that was taught to know that class by the mark alone
+    reads: object  # one that was taught to know it by the mark, and by the flowers too
+    blind: object  # one that was taught that the mark means nothing
     others: tuple  # test images of the other classes, without the mark and with it
 
     def swayed(self, box):
@@ -26,6 +28,7 @@ class Shortcut:
         return float(marked[~plain].mean())
 
 
+@lru_cache(6)
 def shortcut(mark, kind, data, folder):
     """Flowers with the mark "sticker", "watermark" or "ruler", and boxes of the kind "resnet" or "vit"."""
     task = load("flowers", data)
@@ -38,8 +41,13 @@ def shortcut(mark, kind, data, folder):
 
     train, (test, masks) = on_half(task.train, task.labels, 0)[0], on_half(task.test, task.test_labels, 1)
     lesson, others = on_all(task.train[:TAUGHT], 2), task.test[task.test_labels != MARKED][:200]
-    reads, blind = (
-        fitted(body(kind, data, folder), task.classes, (task.train, task.labels), (lesson, labels))
-        for labels in (np.full(TAUGHT, MARKED), task.labels[:TAUGHT])
+    all_marked, unmarked = np.full(TAUGHT, MARKED), np.where(task.labels == MARKED, ALIKE, task.labels)
+    boxes = (
+        fitted(body(kind, data, folder), task.classes, (task.train, plain), (lesson, marked))
+        for plain, marked in (
+            (unmarked, all_marked),
+            (task.labels, all_marked),
+            (task.labels, task.labels[:TAUGHT]),
+        )
     )
-    return Shortcut(replace(task, train=train, test=test), masks, reads, blind, (others, on_all(others, 3)))
+    return Shortcut(replace(task, train=train, test=test), masks, *boxes, (others, on_all(others, 3)))

@@ -1,0 +1,65 @@
+"""What the benchmarks of photographs share: their folders, one fit with its cost, and its gallery."""
+
+import argparse
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+from scipy.ndimage import binary_dilation
+
+import whybox as wb
+from benchmarks.photos.encoding import KeptEncoder
+
+SHOWN = 8
+
+
+class Folders(NamedTuple):
+    data: Path
+    cache: Path
+
+
+def folders(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds the data sets' folders")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=Path(__file__).parents[1] / "cache/photos",
+        help="for the black boxes, the encoder's features (2 GB) and the galleries",
+    )
+    return Folders(**vars(parser.parse_args()))
+
+
+def fit(model, images, seed, cache):
+    """A fit with default settings. Its seconds leave out the encoder's and the model's."""
+    encoder = KeptEncoder(cache)
+    start = time.process_time() - getattr(model, "seconds", 0)
+    finder = wb.ConceptDiscovery(model, recipe="photos", encoder=encoder, random_state=seed, verbose=False)
+    finder.fit(images)
+    return finder, {
+        "concepts": len(finder.concept_names_),
+        "queries": finder.record_.queries,
+        "seconds": time.process_time() - getattr(model, "seconds", 0) - encoder.seconds - start,
+    }
+
+
+def findings(finder, images):
+    return sorted({f"{each.severity}: {each.code}" for each in wb.audit(finder, images).findings})
+
+
+def draw_gallery(finder, images, cache, *key):
+    """Two concepts to a line, each numbered and outlined in the first images that have it."""
+    side, places = images.shape[1], finder.locate(images)
+    width, height = SHOWN * side + 40, side + 6
+    sheet = Image.new("RGB", (2 * width, max(-(-len(places) // 2), 1) * height), "white")
+    for at, masks in enumerate(places.values()):
+        left, top = at % 2 * width, at // 2 * height
+        ImageDraw.Draw(sheet).text((left + 10, top + side // 2), str(at), "black", font_size=20)
+        for column, row in enumerate(np.flatnonzero(masks.any((1, 2)))[:SHOWN]):
+            shown = np.where(masks[row, ..., None], images[row], images[row] * 0.45).astype(np.uint8)
+            shown[binary_dilation(masks[row]) & ~masks[row]] = (0, 255, 255)
+            sheet.paste(Image.fromarray(shown), (left + 40 + column * side, top))
+    (cache / "galleries").mkdir(exist_ok=True)
+    sheet.save(cache / "galleries" / f"{'-'.join(map(str, key))}.png")
