@@ -78,15 +78,16 @@ def reviews(tmp_path_factory):
 def photos(tmp_path_factory):
     """Green or blue pictures, some with a red spot. The folders are wrong for every fifth of those."""
     folder, rng = tmp_path_factory.mktemp("photos"), np.random.default_rng(0)
-    for at in range(120):
+    for at in range(90):
         image = (rng.normal(0, 5, (32, 32, 3)) + [[60, 150, 60], [60, 90, 170]][at % 2]).astype(np.uint8)
         top, left = rng.integers(0, 24, 2)
         image[top : top + 8 * (at % 3 == 0), left : left + 8] = (250, 20, 20)
-        path = folder / "all" / ("spot" if at % 3 == 0 and at % 5 else "plain") / f"{at}.png"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(image).save(path)
+        for part in ["all", "few"][: 1 + (at < 24)]:
+            path = folder / part / ("spot" if at % 3 == 0 and at % 5 else "plain") / f"{at}.png"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(image).save(path)
     line = ["discover", str(folder / "all"), "--recipe", "photos", "--classes", "plain,spot", "--no-rows"]
-    assert main([*line, *named(spotter, colours), "-o", str(folder / "run.whybox")]) == 0
+    assert main([*line, "--n-concepts", "1", *named(spotter, colours), "-o", str(folder / "run.whybox")]) == 0
     return folder
 
 
@@ -169,23 +170,23 @@ def test_workers_give_the_same_answers_on_texts(reviews, client, tmp_path, monke
 def test_edited_photographs_are_written_alike_here_and_by_workers(
     photos, client, whybox, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(dask_jobs, "PARTITION_VALUES", 50 * 32 * 32 * 3)
-    line = ("what-if", photos / "run.whybox", photos / "all", *named(spotter, colours), "--set", "c0=0")
+    monkeypatch.setattr(dask_jobs, "PARTITION_VALUES", 10 * 32 * 32 * 3)
+    line = ("what-if", photos / "run.whybox", photos / "few", *named(spotter, colours), "--set", "c0=0")
     assert whybox(*line, "--edits", tmp_path / "here", "-o", tmp_path / "alone.parquet").code == 0
     finder = wb.load(photos / "run.whybox", spotter, encoder=colours)
     spread = {"changes": {"c0": 0}, "edits": tmp_path / "there", "scheduler": client}
-    streaming.stream(finder, photos / "all", tmp_path / "out", **spread)
+    streaming.stream(finder, photos / "few", tmp_path / "out", **spread)
     (tmp_path / "out" / "part-00001.parquet").unlink()
-    streaming.stream(finder, photos / "all", tmp_path / "out", **spread)
+    streaming.stream(finder, photos / "few", tmp_path / "out", **spread)
     found = pd.read_parquet(tmp_path / "alone.parquet")
     assert_frame_equal(pd.read_parquet(tmp_path / "out"), found)
     spotted = found[(found["class"] == "spot") & (found.before > 0.5)]
-    assert len(spotted) == len(list((tmp_path / "here").rglob("*.png"))) == 40
+    assert len(spotted) == len(list((tmp_path / "here").rglob("*.png"))) == 8
     for each in spotted.itertuples():
         here, there = (np.asarray(Image.open(tmp_path / side / each.row)) for side in ("here", "there"))
         assert np.array_equal(here, there) and spotter(here[None])[0] == pytest.approx(each.after)
     assert "holds other files" in whybox(*line, "--edits", tmp_path / "here").err
-    assert "inside the input folder" in whybox(*line, "--edits", photos / "all" / "new").err
+    assert "inside the input folder" in whybox(*line, "--edits", photos / "few" / "new").err
 
 
 def test_a_name_in_a_zip_stays_inside_the_folder_of_edits(photos, whybox, tmp_path):
@@ -197,14 +198,14 @@ def test_a_name_in_a_zip_stays_inside_the_folder_of_edits(photos, whybox, tmp_pa
 
 
 def test_true_classes_of_photographs_come_from_their_folders_or_a_table(photos, whybox, tmp_path):
-    files = sorted((photos / "all").rglob("*.png"))
+    files = sorted((photos / "few").rglob("*.png"))
     pd.DataFrame([(e.name, e.parent.name) for e in files[::-1]], columns=["file", "kind"]).to_csv(
         tmp_path / "y.csv", index=False
     )
     line = (
         "report",
         photos / "run.whybox",
-        photos / "all",
+        photos / "few",
         *named(spotter, colours),
         "--no-rows",
         "--format",

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from whybox.concepts.parts.encoder import DEFAULT as ENCODER
 from whybox.discovery import ConceptDiscovery
 from whybox.reporting import report
@@ -31,5 +33,24 @@ def run(folder: Path) -> None:
     save(finder, folder / "photos.whybox")
     page = report(finder, unseen, y=labels, title="A classifier of pictures")
     page.save(folder / "photos.html")
-    print(in_brief(page))
+    print(in_brief(page), _against_truth(finder, unseen, world.watermarks[:UNSEEN], labels), sep="\n\n")
     print(f"The report is {folder / 'photos.html'}", file=sys.stderr)
+
+
+def _against_truth(
+    finder: ConceptDiscovery, images: np.ndarray, marks: np.ndarray, labels: np.ndarray
+) -> str:
+    """Which concept is the watermark? The fit was never told where that is."""
+    marked, places = marks.any(axis=(1, 2)), finder.locate(images)
+    overlaps = {name: (each & marks).sum() / (each | marks).sum() for name, each in places.items()}
+    name = max(overlaps, key=overlaps.__getitem__, default=None)
+    if name is None or overlaps[name] < 0.2:
+        return "No concept that was found is the watermark."
+    right = (finder.transform(images)[name] == marked).mean()
+    answer = finder.what_if(images[marked & (labels == "apple tree")], {name: 0})
+    before, after = (answer.kind.decision(each) == "apple tree" for each in (answer.before, answer.after))
+    return (
+        f"{name} is the watermark, of which whybox was never told: it is read correctly in {right:.0%} of the "
+        f"unseen pictures. The model recognises {before.sum()} of {len(before)} watermarked apple trees, and "
+        f"{after.sum()} once the watermark is removed."
+    )
