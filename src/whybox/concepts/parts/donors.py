@@ -35,9 +35,9 @@ class Donor:
 
     def place(self, around: Box | None) -> Box:
         """Where it lies beside a main object in this box, at that object's scale; by default, where it was."""
-        if around is None:
-            return self.box
-        box, old, new = (np.reshape(each, (2, 2)) for each in (self.box, self.around, around))
+        box, old, new = (np.reshape(each, (2, 2)) for each in (self.box, self.around, around or self.around))
+        if around is None or box[0].min() == 0 or box.sum(axis=0).max() > 0.999:
+            return self.box  # one that the frame cut off would show its straight edge elsewhere
         scale = np.sqrt(new[1].prod() / old[1].prod()).clip(0.7, 1.3)
         size = box[1] * min(scale, 1 / box[1].max())
         centre = new[0] + (box[0] + box[1] / 2 - old[0]) / old[1] * new[1]

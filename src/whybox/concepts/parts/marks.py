@@ -6,6 +6,7 @@ A mark is a direction among whitened patches that each photograph either plainly
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from whybox.concepts.parts.encoder import GRID
 from whybox.tags import stored
@@ -15,9 +16,9 @@ SEARCHED = 300  # photographs in which every seed is tried
 RAREST = 0.04  # the share of photographs that a mark must be on
 REFINED, ROUNDS = 24, 4
 MOST_MARKS = 8
-SMALL, LARGEST = 0.08, 0.45  # shares of a photograph; a border is large
+SMALL, LARGEST = 0.1, 0.45  # shares of a photograph; a border is large
 MOST_DOUBT, NO_DOUBT = 0.25, 0.04
-EDGE = 0.5
+EDGE = 0.33
 
 
 @stored("photo-marks")
@@ -26,6 +27,17 @@ class Marks:
     whitening: np.ndarray  # features × features
     directions: np.ndarray  # features × marks, scaled so that a mark's best patch usually scores 1
     thresholds: np.ndarray  # the score from which a photograph has each
+
+    def shares(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The marks that one photograph has, and patches × those marks: how much of each patch is the mark."""
+        scores = self.scores(patches)
+        marks = np.flatnonzero(_strength(scores) > self.thresholds)
+        shares = (0.5 / EDGE * scores[:, marks] / _strength(scores[:, marks])).clip(0, 1)
+        for share in shares.T:  # faint patches count only beside plain ones
+            grid = share.reshape(GRID, GRID)
+            joined = ndimage.binary_propagation(grid == 1, np.ones((3, 3)), grid > 0.4)
+            share *= ndimage.maximum_filter(joined, 3).ravel()
+        return marks, shares
 
     def scores(self, patches: np.ndarray) -> np.ndarray:
         """Patches × marks, for one photograph's centred patches."""
@@ -47,8 +59,8 @@ def find_marks(patches: np.ndarray, whitening: np.ndarray, rng: np.random.Genera
     for _ in range(ROUNDS):
         directions = _spread(white, directions)
     scores = _scores(white, directions)
-    threshold, peak, doubt = _split(scores.max(axis=1))
-    present = scores.max(axis=1) > threshold
+    threshold, peak, doubt = _split(_strength(scores))
+    present = _strength(scores) > threshold
     inside = (scores > EDGE * peak) & present[:, None]
     kept: list[int] = []
     for k in np.argsort(doubt, kind="stable"):
@@ -75,6 +87,11 @@ def _seeds(patches: np.ndarray, white: np.ndarray, rng: np.random.Generator) -> 
     top = np.argsort(-odd, axis=1)[:, :8]
     rows = np.arange(SEEDS) % len(patches)
     return white[rows, top[rows, rng.integers(top.shape[1], size=SEEDS)]]
+
+
+def _strength(scores: np.ndarray) -> np.ndarray:
+    """How plainly a photograph shows each mark: the mean of its three best patches."""
+    return np.partition(scores, -3, axis=-2)[..., -3:, :].mean(axis=-2)
 
 
 def _scores(white: np.ndarray, directions: np.ndarray) -> np.ndarray:
@@ -112,7 +129,7 @@ def _split(best: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     near = np.exp(-0.5 * ((best - cuts[:, None]) / (0.08 * gap + 1e-9)) ** 2).sum(axis=1)
     valley, smaller = near.argmin(axis=0), np.minimum(above.sum(axis=0), (~above).sum(axis=0))
     doubt = np.where(gap > 0.3 * high, (near[valley, columns] + 0.5) / smaller.clip(1e-9), np.inf)
-    return cuts[valley, columns], high, doubt
+    return low + 0.3 * gap, high, doubt
 
 
 def _distinct(directions: np.ndarray, most_alike: float) -> np.ndarray:
@@ -125,7 +142,7 @@ def _distinct(directions: np.ndarray, most_alike: float) -> np.ndarray:
 def _spread(white: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """Move each direction to the mean of all the patches that it covers, so that it takes in a whole mark."""
     scores = _scores(white, directions)
-    best = scores.max(axis=1)
+    best = _strength(scores)
     threshold, peak, _ = _split(best)
-    inside = (scores > 0.35 * peak) & (best > threshold)[:, None]
+    inside = (scores > EDGE * peak) & (best > threshold)[:, None]
     return unit(inside.reshape(-1, len(directions)).T.astype(np.float32) @ white.reshape(-1, white.shape[2]))

@@ -9,7 +9,7 @@ from whybox.concepts.parts.donors import Donor
 from whybox.concepts.parts.editing import on_map
 from whybox.concepts.parts.encoder import GRID, Encoder
 from whybox.concepts.parts.filters import stretched
-from whybox.concepts.parts.marks import EDGE, find_marks, unit
+from whybox.concepts.parts.marks import find_marks, unit
 from whybox.concepts.parts.parts import Parts
 from whybox.concepts.parts.reader import SIDE, Reader
 from whybox.modalities.photos import Photos
@@ -65,7 +65,7 @@ def _learn(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> tuple[
     whitening = (axes / np.sqrt(variances + 0.1 * variances.mean() + 1e-20)).astype(np.float32)
     marks, axes = find_marks(patches, whitening, rng), axes[:, -AXES:].astype(np.float32)
     points = unit(patches @ axes)
-    free = np.array([marks.scores(each).max(axis=1, initial=0) < EDGE for each in patches])
+    free = np.array([marks.shares(each)[1].max(axis=1, initial=0) < 0.5 for each in patches])
     return Reader(encoder, usual, axes, find_clusters(points, free, rng), marks), points
 
 
@@ -75,6 +75,8 @@ def _examples(points: np.ndarray, masks: np.ndarray) -> np.ndarray:
     looks = unit(np.einsum("np,npd->nd", weights.reshape(len(masks), -1), points))
     areas = weights.mean(axis=(1, 2))
     clear = looks @ looks.mean(axis=0) * np.minimum(areas / np.quantile(areas, 0.6), 1)
+    cut_off = np.concatenate([masks[:, 0], masks[:, -1], masks[..., 0], masks[..., -1]], axis=1).mean(axis=1)
+    clear *= 1 - (cut_off > 0) * 0.15 - 0.5 * cut_off
     best = np.argsort(-clear, kind="stable")[: max(len(masks) // 4, DONORS)]
     centred = looks[best] - looks[best].mean(axis=0)
     order = np.argsort(centred @ np.linalg.svd(centred, full_matrices=False)[2][0], kind="stable")

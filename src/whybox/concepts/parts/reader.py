@@ -12,7 +12,7 @@ from scipy.special import softmax
 from whybox.concepts.parts.clusters import FEWEST_PATCHES, Clusters, departures
 from whybox.concepts.parts.encoder import GRID, Cache, Encoder
 from whybox.concepts.parts.filters import by_colour, enlarged, guided
-from whybox.concepts.parts.marks import EDGE, Marks, unit
+from whybox.concepts.parts.marks import Marks, unit
 from whybox.errors import WhyboxError
 from whybox.modalities.photos import Photos
 from whybox.tags import stored
@@ -80,9 +80,7 @@ class Reader:
                 f"{patches.shape[1]}. Pass the fit's encoder."
             )
         patches = patches - self.usual
-        scores, points = self.marks.scores(patches), unit(patches @ self.axes)
-        marks = np.flatnonzero(scores.max(axis=0) > self.marks.thresholds)
-        marked = (0.5 * scores[:, marks] / (EDGE * scores[:, marks].max(axis=0))).clip(0, 1)
+        (marks, marked), points = self.marks.shares(patches), unit(patches @ self.axes)
         cosines, owners = points @ self.clusters.centres.T, self.clusters.owners
         sizes = np.bincount(cosines.argmax(axis=1), 1 - marked.max(axis=1, initial=0), cosines.shape[1])
         clusters = np.flatnonzero(sizes >= min(FEWEST_PATCHES, sizes.max()))
@@ -100,7 +98,7 @@ class Reader:
             np.uint8
         )
         for mark, share in zip(marks[::-1], sharp[: len(marks)][::-1], strict=True):
-            found[share >= share.max() - 0.5 * abs(share.max())] = mark
+            found[share >= min(0.45, share.max())] = mark
         return found
 
 
