@@ -34,7 +34,7 @@ class Answers:
     lower: np.ndarray
     upper: np.ndarray
     codes: np.ndarray  # of the likeliest outcome
-    on_likeliest: np.ndarray  # its scores
+    on_likeliest: np.ndarray  # the scores of its first edit
     achieved: np.ndarray  # whether the likeliest edit, read back, shows what was set
     carrier: np.ndarray  # these two are as in `Outcomes`
     carried: np.ndarray
@@ -97,23 +97,34 @@ class Engine:
         return answers
 
     def measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The model's scores on each input edited to `new`; and the codes that those marked `read` show."""
+        """The model's mean scores on each input edited to `new`; and the codes that those marked `read` show."""
+        scores, shown = self._measure(row, new, read)
+        return _mean(scores), shown
+
+    def _measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same for each of the concepts' draws: draws × inputs × classes. The first is the one read."""
         assert self.model is not None and self.query.scores is not None
         visible, old = self.concepts.visible, self.query.codes[row]
-        new, scores = np.where(visible, new, old), self.query.scores[row]
+        new, scores = np.where(visible, new, old), np.stack([self.query.scores[row]] * self.concepts.draws)
         shown = np.full(old.shape, -1, dtype=np.int8)
         altered = np.flatnonzero((new != old).any(axis=1))
         holders, groups = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
         looked = np.bincount(groups, read[altered], len(holders)) > 0
         for part in _batches(np.arange(len(holders)), self.at_once):
             at, some = altered[holders[part]], np.flatnonzero(looked[part])
-            edited = self.concepts.edit(self.query.inputs.take(row[at]), old[at], new[at])
-            scores[at] = self.model.ask(edited)
+            real = self.query.inputs.take(row[at])
+            edited = self.concepts.edit(real, old[at], new[at])
+            scores[:, at] = self.model.ask(edited)
+            for draw in range(1, len(scores)):
+                other = self.concepts.drawn(real, old[at], new[at], draw)
+                if len(fresh := np.flatnonzero(other.unlike(edited))):
+                    scores[draw, at[fresh]] = self.model.ask(other.take(fresh))
             if len(some):
                 shown[at[some]] = np.where(visible, self.concepts.read(edited.take(some)), -1)
             if self.watch:
                 self.watch(row[at], new[at], edited)
-        scores[altered], shown[altered] = scores[altered[holders][groups]], shown[altered[holders][groups]]
+        source = altered[holders][groups]
+        scores[:, altered], shown[altered] = scores[:, source], shown[source]
         return scores, shown
 
     def _answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None) -> Answers:
@@ -133,23 +144,28 @@ class Engine:
         likeliest = top[first_of(ask[top])]
         if on_model:
             changes, read = outcomes.changes[branch], np.bincount(likeliest, minlength=len(ask)) > 0
-            scores, shown = self.measure(row[ask], np.where(changes >= 0, changes, codes[ask]), read)
+            scores, shown = self._measure(row[ask], np.where(changes >= 0, changes, codes[ask]), read)
             achieved = ((shown[likeliest] == do) | (do < 0) | (do == codes)).all(axis=1)
         else:
-            scores, achieved = self.world.predict(row[ask], outcomes.shifts[branch]), np.ones(len(row), bool)
-        start, scores = (before, scores) if scale is None else (scale(before), scale(scores))
+            scores = self.world.predict(row[ask], outcomes.shifts[branch])[None]
+            achieved = np.ones(len(row), bool)
+        start, scores = (
+            (before, scores) if scale is None else (scale(before), np.stack([*map(scale, scores)]))
+        )
         # As a sum of changes, so that a what-if that changes nothing gives back `before` to the last bit.
-        after = start + np.add.reduceat(weights[:, None] * (scores - start[ask]), starts, axis=0)
-        lower = upper = after
+        drawn = start + np.add.reduceat(weights[:, None] * (scores - start[ask]), starts, axis=1)
+        lower = upper = after = _mean(drawn)
         if scale is None:
-            after, unsure = after.clip(*self.output.bounds), ~self._literal(do)[:, None] if on_model else 1
-            lower, upper = (
-                self.output.widened(after, e[places] * unsure) for e in (outcomes.low, outcomes.high)
-            )
+            drawn, unsure = drawn.clip(*self.output.bounds), ~self._literal(do)[:, None] if on_model else 1
+            after = after.clip(*self.output.bounds)
+            # The interval reaches from the lowest draw to the highest, and then as far as the fit is unsure.
+            lower = self.output.widened(after, outcomes.low[places] * unsure) + (drawn.min(axis=0) - after)
+            upper = self.output.widened(after, outcomes.high[places] * unsure) + (drawn.max(axis=0) - after)
+            lower, upper = lower.clip(*self.output.bounds), upper.clip(*self.output.bounds)
         changes = outcomes.changes[branch[likeliest]]
         new = np.where(changes >= 0, changes, codes)
         carriers = outcomes.carrier[places], outcomes.carried[places]
-        return Answers(after, lower, upper, new, scores[likeliest], achieved, *carriers)
+        return Answers(after, lower, upper, new, scores[0, likeliest], achieved, *carriers)
 
     def _literal(self, do: np.ndarray) -> np.ndarray:
         """Questions in which nothing moves but literal concepts that are set."""
@@ -157,6 +173,11 @@ class Engine:
         if not literal.any():
             return np.zeros(len(do), dtype=bool)
         return ~(self.causal.reached(do >= 0) & ~((do >= 0) & literal)).any(axis=1)
+
+
+def _mean(drawn: np.ndarray) -> np.ndarray:
+    """Over the first axis; exact where all draws agree."""
+    return drawn[0] if len(drawn) == 1 else drawn[0] + (drawn - drawn[0]).mean(axis=0)
 
 
 def _batches(positions: np.ndarray, size: int) -> list[np.ndarray]:

@@ -62,6 +62,9 @@ class Texts(Inputs):
             return sys.modules["pyarrow"].array(strings, "string")
         return tuple(strings) if isinstance(form, tuple) else strings
 
+    def unlike(self, other: Self) -> np.ndarray:
+        return np.array([a != b for a, b in zip(self.strings, other.strings, strict=True)], dtype=bool)
+
     def differences(self, edited: Self) -> np.ndarray:
         """Texts × words."""
         spans = [np.array(words(each), dtype=int).reshape(-1, 2) for each in self.strings]

@@ -1,0 +1,118 @@
+"""Learn concepts of text from labels on some texts, or from lists of words."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy.special import entr
+from sklearn.utils.extmath import randomized_svd
+
+from whybox.concepts.clauses.clauses import Clauses
+from whybox.concepts.clauses.donors import gather
+from whybox.concepts.clauses.noisy_or import MISLABELLED, Bags, fit_weights, log_chances, rates_of
+from whybox.concepts.clauses.reader import HASHED, Reader, bags_of
+from whybox.concepts.labels.linear_teacher import FOLDS, calibration
+from whybox.concepts.labels.taught import Teaching
+from whybox.data.concepts import spelling
+from whybox.errors import WhyboxError
+from whybox.modalities.text import TextEncoder, Texts
+from whybox.modalities.text.pieces import clauses
+
+MOST_CLAUSES = 15_000  # that a fit encodes: about a minute's work. Labelled texts come first
+MOST_AXES = 256
+EMPHASIS = 0.3  # each principal axis of all the clauses is stretched by this power of its spread
+LENGTH = 3.5  # of a clause's features, which sets the strength of the prior
+MOST_COMPARED = 800  # labels, to find the value that means "not mentioned"
+CLEAR_GAIN = 0.2  # of a label's entropy. Silence gained 0.35 to 0.9 on CEBaB, and a stated value under 0.15
+
+
+def teach_clauses(teaching: Teaching[Texts]) -> tuple[Clauses, np.ndarray]:
+    """Return the concepts, and their logits for these texts, cross-fitted wherever there is a label."""
+    vocabulary, strings, sizes = teaching.vocabulary, teaching.inputs.strings, teaching.vocabulary.sizes
+    words = [list(teaching.words.get(k, ())) for k in range(len(sizes))]
+    listed = np.array([bool(each) for each in words])
+    labels = np.where(listed, -1, teaching.labels)
+    rows = _affordable(strings, labels, teaching.rng)
+    some, shape = [strings[at] for at in rows], (len(sizes), sizes.max())
+    blank = np.zeros((HASHED + 1, len(sizes), 1 + sizes.max()), dtype=np.float32)
+    reader = Reader(sizes, 0 * sizes, words, None, blank, np.ones(len(sizes)), np.zeros(shape))
+    crossed = np.full((len(strings), *shape), np.nan)
+    if not listed.all():
+        reader = replace(reader, embedder=TextEncoder.of(teaching.encoder, teaching.device))
+        reader, crossed[rows] = _learned(reader, some, labels[rows], vocabulary.values, teaching.rng)
+    logits = np.where(np.isnan(crossed), reader.logits(strings), crossed)
+    return Clauses(reader, gather(reader, some, labels[rows])), logits
+
+
+def _affordable(strings: list[str], labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    order = np.lexsort([rng.random(len(strings)), (labels < 0).all(axis=1)])
+    counts = np.array([len(clauses(strings[at])) for at in order])
+    if not counts.any():
+        raise WhyboxError(f"All {len(strings):,} texts are empty, or hold no word. Check the column.")
+    return np.sort(order[np.cumsum(counts) - counts < MOST_CLAUSES])
+
+
+def _learned(
+    reader: Reader, strings: list[str], labels: np.ndarray, values: list[list], rng: np.random.Generator
+) -> tuple[Reader, np.ndarray]:
+    """The reader with its weights, and cross-fitted logits that are NaN where there is no label."""
+    bags, known = bags_of(strings, reader.embedder), np.flatnonzero((labels >= 0).any(axis=1))
+    centre, axes = _principal(bags.features, rng)
+    bags, y = replace(bags, features=(bags.features - centre) @ axes).take(known), labels[known]
+    absent = np.array([_silence(bags, y[:, k], each, rng) for k, each in enumerate(values)])
+    kinds, names = np.full(reader.bias.shape, -1), {}  # type: ignore[var-annotated]
+    for k, each in enumerate(values):  # "yes" to one question has nothing in common with "yes" to another
+        keys = [(k, value) if each == [0, 1] else spelling(value) for value in each]
+        kinds[k, : len(each)] = [names.setdefault(key, len(names)) for key in keys]
+    weights, logs = _cross_fitted(bags, y, kinds, absent, rng)
+    scale, bias = reader.scale.copy(), reader.bias.copy()
+    crossed = np.full((len(strings), *bias.shape), np.nan)
+    for k, size in enumerate(reader.sizes):
+        at = np.flatnonzero(y[:, k] >= 0)
+        own = logs[at, k, :size]
+        (scale[k], _), bias[k, :size] = calibration(np.stack([own, 0 * own]), y[at, k], np.ones(len(at)))
+        crossed[known[at], k, :size] = scale[k] * own + bias[k, :size]
+    slopes = np.tensordot(axes, weights[:-1], 1)
+    weights = np.concatenate([slopes, [weights[-1] - np.tensordot(centre, slopes, 1)]]).astype(np.float32)
+    return replace(reader, absent=absent, weights=weights, scale=scale, bias=bias), crossed
+
+
+def _principal(vectors: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and scaled principal axes of all clauses, which is how unlabelled texts help to read."""
+    centre = vectors.mean(axis=0)
+    _, spread, axes = randomized_svd(vectors - centre, MOST_AXES, n_iter=2, random_state=rng.integers(2**31))
+    length = np.sqrt(np.sum(spread ** (2 + 2 * EMPHASIS)) / len(vectors))
+    return centre, axes.T * spread**EMPHASIS * LENGTH / max(length, 1e-9)
+
+
+def _cross_fitted(
+    bags: Bags, labels: np.ndarray, kinds: np.ndarray, absent: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weights from all texts, and each text's log chances from a fit that left it out."""
+    folds = np.argsort(np.lexsort([rng.random(len(labels)), *labels.T])) % FOLDS
+    weights = fit_weights(bags, labels, folds[:, None] != np.arange(FOLDS + 1), kinds, absent)
+    totals = bags.totals(torch.from_numpy(rates_of(bags.features, weights))).numpy()
+    return weights[:, FOLDS], log_chances(totals[np.arange(len(folds)), folds], absent)
+
+
+def _silence(bags: Bags, labels: np.ndarray, values: list, rng: np.random.Generator) -> int:
+    """The code that means "not mentioned", or -1.
+
+    One clause is enough to show a stated value, but only all of them together show silence. So for each
+    value, "some clause says so" is compared with "no clause says otherwise", on texts that were left out.
+    """
+    rows, size = np.sort(rng.permutation(np.flatnonzero(labels >= 0))[:MOST_COMPARED]), len(values)
+    has = labels[rows, None] == np.arange(size)
+    if np.count_nonzero(has.any(axis=0)) < 2:
+        return 0 if values == [0, 1] else -1
+    both, kinds = np.tile(has, 2).astype(int), np.zeros((2 * size, 2), dtype=int)
+    logs = _cross_fitted(bags.take(rows), both, kinds, np.repeat([0, 1], size), rng)[1]
+    fits = np.log(np.exp(np.where(both, logs[..., 1], logs[..., 0])) + MISLABELLED)
+    share = has.mean(axis=0)
+    gains = (fits[:, size:] - fits[:, :size]) / (entr(share) + entr(1 - share)).clip(1e-9)
+    gain, error = gains.mean(axis=0), gains.std(axis=0) / np.sqrt(len(rows))
+    best = int(np.argmax(gain / (error + 1e-9)))
+    if gain[best] > max(CLEAR_GAIN, (3 if size == 2 else 2) * error[best]):
+        return best
+    # "No" is taken for silence, unless the texts show that it is stated.
+    return 0 if values == [0, 1] and gain[0] + 2 * error[0] > CLEAR_GAIN else -1
