@@ -16,6 +16,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
 from whybox.cli import main
+from whybox.concepts.parts.parts import Parts
 from whybox.data.roles import Roles
 from whybox.data.table_options import TableOptions
 from whybox.data.tables import open_table, whole
@@ -215,6 +216,14 @@ def test_true_classes_of_photographs_come_from_their_folders_or_a_table(photos, 
     assert found and found == json.loads(whybox(*line, "--labels", tmp_path / "y.csv").out)["mistakes"]
     gaps = json.loads(whybox("effects", *line[1:7], "--by", "folder", "--format", "json").out)["gaps"]
     assert (gaps[0]["concept"], gaps[0]["share"]) == ("c0", pytest.approx(1, abs=0.1))
+
+
+def test_names_are_suggested_from_a_file_of_words(photos, whybox, tmp_path, monkeypatch):
+    monkeypatch.setattr(Parts, "suggestions", lambda self, inputs, words, model: [(words[-1], 0.9)])
+    (tmp_path / "words.txt").write_bytes("\ufeffgrass\r\n\r\nred spot \r\n".encode())
+    line = ("report", photos / "run.whybox", photos / "few", *named(spotter, colours), "--no-rows")
+    done = whybox(*line, "--words", tmp_path / "words.txt", "-o", tmp_path / "r.json")
+    assert "c0: perhaps 'red spot' (model-labelled)" in done.err and "red spot" in done.out
 
 
 def test_a_demo_that_lacks_its_extra_says_so(whybox, tmp_path, monkeypatch):

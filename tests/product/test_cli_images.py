@@ -20,6 +20,11 @@ def model(images):
 """
 
 
+@pytest.fixture(autouse=True)
+def _short_stand_in(monkeypatch):
+    monkeypatch.setattr("whybox.concepts.switches.stand_in.STEPS", 40)
+
+
 def write_folder(folder, images):
     for at, (image, label) in enumerate(zip(images, toys.read_bars(images).argmax(1), strict=True)):
         (folder / toys.BAR_CLASSES[label]).mkdir(parents=True, exist_ok=True)

@@ -50,9 +50,9 @@ def compare(
 ) -> pd.DataFrame:
     """Each concept's total effect on the explainer's model and on another, from the same edits of `X`.
 
-    `lower` and `upper` are the 90% interval of `difference`, which is `other` less `effect`. `scale` is as
-    for `effects`. Classes are matched by name. Images are prepared for both models alike, unless the other is
-    a `BlackBox` of its own.
+    `difference` is `other` less `effect`, and `lower` and `upper` are its 90% interval from the choice of
+    inputs. `scale` is as for `effects`. Classes are matched by name. Images are prepared for both models
+    alike, unless the other is a `BlackBox` of its own.
     """
     return compared(explainer, other_model, X, scale, concepts).effects
 
@@ -95,7 +95,7 @@ def compared(
     assert model is not None
     both = Model(lambda inputs: np.hstack([model.ask(inputs), ask(inputs)[:, columns]]), BLACK_BOX)
     pair = fit.engine(replace(engine.query, scores=np.hstack([ours, theirs])), both)
-    scaled, lines, cases = _side_by_side(engine.output, output, name), [], []
+    scaled, lines, cases = _side_by_side(engine.output, output, name), list[Any](), list[Any]()
     for k in range(len(asked)):
         sums, found = _measure(fit, pair, k, scaled, most) if asked[k] else (None, [])
         lines += _lines(fit, k, sums, len(ours), 2 * widest)

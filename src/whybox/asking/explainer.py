@@ -115,6 +115,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         The share is the part of the gap that closes when both groups are edited to have the concept as often
         as they do together, with its descendants following. Shares need not add up to 1, and are NaN where
         the gap's own interval holds 0. `against` is by default the largest group; `by` is as for `effects`.
+        The 90% intervals are from the choice of inputs, with the graph and the edits as they were fitted.
         """
         scaled = self._output.scale(scale_name(scale))[0]
         groups, parts = self._grouped(X, by, concepts, scores, sample_weight)

@@ -104,7 +104,7 @@ def _between(fit: Fit, own: Sums, base: Sums) -> list[tuple[Any, ...]]:
 
 
 def _sums(engine: Engine, weights: np.ndarray, scale: Scale) -> Sums:
-    blocks, block = min(BLOCKS, np.count_nonzero(weights)), np.zeros(len(weights), dtype=int)
+    blocks, block = min(BLOCKS, int(np.count_nonzero(weights))), np.zeros(len(weights), dtype=int)
     block[weights > 0] = np.random.default_rng(0).permutation(np.count_nonzero(weights)) % blocks
     before, counts, moves, places = scale(engine.before), [], [], []
 

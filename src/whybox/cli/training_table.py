@@ -82,7 +82,7 @@ def _roles(
     if box and box.columns:
         # A model that names its inputs is given only those, so a rule may read other columns too.
         features += [name for name in named.concepts.columns if name in held and find(name, features) is None]
-    text = columns.text and matching([columns.text], held, "column for --text named")[0]
+    text = columns.text and matching([columns.text], held, "column of texts named")[0]
     if text and (named.features or (box and box.columns)):
         features += [text] if find(text, features) is None else []
         text = find(text, features)

@@ -71,7 +71,7 @@ class Roles:
         """With the columns that the user names for this file."""
         required = (*scores, id) if id else tuple(scores)
         if text and self.features:
-            text = matching([text], self.features, "input for --text")[0]
+            text = matching([text], self.features, "input of the model named")[0]
         named: dict[str, Any] = {
             "id": id or self.id,
             "scores": scores or self.scores,

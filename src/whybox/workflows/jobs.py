@@ -96,7 +96,7 @@ class Job:
     def _with_edits(self, explainer: Any, X: Any, result: WhatIf) -> WhatIf:
         """Write the edited images; or keep the edited texts as `inputs`, which `frame_of` then lists."""
         if self.edits and result.inputs is not None:
-            write_changed(*(explainer._modality.open(each) for each in (X, result.inputs)), self.edits)
+            write_changed(explainer._modality.open(X), explainer._modality.open(result.inputs), self.edits)
         if not self.roles.text or (result.inputs is None and result.measured_on != BLACK_BOX):
             return result
         edited = X if result.inputs is None else result.inputs
