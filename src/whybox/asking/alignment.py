@@ -12,13 +12,16 @@ from whybox.concepts.rules.declared import Concept
 from whybox.data.frames import has_names, is_frame, row_count, to_pandas
 from whybox.data.images import Images
 from whybox.errors import WhyboxError, unknown, warn
+from whybox.modalities import Inputs
 
 HELD_OUT = 0.2
 MOST_HELD_OUT = 10_000
 
 
 def index_of(X: Any) -> pd.Index:
-    return X.index if isinstance(X, pd.DataFrame | pd.Series | Images) else pd.RangeIndex(row_count(X))
+    return (
+        X.index if isinstance(X, pd.DataFrame | pd.Series | Images | Inputs) else pd.RangeIndex(row_count(X))
+    )
 
 
 def aligned(values: Any, X: Any, what: str) -> Any:
@@ -27,12 +30,9 @@ def aligned(values: Any, X: Any, what: str) -> Any:
     if values.index.equals(index):
         return values
     # Inputs without an index of their own are matched by place if the lengths agree, else by row number.
-    named = isinstance(X, pd.DataFrame | pd.Series) or (
-        isinstance(X, Images) and index.dtype.kind not in "iu"
-    )
-    if len(values) == len(index) and (
-        not named or (isinstance(X, Images) and values.index.dtype.kind in "iu")
-    ):
+    opened = isinstance(X, Images | Inputs)
+    named = isinstance(X, pd.DataFrame | pd.Series) or (opened and index.dtype.kind not in "iu")
+    if len(values) == len(index) and (not named or (opened and values.index.dtype.kind in "iu")):
         return values.set_axis(index)
     if not values.index.is_unique:
         twice = values.index[values.index.duplicated()][0]

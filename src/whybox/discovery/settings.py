@@ -6,7 +6,7 @@ from typing import Any
 from whybox.concepts.candidates import Propose
 from whybox.concepts.parts.proposing import propose_parts
 from whybox.concepts.phrases.proposing import propose_phrases
-from whybox.concepts.rules.mining.proposing import propose_rules
+from whybox.concepts.rules.mining.with_text import propose_for_table
 from whybox.concepts.switches.fitting import propose_switches
 from whybox.concepts.switches.losses.learning import Settings
 from whybox.concepts.switches.recipe import DEFAULT, RECIPES, Recipe
@@ -26,7 +26,7 @@ MAX_RUNS = 100
 METHODS: dict[tuple[type[Modality], str], Propose] = {
     **{(AlignedImages, name): propose_switches for name in RECIPES},
     (Photographs, "photos"): propose_parts,
-    (Tables, "default"): propose_rules,
+    (Tables, "default"): propose_for_table,
     (Text, "default"): propose_phrases,
 }
 """What proposes concepts, for each kind of input and name of a recipe."""

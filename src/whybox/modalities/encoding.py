@@ -45,6 +45,28 @@ class GivenEncoder:
         return self.features.values(self.features.conform(frame, by_name=False))
 
 
+class Embedder(Protocol):
+    def pooled(self, inputs: Any) -> np.ndarray | pd.DataFrame:
+        """Inputs × features. Implement it on a `stored` dataclass."""
+
+
+@stored("embedded")
+@dataclass(frozen=True)
+class Embedded:
+    features: Features
+    embedder: Embedder
+    own_columns: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, embedder: Embedder, inputs: Any) -> Self:
+        return cls(Features.of(to_pandas(embedder.pooled(inputs))), embedder)
+
+    def values(self, inputs: Any) -> np.ndarray:
+        return self.features.values(
+            to_pandas(self.embedder.pooled(inputs)) if len(inputs) else self.features.template
+        )
+
+
 def _encoded(encoder: Encoder, inputs: Any) -> pd.DataFrame:
     parts = []
     for rows in np.split(np.arange(len(inputs)), range(ENCODED_AT_ONCE, len(inputs), ENCODED_AT_ONCE)):

@@ -49,6 +49,10 @@ class Inputs(ABC):
         """Inputs × pieces: whether each piece is another in `edited`."""
         return np.asarray(self.for_user()) != np.asarray(edited.for_user())
 
+    def unlike(self, other: Self) -> np.ndarray:
+        """Whether each may differ from its fellow in `other`. One that does not is asked about only once."""
+        return np.ones(len(self), dtype=bool)
+
     def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
         """For each input, the changes of `edit()` that a sentence can quote. By default there are none."""
         return [[] for _ in range(len(self))]

@@ -37,6 +37,16 @@ class EditedRows:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class EditedTexts:
+    """E edits of texts, each of one concept with the others held, and read back."""
+
+    concept: np.ndarray
+    achieved: np.ndarray  # does the edit show the value that was set?
+    kept: np.ndarray  # are the text's other concepts read as before?
+    strayed: np.ndarray  # the share of the words outside the concept that changed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
     """What the audit needs to know of N rows, C concepts with up to V values, and K classes."""
 
@@ -72,6 +82,7 @@ class Evidence:
     fidelity: tuple[float, float] | None = None  # of `predicted`, and of the best constant
     also_denied: list[tuple[float, int, int]] = field(default_factory=list)
     edited: EditedRows | None = None
+    rewritten: EditedTexts | None = None
 
 
 @dataclass(frozen=True, eq=False)

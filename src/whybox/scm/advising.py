@@ -45,7 +45,7 @@ def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any, output_kin
 
 def reasons_of(fit: NamedFit, engine: Engine, against: Any, top: int, keep_empty: bool) -> Reasons:
     names, values, wordings = fit.vocabulary.names, fit.vocabulary.values, []
-    for k, declared in enumerate(fit.rules.declared if fit.rules else [None] * len(names)):
+    for k, declared in enumerate(fit.declared):
         group = bool(fit.rules and k in fit.rules.places and declared and declared.rule is None)
         wordings.append(principal.wordings(names[k], values[k], declared, group))
     if engine.query.scores is None:

@@ -23,13 +23,6 @@ from whybox.modalities.table.cells import labels_of
 from whybox.scm.settings import Settings
 
 
-def with_rules(concepts: Any) -> Any:
-    """`concepts`, with each discovery that was fitted on a table replaced by its rules."""
-    if isinstance(concepts, list | tuple) and any(hasattr(part, "edit") for part in concepts):
-        return [with_rules(part) for part in concepts]
-    return (getattr(concepts, "rules_", None) or concepts) if hasattr(concepts, "edit") else concepts
-
-
 def split(concepts: Any, X: Any) -> tuple[pd.DataFrame, dict[str, Concept]]:
     """The labels, with an empty column for each rule or group; and what was declared, by name."""
     parts = concepts if isinstance(concepts, list | tuple) else [concepts]
@@ -48,8 +41,9 @@ def split(concepts: Any, X: Any) -> tuple[pd.DataFrame, dict[str, Concept]]:
                 columns += [(str(name).strip(), each) for name, each in label_frame(piece, X).items()]
     labelled = {name for name, each in columns if each is not None}
     for name, concept in declared.items():
-        if name in labelled and concept.rule is not None:
-            raise WhyboxError(f"{name!r} has both a rule and labels. Keep one, or name them differently.")
+        if name in labelled and (concept.rule is not None or concept.words):
+            stated = "words" if concept.words else "a rule"
+            raise WhyboxError(f"{name!r} has both {stated} and labels. Keep one, or name them differently.")
     kept = [(name, each) for name, each in columns if each is not None or name not in labelled]
     arrays = [np.full(len(index_of(X)), np.nan) if each is None else each.array for _, each in kept]
     return pd.DataFrame(dict(enumerate(arrays)), index_of(X)).set_axis([n for n, _ in kept], axis=1), declared
@@ -97,6 +91,8 @@ class Table:
             for column in (concept and concept.change) or ():
                 if column not in labels_of(self.frame):
                     raise WhyboxError(f"In the concept {name!r}: {absent('column', column, self.frame)}")
+            if concept and concept.words:
+                continue
             if concept and not labelled:
                 concepts[k] = self._outside_context(name, concept)
                 places.append(k)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from whybox.asking.engine import Engine, single_changes
 from whybox.asking.query import Query
+from whybox.concepts.labels.straying import edited_texts
 from whybox.errors import WhyboxError
 from whybox.maths.softmax import softmax
 from whybox.outputs import unscaled
@@ -20,7 +21,7 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
     if not len(query):
         raise WhyboxError("Expected some rows to audit, got none.")
     names, sizes, exact = fitted.vocabulary.names, fitted.vocabulary.sizes, fitted.concepts.exact
-    soft = softmax(fitted.causal.logits(fitted.teacher, query.design, query.scores))
+    soft = softmax(fitted.logits(query.inputs, query.design, query.scores))
     soft[:, exact] = np.eye(soft.shape[2])[query.codes[:, exact]]
     if fitted.rules and (induced := fitted.rules.induced):
         soft[:, induced] = np.eye(soft.shape[2])[
@@ -74,6 +75,7 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         on_black_box=None if measured is None else measured.after - engine.before[row],
         achieved=(measured or guessed).achieved,
         edited=_edited(fitted, query, row, do) if measured and fitted.rules else None,
+        rewritten=edited_texts(fitted.homes, query.inputs, query.codes, row, do) if measured else None,
     )
 
 

@@ -10,10 +10,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from whybox.asking.engine import Engine
 from whybox.asking.explainer import BaseExplainer, black_box
 from whybox.asking.results import attributions
 from whybox.blackbox import BlackBox
-from whybox.concepts.labels.given_editor import editor_of
+from whybox.concepts.labels.rewriting import Rewriter
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.declared import Constraints
 from whybox.data.concepts import Vocabulary
@@ -24,7 +25,6 @@ from whybox.modalities.encoding import Encoder
 from whybox.protocols import Editor, State
 from whybox.results import Evidence, Reasons, Recourse
 from whybox.scm import advising, fitting
-from whybox.scm.declaring import with_rules
 from whybox.scm.discrete.model import DiscreteModel
 from whybox.scm.evidence import gather
 from whybox.scm.fitted import NamedFit
@@ -32,7 +32,8 @@ from whybox.scm.graphs import is_learner
 from whybox.scm.protocol import StructuralModel
 from whybox.scm.published.model import Published
 from whybox.scm.published.training import TRAINING
-from whybox.scm.settings import Settings
+from whybox.scm.request import Request, labels_among
+from whybox.scm.settings import Default, Settings
 from whybox.scm.training_rows import training_rows
 from whybox.training import seed_from, seeded
 
@@ -42,20 +43,27 @@ METHODS: dict[str, type[StructuralModel]] = {
     "local": Published,
 }
 METHOD_ARGUMENTS = {name for method in METHODS.values() for name in method.arguments}
+DEFAULT_GRAPH = Default("pc")
 STORED = ("mechanism", "threshold", "output_kind", "max_rows", "random_state", "n_bootstraps", *TRAINING)
 
 
 class ConceptSCM(BaseExplainer[NamedFit]):
     """Explains a model in named concepts, through a causal graph from the concepts to its score.
 
-    `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. `context` names
-    columns, such as age, that are adjusted for and never edited. `threshold` is the probability of the second
-    class at which the decision turns, and `immutable` lists concepts that a proposed change may not set.
-    For labels that hold together it applies to each, and for a quantity it is a value. `output_kind` is as
-    for `BlackBox`, and also says how to read logged scores, such as "quantity".
-    `constraints` say which rows of a table are possible, beyond what the fit detects.
-    `encoder` turns inputs of any kind into features, and `editor` edits them. Intervals come from
-    `n_bootstraps` refits, and a table longer than `max_rows` is sampled.
+    `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. Texts get no
+    edges unless it is given, since what one writer says of two things is seldom cause and effect. `context`
+    names columns, such as age, that are adjusted for and never edited. `threshold` is the probability of the
+    second class at which the decision turns, and `immutable` lists concepts that a proposed change may not
+    set. For labels that hold together it applies to each, and for a quantity it is a value. `output_kind` is
+    as for `BlackBox`, and also says how to read logged scores, such as "quantity". `constraints` say which
+    rows of a table are possible, beyond what the fit detects. Intervals come from `n_bootstraps` refits, and
+    a table longer than `max_rows` is sampled.
+
+    `encoder` is a pretrained model's name or folder, for texts or photographs, or a function from inputs of
+    any kind to features. `editor` is a fitted discovery or another `Editor`; for texts, it may be a function
+    of (texts, concept, value) that returns the rewritten texts. Inputs that only a function reads are not
+    edited, since strings may be keys or paths: `editor="builtin"` says that they are texts, to be edited by
+    clauses.
 
     `mechanism="global"` or `"local"` is DiConStruct as published, to which the arguments from `independence`
     (γ) on belong: `concept_weight` is β, `shared_layers` L and `concept_layers` N; `do` gives a value the
@@ -67,7 +75,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     def __init__(
         self,
         model: Any = None,
-        graph: Any = "pc",
+        graph: Any = DEFAULT_GRAPH,
         *,
         mechanism: str = "discrete",
         context: Iterable[Any] = (),
@@ -75,8 +83,8 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         threshold: float | None = None,
         immutable: Iterable[str] = (),
         output_kind: str | None = None,
-        encoder: Encoder | None = None,
-        editor: Editor | None = None,
+        encoder: Encoder | str | os.PathLike[str] | None = None,
+        editor: Editor | Rewriter | str | None = None,
         n_bootstraps: int = 30,
         max_rows: int = 100_000,
         independence: float = 0.0,
@@ -118,28 +126,30 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     def fit(
         self, X: Any, concepts: Any, *, scores: Any = None, sample_weight: Any = None, holdout: Any = None
     ) -> Self:
-        """Fit to `concepts`: labels, columns of `X`, rules, a fitted discovery, or a list of these.
+        """Fit to `concepts`: labels, columns of `X`, rules, word lists, a discovery, or a list of these.
 
-        Labels are a frame. Rules are a mapping from names to text or to `Concept`s.
+        Labels are a frame. Rules are a mapping from names to text or to `Concept`s, and word lists one from
+        names to lists of words and phrases.
         `holdout` is a mask, index labels or a share (by default a fifth): rows that only test the fit.
         """
         method, given = self._method(), self.get_params(deep=False)
         lists: dict[str, Any] = {name: as_list(given[name]) for name in ("context", "immutable")}
         settings = Settings(**{each.name: given[each.name] for each in fields(Settings)} | lists)
-        concepts = with_rules(concepts)
-        seed, editor = seed_from(self.random_state), editor_of(self.editor, concepts)
+        seed, request = (
+            seed_from(self.random_state),
+            Request.of(X, concepts, settings, self.editor, method.edits),
+        )
         box, rng = None if self.model is None else self._wrapped(), np.random.default_rng(seed)
-        induce = method.edits and editor is None
         with seeded(seed):
-            data = training_rows(settings, box, X, concepts, scores, sample_weight, holdout, induce, rng)
+            data = training_rows(settings, box, request, scores, sample_weight, holdout, rng)
             model = black_box(box, data.output) if box else None
-            fitted = fitting.fit(method, settings, model, editor, data, rng)
-            fitted = advising.prepared(fitted, model, X, scores, self.output_kind)
+            fitted = fitting.fit(method, settings, model, request.editor, data, rng)
+            fitted = advising.prepared(fitted, model, request.X, scores, self.output_kind)
         about: dict[str, int | str] = {
             "model": box.describe() if box else "logged scores",
             "seed": seed,
             "queries": box.queries if box else 0,
-            "graph": self.graph if isinstance(self.graph, str) and "." not in self.graph else "given",
+            "graph": data.graph if isinstance(data.graph, str) and "." not in data.graph else "given",
         }
         self._box_state = None
         return self._adopt(replace(fitted, provenance=fitted.provenance | about), box)
@@ -193,12 +203,21 @@ class ConceptSCM(BaseExplainer[NamedFit]):
 
     @classmethod
     def from_state(
-        cls, state: State, model: Any = None, encoder: Encoder | None = None, editor: Editor | None = None
+        cls,
+        state: State,
+        model: Any = None,
+        encoder: Encoder | None = None,
+        editor: Editor | Rewriter | None = None,
     ) -> Self:
         explainer = cls._restored(state, model, encoder=encoder, editor=editor)
         explainer.graph, declared = explainer.graph_.copy(), explainer.constraints_.declared
         explainer.constraints = None if declared == Constraints() else declared
         return explainer
+
+    def _engine(self, X: Any, concepts: Any = None, scores: Any = None, **how: Any) -> Engine:
+        """What was given as the fit's concepts may be given again: only its labels count."""
+        listed = {name for name, each in self.rules_.items() if each.words} if self._fit else set()
+        return super()._engine(X, labels_among(concepts, listed, bool(self._fit.homes)), scores, **how)
 
     def _reasons(
         self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
@@ -243,7 +262,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         self.references_ = {name: values[k][fit.references[k]] for k, name in enumerate(names)}
         self.graph_, self.completeness_ = fit.graph.copy(), fit.completeness
         self.unreliable_, self.notes_ = fit.unreliable, list(fit.notes)
-        declared = fit.rules.declared if fit.rules else []
-        self.rules_ = {name: each for name, each in zip(names, declared, strict=False) if each}
+        declared = zip(names, fit.declared, strict=True)
+        self.rules_ = {name: each for name, each in declared if each and (fit.rules or each.words)}
         self.constraints_ = fit.rules.rules.constraints if fit.rules else FittedConstraints()
         return super()._adopt(fit, box)

@@ -12,9 +12,11 @@ from whybox.asking.query import Query
 from whybox.concepts.labels.columns import ConceptColumn
 from whybox.concepts.labels.editing import TableEdits, TableLabels
 from whybox.concepts.labels.given_editor import EditorLabels
+from whybox.concepts.labels.joined import Home, Joined
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.ruled import RuledLabels, TableRules
 from whybox.concepts.labels.teacher import Teacher
+from whybox.concepts.rules.declared import Concept
 from whybox.graph import SCORE
 from whybox.modalities import Inputs
 from whybox.modalities.encoding import Encoding
@@ -47,9 +49,20 @@ class NamedFit(Fit):
     provenance: dict[str, int | str]
     rules: TableRules | None = None
     groundwork: Groundwork | None = None
+    homes: list[Home] = field(default_factory=list)
+    stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
 
     @cached_property
-    def concepts(self) -> Labels | RuledLabels:
+    def concepts(self) -> Labels | RuledLabels | Joined:
+        return Joined(self._ruled, self.homes) if self.homes else self._ruled
+
+    @property
+    def declared(self) -> list[Concept | None]:
+        """What was declared of each concept, or found from its labels."""
+        return self.rules.declared if self.rules else self.stated or [None] * len(self.vocabulary.names)
+
+    @property
+    def _ruled(self) -> Labels | RuledLabels:
         if self.rules and (self.rules.places or self.rules.rules.constraints.laws):
             return RuledLabels(self._labels, self.rules)
         return self._labels
@@ -61,14 +74,19 @@ class NamedFit(Fit):
             return EditorLabels(*read, self.modality, self.editor, self.editor_places)
         return Labels(*read) if self.edits is None else TableLabels(*read, self.context, self.edits)
 
+    def logits(self, inputs: Inputs, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
+        """Inputs × concepts × values: how concepts that have no label are read."""
+        logits = self.causal.logits(self.teacher, design, scores)
+        for home in self.homes if len(inputs) else ():
+            logits = home.overlaid(logits, home.concepts.logits(home.site.view(inputs)))
+        return logits
+
     def query(self, inputs: Inputs, labels: np.ndarray, scores: np.ndarray | None) -> Query:
         features, values = self.encoding.features, self.encoding.values(inputs)
         design = features.design(values)
         codes = labels = self.concepts.known(inputs, labels)
         if (labels < 0).any():
-            read = self.concepts.outcome(
-                inputs, self.causal.logits(self.teacher, design, scores).argmax(axis=2)
-            )
+            read = self.concepts.outcome(inputs, self.logits(inputs, design, scores).argmax(axis=2))
             codes = np.where(labels >= 0, labels, read).astype(np.int8)
         return Query(inputs, codes, labels, scores, values, design, features.covariates(self.context, design))
 

@@ -11,6 +11,7 @@ from whybox.concepts.labels.editing import fit_table_edits
 from whybox.concepts.labels.extrapolation import extrapolated
 from whybox.concepts.labels.given_editor import editor_places
 from whybox.concepts.labels.imputation import Imputer, samples_of
+from whybox.concepts.labels.joined import housed
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.reliability import doubts, is_selected, without_scarce
 from whybox.concepts.labels.ruled import movable_features
@@ -44,34 +45,40 @@ def fit(
     data.output.deciding_at(settings.threshold)
     for name in settings.immutable:
         vocabulary.position(name)
-    graph, places = given_graph(settings.graph, names), editor_places(editor, names)
+    graph, places = given_graph(data.graph, names), editor_places(editor, names)
     ruled = data.rules.places if data.rules else []
     exact = np.isin(np.arange(len(names)), [*ruled, *(each.concept for each in data.columns)])
+    for home in data.homes:
+        exact[home.places] = home.concepts.exact
     selected = not exact.all() and is_selected(
         train.labels[:, ~exact], np.hstack([train.scores, -train.scores])
     )
     exact |= (np.array(places) >= 0) & hasattr(editor, "transform")
     _say(settings, "Learning to read the concepts")
     teacher, crossed = _taught(data, selected, device_from(settings.device), rng)
+    for home, own in data.placing.taught:
+        crossed = home.overlaid(crossed, own)
     bootstraps = settings.n_bootstraps if "n_bootstraps" in method.arguments else 0
     samples = without_scarce(
         _filled(data, crossed, selected, bootstraps, rng), train.labels, graph, names, rng
     )
     reasons, doubtful = doubts(vocabulary, train.labels, crossed, exact)
-    notes = _notes(data, selected, bool(model and method.edits and (data.encoding.own_columns or editor)))
+    editable = data.encoding.own_columns or editor or data.homes
+    notes = _notes(data, selected, bool(model and method.edits and editable))
     for name, reason in zip(names, reasons, strict=True):
         if reason:
             warn(f"{name!r} gets no confident effect: {reason}.")
     if graph is None:
         _say(settings, "Learning the graph")
-        graph = learned_graph(str(settings.graph or "pc"), data, samples[0], selected, settings.n_jobs, rng)
+        graph = learned_graph(str(data.graph), data, samples[0], selected, settings.n_jobs, rng)
     _say(settings, "Fitting the causal model")
     known, edits = train.labels >= 0, None
     misread = ((crossed.argmax(axis=2) != train.labels) & known).sum(axis=0) / known.sum(axis=0).clip(1)
     causal = method.fit(Lesson(settings, data, graph, samples, crossed, misread * ~exact, rng))
     if data.rules and editor is None:
         concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
-        movable = movable_features(concepts, data.context, data.rules)
+        movable = movable_features(concepts, data.context, data.rules, data.placing.texts)
+        movable[housed(data.homes, len(names))] = False
         edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], movable, rng)
     denied = [] if selected else denied_independences(graph, names, train.labels, train.context)
     fitted = NamedFit(
@@ -79,7 +86,7 @@ def fit(
         output=data.output,
         vocabulary=vocabulary,
         causal=causal,
-        references=np.array([_reference(each, samples[0], k) for k, each in enumerate(vocabulary.values)]),
+        references=_references(data, samples[0]),
         flows=np.zeros(0),
         holdout=data.held.positions,
         doubtful=doubtful,
@@ -101,6 +108,8 @@ def fit(
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
         rules=data.rules,
+        homes=data.homes,
+        stated=[] if data.rules else data.declared,
     )
     flows = _flows(fitted, model, data, samples[0])
     return replace(fitted, flows=flows, completeness=_completeness(fitted, data, samples[0]))
@@ -120,7 +129,8 @@ def _taught(
     hidden = {
         e.concept: (owners == e.feature) | (train.labels[:, e.concept] >= 0).all() for e in data.columns
     }
-    hidden |= dict.fromkeys(data.rules.places if data.rules else [], np.ones(len(owners), dtype=bool))
+    elsewhere = [k for each in [data.rules, *data.homes] if each for k in each.places]
+    hidden |= dict.fromkeys(elsewhere, np.ones(len(owners), dtype=bool))
     taught = fit_teacher(train.design, train.labels, data.vocabulary.sizes, train.weights, hidden, device)
     if not selected:
         return taught
@@ -148,7 +158,7 @@ def _flows(fitted: NamedFit, model: Model | None, data: TrainingRows, sample: Sa
 def _completeness(fitted: NamedFit, data: TrainingRows, sample: Sample) -> float:
     """R² of the held-out rows' linked scores from their concepts, less all that the context explains."""
     held, sizes, link = data.held, data.vocabulary.sizes, data.output.link
-    read = fitted.causal.logits(fitted.teacher, held.design, held.scores).argmax(axis=2)
+    read = fitted.logits(held.inputs, held.design, held.scores).argmax(axis=2)
 
     def explained(concepts: list[int]) -> float:
         outcome = fit_outcome(concepts, sizes, [sample], link(data.train.scores))
@@ -158,12 +168,16 @@ def _completeness(fitted: NamedFit, data: TrainingRows, sample: Sample) -> float
     return explained(list(range(len(sizes)))) - (max(explained([]), 0) if data.context else 0)
 
 
-def _reference(values: list[object], sample: Sample, concept: int) -> int:
-    return 0 if values == [0, 1] else int(np.bincount(sample.codes[:, concept], sample.weights).argmax())
+def _references(data: TrainingRows, sample: Sample) -> np.ndarray:
+    """For each concept: "no", or the value that means that it is absent, or else the commonest."""
+    found = np.array([np.bincount(codes, sample.weights).argmax() for codes in sample.codes.T])
+    for home in data.homes:
+        found[home.places] = np.where(home.concepts.absent >= 0, home.concepts.absent, found[home.places])
+    return np.where([values == [0, 1] for values in data.vocabulary.values], 0, found)
 
 
 def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
-    notes = []
+    notes = list(data.placing.notes)
     if len(data.train.labels) < data.available:
         notes.append(
             f"The fit used a sample of {len(data.train.labels):,} of {data.available:,} rows. It favours "

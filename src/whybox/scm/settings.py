@@ -12,6 +12,10 @@ from whybox.errors import WhyboxError, check_count
 from whybox.modalities.encoding import Encoder
 
 
+class Default(str):
+    """A learner's name as the argument's default, which a kind of input may replace by its own."""
+
+
 @dataclass(frozen=True)
 class Settings:
     graph: object
@@ -21,7 +25,7 @@ class Settings:
     threshold: float | None
     immutable: list[str]
     output_kind: str | None
-    encoder: Encoder | None
+    encoder: Encoder | str | os.PathLike[str] | None
     n_bootstraps: int
     max_rows: int
     independence: float
@@ -47,7 +51,10 @@ class Settings:
                 raise WhyboxError(f"Expected {name} to be a number of at least 0, got {value!r}.")
         if not isinstance(self.clamp, Real) or not 0 < float(self.clamp) < 0.5:
             raise WhyboxError(f"Expected clamp to lie between 0 and 0.5, got {self.clamp!r}.")
-        if self.encoder is not None and not callable(self.encoder):
+        if self.encoder is not None and not (
+            callable(self.encoder) or isinstance(self.encoder, str | os.PathLike)
+        ):
             raise WhyboxError(
-                f"Expected encoder= to be a function from inputs to features, got {self.encoder!r}."
+                "Expected encoder= to be a function from inputs to features, or a pretrained model's name or "
+                f"folder; got {self.encoder!r}."
             )

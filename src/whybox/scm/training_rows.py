@@ -10,16 +10,20 @@ import numpy as np
 from whybox.asking import alignment
 from whybox.blackbox import BlackBox
 from whybox.concepts.labels.columns import ConceptColumn, concept_columns
+from whybox.concepts.labels.joined import Home
 from whybox.concepts.labels.ruled import TableRules
+from whybox.concepts.labels.taught import Teaching
 from whybox.concepts.rules.declared import Concept
 from whybox.data.concepts import Vocabulary
 from whybox.data.frames import has_names, row_count, take, to_pandas
 from whybox.errors import WhyboxError, unknown
-from whybox.modalities import Inputs, Modality, modality_for
-from whybox.modalities.encoding import Encoding, GivenEncoder
+from whybox.modalities import Inputs, Modality
+from whybox.modalities.encoding import Encoding
 from whybox.modalities.table import Tables
 from whybox.outputs import Output, output_of
 from whybox.scm.declaring import Table, split
+from whybox.scm.placing import Placing, in_columns, in_whole
+from whybox.scm.request import Request
 from whybox.scm.sampling import sample_rows
 from whybox.scm.settings import Settings
 
@@ -50,63 +54,70 @@ class TrainingRows:
     train: Part
     held: Part
     available: int  # rows that could have been trained on
-    rules: TableRules | None = None
+    graph: object  # as it was given, or the default for these inputs
+    rules: TableRules | None
+    declared: list[Concept | None]
+    placing: Placing
+
+    @property
+    def homes(self) -> list[Home]:
+        return self.placing.homes
 
 
 def training_rows(
     settings: Settings,
     box: BlackBox | None,
-    X: Any,
-    concepts: Any,
+    request: Request,
     scores: Any,
     sample_weight: Any,
     holdout: Any,
-    induce: bool,
     rng: np.random.Generator,
 ) -> TrainingRows:
-    """With `induce`, a label that a short rule reproduces becomes that rule."""
-    kind = modality_for(X, encoded=settings.encoder is not None)
-    X = kind.load(X)
+    kind, X = request.kind, request.X
     if row_count(X) < FEWEST_ROWS:
         raise WhyboxError(f"Expected at least {FEWEST_ROWS} rows to fit on, got {row_count(X)}.")
     if box is None and scores is None:
         raise WhyboxError("Expected a model, or its logged scores: ConceptSCM(model) or fit(..., scores=).")
-    vocabulary, labels, named, declared = _labels(settings, X, concepts)
+    vocabulary, labels, named, declared = _labels(request)
     weights, held = alignment.weights_of(sample_weight, X), alignment.held_out(holdout, X, rng)
     logged, scorer = (None, box) if box else alignment.score_matrix(scores, X, settings.output_kind)
     rules, learn = None, kind.of
-    if issubclass(kind, Tables) and not settings.encoder:
+    if issubclass(kind, Tables):
         table = Table.of(X, box, logged, settings)
-        rules = table.rules(vocabulary, labels, declared, named, induce)
+        rules = table.rules(vocabulary, labels, declared, named, request.own_edits)
         named = {k: name for k, name in named.items() if k not in rules.places}
         learn = partial(kind.of, coded=table.categorical)
-    elif declared or settings.constraints is not None:
-        raise WhyboxError("Rules and constraints need a table's own columns: not images, text or an encoder.")
-    sides = [np.flatnonzero((held == side) & (weights > 0)) for side in (False, True)]
-    if len(sides[0]) < FEWEST_ROWS // 2 or not len(sides[1]):
+    elif settings.constraints is not None or any(each.rule or each.change for each in declared.values()):
         raise WhyboxError(
-            f"Only {len(sides[0])} rows are left to fit on and {len(sides[1])} to test on. Add rows."
+            "Rules and constraints need a table's own columns: not images, text or an encoder. For texts, "
+            "list words, as in {'refund': ['refund', 'money back']}."
         )
-    most = int(min(settings.max_rows, kind.most_fitted))
-    drawn = [
-        sample_rows(labels[side], limit, rng) for side, limit in zip(sides, (most, most // 5), strict=True)
-    ]
-    places = [side[chosen] for side, (chosen, _) in zip(sides, drawn, strict=True)]
+    places, chances, available = _drawn(labels, held, weights, min(settings.max_rows, kind.most_fitted), rng)
     given = [take(X, at) for at in places]
-    modality = learn(given[0], [*named.values(), *settings.context])
+    modality = request.modality or learn(given[0], [*named.values(), *settings.context])
+    modality = modality.beside(box) if box else modality
     opened = [modality.open(each) for each in given]
-    encoding: Encoding
-    encoding = (
-        GivenEncoder.of(settings.encoder, opened[0])
-        if settings.encoder
-        else modality.encoding(opened[0], rng)
+    stated = rules.declared if rules else [declared.get(name) for name in vocabulary.names]
+    words = {k: each.words for k, each in enumerate(stated) if each and each.words}
+    teaching = Teaching(
+        opened[0], vocabulary, labels[places[0]], words, request.encoder, settings.device, rng
     )
+    if rules:
+        placing = in_columns(request, teaching, modality, rules, [*named.values(), *settings.context])
+    else:
+        placing = in_whole(request, teaching, modality)
+    vocabulary, labels = teaching.of(placing.kept).vocabulary, labels[:, placing.kept]
+    encoding = placing.encoding
     features, context, parts = encoding.features, _context(encoding, settings.context, named), []
-    for at, inputs, (_, chance) in zip(places, opened, drawn, strict=True):
-        values, share = encoding.values(inputs), weights[at] / chance
+    for at, inputs, chance in zip(places, opened, chances, strict=True):
+        values, share, known = (
+            encoding.values(inputs),
+            weights[at] / chance,
+            placing.known(inputs, labels[at]),
+        )
         design, answers = features.design(values), inputs.put_to(box) if box else np.asarray(logged)[at]
         covariates = features.covariates(context, design)
-        parts.append(Part(at, inputs, values, design, covariates, labels[at], answers, share / share.mean()))
+        parts.append(Part(at, inputs, values, design, covariates, known, answers, share / share.mean()))
     train, test = parts
     output = output_of(scorer, train.scores)
     if box and scores is not None:
@@ -117,18 +128,34 @@ def training_rows(
         for k, name in named.items()
     ]
     return TrainingRows(
-        vocabulary, output, modality, encoding, context, columns, train, test, len(sides[0]), rules
+        *(vocabulary, output, modality, encoding, context, columns, train, test, available, request.graph),
+        rules=rules,
+        declared=[stated[k] for k in placing.kept],
+        placing=placing,
     )
 
 
-def _labels(
-    settings: Settings, X: Any, concepts: Any
-) -> tuple[Vocabulary, np.ndarray, dict[int, Hashable], dict[str, Concept]]:
+def _drawn(
+    labels: np.ndarray, held: np.ndarray, weights: np.ndarray, most: float, rng: np.random.Generator
+) -> tuple[list[np.ndarray], list[np.ndarray], int]:
+    """The positions to fit and to test on, their chances of being drawn, and how many could be fitted on."""
+    sides = [np.flatnonzero((held == side) & (weights > 0)) for side in (False, True)]
+    if len(sides[0]) < FEWEST_ROWS // 2 or not len(sides[1]):
+        raise WhyboxError(
+            f"Only {len(sides[0])} rows are left to fit on and {len(sides[1])} to test on. Add rows."
+        )
+    limits = int(most), int(most) // 5
+    drawn = [sample_rows(labels[side], limit, rng) for side, limit in zip(sides, limits, strict=True)]
+    places = [side[chosen] for side, (chosen, _) in zip(sides, drawn, strict=True)]
+    return places, [chance for _, chance in drawn], len(sides[0])
+
+
+def _labels(request: Request) -> tuple[Vocabulary, np.ndarray, dict[int, Hashable], dict[str, Concept]]:
     """The concepts, each input's codes, the column of each concept that is one, and what was declared."""
-    frame, declared = split(concepts, X)
+    frame, declared = split(request.concepts, request.X)
     vocabulary = Vocabulary.of(frame)
-    labels = vocabulary.encode(frame)
-    named = concept_columns(vocabulary, to_pandas(X), labels) if has_names(X) and not settings.encoder else {}
+    labels, tabular = vocabulary.encode(frame), issubclass(request.kind, Tables) and has_names(request.X)
+    named = concept_columns(vocabulary, to_pandas(request.X), labels) if tabular else {}
     if not (labels >= 0).any() and set(vocabulary.names) - set(declared):
         raise WhyboxError(
             f"No input has a concept label. Labels are matched to the inputs ({frame.index[0]!r}, …) by "

@@ -59,8 +59,8 @@ def editor_of(editor: Any, concepts: Any) -> Editor | None:
     editor = editor if editor is not None else next((part for part in parts if hasattr(part, "edit")), None)
     if editor is not None and not hasattr(editor, "edit"):
         raise WhyboxError(
-            f"Expected editor= to have edit(X, current, wanted), as a fitted ConceptDiscovery does; got "
-            f"{type(editor).__name__}."
+            "Expected editor= to have edit(X, current, wanted), as a fitted ConceptDiscovery does, or for "
+            f"text to be a function of (texts, concept, value); got {type(editor).__name__}."
         )
     return editor
 

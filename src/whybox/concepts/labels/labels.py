@@ -60,6 +60,7 @@ class Labels(Concepts[Any]):
     def locate(self, inputs: Any, codes: np.ndarray, concept: int) -> Any:
         """Its column; or else, since nothing narrows it down, all of each input that has the concept."""
         own = [self.encoding.features.name(each.feature) for each in self.columns if each.concept == concept]
-        nowhere = inputs.differences(inputs)
-        present = np.expand_dims(codes[:, concept] > 0, tuple(range(1, nowhere.ndim)))
-        return own or inputs.places(nowhere | present | self.encoding.own_columns)
+        pieces = inputs.differences(inputs)
+        for at in np.flatnonzero((codes[:, concept] > 0) | self.encoding.own_columns).tolist():
+            pieces[at] |= True
+        return own or inputs.places(pieces)

@@ -124,11 +124,11 @@ class RuledLabels(Concepts[Any]):
         return Binding(self.table.rules.editor, {str(self.labels.encoding.features.name(at)) for at in firm})
 
 
-def movable_features(labels: Labels, context: list[int], table: TableRules) -> np.ndarray:
-    """Concepts × features that a shift may move: no date, nor what moves context or a concept's column."""
+def movable_features(labels: Labels, context: list[int], table: TableRules, texts: list[str]) -> np.ndarray:
+    """Concepts × features that a shift may move: no date, nor what moves context, text or a concept."""
     features, constraints = labels.encoding.features, table.rules.constraints
     names = [str(features.name(at)) for at in range(len(features.features))]
-    firm = {names[at] for at in (*context, *(each.feature for each in labels.columns))}
+    firm = {*texts, *(names[at] for at in (*context, *(each.feature for each in labels.columns)))}
     bound = set(constraints.columns)
     free = [firm.isdisjoint(constraints.reach([name]) if name in bound else [name]) for name in names]
     movable = np.outer(~labels.exact & ~table.ruled, free & ~np.isin(features.trait("kind"), DATE_PARTS))

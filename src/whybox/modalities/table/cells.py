@@ -126,6 +126,13 @@ class _View(Cells):
         return self._whole[name] if self._rows is None else self._whole[name][self._rows]
 
 
+def with_texts(frame: pd.DataFrame, column: Any, texts: np.ndarray) -> pd.DataFrame:
+    """`frame` with these texts in a column, but for those that are None."""
+    result, changed = frame.copy(deep=False), pd.notna(texts)
+    result[column] = _put(frame[column], changed, texts[changed], Kind("text"))
+    return result
+
+
 def labels_of(frame: pd.DataFrame) -> dict[str, Any]:
     """The frame's column labels, by their text."""
     return {str(label): label for label in frame.columns}

@@ -14,6 +14,7 @@ from whybox.errors import WhyboxError
 from whybox.modalities.features import Features
 from whybox.modalities.protocol import Inputs, Modality
 from whybox.modalities.table.naming import aliases, as_row
+from whybox.modalities.table.prose import prose_columns
 from whybox.modalities.table.rows import Original, Rows
 from whybox.tags import stored
 
@@ -47,12 +48,13 @@ class Tables(Modality):
         if isinstance(X, Set):
             raise WhyboxError(f"Expected a table or images, got a {type(X).__name__}. Pass a frame.")
         if not is_frame(Modality.load(X)) and len(X) and isinstance(next(iter(X)), str):
-            raise WhyboxError("Expected a table or images, got text. Pass encoder=, from inputs to features.")
+            raise WhyboxError("Expected a table or images, got text. Pass a frame, as in the fit.")
         return X
 
     @classmethod
     def of(cls, X: Any, keep: Collection[Hashable] = (), coded: Collection[str] = ()) -> Self:
-        return cls(Features.of(to_pandas(X), frozenset(keep), coded), has_names(X))
+        frame = to_pandas(X)
+        return cls(Features.of(frame, frozenset(keep), coded, prose_columns(frame)), has_names(X))
 
     def beside(self, box: BlackBox) -> Self:
         fits = not self.by_name and len(box.columns or []) == self.template.shape[1]

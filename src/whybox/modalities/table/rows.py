@@ -1,7 +1,7 @@
 """Rows of a table, real or edited. They are kept as numbers, and become a frame when one is asked for."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,7 +13,8 @@ from whybox.data.frames import is_frame, like, take, to_pandas, with_stored_zero
 from whybox.maths.hashing import mix, row_keys
 from whybox.modalities.features import Features
 from whybox.modalities.protocol import Inputs, Piece
-from whybox.modalities.table.cells import Cells
+from whybox.modalities.table.cells import Cells, with_texts
+from whybox.modalities.text import Text
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class Rows(Inputs):
     new: np.ndarray | None = None  # the edited values; None if no edit has set any
     patch: Cells | None = None  # the cells after a later edit, which may write what `new` cannot hold
     patched: tuple[str, ...] = ()  # the columns that it may have changed
+    texts: dict[Hashable, np.ndarray] = field(default_factory=dict)  # edited cells; None for the others
 
     @property
     def index(self) -> pd.Index:
@@ -58,7 +60,7 @@ class Rows(Inputs):
     @cached_property
     def values(self) -> np.ndarray:
         """Rows × features."""
-        if self.patch is not None:
+        if self.patch is not None or self.texts:
             return self.original.features.values(self.frame)
         return self._own(self.original.values) if self.new is None else self.new
 
@@ -75,7 +77,8 @@ class Rows(Inputs):
     def take(self, rows: np.ndarray) -> Self:
         at = rows if self.at is None else self.at[rows]
         new, patch = None if self.new is None else self.new[rows], self.patch and self.patch.take(rows)
-        return replace(self, at=at, new=new, patch=patch)
+        texts = {column: cells[rows] for column, cells in self.texts.items()}
+        return replace(self, at=at, new=new, patch=patch, texts=texts)
 
     def edited(self, values: np.ndarray) -> Self:
         return replace(self, at=np.arange(len(self)) if self.at is None else self.at, new=values)
@@ -87,6 +90,12 @@ class Rows(Inputs):
         """With these columns as `cells` has them."""
         return replace(self, patch=cells, patched=tuple(dict.fromkeys([*self.patched, *columns])))
 
+    def reworded(self, column: Hashable, texts: Sequence[str | None]) -> Self:
+        """With these texts in a column. None leaves a cell as it is."""
+        new = np.array(texts, dtype=object)
+        cells = np.where(pd.isna(new), self.texts.get(column, new), new)
+        return replace(self, texts=self.texts | {column: cells})
+
     def for_model(self) -> Any:
         source = self.original.source
         if issparse(source):
@@ -97,7 +106,7 @@ class Rows(Inputs):
     def for_user(self) -> Any:
         """With the user's other columns too, and in their order."""
         source = self.original.source
-        if self.new is None and self.patch is None:
+        if self.new is None and self.patch is None and not self.texts:
             return source if self.at is None else take(source, self.at)
         frame = self.original.whole
         named = frame if self.original.aliases is None else frame.set_axis(self.original.aliases, axis=1)
@@ -112,13 +121,18 @@ class Rows(Inputs):
         old, new = (each.frame.astype(object).where(each.frame.notna(), None) for each in (self, edited))
         return old.to_numpy() != new.to_numpy()
 
+    def unlike(self, other: Self) -> np.ndarray:
+        return np.asarray(self.differences(other).any(axis=1))
+
     def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
         edited, found = edit(), super().changes(edit)
         differences = self.differences(edited)
         for column in np.flatnonzero(differences.any(axis=0)).tolist():
+            name = self.frame.columns[column]
             old, new = (each.frame.iloc[:, column].tolist() for each in (self, edited))
             for row in np.flatnonzero(differences[:, column]).tolist():
-                found[row].append((self.frame.columns[column], old[row], new[row]))
+                pairs = _clauses(old[row], new[row]) if name in edited.texts else [(old[row], new[row])]
+                found[row] += [(name, *each) for each in pairs]
         return found
 
     def places(self, pieces: np.ndarray) -> list[Hashable]:
@@ -132,4 +146,13 @@ class Rows(Inputs):
             frame = self.original.features.written(frame, self.at, self.original.values, self.new)
         elif self.at is not None:
             frame = frame.take(self.at)
-        return frame if self.patch is None else self.patch.written(frame, self.patched)
+        frame = frame if self.patch is None else self.patch.written(frame, self.patched)
+        for column, texts in self.texts.items():
+            frame = with_texts(frame, column, texts)
+        return frame
+
+
+def _clauses(old: str | None, new: str) -> list[tuple[object, object]]:
+    """The clauses of a text cell that differ, before and after."""
+    real = Text().open([old])
+    return [piece[1:] for piece in real.changes(lambda: real.edited([new]))[0]]

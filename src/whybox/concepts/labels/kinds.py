@@ -1,0 +1,55 @@
+"""The kinds of input that read and edit named concepts in their own way. A new one adds a line to `KINDS`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from whybox.concepts.candidates import Discovered
+from whybox.concepts.clauses import teach_clauses
+from whybox.concepts.labels.taught import Taught, Teaching
+from whybox.concepts.parts.encoder import Encoder
+from whybox.concepts.parts.proposing import find_parts
+from whybox.modalities import Modality
+from whybox.modalities.encoding import Embedded, Encoding
+from whybox.modalities.images import AlignedImages
+from whybox.modalities.photos import Photographs
+from whybox.modalities.text import Text, TextEncoder
+from whybox.modalities.text_features import Sentences, WordCounts
+
+
+@dataclass(frozen=True)
+class Kind:
+    encoding: Callable[[Teaching, Any, bool], Encoding]
+    """Features of whole inputs, given any discovered concepts, and whether a teacher must read from them."""
+
+    teach: Callable[[Teaching], tuple[Taught, np.ndarray]] | None = None
+    """Learns where concepts live. It also returns the inputs' logits, cross-fitted where labelled."""
+
+    candidates: Callable[[Teaching], Discovered] | None = None
+    """Without `teach`: what labels are matched to, if the user gave no discovery."""
+
+    graph: object = "pc"  # unless the user gives one
+    instead_of: Sequence[type[Modality]] = ()  # those whose inputs are of this kind if `encoder` is named
+
+
+def _text_features(teaching: Teaching, found: Any, read: bool) -> Encoding:
+    embedder = Sentences(TextEncoder.of(teaching.encoder, teaching.device)) if read else WordCounts()
+    return Embedded.of(embedder, teaching.inputs)
+
+
+def _parts(teaching: Teaching) -> Discovered:
+    return find_parts(teaching.inputs, Encoder.of(teaching.encoder, teaching.device), teaching.rng)
+
+
+def _photo_features(teaching: Teaching, found: Any, read: bool) -> Encoding:
+    encoder = Encoder.of(teaching.encoder, teaching.device) if found is None else found.encoder
+    return Embedded.of(encoder, teaching.inputs)
+
+
+KINDS: dict[type[Modality], Kind] = {
+    # What one writer says of two things has a common cause, and a learner would make one the other's.
+    Text: Kind(_text_features, teach=teach_clauses, graph=()),
+    Photographs: Kind(_photo_features, candidates=_parts, instead_of=[AlignedImages]),
+}

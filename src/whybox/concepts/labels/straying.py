@@ -1,0 +1,57 @@
+"""Read edited texts back: was the concept set, were the others kept, and how much else changed?"""
+
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from whybox.concepts.labels.joined import Home
+from whybox.modalities import Inputs
+from whybox.modalities.text import Texts
+from whybox.modalities.text.pieces import Span, words
+from whybox.results.named import EditedTexts
+
+
+def edited_texts(
+    homes: list[Home], inputs: Inputs, codes: np.ndarray, row: np.ndarray, do: np.ndarray
+) -> EditedTexts | None:
+    """Of the single changes `do[i]` of input `row[i]`, those that edit a text; None if none does."""
+    found = []
+    for home in homes:
+        texts, concepts = home.site.view(inputs), home.concepts
+        for own, concept in enumerate(home.places if isinstance(texts, Texts) else ()):
+            if not len(at := np.flatnonzero(do[:, concept] >= 0)):
+                continue
+            real, current = texts.take(row[at]), codes[row[at]][:, home.places]
+            wanted = np.where(do[at][:, home.places] >= 0, do[at][:, home.places], current)
+            edited = concepts.edit(real, current, wanted)
+            shown = concepts.read(edited)
+            # Where a label differs from the reading, either may be what the edit kept.
+            kept = np.delete((shown == concepts.read(real)) | (shown == current), own, axis=1).all(axis=1)
+            places = concepts.locate(real, current, own), concepts.locate(edited, wanted, own)
+            achieved = shown[:, own] == wanted[:, own]
+            found.append((np.full(len(at), concept), achieved, kept, strayed(real, edited, *places)))
+    return EditedTexts(*map(np.concatenate, zip(*found, strict=True))) if found else None
+
+
+def strayed(real: Texts, edited: Texts, before: list[list[Span]], after: list[list[Span]]) -> np.ndarray:
+    """For each text, the share of the words outside the concept that the edit removed, added or replaced.
+
+    `before` and `after` locate the concept in the real and the edited texts.
+    """
+    shares = np.zeros(len(real))
+    for row, (old, new) in enumerate(zip(real.strings, edited.strings, strict=True)):
+        (first, outside), (second, beyond) = _words(old, before[row]), _words(new, after[row])
+        lost, gained = outside.copy(), beyond.copy()
+        for a, b, size in SequenceMatcher(
+            None, first, second, autojunk=len(first) > 1000
+        ).get_matching_blocks():
+            lost[a : a + size] = gained[b : b + size] = False
+        shares[row] = (lost.sum() + gained.sum()) / max(outside.sum() + beyond.sum(), 1)
+    return shares
+
+
+def _words(text: str, place: list[Span]) -> tuple[list[str], np.ndarray]:
+    """The text's words, and whether each lies outside the place."""
+    spans = words(text)
+    outside = [not any(start < last and first < end for first, last in place) for start, end in spans]
+    return [text[start:end].casefold() for start, end in spans], np.array(outside, dtype=bool)

@@ -1,0 +1,150 @@
+"""Propose a table's rules, and the phrases of each column of prose that the model reads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from whybox.blackbox import BlackBox
+from whybox.concepts.candidates import Candidates, Discovered, Study
+from whybox.concepts.phrases.phrases import Phrases
+from whybox.concepts.phrases.proposing import propose_phrases
+from whybox.concepts.rules.constraints import FittedConstraints
+from whybox.concepts.rules.declared import Concept
+from whybox.concepts.rules.mining.proposing import MinedRules, propose_rules
+from whybox.errors import WhyboxError, warn
+from whybox.modalities.mixed import Site, TextColumn, Whole
+from whybox.modalities.table import Rows
+from whybox.modalities.table.prose import prose_columns
+from whybox.modalities.text import TextEncoder, Texts
+from whybox.tags import stored
+
+PROBED = 100  # rows that are given another's text, to see whether the model reads it
+MOST_PHRASES = 24  # groups from one column; each costs as many queries as a rule
+
+
+@stored("rules-and-phrases")
+@dataclass(frozen=True, eq=False)
+class RulesAndPhrases(Discovered[Rows]):
+    descriptions: list[str]
+    rules: MinedRules
+    phrases: list[Phrases]
+    columns: list[TextColumn]  # one for each set of phrases
+    owners: np.ndarray  # for each concept: 0 for a rule, else 1 + the number of its column
+    graded = True
+
+    @property
+    def constraints(self) -> FittedConstraints:
+        return self.rules.constraints
+
+    @property
+    def literal(self) -> np.ndarray:
+        return np.ones(len(self.owners), dtype=bool)
+
+    @property
+    def stated(self) -> list[Concept]:
+        each = [iter(self.rules.stated), *map(_as_words, self.phrases, self.columns)]
+        return [next(each[owner]) for owner in self.owners]
+
+    def read(self, inputs: Rows) -> np.ndarray:
+        codes = np.zeros((len(inputs), len(self.owners)), dtype=np.int8)
+        for concepts, site, own in self._parts():
+            codes[:, own] = concepts.read(site.view(inputs))
+        return codes
+
+    def outcome(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
+        return self.read(edited)
+
+    def edit(self, inputs: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
+        for concepts, site, own in self._parts():
+            if (current != wanted)[:, own].any():
+                inputs = site.put(inputs, concepts.edit(site.view(inputs), current[:, own], wanted[:, own]))
+        return inputs
+
+    def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> Any:
+        concepts, site, own = next(part for part in self._parts() if concept in part[2])
+        return site.places(concepts.locate(site.view(inputs), codes[:, own], own.index(concept)))
+
+    def keep(self, order: list[int]) -> Self:
+        def own(owner: int) -> list[int]:
+            return [int(np.sum(self.owners[:k] == owner)) for k in order if self.owners[k] == owner]
+
+        return replace(
+            self,
+            descriptions=[self.descriptions[k] for k in order],
+            rules=self.rules.keep(own(0)),
+            phrases=[each.keep(own(1 + at)) for at, each in enumerate(self.phrases)],
+            owners=self.owners[order],
+        )
+
+    def _parts(self) -> Iterator[tuple[Discovered, Site, list[int]]]:
+        parts: list[tuple[Discovered, Site]] = [
+            (self.rules, Whole()),
+            *zip(self.phrases, self.columns, strict=True),
+        ]
+        for owner, (concepts, site) in enumerate(parts):
+            if own := np.flatnonzero(self.owners == owner).tolist():
+                yield concepts, site, own
+
+
+def _as_words(phrases: Phrases, site: TextColumn) -> Iterator[Concept]:
+    for members, about in zip(phrases.members, phrases.descriptions, strict=True):
+        yield Concept(words=members, change=[str(site.column)], reason=f"{site.column} says {about}")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _InRows(Texts):
+    """The texts of a column, which reach the model with the rest of their rows."""
+
+    rows: Rows
+    site: TextColumn
+
+    @classmethod
+    def of(cls, rows: Rows, site: TextColumn) -> Self:
+        return cls(site.view(rows).strings, rows=rows, site=site)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(super().take(rows), rows=self.rows.take(rows))
+
+    def put_to(self, box: BlackBox) -> np.ndarray:
+        return self.site.put(self.rows, self).put_to(box)
+
+
+def propose_for_table(study: Study[Rows]) -> Candidates:
+    sites = [site for site in map(TextColumn, prose_columns(study.inputs.frame)) if _is_read(study, site)]
+    if not sites or not _can_embed(study, sites):
+        return propose_rules(study)
+    phrases = []
+    for at, site in enumerate(sites):
+        share = (study.limit - study.box.queries) / (len(sites) - at + 1)
+        texts = {name: _InRows.of(getattr(study, name), site) for name in ("inputs", "reserved")}
+        found = propose_phrases(replace(study, limit=study.box.queries + share, **texts)).concepts
+        phrases.append(found.keep(list(range(min(len(found.sizes), MOST_PHRASES)))))
+    rules = propose_rules(study).concepts
+    assert isinstance(rules, MinedRules)
+    described = [
+        f"{s.column} says {about}" for s, p in zip(sites, phrases, strict=True) for about in p.descriptions
+    ]
+    owners = np.repeat(np.arange(1 + len(sites)), [len(each.sizes) for each in (rules, *phrases)])
+    return Candidates(RulesAndPhrases(rules.descriptions + described, rules, phrases, sites, owners))
+
+
+def _is_read(study: Study[Rows], site: TextColumn) -> bool:
+    rows = np.arange(min(study.afford(PROBED, 0.05), len(study.inputs)))
+    if len(rows) < 2:
+        return False
+    texts = _InRows.of(study.inputs.take(rows), site)
+    return not np.allclose(texts.edited(texts.strings[::-1]).put_to(study.box), study.scores[rows], atol=1e-6)
+
+
+def _can_embed(study: Study[Rows], sites: list[TextColumn]) -> bool:
+    """A table's rules need no pretrained model, so the lack of the default one does not stop them."""
+    try:
+        TextEncoder.of(study.encoder, study.device)
+    except WhyboxError as error:
+        if study.encoder is not None:
+            raise
+        warn(f"The model reads the text of {sites[0].column!r}, in which no concept was sought. {error}")
+        return False
+    return True

@@ -1,0 +1,150 @@
+"""Find where named concepts live: in a text, in a discovered concept, or in a table's text column."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from whybox.concepts.candidates import Discovered
+from whybox.concepts.labels.joined import Home
+from whybox.concepts.labels.kinds import KINDS, Kind
+from whybox.concepts.labels.matching import agreements, matched, pairs
+from whybox.concepts.labels.rewriting import Rewritten
+from whybox.concepts.labels.ruled import TableRules
+from whybox.concepts.labels.taught import Teaching
+from whybox.concepts.labels.text_columns import text_columns
+from whybox.errors import WhyboxError, warn
+from whybox.modalities import Inputs, Modality
+from whybox.modalities.encoding import Encoding, GivenEncoder
+from whybox.modalities.mixed import Site, TextColumn, Whole
+from whybox.modalities.text import Text
+from whybox.scm.request import Request
+
+Learned = tuple[Home, np.ndarray]
+"""A home, and its cross-fitted logits for the training inputs."""
+
+
+@dataclass(frozen=True)
+class Placing:
+    encoding: Encoding
+    kept: list[int]  # the concepts that stay: a label replaces the discovered concept that it matches
+    taught: list[Learned] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)  # a table's columns that hold a home
+
+    @property
+    def homes(self) -> list[Home]:
+        return [home for home, _ in self.taught]
+
+    def known(self, inputs: Inputs, labels: np.ndarray) -> np.ndarray:
+        """The labels, with what is read exactly."""
+        for home in self.homes:
+            labels = home.with_exact(inputs, labels)
+        return labels
+
+
+def in_whole(request: Request, teaching: Teaching, modality: Modality) -> Placing:
+    """For inputs that are no table."""
+    kind, kept = KINDS.get(request.kind), list(range(len(teaching.vocabulary.names)))
+    if teaching.words and (kind is None or kind.teach is None):
+        raise WhyboxError(f"Lists of words need texts, or a table with a text column; got {modality.noun}s.")
+    if kind is None:
+        if request.encoder is None:
+            return _edited(request, teaching, Placing(modality.encoding(teaching.inputs, teaching.rng), kept))
+        if not callable(request.encoder):
+            raise WhyboxError(
+                f"A pretrained encoder reads texts or photographs. For {modality.noun}s, pass a function."
+            )
+        return _edited(request, teaching, Placing(GivenEncoder.of(request.encoder, teaching.inputs), kept))
+    found = request.finder and request.finder.found
+    if found is None and kind.candidates and request.own_edits:
+        found = kind.candidates(teaching)
+    kept, taught, notes = _matched(request, kind, teaching, found) if found else (kept, [], [])
+    teaching = teaching.of(kept)
+    left = [k for k in range(len(kept)) if not any(k in home.places for home, _ in taught)]
+    own = [k for k in left if kind.teach and (request.own_edits or k in teaching.words)]
+    taught += [_teach(kind, teaching, own, Whole())] if own else []
+    encoding = kind.encoding(teaching, found, own != left or not request.edits)
+    return _edited(request, teaching, Placing(encoding, kept, taught, notes))
+
+
+def in_columns(
+    request: Request, teaching: Teaching, modality: Modality, rules: TableRules, firm: Collection[Hashable]
+) -> Placing:
+    """For a table. No concept lives in the text of the `firm` columns, nor is one of them a concept."""
+    names, taught, notes = teaching.vocabulary.names, [], []
+    free = [k for k in range(len(names)) if k not in rules.places and names[k] not in map(str, firm)]
+    columns = text_columns(teaching, rules.declared, free if request.own_edits else [], firm)
+    for column, concepts in columns.items():
+        site = TextColumn(column)
+        taught.append(
+            _teach(KINDS[Text], replace(teaching, inputs=site.view(teaching.inputs)), concepts, site)
+        )
+        notes.append(f"Read and edited in the text of {column!r}: {', '.join(names[k] for k in concepts)}.")
+    if request.encoder is not None and not columns:
+        warn("encoder= is ignored: no concept lives in a text column. Concept(change=[COLUMN]) names one.")
+    encoding, kept = modality.encoding(teaching.inputs, teaching.rng), list(range(len(names)))
+    return _edited(request, teaching, Placing(encoding, kept, taught, notes, list(map(str, columns))))
+
+
+def _teach(kind: Kind, teaching: Teaching, concepts: list[int], site: Site) -> Learned:
+    assert kind.teach is not None
+    taught, crossed = kind.teach(teaching.of(concepts))
+    return Home(taught, concepts, site), crossed
+
+
+def _matched(
+    request: Request, kind: Kind, teaching: Teaching, found: Discovered
+) -> tuple[list[int], list[Learned], list[str]]:
+    """Pair concepts with discovered ones, by name and then by their labels."""
+    finder, names = request.finder, teaching.vocabulary.names
+    shown, theirs = found.read(teaching.inputs).astype(np.int8), finder.names if finder else []
+    two = [k for k, size in enumerate(teaching.vocabulary.sizes) if size == 2 and k not in teaching.words]
+    parts = {k: theirs.index(names[k]) for k in two if names[k] in theirs}
+    labelled = np.flatnonzero((teaching.labels >= 0).any(axis=0)).tolist()
+    # Where concepts can be taught, labels that stand beside a discovery's concepts need not borrow its edits.
+    wanted = request.own_edits and (kind.teach is None or bool(finder and finder.is_editor))
+    loose = [k for k in labelled if k not in parts and wanted]
+    chosen = pairs(shown, teaching, loose, {part for k, part in parts.items() if k in labelled})
+    parts = {k: part for k, part in parts.items() if part not in chosen.values()} | chosen
+    kept = [k for k in range(len(names)) if k in parts or k in labelled or names[k] not in theirs]
+    notes = []
+    for k in loose:
+        if k in chosen:
+            part, agreement = chosen[k], abs(agreements(shown, teaching.labels[:, k])[chosen[k]])
+            called = f"{theirs[part]} ({found.descriptions[part]})" if theirs else found.descriptions[part]
+            notes.append(
+                f"{names[k]!r} is read and edited as {called}: their correlation is {agreement:.2f}."
+            )
+        elif kind.teach is None:
+            notes.append(
+                f"The labels of {names[k]!r} match no discovered concept, so it cannot be edited, and "
+                "what-ifs that may change it are measured on the surrogate. Only two-valued ones can match."
+            )
+            warn(notes[-1])
+    if not parts:
+        return kept, [], notes
+    concepts = matched(found, shown, teaching, parts)
+    home = Home(concepts, [kept.index(k) for k in parts], Whole())
+    return kept, [(home, concepts.logits(teaching.inputs))], notes
+
+
+def _edited(request: Request, teaching: Teaching, placing: Placing) -> Placing:
+    """With the user's rewriter, if there is one, as the editor of every home."""
+    if request.rewriter is None:
+        return placing
+    if not placing.taught or not all(Rewritten.takes(e.site.view(teaching.inputs)) for e in placing.homes):
+        raise WhyboxError(
+            "A function as editor= rewrites texts, and no concept lives in one. For other inputs, expected "
+            "editor= to have edit(X, current, wanted), as a fitted ConceptDiscovery does."
+        )
+    taught = [
+        (
+            replace(
+                home, concepts=Rewritten(home.concepts, teaching.of(home.places).vocabulary, request.rewriter)
+            ),
+            own,
+        )
+        for home, own in placing.taught
+    ]
+    return replace(placing, taught=taught)
