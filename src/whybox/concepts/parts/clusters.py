@@ -1,4 +1,4 @@
-"""Group patches by spherical k-means, tell the main object from its background, and split what is too large."""
+"""Group patches by spherical k-means, tell the main object from its background, and split large groups."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -59,7 +59,7 @@ def _nearness(reach: float) -> np.ndarray:
 
 
 def _pieces(points: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Split a cluster by how its patches differ within a photograph, as a flower's heart does from its rim.
+    """Split a cluster by how its patches differ within a photograph, as a flower's heart and rim do.
 
     Plain k-means would part red roses from pink ones, and leave each rose whole.
     """

@@ -1,10 +1,12 @@
-"""A plain description of a part, from its colour, size and place: "small yellow part, centre"."""
+"""A plain description of a part, from its size, colour and place: "small yellow part, centre"."""
 
 import numpy as np
 import torch
-from matplotlib.colors import rgb_to_hsv
+from PIL import Image
 
+from whybox.concepts.parts.filters import stretched
 from whybox.concepts.switches.naming import place
+from whybox.modalities.photos import Photos
 
 HUES = {
     15: "red",
@@ -16,47 +18,56 @@ HUES = {
     345: "pink",
     361: "red",
 }
-SIZES = {0.06: "small ", 0.25: "", 2: "large "}
+SIZES = {0.06: "small", 0.25: "", 2: "large"}
+LOOKED_AT = 24  # photographs, for the colour
 
 
-def describe(colours: np.ndarray, masks: np.ndarray, noun: str) -> str:
-    """`colours` are pixels × channels of the part, and `masks` its places in the photographs that have it."""
+def describe(photos: Photos, masks: np.ndarray, noun: str) -> str:
+    """`masks` are the part's places on the maps of these photographs, which all have it."""
     size = next(word for limit, word in SIZES.items() if np.median(masks.mean(axis=(1, 2))) < limit)
-    colour = _colour(colours)
-    where = _where(masks.mean(axis=0), masks.mean())
-    words = f"{size}{colour} {noun}" if colour else f"{size}{noun} of any colour"
-    return words if noun == "background" else f"{words}, {where}"
+    pixels = [stretched(photos.picture(at), each.shape)[each] for at, each in enumerate(masks[:LOOKED_AT])]
+    colour = _colour(
+        np.concatenate([each[np.linspace(0, len(each) - 1, 100).astype(int)] for each in pixels])
+    )
+    if is_border(masks):
+        return f"{colour} border".strip()
+    what = " ".join(filter(None, [size * (noun != "background"), colour, noun]))
+    where = _where(masks.mean(axis=0))
+    return what if noun == "background" and where == "anywhere" else f"{what}, {where}"
 
 
-def _colour(colours: np.ndarray) -> str:
+def is_border(masks: np.ndarray) -> bool:
+    """Whether a part usually runs along the whole edge of the picture, and keeps to it."""
+    inner = masks[:, (inset := masks.shape[1] // 8) : -inset, inset:-inset]
+    return bool(np.median(edges(masks).mean(axis=1)) > 0.8 and inner.sum() < 0.1 * masks.sum())
+
+
+def edges(masks: np.ndarray) -> np.ndarray:
+    """The outermost pixels of each mask."""
+    return np.concatenate([masks[:, 0], masks[:, -1], masks[..., 0], masks[..., -1]], axis=1)
+
+
+def _colour(pixels: np.ndarray) -> str:
     """The one or two names that fit most of these pixels, if there are such."""
-    hue, saturation, value = rgb_to_hsv(np.broadcast_to(colours, (len(colours), 3))).T
-    names = np.array(list(HUES.values()), dtype=object)[np.digitize(360 * hue, list(HUES))]
+    colours = (255 * np.broadcast_to(pixels, (len(pixels), 3))).astype(np.uint8)
+    hue, saturation, value = np.asarray(Image.fromarray(colours[None]).convert("HSV"))[0].T / 255
+    names = np.array(list(HUES.values()))[np.digitize(360 * hue, list(HUES))]
     names[(names == "red") & (saturation < 0.5) & (value > 0.6)] = "pink"
     names[np.isin(names, ["orange", "yellow"]) & (saturation < 0.4)] = "beige"
     names[np.isin(names, ["orange", "beige"]) & (value < 0.6)] = "brown"
     names[saturation < 0.15] = "grey"
     names[(saturation < 0.2) & (value > 0.72)] = "white"
     names[value < 0.2] = "black"
-    words, counts = np.unique(names.astype(str), return_counts=True)
+    words, counts = np.unique(names, return_counts=True)
     order, shares = np.argsort(-counts), np.sort(counts)[::-1] / counts.sum()
     if shares[0] > 0.6 or (shares[0] > 0.4 and shares[1] < 0.18):
         return str(words[order[0]])
-    return " and ".join(words[order[:2]]) if shares[:2].sum() > 0.5 else ""
+    return " and ".join(words[order[:2]]) if shares[:2].sum() > 0.55 else ""
 
 
-def _where(often: np.ndarray, area: float) -> str:
+def _where(often: np.ndarray) -> str:
     """`often` is how often the part is at each pixel."""
-    core = often * (often >= 0.6 * often.max())
-    rim = (
-        1 - often[len(often) // 8 : -len(often) // 8, len(often) // 8 : -len(often) // 8].sum() / often.sum()
-    )
-    if rim > 0.8 and all(
-        edge.mean() > 0.5 * often.max() for edge in (often[0], often[-1], often[:, 0], often[:, -1])
-    ):
-        return "around the edge"
-    if (often**2).sum() / often.sum() < 1.25 * area + 0.03:
+    if (often**2).sum() / often.sum() < 1.15 * often.mean() + 0.03:
         return "anywhere"
-    return {"whole image": "anywhere", "ring": "around the centre"}.get(
-        name := place(torch.tensor(core).float()), name
-    )
+    name = place(torch.tensor(often * (often >= 0.6 * often.max())).float())
+    return {"whole image": "anywhere", "ring": "around the centre"}.get(name, name)

@@ -5,10 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from whybox.concepts.parts.filters import grown, push_pull, stretched
+from whybox.concepts.parts.filling import filled
+from whybox.concepts.parts.filters import grown, stretched
 from whybox.data.image_lists import resized
 from whybox.tags import stored
 
+DONORS = 7  # of each part
 LONGEST = 256  # side of the photograph that a donor is cut from
 Box = tuple[float, float, float, float]
 """Top, left, height and width, as shares of the picture's."""
@@ -28,13 +30,14 @@ class Donor:
         picture = resized(picture, (min(picture.shape[0], LONGEST), min(picture.shape[1], LONGEST)))
         mask = stretched(mask, picture.shape)
         if whole:
-            picture, mask = push_pull(picture, ~grown(~mask, 2)), np.ones_like(mask)
+            hole = ~mask if (wider := grown(~mask, 2)).all() else wider
+            picture, mask = filled(picture, hole, np.float32(1) - hole).clip(0, 1), np.ones_like(mask)
         rows, columns = _span(mask.any(axis=1)), _span(mask.any(axis=0))
         pixels = (255 * picture[rows, columns] * mask[rows, columns, None]).round().astype(np.uint8)
         return cls(pixels, mask[rows, columns], box_of(mask), box_of(main))
 
     def place(self, around: Box | None) -> Box:
-        """Where it lies beside a main object in this box, at that object's scale; by default, where it was."""
+        """Where it lies by a main object in this box, at that object's scale; by default, where it was."""
         box, old, new = (np.reshape(each, (2, 2)) for each in (self.box, self.around, around or self.around))
         if around is None or box[0].min() == 0 or box.sum(axis=0).max() > 0.999:
             return self.box  # one that the frame cut off would show its straight edge elsewhere

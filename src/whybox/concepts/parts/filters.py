@@ -1,6 +1,4 @@
-"""Image filters for parts: edges, margins and fills. Pictures are H × W × C from 0 to 1, masks H × W."""
-
-import math
+"""Image filters for parts: edges and margins. Pictures are H × W × C from 0 to 1, masks H × W."""
 
 import numpy as np
 import torch
@@ -10,7 +8,8 @@ from torch.nn import functional
 
 COARSE = 32  # the side on which a guided filter's regressions are solved
 WINDOW = 5  # of those pixels: a little over two patches
-LEVELS, COLOUR_ROUNDS = 6, 2
+LEVELS = 6  # of each channel, in a histogram of colours
+COLOUR_ROUNDS = 2
 STIFFNESS = 2e-3  # colours that differ by much less than its root make no edge
 
 
@@ -34,7 +33,7 @@ def guided(scores: np.ndarray, picture: np.ndarray) -> np.ndarray:
 def by_colour(shares: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """Weigh K × H × W shares by how usual each pixel's colour is for each of the K, in this picture.
 
-    An encoder lets an object spill over the patches around it, which a filter that keeps local means cannot undo.
+    An encoder lets an object spill over nearby patches, which a filter that keeps local means cannot undo.
     """
     bins = (picture * (LEVELS - 0.01)).astype(int) @ LEVELS ** np.arange(picture.shape[2])
     prior = shares = shares.clip(1e-3)
@@ -65,7 +64,7 @@ def stretched(values: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
 
 def grown(mask: np.ndarray, steps: int) -> np.ndarray:
     """Dilate by some pixels."""
-    return ndimage.binary_dilation(mask, iterations=steps) if steps else mask
+    return ndimage.binary_dilation(mask, iterations=steps)
 
 
 def softened(mask: np.ndarray) -> np.ndarray:
@@ -73,43 +72,3 @@ def softened(mask: np.ndarray) -> np.ndarray:
     width = 2 * max(round(min(mask.shape) / 150), 1) + 1
     blurred = ndimage.uniform_filter(mask.astype(np.float32), width, mode="nearest")
     return ((2 * blurred - 0.8).clip(0, 1) * mask)[..., None]
-
-
-def push_pull(picture: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Spread the colours of the pixels that have weight smoothly over the rest (Gortler et al., 1996)."""
-    known = torch.from_numpy(weights.astype(np.float32))[None]
-    levels = [torch.cat([torch.from_numpy(picture).permute(2, 0, 1) * known, known])[None]]
-    while max(levels[-1].shape[2:]) > 1:
-        levels.append(functional.avg_pool2d(levels[-1], 2, ceil_mode=True))
-    top = levels.pop()
-    colours = top[:, :-1] / top[:, -1:].clamp_min(1e-12)
-    for level in reversed(levels):
-        under = functional.interpolate(colours, level.shape[2:], mode="bilinear")
-        colours = level[:, :-1] + (1 - level[:, -1:]) * under
-    return colours[0].permute(1, 2, 0).numpy()
-
-
-def grain(picture: np.ndarray, source: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """Fine detail for a hole, copied from the nearest of the `source` pixels, and 0 where there are none."""
-    (height, width), found = hole.shape, np.zeros_like(picture)
-    reach = max(min(height, width) // 32, 1)
-    source = ndimage.minimum_filter(source, 2 * reach + 1)
-    if source.mean() < 0.03:
-        return found
-    detail = picture - ndimage.uniform_filter(picture, (2 * reach + 1, 2 * reach + 1, 1))
-    # Rare strong edges are outlines of things, whose copies would be ghosts.
-    limit = GRAIN * np.median(np.abs(detail[::2, ::2][source[::2, ::2]]) if source[::2, ::2].any() else 0)
-    rows, columns = np.nonzero(hole)
-    for down, right in _STEPS:
-        there = (rows + round(down * height)) % height, (columns + round(right * width)) % width
-        hit = source[there]
-        found[rows[hit], columns[hit]] = detail[there[0][hit], there[1][hit]]
-        rows, columns = rows[~hit], columns[~hit]
-    return found.clip(-limit, limit)
-
-
-GRAIN = 3
-_STEPS = [
-    (far * math.sin(2.4 * turn), far * math.cos(2.4 * turn))
-    for turn, far in enumerate(np.linspace(0.15, 0.6, 16))
-]

@@ -29,7 +29,7 @@ class Marks:
     thresholds: np.ndarray  # the score from which a photograph has each
 
     def shares(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The marks that one photograph has, and patches × those marks: how much of each patch is the mark."""
+        """The marks that a photograph has, and patches × those marks: how much of each patch they cover."""
         scores = self.scores(patches)
         marks = np.flatnonzero(_strength(scores) > self.thresholds)
         shares = (0.5 / EDGE * scores[:, marks] / _strength(scores[:, marks])).clip(0, 1)
@@ -74,7 +74,7 @@ def find_marks(patches: np.ndarray, whitening: np.ndarray, rng: np.random.Genera
 
 
 def _is_mark(inside: np.ndarray, doubt: float) -> bool:
-    """Whether it is small or else beyond doubt, and is more than the lone patches that a ViT keeps notes in."""
+    """Whether it is small or beyond doubt, and is more than the lone patches that a ViT keeps notes in."""
     grid = inside.reshape(-1, GRID, GRID)
     touching = (grid[:, 1:] & grid[:, :-1]).sum() + (grid[..., 1:] & grid[..., :-1]).sum()
     is_plain = doubt < MOST_DOUBT if inside.mean() < SMALL else doubt < NO_DOUBT and inside.mean() < LARGEST

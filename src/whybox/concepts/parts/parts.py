@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 from zlib import crc32
 
 import numpy as np
 
 from whybox.concepts.candidates import Removable
-from whybox.concepts.parts.donors import Donor, box_of
-from whybox.concepts.parts.editing import Draft, on_map, place_of, wrong_shift
+from whybox.concepts.parts.donors import DONORS, Donor
+from whybox.concepts.parts.editing import Draft, on_map, place_of
 from whybox.concepts.parts.encoder import Encoder
-from whybox.concepts.parts.filters import grown, stretched
-from whybox.concepts.parts.reader import NOTHING, Layout, Reader
+from whybox.concepts.parts.filters import stretched
+from whybox.concepts.parts.naming import suggested_names
+from whybox.concepts.parts.reader import NOTHING, Reader
 from whybox.modalities.photos import Photos
 from whybox.modalities.photos.inputs import Edit
 from whybox.tags import stored
 
 SWEEP_EXAMPLES, SWEEP_POOL = 4, 64
-RING = 4  # pixels of the map around a mark, which tell what it lies on
 
 
 @stored("parts")
@@ -28,6 +28,7 @@ class Parts(Removable[Photos]):
     active: list[int]  # the reader's parts that are concepts
     descriptions: list[str]
     donors: list[list[Donor]]  # of each concept, in the order of its main way of varying
+    foreign: list[int]  # the reader's parts that do not belong to the main object
     blank: np.ndarray  # the mean colour of the fit's photographs
 
     @property
@@ -67,7 +68,7 @@ class Parts(Removable[Photos]):
                 parts = self._parts((kept[at] > 0) & (current[at] > 0))
                 draft.paint(self.blank, stretched(~place_of(draft.map, parts), draft.where.shape))
                 draft.map[~on_map(draft.map, parts)] = NOTHING
-                yield self._finished(draft)
+                yield draft.finished
 
         return inputs.edited(edits())
 
@@ -78,72 +79,49 @@ class Parts(Removable[Photos]):
                 shares[at, k] = place_of(found, [self.active[k]]).mean()
         return shares
 
+    def area(self, inputs: Photos, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
+        pairs = zip(self.reader.maps(inputs), (current > 0) & (marked > 0), strict=True)
+        return np.array([place_of(found, self._parts(each)).mean() for found, each in pairs])
+
     def aside(self, inputs: Photos, current: np.ndarray) -> np.ndarray:
-        """A cluster is of the object or not. A mark is off it as far as what surrounds the mark is."""
-        shares = np.where(current > 0, ~np.isin(self.active, self.reader.on_object), np.nan)
-        for at, found in enumerate(self.reader.maps(inputs)):
-            for k in np.flatnonzero((current[at] > 0) & (np.array(self.active) < self.reader.mark_count)):
-                own = found == self.active[k]
-                ring = found[grown(own, RING) & ~own]
-                shares[at, k] = 1 - np.isin(ring, self.reader.on_object).mean() if len(ring) else np.nan
-        return shares
+        """A part belongs to the main object or it does not, even where it lies over it."""
+        return np.where(current > 0, np.isin(self.active, self.foreign), np.nan)
+
+    def suggestions(self, inputs: Photos, words: Any, model: Any) -> list[tuple[str | None, float]]:
+        codes, pretrained = self.read(inputs), self.encoder.pretrained
+        masks = (self.locate(inputs, codes, k) for k in range(len(self.active)))
+        return suggested_names(inputs, masks, words, model, (pretrained and pretrained.device) or "auto")
 
     def sweep(self, inputs: Photos) -> tuple[list[str], np.ndarray, Photos]:
         """Each concept is taken out of a few photographs, and each of its donors is put in its stead."""
         inputs = inputs.take(np.arange(min(len(inputs), SWEEP_POOL)))
-        codes, steps = self.read(inputs), len(self.donors[0]) if self.donors else 1
-        hosts = [np.resize(np.argsort(-each, kind="stable"), SWEEP_EXAMPLES) for each in codes.T]
-        drawn = inputs.take(np.repeat(np.array(hosts, dtype=int).ravel(), steps))
+        sizes = self.extent(inputs, self.read(inputs))
+        hosts = [np.resize(np.argsort(-each, kind="stable"), SWEEP_EXAMPLES) for each in sizes.T]
+        drawn = inputs.take(np.repeat(np.array(hosts, dtype=int).ravel(), DONORS))
 
         def edits() -> Iterator[Edit]:
             for at, draft in enumerate(self._drafts(drawn)):
-                concept = at // (SWEEP_EXAMPLES * steps)
-                self._remove(draft, [self.active[concept]], misplaced=False)
-                self._add(draft, concept, self.donors[concept][at % steps], misplaced=False)
-                yield self._finished(draft)
+                concept = at // (SWEEP_EXAMPLES * DONORS)
+                draft.remove([self.active[concept]])
+                draft.add(self.active[concept], [self.donors[concept][at % DONORS]])
+                yield draft.finished
 
-        return [], np.tile(np.linspace(-1, 1, steps), (len(hosts), 1)), drawn.edited(edits())
+        return [], np.tile(np.linspace(-1, 1, DONORS), (len(hosts), 1)), drawn.edited(edits())
 
     def _edits(
         self, inputs: Photos, current: np.ndarray, wanted: np.ndarray, misplaced: bool
     ) -> Iterator[Edit]:
         for draft, old, new in zip(self._drafts(inputs), current, wanted, strict=True):
-            key = crc32(draft.map.tobytes())
-            self._remove(draft, self._parts(new < old), misplaced)
-            # Marks come last, so that nothing is pasted over them.
-            for concept in sorted(np.flatnonzero(new > old).tolist(), key=lambda k: -self.active[k]):
+            first = crc32(draft.map.tobytes()) % DONORS
+            draft.remove(self._parts(new < old), misplaced)
+            for concept in sorted(np.flatnonzero(new > old).tolist(), key=self.active.__getitem__):
                 donors = self.donors[concept]
-                self._add(draft, concept, donors[key % len(donors)], misplaced)
-            yield self._finished(draft)
-
-    def _remove(self, draft: Draft, parts: list[int], misplaced: bool) -> None:
-        if not parts or not (place := place_of(draft.map, parts)).any():
-            return
-        if misplaced:
-            place = np.roll(place, wrong_shift(place), (0, 1))
-        draft.remove(place, of_object=bool(np.isin(parts, self.reader.on_object).any()))
-        draft.map[place if misplaced else on_map(draft.map, parts)] = NOTHING
-
-    def _add(self, draft: Draft, concept: int, donor: Donor, misplaced: bool) -> None:
-        part = self.active[concept]
-        follows, within = part in self.reader.on_object, draft.map >= self.reader.mark_count
-        if part < self.reader.mark_count:
-            within[:] = True
-        elif not follows and (within & ~draft.main).mean() > 0.1:
-            within &= ~draft.main
-        box = donor.place(box_of(draft.main) if follows else None)
-        shift = wrong_shift(donor.outline(box, within.shape) & within) if misplaced else (0, 0)
-        draft.add(part, donor, follows, within, shift)
+                draft.add(self.active[concept], donors[first:] + donors[:first], misplaced)
+            yield draft.finished
 
     def _drafts(self, inputs: Photos) -> Iterator[Draft]:
         for at, found in enumerate(self.reader.maps(inputs)):
-            picture = inputs.picture(at)
-            yield Draft(
-                picture, found.copy(), on_map(found, self.reader.on_object), np.zeros(picture.shape[:2], bool)
-            )
-
-    def _finished(self, draft: Draft) -> Edit:
-        return Edit(draft.picture, draft.where, Layout(self.reader, draft.map))
+            yield Draft.of(self.reader, inputs.picture(at), found)
 
     def _parts(self, concepts: np.ndarray) -> list[int]:
         return [self.active[k] for k in np.flatnonzero(concepts)]

@@ -4,11 +4,11 @@ import numpy as np
 
 from whybox.concepts.candidates import Candidates, Study
 from whybox.concepts.parts.clusters import find_clusters
-from whybox.concepts.parts.describing import describe
-from whybox.concepts.parts.donors import Donor
+from whybox.concepts.parts.describing import describe, edges, is_border
+from whybox.concepts.parts.donors import DONORS, Donor
 from whybox.concepts.parts.editing import on_map
 from whybox.concepts.parts.encoder import GRID, Encoder
-from whybox.concepts.parts.filters import stretched
+from whybox.concepts.parts.filters import grown
 from whybox.concepts.parts.marks import find_marks, unit
 from whybox.concepts.parts.parts import Parts
 from whybox.concepts.parts.reader import SIDE, Reader
@@ -16,7 +16,8 @@ from whybox.modalities.photos import Photos
 
 SAMPLE = 800
 AXES = 128
-DONORS = 7
+BACKDROP = 0.15  # the share of a photograph from which a part off the main object is a background
+RING, WITHIN = 4, 0.85  # pixels of the map around a mark, and the share of them that is nearly all
 RAREST = 0.02  # the share of photographs that a part must be on
 
 
@@ -32,27 +33,28 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
     maps = np.array(list(reader.maps(photos)))
     areas = np.array([np.bincount(each.ravel(), minlength=reader.count) for each in maps]) / SIDE**2
     active = np.flatnonzero((areas > 0).sum(axis=0) >= max(RAREST * len(photos), 2)).tolist()
-    descriptions, donors = [], []
+    descriptions, donors, foreign = [], [], []
     for part in active:
         rows = np.flatnonzero(areas[:, part])
-        masks = maps[rows] == part
+        masks, mains = maps[rows] == part, on_map(maps[rows], reader.on_object)
+        is_mark = part < reader.mark_count
+        if not (_lies_within(masks, mains) if is_mark else part in reader.on_object):
+            foreign.append(part)
+        backdrop = part in foreign and not is_mark and masks.mean() > BACKDROP and not is_border(masks)
         examples = _examples(points[rows], masks)
-        pictures = [photos.picture(rows[at]) for at in examples]
-        whole = part >= reader.mark_count and part not in reader.on_object and masks.mean() > 0.15
         donors.append(
-            [
-                Donor.cut(picture, masks[at], on_map(maps[rows[at]], reader.on_object), whole)
-                for picture, at in zip(pictures, examples, strict=True)
-            ]
+            [Donor.cut(photos.picture(rows[at]), masks[at], mains[at], backdrop) for at in examples]
         )
-        colours = [
-            stretched(photos.picture(row), (SIDE, SIDE))[mask]
-            for row, mask in zip(rows[:24], masks[:24], strict=True)
-        ]
-        colours = np.concatenate([each[np.linspace(0, len(each) - 1, 100).astype(int)] for each in colours])
-        descriptions.append(describe(colours, masks, "background" if whole else "part"))
+        noun = "background" if backdrop else "mark" if is_mark and part in foreign else "part"
+        descriptions.append(describe(photos.take(rows), masks, noun))
     blank = np.mean([photos.picture(at).mean(axis=(0, 1)) for at in range(min(len(photos), 100))], axis=0)
-    return Parts(reader, active, descriptions, donors, blank)
+    return Parts(reader, active, descriptions, donors, foreign, blank)
+
+
+def _lies_within(masks: np.ndarray, mains: np.ndarray) -> bool:
+    """Whether a mark is nearly always surrounded by the main object, as an eye is and a sticker is not."""
+    rings = np.array([grown(each, RING) & ~each for each in masks])
+    return bool((rings & mains).sum() > WITHIN * rings.sum())
 
 
 def _learn(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> tuple[Reader, np.ndarray]:
@@ -70,12 +72,12 @@ def _learn(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> tuple[
 
 
 def _examples(points: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """Positions of clear examples of a part, at even steps along the axis on which their features vary most."""
+    """Positions of clear examples of a part, at even steps along the axis on which they vary most."""
     weights = masks.reshape(len(masks), GRID, SIDE // GRID, GRID, -1).mean(axis=(2, 4), dtype=np.float32)
     looks = unit(np.einsum("np,npd->nd", weights.reshape(len(masks), -1), points))
     areas = weights.mean(axis=(1, 2))
     clear = looks @ looks.mean(axis=0) * np.minimum(areas / np.quantile(areas, 0.6), 1)
-    cut_off = np.concatenate([masks[:, 0], masks[:, -1], masks[..., 0], masks[..., -1]], axis=1).mean(axis=1)
+    cut_off = edges(masks).mean(axis=1)
     clear *= 1 - (cut_off > 0) * 0.15 - 0.5 * cut_off
     best = np.argsort(-clear, kind="stable")[: max(len(masks) // 4, DONORS)]
     centred = looks[best] - looks[best].mean(axis=0)

@@ -88,18 +88,22 @@ class Reader:
         parts = np.flatnonzero(np.isin(owners, clusters))
         owners = np.searchsorted(clusters, owners[parts])
         leanings = departures(points @ self.clusters.leanings[parts].T, shares[:, owners])
-        sharp = guided(np.hstack([marked, shares]).T.reshape(-1, GRID, GRID).astype(np.float32), picture)
+        sharp = guided(_planes(marked, shares), picture)
         sharp[len(marks) :] = by_colour(sharp[len(marks) :], picture)
-        leanings = enlarged(
-            torch.from_numpy(leanings.T.reshape(-1, GRID, GRID).astype(np.float32)), SIDE
-        ).numpy()
+        plain = enlarged(torch.from_numpy(_planes(marked, leanings)), SIDE).numpy()
         # The leanings are scaled down so far that they only choose among the pieces of one cluster.
-        found = (self.mark_count + parts[_winners(sharp[len(marks) + owners] + 1e-4 * leanings)]).astype(
-            np.uint8
-        )
-        for mark, share in zip(marks[::-1], sharp[: len(marks)][::-1], strict=True):
+        found = (
+            self.mark_count + parts[_winners(sharp[len(marks) + owners] + 1e-4 * plain[len(marks) :])]
+        ).astype(np.uint8)
+        # The gaps between a watermark's letters count as the watermark.
+        covered = np.maximum(sharp[: len(marks)], plain[: len(marks)] - 0.05)
+        for mark, share in zip(marks[::-1], covered[::-1], strict=True):
             found[share >= min(0.45, share.max())] = mark
         return found
+
+
+def _planes(*columns: np.ndarray) -> np.ndarray:
+    return np.hstack(columns).T.reshape(-1, GRID, GRID).astype(np.float32)
 
 
 def _winners(scores: np.ndarray) -> np.ndarray:
