@@ -1,7 +1,8 @@
 """Concepts that are groups of phrases. A text has one if it holds any of its phrases."""
 
 import random
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -11,9 +12,11 @@ import numpy as np
 from whybox.concepts.candidates import Removable
 from whybox.concepts.phrases.matching import Match, Matcher, Phrase, span_of, worded
 from whybox.modalities.text import Texts
-from whybox.modalities.text.pieces import Span
+from whybox.modalities.text.pieces import Span, has_subject
 from whybox.modalities.text.splicing import added, deleted
 from whybox.tags import stored
+
+QUOTED = 3  # wordings in a description
 
 
 @stored("phrases")
@@ -25,6 +28,7 @@ class Phrases(Removable[Texts]):
     frames: list[list[str]]  # what stands before and after a line that opens or closes its texts; else empty
     others: list[str]  # phrases of no concept, whose words are not read on their own
     small = 0.0  # a single word is an ordinary reason
+    seamless = True
 
     def read(self, inputs: Texts) -> np.ndarray:
         codes = np.zeros((len(inputs), len(self.members)), dtype=np.int8)
@@ -41,7 +45,7 @@ class Phrases(Removable[Texts]):
             wordings = [(concept, self._wording(text, concept)) for concept in new]
             text = self._without(text, gone)
             for concept, wording in wordings:
-                text = self._with(text, concept, wording)
+                text = with_wording(text, wording, self.frames[concept])
             edited.append(text)
         return inputs.edited(edited)
 
@@ -55,7 +59,7 @@ class Phrases(Removable[Texts]):
             result = deleted(text, rng.sample(others, min(len(taken), len(others))))
             for concept in new if others else ():
                 drawn = rng.choices(others, k=len(worded(self._wording(text, concept)).spans))
-                result = self._with(result, concept, " ".join(text[start:end] for start, end in drawn))
+                result = with_wording(result, " ".join(text[a:b] for a, b in drawn), self.frames[concept])
             edited.append(result)
         return inputs.edited(edited)
 
@@ -73,6 +77,15 @@ class Phrases(Removable[Texts]):
     def aside(self, inputs: Texts, current: np.ndarray) -> np.ndarray:
         """1 for a line that stands apart at one end of its texts, as a signature or a greeting does."""
         return np.where((current > 0) & np.array(list(map(bool, self.frames)), dtype=bool), 1.0, np.nan)
+
+    def quoted(self, inputs: Texts, current: np.ndarray) -> list[dict[int, str]]:
+        found = []
+        for text in inputs.strings:
+            own = defaultdict[int, list[str]](list)
+            for concept, match in self._found(text):
+                own[concept].append(text[slice(*span_of(text, match))])
+            found.append({k: listed(list(dict.fromkeys(each))) for k, each in own.items()})
+        return found
 
     @property
     def literal(self) -> np.ndarray:
@@ -119,14 +132,27 @@ class Phrases(Removable[Texts]):
         own = self.wordings[concept]
         return own[sum(text.encode(errors="replace")) % len(own)]
 
-    def _with(self, text: str, concept: int, wording: str) -> str:
-        """A line goes where it stands in real texts. Anything else becomes a last, short sentence."""
-        before, after = self.frames[concept] or ("{} ", "")
-        if before == "{} " and after in ("", "."):
-            return added(text, wording)
-        if before.startswith("{}"):
-            return text + before[2:] + wording + after
-        return before + wording + after[:-2] + text
+
+def with_wording(text: str, wording: str, frame: Sequence[str]) -> str:
+    """Add a stock line where it stands in real texts, a clause as a last sentence, and words after a dash.
+
+    Words keep their letter case and touch no punctuation, since a model may look for them to the letter.
+    """
+    if not frame:
+        return added(text, wording) if has_subject(wording) else f"{text} – {wording}"
+    before, after = frame
+    if (before, after) == ("{} ", "."):  # the text may lack a stop of its own
+        return added(text, wording)
+    if before.startswith("{}"):
+        return text + before.removeprefix("{}") + wording + after
+    return before + wording + after.removesuffix("{}") + text
+
+
+def listed(wordings: list[str], more: int = 0) -> str:
+    """The first few in quotation marks, and how many are left out, with `more` that may not be quoted."""
+    shown = [f"“{' '.join(each.split())}”" for each in wordings[:QUOTED]]
+    more += len(wordings) - len(shown)
+    return ", ".join(shown) + f" and {more} more" * (more > 0)
 
 
 def _changes(

@@ -4,17 +4,15 @@ import numpy as np
 
 from whybox.concepts.candidates import Candidates, Study
 from whybox.concepts.phrases.grouping import groups_of
-from whybox.concepts.phrases.phrases import Phrases
+from whybox.concepts.phrases.phrases import QUOTED, Phrases, listed, with_wording
 from whybox.concepts.phrases.terms import COMMON, Term, terms_of
 from whybox.modalities.text import TextEncoder, Texts
-from whybox.modalities.text.splicing import added
 
 MOST_CHARACTERS = 2_000_000  # of the texts that are searched for terms
 MOST_TERMS = 1500
 HOSTS = 4  # texts to which each term is added
 MOST_GROUPS = 300
 SCREENING = 100  # queries for each group
-QUOTED = 3  # members in a description
 
 
 def propose_phrases(study: Study[Texts]) -> Candidates:
@@ -28,7 +26,7 @@ def propose_phrases(study: Study[Texts]) -> Candidates:
     if terms:
         meanings = TextEncoder.of(study.encoder, study.device).embed([each.wording for each in terms])
         effects = _effects(study, texts, scores, terms)
-        members = groups_of(meanings, effects, np.array([each.frame is not None for each in terms]))
+        members = groups_of(meanings, effects, np.array([bool(each.frame) for each in terms]))
         members = [each for each in members if len(terms[each[0]].places) >= COMMON]
         # The first measure finds what the model uses, and the second what only goes with its answers.
         moved = [sum((effects[at] ** 2).sum() * len(terms[at].places) for at in each) for each in members]
@@ -56,7 +54,7 @@ def _effects(study: Study[Texts], texts: Texts, scores: np.ndarray, terms: list[
     hosts = undecided[: study.afford(HOSTS * len(terms), 0.3) // len(terms)]
     effects = np.zeros((len(terms), linked.shape[1]))
     for row in hosts:
-        edited = [added(texts.strings[row], each.wording) for each in terms]
+        edited = [with_wording(texts.strings[row], each.wording, each.frame) for each in terms]
         after = texts.take(np.full(len(terms), row)).edited(edited).put_to(study.box)
         effects += (study.output.link(after) - linked[row]) / len(hosts)
     return effects - np.median(effects, axis=0)  # any addition dilutes what the text says
@@ -73,14 +71,11 @@ def _concepts(groups: list[list[Term]], found: list[Term]) -> Phrases:
     owned = {each for own in members for each in own}
     phrases = (" ".join(phrase) for term in found for phrase in term.phrases if len(phrase) > 1)
     return Phrases(
-        descriptions=[_described(own, len(group)) for own, group in zip(wordings, groups, strict=True)],
+        descriptions=[
+            listed(own, len(group) - len(own)) for own, group in zip(wordings, groups, strict=True)
+        ],
         members=members,
         wordings=wordings,
-        frames=[list(group[0].frame or ()) for group in groups],
+        frames=[list(group[0].frame) * all(term.frame for term in group[:QUOTED]) for group in groups],
         others=[each for each in phrases if each not in owned],
     )
-
-
-def _described(wordings: list[str], count: int) -> str:
-    quoted = [f"“{' '.join(each.split())}”" for each in wordings]
-    return ", ".join(quoted) + f" and {count - len(quoted)} more" * (count > len(quoted))

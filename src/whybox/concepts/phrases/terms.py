@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from whybox.concepts.phrases.matching import Matcher, Phrase, span_of, worded
-from whybox.modalities.text.english import CONJUNCTIONS
+from whybox.modalities.text.english import CONJUNCTIONS, DETERMINERS
 from whybox.modalities.text.pieces import STOPS, TAG, Span, clauses
 
 COMMON = 5  # different texts that must hold a phrase, and anything that is quoted
@@ -17,6 +17,7 @@ BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes
 FRAMED = 8  # texts that a line must open or close; in fewer, any clause may do so by chance
 COMPANY = 0.05  # the same for a short phrase, of its commoner part's texts
 USUAL = 0.2  # and for any phrase, of its rarest word's texts
+ARTICLES = DETERMINERS - {"this", "that", "these", "those", "all", "each", "her"}
 INSEPARABLE = 0.9  # the share of texts in which two phrases come together, or a line stands at one end
 
 
@@ -27,7 +28,7 @@ class Term:
     phrases: list[Phrase]
     places: dict[int, list[Span]]  # in each text that holds it
     wording: str  # as it is most often written
-    frame: tuple[str, str] | None  # what stands before and after it, if it opens or closes its texts
+    frame: tuple[str, ...]  # what stands before and after it, if it opens or closes its texts
 
 
 def terms_of(texts: Sequence[str]) -> list[Term]:
@@ -75,6 +76,8 @@ def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
     """Test whether, wherever the phrase is cut, it accounts for enough of its parts' texts."""
     count, (share, part) = counts[phrase], (BOUND, min) if len(phrase) >= LONG else (COMPANY, max)
     parts = (part(counts[phrase[:at]], counts[phrase[at:]]) for at in range(1, len(phrase)))
+    if len(phrase) > 1 and phrase[-1] in ARTICLES:  # its removal would strand a noun
+        return False
     return count >= USUAL * min(counts[(word,)] for word in phrase) and all(count >= share * n for n in parts)
 
 
@@ -127,8 +130,8 @@ def _term(texts: Sequence[str], phrases: list[Phrase], places: dict[Phrase, dict
     return Term(phrases, held, wording, _frame(stretches))
 
 
-def _frame(stretches: list[tuple[str, int, int]]) -> tuple[str, str] | None:
-    """The usual signs before and after a line, with "{}" for the rest of the text; None if it has no end."""
+def _frame(stretches: list[tuple[str, int, int]]) -> tuple[str, ...]:
+    """The usual signs before and after a line, with "{}" for the rest of the text; none for other terms."""
     closing, opening = [], []
     for text, start, end in stretches:
         spans, _, stops = worded(text)
@@ -144,7 +147,7 @@ def _frame(stretches: list[tuple[str, int, int]]) -> tuple[str, str] | None:
         if len(found) >= INSEPARABLE * len(stretches) and apart >= max(FRAMED, BOUND * len(found)):
             sides = (_commonest(TAG.sub("", each[side]) for each in found)[0] for side in (1, 2))
             return next(sides), next(sides)
-    return None
+    return ()
 
 
 def _commonest(strings: Iterable[str]) -> tuple[str, int]:
