@@ -25,10 +25,11 @@ OVER_CONTROL = 1.5
 STANDARD_ERRORS = 2.5
 LEAST_PULL = 0.1  # by which an addition raises its class's chance more than the other concepts' additions do
 GOES_WITH = 0.15  # how much oftener a concept is in its class than in the others, to be listed as ignored
-UNMOVED = 0.05  # the share of answers that an ignored concept may change
+UNMOVED = 0.05  # the share of answers that an ignored concept may change, and of its class's lead
 MOST_IGNORED = 8
 LARGE_FLOW = 0.3  # as a share of the largest
 MOSTLY_ASIDE = 0.7
+OVERRULES = 0.5  # how much oftener an addition must change the class than a removal does
 
 
 @dataclass(eq=False)
@@ -103,6 +104,17 @@ class _Trial:
         """How far each addition raises the chance of that class."""
         return (self.output.chances(self.added) - self.output.chances(self.lacked))[:, label]
 
+    def supports(self, label: int) -> bool:
+        """Whether its removal takes away some of the lead that its inputs have in that class."""
+        answers = self.had, self.removed, self.engine.before[self.lackers]
+        had, removed, lacking = (self.output.chances(each)[:, label].mean() for each in answers)
+        return bool(had - removed > UNMOVED * (had - lacking))
+
+    def converts(self, label: int) -> float:
+        """The share of the inputs of other classes that its addition takes to that class."""
+        others = self.output.group(self.lacked) != label
+        return float(np.sum(self.output.group(self.added)[others] == label) / max(others.sum(), 1))
+
     def goes_with(self) -> tuple[int, float]:
         """The class in which the concept is commonest, and by how much more than in the others."""
         groups, has = self.output.group(self.engine.before), self.engine.query.codes[:, self.concept] > 0
@@ -176,26 +188,30 @@ def _table(engine: Engine, kept: list[_Trial]) -> pd.DataFrame:
         sample = query.inputs.take(rows), query.codes[rows]
         area = float(np.median(concepts.extent(*sample)[:, trial.concept]))
         aside = pd.Series(concepts.aside(*sample)[:, trial.concept]).mean()
-        why = ["small"] * (area < concepts.small) + ["apart from the main subject"] * bool(
-            aside > MOSTLY_ASIDE
-        )
-        lines.append(
-            (
-                *(trial.flow, trial.share, trial.goes_with()[0]),
-                *(trial.changed(trial.had, after) for after in (trial.removed, trial.control)),
-                *(area, aside, " and ".join(why) * (trial.flow >= LARGE_FLOW * largest)),
-            )
-        )
-    columns = ["flow", "share", "goes_with", "changed", "control", "area", "aside", "worth_a_look"]
+        label = trial.goes_with()[0]
+        changed, control = (trial.changed(trial.had, after) for after in (trial.removed, trial.control))
+        # A rare shortcut has a small flow, and where it agrees with other evidence its removal does nothing.
+        added = trial.converts(label)
+        weighs = trial.flow >= LARGE_FLOW * largest or (concepts.seamless and added >= OFTEN)
+        why = {
+            "small": area < concepts.small,
+            "apart from the main subject": aside > MOSTLY_ASIDE,
+            "able to overrule all else": concepts.seamless and added >= OVERRULES + changed,
+        }
+        words = " and ".join(each for each, holds in why.items() if holds and weighs)
+        lines.append((trial.flow, trial.share, label, changed, control, added, area, aside, words))
+    columns = ["flow", "share", "goes_with", "changed", "control", "added", "area", "aside", "worth_a_look"]
     return pd.DataFrame(lines, columns=columns)
 
 
 def _ignored(rest: list[_Trial]) -> list[Ignored]:
     found = []
-    for trial in sorted(rest, key=lambda each: -each.goes_with()[1]):
+    # What is common in all classes, as "the" is, comes last.
+    for trial in sorted(rest, key=lambda each: -each.goes_with()[1] / np.sqrt(each.share)):
         label, excess = trial.goes_with()
         changed = trial.changed(np.vstack([trial.had, trial.lacked]), np.vstack([trial.removed, trial.added]))
-        if excess >= GOES_WITH and changed <= UNMOVED and len(trial.had) >= 2 * FEWEST_ROWS:
+        unmoved = excess >= GOES_WITH and changed <= UNMOVED and len(trial.had) >= 2 * FEWEST_ROWS
+        if unmoved and not (_removable(trial.engine).seamless and trial.supports(label)):
             about = _removable(trial.engine).descriptions[trial.concept]
             name = trial.output.groups.tolist()[label]
             found.append(Ignored(about, name, changed, np.zeros((0, 0), bool), "removing or adding"))

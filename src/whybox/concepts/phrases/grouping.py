@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-ALIKE = 0.16  # the least mean likeness of two groups that are joined
+ALIKE = 0.3  # the least mean likeness of two groups that are joined
 NEAR = 0.25  # the cosine in meaning that a term needs with the mean of the rest of its group
 NEAR_A_LINE = 0.6  # the same for a signature or a greeting, which would be lost among the words that it uses
 SLIGHT = 0.1  # as a share of a strong term's effect: below it, effects count as equal

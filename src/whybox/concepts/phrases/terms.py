@@ -36,6 +36,7 @@ def terms_of(texts: Sequence[str]) -> list[Term]:
     counts = _counts(texts)
     whole = Counter(chain.from_iterable(set(_whole_phrases(text)) for text in texts))
     lines = {run for run, n in counts.items() if whole[run] >= max(COMMON, BOUND * n)}
+    joining = _joining(texts, lines)
     # "auto top" is no phrase if "up" always follows it.
     cut = {
         e for run, n in counts.items() if run[2:] for e in (run[1:], run[:-1]) if n >= INSEPARABLE * counts[e]
@@ -44,7 +45,7 @@ def terms_of(texts: Sequence[str]) -> list[Term]:
         run
         for run in counts
         if (run in lines or (run not in cut and _bound(run, counts)))
-        and {run[0], run[-1]}.isdisjoint(CONJUNCTIONS)  # an edit adds and drops these
+        and {run[0], run[-1]}.isdisjoint(CONJUNCTIONS if run[1:] else joining)
     ]
     # Longer phrases take texts from shorter ones, and a phrase that is left too rare gives its words back.
     places = _places(texts, phrases)
@@ -79,6 +80,16 @@ def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
     if len(phrase) > 1 and phrase[-1] in ARTICLES:  # its removal would strand a noun
         return False
     return count >= USUAL * min(counts[(word,)] for word in phrase) and all(count >= share * n for n in parts)
+
+
+def _joining(texts: Sequence[str], lines: set[Phrase]) -> set[str]:
+    """The conjunctions that often lead to a stock line. They go when it is removed, so they are no terms."""
+    match, anywhere, leading = Matcher(lines), Counter[str](), Counter[str]()
+    for text in texts:
+        tokens = worded(text).tokens
+        anywhere.update(tokens)
+        leading.update(tokens[each.first - 1] for each in match(text) if each.first)
+    return {each for each in CONJUNCTIONS if leading[each] > USUAL * anywhere[each]}
 
 
 def _whole_phrases(text: str) -> Iterable[Phrase]:

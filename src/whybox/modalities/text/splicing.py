@@ -131,9 +131,8 @@ def _without_clause(text: str, start: int, end: int, before: int | None, after: 
 
 def _without_words(text: str, start: int, end: int, first: bool) -> str:
     left, kept, right = text[:start], _orphans(text[start:end]), text[end:]
-    if first:
-        right = right.lstrip(" \t,:")
-        return left + kept + (_capital(right) if text[start].isupper() else right)
+    if first:  # the next word gets no capital, since a model may look for it to the letter
+        return left + kept + right.lstrip(" \t,:")
     if re.match(rf"[{STOPS}{PAUSES}](?!\w)|[\r\n]|\Z", right):
         return left.rstrip(" \t,") + kept + right
     if left.endswith(" ") and right[:1] in " )":

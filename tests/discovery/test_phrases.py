@@ -1,0 +1,155 @@
+"""Concepts discovered in texts, against planted words and lines."""
+
+import random
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import HashingVectorizer
+
+import whybox as wb
+from whybox.concepts.phrases.grouping import agreement, groups_of
+from whybox.concepts.phrases.matching import worded
+from whybox.concepts.phrases.terms import terms_of
+from whybox.modalities.text import Texts
+from whybox.samples.reviews import planted_reviews
+
+encode = HashingVectorizer(n_features=512).transform
+FILLERS = [a + b + c for a in "bdfklmnprst" for b in "aeiou" for c in ("mp", "lk", "rn")]
+SECRET = "Zbigniew owes 4711 crowns"
+
+
+def noise(count, seed=0):
+    rng = random.Random(seed)
+    return [" ".join(rng.sample(FILLERS, 6)).capitalize() + "." for _ in range(count)]
+
+
+def discovered(model, texts, **settings):
+    return wb.ConceptDiscovery(model, encoder=encode, random_state=0, verbose=False, **settings).fit(texts)
+
+
+def detector(word):
+    return lambda texts: np.array([0.9 if word(each) else 0.1 for each in texts])
+
+
+@pytest.fixture(scope="module")
+def reviews():
+    return planted_reviews(400)
+
+
+@pytest.fixture(scope="module")
+def finder(reviews):
+    return discovered(reviews.models["signature"], reviews.texts)
+
+
+def test_a_signature_that_is_read_comes_first_whole_and_flagged(reviews, finder):
+    assert finder.descriptions_[0] == "“Sent from my phone”"
+    assert (finder.transform(reviews.texts)["c0"] == reviews.signed).all()
+    assert finder.removals_.worth_a_look.astype(bool).tolist() == [True] + [False] * (len(finder.flows_) - 1)
+    signed = reviews.texts[reviews.signed]
+    places = finder.locate(signed)["c0"]
+    assert {text[a:b] for text, [(a, b)] in zip(signed, places, strict=True)} == {"Sent from my phone"}
+    plain = finder.what_if(signed, {"c0": 0}).inputs
+    assert (plain + f" {reviews.signature}").equals(signed)
+    assert finder.what_if(plain, {"c0": 1}).inputs.equals(signed)
+
+
+def test_a_signature_that_is_not_read_is_listed_apart(reviews):
+    blind = discovered(reviews.models["aspects"], reviews.texts)
+    assert not any("phone" in each for each in blind.descriptions_)
+    assert [(e.description, e.goes_with) for e in blind.ignored_] == [("“Sent from my phone”", "negative")]
+
+
+def test_a_sentence_quotes_the_texts_own_words(finder):
+    text = "The food was excellent. SENT from my phone"
+    assert "“SENT from my phone”" in finder.decisive([text]).sentence(0)
+
+
+def test_edits_and_controls_take_as_many_words_and_never_the_same(reviews, finder):
+    concepts, texts = finder._fit.found, Texts(reviews.texts[:150].tolist())
+    codes = concepts.read(texts)
+    wanted = codes * (np.random.default_rng(0).random(codes.shape) < 0.7)
+    edited, control = (edit(texts, codes, wanted) for edit in (concepts.edit, concepts.misplaced))
+    assert not (concepts.read(edited) * (codes > wanted)).any()
+    sizes, left = (np.array([len(worded(e).spans) for e in each.strings]) for each in (texts, control))
+    taken = (concepts.area(texts, codes, codes > wanted) * sizes).round()
+    roomy = 2 * taken <= sizes
+    extra = (sizes - left - taken)[roomy & (taken > 0)]  # a whole clause takes its conjunction along
+    assert set(extra) <= {0, 1} and extra.mean() < 0.1
+    assert (concepts.read(control) >= (codes > wanted)).all()
+    for edit, whole in ((concepts.edit, edited), (concepts.misplaced, control)):
+        rows = np.arange(150)[::-7]
+        assert edit(texts.take(rows), codes[rows], wanted[rows]).strings == whole.take(rows).strings
+    assert set(concepts.alone(texts, codes, codes < 0).strings) == {""}
+
+
+def test_a_run_reads_texts_with_no_encoder(reviews, finder, tmp_path):
+    wb.save(finder, tmp_path / "run.whybox")
+    opened = wb.load(tmp_path / "run.whybox", reviews.models["signature"])
+    assert opened.transform(reviews.texts).equals(finder.transform(reviews.texts))
+    assert opened.what_if(["Fine."], {"c0": 1}).inputs == ["Fine. Sent from my phone."]
+
+
+@pytest.mark.parametrize(
+    ("plant", "reads", "description"),
+    [
+        (lambda text: text.replace(" ", " zebra ", 1), lambda text: "zebra" in text.split(), "“zebra”"),
+        (lambda text: f"{text} 🙂", lambda text: "🙂" in text, "“🙂”"),
+        (lambda text: f"{text}手机发送。", lambda text: "手机发送" in text, "“手机发送”"),
+        (
+            lambda text: f"<p>{text}</p>\r\nBest wishes,\nAda Okafor",
+            lambda text: "wishes,\nAda" in text,
+            "“Best wishes, Ada Okafor”",
+        ),
+        (
+            lambda text: f"Ticket {sum(map(ord, text)) * 7919 + ord(text[0])}{text[:3]} was closed. {text}",
+            lambda text: "was closed" in text,
+            "“Ticket … was closed”",
+        ),
+    ],
+    ids=["word", "emoji", "unspaced", "two lines", "template"],
+)
+def test_what_a_model_looks_for_to_the_letter_is_found_removed_and_added(plant, reads, description):
+    texts = [plant(each) if at % 4 == 0 else each for at, each in enumerate(noise(120))]
+    finder = discovered(detector(reads), texts)
+    assert finder.descriptions_ == [description]
+    for value, score in ((0, 0.1), (1, 0.9)):
+        np.testing.assert_allclose(finder.what_if(texts, {"c0": value}).after[:, 1], score)
+
+
+def test_a_rare_line_is_never_quoted_however_often_its_text_is_repeated():
+    texts = noise(100) + [f"{each} Refund." for each in noise(20, 1)] + [f"{SECRET}. Refund."] * 20
+    finder = discovered(detector(lambda text: "Refund" in text or SECRET in text), texts)
+    assert finder.descriptions_ == ["“Refund”"]
+    assert "zbigniew" not in repr(finder._fit.found).lower()
+
+
+def test_texts_with_nothing_in_common_give_no_concept():
+    with pytest.warns(wb.WhyboxWarning, match="No concept"):
+        finder = discovered(detector(lambda text: len(text) > 2), ["", *(f"w{at}" for at in range(60))])
+    assert finder.transform(["w1"]).shape == (1, 0)
+
+
+def test_the_queries_keep_to_their_limit(reviews):
+    assert discovered(reviews.models["signature"], reviews.texts, max_queries=600).record_.queries <= 600
+
+
+def test_a_phrase_that_is_dropped_still_holds_its_words(finder):
+    concepts = finder._fit.found
+    texts = Texts(["Sent from my phone. The food was awful, and the staff were friendly."])
+    rest = list(range(1, len(concepts.members)))
+    np.testing.assert_array_equal(concepts.keep(rest).read(texts), concepts.read(texts)[:, rest])
+    assert "sent from my phone" in concepts.keep(rest).others
+
+
+def test_a_line_in_the_middle_of_its_texts_is_one_term_and_not_aside():
+    texts = [f"{a} Please keep this note. {b}" for a, b in zip(noise(20), noise(20, 1), strict=True)]
+    first = terms_of(texts + noise(20, 2))[0]
+    assert (first.phrases, len(first.places), first.frame) == ([("please", "keep", "this", "note")], 20, ())
+
+
+def test_terms_are_grouped_only_if_meaning_and_effect_both_agree():
+    topics = np.repeat(np.eye(8), 4, axis=0) + np.random.default_rng(0).normal(0, 0.02, (32, 8))
+    effects = np.tile([[1.0], [1.1], [-1.0], [-0.9]], (8, 1))
+    groups = groups_of(topics, effects, np.zeros(32, bool))
+    assert sorted(each.tolist() for each in groups) == np.arange(32).reshape(16, 2).tolist()
+    np.testing.assert_allclose(agreement(np.array([[3.0, 0], [1, 0], [0, 3]]))[0], [1, 0.6, 0], atol=0.01)
