@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.metrics import matthews_corrcoef
 
 import whybox as wb
-from whybox.concepts.labels.matching import agreements, pairs
+from whybox.concepts.homes.matching import agreements, pairs
 from whybox.concepts.labels.taught import Teaching
 from whybox.concepts.parts.encoder import Encoder
 from whybox.data.concepts import Vocabulary

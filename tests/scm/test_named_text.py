@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
-from whybox.concepts.labels.straying import strayed
+from whybox.concepts.homes.straying import strayed
 from whybox.concepts.rules.files import read_toml, write_toml
 from whybox.modalities.table.prose import prose_columns
 from whybox.modalities.text import Texts
@@ -194,8 +194,8 @@ def test_straying_counts_only_the_words_outside_the_concept():
 
 def test_each_concept_of_a_table_is_edited_where_it_lives(table):
     places = table.locate(NEW)
-    assert places["large"] == ["amount"] and places["vip"] == ["spend"] and places["angry"].column == "note"
-    assert [bool(each) for each in places["refund"]] == has(NEW.note, *WORDS["refund"]).tolist()
+    assert places["large"] == ["amount"] and places["vip"] == ["spend"] and places["angry"] == ["note"]
+    assert [bool(each) for each in places["refund"].spans] == has(NEW.note, *WORDS["refund"]).tolist()
     for name, column in {"large": "amount", "refund": "note", "angry": "note", "vip": "spend"}.items():
         edited = table.what_if(NEW, {name: 1}).inputs
         assert edited.dtypes.equals(NEW.dtypes) and NEW.columns[(edited != NEW).any()].tolist() == [column]

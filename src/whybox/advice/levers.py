@@ -12,7 +12,6 @@ from whybox.concepts.rules.domains import Domain, is_continuous
 from whybox.concepts.rules.editing.moves import Block
 from whybox.modalities.features import DATE_PARTS, Features
 from whybox.modalities.table.cells import Cells, labels_of
-from whybox.modalities.table.prose import prose_columns
 from whybox.tags import stored
 
 STEPS = 8  # round figures lie this close, at least, within a column's spread
@@ -56,7 +55,7 @@ def fit_levers(
     frame: pd.DataFrame, constraints: FittedConstraints, read: Collection[str], categorical: Collection[str]
 ) -> Levers:
     """No date, identifier or derived column is a lever. `read` names the columns that concepts read."""
-    cells, labels, table = Cells.of(frame), labels_of(frame), Features.of(frame, skip=prose_columns(frame))
+    cells, labels, table = Cells.of(frame), labels_of(frame), Features.of(frame)
     derived = [each.column for each in constraints.formulas]
     usable = [str(table.name(at)) for at, each in enumerate(table.features) if each.kind not in DATE_PARTS]
     names = [name for name in usable if name not in derived and _is_plain(cells, name)]

@@ -16,6 +16,7 @@ FIGURES = (
     named_figures.reading,
     named_figures.structure,
     named_figures.edits,
+    named_figures.rewritten,
     edited_rows,
     named_figures.drift,
 )

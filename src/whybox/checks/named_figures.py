@@ -109,12 +109,13 @@ def _circularity(evidence: Evidence) -> Iterator[Measured]:
 
 def structure(evidence: Evidence) -> Iterator[Measured]:
     """Predicted concepts depend on each other through the inputs, so only labels can test a graph."""
-    names, whole = evidence.names, (evidence.labels >= 0).all(axis=1)
-    if len(names) < 2:
+    names, linked = evidence.names, ~np.isin(np.arange(len(evidence.names)), evidence.apart)
+    labels, whole = np.where(linked, evidence.labels, -1), (evidence.labels[:, linked] >= 0).all(axis=1)
+    if linked.sum() < 2:
         return
     fair = whole.sum() >= FEWEST_ROWS and (not evidence.selected or whole.mean() > 0.95)
     found = [] if evidence.selected else [evidence.denied, *evidence.also_denied]
-    found += denied_independences(evidence.graph, names, evidence.labels, evidence.context) if fair else []
+    found += denied_independences(evidence.graph, names, labels, evidence.context) if fair else []
     if fair or found:
         grave = [
             each for each in sorted(found, reverse=True) if not RULES["denied_independence"].passes(each[0])
@@ -123,7 +124,7 @@ def structure(evidence: Evidence) -> Iterator[Measured]:
         yield Measured("denied_independence", max(found, default=[0.0])[0], 0.0, listed([*pairs] or [""]))
     if fair or evidence.uses_soft:
         rows = whole | evidence.uses_soft
-        owner, value = np.nonzero(np.arange(1, evidence.noise.shape[2]) < evidence.sizes[:, None])
+        owner, value = np.nonzero(np.arange(1, evidence.noise.shape[2]) < (evidence.sizes * linked)[:, None])
         context = np.column_stack([np.ones(rows.sum()), evidence.context[rows]])
         noise = evidence.noise[rows][:, owner, value + 1]
         noise -= context @ np.linalg.lstsq(context, noise)[0]
@@ -155,6 +156,18 @@ def edits(evidence: Evidence) -> Iterator[Measured]:
     yield Measured(
         "edit_disagreement", float(error.sum() / max(change, 1e-3 * len(error))), 1.0, *worst(error)
     )
+
+
+def rewritten(evidence: Evidence) -> Iterator[Measured]:
+    """What edits of words did besides their job. Each figure is that of the worst concept."""
+    if (edits := evidence.rewritten) is None:
+        return
+    concepts, owner, counts = np.unique(edits.concept, return_inverse=True, return_counts=True)
+    lost, strayed = (np.bincount(owner, each) / counts for each in (~edits.kept, edits.strayed))
+    careless, wordy = (evidence.names[concepts[each.argmax()]] for each in (lost, strayed))
+    if len(evidence.names) > 1:
+        yield Measured("others_kept", float(1 - lost.max()), 1.0, repr(careless), careless)
+    yield Measured("strayed", float(strayed.max()), 0.0, repr(wordy), wordy)
 
 
 def drift(evidence: Evidence) -> Iterator[Measured]:

@@ -129,6 +129,18 @@ RULES = {
         "Only {figure} of the edits show the concept that was set, fewest for {about}.",
         "Where edits fail, effects may be understated: go by their intervals, and label more {noun}s.",
     ),
+    "others_kept": Rule(
+        "edits-change-others", "higher", 0.7, 0.4,
+        "For the worst concept, how many edits leave the other concepts as they were?", "",
+        "Only {figure} of the edits of {about} leave the other concepts as they were.",
+        "Its effect includes theirs. Read some edits, and correct the editor or label more {noun}s.",
+    ),
+    "strayed": Rule(
+        "edits-stray", "lower", 0.25, 0.6,
+        "For the worst concept, how many of the words outside it does an edit change?", "",
+        "An edit of {about} changes {figure} of the words that are not about it.",
+        "The model may react to those words. Have the editor change as little as it can.",
+    ),
     "impossible": Rule(
         "impossible-rows", "lower", 0.0, 0.01,
         "How many edited rows are impossible, by the table's constraints?", "",

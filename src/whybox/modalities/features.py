@@ -46,20 +46,15 @@ class Features:
 
     @classmethod
     def of(
-        cls,
-        frame: pd.DataFrame,
-        keep: frozenset[Any] = frozenset(),
-        coded: Collection[str] = (),
-        skip: Collection[Any] = (),
+        cls, frame: pd.DataFrame, keep: frozenset[Any] = frozenset(), coded: Collection[str] = ()
     ) -> "Features":
-        """Identifiers, free text, constants and the `skip` columns become no feature, unless in `keep`.
+        """Identifiers, free text and constant columns become no feature, unless named in `keep`.
 
         The numbers of a `coded` column stand for categories.
         """
         found = [
             feature
             for position, (name, column) in enumerate(frame.items())
-            if name in keep or name not in skip
             for feature in _features(position, name, column, name in keep, str(name) in coded)
         ]
         values = cls(frame.iloc[:0], found).values(frame)
@@ -166,15 +161,14 @@ class Features:
 def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bool) -> list[Feature]:
     if types.is_datetime64_any_dtype(column):
         return [Feature(position, part, []) for part in DATE_PARTS]
-    named = coded or not types.is_numeric_dtype(column)
     try:
-        counts = column.value_counts(sort=named)
+        counts = column.value_counts()
     except TypeError:
         return []  # cells that hold lists
     counts = counts[counts > 0]
     if len(counts) < 2 and not keep:
         return []
-    if named:
+    if coded or not types.is_numeric_dtype(column):
         if not keep and len(counts) > max(MOST_CATEGORIES, counts.sum() / 2):
             return []
         plain = [

@@ -1,6 +1,6 @@
 """Where in an input some concepts live: in all of it, or in one text column of a table."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -34,17 +34,10 @@ class Whole:
         return within
 
 
-class Spans(list[list[tuple[int, int]]]):
-    """For each row, the (start, end) of some words in its cell of `column`."""
+class InColumn(list[Hashable]):
+    """The place of a table's concept that lives in words: its one column, and its `spans` in each row."""
 
-    def __init__(self, spans: Iterable[list[tuple[int, int]]], column: Hashable) -> None:
-        super().__init__(spans)
-        self.column = column
-
-
-def columns_of(place: Any) -> list[Hashable]:
-    """The columns in which a table's concept lives, from what `locate` gives for it."""
-    return [place.column] if isinstance(place, Spans) else list(place)
+    spans: list[list[tuple[int, int]]]
 
 
 @stored("text-column")
@@ -60,5 +53,7 @@ class TextColumn:
         pairs = zip(self.view(inputs).strings, edited.strings, strict=True)
         return inputs.reworded(self.column, [None if old == new else new for old, new in pairs])
 
-    def places(self, within: list[list[tuple[int, int]]]) -> Spans:
-        return Spans(within, self.column)
+    def places(self, within: list[list[tuple[int, int]]]) -> InColumn:
+        place = InColumn([self.column])
+        place.spans = within
+        return place

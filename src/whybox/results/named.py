@@ -83,6 +83,7 @@ class Evidence:
     also_denied: list[tuple[float, int, int]] = field(default_factory=list)
     edited: EditedRows | None = None
     rewritten: EditedTexts | None = None
+    apart: list[int] = field(default_factory=list)  # the concepts that the graph says nothing of
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from whybox.advice.recourse import recourse
 from whybox.advice.trial import Trial
 from whybox.asking import alignment
 from whybox.asking.engine import Engine, Model
+from whybox.concepts.homes.joined import worded_columns
 from whybox.data.frames import row_count, take
 from whybox.errors import WhyboxError, check_count
 from whybox.modalities.table import Rows
@@ -40,7 +41,7 @@ def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any, output_kin
         coded = [str(table.name(at)) for at, each in enumerate(table.features) if each.kind == "category"]
         levers = fit_levers(rows.frame, editor.constraints, labels_of(editor.donors), coded)
     context = [str(fit.encoding.features.name(feature)) for feature in fit.context]
-    return replace(fit, groundwork=Groundwork(typical, levers, context))
+    return replace(fit, groundwork=Groundwork(typical, levers, context + worded_columns(fit.homes)))
 
 
 def reasons_of(fit: NamedFit, engine: Engine, against: Any, top: int, keep_empty: bool) -> Reasons:

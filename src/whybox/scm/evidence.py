@@ -7,12 +7,12 @@ import pandas as pd
 
 from whybox.asking.engine import Engine, single_changes
 from whybox.asking.query import Query
-from whybox.concepts.labels.straying import edited_texts
+from whybox.concepts.homes.straying import edited_texts
 from whybox.errors import WhyboxError
 from whybox.maths.softmax import softmax
 from whybox.outputs import unscaled
 from whybox.results import Evidence
-from whybox.results.named import EditedRows
+from whybox.results.named import EditedRows, EditedTexts
 from whybox.scm.fitted import NamedFit
 
 
@@ -75,8 +75,13 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         on_black_box=None if measured is None else measured.after - engine.before[row],
         achieved=(measured or guessed).achieved,
         edited=_edited(fitted, query, row, do) if measured and fitted.rules else None,
-        rewritten=edited_texts(fitted.homes, query.inputs, query.codes, row, do) if measured else None,
+        rewritten=_rewritten(fitted, query, row, do) if measured and fitted.homes else None,
+        apart=fitted.apart,
     )
+
+
+def _rewritten(fitted: NamedFit, query: Query, row: np.ndarray, do: np.ndarray) -> EditedTexts | None:
+    return edited_texts(fitted.concepts, fitted.homes, query.inputs.take(row), query.codes[row], do)
 
 
 def _edited(fitted: NamedFit, query: Query, row: np.ndarray, do: np.ndarray) -> EditedRows:

@@ -14,7 +14,8 @@ from whybox.asking.engine import Engine
 from whybox.asking.explainer import BaseExplainer, black_box
 from whybox.asking.results import attributions
 from whybox.blackbox import BlackBox
-from whybox.concepts.labels.rewriting import Rewriter
+from whybox.concepts.homes.request import Request, labels_among
+from whybox.concepts.homes.rewriting import Rewriter
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.declared import Constraints
 from whybox.data.concepts import Vocabulary
@@ -32,7 +33,6 @@ from whybox.scm.graphs import is_learner
 from whybox.scm.protocol import StructuralModel
 from whybox.scm.published.model import Published
 from whybox.scm.published.training import TRAINING
-from whybox.scm.request import Request, labels_among
 from whybox.scm.settings import Default, Settings
 from whybox.scm.training_rows import training_rows
 from whybox.training import seed_from, seeded
@@ -50,14 +50,14 @@ STORED = ("mechanism", "threshold", "output_kind", "max_rows", "random_state", "
 class ConceptSCM(BaseExplainer[NamedFit]):
     """Explains a model in named concepts, through a causal graph from the concepts to its score.
 
-    `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. Texts get no
-    edges unless it is given, since what one writer says of two things is seldom cause and effect. `context`
-    names columns, such as age, that are adjusted for and never edited. `threshold` is the probability of the
-    second class at which the decision turns, and `immutable` lists concepts that a proposed change may not
-    set. For labels that hold together it applies to each, and for a quantity it is a value. `output_kind` is
-    as for `BlackBox`, and also says how to read logged scores, such as "quantity". `constraints` say which
-    rows of a table are possible, beyond what the fit detects. Intervals come from `n_bootstraps` refits, and
-    a table longer than `max_rows` is sampled.
+    `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. Unless it is
+    given, concepts that live in words get no edges: what one writer says of two things is seldom cause and
+    effect. `context` names columns, such as age, that are adjusted for and never edited. `threshold` is the
+    probability of the second class at which the decision turns. For labels that hold together it applies to
+    each, and for a quantity it is a value. `immutable` lists concepts that a proposed change may not set.
+    `output_kind` is as for `BlackBox`, and also says how to read logged scores, such as "quantity".
+    `constraints` say which rows of a table are possible, beyond what the fit detects. Intervals come from
+    `n_bootstraps` refits, and a table longer than `max_rows` is sampled.
 
     `encoder` is a pretrained model's name or folder, for texts or photographs, or a function from inputs of
     any kind to features. `editor` is a fitted discovery or another `Editor`; for texts, it may be a function
@@ -135,21 +135,20 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         method, given = self._method(), self.get_params(deep=False)
         lists: dict[str, Any] = {name: as_list(given[name]) for name in ("context", "immutable")}
         settings = Settings(**{each.name: given[each.name] for each in fields(Settings)} | lists)
-        seed, request = (
-            seed_from(self.random_state),
-            Request.of(X, concepts, settings, self.editor, method.edits),
-        )
+        seed = seed_from(self.random_state)
+        request = Request.of(X, concepts, self.encoder, self.editor, method.edits)
         box, rng = None if self.model is None else self._wrapped(), np.random.default_rng(seed)
         with seeded(seed):
             data = training_rows(settings, box, request, scores, sample_weight, holdout, rng)
             model = black_box(box, data.output) if box else None
             fitted = fitting.fit(method, settings, model, request.editor, data, rng)
             fitted = advising.prepared(fitted, model, request.X, scores, self.output_kind)
+        source = str(self.graph) if isinstance(self.graph, str) and "." not in self.graph else "given"
         about: dict[str, int | str] = {
             "model": box.describe() if box else "logged scores",
             "seed": seed,
             "queries": box.queries if box else 0,
-            "graph": data.graph if isinstance(data.graph, str) and "." not in data.graph else "given",
+            "graph": "none" if len(data.apart) == len(data.vocabulary.names) else source,
         }
         self._box_state = None
         return self._adopt(replace(fitted, provenance=fitted.provenance | about), box)

@@ -9,10 +9,10 @@ import numpy as np
 from whybox.advice.groundwork import Groundwork
 from whybox.asking.fit import Fit
 from whybox.asking.query import Query
+from whybox.concepts.homes.joined import Home, Joined
 from whybox.concepts.labels.columns import ConceptColumn
 from whybox.concepts.labels.editing import TableEdits, TableLabels
 from whybox.concepts.labels.given_editor import EditorLabels
-from whybox.concepts.labels.joined import Home, Joined
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.ruled import RuledLabels, TableRules
 from whybox.concepts.labels.teacher import Teacher
@@ -50,6 +50,7 @@ class NamedFit(Fit):
     rules: TableRules | None = None
     groundwork: Groundwork | None = None
     homes: list[Home] = field(default_factory=list)
+    apart: list[int] = field(default_factory=list)  # the concepts that the graph says nothing of
     stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
 
     @cached_property

@@ -7,11 +7,11 @@ import numpy as np
 
 from whybox.asking.engine import Model
 from whybox.asking.flows import own_flows, representative
+from whybox.concepts.homes.joined import housed, worded_columns
 from whybox.concepts.labels.editing import fit_table_edits
 from whybox.concepts.labels.extrapolation import extrapolated
 from whybox.concepts.labels.given_editor import editor_places
 from whybox.concepts.labels.imputation import Imputer, samples_of
-from whybox.concepts.labels.joined import housed
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.reliability import doubts, is_selected, without_scarce
 from whybox.concepts.labels.ruled import movable_features
@@ -45,7 +45,7 @@ def fit(
     data.output.deciding_at(settings.threshold)
     for name in settings.immutable:
         vocabulary.position(name)
-    graph, places = given_graph(data.graph, names), editor_places(editor, names)
+    graph, places = given_graph(settings.graph, names), editor_places(editor, names)
     ruled = data.rules.places if data.rules else []
     exact = np.isin(np.arange(len(names)), [*ruled, *(each.concept for each in data.columns)])
     for home in data.homes:
@@ -70,17 +70,17 @@ def fit(
             warn(f"{name!r} gets no confident effect: {reason}.")
     if graph is None:
         _say(settings, "Learning the graph")
-        graph = learned_graph(str(data.graph), data, samples[0], selected, settings.n_jobs, rng)
+        graph = learned_graph(str(settings.graph or "pc"), data, samples[0], selected, settings.n_jobs, rng)
     _say(settings, "Fitting the causal model")
     known, edits = train.labels >= 0, None
     misread = ((crossed.argmax(axis=2) != train.labels) & known).sum(axis=0) / known.sum(axis=0).clip(1)
     causal = method.fit(Lesson(settings, data, graph, samples, crossed, misread * ~exact, rng))
     if data.rules and editor is None:
         concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
-        movable = movable_features(concepts, data.context, data.rules, data.placing.texts)
+        movable = movable_features(concepts, data.context, data.rules, worded_columns(data.homes))
         movable[housed(data.homes, len(names))] = False
         edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], movable, rng)
-    denied = [] if selected else denied_independences(graph, names, train.labels, train.context)
+    denied = [] if selected else denied_independences(graph, names, data.linked_labels, train.context)
     fitted = NamedFit(
         modality=data.modality,
         output=data.output,
@@ -109,6 +109,7 @@ def fit(
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
         rules=data.rules,
         homes=data.homes,
+        apart=data.apart,
         stated=[] if data.rules else data.declared,
     )
     flows = _flows(fitted, model, data, samples[0])
@@ -177,7 +178,12 @@ def _references(data: TrainingRows, sample: Sample) -> np.ndarray:
 
 
 def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
-    notes = list(data.placing.notes)
+    notes, names = list(data.placing.notes), data.vocabulary.names
+    if data.apart and len(names) > 1:
+        notes.append(
+            f"No edge was sought for {', '.join(names[k] for k in data.apart)}, so an edit of one holds the "
+            "other concepts. Pass graph= to let them follow."
+        )
     if len(data.train.labels) < data.available:
         notes.append(
             f"The fit used a sample of {len(data.train.labels):,} of {data.available:,} rows. It favours "

@@ -42,7 +42,9 @@ def learned_graph(
     n_jobs: int | None,
     rng: np.random.Generator,
 ) -> nx.DiGraph:
-    names, codes, weights = data.vocabulary.names, data.train.labels, data.train.weights
+    names, codes, weights = data.vocabulary.names, data.linked_labels, data.train.weights
+    if data.apart and len(names) - len(data.apart) < 2:
+        return as_graph([], names)
     labelled = np.flatnonzero((codes >= 0).any(axis=1))
     rows = np.arange(len(codes))
     if len(labelled) < FEWEST_ROWS:
@@ -64,7 +66,7 @@ def learned_graph(
     bins = 2 if learner_named(method) in ("lingam", "notears") else CONTEXT_BINS
     covariates = {f"context {at}": _binned(data.train.values[:, at], bins) for at in data.context}
     # A test given a barely labelled concept has no rows to reject with, and would cut true edges.
-    enough = (data.train.labels >= 0).sum(axis=0) >= FEWEST_ROWS
+    enough = (data.linked_labels >= 0).sum(axis=0) >= FEWEST_ROWS
     varied = [name for k, name in enumerate(names) if enough[k] and frame[name].iloc[rows].nunique() > 1]
     if len(varied) < 2:
         return as_graph([], names)

@@ -13,7 +13,7 @@ from whybox.modalities.encoding import Encoder
 
 
 class Default(str):
-    """A learner's name as the argument's default, which a kind of input may replace by its own."""
+    """A learner's name as the argument's default. It leaves out the concepts that their kind keeps apart."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,10 @@ import numpy as np
 
 from whybox.asking import alignment
 from whybox.blackbox import BlackBox
+from whybox.concepts.homes.joined import Home
+from whybox.concepts.homes.placing import Placing, in_columns, in_whole
+from whybox.concepts.homes.request import Request
 from whybox.concepts.labels.columns import ConceptColumn, concept_columns
-from whybox.concepts.labels.joined import Home
 from whybox.concepts.labels.ruled import TableRules
 from whybox.concepts.labels.taught import Teaching
 from whybox.concepts.rules.declared import Concept
@@ -22,10 +24,8 @@ from whybox.modalities.encoding import Encoding
 from whybox.modalities.table import Tables
 from whybox.outputs import Output, output_of
 from whybox.scm.declaring import Table, split
-from whybox.scm.placing import Placing, in_columns, in_whole
-from whybox.scm.request import Request
 from whybox.scm.sampling import sample_rows
-from whybox.scm.settings import Settings
+from whybox.scm.settings import Default, Settings
 
 FEWEST_ROWS = 20
 MOST_FEATURES = 5000
@@ -54,14 +54,21 @@ class TrainingRows:
     train: Part
     held: Part
     available: int  # rows that could have been trained on
-    graph: object  # as it was given, or the default for these inputs
     rules: TableRules | None
     declared: list[Concept | None]
     placing: Placing
+    apart: list[int]  # the concepts that the graph says nothing of
 
     @property
     def homes(self) -> list[Home]:
         return self.placing.homes
+
+    @property
+    def linked_labels(self) -> np.ndarray:
+        """The training labels of the concepts that the graph speaks of, and -1 for the others."""
+        labels = self.train.labels.copy()
+        labels[:, self.apart] = -1
+        return labels
 
 
 def training_rows(
@@ -93,8 +100,8 @@ def training_rows(
             "list words, as in {'refund': ['refund', 'money back']}."
         )
     places, chances, available = _drawn(labels, held, weights, min(settings.max_rows, kind.most_fitted), rng)
-    given = [take(X, at) for at in places]
-    modality = request.modality or learn(given[0], [*named.values(), *settings.context])
+    given, firm = [take(X, at) for at in places], [*named.values(), *settings.context]
+    modality = request.finder.modality if request.finder else learn(given[0], firm)
     modality = modality.beside(box) if box else modality
     opened = [modality.open(each) for each in given]
     stated = rules.declared if rules else [declared.get(name) for name in vocabulary.names]
@@ -103,18 +110,15 @@ def training_rows(
         opened[0], vocabulary, labels[places[0]], words, request.encoder, settings.device, rng
     )
     if rules:
-        placing = in_columns(request, teaching, modality, rules, [*named.values(), *settings.context])
+        placing = in_columns(request, teaching, modality, rules, firm)
     else:
         placing = in_whole(request, teaching, modality)
     vocabulary, labels = teaching.of(placing.kept).vocabulary, labels[:, placing.kept]
     encoding = placing.encoding
     features, context, parts = encoding.features, _context(encoding, settings.context, named), []
     for at, inputs, chance in zip(places, opened, chances, strict=True):
-        values, share, known = (
-            encoding.values(inputs),
-            weights[at] / chance,
-            placing.known(inputs, labels[at]),
-        )
+        values, share = encoding.values(inputs), weights[at] / chance
+        known = placing.known(inputs, labels[at])
         design, answers = features.design(values), inputs.put_to(box) if box else np.asarray(logged)[at]
         covariates = features.covariates(context, design)
         parts.append(Part(at, inputs, values, design, covariates, known, answers, share / share.mean()))
@@ -127,11 +131,10 @@ def training_rows(
         ConceptColumn.of(k, name, vocabulary.sizes[k], features, train.values, train.labels[:, k])
         for k, name in named.items()
     ]
+    apart = placing.apart if isinstance(settings.graph, Default | None) else []
+    read = vocabulary, output, modality, encoding, context, columns
     return TrainingRows(
-        *(vocabulary, output, modality, encoding, context, columns, train, test, available, request.graph),
-        rules=rules,
-        declared=[stated[k] for k in placing.kept],
-        placing=placing,
+        *read, train, test, available, rules, [stated[k] for k in placing.kept], placing, apart
     )
 
 
@@ -171,7 +174,9 @@ def _context(encoding: Encoding, names: list[Hashable], concepts: dict[int, Hash
             f"Expected at most {MOST_FEATURES:,} features, got {len(table.owners):,}. Use encoder=."
         )
     if names and not encoding.own_columns:
-        raise WhyboxError("context= names columns of a table, and cannot be used with images or an encoder.")
+        raise WhyboxError(
+            "context= names columns of a table, and cannot be used with images, texts or an encoder."
+        )
     for name in names:
         if name not in table.template.columns:
             raise unknown("context column", name, table.template.columns)

@@ -130,7 +130,7 @@ def movable_features(labels: Labels, context: list[int], table: TableRules, text
     names = [str(features.name(at)) for at in range(len(features.features))]
     firm = {*texts, *(names[at] for at in (*context, *(each.feature for each in labels.columns)))}
     bound = set(constraints.columns)
-    free = [firm.isdisjoint(constraints.reach([name]) if name in bound else [name]) for name in names]
+    free = np.array([firm.isdisjoint(constraints.reach([n]) if n in bound else [n]) for n in names], bool)
     movable = np.outer(~labels.exact & ~table.ruled, free & ~np.isin(features.trait("kind"), DATE_PARTS))
     for concept, declared in enumerate(table.declared):
         if declared and declared.change:

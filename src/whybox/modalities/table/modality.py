@@ -14,7 +14,6 @@ from whybox.errors import WhyboxError
 from whybox.modalities.features import Features
 from whybox.modalities.protocol import Inputs, Modality
 from whybox.modalities.table.naming import aliases, as_row
-from whybox.modalities.table.prose import prose_columns
 from whybox.modalities.table.rows import Original, Rows
 from whybox.tags import stored
 
@@ -53,8 +52,7 @@ class Tables(Modality):
 
     @classmethod
     def of(cls, X: Any, keep: Collection[Hashable] = (), coded: Collection[str] = ()) -> Self:
-        frame = to_pandas(X)
-        return cls(Features.of(frame, frozenset(keep), coded, prose_columns(frame)), has_names(X))
+        return cls(Features.of(to_pandas(X), frozenset(keep), coded), has_names(X))
 
     def beside(self, box: BlackBox) -> Self:
         fits = not self.by_name and len(box.columns or []) == self.template.shape[1]

@@ -36,6 +36,7 @@ def _is_prose(column: pd.Series) -> bool:
     # A path, address or key has many parts too, but no spaces between them.
     if np.mean([" " in each or not each.isascii() for each in cells]) < 0.5:
         return False
-    stopped = np.mean([each.rstrip().endswith(tuple(STOPS)) for each in cells]) > 0.5
+    # The names of firms may end in a full stop too.
+    stopped = np.mean([each.rstrip().endswith(tuple(STOPS)) and not each.istitle() for each in cells]) > 0.5
     least = SENTENCE if stopped else NOTE if len(distinct) > column.count() / 2 else PARAGRAPH
     return typical_length(column) >= least

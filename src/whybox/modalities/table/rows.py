@@ -131,8 +131,8 @@ class Rows(Inputs):
             name = self.frame.columns[column]
             old, new = (each.frame.iloc[:, column].tolist() for each in (self, edited))
             for row in np.flatnonzero(differences[:, column]).tolist():
-                pairs = _clauses(old[row], new[row]) if name in edited.texts else [(old[row], new[row])]
-                found[row] += [(name, *each) for each in pairs]
+                cells = old[row], new[row]
+                found[row] += _clauses(*cells) if name in edited.texts else [(name, *cells)]
         return found
 
     def places(self, pieces: np.ndarray) -> list[Hashable]:
@@ -152,7 +152,7 @@ class Rows(Inputs):
         return frame
 
 
-def _clauses(old: str | None, new: str) -> list[tuple[object, object]]:
+def _clauses(old: str | None, new: str) -> list[Piece]:
     """The clauses of a text cell that differ, before and after."""
     real = Text().open([old])
-    return [piece[1:] for piece in real.changes(lambda: real.edited([new]))[0]]
+    return real.changes(lambda: real.edited([new]))[0]

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from whybox.data.frames import library_of
+from whybox.data.frames import is_frame, library_of, to_pandas
 from whybox.errors import WhyboxError
 from whybox.modalities.protocol import Inputs, Modality, Piece
 from whybox.modalities.text.differences import changed
@@ -114,7 +114,8 @@ class Text(Modality):
         return X
 
     def open(self, X: Any) -> Texts:
-        """A missing text is read as an empty one."""
+        """A missing text is read as an empty one, and a frame of one column as that column."""
+        X = to_pandas(X).iloc[:, 0] if is_frame(X) and X.shape[1] == 1 else X
         X = self.load([X] if isinstance(X, str) else X)
         labels = X.index if isinstance(X, pd.Series) else None
         strings = ["" if _missing(each) else each for each in _cells(X)]

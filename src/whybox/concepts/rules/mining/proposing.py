@@ -1,6 +1,6 @@
 """Propose rules: see which columns the model responds to, shuffle those, and fit rules to its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -40,7 +40,7 @@ class MinedRules(Rules, Discovered[Rows]):
         return replace(super().keep(order), descriptions=[self.descriptions[at] for at in order])
 
 
-def propose_rules(study: Study[Rows]) -> Candidates:
+def propose_rules(study: Study[Rows], skip: Collection[str] = ()) -> Candidates:
     """Only the constraints and the editor's donors come from the whole table, as they do for ConceptSCM."""
     if study.settings.regularizers:
         raise WhyboxError("Expected no regularizers for a table: they judge pictures. Leave them out.")
@@ -49,7 +49,7 @@ def propose_rules(study: Study[Rows]) -> Candidates:
     constraints = fit_constraints(shortened(table), study.settings.constraints, coded)
     cells = study.inputs.cells(Cells.of(table))
     probes = Probes(study, cells, constraints, np.random.default_rng(int(torch.randint(2**31, ()))))
-    names = [name for name in labels_of(table) if cells.kind(name).name != "other"]
+    names = [name for name in labels_of(table) if cells.kind(name).name != "other" and name not in skip]
     rules = [trait(each, cells) for each in _mined(probes, probes.used(constraints.blocks(names)), coded)]
     concepts = {
         each.text: Concept(each.text, reason=each.words)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from whybox.modalities.text import TextEncoder, Texts
 from whybox.tags import stored
 
 PROBED = 100  # rows that are given another's text, to see whether the model reads it
-MOST_PHRASES = 24  # groups from one column; each costs as many queries as a rule
+TRIED, HOLDERS = 80, 16  # groups of phrases from one column, and the rows from which each is removed
+MOST_PHRASES = 12  # that go on from there; each costs as many queries as a rule
 
 
 @stored("rules-and-phrases")
@@ -119,15 +120,29 @@ def propose_for_table(study: Study[Rows]) -> Candidates:
     for at, site in enumerate(sites):
         share = (study.limit - study.box.queries) / (len(sites) - at + 1)
         texts = {name: _InRows.of(getattr(study, name), site) for name in ("inputs", "reserved")}
-        found = propose_phrases(replace(study, limit=study.box.queries + share, **texts)).concepts
-        phrases.append(found.keep(list(range(min(len(found.sizes), MOST_PHRASES)))))
-    rules = propose_rules(study).concepts
+        own: Study = replace(study, limit=study.box.queries + share, **texts)
+        phrases.append(_strongest(own, cast(Phrases, propose_phrases(own).concepts)))
+    rules = propose_rules(study, [str(site.column) for site in sites]).concepts
     assert isinstance(rules, MinedRules)
     described = [
         f"{s.column} says {about}" for s, p in zip(sites, phrases, strict=True) for about in p.descriptions
     ]
     owners = np.repeat(np.arange(1 + len(sites)), [len(each.sizes) for each in (rules, *phrases)])
     return Candidates(RulesAndPhrases(rules.descriptions + described, rules, phrases, sites, owners))
+
+
+def _strongest(study: Study[Texts], phrases: Phrases) -> Phrases:
+    """The groups whose removal moves the answers most, over all rows."""
+    phrases = phrases.keep(list(range(min(len(phrases.sizes), TRIED))))
+    codes, link = phrases.read(study.inputs), study.output.link
+    count, moves = study.afford(HOLDERS * TRIED, 0.5) // TRIED, np.zeros(len(phrases.sizes))
+    for k, has in enumerate(codes.T):
+        if len(rows := np.flatnonzero(has)[:count]):
+            without = np.where(np.arange(len(moves)) == k, 0, codes[rows])
+            after = phrases.edit(study.inputs.take(rows), codes[rows], without).put_to(study.box)
+            moves[k] = has.mean() * np.mean((link(after) - link(study.scores[rows])) ** 2)
+    most = max(MOST_PHRASES, study.settings.concepts or 0)
+    return phrases.keep(np.argsort(-moves, kind="stable")[:most].tolist())
 
 
 def _is_read(study: Study[Rows], site: TextColumn) -> bool:

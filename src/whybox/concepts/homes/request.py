@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from whybox.concepts.candidates import Discovered
+from whybox.concepts.homes.kinds import KINDS
+from whybox.concepts.homes.rewriting import Rewriter
 from whybox.concepts.labels.given_editor import editor_of
-from whybox.concepts.labels.kinds import KINDS
-from whybox.concepts.labels.rewriting import Rewriter
 from whybox.concepts.rules.declared import Concept
 from whybox.data.concepts import MAX_VALUES
 from whybox.data.frames import row_count
 from whybox.errors import unknown
 from whybox.modalities import Modality, modality_for
 from whybox.protocols import Editor
-from whybox.scm.settings import Default, Settings
 
 BUILTIN = "builtin"
 
@@ -26,6 +25,7 @@ class Finder:
 
     found: Discovered
     names: list[str]
+    modality: Modality
     is_editor: bool  # or else its concepts are among the fit's
 
 
@@ -35,44 +35,30 @@ class Request:
     X: Any  # loaded
     concepts: Any  # with each word list and discovered concept as a `Concept`
     encoder: Any
-    graph: object
     edits: bool  # does the causal model put edits to the black box?
     editor: Editor | None
     rewriter: Rewriter | None
     finder: Finder | None
-    modality: Modality | None  # the finder's
 
     @classmethod
-    def of(cls, X: Any, concepts: Any, settings: Settings, editor: Any, edits: bool) -> Self:
+    def of(cls, X: Any, concepts: Any, encoder: Any, editor: Any, edits: bool) -> Self:
         if isinstance(editor, str) and editor != BUILTIN:
             raise unknown("editor", editor, [BUILTIN])
         discovery = next(filter(_is_taken_in, [editor, *_parts(concepts)]), None)
         rewriter = editor if callable(editor) and not hasattr(editor, "edit") else None
         own = editor is not None and (editor is discovery or editor is rewriter or isinstance(editor, str))
-        finder, encoder = None, settings.encoder
+        finder = None
         if discovery is not None:
             is_editor = not any(part is discovery for part in _parts(concepts))
-            finder = Finder(discovery._fit.found, list(discovery.concept_names_), is_editor)
-            kind, encoder = type(discovery._modality), encoder or getattr(discovery, "encoder", None)
+            finder = Finder(discovery._fit.found, discovery.concept_names_, discovery._modality, is_editor)
+            kind, encoder = type(finder.modality), encoder or discovery.encoder
         else:
             listed = any(map(_has_words, _parts(_stated(concepts, X, None))))
             kind = _kind(X, encoder, opaque=callable(encoder) and not own and not listed)
         X = kind.load(X)
-        concepts, graph = _stated(concepts, X, discovery), settings.graph
-        if graph is None or isinstance(graph, Default):
-            graph = KINDS[kind].graph if kind in KINDS else "pc"
-        given = editor_of(None if own else editor, concepts)
+        concepts = _stated(concepts, X, discovery)
         return cls(
-            kind,
-            X,
-            concepts,
-            encoder,
-            graph,
-            edits,
-            given,
-            rewriter,
-            finder,
-            discovery and discovery._modality,
+            kind, X, concepts, encoder, edits, editor_of(None if own else editor, concepts), rewriter, finder
         )
 
     @property

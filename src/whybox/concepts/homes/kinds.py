@@ -30,7 +30,7 @@ class Kind:
     candidates: Callable[[Teaching], Discovered] | None = None
     """Without `teach`: what labels are matched to, if the user gave no discovery."""
 
-    graph: object = "pc"  # unless the user gives one
+    apart: bool = False  # do its concepts get no edges, unless the user asks for a graph?
     instead_of: Sequence[type[Modality]] = ()  # those whose inputs are of this kind if `encoder` is named
 
 
@@ -50,6 +50,6 @@ def _photo_features(teaching: Teaching, found: Any, read: bool) -> Encoding:
 
 KINDS: dict[type[Modality], Kind] = {
     # What one writer says of two things has a common cause, and a learner would make one the other's.
-    Text: Kind(_text_features, teach=teach_clauses, graph=()),
+    Text: Kind(_text_features, teach=teach_clauses, apart=True),
     Photographs: Kind(_photo_features, candidates=_parts, instead_of=[AlignedImages]),
 }

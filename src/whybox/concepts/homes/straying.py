@@ -4,7 +4,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from whybox.concepts.labels.joined import Home
+from whybox.concepts.homes.joined import Home
+from whybox.concepts.protocol import Concepts
 from whybox.modalities import Inputs
 from whybox.modalities.text import Texts
 from whybox.modalities.text.pieces import Span, words
@@ -12,24 +13,24 @@ from whybox.results.named import EditedTexts
 
 
 def edited_texts(
-    homes: list[Home], inputs: Inputs, codes: np.ndarray, row: np.ndarray, do: np.ndarray
+    concepts: Concepts, homes: list[Home], inputs: Inputs, codes: np.ndarray, do: np.ndarray
 ) -> EditedTexts | None:
-    """Of the single changes `do[i]` of input `row[i]`, those that edit a text; None if none does."""
+    """Of the single changes `do[i]` of `inputs[i]`, those that edit a text; None if none does."""
     found = []
     for home in homes:
-        texts, concepts = home.site.view(inputs), home.concepts
-        for own, concept in enumerate(home.places if isinstance(texts, Texts) else ()):
+        for own, concept in enumerate(home.places if isinstance(home.site.view(inputs), Texts) else ()):
             if not len(at := np.flatnonzero(do[:, concept] >= 0)):
                 continue
-            real, current = texts.take(row[at]), codes[row[at]][:, home.places]
-            wanted = np.where(do[at][:, home.places] >= 0, do[at][:, home.places], current)
+            real, current, wanted = inputs.take(at), codes[at], np.where(do >= 0, do, codes)[at]
             edited = concepts.edit(real, current, wanted)
             shown = concepts.read(edited)
             # Where a label differs from the reading, either may be what the edit kept.
-            kept = np.delete((shown == concepts.read(real)) | (shown == current), own, axis=1).all(axis=1)
-            places = concepts.locate(real, current, own), concepts.locate(edited, wanted, own)
-            achieved = shown[:, own] == wanted[:, own]
-            found.append((np.full(len(at), concept), achieved, kept, strayed(real, edited, *places)))
+            kept = np.delete((shown == concepts.read(real)) | (shown == current), concept, axis=1).all(axis=1)
+            old, new = home.site.view(real), home.site.view(edited)
+            before = home.concepts.locate(old, current[:, home.places], own)
+            after = home.concepts.locate(new, wanted[:, home.places], own)
+            achieved = shown[:, concept] == wanted[:, concept]
+            found.append((np.full(len(at), concept), achieved, kept, strayed(old, new, before, after)))
     return EditedTexts(*map(np.concatenate, zip(*found, strict=True))) if found else None
 
 
@@ -42,9 +43,8 @@ def strayed(real: Texts, edited: Texts, before: list[list[Span]], after: list[li
     for row, (old, new) in enumerate(zip(real.strings, edited.strings, strict=True)):
         (first, outside), (second, beyond) = _words(old, before[row]), _words(new, after[row])
         lost, gained = outside.copy(), beyond.copy()
-        for a, b, size in SequenceMatcher(
-            None, first, second, autojunk=len(first) > 1000
-        ).get_matching_blocks():
+        matcher = SequenceMatcher(None, first, second, autojunk=len(first) > 1000)
+        for a, b, size in matcher.get_matching_blocks():
             lost[a : a + size] = gained[b : b + size] = False
         shares[row] = (lost.sum() + gained.sum()) / max(outside.sum() + beyond.sum(), 1)
     return shares

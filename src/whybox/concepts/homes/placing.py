@@ -6,19 +6,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from whybox.concepts.candidates import Discovered
-from whybox.concepts.labels.joined import Home
-from whybox.concepts.labels.kinds import KINDS, Kind
-from whybox.concepts.labels.matching import agreements, matched, pairs
-from whybox.concepts.labels.rewriting import Rewritten
+from whybox.concepts.homes.joined import Home
+from whybox.concepts.homes.kinds import KINDS, Kind
+from whybox.concepts.homes.matching import agreements, matched, pairs
+from whybox.concepts.homes.request import Request
+from whybox.concepts.homes.rewriting import Rewritten
+from whybox.concepts.homes.text_columns import text_columns
 from whybox.concepts.labels.ruled import TableRules
 from whybox.concepts.labels.taught import Teaching
-from whybox.concepts.labels.text_columns import text_columns
 from whybox.errors import WhyboxError, warn
 from whybox.modalities import Inputs, Modality
 from whybox.modalities.encoding import Encoding, GivenEncoder
 from whybox.modalities.mixed import Site, TextColumn, Whole
 from whybox.modalities.text import Text
-from whybox.scm.request import Request
 
 Learned = tuple[Home, np.ndarray]
 """A home, and its cross-fitted logits for the training inputs."""
@@ -30,7 +30,7 @@ class Placing:
     kept: list[int]  # the concepts that stay: a label replaces the discovered concept that it matches
     taught: list[Learned] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)  # a table's columns that hold a home
+    apart: list[int] = field(default_factory=list)  # the concepts that get no edges by default
 
     @property
     def homes(self) -> list[Home]:
@@ -64,8 +64,9 @@ def in_whole(request: Request, teaching: Teaching, modality: Modality) -> Placin
     left = [k for k in range(len(kept)) if not any(k in home.places for home, _ in taught)]
     own = [k for k in left if kind.teach and (request.own_edits or k in teaching.words)]
     taught += [_teach(kind, teaching, own, Whole())] if own else []
+    apart = list(range(len(kept))) if kind.apart else []
     encoding = kind.encoding(teaching, found, own != left or not request.edits)
-    return _edited(request, teaching, Placing(encoding, kept, taught, notes))
+    return _edited(request, teaching, Placing(encoding, kept, taught, notes, apart))
 
 
 def in_columns(
@@ -76,20 +77,18 @@ def in_columns(
     free = [k for k in range(len(names)) if k not in rules.places and names[k] not in map(str, firm)]
     columns = text_columns(teaching, rules.declared, free if request.own_edits else [], firm)
     for column, concepts in columns.items():
-        site = TextColumn(column)
-        taught.append(
-            _teach(KINDS[Text], replace(teaching, inputs=site.view(teaching.inputs)), concepts, site)
-        )
+        taught.append(_teach(KINDS[Text], teaching, concepts, TextColumn(column)))
         notes.append(f"Read and edited in the text of {column!r}: {', '.join(names[k] for k in concepts)}.")
     if request.encoder is not None and not columns:
         warn("encoder= is ignored: no concept lives in a text column. Concept(change=[COLUMN]) names one.")
     encoding, kept = modality.encoding(teaching.inputs, teaching.rng), list(range(len(names)))
-    return _edited(request, teaching, Placing(encoding, kept, taught, notes, list(map(str, columns))))
+    apart = sorted(k for concepts in columns.values() for k in concepts)
+    return _edited(request, teaching, Placing(encoding, kept, taught, notes, apart))
 
 
 def _teach(kind: Kind, teaching: Teaching, concepts: list[int], site: Site) -> Learned:
     assert kind.teach is not None
-    taught, crossed = kind.teach(teaching.of(concepts))
+    taught, crossed = kind.teach(replace(teaching.of(concepts), inputs=site.view(teaching.inputs)))
     return Home(taught, concepts, site), crossed
 
 
@@ -138,13 +137,8 @@ def _edited(request: Request, teaching: Teaching, placing: Placing) -> Placing:
             "A function as editor= rewrites texts, and no concept lives in one. For other inputs, expected "
             "editor= to have edit(X, current, wanted), as a fitted ConceptDiscovery does."
         )
-    taught = [
-        (
-            replace(
-                home, concepts=Rewritten(home.concepts, teaching.of(home.places).vocabulary, request.rewriter)
-            ),
-            own,
-        )
-        for home, own in placing.taught
-    ]
+    taught = []
+    for home, own in placing.taught:
+        concepts = Rewritten(home.concepts, teaching.of(home.places).vocabulary, request.rewriter)
+        taught.append((replace(home, concepts=concepts), own))
     return replace(placing, taught=taught)

@@ -75,11 +75,18 @@ class Rewritten(Taught[Texts]):
             raise WhyboxError("This run edits its texts through a function. Pass wb.load(..., editor=).")
         known = self._answered.setdefault((concept, code), {})
         name, value = self.vocabulary.names[concept], self.vocabulary.values[concept][code]
+        request = f"{name!r} to {value!r}"
         new = [text for text in dict.fromkeys(texts) if text not in known]
         for start in range(0, len(new), TEXTS_AT_ONCE):
             some = new[start : start + TEXTS_AT_ONCE]
-            answer = self.editor(list(some), name, value)
-            known.update(zip(some, _checked(answer, len(some), f"{name!r} to {value!r}"), strict=True))
+            try:
+                answer = self.editor(list(some), name, value)
+            except Exception as error:
+                raise WhyboxError(
+                    f"The editor, a function of (texts, concept, value), failed when setting {request}. "
+                    f"{type(error).__name__}: {str(error)[:600]}"
+                ) from error
+            known.update(zip(some, _checked(answer, len(some), request), strict=True))
         return known
 
 

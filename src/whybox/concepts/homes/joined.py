@@ -13,7 +13,7 @@ from whybox.concepts.labels.ruled import RuledLabels
 from whybox.concepts.labels.taught import Taught
 from whybox.concepts.protocol import Concepts
 from whybox.modalities import Inputs
-from whybox.modalities.mixed import Site
+from whybox.modalities.mixed import Site, TextColumn
 from whybox.tags import stored
 
 
@@ -124,3 +124,8 @@ class Joined(Concepts[Any]):
 def housed(homes: list[Home], count: int) -> np.ndarray:
     """A mask of the concepts that have a home."""
     return np.isin(np.arange(count), [place for home in homes for place in home.places])
+
+
+def worded_columns(homes: list[Home]) -> list[str]:
+    """A table's columns that hold a home. Only its own concepts' edits may change one."""
+    return [str(home.site.column) for home in homes if isinstance(home.site, TextColumn)]

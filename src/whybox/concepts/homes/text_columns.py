@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 
 from whybox.concepts.labels.taught import Teaching
 from whybox.concepts.rules.declared import Concept
@@ -36,7 +37,7 @@ def text_columns(
     frame, names = teaching.inputs.frame.drop(columns=list(firm), errors="ignore"), teaching.vocabulary.names
     prose, found = prose_columns(frame), dict[Hashable, list[int]]()
     features = teaching.inputs.original.features
-    read = {features.name(at) for at in range(len(features.features))}
+    read = {features.name(at) for at in range(len(features.features))}.difference(prose)
     for k in sorted({*teaching.words, *labelled}):
         change = [labels_of(frame).get(name) for name in (declared[k] or Concept()).change or ()]
         if k in teaching.words:
@@ -72,20 +73,14 @@ def _telling(teaching: Teaching[Rows], concept: int, prose: list[Hashable]) -> H
     labels = teaching.labels[at, concept]
     if not prose or len(at) < FEWEST_LABELS or len(np.unique(labels)) < 2:
         return None
-    rows, counts = teaching.inputs.take(at), HashingVectorizer(analyzer=_words, n_features=2**14)
-    design = np.column_stack([rows.original.features.design(rows.values), np.ones(len(at))])
-    told = [
-        _accuracy(
-            TfidfTransformer().fit_transform(counts.transform(TextColumn(each).view(rows).strings)), labels
-        )
-        for each in prose
-    ]
-    best = int(np.argmax(told))
-    return (
-        prose[best]
-        if told[best] > max(_accuracy(design, labels), 1 / len(np.unique(labels))) + MUST_GAIN
-        else None
-    )
+    rows, features = teaching.inputs.take(at), teaching.inputs.original.features
+    # Notes that are often repeated are categories to the table too.
+    others = np.array([features.name(owner) not in prose for owner in features.owners], dtype=bool)
+    design = np.column_stack([features.design(rows.values)[:, others], np.ones(len(at))])
+    least = max(_accuracy(design, labels), 1 / len(np.unique(labels))) + MUST_GAIN
+    counted = make_pipeline(HashingVectorizer(analyzer=_words, n_features=2**14), TfidfTransformer())
+    told = [_accuracy(counted.fit_transform(TextColumn(each).view(rows).strings), labels) for each in prose]
+    return prose[int(np.argmax(told))] if max(told) > least else None
 
 
 def _words(text: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Named concepts that live in words or in discovered parts, and are read and edited there."""
