@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
@@ -33,7 +34,7 @@ def detector(word):
 
 @pytest.fixture(scope="module")
 def reviews():
-    return planted_reviews(400)
+    return planted_reviews(300)
 
 
 @pytest.fixture(scope="module")
@@ -94,19 +95,16 @@ def test_a_run_reads_texts_with_no_encoder(reviews, finder, tmp_path):
     [
         (lambda text: text.replace(" ", " zebra ", 1), lambda text: "zebra" in text.split(), "“zebra”"),
         (lambda text: f"{text} 🙂", lambda text: "🙂" in text, "“🙂”"),
+        (lambda text: f"{text} :)", lambda text: ":)" in text, "“:)”"),
+        (lambda text: text.replace(" ", " yet ", 1), lambda text: "yet" in text, "“yet”"),
         (lambda text: f"{text}手机发送。", lambda text: "手机发送" in text, "“手机发送”"),
         (
             lambda text: f"<p>{text}</p>\r\nBest wishes,\nAda Okafor",
             lambda text: "wishes,\nAda" in text,
             "“Best wishes, Ada Okafor”",
         ),
-        (
-            lambda text: f"Ticket {sum(map(ord, text)) * 7919 + ord(text[0])}{text[:3]} was closed. {text}",
-            lambda text: "was closed" in text,
-            "“Ticket … was closed”",
-        ),
     ],
-    ids=["word", "emoji", "unspaced", "two lines", "template"],
+    ids=["word", "emoji", "smiley", "conjunction", "unspaced", "two lines"],
 )
 def test_what_a_model_looks_for_to_the_letter_is_found_removed_and_added(plant, reads, description):
     texts = [plant(each) if at % 4 == 0 else each for at, each in enumerate(noise(120))]
@@ -114,6 +112,54 @@ def test_what_a_model_looks_for_to_the_letter_is_found_removed_and_added(plant, 
     assert finder.descriptions_ == [description]
     for value, score in ((0, 0.1), (1, 0.9)):
         np.testing.assert_allclose(finder.what_if(texts, {"c0": value}).after[:, 1], score)
+
+
+def test_a_template_is_one_concept_that_goes_whole_and_never_quotes_its_entries():
+    rng, plain = random.Random(0), noise(160)
+    form = "[Ticket #{}] Closed by {} on {} May\n"
+    lines = [form.format(rng.randrange(9999), rng.choice(["Ann", "Bo Li"]), rng.randrange(3)) for _ in plain]
+    texts = [lines[at] + each if at % 3 == 0 else each for at, each in enumerate(plain)]
+    finder = discovered(detector(lambda text: "Closed by" in text), texts)
+    assert (finder.descriptions_, finder.ignored_) == (["“Ticket … Closed by … on … May”"], [])
+    assert finder.removals_.worth_a_look["c0"] == "apart from the main subject"
+    assert finder.what_if(texts, {"c0": 0}).inputs == plain
+    assert finder.locate(texts[:1])["c0"] == [[(1, len(lines[0]) - 1)]]
+    # Ordinary words between the parts are no entries, and stay.
+    assert finder.what_if(["Ticket prices rise in May"], {"c0": 0}).inputs == ["prices rise in"]
+
+
+def test_a_rare_word_that_overrules_is_pointed_out_though_its_removal_changes_nothing():
+    topics = ["refund", "card", "loan"]
+    texts = [each.replace(" ", f" {topics[at % 3]} ", 1) for at, each in enumerate(noise(300))]
+    texts = [each.replace(".", " zebra.", at % 24 == 0) for at, each in enumerate(texts)]
+
+    def model(texts):
+        votes = np.array([[topic in each for topic in topics] for each in texts]) * 3.0
+        votes[:, 0] += [9 * ("zebra" in each) for each in texts]
+        return softmax(votes, axis=1)
+
+    table = discovered(model, texts).removals_.set_index("description")
+    assert sorted(table.index[:3]) == ["“card”", "“loan”", "“refund”"]
+    assert table.worth_a_look[table.worth_a_look != ""].to_dict() == {"“zebra”": "able to overrule all else"}
+    assert table.loc["“zebra”", ["goes_with", "changed", "added"]].tolist() == [0, 0, 1]
+
+
+def test_a_word_that_supports_its_class_is_not_called_ignored_though_it_never_decides():
+    texts = [each.replace(" ", " great ", at % 2 == 0) for at, each in enumerate(noise(160))]
+    texts = [each.replace(".", " tasty.", at % 4 == 0) for at, each in enumerate(texts)]
+
+    def model(texts):
+        return [0.1 + 0.6 * ("great" in each) + 0.1 * ("tasty" in each) for each in texts]
+
+    finder, blind = discovered(model, texts), discovered(detector(lambda text: "great" in text), texts)
+    assert (finder.descriptions_, finder.ignored_) == (["“great”", "“tasty”"], [])
+    assert [each.description for each in blind.ignored_] == ["“tasty”"]
+
+
+def test_nothing_goes_with_the_one_class_of_a_constant_model():
+    with pytest.warns(wb.WhyboxWarning, match="No concept"):
+        finder = discovered(detector(lambda text: True), [f"{e} Thanks" if e < "M" else e for e in noise(60)])
+    assert finder.ignored_ == []
 
 
 def test_a_rare_line_is_never_quoted_however_often_its_text_is_repeated():

@@ -123,6 +123,12 @@ class _Trial:
         excess = held / (sizes + 1) - (held.sum() - held) / (sizes.sum() - sizes + 1)
         return int(excess.argmax()), float(excess.max())
 
+    def by_chance(self, label: int) -> float:
+        """The most by which it may be commoner in that class than in the others, for no reason."""
+        own = np.mean(self.output.group(self.engine.before) == label)
+        spread = max(own * (1 - own) * len(self.engine.query), 1e-9)
+        return float(STANDARD_ERRORS * np.sqrt(self.share * (1 - self.share) / spread))
+
 
 def screen(engine: Engine, study: Study, budget: int) -> Chosen:
     codes, budget = engine.query.codes, study.afford(budget)
@@ -210,8 +216,8 @@ def _ignored(rest: list[_Trial]) -> list[Ignored]:
     for trial in sorted(rest, key=lambda each: -each.goes_with()[1] / np.sqrt(each.share)):
         label, excess = trial.goes_with()
         changed = trial.changed(np.vstack([trial.had, trial.lacked]), np.vstack([trial.removed, trial.added]))
-        unmoved = excess >= GOES_WITH and changed <= UNMOVED and len(trial.had) >= 2 * FEWEST_ROWS
-        if unmoved and not (_removable(trial.engine).seamless and trial.supports(label)):
+        goes = excess >= max(GOES_WITH, trial.by_chance(label)) and len(trial.had) >= 2 * FEWEST_ROWS
+        if goes and changed <= UNMOVED and not (_removable(trial.engine).seamless and trial.supports(label)):
             about = _removable(trial.engine).descriptions[trial.concept]
             name = trial.output.groups.tolist()[label]
             found.append(Ignored(about, name, changed, np.zeros((0, 0), bool), "removing or adding"))

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -11,12 +11,11 @@ import numpy as np
 
 from whybox.concepts.candidates import Removable
 from whybox.concepts.phrases.matching import Match, Matcher, Phrase, span_of, worded
+from whybox.concepts.phrases.wording import beside, listed, with_wording
 from whybox.modalities.text import Texts
-from whybox.modalities.text.pieces import Span, has_subject
-from whybox.modalities.text.splicing import added, deleted
+from whybox.modalities.text.pieces import Span
+from whybox.modalities.text.splicing import deleted
 from whybox.tags import stored
-
-QUOTED = 3  # wordings in a description
 
 
 @stored("phrases")
@@ -27,6 +26,7 @@ class Phrases(Removable[Texts]):
     wordings: list[list[str]]  # those that an edit adds
     frames: list[list[str]]  # what stands before and after a line that opens or closes its texts; else empty
     others: list[str]  # phrases of no concept, whose words are not read on their own
+    templates: list[list[str]]  # phrases that are parts of one line
     small = 0.0  # a single word is an ordinary reason
     seamless = True
 
@@ -71,7 +71,7 @@ class Phrases(Removable[Texts]):
         shares = np.zeros(current.shape)
         for row, text in enumerate(inputs.strings):
             for concept, match in self._found(text):
-                shares[row, concept] += len(match.phrase) / len(worded(text).spans)
+                shares[row, concept] += (match.stop - match.first) / len(worded(text).spans)
         return shares
 
     def aside(self, inputs: Texts, current: np.ndarray) -> np.ndarray:
@@ -106,11 +106,12 @@ class Phrases(Removable[Texts]):
 
     @cached_property
     def _owners(self) -> dict[Phrase, int]:
-        return {tuple(each.split(" ")): k for k, own in enumerate(self.members) for each in own}
+        return {_phrase(each): k for k, own in enumerate(self.members) for each in own}
 
     @cached_property
     def _match(self) -> Matcher:
-        return Matcher([*self._owners, *(tuple(each.split(" ")) for each in self.others)])
+        templates = (list(map(_phrase, each)) for each in self.templates)
+        return Matcher([*self._owners, *map(_phrase, self.others)], templates)
 
     def _found(self, text: str) -> list[tuple[int, Match]]:
         return [
@@ -125,34 +126,22 @@ class Phrases(Removable[Texts]):
         return [at for match in found for at in range(match.first, match.stop)]
 
     def _without(self, text: str, gone: np.ndarray) -> str:
-        spans = self._spans(text, gone)
-        return deleted(text, spans) if spans else text
+        spans, first, stop = [], 0, len(text)
+        for concept, match in self._found(text):
+            if gone[concept]:
+                span = span_of(text, match)
+                start, end = beside(text, span, self.frames[concept])
+                spans += [span] * ((start, end) == (0, len(text)))
+                first, stop = max(first, start), min(stop, end)
+        return deleted(text[first:stop], [(start - first, end - first) for start, end in spans])
 
     def _wording(self, text: str, concept: int) -> str:
         own = self.wordings[concept]
         return own[sum(text.encode(errors="replace")) % len(own)]
 
 
-def with_wording(text: str, wording: str, frame: Sequence[str]) -> str:
-    """Add a stock line where it stands in real texts, a clause as a last sentence, and words after a dash.
-
-    Words keep their letter case and touch no punctuation, since a model may look for them to the letter.
-    """
-    if not frame:
-        return added(text, wording) if has_subject(wording) else f"{text} – {wording}"
-    before, after = frame
-    if (before, after) == ("{} ", "."):  # the text may lack a stop of its own
-        return added(text, wording)
-    if before.startswith("{}"):
-        return text + before.removeprefix("{}") + wording + after
-    return before + wording + after.removesuffix("{}") + text
-
-
-def listed(wordings: list[str], more: int = 0) -> str:
-    """The first few in quotation marks, and how many are left out, with `more` that may not be quoted."""
-    shown = [f"“{' '.join(each.split())}”" for each in wordings[:QUOTED]]
-    more += len(wordings) - len(shown)
-    return ", ".join(shown) + f" and {more} more" * (more > 0)
+def _phrase(member: str) -> Phrase:
+    return tuple(member.split(" "))
 
 
 def _changes(

@@ -4,8 +4,10 @@ import numpy as np
 
 from whybox.concepts.candidates import Candidates, Study
 from whybox.concepts.phrases.grouping import groups_of
-from whybox.concepts.phrases.phrases import QUOTED, Phrases, listed, with_wording
-from whybox.concepts.phrases.terms import COMMON, Term, terms_of
+from whybox.concepts.phrases.phrases import Phrases
+from whybox.concepts.phrases.runs import COMMON
+from whybox.concepts.phrases.terms import Term, terms_of
+from whybox.concepts.phrases.wording import QUOTED, listed, with_wording
 from whybox.modalities.text import TextEncoder, Texts
 
 MOST_CHARACTERS = 2_000_000  # of the texts that are searched for terms
@@ -78,4 +80,5 @@ def _concepts(groups: list[list[Term]], found: list[Term]) -> Phrases:
         wordings=wordings,
         frames=[list(group[0].frame) * all(term.frame for term in group[:QUOTED]) for group in groups],
         others=[each for each in phrases if each not in owned],
+        templates=[[" ".join(each) for each in term.phrases] for term in found if len(term.phrases) > 1],
     )

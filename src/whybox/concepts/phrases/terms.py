@@ -6,19 +6,27 @@ from dataclasses import dataclass
 from itertools import chain
 
 from whybox.concepts.phrases.matching import Matcher, Phrase, span_of, worded
+from whybox.concepts.phrases.runs import (
+    COMMON,
+    INSEPARABLE,
+    RECURRING,
+    continued,
+    inseparable,
+    overlap,
+    runs_of,
+    templates_of,
+)
 from whybox.modalities.text.english import CONJUNCTIONS, DETERMINERS
 from whybox.modalities.text.pieces import STOPS, TAG, Span, clauses
 
-COMMON = 5  # different texts that must hold a phrase, and anything that is quoted
-RECURRING = 2  # those that must hold a single word
-LONGEST = 40  # words of a phrase; a longer line is a term of several phrases
 LONG = 4  # from this many words on, a phrase may be made of words that are common elsewhere
 BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes with it
 FRAMED = 8  # texts that a line must open or close; in fewer, any clause may do so by chance
 COMPANY = 0.05  # the same for a short phrase, of its commoner part's texts
 USUAL = 0.2  # and for any phrase, of its rarest word's texts
 ARTICLES = DETERMINERS - {"this", "that", "these", "those", "all", "each", "her"}
-INSEPARABLE = 0.9  # the share of texts in which two phrases come together, or a line stands at one end
+
+Places = dict[Phrase, dict[int, list[Span]]]
 
 
 @dataclass(frozen=True)
@@ -33,44 +41,30 @@ class Term:
 
 def terms_of(texts: Sequence[str]) -> list[Term]:
     """The terms of texts that all differ, from the commonest down."""
-    counts = _counts(texts)
+    holders = runs_of(texts)
+    counts = {run: len(rows) for run, rows in holders.items()}
     whole = Counter(chain.from_iterable(set(_whole_phrases(text)) for text in texts))
     lines = {run for run, n in counts.items() if whole[run] >= max(COMMON, BOUND * n)}
-    joining = _joining(texts, lines)
+    joining, templates = _joining(texts, lines), templates_of(texts, holders)
     # "auto top" is no phrase if "up" always follows it.
-    cut = {
-        e for run, n in counts.items() if run[2:] for e in (run[1:], run[:-1]) if n >= INSEPARABLE * counts[e]
-    }
+    cut, parts = {each for each in continued(holders) if each[1:]}, set(chain.from_iterable(templates))
     phrases = [
         run
         for run in counts
         if (run in lines or (run not in cut and _bound(run, counts)))
         and {run[0], run[-1]}.isdisjoint(CONJUNCTIONS if run[1:] else joining)
+        and not (run[1:] and any(holders[run] <= holders[each] and overlap(run, each) for each in parts))
     ]
     # Longer phrases take texts from shorter ones, and a phrase that is left too rare gives its words back.
-    places = _places(texts, phrases)
-    places = _places(texts, [e for e in phrases if len(e) == 1 or len(places.get(e, ())) >= COMMON])
+    places = _places(texts, Matcher(phrases, templates))
+    phrases = [each for each in phrases if len(each) == 1 or len(places.get(each, ())) >= COMMON]
+    places = _places(texts, Matcher(phrases, templates))
     places = {phrase: held for phrase, held in places.items() if len(held) >= RECURRING}
-    return [_term(texts, each, places) for each in _inseparable(places)]
-
-
-def _counts(texts: Sequence[str]) -> dict[Phrase, int]:
-    """How many texts hold each recurring run of words. Only a common run is grown further (Apriori)."""
-    read = [worded(text) for text in texts]
-    starts: list[Sequence[int]] = [range(len(each.tokens)) for each in read]
-    counts: dict[Phrase, int] = {}
-    for length in range(1, LONGEST + 1):
-        runs = [
-            {at: tokens[at : at + length] for at in alive if at + length <= stops[at]}
-            for (_, tokens, stops), alive in zip(read, starts, strict=True)
-        ]
-        found = Counter(chain.from_iterable(dict.fromkeys(each.values()) for each in runs))
-        counts |= {run: n for run, n in found.items() if n >= (RECURRING if length == 1 else COMMON)}
-        common = [{at for at, run in each.items() if found[run] >= COMMON} for each in runs]
-        starts = [sorted(at for at in each if at + 1 in each) for each in common]
-        if not any(starts):
-            break
-    return counts
+    filled = {each[0]: each for each in templates}
+    return [
+        _term(texts, [part for e in group for part in filled.get(e, [e])], [places[e] for e in group])
+        for group in inseparable({phrase: set(held) for phrase, held in places.items()}, len(texts))
+    ]
 
 
 def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
@@ -100,45 +94,25 @@ def _whole_phrases(text: str) -> Iterable[Phrase]:
     yield from (worded(text[start:end]).tokens for start, end in clauses(text))
 
 
-def _places(texts: Sequence[str], phrases: Iterable[Phrase]) -> dict[Phrase, dict[int, list[Span]]]:
-    match, places = Matcher(phrases), defaultdict[Phrase, dict[int, list[Span]]](dict)
+def _places(texts: Sequence[str], match: Matcher) -> Places:
+    places: Places = defaultdict(dict)
     for row, text in enumerate(texts):
         for each in match(text):
             places[each.phrase].setdefault(row, []).append(span_of(text, each))
     return places
 
 
-def _inseparable(places: dict[Phrase, dict[int, list[Span]]]) -> list[list[Phrase]]:
-    """Group the phrases that have nearly all their texts in common."""
-    groups: list[list[Phrase]] = []
-    touching: dict[int, list[list[Phrase]]] = defaultdict(list)  # the groups of each text
-    for phrase in sorted(places, key=lambda each: -len(places[each])):
-        rows = places[phrase].keys()
-        near = (group for row in list(rows)[:3] for group in touching[row] if len(rows) >= COMMON)
-        alike = (group for group in near if len(rows) >= INSEPARABLE * len(places[group[0]]))
-        group = next((e for e in alike if _overlap(set(rows), set(places[e[0]])) >= INSEPARABLE), None)
-        if group is None:
-            groups.append(group := [])
-            for row in rows:
-                touching[row].append(group)
-        group.append(phrase)
-    return groups
-
-
-def _overlap(first: set[int], second: set[int]) -> float:
-    return len(first & second) / len(first | second)
-
-
-def _term(texts: Sequence[str], phrases: list[Phrase], places: dict[Phrase, dict[int, list[Span]]]) -> Term:
-    rows = sorted({row for phrase in phrases for row in places[phrase]})
-    held = {row: sorted(span for each in phrases for span in places[each].get(row, ())) for row in rows}
+def _term(texts: Sequence[str], phrases: list[Phrase], places: list[dict[int, list[Span]]]) -> Term:
+    rows = sorted(set(chain.from_iterable(places)))
+    held = {row: sorted(span for each in places for span in each.get(row, ())) for row in rows}
     last = -1 if len(phrases) > 1 else 0
     stretches = [(texts[row], spans[0][0], spans[last][1]) for row, spans in held.items()]
-    wording, count = _commonest(TAG.sub(" ", text[start:end]) for text, start, end in stretches)
-    if len(phrases) > 1 and count < COMMON:  # what stands between them differs, and may be private
-        written = {span: texts[row][slice(*span)] for row in rows[:1] for span in held[row]}
-        wording = TAG.sub(" ", " … ".join(dict.fromkeys(written.values())))
-    return Term(phrases, held, wording, _frame(stretches))
+    wording, count = _commonest(text[start:end] for text, start, end in stretches)
+    if len(phrases) > 1 and count < max(COMMON, len(rows) / 2):  # what is between differs, and may be private
+        match = Matcher(phrases)
+        parts = ([texts[row][slice(*span_of(texts[row], e))] for e in match(texts[row])] for row in rows)
+        wording = _commonest(" … ".join(dict.fromkeys(each)) for each in parts)[0]
+    return Term(phrases, held, TAG.sub(" ", wording), _frame(stretches))
 
 
 def _frame(stretches: list[tuple[str, int, int]]) -> tuple[str, ...]:
