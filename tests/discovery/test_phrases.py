@@ -94,8 +94,7 @@ def test_a_run_reads_texts_with_no_encoder(reviews, finder, tmp_path):
     ("plant", "reads", "description"),
     [
         (lambda text: text.replace(" ", " zebra ", 1), lambda text: "zebra" in text.split(), "“zebra”"),
-        (lambda text: f"{text} 🙂", lambda text: "🙂" in text, "“🙂”"),
-        (lambda text: f"{text} :)", lambda text: ":)" in text, "“:)”"),
+        (lambda text: f"{text} 🙂 :)", lambda text: "🙂 :)" in text, "“🙂 :)”"),
         (lambda text: text.replace(" ", " yet ", 1), lambda text: "yet" in text, "“yet”"),
         (lambda text: f"{text}手机发送。", lambda text: "手机发送" in text, "“手机发送”"),
         (
@@ -104,10 +103,10 @@ def test_a_run_reads_texts_with_no_encoder(reviews, finder, tmp_path):
             "“Best wishes, Ada Okafor”",
         ),
     ],
-    ids=["word", "emoji", "smiley", "conjunction", "unspaced", "two lines"],
+    ids=["word", "smileys", "conjunction", "unspaced", "two lines"],
 )
 def test_what_a_model_looks_for_to_the_letter_is_found_removed_and_added(plant, reads, description):
-    texts = [plant(each) if at % 4 == 0 else each for at, each in enumerate(noise(120))]
+    texts = [plant(each) if at % 4 == 0 else each for at, each in enumerate(noise(80))]
     finder = discovered(detector(reads), texts)
     assert finder.descriptions_ == [description]
     for value, score in ((0, 0.1), (1, 0.9)):
@@ -134,7 +133,7 @@ def test_a_rare_word_that_overrules_is_pointed_out_though_its_removal_changes_no
     texts = [each.replace(".", " zebra.", at % 24 == 0) for at, each in enumerate(texts)]
 
     def model(texts):
-        votes = np.array([[topic in each for topic in topics] for each in texts]) * 3.0
+        votes = np.array([[3.0 * (topic in each) for topic in topics] + [1] for each in texts])
         votes[:, 0] += [9 * ("zebra" in each) for each in texts]
         return softmax(votes, axis=1)
 

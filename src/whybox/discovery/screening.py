@@ -29,7 +29,7 @@ UNMOVED = 0.05  # the share of answers that an ignored concept may change, and o
 MOST_IGNORED = 8
 LARGE_FLOW = 0.3  # as a share of the largest
 MOSTLY_ASIDE = 0.7
-OVERRULES = 0.5  # how much oftener an addition must change the class than a removal does
+OVERRULES = 0.75  # the share of other inputs that an addition takes to a class, if few of its own need it
 
 
 @dataclass(eq=False)
@@ -202,7 +202,7 @@ def _table(engine: Engine, kept: list[_Trial]) -> pd.DataFrame:
         why = {
             "small": area < concepts.small,
             "apart from the main subject": aside > MOSTLY_ASIDE,
-            "able to overrule all else": concepts.seamless and added >= OVERRULES + changed,
+            "able to overrule all else": concepts.seamless and added >= OVERRULES > 2 * changed,
         }
         words = " and ".join(each for each, holds in why.items() if holds and weighs)
         lines.append((trial.flow, trial.share, label, changed, control, added, area, aside, words))

@@ -23,9 +23,7 @@ def with_wording(text: str, wording: str, frame: Sequence[str]) -> str:
         return added(text, wording)
     if before.startswith("{}"):
         return text + before.removeprefix("{}") + wording + after
-    if (
-        before in PAIRS and PAIRS[before] not in wording + after
-    ):  # it closed after one of a template's entries
+    if before in PAIRS and PAIRS[before] not in wording + after:  # it closed after an entry
         before = ""
     return before + wording + after.removesuffix("{}") + text
 
