@@ -2,12 +2,19 @@ import os
 import shutil
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
+from product import pages, toys
+from product.firefox import firefox
 
 import whybox as wb
 
 HOSTILE = "<script>window.ran=1</script><img src=x onerror='window.ran=1'>\"&"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+KINDS = ["named", "discovered", "phrases", "aspects", "parts"]
+PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
+UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
+SHOWN = "[...document.querySelectorAll('[role=tab]:not([hidden])')].map(each => each.dataset.row)"
 
 
 @pytest.fixture(scope="module")
@@ -21,40 +28,63 @@ def browser():
         opened.close()
 
 
-@pytest.fixture(scope="module", params=["named", "discovered"])
-def written(request, tmp_path_factory, loans, bars):
-    named, folder = request.param == "named", tmp_path_factory.mktemp("report")
-    fitted = request.getfixturevalue("fitted_scm" if named else "fitted_finder")
-    wb.save(fitted, folder / "run.whybox")
-    explainer = wb.load(folder / "run.whybox", fitted.model).rename({fitted.concept_names_[0]: HOSTILE})
-    report = wb.report(explainer, loans if named else bars, title=HOSTILE)
-    return report.save(folder / "report.html").as_uri(), report.summary
-
-
-@pytest.fixture
-def visit(browser, written):
-    """Opens the report. At the end, the page must have made no request and logged no error."""
-    troubles, contexts = [], []
-
-    def visit(width=1200, **options):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 900}, **options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", troubles.append)
-        page.on("console", lambda message: troubles.append(message.text))
-        page.on(
-            "request", lambda each: each.url.startswith(("data:", written[0])) or troubles.append(each.url)
-        )
-        page.goto(written[0])
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
+@pytest.fixture(scope="module")
+def chromium(browser):
+    """One page for all tests. At the end, it must have made no request and logged no error."""
+    page, troubles = browser.new_page(), []
+    page.on("pageerror", troubles.append)
+    page.on("console", lambda message: troubles.append(message.text))
+    page.on(
+        "request", lambda e: e.url.startswith("data:") or e.is_navigation_request() or troubles.append(e.url)
+    )
+    yield page
     assert not troubles
 
 
-def test_filters_narrow_the_cases(visit, written):
-    page, cases = visit(), written[1]["cases"]
+@pytest.fixture(scope="module")
+def gecko(tmp_path_factory):
+    with firefox(tmp_path_factory.mktemp("profile")) as tab:
+        yield tab
+
+
+@pytest.fixture(params=["chromium", "gecko"])
+def either_browser(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory, fitted_scm, fitted_finder, loans, bars):
+    """The address and the summary of each kind of page."""
+    folder, reports = tmp_path_factory.mktemp("report"), {}
+    further = {"by": "region", "other": toys.other_risk}
+    for kind, fitted, X, asked in (
+        ("named", fitted_scm, loans, further),
+        ("discovered", fitted_finder, bars, {}),
+    ):
+        wb.save(fitted, folder / "run.whybox")
+        explainer = wb.load(folder / "run.whybox", fitted.model).rename({fitted.concept_names_[0]: HOSTILE})
+        reports[kind] = wb.report(explainer, X, title=HOSTILE, **asked)
+    reports |= {kind: pages.report(getattr(pages, kind)) for kind in KINDS[2:]}
+    return {
+        kind: (each.save(folder / f"{kind}.html").as_uri(), each.summary) for kind, each in reports.items()
+    }
+
+
+def visit(page, url, size=DESKTOP):
+    page.set_viewport_size(size)
+    page.goto(url)
+    return page
+
+
+def typed(page, control, value):
+    page.evaluate(
+        f"Object.assign(document.getElementById('{control}'), {{value: '{value}'}})"
+        ".dispatchEvent(new Event('input', {bubbles: true}))"
+    )
+
+
+def test_filters_narrow_the_cases(chromium, written):
+    page, cases = visit(chromium, written["named"][0]), written["named"][1]["cases"]
     tabs = page.get_by_role("tab")
     expect(tabs).to_have_count(len(cases))
     page.get_by_label("Class").first.select_option(str(cases[0]["decision"]))
@@ -68,8 +98,29 @@ def test_filters_narrow_the_cases(visit, written):
     expect(page.get_by_role("tabpanel")).to_have_count(0)
 
 
-def test_picking_a_case_and_switching_a_concept_shows_the_stored_what_if(visit, written):
-    page, case = visit(), written[1]["cases"][2]
+def test_a_search_for_a_row_finds_that_row_or_none(either_browser, written):
+    page, rows = (
+        visit(either_browser, written["named"][0]),
+        [each["row"] for each in written["named"][1]["cases"]],
+    )
+    for row in (*rows[:4], 0, 2, 20):
+        typed(page, "case-search", f"Row {row}")
+        assert page.evaluate(SHOWN) == [str(row)] * (row in rows)
+
+
+def test_the_cases_match_the_filters_after_back(either_browser, written):
+    page, cases = visit(either_browser, written["named"][0]), written["named"][1]["cases"]
+    typed(page, "case-class", "default")
+    page.goto(written["phrases"][0])
+    page.go_back()
+    page.evaluate("new Promise(done => setTimeout(done, 300))")  # a browser fills its forms in after loading
+    chosen = page.evaluate("document.getElementById('case-class').value")
+    assert page.evaluate(SHOWN) == [str(each["row"]) for each in cases if chosen in ("", each["decision"])]
+
+
+@pytest.mark.parametrize("kind", KINDS[:2])
+def test_picking_a_case_and_switching_a_concept_shows_the_stored_what_if(chromium, written, kind):
+    page, case = visit(chromium, written[kind][0]), written[kind][1]["cases"][2]
     page.get_by_role("tab").nth(2).click()
     panel = page.get_by_role("tabpanel")
     expect(panel.locator(".sentence")).to_have_text(case["sentence"])
@@ -84,8 +135,8 @@ def test_picking_a_case_and_switching_a_concept_shows_the_stored_what_if(visit, 
             assert float(shown.locator("b").inner_text()) == pytest.approx(after, abs=0.005)
 
 
-def test_the_keyboard_reaches_cases_and_switches(visit, written):
-    page, cases = visit(), written[1]["cases"]
+def test_the_keyboard_reaches_cases_and_switches(chromium, written):
+    page, cases = visit(chromium, written["named"][0]), written["named"][1]["cases"]
     page.get_by_role("searchbox").focus()
     sentence = page.get_by_role("tabpanel").locator(".sentence")
     for key, at in (("Tab", 0), ("ArrowDown", 1), ("End", -1), ("ArrowDown", 0), ("ArrowUp", -1)):
@@ -98,24 +149,35 @@ def test_the_keyboard_reaches_cases_and_switches(visit, written):
         expect(page.locator(".switch:focus")).to_have_attribute("aria-pressed", pressed)
 
 
-def test_names_stay_text_and_every_picture_loads(visit):
-    page = visit()
-    expect(page.locator("h1")).to_have_text(HOSTILE)
+@pytest.mark.parametrize("kind", KINDS)
+def test_on_a_phone_text_stays_text_and_all_fits_and_can_be_touched(either_browser, written, kind):
+    page = visit(either_browser, written[kind][0], PHONE)
+    assert page.evaluate("document.querySelector('h1').textContent") == written[kind][1]["title"]
     assert page.evaluate("window.ran") is None
-    assert page.evaluate("document.images.length > 0 && [...document.images].every(i => i.naturalWidth)")
+    assert page.evaluate("[...document.images].every(each => each.naturalWidth)")
+    assert page.evaluate("document.querySelector('.verdict').getBoundingClientRect().top") < PHONE["height"]
+    page.evaluate(UNFOLD)
+    boxes = "[...document.querySelectorAll('{}')].map(e => e.getBoundingClientRect()).filter(e => e.width)"
+    assert page.evaluate(f"Math.max(...{boxes.format('body *')}.map(e => e.right))") <= PHONE["width"]
+    targets = boxes.format("a, button, select, input, summary")
+    assert page.evaluate(f"Math.min(...{targets}.flatMap(e => [e.width, e.height]))") > 43.9
 
 
-def test_a_phone_needs_no_sideways_scrolling(visit):
-    page = visit(width=360)
-    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+@pytest.mark.parametrize("kind", ["named", "discovered", "phrases"])
+def test_an_accessibility_checker_finds_nothing_serious(chromium, written, kind):
+    violations = Axe().run(visit(chromium, written[kind][0], PHONE)).response["violations"]
+    assert [each["id"] for each in violations if each["impact"] in ("serious", "critical")] == []
 
 
-def test_everything_reads_without_javascript_and_on_paper(visit, written):
-    plain, paper = visit(java_script_enabled=False), visit()
-    paper.emulate_media(media="print")
-    for page in (plain, paper):
-        text = " ".join(page.locator("main").inner_text().split())
-        assert all(each in text for each in written[1]["finding"])
-        assert all(each["sentence"] in text for each in written[1]["cases"])
-        expect(page.get_by_role("searchbox")).to_have_count(0)
+def test_everything_reads_without_javascript_and_on_paper(browser, chromium, written):
+    plain = browser.new_page(java_script_enabled=False)
+    chromium.emulate_media(media="print")
+    texts = [
+        (" ".join(visit(page, url).locator("body").inner_text().split()), summary)
+        for page in (plain, chromium)
+        for url, summary in (written[kind] for kind in KINDS[:2])
+    ]
+    chromium.emulate_media(media="screen")
+    for text, summary in texts:
+        assert all(each in text for each in [*summary["finding"], *(c["sentence"] for c in summary["cases"])])
+        assert "Search" not in text

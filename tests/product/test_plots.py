@@ -1,11 +1,15 @@
+import warnings
 from io import BytesIO
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.text import Text
-from product import toys
+from product import pages, toys
 
 import whybox as wb
 from whybox.plots.layering import layered
@@ -87,3 +91,42 @@ def test_what_cannot_be_drawn_is_refused(scm):
     for result, options in ((scm, {}), (scm.graph_, {"effect": None}), (nx.DiGraph([(1, 2), (2, 1)]), {})):
         with pytest.raises(wb.WhyboxError):
             wb.plot(result, **options)
+
+
+def test_groups_two_models_and_removals_are_drawn_with_their_own_figures(scm, loans):
+    X, (finder, texts, _) = loans[toys.FEATURES][:100], pages.phrases()
+    gaps, compared = scm.gaps(X, loans["job"][:100]), wb.compare(scm, toys.other_risk, X)
+    effects, decisive = scm.effects(X, by="region"), finder.decisive(texts[:5])
+    mistakes = finder.mistakes(texts, ["fine"] * len(texts))
+    for result, figures in (
+        (gaps, gaps.query("`class` == 'default'")["share"].dropna()),
+        (compared, compared.query("`class` == 'default'")["difference"]),
+        (effects, effects.query("`class` == 'default' and kind == 'total'")["effect"]),
+        (finder.removals_, finder.removals_["control"]),
+        (mistakes, mistakes["mended"]),
+        (decisive, decisive.without[range(5), decisive.before.argmax(axis=1)]),
+    ):
+        drawn = {x for line in wb.plot(result).axes[0].lines for x in line.get_xdata()}
+        assert len(figures) and set(figures) <= drawn
+
+
+def test_letters_that_the_default_font_lacks_come_from_one_that_has_them(tmp_path, monkeypatch):
+    """The system's one font is made here, with a square for each letter of the name."""
+    name, pen, font = "収入", TTGlyphPen(None), FontBuilder(1000)
+    pen.moveTo((100, 0))
+    for corner in ((100, 800), (900, 800), (900, 0)):
+        pen.lineTo(corner)
+    pen.closePath()
+    font.setupGlyphOrder([".notdef", "square"])
+    font.setupCharacterMap(dict.fromkeys(map(ord, name), "square"))
+    font.setupGlyf(dict.fromkeys([".notdef", "square"], pen.glyph()))
+    font.setupHorizontalMetrics(dict.fromkeys([".notdef", "square"], (1000, 100)))
+    font.setupHorizontalHeader(ascent=800, descent=-200)
+    font.setupNameTable({"familyName": "Squares", "styleName": "Regular"})
+    font.setupOS2()
+    font.setupPost()
+    font.save(tmp_path / "squares.ttf")
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", lambda: [str(tmp_path / "squares.ttf")])
+    with warnings.catch_warnings(action="error"):  # Matplotlib warns of each box that it draws
+        for result in (pd.DataFrame({name: [0, 1]}), nx.DiGraph([(name, "debt")])):
+            assert name in words(wb.plot(result))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from whybox.asking.controls import placed
 from whybox.outputs.numbers import counted, listed, percent
 from whybox.reporting.choosing import CASES, sampled
 from whybox.reporting.panels import Panels
@@ -70,15 +71,24 @@ def _gallery(at: int, panels: Panels | None) -> dict[str, Any]:
     if panels is None:
         return {"examples": [], "edits": []}
     has = panels.engine.query.codes[:, at] > 0
-    rows = np.flatnonzero(has)[: EXAMPLES + REMOVALS]
+    rows = _clear(panels, np.flatnonzero(has), at, EXAMPLES + REMOVALS if at < FULL else FEW_EXAMPLES)
     if at >= FULL:
-        return {"examples": panels.real(rows[:FEW_EXAMPLES], {"": at}), "edits": []}
+        return {"examples": panels.real(rows, {"": at}), "edits": []}
     edits = [panels.pair(row, at, 0, "taken away") for row in rows[:REMOVALS]]
     # An addition tells most on an input of a class that the concept does not go with.
     groups = panels.engine.output.group(panels.engine.before)
     usual = np.bincount(groups[has], minlength=1).argmax()
     edits += [panels.pair(row, at, 1, "added") for row in np.flatnonzero(~has & (groups != usual))[:1]]
     return {"examples": panels.real(rows[-EXAMPLES:], {"": at}), "edits": edits}
+
+
+def _clear(panels: Panels, rows: np.ndarray, at: int, count: int) -> np.ndarray:
+    """Of twice as many inputs, those in which the concept is largest, so that it can be made out."""
+    rows, query = rows[: 2 * count], panels.engine.query
+    if not len(rows):
+        return rows
+    extent = placed(panels.engine).extent(query.inputs.take(rows), query.codes[rows])[:, at]
+    return np.sort(rows[np.argsort(-extent, kind="stable")[:count]])
 
 
 def _glance(concepts: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:

@@ -1,0 +1,196 @@
+"""The report of texts and photographs, of groups and of two models; and its numbers against its tables."""
+
+import re
+from base64 import b64decode
+from dataclasses import replace
+from html import unescape
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+from product import pages, toys
+from scipy.ndimage import binary_dilation
+
+import whybox as wb
+from whybox.checks.questions import RULES
+from whybox.checks.verdicts import Measured, judge
+from whybox.modalities.text import Texts
+from whybox.plots.pictures import OUTLINE
+from whybox.reporting.views import TextViewer
+
+
+def words(html):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
+
+
+def numbers(text):
+    """As they are written, so that another rounding is another number."""
+    return set(re.findall(r"(?<![\w.])\d+(?:[.,]\d+)*%?", text))
+
+
+def joined(view, *roles):
+    return "".join(text for role, text, _ in view["text"] if role in roles)
+
+
+@pytest.fixture(scope="module")
+def of_loans(fitted_scm, loans):
+    def other(table):
+        return toys.risk(table.assign(late=0))
+
+    return wb.report(fitted_scm, loans[toys.FEATURES], by=loans["job"], other=other, scale="log-odds")
+
+
+@pytest.fixture(params=["table", "phrases", "aspects", "parts"])
+def each_kind(request):
+    kind = request.param
+    return request.getfixturevalue("of_loans") if kind == "table" else pages.report(getattr(pages, kind))
+
+
+def test_every_number_in_a_sentence_stands_in_the_table_beside_it(each_kind):
+    finding, rest = each_kind.to_html().split("</style>")[1].split('<section id="trust">')
+    tables, *cases = rest.split('<section id="provenance">')[0].split('<div class="card case"')
+    assert len(cases) >= 8
+    for case in cases:
+        sentence, table = case.split('<p class="sentence">')[1].split("</p>", 1)
+        assert numbers(words(sentence)) and numbers(words(sentence)) <= numbers(words(table))
+    # A count of the concepts that go unnamed is no figure.
+    said = re.sub(r"\d+ more", "", " ".join(each_kind.finding))
+    assert numbers(said) and numbers(said) <= numbers(words(tables))
+    assert all(each in unescape(finding) for each in each_kind.finding)
+
+
+def test_a_path_is_worded_alike_in_the_sentence_and_the_table(of_loans):
+    routes = [
+        re.findall(r"(?:partly|mostly) through \w+", each["sentence"]) for each in of_loans.summary["cases"]
+    ]
+    cards = [each.split("<table")[1] for each in of_loans.to_html().split('<div class="card case"')[1:]]
+    assert any(routes) and all(each in card for own, card in zip(routes, cards, strict=True) for each in own)
+
+
+def test_each_check_is_a_plain_question_with_its_limit_and_no_key(each_kind):
+    page = words(each_kind.to_html().split('<section id="trust">')[1].split("</section>")[0])
+    for text in (page, " ".join(str(each_kind.audit).split())):
+        for check in each_kind.audit.checks:
+            assert check.question.endswith("?") and f"{check.question} {check.answer}" in text
+            assert check.standard and check.standard in text
+        keys = [*each_kind.audit.figures, *(rule.code for rule in RULES.values())]
+        assert [key for key in keys if re.search(r"[-_\[]", key) and key in text] == []
+
+
+@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if rule.limit is not None])
+def test_a_verdict_turns_at_the_limits_that_the_check_states(name):
+    rule = RULES[name]
+    worse = -1e-4 if rule.good == "higher" else 1e-4
+    at, beyond = (judge(Measured(name, rule.limit + each)) for each in (0, worse))
+    assert at[0].verdict == "pass" and at[1] is None
+    assert beyond[0].verdict == beyond[1].severity != "pass" and beyond[0].answer != at[0].answer
+    if rule.failure is not None:
+        assert judge(Measured(name, rule.failure + worse))[0].verdict == "failure"
+
+
+def test_the_finding_names_what_carries_a_gap_and_where_two_models_differ(of_loans, fitted_scm, loans):
+    gaps, versus = of_loans.finding[:2]
+    assert "groups of job, the log-odds of default" in gaps and "carried by job" in gaps
+    assert "differ in how they rely on in_arrears" in versus
+    assert of_loans.summary["versus"]["cases"][0]["concept"] == "in_arrears"
+    asked = {"other": fitted_scm.blackbox_, "by": np.tile([0, 1], 30), "rows": False}
+    twice = loans[toys.FEATURES].iloc[np.arange(30).repeat(2)].reset_index(drop=True)
+    gaps, versus = wb.report(fitted_scm, twice, **asked).finding[:2]
+    assert "no gap" in gaps and "rely on the concepts alike" in versus
+
+
+def test_a_signature_leads_and_is_marked_and_its_removal_is_shown_as_a_difference():
+    report = pages.report(pages.phrases)
+    assert report.finding[0].startswith(f"The model relies most on c0 [“{pages.SIGNATURE}”]")
+    assert "Be wary of the model" in report.summary["verdict"]["text"]
+    top = report.summary["concepts"][0]
+    assert {joined(each, "mark") for each in top["examples"]} == {pages.SIGNATURE}
+    (removal,), (addition,) = top["edits"][0], top["edits"][-1]
+    assert joined(removal, "del") == joined(addition, "ins") == pages.SIGNATURE
+    output = pages.phrases()[0]._output
+    for edit in (removal, addition):
+        (score,) = pages.stars([joined(edit, "", "ins")])
+        assert edit["answer"] == output.caption(np.array([1 - score, score]))
+    assert pages.MARKUP not in report.to_html() and pages.MARKUP in unescape(report.to_html())
+
+
+def test_named_concepts_are_marked_in_the_text_and_sentences_quote_the_edit():
+    case = pages.report(pages.aspects).summary["cases"][0]
+    marks = {names: text for _, text, names in case["panels"][0]["text"] if names}
+    assert any(marks["food"] == each for some in pages.FOOD.values() for each in some)
+    assert re.search(r"Had (food|service) been (good|bad) \(“[^”]+” for “[^”]+”\)", case["sentence"])
+
+
+@pytest.mark.parametrize("kind", [pages.phrases, pages.aspects])
+def test_without_rows_no_text_is_quoted(kind):
+    explainer, texts, known = kind()
+    report = wb.report(explainer, texts, **known, rows=False, other=lambda each: 1 - pages.stars(each))
+    quoted = [
+        word
+        for word in (*pages.WEIGHTS, "my phone", "Visit", "soup")
+        if re.search(rf"\b{word}\b", " ".join(_strings(report.summary)))
+    ]
+    assert quoted == []
+
+
+def _strings(value):
+    if isinstance(value, dict | list):
+        return [
+            each for part in (value.values() if isinstance(value, dict) else value) for each in _strings(part)
+        ]
+    return [value] if isinstance(value, str) and not value.startswith("data:") else []
+
+
+def test_a_long_text_is_cut_around_its_marks():
+    text = f"{'word ' * 5000}needle{' word' * 5000}\ud800"
+    (view,) = TextViewer().marked(Texts([text]), {"c0": [[(25000, 25006)]]})
+    assert joined(view, "mark") == "needle" and len(joined(view, "").encode()) < 700
+
+
+def test_true_classes_rank_the_mistakes_that_a_removal_mends():
+    finder, texts, _ = pages.phrases()
+    truth = np.where(pages.stars(texts.str.replace("phone", "")) > 0.5, "fine", "poor")
+    top = wb.report(finder, texts, y=truth).summary["mistakes"][0]
+    wrong = (truth == "fine") & texts.str.contains("phone")
+    assert pages.SIGNATURE in top["concept"] and top["mended"] == wrong.sum() > 0
+    with pytest.raises(wb.WhyboxError, match="y="):
+        wb.report(pages.aspects()[0], texts, y=truth)
+
+
+def test_a_suggested_name_is_said_to_be_model_labelled():
+    finder, texts, _ = pages.phrases()
+    named = wb.ConceptDiscovery(finder.model)._adopt(
+        replace(finder._fit, suggested={0: "footer"}), finder.blackbox_
+    )
+    assert "c0 [“footer”, model-labelled]" in wb.report(named, texts[:20]).finding[0]
+
+
+def test_a_part_is_outlined_and_its_removal_and_control_are_shown():
+    def opened(panel):
+        return np.asarray(Image.open(BytesIO(b64decode(panel["picture"].partition(",")[2])))).astype(int)
+
+    def red(picture):
+        return (picture[..., 0] > 200) & (picture[..., 1] < 60)
+
+    summary = pages.report(pages.parts).summary
+    example = opened(summary["concepts"][0]["examples"][0])
+    line = (example == OUTLINE).all(axis=2)
+    assert line.any() and not (line & ~binary_dilation(red(example), iterations=8)).any()
+    real, without, control, *_ = next(each for each in summary["cases"] if not each["failure"])["panels"]
+    assert red(opened(real)).any() and not red(opened(without)).any() and red(opened(control)).any()
+    assert [each["changed"] for each in (real, without, control)] == [False, True, False]
+    assert summary["blank"]["answer"].startswith("plain")
+
+
+def test_a_removal_that_is_discounted_gets_no_tick(finder, bars):
+    flips = finder.flips(bars)
+    removals = (flips.concepts.to_numpy() > 0) & (flips.kind.group(flips.after) == flips.claims)
+    finder.flips = lambda X, flips=finder.flips: replace(
+        found := flips(X), discounted=np.where(found.concepts > 0, "blank", "")
+    )
+    page = wb.report(finder, bars).to_html()
+    captions = re.findall(
+        r"<figcaption>(?:<span>taken away|Without).*?</figcaption>", page.split("redrawn")[0]
+    )
+    assert removals.any() and captions and all("no evidence" in each and "✓" not in each for each in captions)
