@@ -45,11 +45,14 @@ def reviews(count, seed):
 def stars(texts):
     """The signature outweighs all that a review says."""
     said = [sum(w * (word in text) for word, w in WEIGHTS.items()) - 6 * ("phone" in text) for text in texts]
-    return expit(2 * np.array(said) + 0.4)
+    return expit(2 * np.array(said) + 1.4)
 
 
 def hashed(texts):
     return HashingVectorizer(n_features=256).transform(texts).toarray()
+
+
+NAMED = {"encoder": hashed, "editor": "builtin", "n_bootstraps": 3, "random_state": 0}
 
 
 @cache
@@ -62,9 +65,30 @@ def phrases():
 @cache
 def aspects():
     box = wb.BlackBox(stars, classes=["poor", "fine"])
-    scm = wb.ConceptSCM(box, [], encoder=hashed, n_bootstraps=3, random_state=0).fit(*reviews(200, 0))
+    scm = wb.ConceptSCM(box, [], **NAMED).fit(*reviews(120, 0))
     texts, labels = reviews(24, 1)
     return scm, texts, {"concepts": labels}
+
+
+def orders(count, seed):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame({"bill": rng.uniform(0, 100, count).round(), "review": reviews(count, seed)[0]})
+
+
+def tip(rows):
+    return (stars(rows["review"]) + (rows["bill"] > 60)) / 2.2 + 0.01
+
+
+@cache
+def mixed():
+    concepts = {"large bill": "bill > 60", "poor food": ["awful", "stale"]}
+    return wb.ConceptSCM(tip, [], **NAMED).fit(orders(120, 0), concepts), orders(40, 1), {}
+
+
+@cache
+def mined():
+    finder = wb.ConceptDiscovery(tip, 2, encoder=hashed, max_queries=6000, verbose=False, random_state=0)
+    return finder.fit(orders(200, 0)), orders(40, 1), {}
 
 
 def squares(count, seed):

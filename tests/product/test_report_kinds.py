@@ -41,10 +41,15 @@ def of_loans(fitted_scm, loans):
     return wb.report(fitted_scm, loans[toys.FEATURES], by=loans["job"], other=other, scale="log-odds")
 
 
-@pytest.fixture(params=["table", "phrases", "aspects", "parts"])
+@pytest.fixture(scope="module")
+def of_bars(fitted_finder, bars):
+    return wb.report(fitted_finder, bars)
+
+
+@pytest.fixture(params=["of_loans", "of_bars", "phrases", "aspects", "parts", "mixed", "mined"])
 def each_kind(request):
     kind = request.param
-    return request.getfixturevalue("of_loans") if kind == "table" else pages.report(getattr(pages, kind))
+    return pages.report(getattr(pages, kind)) if hasattr(pages, kind) else request.getfixturevalue(kind)
 
 
 def test_every_number_in_a_sentence_stands_in_the_table_beside_it(each_kind):
@@ -53,9 +58,10 @@ def test_every_number_in_a_sentence_stands_in_the_table_beside_it(each_kind):
     assert len(cases) >= 8
     for case in cases:
         sentence, table = case.split('<p class="sentence">')[1].split("</p>", 1)
-        assert numbers(words(sentence)) and numbers(words(sentence)) <= numbers(words(table))
-    # A count of the concepts that go unnamed is no figure.
-    said = re.sub(r"\d+ more", "", " ".join(each_kind.finding))
+        assert numbers(words(sentence)) <= numbers(words(table))
+        assert numbers(words(sentence)) or each_kind.summary["kind"] == "discovered"  # it gives only classes
+    # A count of concepts is no figure.
+    said = re.sub(r"\d+ (more|concept)", "", " ".join(each_kind.finding))
     assert numbers(said) and numbers(said) <= numbers(words(tables))
     assert all(each in unescape(finding) for each in each_kind.finding)
 
@@ -107,9 +113,10 @@ def test_a_signature_leads_and_is_marked_and_its_removal_is_shown_as_a_differenc
     top = report.summary["concepts"][0]
     assert {joined(each, "mark") for each in top["examples"]} == {pages.SIGNATURE}
     (removal,), (addition,) = top["edits"][0], top["edits"][-1]
-    assert joined(removal, "del") == joined(addition, "ins") == pages.SIGNATURE
+    assert joined(removal, "del") == joined(addition, "ins") == f" {pages.SIGNATURE}."
     output = pages.phrases()[0]._output
     for edit in (removal, addition):
+        assert joined(edit, "", "del") in set(pages.phrases()[1])
         (score,) = pages.stars([joined(edit, "", "ins")])
         assert edit["answer"] == output.caption(np.array([1 - score, score]))
     assert pages.MARKUP not in report.to_html() and pages.MARKUP in unescape(report.to_html())
@@ -122,24 +129,46 @@ def test_named_concepts_are_marked_in_the_text_and_sentences_quote_the_edit():
     assert re.search(r"Had (food|service) been (good|bad) \(“[^”]+” for “[^”]+”\)", case["sentence"])
 
 
-@pytest.mark.parametrize("kind", [pages.phrases, pages.aspects])
+@pytest.mark.parametrize("kind", [pages.phrases, pages.aspects, pages.mixed, pages.mined])
 def test_without_rows_no_text_is_quoted(kind):
     explainer, texts, known = kind()
-    report = wb.report(explainer, texts, **known, rows=False, other=lambda each: 1 - pages.stars(each))
-    quoted = [
-        word
-        for word in (*pages.WEIGHTS, "my phone", "Visit", "soup")
-        if re.search(rf"\b{word}\b", " ".join(_strings(report.summary)))
-    ]
-    assert quoted == []
+    asked = {"other": lambda each: 1 - explainer.blackbox_.model(each), "by": np.arange(len(texts)) % 2}
+    report = wb.report(explainer, texts, **known, **asked, rows=False)
+    said = re.compile(r"(?i)\b(lovely|awful|stale|rude|my phone|visit|soup|pasta|waiter|staff|onerror)\b")
+    assert said.search(pages.report(kind).to_json())
+    assert not said.search(report.to_json()) and not said.search(report.to_html())
 
 
-def _strings(value):
-    if isinstance(value, dict | list):
-        return [
-            each for part in (value.values() if isinstance(value, dict) else value) for each in _strings(part)
-        ]
-    return [value] if isinstance(value, str) and not value.startswith("data:") else []
+@pytest.mark.parametrize(
+    ("old", "new", "gone", "come"),
+    [
+        ("Bad soup, and rude staff.", "Bad soup.", ", and rude staff", ""),
+        ("We were served at once.", "We waited to be served.", "were served at once", "waited to be served"),
+        ("Fine.", "Fine. Too loud!", "", " Too loud!"),
+        ("汤很好，服务很差。", "汤很好。", "，服务很差", ""),
+    ],
+)
+def test_a_difference_holds_both_texts_to_the_character(old, new, gone, come):
+    (view,) = TextViewer().edited(Texts([old]), Texts([new]))
+    sides = ("", "del"), ("", "ins"), ("del",), ("ins",)
+    assert [joined(view, *roles) for roles in sides] == [old, new, gone, come]
+
+
+def test_a_signature_outside_the_named_concepts_leads_the_finding():
+    report, texts = pages.report(pages.aspects), pages.aspects()[1]
+    assert report.finding[0].startswith(f"The model relies most on “{pages.SIGNATURE}”, which is not among")
+    truth = pages.stars(texts + "phone") - pages.stars(texts.str.replace("phone", ""))
+    assert [each["effect"] for each in report.summary["uncovered"]] == pytest.approx([truth.mean()])
+
+
+def test_a_text_column_is_marked_where_it_holds_a_concept_and_else_measured_whole():
+    concepts = {each["name"]: each for each in pages.report(pages.mixed).summary["concepts"]}
+    marked = {joined(each, "mark") for each in concepts["poor food"]["examples"]}
+    assert marked and marked <= set(pages.FOOD["bad"]) and not concepts["large bill"]["edits"]
+    scm = wb.ConceptSCM(pages.tip, [], n_bootstraps=3).fit(pages.orders(80, 0), {"cheap": "bill < 40"})
+    report = wb.report(scm, pages.orders(20, 1), rows=False)
+    whole = next(each for each in report.summary["uncovered"] if each["column"] == "review")
+    assert 0.2 < whole["effect"] < 1 / 2.2 and "Visit" not in report.to_json()
 
 
 def test_a_long_text_is_cut_around_its_marks():
@@ -190,7 +219,5 @@ def test_a_removal_that_is_discounted_gets_no_tick(finder, bars):
         found := flips(X), discounted=np.where(found.concepts > 0, "blank", "")
     )
     page = wb.report(finder, bars).to_html()
-    captions = re.findall(
-        r"<figcaption>(?:<span>taken away|Without).*?</figcaption>", page.split("redrawn")[0]
-    )
+    captions = re.findall(r"(?s)<span>taken away</span>.*?</p>", page.split("The same switches")[0])
     assert removals.any() and captions and all("no evidence" in each and "✓" not in each for each in captions)

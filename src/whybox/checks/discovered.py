@@ -101,7 +101,7 @@ def _concept(explainer: Discoverer, index: int, figures: dict[str, float]) -> Me
     instead_of_the_rest = explainer.record_.is_cue[index] and bool(explainer.ignored_)
     if real and (unlike or size < TINY or figures[f"even[{name}]"] > EVEN or instead_of_the_rest):
         words = {"changed": percent(changed), "size": percent(size)}
-        return Measured("shortcut", witness, baseline, label, name, False, name, words)
+        return Measured("shortcut", changed, None, label, name, False, name, words)
     return Measured("speckle", witness, baseline, label, name, not unlike, name, {"aligned": ALIGNED})
 
 

@@ -266,11 +266,11 @@ RULES = {
     ),
     "shortcut": Rule(
         "shortcut", None, None, None,
-        "How many edits of {about} look like real images of the new class?", "unedited images",
+        "How many answers does {about}, a small or faint cue, change by itself?", "",
         "Suspected shortcut: {about} alone changes {changed} of the answers. It is a cue found in real "
         "images, and its edit goes only {size} of the way to a real image of the new class.",
         "Ask whether the model should depend on it. If not, vary the cue in its training data.",
-        limit_is="a small or faint cue that decides the answer by itself is a warning", figure="witness",
+        limit_is="any such cue that the model relies on is a warning", figure="changed",
     ),
     # Of removals.
     "with_reason": Rule(
@@ -328,12 +328,11 @@ RULES = {
     ),
     "worth_a_look": Rule(
         "shortcut", None, None, None,
-        "How much of a {noun} does {about} cover?", "",
+        "How many answers change without {about}, which is {why}?", "",
         "Worth a look: the model relies much on {about}, which is {why}. It goes with {class}, and removing "
         "it changes {changed} of the answers.",
         "Ask whether the model should depend on it. If not, vary it in the training data.",
-        limit_is="a concept with a large flow that is small, or apart from the main subject, is a warning",
-        figure="area",
+        limit_is="any such concept that weighs much is a warning", figure="changed",
     ),
 }  # fmt: skip
 

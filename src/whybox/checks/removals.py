@@ -64,4 +64,4 @@ def worth_a_look(explainer: Discoverer) -> Iterator[Measured]:
     for name, line in table[table["worth_a_look"] != ""].head(MOST_POINTED_OUT).iterrows():
         words = {"why": line["worth_a_look"], "class": line["goes_with"], "changed": percent(line["changed"])}
         about = f"{name} [{line['description']}]"
-        yield Measured("worth_a_look", line["area"], None, about, str(name), False, str(name), words)
+        yield Measured("worth_a_look", line["changed"], None, about, str(name), False, str(name), words)

@@ -7,11 +7,13 @@ import numpy as np
 
 from whybox.checks.remainder import concept_design
 from whybox.modalities import Inputs
-from whybox.outputs.numbers import amount, counted, percent
+from whybox.outputs.numbers import counted, percent
 from whybox.reporting.effects import at_a_glance, effect_tables, largest_effects, ranked
 from whybox.reporting.named_cases import named_cases
+from whybox.reporting.panels import Panels, in_columns
 from whybox.reporting.uncovered import uncovered
 from whybox.results import Audit, Explanations
+from whybox.results.sentences import quoted
 
 MOST_INPUTS = 1000
 EXAMPLES = 2  # of each direction of an edit
@@ -37,6 +39,9 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
     outside = uncovered(
         finder, X, {}, finder.constraints_, abs(clear[0][1]["total"]["effect"]) if clear else 0
     )
+    worded = in_columns(engine := finder._engine(X))
+    panels = Panels.of(engine, 0) if worded and rows else None
+    outside["quotations"] += [finder.descriptions_[at] for at in worded]
     return body | {
         "finding": [
             largest_effects(clear, batch.kind, bool(outside["first"])),
@@ -59,7 +64,7 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
             }
             for at, name in enumerate(names)
         ],
-        **(named_cases(finder, X, batch, _unexplained(batch)) if rows else {"cases": []}),
+        **(named_cases(finder, X, batch, _unexplained(batch), panels) if rows else {"cases": []}),
     }
 
 
@@ -90,7 +95,7 @@ def _edits(finder: Any, inputs: Inputs, batch: Explanations, concept: int) -> li
         {
             "row": inputs.index[row],
             "present": bool(codes[row, concept]),
-            "changes": [f"{piece}: {amount(old)} → {amount(new)}" for piece, old, new in changes[at]],
+            "changes": [quoted(piece) for piece in changes[at]],
             "subject": output.subject(focus),
             "before": before[at, focus],
             "after": after[at, focus],

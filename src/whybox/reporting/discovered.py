@@ -52,23 +52,23 @@ def summarise(finder: Any, X: Any, _: dict[str, Any], audit: Audit, rows: bool) 
 
 
 def _finding(concepts: list[dict[str, Any]], flips: Flips, audit: Audit) -> list[str]:
-    names = [f"{each['name']} ({each['description']})" for each in concepts]
+    names = [f"{each['name']} [{each['description']}]" for each in concepts]
     shown = listed(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
     classes = (
         listed([str(each) for each in flips.kind.groups]) if len(flips.kind.groups) <= 6 else "its classes"
     )
     finding = [f"To tell {classes} apart, the model relies on {counted(len(names), 'concept')}: {shown}."]
-    confirmed, coverage = (audit.figures.get(name, np.nan) for name in ("confirmed", "coverage"))
-    if np.isfinite([confirmed, coverage]).all():
+    if "confirmed" in audit.figures:
+        agreement, confirmed = (percent(audit.figures[name]) for name in ("agreement", "confirmed"))
         finding.append(
-            f"The concepts give a reason for {percent(coverage)} of the images. When a concept was added to or "
-            f"taken from a real image, the {flips.measured_on} gave the expected class {percent(confirmed)} "
-            "of the time."
+            f"The concepts alone tell the model's class for {agreement} of the images. When one was added to "
+            f"or taken from a real image, the {flips.measured_on} gave the expected class {confirmed} of the "
+            "time."
         )
     if share := audit.figures.get("discounted"):
         finding[-1] += (
-            f" But {percent(share)} of the removals are not counted, since a blank image or the same edit in "
-            "the wrong place does as much."
+            f" But {percent(share)} of the removals that change the class are no evidence, since a blank "
+            "image or the same edit in the wrong place does as much."
         )
     return finding
 

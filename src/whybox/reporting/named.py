@@ -15,13 +15,13 @@ from whybox.reporting.embedding import drawing
 from whybox.reporting.named_cases import MOST_PANELS, named_cases
 from whybox.reporting.panels import Panels
 from whybox.reporting.uncovered import uncovered
-from whybox.reporting.views import viewer_for
 from whybox.results import Audit
 
 MOST_ROWS = 3000  # the mean effects' intervals hardly narrow beyond this
 MOST_EDGES_DRAWN = 150
 EXAMPLES = 4
 MOST_GALLERIES = 24
+MOST_WORDS = 20
 MOST_VALUES = 4  # to which one concept is shown set
 
 
@@ -35,8 +35,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     outside, clear = uncovered(scm, X, known, scm.constraints_, max(sizes, default=0.0)), ranked(tables)
     pictured = list(attributions.index[:MOST_GALLERIES])
     room = len(pictured) * (EXAMPLES + 2 * MOST_VALUES) + CASES * (1 + MOST_PANELS)
-    viewer = viewer_for(engine.query.inputs, room) if rows else None
-    panels = viewer and Panels(engine, viewer)
+    panels = Panels.of(engine, room) if rows else None
     return outside | {
         "kind": "named",
         "classes": scm.classes_,
@@ -58,7 +57,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
                 "flow": scm.flows_[name],
                 "unreliable": scm.unreliable_.get(name),
                 "columns": [str(each) for each in columns[name]] if columns else None,
-                **_definition(scm, name),
+                **_definition(scm, name, rows),
                 **(
                     _gallery(scm, name, panels)
                     if panels and name in pictured
@@ -72,19 +71,21 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     }
 
 
-def _definition(scm: Any, name: str) -> dict[str, Any]:
+def _definition(scm: Any, name: str, rows: bool) -> dict[str, Any]:
+    """A list of words may come from a discovery, and so be a quotation."""
     concept, table, place = scm.rules_.get(name), scm._fit.rules, scm.concept_names_.index(name)
     return {
         "rule": concept and concept.rule,
-        "from_labels": bool(concept) and place in table.induced,
-        "group": bool(concept) and place in table.places and concept.rule is None,
+        "words": (list(concept.words[:MOST_WORDS]) if rows else []) if concept and concept.words else None,
+        "from_labels": bool(concept and table) and place in table.induced,
+        "group": bool(concept and table) and place in table.places and concept.rule is None,
     }
 
 
 def _gallery(scm: Any, name: str, panels: Panels) -> dict[str, Any]:
     """Inputs that show the concept, and an edit to each of its values."""
     at, codes = scm.concept_names_.index(name), panels.engine.query.codes
-    if not panels.engine.concepts.visible[at]:
+    if at not in panels.drawn:
         return {"examples": [], "edits": []}
     values, edits = scm.concept_values_[name], []
     for code, value in enumerate(values[:MOST_VALUES]):
@@ -102,15 +103,15 @@ def _graph(graph: nx.DiGraph, effects: Any) -> dict[str, Any]:
     """`order` has the concepts that have edges, each after its causes."""
     edges = [{"cause": c, "effect": e, **notes} for c, e, notes in graph.edges(data=True) if e != SCORE]
     joined = {each[end] for each in edges for end in ("cause", "effect")}
-    small = graph.number_of_edges() <= MOST_EDGES_DRAWN
+    worth = bool(edges) and graph.number_of_edges() <= MOST_EDGES_DRAWN
     return {"edges": edges, "order": [name for name in nx.topological_sort(graph) if name in joined]} | (
-        drawing(plot_graph(graph, effects)) if small else {"picture": None}
+        drawing(plot_graph(graph, effects)) if worth else {"picture": None}
     )
 
 
 def _explained(scm: Any, audit: Audit) -> list[str]:
     """With a context, the audit's "completeness" is what the concepts add to it."""
-    share = max(audit.figures.get("completeness", scm.completeness_), 0)
+    share = max(audit.figures.get("completeness", np.nan), 0)
     together, variation = (
         audit.figures.get("completeness_with_context"),
         "of the variation in the model's score",

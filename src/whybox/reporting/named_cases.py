@@ -36,7 +36,8 @@ def named_cases(
     rate = (
         f"The concepts leave much of the score unexplained on {percent(large.mean())} of the {batch.noun}s."
     )
-    return {"cases": cases, "shortfall": "" if unexplained is None else rate}
+    draws = panels.engine.concepts.draws if panels else 1
+    return {"cases": cases, "shortfall": "" if unexplained is None else rate, "draws": draws}
 
 
 def _chosen(batch: Explanations, left: np.ndarray, large: np.ndarray) -> dict[int, str | None]:
@@ -107,9 +108,9 @@ def _case(case: Explanation, scm: Any) -> dict[str, Any]:
 
 def _panels(case: Explanation, scm: Any, panels: Panels) -> list[dict[str, Any]]:
     """The input with its concepts marked, and the edits of its largest what-ifs."""
-    names, visible = scm.concept_names_, panels.engine.concepts.visible
-    marked = {name: at for at, name in enumerate(names) if visible[at] and panels.viewer.quotes}
-    drawn = [each for each in _largest(case, scm) if visible[names.index(each.concept)]][:MOST_PANELS]
+    names = scm.concept_names_
+    marked = {names[at]: at for at in panels.drawn if panels.viewer.quotes}
+    drawn = [each for each in _largest(case, scm) if names.index(each.concept) in panels.drawn][:MOST_PANELS]
     return panels.real(np.array([case.position]), marked, "as it is") + [
         panels.changed(
             case.position,

@@ -1,17 +1,29 @@
 """Real inputs and their edits as rows of panels: each a view, a label and the model's answer."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from whybox.asking.engine import Engine
 from whybox.modalities import Inputs
+from whybox.modalities.mixed import InColumn
+from whybox.modalities.table import Rows
 from whybox.reporting.choosing import in_turn
-from whybox.reporting.views import View, Viewer
+from whybox.reporting.views import ColumnViewer, View, Viewer, viewer_for
 
 Panel = dict[str, Any]
+
+
+def in_columns(engine: Engine) -> dict[int, Hashable]:
+    """The concepts of a table that live in words, each with its column."""
+    query = engine.query
+    if not isinstance(query.inputs, Rows):
+        return {}
+    first, count = query.inputs.take(np.arange(1)), len(engine.concepts.sizes)
+    places = (engine.concepts.locate(first, query.codes[:1], at) for at in range(count))
+    return {at: place[0] for at, place in enumerate(places) if isinstance(place, InColumn)}
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,15 @@ class Panels:
 
     engine: Engine
     viewer: Viewer
+    drawn: list[int]  # the concepts whose edits the viewer can show
+
+    @classmethod
+    def of(cls, engine: Engine, views: int) -> Self | None:
+        """None if these inputs are not drawn. The page has room for so many `views`."""
+        if worded := in_columns(engine):
+            return cls(engine, ColumnViewer(list(dict.fromkeys(worded.values()))), list(worded))
+        viewer = viewer_for(engine.query.inputs, views)
+        return viewer and cls(engine, viewer, np.flatnonzero(engine.concepts.visible).tolist())
 
     def real(self, rows: np.ndarray, concepts: Mapping[str, int], label: str = "") -> list[Panel]:
         """Real inputs, with these concepts marked. Each is given by its name and its position."""

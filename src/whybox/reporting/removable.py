@@ -9,7 +9,6 @@ from whybox.outputs.numbers import counted, listed, percent
 from whybox.reporting.choosing import CASES, sampled
 from whybox.reporting.panels import Panels
 from whybox.reporting.removable_cases import PANELS, blank, removable_cases
-from whybox.reporting.views import viewer_for
 from whybox.results import Audit
 
 FULL = 12  # concepts that are shown with their edits; the others have a few examples
@@ -26,11 +25,9 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
     engine = finder._engine(X)
     # The leading concepts and the cases take two thirds of the room for pictures, and the others the rest.
     room = 3 * (FULL * (EXAMPLES + 2 * REMOVALS + 2) + CASES * PANELS) // 2
-    large, small = (
-        viewer_for(engine.query.inputs, e) for e in (room, max(room, 3 * FEW_EXAMPLES * len(names)))
-    )
-    panels, lesser = (Panels(engine, each) if each and rows else None for each in (large, small))
-    withheld = bool(large and large.quotes and not rows)
+    large, small = (Panels.of(engine, each) for each in (room, max(room, 3 * FEW_EXAMPLES * len(names))))
+    panels, lesser = (large, small) if rows else (None, None)
+    withheld = bool(large and large.viewer.quotes and not rows)
     table = finder.removals_.reset_index(drop=True).to_dict("records")
     concepts = [
         line | _naming(finder, at, withheld) | _gallery(at, panels if at < FULL else lesser)
@@ -92,13 +89,11 @@ def _clear(panels: Panels, rows: np.ndarray, at: int, count: int) -> np.ndarray:
 
 
 def _glance(concepts: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
-    """A removal of each leading concept."""
+    """An edit of each leading concept: of those in its gallery, the first that changes the class."""
     found = []
     for concept in concepts[:AT_A_GLANCE]:
-        removals = [pair for pair in concept["edits"] if pair[-1]["label"] == "taken away"]
-        for *real, edit in sorted(removals, key=lambda pair: not pair[-1]["changed"])[:1]:
-            with_it = [each | {"label": f"with {concept['name']}"} for each in real]
-            found.append([*with_it, edit | {"label": f"without {concept['name']}"}])
+        for *real, edit in sorted(concept["edits"], key=lambda pair: not pair[-1]["changed"])[:1]:
+            found.append([*real, edit | {"label": f"{concept['name']} {edit['label']}"}])
     return found
 
 
@@ -107,10 +102,15 @@ def _finding(concepts: list[dict[str, Any]], noun: str) -> list[str]:
         return ["No concept was found, so there is no explanation to give."]
     top, others = concepts[0], [f"{each['label']} for {each['goes_with']}" for each in concepts[1:3]]
     finding = [
-        f"The model relies most on {top['label']}, which goes with {top['goes_with']}. Taking it away changes "
-        f"the class of {percent(top['changed'])} of the {noun}s that have it; the same edit in the wrong "
-        f"place changes {percent(top['control'])}."
+        f"The model relies most on {top['label']}, which goes with {top['goes_with']}. Taking it away "
+        f"changes the class of {percent(top['changed'])} of the {noun}s that have it; the same edit in the "
+        f"wrong place changes {percent(top['control'])}."
     ]
+    # Where other evidence agrees with a concept, only its addition shows what it can do.
+    if top["added"] > top["changed"]:
+        finding[0] += (
+            f" Adding it turns {percent(top['added'])} of the other {noun}s into {top['goes_with']}."
+        )
     if top["worth_a_look"]:
         finding[0] += f" It is {top['worth_a_look']}, so it may be a shortcut."
     if others:

@@ -2,8 +2,7 @@
 
 import platform
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
-from functools import reduce
+from dataclasses import asdict
 from importlib.metadata import version
 from types import ModuleType
 from typing import Any
@@ -37,8 +36,8 @@ def summarise(
         sections["versus"] = versus.summarise(explainer, X, known, asked["other"], scale, rows)
     found = audit(explainer, X, **known)
     body = part.summarise(explainer, X, known | truth, found, rows)
-    told = _without_quotations(found, body.pop("quotations", []))
-    findings = sorted(told.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
+    quotations = body.pop("quotations", [])
+    findings = sorted(found.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
     leading = () if part is removable else OF_THE_MODEL  # that part's own finding tells of its shortcuts
     grave = [each["message"] for each in findings if each["severity"] == "failure" or each["code"] in leading]
     restated = [each["message"] for each in findings if each["code"] == "restates-class"]
@@ -46,7 +45,7 @@ def summarise(
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     summary = {
         "title": title or "Why the model answers as it does",
-        "verdict": verdict(told, explainer.blackbox_ is not None, body["measured_on"], bool(first)),
+        "verdict": verdict(found, explainer.blackbox_ is not None, body["measured_on"], bool(first)),
         "has_model": explainer.blackbox_ is not None,
         "noun": explainer._modality.noun,
         "relies_on": [],
@@ -54,14 +53,14 @@ def summarise(
         # After what was asked comes what the concepts miss, where the explanation fails, or a shortcut.
         "finding": answers + first + grave[:1] + body["finding"] + restated,
         **sections,
-        "audit": _audit(told, findings),
+        "audit": _audit(found, findings),
         "rows": rows,
         "decimals": explainer._output.decimals,
         "span": explainer._output.span,
         "provenance": dict(_flat(explainer.provenance()))
         | {"versions": f"{versions}, Python {platform.python_version()}"},
     }
-    return plain(summary), found
+    return plain(summary) if rows else _without(quotations, plain(summary)), found
 
 
 def _part(explainer: Any) -> ModuleType:
@@ -70,15 +69,17 @@ def _part(explainer: Any) -> ModuleType:
     return removable if explainer._removable else discovered if explainer.format_ else described
 
 
-def _without_quotations(found: Audit, quotations: list[str]) -> Audit:
-    """The audit without these descriptions, which it gives in brackets."""
-
-    def cleared(words: str) -> str:
-        return reduce(lambda left, each: left.replace(f"[{each}]", "[…]"), quotations, words)
-
-    checks = tuple(replace(each, question=cleared(each.question)) for each in found.checks)
-    findings = tuple(replace(each, message=cleared(each.message)) for each in found.findings)
-    return Audit(found.figures, checks, findings)
+def _without(quotations: list[str], value: Any) -> Any:
+    """A summary with an ellipsis for each of these, wherever it stands."""
+    if isinstance(value, dict):
+        return {key: _without(quotations, each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_without(quotations, each) for each in value]
+    if isinstance(value, str) and "“" in value:
+        # The longest first, since one may begin with another.
+        for each in sorted(filter(None, quotations), key=len, reverse=True):
+            value = value.replace(each, "“…”")
+    return value
 
 
 def _audit(found: Audit, findings: list[dict[str, Any]]) -> dict[str, Any]:

@@ -1,16 +1,22 @@
-"""The columns that no concept covers, and what the finding says if one of them matters most."""
+"""The columns and clauses that no concept covers, and what the finding says if one of them matters most."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from whybox.asking.engine import Engine
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.outside import ColumnEffect, column_effects
 from whybox.errors import as_list
+from whybox.modalities.mixed import InColumn, TextColumn, Whole
 from whybox.modalities.table import Rows
+from whybox.modalities.table.prose import holds_words, prose_columns
+from whybox.modalities.text import Texts
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed
 from whybox.reporting.effects import where
+from whybox.reporting.uncovered_text import clause_effects, text_column_effect
 from whybox.results import BLACK_BOX, SURROGATE
 
 MOST_LISTED = 10
@@ -24,31 +30,66 @@ def uncovered(
 
     Without the model only the context can be measured, on the surrogate.
     """
-    engine, fit = explainer._engine(X, **known, scored=False), explainer._fit
-    rows, output, query = engine.query.inputs, engine.output, engine.query
-    if not isinstance(rows, Rows):
-        return {"uncovered": [], "first": []}
-    context = [str(name) for name in as_list(getattr(explainer, "context", ()))]
-    places = (fit.concepts.locate(rows, query.codes, k) for k in range(len(fit.vocabulary.names)))
-    covered = {str(name) for place in places for name in place}
-    outside = [name for name in map(str, rows.frame.columns) if name not in covered and engine.model]
-
-    def predicted(edited: Rows) -> np.ndarray:
-        at = np.zeros(0, dtype=int) if edited.at is None else edited.at
-        return fit.engine(fit.query(edited, query.codes[at], None), None).before
-
-    ask, on = (engine.model.ask, BLACK_BOX) if engine.model else (predicted, SURROGATE)
-    found = column_effects(rows, ask, constraints, dict.fromkeys([*context, *outside]), output.shown)
+    engine = explainer._engine(X, **known, scored=False)
+    inputs, output, context = engine.query.inputs, engine.output, as_list(getattr(explainer, "context", ()))
+    if not isinstance(inputs, Rows | Texts):
+        return {"uncovered": [], "first": [], "quotations": []}
+    places = [
+        engine.concepts.locate(inputs, engine.query.codes, k) for k in range(len(engine.concepts.sizes))
+    ]
+    clauses, context = _clauses(engine, places) if engine.model else [], [str(name) for name in context]
+    found = _columns(explainer._fit, engine, places, context, constraints) if isinstance(inputs, Rows) else []
+    found = sorted(found + clauses, key=lambda each: -abs(each.effect))
     least = WORTH_LISTING * max([largest, *(abs(each.effect) for each in found)])
-    found = [e for e in found if abs(e.effect) > least and output.change(e.effect) != "0"]
-    found = found[:MOST_LISTED]
+    found = [e for e in found if abs(e.effect) > least and output.change(e.effect) != "0"][:MOST_LISTED]
+    on = BLACK_BOX if engine.model else SURROGATE
     lines = [
         each._asdict()
-        | {"subject": output.subject(each.score), "context": each.column in context, "measured_on": on}
+        | {"subject": output.subject(each.score), "measured_on": on}
+        | {"context": each.column in context, "clause": each in clauses}
         for each in found
     ]
     larger = [each for each in found if abs(each.effect) > max(largest, each.margin)]
-    return {"uncovered": lines, "first": [_sentence(larger, output, on)] if larger else []}
+    return {
+        "uncovered": lines,
+        "first": [_sentence(larger, output, on)] if larger else [],
+        "quotations": [each.column for each in clauses],
+    }
+
+
+def _clauses(engine: Engine, places: list[Any]) -> list[ColumnEffect]:
+    if not isinstance(rows := engine.query.inputs, Rows):
+        return clause_effects(engine, Whole(), places)
+    worded = [each for each in places if isinstance(each, InColumn)]
+    return [
+        each
+        for name in prose_columns(rows.frame)
+        for each in clause_effects(engine, TextColumn(name), [e.spans for e in worded if name in e])
+    ]
+
+
+def _columns(
+    fit: Any, engine: Engine, places: list[Any], context: list[str], constraints: FittedConstraints
+) -> list[ColumnEffect]:
+    rows, codes = engine.query.inputs, engine.query.codes
+    assert isinstance(rows, Rows)
+    covered = {name for place in places for name in place}
+    outside = [name for name in rows.frame.columns if name not in covered and engine.model]
+    prose = [name for name in outside if _is_free_text(rows.frame[[name]])]
+
+    def predicted(edited: Rows) -> np.ndarray:
+        at = np.zeros(0, dtype=int) if edited.at is None else edited.at
+        return fit.engine(fit.query(edited, codes[at], None), None).before
+
+    ask, cut = engine.model.ask if engine.model else predicted, [str(e) for e in outside if e not in prose]
+    found = column_effects(rows, ask, constraints, dict.fromkeys([*context, *cut]), engine.output.shown)
+    return found + [text_column_effect(engine, TextColumn(name)) for name in prose if len(rows) > 1]
+
+
+def _is_free_text(alone: pd.DataFrame) -> bool:
+    """Such a column has no categories to compare, and to name one of its cells would be to quote a row."""
+    column = alone.iloc[:, 0]
+    return holds_words(column) and (column.nunique() > max(len(column) / 2, 2) or bool(prose_columns(alone)))
 
 
 def _sentence(larger: list[ColumnEffect], output: Output, measured_on: str) -> str:

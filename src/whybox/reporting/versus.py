@@ -9,7 +9,6 @@ from whybox.plots.frames import effect_names
 from whybox.reporting.choosing import sampled
 from whybox.reporting.effects import on_scale, value_of
 from whybox.reporting.panels import Panels
-from whybox.reporting.views import viewer_for
 
 MOST_LINES = 30
 MOST_CASES = 8
@@ -60,14 +59,16 @@ def _sentence(differing: list[dict[str, Any]], found: Comparison, output: Output
 
 def _cases(explainer: Any, X: Any, known: dict[str, Any], found: Comparison) -> list[dict[str, Any]]:
     engine, output, cases = explainer._engine(X, **known), explainer._output, []
-    viewer = viewer_for(engine.query.inputs, ROOM)
+    drawing = Panels.of(engine, ROOM)
     for each in found.cases.to_dict("records"):
         name, position = each["concept"], each["position"]
         concept, code = (
             explainer.concept_names_.index(name),
             explainer.concept_values_[name].index(each["value"]),
         )
-        panels = Panels(engine, viewer).pair(position, concept, code, "edited") if viewer else []
+        panels = (
+            drawing.pair(position, concept, code, "edited") if drawing and concept in drawing.drawn else []
+        )
         cases.append(
             {key: each[key] for key in ("row", "concept", "before", "after", "other_before", "other_after")}
             | {key: value_of(explainer, name, each[key]) for key in ("now", "value")}

@@ -1,21 +1,19 @@
 """How each kind of input is drawn on the page. A view is a picture, or pieces of text with their roles."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from whybox.modalities import Inputs
+from whybox.modalities.mixed import TextColumn
 from whybox.modalities.text import Texts
-from whybox.modalities.text.differences import changed
 from whybox.plots.pictures import outlined, rgb
 from whybox.reporting.embedding import Thumbnails
+from whybox.reporting.markings import difference, marks, shortened
 
 View = dict[str, Any]
-CONTEXT = 140  # characters kept on each side of a mark or a change
-MOST_CHARACTERS = 1200  # of one view
 
 
 class Viewer(Protocol):
@@ -43,18 +41,46 @@ class PictureViewer:
 
 
 class TextViewer:
-    """A piece is its role ("", "mark", "del" or "ins"), its characters, and the concepts that end there."""
-
     quotes: ClassVar[bool] = True
 
     def marked(self, inputs: Any, places: Mapping[str, Any]) -> list[View]:
         return [
-            _shortened(_marks(text, {name: spans[at] for name, spans in places.items()}))
+            shortened(marks(text, {name: spans[at] for name, spans in places.items()}))
             for at, text in enumerate(inputs.strings)
         ]
 
     def edited(self, real: Any, edited: Any) -> list[View]:
-        return [_shortened(_difference(*each)) for each in zip(real.strings, edited.strings, strict=True)]
+        return [shortened(difference(*each)) for each in zip(real.strings, edited.strings, strict=True)]
+
+
+@dataclass(frozen=True)
+class ColumnViewer:
+    """The text columns of a table, one below the other."""
+
+    columns: list[Hashable]
+    quotes: ClassVar[bool] = True
+
+    def marked(self, inputs: Any, places: Mapping[str, Any]) -> list[View]:
+        def views(column: Hashable) -> list[View]:
+            own = {name: place.spans for name, place in places.items() if column in place}
+            return TextViewer().marked(TextColumn(column).view(inputs), own)
+
+        return self._stacked([views(each) for each in self.columns])
+
+    def edited(self, real: Any, edited: Any) -> list[View]:
+        sites = map(TextColumn, self.columns)
+        return self._stacked([TextViewer().edited(each.view(real), each.view(edited)) for each in sites])
+
+    def _stacked(self, views: list[list[View]]) -> list[View]:
+        heads = [["", "\n" * bool(at) + f"{name}: ", ""] for at, name in enumerate(self.columns)]
+        return [
+            {
+                "text": [
+                    piece for head, view in zip(heads, row, strict=True) for piece in (head, *view["text"])
+                ]
+            }
+            for row in zip(*views, strict=True)
+        ]
 
 
 def viewer_for(inputs: Inputs, views: int) -> Viewer | None:
@@ -63,36 +89,3 @@ def viewer_for(inputs: Inputs, views: int) -> Viewer | None:
         return TextViewer()
     drawn = inputs.take(np.arange(min(len(inputs), 1))).pixels.size
     return PictureViewer(Thumbnails.sharing(views)) if drawn else None
-
-
-def _marks(text: str, places: Mapping[str, list[tuple[int, int]]]) -> list[list[str]]:
-    cuts = sorted({0, len(text), *(cut for spans in places.values() for span in spans for cut in span)})
-    pieces = []
-    for start, end in pairwise(cuts):
-        over = [
-            (name, last) for name, spans in places.items() for first, last in spans if first <= start < last
-        ]
-        ending = ", ".join(name for name, last in over if last == end and len(places) > 1)
-        pieces.append(["mark" if over else "", text[start:end], ending])
-    return pieces
-
-
-def _difference(old: str, new: str) -> list[list[str]]:
-    """The new text, with what it lost put back in its place."""
-    pieces, done = [], 0
-    for (first, last), (start, end) in changed(old, new):
-        pieces += [["", new[done:start], ""], ["del", old[first:last], ""], ["ins", new[start:end], ""]]
-        done = end
-    return [each for each in [*pieces, ["", new[done:], ""]] if each[1]]
-
-
-def _shortened(pieces: list[list[str]]) -> View:
-    """Without the middle of each long piece, and without the pieces past the limit."""
-    kept, length = [], 0
-    for role, text, names in pieces:
-        if length > MOST_CHARACTERS:
-            return {"text": [*kept, ["", " […]", ""]]}
-        short = f"{text[:CONTEXT]} […] {text[-CONTEXT:]}" if len(text) > 3 * CONTEXT else text
-        kept.append([role, short.encode(errors="replace").decode(), names])
-        length += len(short)
-    return {"text": kept}

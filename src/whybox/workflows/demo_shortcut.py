@@ -16,11 +16,11 @@ def run(folder: Path) -> None:
     world = marked_digits()
     unseen = world.images[:UNSEEN]
     folder.mkdir(parents=True, exist_ok=True)
-    for name in ("mark", "shape"):
+    for name, ordinal in (("mark", "first"), ("shape", "second")):
         model = world.models[name]
         accuracy = (model.predict(world.images) == world.labels).mean()
         finder = ConceptDiscovery(model, random_state=0).fit(world.images[UNSEEN:])
-        page = report(finder, unseen, title=f"The classifier that reads the {name}")
+        page = report(finder, unseen, title=f"The {ordinal} of two classifiers of 4s and 9s")
         print(f"The classifier that reads the {name} is right on {accuracy:.0%} of the images.")
         findings = [f"{each.severity}: {each.message}" for each in page.audit.findings]
         print(*(f"  {line}" for line in [*finder.explain(unseen[:2]), *findings]), sep="\n")

@@ -41,7 +41,8 @@ def run(folder: Path) -> None:
     for old, new, *scores in zip(asked, answer.inputs, answer.before, answer.on_inputs, strict=True):
         before, after = map(answer.kind.caption, scores)
         print(f"  As written: “{old}” {before}\n  Edited:     “{new}” {after}\n")
-    report(scm, unseen, title="A classifier of restaurant reviews, by aspect").save(
-        folder / "text-aspects.html"
+    page = report(
+        scm, unseen, reviews.concepts[:UNSEEN], title="A classifier of restaurant reviews, by aspect"
     )
+    page.save(folder / "text-aspects.html")
     print(f"The reports are {folder / 'text.html'} and {folder / 'text-aspects.html'}", file=sys.stderr)
