@@ -65,7 +65,7 @@ def phrases():
 @cache
 def aspects():
     box = wb.BlackBox(stars, classes=["poor", "fine"])
-    scm = wb.ConceptSCM(box, [], **NAMED).fit(*reviews(120, 0))
+    scm = wb.ConceptSCM(box, [], **NAMED).fit(*reviews(100, 0))
     texts, labels = reviews(24, 1)
     return scm, texts, {"concepts": labels}
 
@@ -114,8 +114,8 @@ def colours(pictures):
 @cache
 def parts():
     box, settings = wb.BlackBox(redness, classes=["plain", "red"]), {"verbose": False, "random_state": 0}
-    finder = wb.ConceptDiscovery(box, recipe="photos", encoder=colours, **settings).fit(squares(80, 0))
-    return finder, squares(24, 1), {}
+    finder = wb.ConceptDiscovery(box, recipe="photos", encoder=colours, **settings).fit(squares(48, 0))
+    return finder, squares(20, 1), {}
 
 
 @cache

@@ -50,4 +50,4 @@ def test_so_does_any_other_column(score, words):
 
 def test_a_lesser_column_is_listed_and_does_not_lead():
     page = report(lambda rows: 0.001 * rows["age"])
-    assert "arrears" in page.finding[0] and "Columns outside the concepts" in page.to_html()
+    assert "arrears" in page.finding[0] and "What lies outside the concepts" in page.to_html()

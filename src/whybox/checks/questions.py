@@ -328,11 +328,11 @@ RULES = {
     ),
     "worth_a_look": Rule(
         "shortcut", None, None, None,
-        "How many answers change without {about}, which is {why}?", "",
-        "Worth a look: the model relies much on {about}, which is {why}. It goes with {class}, and removing "
-        "it changes {changed} of the answers.",
+        "How many answers can {about}, which is {why}, change by being removed or added?", "",
+        "Worth a look: the model relies on {about}, which is {why}. Removing it changes {changed} of the "
+        "answers, and adding it turns {added} of the others into {class}.",
         "Ask whether the model should depend on it. If not, vary it in the training data.",
-        limit_is="any such concept that weighs much is a warning", figure="changed",
+        limit_is="any such concept that the model clearly relies on is a warning",
     ),
 }  # fmt: skip
 

@@ -62,6 +62,8 @@ def reacts_to_any_edit(figures: dict[str, float]) -> Iterator[Measured]:
 def worth_a_look(explainer: Discoverer) -> Iterator[Measured]:
     table = explainer.removals_
     for name, line in table[table["worth_a_look"] != ""].head(MOST_POINTED_OUT).iterrows():
-        words = {"why": line["worth_a_look"], "class": line["goes_with"], "changed": percent(line["changed"])}
+        shares = {each: line[each] for each in ("changed", "added")}
+        words = {"why": line["worth_a_look"], "class": line["goes_with"]}
+        words |= {each: percent(share) for each, share in shares.items()}
         about = f"{name} [{line['description']}]"
-        yield Measured("worth_a_look", line["changed"], None, about, str(name), False, str(name), words)
+        yield Measured("worth_a_look", max(shares.values()), None, about, str(name), False, str(name), words)

@@ -68,14 +68,13 @@ def largest_effects(clear: list[Effect], output: Output, outdone: bool) -> str:
         return "No concept has an effect on the model that can be told from zero."
     subject, top = clear[0]
     effect, lower, upper = top["total"].values()
-    low, high = (output.change(each, sign=False) for each in sorted((abs(lower), abs(upper))))
     against = "" if top["against"] is None else f" (against {top['against']})"
     others = [row for name, row in clear[1:] if name == subject][:2]
     following = " and ".join(f"{row['name']} ({output.change(row['total']['effect'])})" for row in others)
     return (
         f"{'Of the concepts, the largest effect is that of' if outdone else 'The model relies most on'} "
         f"{top['name']}{against}: on average it {'raises' if effect > 0 else 'lowers'} {subject} "
-        f"by {output.change(effect, sign=False)} ({low} to {high}), measured {where(top['measured_on'])}."
+        f"by {with_interval(output, effect, lower, upper)}, measured {where(top['measured_on'])}."
     ) + (f" Next come{'s' * (len(others) == 1)} {following}." if others and not outdone else "")
 
 
@@ -89,6 +88,12 @@ def at_a_glance(clear: list[Effect], columns: list[dict[str, Any]]) -> list[dict
     frame = pd.DataFrame(lines, columns=["name", "note", "subject", "effect"])
     frame = frame.sort_values("effect", key=lambda each: -each.abs(), kind="stable").drop_duplicates("name")
     return [dict(zip(frame, line, strict=True)) for line in frame.head(MOST_AT_A_GLANCE).to_numpy()]
+
+
+def with_interval(output: Output, size: float, lower: float, upper: float) -> str:
+    """For instance "0.16 (0.15 to 0.18)", whatever the sign. Ends that are written alike are left out."""
+    low, high = (output.change(each, sign=False) for each in sorted((abs(lower), abs(upper))))
+    return output.change(size, sign=False) + f" ({low} to {high})" * (low != high)
 
 
 def where(measured_on: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.reporting.choosing import sampled
-from whybox.reporting.effects import on_scale, where
+from whybox.reporting.effects import on_scale, where, with_interval
 
 MOST_GAPS = 12
 MOST_CONCEPTS = 12
@@ -62,9 +62,8 @@ def _sentence(gap: dict[str, Any], by: Any, output: Output) -> str:
     if not gap["clear"]:
         return f"Between {among}, no gap in the model's score can be told from chance."
     size, lower, upper = gap["gap"].values()
-    low, high = (output.change(each, sign=False) for each in sorted((abs(lower), abs(upper))))
     opening = (
-        f"Between {among}, {gap['subject']} is {output.change(size, sign=False)} ({low} to {high}) "
+        f"Between {among}, {gap['subject']} is {with_interval(output, size, lower, upper)} "
         f"{'higher' if size > 0 else 'lower'} for {gap['group']} than for {gap['against']}."
     )
     carriers = [each for each in gap["concepts"] if each["lower"] > 0 and each["share"] >= CARRIES][:3]

@@ -76,6 +76,7 @@ def _case(case: Explanation, scm: Any) -> dict[str, Any]:
         changes = pieces.get((each.concept, each.set_to), [])
         return {
             "concept": each.concept,
+            "description": batch.descriptions.get(each.concept, ""),
             "value": value_of(scm, each.concept, each.value),
             "set_to": value_of(scm, each.concept, each.set_to),
             "subject": output.subject(at),

@@ -29,9 +29,13 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
     panels, lesser = (large, small) if rows else (None, None)
     withheld = bool(large and large.viewer.quotes and not rows)
     table = finder.removals_.reset_index(drop=True).to_dict("records")
+    # Among many classes, a shortcut to one of them has a small flow. It is shown in full all the same.
+    suspects = [at for at, line in enumerate(table) if line["worth_a_look"]][:AT_A_GLANCE]
+    leading = [*suspects, *(at for at in range(len(table)) if at not in suspects)][:FULL]
     concepts = [
-        line | _naming(finder, at, withheld) | _gallery(at, panels if at < FULL else lesser)
+        line | _naming(finder, at, withheld) | _gallery(at, panels if full else lesser, full) | {"full": full}
         for at, line in enumerate(table)
+        for full in [at in leading]
     ]
     asked = bool(names and engine.model)
     return {
@@ -42,7 +46,6 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
         "finding": _finding(concepts, modality.noun),
         "glance": _glance(concepts),
         "concepts": concepts,
-        "leading": FULL,
         "withheld": withheld,
         "quotations": [*finder.descriptions_, *(each.description for each in finder.ignored_)] * withheld,
         "ignored": [
@@ -63,13 +66,13 @@ def _naming(finder: Any, at: int, withheld: bool) -> dict[str, Any]:
     return {"name": name, "description": description, "suggested": suggested, "label": label}
 
 
-def _gallery(at: int, panels: Panels | None) -> dict[str, Any]:
+def _gallery(at: int, panels: Panels | None, full: bool) -> dict[str, Any]:
     """Examples, then removals and an addition. None is chosen for what its edit does."""
     if panels is None:
         return {"examples": [], "edits": []}
     has = panels.engine.query.codes[:, at] > 0
-    rows = _clear(panels, np.flatnonzero(has), at, EXAMPLES + REMOVALS if at < FULL else FEW_EXAMPLES)
-    if at >= FULL:
+    rows = _clear(panels, np.flatnonzero(has), at, EXAMPLES + REMOVALS if full else FEW_EXAMPLES)
+    if not full:
         return {"examples": panels.real(rows, {"": at}), "edits": []}
     edits = [panels.pair(row, at, 0, "taken away") for row in rows[:REMOVALS]]
     # An addition tells most on an input of a class that the concept does not go with.
@@ -116,7 +119,12 @@ def _finding(concepts: list[dict[str, Any]], noun: str) -> list[str]:
     if others:
         more = [f"{counted(len(concepts) - 3, 'more concept')}"] * (len(concepts) > 3)
         finding.append(f"It also relies on {listed(others + more)}.")
-    if suspects := [f"{e['label']}, which is {e['worth_a_look']}" for e in concepts[1:] if e["worth_a_look"]]:
+    suspects = [
+        f"{each['label']} for {each['goes_with']}, which is {each['worth_a_look']}"
+        for each in concepts[1:]
+        if each["worth_a_look"] and each["full"]
+    ]
+    if suspects:
         finding.append(f"Worth a look, as it may be a shortcut: {'; '.join(suspects[:AT_A_GLANCE])}.")
     return finding
 

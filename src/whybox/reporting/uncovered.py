@@ -15,7 +15,7 @@ from whybox.modalities.table.prose import holds_words, prose_columns
 from whybox.modalities.text import Texts
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed
-from whybox.reporting.effects import where
+from whybox.reporting.effects import where, with_interval
 from whybox.reporting.uncovered_text import clause_effects, text_column_effect
 from whybox.results import BLACK_BOX, SURROGATE
 
@@ -94,8 +94,7 @@ def _is_free_text(alone: pd.DataFrame) -> bool:
 
 def _sentence(larger: list[ColumnEffect], output: Output, measured_on: str) -> str:
     top, names = larger[0], [each.column for each in larger[:4]]
-    low, high = (output.change(abs(top.effect) + sign * top.margin, sign=False) for sign in (-1, 1))
-    by = output.change(top.effect, sign=False) + f" ({low} to {high})" * (low != high)
+    by = with_interval(output, top.effect, top.effect - top.margin, top.effect + top.margin)
     which = f"which {'is' if len(names) == 1 else 'are'} not among the concepts"
     return (
         f"The model relies most on {listed(names)}, {which}. With {top.column} {top.side} rather than "
