@@ -27,8 +27,8 @@ class Kind:
     teach: Callable[[Teaching], tuple[Taught, np.ndarray]] | None = None
     """Learns where concepts live. It also returns the inputs' logits, cross-fitted where labelled."""
 
-    candidates: Callable[[Teaching], Discovered] | None = None
-    """Without `teach`: what labels are matched to, if the user gave no discovery."""
+    candidates: Callable[[Teaching, Any], Discovered] | None = None
+    """Without `teach`: what labels are matched to. It too is given any discovered concepts."""
 
     apart: bool = False  # do its concepts get no edges, unless the user asks for a graph?
     instead_of: Sequence[type[Modality]] = ()  # those whose inputs are of this kind if `encoder` is named
@@ -39,13 +39,16 @@ def _text_features(teaching: Teaching, found: Any, read: bool) -> Encoding:
     return Embedded.of(embedder, teaching.inputs)
 
 
-def _parts(teaching: Teaching) -> Discovered:
-    return find_parts(teaching.inputs, Encoder.of(teaching.encoder, teaching.device), teaching.rng)
+def _photo_encoder(teaching: Teaching, found: Any) -> Encoder:
+    return Encoder.of(teaching.encoder, teaching.device) if found is None else found.encoder
 
 
 def _photo_features(teaching: Teaching, found: Any, read: bool) -> Encoding:
-    encoder = Encoder.of(teaching.encoder, teaching.device) if found is None else found.encoder
-    return Embedded.of(encoder, teaching.inputs)
+    return Embedded.of(_photo_encoder(teaching, found), teaching.inputs)
+
+
+def _parts(teaching: Teaching, found: Any) -> Discovered:
+    return find_parts(teaching.inputs, _photo_encoder(teaching, found), teaching.rng)
 
 
 KINDS: dict[type[Modality], Kind] = {

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from whybox.concepts.candidates import Discovered
-from whybox.concepts.homes.joined import Home
+from whybox.concepts.homes.borrowing import borrowed
+from whybox.concepts.homes.joined import Home, housed
 from whybox.concepts.homes.kinds import KINDS, Kind
-from whybox.concepts.homes.matching import agreements, matched, pairs
 from whybox.concepts.homes.request import Request
 from whybox.concepts.homes.rewriting import Rewritten
 from whybox.concepts.homes.text_columns import text_columns
@@ -56,16 +55,17 @@ def in_whole(request: Request, teaching: Teaching, modality: Modality) -> Placin
                 f"A pretrained encoder reads texts or photographs. For {modality.noun}s, pass a function."
             )
         return _edited(request, teaching, Placing(GivenEncoder.of(request.encoder, teaching.inputs), kept))
-    found = request.finder and request.finder.found
-    if found is None and kind.candidates and request.own_edits:
-        found = kind.candidates(teaching)
-    kept, taught, notes = _matched(request, kind, teaching, found) if found else (kept, [], [])
-    teaching = teaching.of(kept)
-    left = [k for k in range(len(kept)) if not any(k in home.places for home, _ in taught)]
+    homes, notes = _borrowed(request, kind, teaching)
+    labelled, theirs = (teaching.labels >= 0).any(axis=0), request.finder.names if request.finder else []
+    has_home, names = housed(homes, len(kept)), teaching.vocabulary.names
+    kept = [k for k in kept if has_home[k] or labelled[k] or k in teaching.words or names[k] not in theirs]
+    homes = [replace(home, places=[kept.index(k) for k in home.places]) for home in homes]
+    taught = [(home, home.concepts.logits(teaching.inputs)) for home in homes]
+    teaching, left = teaching.of(kept), np.flatnonzero(~has_home[kept]).tolist()
     own = [k for k in left if kind.teach and (request.own_edits or k in teaching.words)]
     taught += [_teach(kind, teaching, own, Whole())] if own else []
     apart = list(range(len(kept))) if kind.apart else []
-    encoding = kind.encoding(teaching, found, own != left or not request.edits)
+    encoding = kind.encoding(teaching, request.found, own != left or not request.edits)
     return _edited(request, teaching, Placing(encoding, kept, taught, notes, apart))
 
 
@@ -92,40 +92,28 @@ def _teach(kind: Kind, teaching: Teaching, concepts: list[int], site: Site) -> L
     return Home(taught, concepts, site), crossed
 
 
-def _matched(
-    request: Request, kind: Kind, teaching: Teaching, found: Discovered
-) -> tuple[list[int], list[Learned], list[str]]:
-    """Pair concepts with discovered ones, by name and then by their labels."""
-    finder, names = request.finder, teaching.vocabulary.names
-    shown, theirs = found.read(teaching.inputs).astype(np.int8), finder.names if finder else []
-    two = [k for k, size in enumerate(teaching.vocabulary.sizes) if size == 2 and k not in teaching.words]
-    parts = {k: theirs.index(names[k]) for k in two if names[k] in theirs}
-    labelled = np.flatnonzero((teaching.labels >= 0).any(axis=0)).tolist()
+def _borrowed(request: Request, kind: Kind, teaching: Teaching) -> tuple[list[Home], list[str]]:
+    """Homes in the user's discovery, and then among all candidates, since it drops what a model ignores."""
+    finder, homes, notes = request.finder, list[Home](), list[str]()
     # Where concepts can be taught, labels that stand beside a discovery's concepts need not borrow its edits.
-    wanted = request.own_edits and (kind.teach is None or bool(finder and finder.is_editor))
-    loose = [k for k in labelled if k not in parts and wanted]
-    chosen = pairs(shown, teaching, loose, {part for k, part in parts.items() if k in labelled})
-    parts = {k: part for k, part in parts.items() if part not in chosen.values()} | chosen
-    kept = [k for k in range(len(names)) if k in parts or k in labelled or names[k] not in theirs]
-    notes = []
-    for k in loose:
-        if k in chosen:
-            part, agreement = chosen[k], abs(agreements(shown, teaching.labels[:, k])[chosen[k]])
-            called = f"{theirs[part]} ({found.descriptions[part]})" if theirs else found.descriptions[part]
+    borrows = request.own_edits and (kind.teach is None or bool(finder and finder.is_editor))
+
+    def loose() -> list[int]:
+        labelled = (teaching.labels >= 0).any(axis=0)
+        return np.flatnonzero(labelled & borrows & ~housed(homes, len(labelled))).tolist()
+
+    if finder:
+        homes, notes = borrowed(finder.found, finder.names, teaching, loose())
+    if kind.candidates and loose():
+        more, said = borrowed(kind.candidates(teaching, request.found), [], teaching, loose())
+        homes, notes = homes + more, notes + said
+        for k in loose():
             notes.append(
-                f"{names[k]!r} is read and edited as {called}: their correlation is {agreement:.2f}."
-            )
-        elif kind.teach is None:
-            notes.append(
-                f"The labels of {names[k]!r} match no discovered concept, so it cannot be edited, and "
-                "what-ifs that may change it are measured on the surrogate. Only two-valued ones can match."
+                f"The labels of {teaching.vocabulary.names[k]!r} match no part that was found, so it cannot "
+                "be edited, and what-ifs that may change it are measured on the surrogate."
             )
             warn(notes[-1])
-    if not parts:
-        return kept, [], notes
-    concepts = matched(found, shown, teaching, parts)
-    home = Home(concepts, [kept.index(k) for k in parts], Whole())
-    return kept, [(home, concepts.logits(teaching.inputs))], notes
+    return homes, notes
 
 
 def _edited(request: Request, teaching: Teaching, placing: Placing) -> Placing:

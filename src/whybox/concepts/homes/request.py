@@ -62,6 +62,10 @@ class Request:
         )
 
     @property
+    def found(self) -> Discovered | None:
+        return self.finder.found if self.finder else None
+
+    @property
     def own_edits(self) -> bool:
         """Are labelled concepts edited by whybox, or through its own reading of them?"""
         return self.edits and self.editor is None
