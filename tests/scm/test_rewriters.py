@@ -55,14 +55,17 @@ def test_a_rewriter_is_asked_in_batches_and_once_for_each_request(tmp_path):
 @pytest.mark.parametrize(
     ("editor", "code"),
     [
-        (lambda texts, *_: texts, "edits-missed"),
+        (
+            lambda texts, name, value: texts if name == "angry" else careful(texts, name, value),
+            "edits-missed",
+        ),
         (lambda texts, *asked: [each + " No" * 20 for each in careful(texts, *asked)], "edits-stray"),
         (lambda texts, *asked: careful(careful(texts, "angry", 1), *asked), "edits-change-others"),
     ],
 )
 def test_each_fault_of_a_rewriter_has_its_own_finding(editor, code):
     audit = wb.audit(fit(urgency, X.note[:60], LISTS, editor=editor), NEW.note)
-    assert [each.code for each in audit.findings if each.code.startswith("edits-")] == [code]
+    assert {each.code for each in audit.findings if each.code.startswith("edits-")} == {code}
 
 
 @pytest.mark.parametrize(

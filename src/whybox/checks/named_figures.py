@@ -159,15 +159,21 @@ def edits(evidence: Evidence) -> Iterator[Measured]:
 
 
 def rewritten(evidence: Evidence) -> Iterator[Measured]:
-    """What edits of words did besides their job. Each figure is that of the worst concept."""
+    """What edits of words did. Each figure is the worst concept's, since an editor may fail at only one."""
     if (edits := evidence.rewritten) is None:
         return
     concepts, owner, counts = np.unique(edits.concept, return_inverse=True, return_counts=True)
-    lost, strayed = (np.bincount(owner, each) / counts for each in (~edits.kept, edits.strayed))
-    careless, wordy = (evidence.names[concepts[each.argmax()]] for each in (lost, strayed))
+
+    def worst(faults: np.ndarray) -> tuple[float, str]:
+        shares = np.bincount(owner, faults) / counts
+        return float(shares.max()), evidence.names[concepts[shares.argmax()]]
+
     if len(evidence.names) > 1:
-        yield Measured("others_kept", float(1 - lost.max()), 1.0, repr(careless), careless)
-    yield Measured("strayed", float(strayed.max()), 0.0, repr(wordy), wordy)
+        for key, faults in {"least_achieved": ~edits.achieved, "others_kept": ~edits.kept}.items():
+            share, name = worst(faults)
+            yield Measured(key, 1 - share, 1.0, repr(name), name)
+    share, name = worst(edits.strayed)
+    yield Measured("strayed", share, 0.0, repr(name), name)
 
 
 def drift(evidence: Evidence) -> Iterator[Measured]:

@@ -129,6 +129,12 @@ RULES = {
         "Only {figure} of the edits show the concept that was set, fewest for {about}.",
         "Where edits fail, effects may be understated: go by their intervals, and label more {noun}s.",
     ),
+    "least_achieved": Rule(
+        "edits-missed", "higher", 0.7, 0.2,
+        "For the worst concept, how many edits of words show the value that was set?", "",
+        "Only {figure} of the edits of {about} show the value that was set, so its effect is understated.",
+        "Read some edits, and correct the editor or label more {noun}s.",
+    ),
     "others_kept": Rule(
         "edits-change-others", "higher", 0.7, 0.4,
         "For the worst concept, how many edits leave the other concepts as they were?", "",
