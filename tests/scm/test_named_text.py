@@ -99,6 +99,11 @@ def test_what_cannot_be_meant_is_refused(inputs, concepts, settings, message):
         fit(lambda batch: np.linspace(0.1, 0.9, len(batch)), inputs, concepts, **settings)
 
 
+def test_the_words_that_the_concepts_miss_are_proposed():
+    proposals = wb.propose(fit(urgency, X.note[:60], WORDS, encoder=encoder), X.note, most=2)
+    assert has([each.description for each in proposals[:1]], "furious", "disgrace", "thanks", "kind").all()
+
+
 def test_a_discovery_in_texts_is_taken_in_whole(tmp_path):
     finder = wb.ConceptDiscovery(urgency, 2, encoder=encoder, verbose=False, random_state=0).fit(X.note[:80])
     scm = reloaded(fit(urgency, X.note[:60], finder), tmp_path, urgency)

@@ -1,4 +1,4 @@
-"""What the named concepts are missing: a rule for a table, a discovered concept for images."""
+"""What the named concepts are missing: a rule for a table, a discovered concept for images or texts."""
 
 from typing import Any
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from whybox.checks.remainder import Remainder
 from whybox.checks.rules import FEWEST_ROWS, SMALLEST_GAIN, rule_proposals
-from whybox.data.images import as_images
+from whybox.concepts.homes.kinds import KINDS
 from whybox.discovery import ConceptDiscovery
+from whybox.discovery.settings import METHODS
 from whybox.errors import WhyboxError, check_count
 from whybox.results import Proposal
 from whybox.scm import ConceptSCM
@@ -24,8 +25,8 @@ def propose(
 ) -> list[Proposal]:
     """Up to `most` new concepts, each with the completeness that it adds to those before it.
 
-    They are sought on one half of `X` and judged on the other. For images they come from `finder`; without
-    one, a discovery is fitted to the first half, which takes some minutes.
+    They are sought on one half of `X` and judged on the other. For images and texts they come from `finder`;
+    without one, a discovery is fitted to the first half, which takes some minutes.
     """
     if not isinstance(explainer, ConceptSCM):
         raise WhyboxError(f"Expected a fitted ConceptSCM, got {type(explainer).__name__}.")
@@ -37,13 +38,7 @@ def propose(
     if evidence.features is not None:
         return rule_proposals(evidence, most)
     remainder = Remainder.of(evidence)
-    if finder is None:
-        if explainer.format_ is None or explainer.blackbox_ is None:
-            raise WhyboxError("Concepts can be proposed for a table, or for images with their model at hand.")
-        finder = ConceptDiscovery(
-            explainer.blackbox_, verbose=False, random_state=explainer.provenance()["seed"]
-        )
-        finder.fit(as_images(X, like=explainer.format_)[np.sort(remainder.sought)])
+    finder = _finder(explainer, X, np.sort(remainder.sought)) if finder is None else finder
     switches, found = finder.transform(X), list[Proposal]()
     while len(found) < min(most, switches.shape[1]):
         best = int(remainder.gains(switches.to_numpy()).argmax())
@@ -54,3 +49,14 @@ def propose(
         found.append(proposal)
         remainder = remainder.with_concept(proposal.values.to_numpy())
     return found
+
+
+def _finder(explainer: ConceptSCM, X: Any, rows: np.ndarray) -> ConceptDiscovery:
+    """A discovery on these rows, by the first recipe for their kind."""
+    modality, box = explainer._modality, explainer.blackbox_
+    recipe = next((name for kind, name in METHODS if kind is type(modality)), None)
+    if recipe is None or box is None:
+        raise WhyboxError("Concepts can be proposed for a table, or for images and texts with their model.")
+    encoder, seed = explainer.encoder if type(modality) in KINDS else None, explainer.provenance()["seed"]
+    finder = ConceptDiscovery(box, recipe=recipe, encoder=encoder, verbose=False, random_state=seed)
+    return finder.fit(modality.open(X).take(rows).source)
