@@ -58,6 +58,7 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "images.md": ([], "concepts.png"),
     "files.md": ([], "explained.parquet"),
     "reports.md": ([], "effects.png"),
+    "text-editors.md": ([], "visits.whybox"),
 }
 RUN_ELSEWHERE = {"models.md"}
 

@@ -87,7 +87,7 @@ def _rewritten(fitted: NamedFit, query: Query, row: np.ndarray, do: np.ndarray) 
 def _edited(fitted: NamedFit, query: Query, row: np.ndarray, do: np.ndarray) -> EditedRows:
     assert fitted.rules is not None
     real: Any = query.inputs.take(row)
-    edited = fitted.concepts.edit(real, query.codes[row], np.where(do >= 0, do, query.codes[row]))
+    edited: Any = fitted.concepts.edit(real, query.codes[row], np.where(do >= 0, do, query.codes[row]))
     rules, features = fitted.rules.rules, fitted.encoding.features
     new, old = (each.cells(rules.editor.kinds) for each in (edited, real))
     low, high = features.trait("low"), features.trait("high")

@@ -21,7 +21,7 @@ def borrowed(
     names, values, shown = teaching.vocabulary.names, teaching.vocabulary.values, found.read(teaching.inputs)
     same = [k for k, name in enumerate(names) if name in theirs and values[k] == [0, 1]]
     pairs = [Pair(theirs.index(names[k]), k, 1) for k in same if k not in teaching.words]
-    taken = [each.part for each in pairs if (teaching.labels[:, each.concept] >= 0).any()]
+    taken = [each.part for each in pairs if teaching.labelled[each.concept]]
     matches = pairs_for(shown, teaching, [k for k in loose if k not in same], taken)
     pairs = [each for each in pairs if each.part not in [part for part, _, _ in matches]] + matches
     if not pairs:

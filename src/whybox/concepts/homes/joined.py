@@ -74,12 +74,9 @@ class Joined(Concepts[Any]):
     def outcome(self, edited: Inputs, wanted: np.ndarray) -> np.ndarray:
         return self._with_exact(edited, self.rest.outcome(edited, wanted))
 
-    def read(self, inputs: Inputs) -> np.ndarray:
-        codes = (
-            np.zeros((len(inputs), len(self.sizes)), np.int8)
-            if self._housed.all()
-            else self.rest.read(inputs)
-        )
+    def read(self, inputs: Any) -> np.ndarray:
+        blank = np.zeros((len(inputs), len(self.sizes)), np.int8)
+        codes = blank if self._housed.all() else self.rest.read(inputs)
         for home in self.homes if len(inputs) else ():
             codes[:, home.places] = home.concepts.read(home.site.view(inputs))
         return codes
@@ -98,7 +95,7 @@ class Joined(Concepts[Any]):
                 inputs = home.site.put(inputs, edited)
         return inputs
 
-    def locate(self, inputs: Inputs, codes: np.ndarray, concept: int) -> Any:
+    def locate(self, inputs: Any, codes: np.ndarray, concept: int) -> Any:
         for home in self.homes:
             if concept in home.places:
                 own = home.site.view(inputs), codes[:, home.places], home.places.index(concept)

@@ -39,7 +39,7 @@ class Matched(Taught[Any]):
         parts, concepts, codes = np.array(pairs).T
         concepts, owner = np.unique(concepts, return_inverse=True)
         own, owners = teaching.of(concepts.tolist()), np.column_stack([owner, codes])
-        sizes, unlabelled = own.vocabulary.sizes, (own.labels < 0).all(axis=0)
+        sizes, unlabelled = own.vocabulary.sizes, ~own.labelled
         read = _codes(shown[:, parts], owners, np.full(len(sizes), -1))
         otherwise, table = 0 * sizes, np.full((len(sizes), sizes.max(), sizes.max()), NO_SUCH_VALUE, float)
         for k, (size, labels) in enumerate(zip(sizes, own.labels.T, strict=True)):

@@ -56,7 +56,7 @@ def in_whole(request: Request, teaching: Teaching, modality: Modality) -> Placin
             )
         return _edited(request, teaching, Placing(GivenEncoder.of(request.encoder, teaching.inputs), kept))
     homes, notes = _borrowed(request, kind, teaching)
-    labelled, theirs = (teaching.labels >= 0).any(axis=0), request.finder.names if request.finder else []
+    labelled, theirs = teaching.labelled, request.finder.names if request.finder else []
     has_home, names = housed(homes, len(kept)), teaching.vocabulary.names
     kept = [k for k in kept if has_home[k] or labelled[k] or k in teaching.words or names[k] not in theirs]
     homes = [replace(home, places=[kept.index(k) for k in home.places]) for home in homes]
@@ -99,7 +99,7 @@ def _borrowed(request: Request, kind: Kind, teaching: Teaching) -> tuple[list[Ho
     borrows = request.own_edits and (kind.teach is None or bool(finder and finder.is_editor))
 
     def loose() -> list[int]:
-        labelled = (teaching.labels >= 0).any(axis=0)
+        labelled = teaching.labelled
         return np.flatnonzero(labelled & borrows & ~housed(homes, len(labelled))).tolist()
 
     if finder:

@@ -44,11 +44,15 @@ class Teaching(Generic[Batch]):
     device: str
     rng: np.random.Generator
 
+    @property
+    def labelled(self) -> np.ndarray:
+        """A mask of the concepts that have any label."""
+        return np.asarray((self.labels >= 0).any(axis=0))
+
     def of(self, concepts: list[int]) -> Self:
         """Of these concepts only."""
-        names, values = (
-            [each[k] for k in concepts] for each in (self.vocabulary.names, self.vocabulary.values)
-        )
+        names = [self.vocabulary.names[k] for k in concepts]
+        values = [self.vocabulary.values[k] for k in concepts]
         words = {at: self.words[k] for at, k in enumerate(concepts) if k in self.words}
         return replace(
             self, vocabulary=Vocabulary(names, values), labels=self.labels[:, concepts], words=words

@@ -119,6 +119,7 @@ def propose_for_table(study: Study[Rows]) -> Candidates:
     phrases = []
     for at, site in enumerate(sites):
         share = (study.limit - study.box.queries) / (len(sites) - at + 1)
+        texts: dict[str, Any]
         texts = {name: _InRows.of(getattr(study, name), site) for name in ("inputs", "reserved")}
         own: Study = replace(study, limit=study.box.queries + share, **texts)
         phrases.append(_strongest(own, cast(Phrases, propose_phrases(own).concepts)))
@@ -127,7 +128,7 @@ def propose_for_table(study: Study[Rows]) -> Candidates:
     described = [
         f"{s.column} says {about}" for s, p in zip(sites, phrases, strict=True) for about in p.descriptions
     ]
-    owners = np.repeat(np.arange(1 + len(sites)), [len(each.sizes) for each in (rules, *phrases)])
+    owners = np.repeat(np.arange(1 + len(sites)), [len(rules.sizes), *(len(e.sizes) for e in phrases)])
     return Candidates(RulesAndPhrases(rules.descriptions + described, rules, phrases, sites, owners))
 
 
