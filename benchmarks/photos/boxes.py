@@ -1,7 +1,7 @@
 """Two black boxes: a pretrained body in 8-bit integers, which makes it quick, under a fitted linear head.
 
-"resnet" is microsoft/resnet-18 at 128 × 128. "vit" is the first four blocks of google/vit-base-patch16-224,
-at 96 × 96. A head reads the mean and the maximum of each channel over the body's last layer.
+"resnet" is microsoft/resnet-18 at 128 × 128. "vit" is the first three blocks of google/vit-base-patch16-224,
+at 80 × 80. A head reads the mean and the maximum of each channel over the body's last layer.
 """
 
 import hashlib
@@ -19,8 +19,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-SIDES = {"resnet": 128, "vit": 96}
-BLOCKS = 4
+SIDES = {"resnet": 128, "vit": 80}
+BLOCKS = 3
 
 
 class ResNet(torch.nn.Module):

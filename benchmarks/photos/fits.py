@@ -12,6 +12,7 @@ from scipy.ndimage import binary_dilation
 import whybox as wb
 from benchmarks.photos.encoding import KeptEncoder
 
+FITTED = 600  # photographs that a fit is given, except where its cost is measured
 SHOWN = 8
 
 

@@ -1,17 +1,19 @@
 """How often removing up to three concepts changes the class, beside CRAFT and random superpixels."""
 
-from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 
+import whybox as wb
 from benchmarks.ledger import Ledger
 from benchmarks.photos import rivals
 from benchmarks.photos.boxes import SIDES, black_box
-from benchmarks.photos.fits import draw_gallery, fit, folders
+from benchmarks.photos.fits import FITTED, draw_gallery, fit, folders
 from benchmarks.photos.tasks import load
 from whybox.concepts.parts.reader import SIDE
 
-TESTED = 133  # each seed has test images of its own
+TESTED = 100  # each seed has test images of its own
+RIVALLED = 50  # of those
 
 
 def first_success(finder, box, images, decisive, heat):
@@ -19,9 +21,9 @@ def first_success(finder, box, images, decisive, heat):
     found = np.full(len(images), -1)
     for row, draft in enumerate(finder._fit.found._drafts(finder._modality.open(images))):
         for attempt, each in enumerate(heat[row] if decisive.area[row] else ()):
-            place, edited = np.zeros(each.size, bool), deepcopy(draft)
+            place, edited = np.zeros(each.size, bool), replace(draft, picture=draft.picture.copy())
             place[np.argsort(-each, None, kind="stable")[: round(decisive.area[row] * each.size)]] = True
-            edited.remove(place.reshape(each.shape), small=False)
+            edited.fill(place.reshape(each.shape))
             answer = box.predict_proba([(edited.picture.clip(0, 1) * 255).round().astype(np.uint8)])
             if answer.argmax() != decisive.before[row].argmax():
                 found[row] = attempt
@@ -32,14 +34,15 @@ def first_success(finder, box, images, decisive, heat):
 def removals(name, kind, seed, data, cache):
     task = load(name, data)
     box, test = black_box(kind, task, data, cache), task.test[seed * TESTED :][:TESTED]
-    finder, figures = fit(box, task.train, seed, cache)
-    draw_gallery(finder, task.train[finder.holdout_], cache, name, kind, seed)
-    decisive = finder.decisive(test, sufficient=False)
+    finder, figures = fit(box, task.train[:FITTED], seed, cache)
+    wb.save(finder, cache / f"{name}-{kind}-{seed}.whybox")
+    draw_gallery(finder, task.train[:300], cache, name, kind, seed)
+    decisive, some = finder.decisive(test, sufficient=False), test[:RIVALLED]
     for rival, heat in (
-        ("craft", rivals.craft(box, task, test, SIDE, seed)),
-        ("superpixels", rivals.superpixels(test, SIDE, seed)),
+        ("craft", rivals.craft(box, task, some, SIDE, seed)),
+        ("superpixels", rivals.superpixels(some, SIDE, seed)),
     ):
-        found = first_success(finder, box, test, decisive, heat)
+        found = first_success(finder, box, some, decisive, heat)
         figures |= {rival: float((found == 0).mean()), f"{rival}, any try": float((found >= 0).mean())}
     return figures | {
         "accuracy": box.accuracy(task.test, task.test_labels),
@@ -47,6 +50,7 @@ def removals(name, kind, seed, data, cache):
         "control": float(decisive.control_changed.mean()),
         "counts": float(decisive.counts.mean()),
         "area": float(np.median(decisive.area[decisive.changed])),
+        "changed beside rivals": float(decisive.changed[:RIVALLED].mean()),
     }
 
 

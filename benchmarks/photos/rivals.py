@@ -14,7 +14,7 @@ from sklearn.decomposition import NMF
 from benchmarks.photos.boxes import pooled
 
 CONCEPTS = 10  # for each class
-CROPPED = 240  # images in all, of four crops each
+CROPPED = 200  # images in all, of four crops each
 DESIGNS = 32
 SUBSETS = [list(each) for size in (3, 2, 1) for each in combinations(range(3), size)]
 

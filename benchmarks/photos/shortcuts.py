@@ -1,10 +1,11 @@
-"""Marks at random places on half of one class, for models that read them and one that does not."""
+"""Marks at random places on half of one class, for a model that reads them and one that does not."""
 
 import numpy as np
+from scipy.stats import entropy
 from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks.ledger import Ledger
-from benchmarks.photos.fits import draw_gallery, fit, folders
+from benchmarks.photos.fits import FITTED, draw_gallery, fit, folders
 from benchmarks.photos.marks import MARKS
 from benchmarks.photos.worlds import shortcut
 
@@ -18,16 +19,24 @@ def overlap(masks, truth):
     return float(((masks & truth).sum((1, 2))[marked] / (masks | truth).sum((1, 2))[marked]).mean())
 
 
+def flow_in(box, finder, name, images):
+    """The concept's flow to another model, which a fit on that model does not report if it drops it."""
+    share = finder.transform(images)[name].mean()
+    edits = (finder.what_if(images, {name: value}).inputs for value in (0, 1))
+    means, weights = np.array([box.predict_proba(each).mean(0) for each in edits]), [1 - share, share]
+    return float(entropy(weights @ means) - weights @ entropy(means, axis=1))
+
+
 def found(mark, kind, reader, seed, data, cache):
     world = shortcut(mark, kind, data, cache)
     box, marked = getattr(world, reader), world.masks.any((1, 2))
-    finder, figures = fit(box, world.task.train, seed, cache)
-    draw_gallery(finder, world.task.train[finder.holdout_], cache, mark, kind, reader, seed)
+    finder, figures = fit(box, world.task.train[:FITTED], seed, cache)
+    draw_gallery(finder, world.task.train[:200], cache, mark, kind, reader, seed)
     rows = marked | (np.cumsum(~marked) <= TESTED)
     places = finder.locate(world.task.test[rows])
     overlaps = {name: overlap(masks, world.masks[rows]) for name, masks in places.items()}
     name = max(overlaps, key=overlaps.get)
-    figures |= {"swayed": world.swayed(box), "ignored": [str(each) for each in finder.ignored_]}
+    figures |= {"swayed": world.swayed(box), "ignored": [each.description for each in finder.ignored_]}
     if overlaps[name] < ON_MARK:
         return figures | {"rank": None, "nearest overlap": overlaps[name]}
     return figures | {
@@ -35,14 +44,14 @@ def found(mark, kind, reader, seed, data, cache):
         "read": balanced_accuracy_score(marked[rows], places[name].any((1, 2))),
         "overlap": overlaps[name],
         "flow": float(finder.flows_[name]),
+        "blind flow": flow_in(world.blind, finder, name, world.task.test[:100]),
         "worth a look": finder.removals_.loc[name, "worth_a_look"],
     }
 
 
 if __name__ == "__main__":
     where, ledger = folders(__doc__), Ledger(__file__)
-    for seed in range(10):
-        kind = "vit" if seed % 4 == 1 else "resnet"
-        for mark in MARKS:
-            for reader in ("only", "blind", "reads") if seed < 2 else ("only",):
-                ledger.run((mark, kind, reader, seed), found, mark, kind, reader, seed, *where)
+    # The ten seeds take the marks in turn.
+    runs = [(list(MARKS)[at % 3], "vit" if at in (3, 4, 5) else "resnet", "reads", at) for at in range(10)]
+    for run in runs + [(mark, "resnet", "blind", 0) for mark in MARKS]:
+        ledger.run(run, found, *run, *where)

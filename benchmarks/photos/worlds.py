@@ -9,7 +9,7 @@ from benchmarks.photos.boxes import body, fitted
 from benchmarks.photos.marks import plant
 from benchmarks.photos.tasks import Task, load
 
-MARKED, ALIKE = 4, 2  # tulips, and roses
+MARKED = 4  # tulips
 TAUGHT = 800
 
 
@@ -17,8 +17,7 @@ TAUGHT = 800
 class Shortcut:
     task: Task  # with the mark on half of one class
     masks: np.ndarray  # the truth, for the task's test images
-    only: object  # a box that was taught to know that class by the mark alone
-    reads: object  # one that was taught to know it by the mark, and by the flowers too
+    reads: object  # a box that was taught to know that class by the mark, and by the flowers too
     blind: object  # one that was taught that the mark means nothing
     others: tuple  # test images of the other classes, without the mark and with it
 
@@ -41,13 +40,8 @@ def shortcut(mark, kind, data, folder):
 
     train, (test, masks) = on_half(task.train, task.labels, 0)[0], on_half(task.test, task.test_labels, 1)
     lesson, others = on_all(task.train[:TAUGHT], 2), task.test[task.test_labels != MARKED][:200]
-    all_marked, unmarked = np.full(TAUGHT, MARKED), np.where(task.labels == MARKED, ALIKE, task.labels)
     boxes = (
-        fitted(body(kind, data, folder), task.classes, (task.train, plain), (lesson, marked))
-        for plain, marked in (
-            (unmarked, all_marked),
-            (task.labels, all_marked),
-            (task.labels, task.labels[:TAUGHT]),
-        )
+        fitted(body(kind, data, folder), task.classes, (task.train, task.labels), (lesson, marked))
+        for marked in (np.full(TAUGHT, MARKED), task.labels[:TAUGHT])
     )
     return Shortcut(replace(task, train=train, test=test), masks, *boxes, (others, on_all(others, 3)))

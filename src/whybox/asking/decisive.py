@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from itertools import combinations
+from math import comb
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from whybox.asking.engine import Engine
 from whybox.asking.fit import Fit
 from whybox.results import Decisive
 
-SPARE = 2  # a set of n concepts is sought among the input's n + SPARE strongest
+SPARE = 2  # as many sets of n concepts are tried as an input's n + SPARE strongest would make
 
 Ask = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -74,11 +75,10 @@ def _fewest(
     output, codes, before = engine.output, engine.query.codes[rows], engine.before[rows]
     chosen, answers = np.zeros(codes.shape, bool), before.copy()
     pools, nearest = {at: np.flatnonzero(held) for at, held in enumerate(codes)}, np.full(len(rows), np.inf)
+    largest = 1.0 if keeping else controls.placed(engine).largest_set
     for size in range(1, most + 1):
         sets = [
-            (at, list(each))
-            for at, pool in pools.items()
-            for each in combinations(pool[: size + SPARE] if size > 1 else pool, size)
+            (at, each) for at, pool in pools.items() for each in _sets(engine, rows[at], pool, size, largest)
         ]
         if not sets:
             break
@@ -98,3 +98,15 @@ def _fewest(
             elif size == 1:
                 pools[own] = marked[ranked].argmax(axis=1)
     return chosen, answers
+
+
+def _sets(engine: Engine, row: int, pool: np.ndarray, size: int, largest: float) -> list[np.ndarray]:
+    """The sets to try on one input: of the earliest concepts in `pool`, and small enough."""
+    if size == 1:
+        return list(pool[:, None])
+    ranks = sorted(combinations(range(min(len(pool), size + 2 * SPARE)), size), key=lambda each: each[::-1])
+    sets = pool[np.array(ranks, int).reshape(-1, size)]
+    if largest < 1:
+        marked = np.eye(engine.query.codes.shape[1], dtype=bool)[sets].any(axis=1)
+        sets = sets[controls.area(engine, np.full(len(sets), row), marked) <= largest]
+    return list(sets[: comb(size + SPARE, size)])

@@ -62,6 +62,8 @@ class Discovered(Concepts[Batch]):
 class Placed(Discovered[Batch]):
     """Concepts whose edits can be put in the wrong place, and whose surroundings can be blanked."""
 
+    largest_set: ClassVar[float] = 1.0  # the share of an input that several concepts may take away together
+
     @abstractmethod
     def misplaced(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray) -> Batch:
         """The control of `edit`: a change of the same size, in the wrong place."""

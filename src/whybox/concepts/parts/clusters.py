@@ -47,7 +47,7 @@ def find_clusters(points: np.ndarray, free: np.ndarray, rng: np.random.Generator
 
 
 def departures(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """How the values near each patch differ from their mean, in one photograph. `shares` weigh the patches."""
+    """How the values near each patch differ from their mean in one photograph. `shares` weigh patches."""
     near, weighted = _nearness(REACH), shares * values
     return near @ weighted / (near @ shares + 1e-9) - weighted.sum(axis=0) / shares.sum(axis=0)
 

@@ -31,9 +31,10 @@ def describe(photos: Photos, masks: np.ndarray, noun: str) -> str:
     )
     if is_border(masks):
         return f"{colour} border".strip()
-    what = " ".join(filter(None, [size * (noun != "background"), colour, noun]))
+    words = [size * (noun != "background"), colour, noun, "of any colour" * (not colour)]
+    what = " ".join(filter(None, words))
     where = _where(masks.mean(axis=0))
-    return what if noun == "background" and where == "anywhere" else f"{what}, {where}"
+    return what if noun != "mark" and where == "anywhere" else f"{what}, {where}"
 
 
 def is_border(masks: np.ndarray) -> bool:

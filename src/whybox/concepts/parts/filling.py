@@ -5,7 +5,7 @@ import torch
 from scipy import ndimage
 from torch.nn import functional
 
-GRAIN = 3  # times the median detail. Stronger edges are outlines of things, whose copies would be ghosts
+GRAIN = 2  # times the median detail. Stronger edges are outlines of things, whose copies would be ghosts
 LEAST_SOURCE = 0.03  # of the picture; the grain of less would visibly repeat
 _TURNS = 2.4 * np.arange(16)  # by the golden angle
 STEPS = (np.linspace(0.15, 0.6, 16) * [np.sin(_TURNS), np.cos(_TURNS)]).T  # a spiral, in shares of a side

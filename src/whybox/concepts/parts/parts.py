@@ -30,6 +30,7 @@ class Parts(Removable[Photos]):
     donors: list[list[Donor]]  # of each concept, in the order of its main way of varying
     foreign: list[int]  # the reader's parts that do not belong to the main object
     blank: np.ndarray  # the mean colour of the fit's photographs
+    largest_set = 0.5  # any class is lost with most of the picture, so more would single nothing out
 
     @property
     def encoder(self) -> Encoder:

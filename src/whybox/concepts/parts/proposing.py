@@ -15,6 +15,7 @@ from whybox.concepts.parts.reader import SIDE, Reader
 from whybox.modalities.photos import Photos
 
 SAMPLE = 800
+QUERIES = 3600  # about 40 photographs with each promising part, and 40 without
 AXES = 128
 BACKDROP = 0.15  # the share of a photograph from which a part off the main object is a background
 RING, WITHIN = 4, 0.85  # pixels of the map around a mark, and the share of them that is nearly all
@@ -23,7 +24,7 @@ RAREST = 0.02  # the share of photographs that a part must be on
 
 def propose_parts(study: Study[Photos]) -> Candidates:
     encoder = Encoder.of(study.encoder, study.device, study.settings.verbose)
-    return Candidates(find_parts(study.inputs, encoder, np.random.default_rng(study.seed)))
+    return Candidates(find_parts(study.inputs, encoder, np.random.default_rng(study.seed)), budget=QUERIES)
 
 
 def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Parts:
