@@ -1,7 +1,4 @@
-"""Background against object, blood cells beside the experts, models with no reason, and a fit's cost."""
-
-import resource
-import time
+"""Background against object, blood cells beside the experts, and models with no reason."""
 
 import numpy as np
 
@@ -9,27 +6,12 @@ import whybox as wb
 from benchmarks.discovery.cells import load_cells
 from benchmarks.discovery.tasks import black_box as small_box
 from benchmarks.ledger import Ledger
-from benchmarks.photos.boxes import SIDES, black_box, body, fitted
+from benchmarks.photos.boxes import SIDES, body, fitted
 from benchmarks.photos.fits import draw_gallery, findings, fit, folders
 from benchmarks.photos.tasks import load
 from whybox.samples.photos import SCENES, draw_photos
 
 THINGS = ["lemon tree", "house", "balloon"]
-
-
-def cost(data, cache):
-    """With the default encoder and no cache. Peak memory is the whole process's, so this runs first."""
-    task = load("flowers", data)
-    box, start = black_box("resnet", task, data, cache), time.process_time()
-    finder = wb.ConceptDiscovery(box, recipe="photos", random_state=0, verbose=False).fit(task.train)
-    return {
-        "photographs": len(task.train),
-        "concepts": len(finder.concept_names_),
-        "queries": finder.record_.queries,
-        "seconds": time.process_time() - start - box.seconds,
-        "model seconds": box.seconds,
-        "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
-    }
 
 
 def drawn(count, agreeing, seed):
@@ -57,35 +39,36 @@ def background(reads, kind, seed, data, cache):
 def cells(seed, data, cache):
     """The black box is the CNN on which benchmarks.discovery.harder measures the default recipe."""
     task, attributes = load_cells(data)
-    finder, figures = fit(small_box("cnn", task), task.train[:600], seed, cache)
-    draw_gallery(finder, task.test[:300], cache, "cells", seed)
-    matches = wb.match_concepts(finder, task.test[:300], attributes[:300]).drop_duplicates("concept")
+    train, test = (np.random.default_rng(0).permutation(len(each)) for each in (task.train, task.test))
+    finder, figures = fit(small_box("cnn", task), task.train[train[:300]], seed, cache)
+    images, attributes = task.test[test[:200]], attributes.iloc[test[:200]].reset_index(drop=True)
+    draw_gallery(finder, images, cache, "cells", seed)
+    matches = wb.match_concepts(finder, images, attributes).drop_duplicates("concept")
     return figures | {"matches": matches.to_dict("records")}
 
 
 def no_reason(model, seed, data, cache):
     """One model is constant. The other knows each photograph's class, and has a sixth for any edit."""
     task = load("flowers", data)
-    images = np.concatenate([task.train[:300], task.test[:60]])
+    images = np.concatenate([task.train[:150], task.test[:60]])
     known = dict(
-        zip(map(np.ndarray.tobytes, images), [*task.labels[:300], *task.test_labels[:60]], strict=True)
+        zip(map(np.ndarray.tobytes, images), [*task.labels[:150], *task.test_labels[:60]], strict=True)
     )
 
     def answer(batch):
         classes = [0 if model == "constant" else known.get(each.tobytes(), 5) for each in batch]
         return 0.94 * np.eye(6)[classes] + 0.01
 
-    finder, figures = fit(answer, images[:300], seed, cache)
-    return figures | {"findings": findings(finder, images[300:])}
+    finder, figures = fit(answer, images[:150], seed, cache)
+    return figures | {"findings": findings(finder, images[150:])}
 
 
 if __name__ == "__main__":
     where, ledger = folders(__doc__), Ledger(__file__)
-    ledger.run(("cost",), cost, *where)
     for seed in range(3):
-        ledger.run(("cells", seed), cells, seed, *where)
-        for model in ("constant", "any fill"):
-            ledger.run((model, seed), no_reason, model, seed, *where)
         for kind in SIDES:
             for reads in ("background", "object"):
                 ledger.run((reads, kind, seed), background, reads, kind, seed, *where)
+        ledger.run(("cells", seed), cells, seed, *where)
+        for model in ("constant", "any fill"):
+            ledger.run((model, seed), no_reason, model, seed, *where)

@@ -13,6 +13,7 @@ from whybox.asking import controls
 from whybox.asking.engine import Engine
 from whybox.concepts.candidates import Removable, Study
 from whybox.discovery.selection import Chosen
+from whybox.modalities import Inputs
 from whybox.outputs import Output
 from whybox.results import Ignored
 from whybox.training import progress
@@ -27,6 +28,7 @@ LEAST_PULL = 0.1  # by which an addition raises its class's chance more than the
 GOES_WITH = 0.15  # how much oftener a concept is in its class than in the others, to be listed as ignored
 UNMOVED = 0.05  # the share of answers that an ignored concept may change, and of its class's lead
 MOST_IGNORED = 8
+LEAST_FLOW = 0.004  # in nats; the traces of edits give any part about as much
 LARGE_FLOW = 0.3  # as a share of the largest
 MOSTLY_ASIDE = 0.7
 OVERRULES = 0.75  # the share of other inputs that an addition takes to a class, if few of its own need it
@@ -73,6 +75,19 @@ class _Trial:
     @property
     def share(self) -> float:
         return len(self.holders) / len(self.engine.query)
+
+    @property
+    def area(self) -> float:
+        return float(np.median(_removable(self.engine).extent(*self._examples)[:, self.concept]))
+
+    @property
+    def aside(self) -> float:
+        return pd.Series(_removable(self.engine).aside(*self._examples)[:, self.concept]).mean()
+
+    @property
+    def _examples(self) -> tuple[Inputs, np.ndarray]:
+        rows = self.holders[: 2 * FIRST_ROWS]
+        return self.engine.query.inputs.take(rows), self.engine.query.codes[rows]
 
     @property
     def flow(self) -> float:
@@ -142,8 +157,8 @@ def screen(engine: Engine, study: Study, budget: int) -> Chosen:
     spare = (limit - study.box.queries) // (3 * max(len(promising), 1))
     _extend(promising, min(first + spare, MOST_ROWS), title and "Measuring the promising ones")
     used = [each for each in promising if _matters(each, trials, STANDARD_ERRORS)]
-    if used and _removable(engine).seamless:
-        used += [each for each in trials if each not in used and each.helps() and not _ignored([each])]
+    if used:  # so the model is not one that any edit moves
+        used += [each for each in trials if each not in used and _works_with_others(each)]
     flows, wanted = {each.concept: each.flow for each in trials}, study.settings.concepts
     rest = sorted((each for each in trials if each not in used), key=lambda each: -flows[each.concept])
     used.sort(key=lambda each: -flows[each.concept])
@@ -182,19 +197,25 @@ def _matters(trial: _Trial, trials: list[_Trial], errors: float) -> bool:
     return _exceeds(pulls, max(float(np.median(others or [0])), 0) + LEAST_PULL, errors)
 
 
+def _works_with_others(trial: _Trial) -> bool:
+    """Whether it helps, and fails to beat its control only because that falls on other evidence.
+
+    A control does so if it leaves no trace, or if it is moved from one part of the main object to another.
+    """
+    if not trial.helps() or _ignored([trial]):
+        return False
+    return _removable(trial.engine).seamless or (trial.aside < MOSTLY_ASIDE and trial.flow >= LEAST_FLOW)
+
+
 def _exceeds(values: np.ndarray, bound: float, errors: float) -> bool:
     return bool(values.mean() - errors * values.std() / np.sqrt(max(len(values) - 1, 1)) > bound)
 
 
 def _table(engine: Engine, kept: list[_Trial]) -> pd.DataFrame:
-    concepts, query, lines = _removable(engine), engine.query, []
+    concepts, lines = _removable(engine), []
     largest = max((each.flow for each in kept), default=0)
     for trial in kept:
-        rows = trial.holders[: 2 * FIRST_ROWS]
-        sample = query.inputs.take(rows), query.codes[rows]
-        area = float(np.median(concepts.extent(*sample)[:, trial.concept]))
-        aside = pd.Series(concepts.aside(*sample)[:, trial.concept]).mean()
-        label = trial.goes_with()[0]
+        area, aside, label = trial.area, trial.aside, trial.goes_with()[0]
         changed, control = (trial.changed(trial.had, after) for after in (trial.removed, trial.control))
         # A rare shortcut has a small flow, and where it agrees with other evidence its removal does nothing.
         added = trial.converts(label)
