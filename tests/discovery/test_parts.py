@@ -8,11 +8,14 @@ import torch
 from PIL import Image
 from scipy import ndimage
 from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 import whybox as wb
 from whybox.concepts.parts.editing import wrong_shift
+from whybox.concepts.parts.encoder import Encoder
 from whybox.concepts.parts.filling import filled, push_pull
 from whybox.concepts.parts.filters import enlarged, guided, softened
+from whybox.modalities.photos import Photographs
 
 SIDE = 48
 GROUNDS, DISCS, SPOT = [(60, 150, 60), (60, 90, 170)], [(240, 220, 40), (245, 245, 245)], (250, 20, 20)
@@ -171,3 +174,12 @@ def test_a_control_lies_elsewhere():
     place = np.zeros((112, 112), bool)
     place[40:70, 30:60] = True
     assert not (np.roll(place, wrong_shift(place), (0, 1)) & place).any()
+
+
+def test_the_pretrained_encoder_tells_a_disc_from_its_ground_whatever_the_batch():
+    photos = Photographs.load(UNSEEN.images[:2])
+    first, second = Encoder.of(None)._encoded(photos)
+    np.testing.assert_allclose(Encoder.of(None)._encoded(photos.take(np.array([1])))[0], second, atol=0.05)
+    inside = [each[1::3, 1::3].ravel() for each in UNSEEN.discs[:2]]
+    likeness = second.astype(float) @ (first[inside[0]].mean(0) - first[~inside[0]].mean(0))
+    assert roc_auc_score(inside[1], likeness) > 0.9

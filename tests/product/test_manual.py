@@ -13,12 +13,14 @@ import lightgbm
 import pandas as pd
 import pytest
 import typer
+from discovery.test_parts import colours
 from manual import BLOCK, DOCS, ROOT, run_page
 from PIL import Image
 from product import toys
 
 import whybox as wb
 from whybox.cli import app
+from whybox.concepts.parts.encoder import Encoder
 from whybox.concepts.switches.recipe import RECIPES
 
 TEXTS = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *DOCS.glob("*.md")]}
@@ -56,6 +58,7 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "tables.md": ([], None),
     "advice.md": ([loans], "recourse.json"),
     "images.md": ([], "concepts.png"),
+    "photographs.md": ([], "photos.whybox"),
     "files.md": ([], "explained.parquet"),
     "reports.md": ([], "effects.png"),
     "text-editors.md": ([], "visits.whybox"),
@@ -69,6 +72,9 @@ def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setitem(RECIPES, "default", replace(RECIPES["default"], steps=120, batch=48))
     monkeypatch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 20)
+    monkeypatch.setattr("whybox.concepts.parts.proposing.QUERIES", 300)
+    monkeypatch.setattr("whybox.concepts.parts.naming.EXAMPLES", 1)
+    monkeypatch.setattr(Encoder, "_function", lambda _, photos: colours(photos.for_model()))
     makers, written = PAGES[name]
     for make in makers:
         make()

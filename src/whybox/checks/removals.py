@@ -27,10 +27,12 @@ def removal_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
         "removed": found.changed.mean(),
         "removal_control": found.control_changed.mean(),
         "counted": found.counts.mean(),
-        "beyond_the_class": beyond_the_class(found.concepts.to_numpy(), before),
         "achieved": explainer._read_back(inputs, MOST_READ_BACK),
         **blank_figure(blank, found.kind.groups),
     }
+    # Where most patterns occur once, their entropy tells only how many inputs there are.
+    if found.concepts.duplicated(keep=False).mean() > 0.5:
+        figures["beyond_the_class"] = beyond_the_class(found.concepts.to_numpy(), before)
     if found.changed.any():
         figures["area"] = np.median(found.area[found.changed])
         figures |= discounted_figures(found.discounted[found.changed])

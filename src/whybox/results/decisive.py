@@ -78,7 +78,7 @@ class Decisive(Scored):
                 f" With only {self._named(position, self.kept)}, {self.kind.caption(self.alone[position])}."
             )
         elif np.isfinite(self.blank[position]).all() and not self._blank_differs[position]:
-            words += f" A blank {self.noun} gets the same answer."
+            words += f" Even a blank {self.noun} gets {self.kind.caption(self.blank[position])}."
         return words + " Measured on the surrogate, not on the black box." * (self.measured_on != BLACK_BOX)
 
     def to_frame(self) -> pd.DataFrame:
