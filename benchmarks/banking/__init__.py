@@ -1,0 +1,1 @@
+"""Concept discovery in texts, on BANKING77."""
