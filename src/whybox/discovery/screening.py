@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from whybox.asking import controls
 from whybox.asking.engine import Engine
@@ -27,6 +28,7 @@ STANDARD_ERRORS = 2.5
 LEAST_PULL = 0.1  # by which an addition raises its class's chance more than the other concepts' additions do
 GOES_WITH = 0.15  # how much oftener a concept is in its class than in the others, to be listed as ignored
 UNMOVED = 0.05  # the share of answers that an ignored concept may change, and of its class's lead
+SUREST = 1e-4  # keeps the log-odds of a hard label finite
 MOST_IGNORED = 8
 LEAST_FLOW = 0.004  # in nats; the traces of edits give any part about as much
 LARGE_FLOW = 0.3  # as a share of the largest
@@ -120,9 +122,10 @@ class _Trial:
         return (self.output.chances(self.added) - self.output.chances(self.lacked))[:, label]
 
     def supports(self, label: int) -> bool:
-        """Whether its removal takes away some of the lead that its inputs have in that class."""
+        """Whether its removal takes away some of the lead that its inputs have in that class's log-odds."""
         answers = self.had, self.removed, self.engine.before[self.lackers]
-        had, removed, lacking = (self.output.chances(each)[:, label].mean() for each in answers)
+        chances = (self.output.chances(each)[:, label].clip(SUREST, 1 - SUREST) for each in answers)
+        had, removed, lacking = (logit(each).mean() for each in chances)
         return bool(had - removed > UNMOVED * (had - lacking))
 
     def converts(self, label: int) -> float:
