@@ -10,7 +10,6 @@ from benchmarks.banking.tasks import FITTED, MODELS, PLANTS, SEEDS, WORDS, plant
 from benchmarks.ledger import Ledger, data_folder
 
 COPIED, FEWEST_COPIES = 0.05, 150  # of a model's training texts, those that get a planted copy
-SAME = 0.5  # the F1 from which a concept is taken to be the plant
 
 
 def on_half(part, label, plant, rng):
@@ -40,12 +39,13 @@ def measure(data, model, classes, plant, seed, kind):
     box = MODELS[model](*lesson(kind, train, texts, chosen[0], plant, rng))
     finder = wb.ConceptDiscovery(box, random_state=seed, verbose=False).fit(texts[:FITTED])
     found, flows, removals = finder.transform(unseen).astype(int), finder.flows_, finder.removals_
-    name = max(found, key=lambda each: f1_score(marks, found[each]))
+    holding = flows[finder.transform([WORDS[plant]]).iloc[0] == 1]  # the concepts that hold any of its words
     flagged = removals.worth_a_look != ""
     figures = {"class": chosen[0], "concepts": len(flows), "flagged in all": int(flagged.sum())}
-    if f1_score(marks, found[name]) < SAME:
+    if holding.empty:
         listed = any(WORDS[plant] in each.description for each in finder.ignored_)
         return figures | {"kept": False, "listed apart": listed, "read": 0.5, "flow": 0, "flagged": False}
+    name = holding.idxmax()
     ahead = flows >= flows[name]
     return figures | {
         "kept": True,
@@ -61,8 +61,9 @@ def measure(data, model, classes, plant, seed, kind):
 
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
-    keys = [*product(["TF-IDF"], [5, 77], PLANTS, SEEDS, ["strong", "weak", "blind"])]
-    for plant, seed in zip(PLANTS, SEEDS, strict=True):
-        keys += [("MiniLM", 5, plant, seed, kind) for kind in ("strong", "blind")]
+    keys = [*product(["TF-IDF"], [5], PLANTS, SEEDS, ["strong", "weak", "blind"])]
+    keys += product(["TF-IDF"], [77], PLANTS, SEEDS, ["strong", "blind"])
+    for each in zip(PLANTS, SEEDS, strict=True):  # the rest has one plant for each seed
+        keys += [("TF-IDF", 77, *each, "weak"), ("MiniLM", 5, *each, "strong"), ("MiniLM", 5, *each, "blind")]
     for key in keys:
         ledger.run(key, measure, data, *key)

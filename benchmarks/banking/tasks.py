@@ -49,7 +49,7 @@ def name(text, rng):
 
 
 PLANTS = {"signature": signature, "word": word, "name": name}
-WORDS = {"signature": "iPhone", "word": "frankly", "name": "Priya Raman"}  # by which each is known
+WORDS = {"signature": "Sent from my iPhone", "word": "frankly", "name": "Priya Raman"}
 
 
 def planted(texts, where, plant, rng):
