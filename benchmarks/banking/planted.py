@@ -61,9 +61,7 @@ def measure(data, model, classes, plant, seed, kind):
 
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
-    keys = [*product(["TF-IDF"], [5], PLANTS, SEEDS, ["strong", "weak", "blind"])]
-    keys += product(["TF-IDF"], [77], PLANTS, SEEDS, ["strong", "blind"])
-    for each in zip(PLANTS, SEEDS, strict=True):  # the rest has one plant for each seed
-        keys += [("TF-IDF", 77, *each, "weak"), ("MiniLM", 5, *each, "strong"), ("MiniLM", 5, *each, "blind")]
+    keys = [*product(["TF-IDF"], [5, 77], PLANTS, SEEDS, ["strong", "blind"])]
+    keys += [("TF-IDF", 5, *each, "weak") for each in zip(PLANTS, SEEDS, strict=True)]
     for key in keys:
         ledger.run(key, measure, data, *key)

@@ -42,5 +42,5 @@ def measure(data, model, seed):
 
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
-    for key in product(MODELS, SEEDS):
+    for key in [*product(["TF-IDF"], SEEDS), ("MiniLM", 0)]:
         ledger.run(key, measure, data, *key)

@@ -192,6 +192,13 @@ def test_a_line_in_the_middle_of_its_texts_is_one_term_and_not_aside():
     assert (first.phrases, len(first.places), first.frame) == ([("please", "keep", "this", "note")], 20, ())
 
 
+def test_a_term_that_is_much_stronger_than_its_like_stands_alone():
+    topics, effects = np.repeat(np.eye(8), 4, axis=0), np.ones((32, 1))
+    effects[0] = 2
+    groups = sorted(each.tolist() for each in groups_of(topics, effects, np.zeros(32, bool)))
+    assert groups[:3] == [[0], [1, 2, 3], [4, 5, 6, 7]]
+
+
 def test_terms_are_grouped_only_if_meaning_and_effect_both_agree():
     topics = np.repeat(np.eye(8), 4, axis=0) + np.random.default_rng(0).normal(0, 0.02, (32, 8))
     effects = np.tile([[1.0], [1.1], [-1.0], [-0.9]], (8, 1))

@@ -6,6 +6,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 ALIKE = 0.3  # the least mean likeness of two groups that are joined
 NEAR = 0.25  # the cosine in meaning that a term needs with the mean of the rest of its group
 NEAR_A_LINE = 0.6  # the same for a signature or a greeting, which would be lost among the words that it uses
+STRONG = 0.95  # the quantile of the effects from which a term is strong
+STRONGER = 1.5  # how many times a strong term's effect must be the next one's, to stand apart from it
 SLIGHT = 0.1  # as a share of a strong term's effect: below it, effects count as equal
 
 
@@ -26,7 +28,16 @@ def groups_of(meanings: np.ndarray, effects: np.ndarray, lines: np.ndarray) -> l
     top = max(pairs.max(), 1)
     labels = fcluster(linkage(top - pairs, "average"), top - ALIKE, "distance")
     least = np.where(lines, NEAR_A_LINE, NEAR)
-    return [e for each in np.unique(labels) for e in _split(np.flatnonzero(labels == each), cosines, least)]
+    sizes = np.linalg.norm(effects, axis=1)
+    clusters = (e for each in np.unique(labels) for e in _by_size(np.flatnonzero(labels == each), sizes))
+    return [group for each in clusters for group in _split(each, cosines, least)]
+
+
+def _by_size(members: np.ndarray, sizes: np.ndarray) -> list[np.ndarray]:
+    """Set apart the terms that are strong among all, and much stronger than the rest of their cluster."""
+    ranked = members[np.argsort(-sizes[members], kind="stable")]
+    steps = sizes[ranked[:-1]] > np.maximum(STRONGER * sizes[ranked[1:]], np.quantile(sizes, STRONG))
+    return [np.sort(each) for each in np.split(ranked, np.flatnonzero(steps) + 1)]
 
 
 def _split(members: np.ndarray, cosines: np.ndarray, least: np.ndarray) -> list[np.ndarray]:
@@ -46,5 +57,5 @@ def _split(members: np.ndarray, cosines: np.ndarray, least: np.ndarray) -> list[
 def agreement(effects: np.ndarray) -> np.ndarray:
     """2 a·b / (a·a + b·b) for each pair of rows: 1 if they are equal, and 0 if orthogonal or opposed."""
     squares = (effects**2).sum(axis=1)
-    slight = SLIGHT**2 * np.quantile(squares, 0.95) + 1e-12
+    slight = SLIGHT**2 * np.quantile(squares, STRONG) + 1e-12
     return ((2 * effects @ effects.T + slight) / (squares[:, None] + squares + slight)).clip(0, 1)

@@ -21,7 +21,7 @@ from whybox.modalities.text.pieces import STOPS, TAG, Span, clauses
 
 LONG = 4  # from this many words on, a phrase may be made of words that are common elsewhere
 BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes with it
-FRAMED = 8  # texts that a line must open or close; in fewer, any clause may do so by chance
+FRAMED = 8  # texts that a clause must open or close, unless it has a line to itself; fewer may be chance
 COMPANY = 0.05  # the same for a short phrase, of its commoner part's texts
 USUAL = 0.2  # and for any phrase, of its rarest word's texts
 ARTICLES = DETERMINERS - {"this", "that", "these", "those", "all", "each", "her"}
@@ -129,7 +129,8 @@ def _frame(stretches: list[tuple[str, int, int]]) -> tuple[str, ...]:
             opening.append((stops[stop - 1] == stop, text[:start], text[end : spans[stop][0]] + "{}"))
     for found in (closing, opening):
         apart = sum(each[0] for each in found)
-        if len(found) >= INSEPARABLE * len(stretches) and apart >= max(FRAMED, BOUND * len(found)):
+        least = COMMON if all("\n" in before + after for _, before, after in found) else FRAMED
+        if len(found) >= INSEPARABLE * len(stretches) and apart >= max(least, BOUND * len(found)):
             sides = (_commonest(TAG.sub("", each[side]) for each in found)[0] for side in (1, 2))
             return next(sides), next(sides)
     return ()

@@ -1,0 +1,40 @@
+"""The tables about discovery in texts."""
+
+from benchmarks.ledger import runs
+
+RUN = ["model", "classes", "plant", "seed"]
+
+
+def _count(marks):
+    return f"{int(marks.sum())} of {len(marks)}"
+
+
+def _range(values, form):
+    return "–".join(dict.fromkeys(format(each, form) for each in (values.min(), values.max())))
+
+
+def planted():
+    yield "Model, classes", "Read at", "Rank", "First", "First in its class", "Worth a look", "Blind flow"
+    table = runs("banking/planted", *RUN, "kind").set_index(RUN)
+    blind = table.flow[table.kind == "blind"]
+    for (kind, model, classes), part in table[table.kind != "blind"].groupby(["kind", "model", "classes"]):
+        yield (
+            f"{model}, {classes}" + ", weak" * (kind == "weak"),
+            f"{part.read.mean():.2f}",
+            _range(part["rank"], ".0f"),
+            *(_count(each) for each in (part["rank"] == 1, part["rank in class"] == 1, part.flagged)),
+            f"{(blind[part.index] / part.flow).max():.1%}" * (kind == "strong"),
+        )
+
+
+def removals():
+    yield "Model", "Class changed", "Control", "Classes with a reason", "Queries", "Fit", "Peak memory"
+    for model, part in runs("banking/removals", "model", "seed").groupby("model", sort=False):
+        yield (
+            model,
+            *(_range(part[name], ".2f") for name in ("changed", "control")),
+            _range(part["classes with a reason"], "d"),
+            f"{part.queries.max():,}",
+            f"{_range(part.seconds, '.0f')} s",
+            f"{part.peak_mb.max() / 1024:.1f} GB",
+        )
