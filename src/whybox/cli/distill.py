@@ -60,8 +60,10 @@ def distill(
         raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
     from whybox.cli import finishing, opening, training_table
     from whybox.cli.declared import Declared
+    from whybox.concepts.homes.request import BUILTIN
     from whybox.data.columns import matching, rejoined
     from whybox.scm import ConceptSCM
+    from whybox.scm.explainer import DEFAULT_GRAPH
     from whybox.workflows.dask_jobs import through_joblib
 
     box = opening.black_box(model, ImageFlags())
@@ -77,13 +79,14 @@ def distill(
     told = getattr(invocation.get_parameter_source("graph"), "name", None) == "COMMANDLINE"
     scm = ConceptSCM(
         box,
-        None if roles.text and not told else graph,
+        graph if told else DEFAULT_GRAPH,
         mechanism=mechanism,
         context=matching(rejoined(listed(context), roles.features), roles.features, "input for --context"),
         constraints=declared.constraints,
         threshold=threshold,
         output_kind=None if box or roles.logits or not model.output_kind else model.output_kind.lower(),
         immutable=rejoined(listed(immutable), [*declared.rules, *roles.concepts]),
+        editor=BUILTIN if roles.text and not roles.features and mechanism == "discrete" else None,
         checkpoint=None if mechanism == "discrete" else checkpoint,
         verbose=True,
         random_state=seed,

@@ -34,6 +34,7 @@ def summarise(
         "model": found.model,
         "other": found.other,
         "inputs": found.rows,
+        "bent": found.scale != "log-odds" and output.decimals is None,
         "agreement": found.agreement,
         "concepts": lines,
         "cases": _cases(explainer, X, known, found) if rows else [],
