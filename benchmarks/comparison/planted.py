@@ -10,8 +10,12 @@ from benchmarks.ledger import Ledger
 
 NAMES = list("abcde")
 ROWS, ASKED = 3000, 2000
-# How many columns a concept shifts, by 2, and their noise. Labels on two columns turn out to be a rule.
-KINDS = {"rules": (1, 0.3), "labels": (4, 1.0), "labels that a rule reproduces": (2, 0.4)}
+# How many columns a concept shifts, by 2, and their noise.
+KINDS = {
+    "rules": (1, 0.3),
+    "labels, on four noisy columns": (4, 1.0),
+    "labels, on two clear columns": (2, 0.4),
+}
 
 
 class World:

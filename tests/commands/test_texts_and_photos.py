@@ -200,9 +200,9 @@ def test_a_name_in_a_zip_stays_inside_the_folder_of_edits(photos, whybox, tmp_pa
 
 def test_true_classes_of_photographs_come_from_their_folders_or_a_table(photos, whybox, tmp_path):
     files = sorted((photos / "few").rglob("*.png"))
-    pd.DataFrame([(e.name, e.parent.name) for e in files[::-1]], columns=["file", "kind"]).to_csv(
-        tmp_path / "y.csv", index=False
-    )
+    # The columns may stand in any order, beside others, and an image on which no mistake is made has no row.
+    rows = [("camera", e.parent.name, e.name) for e in files[::-1] if e.name != "1.png"]
+    pd.DataFrame(rows, columns=["source", "kind", "file"]).to_csv(tmp_path / "y.csv", index=False)
     line = (
         "report",
         photos / "run.whybox",

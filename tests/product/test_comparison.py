@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 import whybox as wb
 from whybox.asking.comparison import compared
+from whybox.concepts.rules.induction import short_rule
 
 RULES = {"a": "a == 1", "b": "b == 1", "c": "c == 1"}
 
@@ -230,3 +231,12 @@ def test_the_command_line_compares_two_models(given, loans, whybox, tmp_path):
 def test_help_shows_no_value_for_a_switch(whybox):
     shown = whybox("--help").out + whybox("compare", "--help").out
     assert "--version" in shown and "--trust" in shown and "bool>" not in shown
+
+
+def test_a_label_that_shifts_two_columns_is_not_taken_for_a_cut():
+    """As a rule it would be edited in one column only, and its share of a gap be understated by a third."""
+    rng = np.random.default_rng(0)
+    labels, noise = rng.integers(2, size=400), rng.normal(0, 0.3, (400, 2))
+    shifted, even = pd.DataFrame(2 * labels[:, None] - 1 + noise, columns=["a", "b"]), rng.random((400, 2))
+    assert short_rule(shifted, labels) is None and short_rule(shifted[["a"]], labels)
+    assert short_rule(pd.DataFrame(even, columns=["a", "b"]), (even.sum(axis=1) > 1).astype(int))

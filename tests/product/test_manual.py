@@ -16,9 +16,10 @@ import typer
 from discovery.test_parts import colours
 from manual import BLOCK, DOCS, ROOT, run_page
 from PIL import Image
-from product import toys
+from product import pages, toys
 
 import whybox as wb
+from whybox.checks.questions import RULES
 from whybox.cli import app
 from whybox.concepts.parts.encoder import Encoder
 from whybox.concepts.switches.recipe import RECIPES
@@ -26,6 +27,9 @@ from whybox.concepts.switches.recipe import RECIPES
 TEXTS = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *DOCS.glob("*.md")]}
 NETWORK = """
 import numpy as np
+from product.pages import stars as sentiment
+def classifier(photos):
+    return 0.01 + 0.98 * ((photos[..., 0] > 0.8) & (photos[..., 2] < 0.2)).any(axis=(1, 2))
 def network(images):
     assert images.max() <= 1
     return 1 / (1 + np.exp(5 - 10 * images[:, 1:3, 4:11].mean(axis=(1, 2))))
@@ -47,6 +51,32 @@ def images():
         Image.fromarray(image).save(f"images/{number}.png")
 
 
+def photographs():
+    Path("photos").mkdir()
+    for number, image in enumerate(pages.squares(48, 0)):
+        Image.fromarray(image).save(f"photos/{number}.png")
+
+
+def reviews():
+    pd.DataFrame({"review": pages.reviews(100, 0)[0]}).to_csv("reviews.csv", index=False)
+
+
+def retrained():
+    loans()
+    Path("retrained.txt").write_text(Path("loans.txt").read_text())
+    Path("loans.toml").write_text('[concepts]\n"large loan" = "share > 0.8"\n')
+
+
+def offline(whybox):
+    """The command line, with small encoders in place of the pretrained ones."""
+    encoders = {"photos/": "colours", "reviews.csv": "hashed"}
+
+    def run(*line):
+        return whybox(*line, *(f"--encoder=product.pages:{encoders[e]}" for e in line if e in encoders))
+
+    return run
+
+
 def log():
     table = toys.loans(300, 0).rename(columns={"loan": "claim"})
     table[["claim", *toys.FEATURES, "risk"]].to_csv("log.csv", index=False)
@@ -54,7 +84,8 @@ def log():
 
 
 PAGES = {  # what makes the reader's own files, and a file that the page's last block writes
-    "start.md": ([loans, images, log], "what-if.csv"),
+    "start.md": ([loans, photographs, images, reviews, log], "what-if.csv"),
+    "comparing.md": ([retrained], "groups.html"),
     "tables.md": ([], None),
     "advice.md": ([loans], "recourse.json"),
     "images.md": ([], "concepts.png"),
@@ -78,7 +109,7 @@ def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
     makers, written = PAGES[name]
     for make in makers:
         make()
-    names = run_page(name, whybox)
+    names = run_page(name, offline(whybox))
     assert Path(written).stat().st_size > 0 if written else len(names["finder"].rules_) == 4
 
 
@@ -137,6 +168,16 @@ def test_every_name_and_flag_in_the_manual_exists():
         flag for command in commands for each in command.params for flag in each.opts + each.secondary_opts
     }
     assert set(re.findall(r"`(--[a-z-]+)", text)) <= flags | {"--help"}
+
+
+def test_the_audits_page_has_every_code():
+    stated = [
+        re.findall(r'Finding\(\s*"([a-z-]+)"', each.read_text()) for each in ROOT.glob("src/**/checks/*.py")
+    ]
+    codes = {rule.code for rule in RULES.values()}.union(*stated)
+    assert (
+        "no-model" in codes and [each for each in codes if f"`{each}`" not in TEXTS[DOCS / "audit.md"]] == []
+    )
 
 
 def anchors(page):

@@ -11,7 +11,7 @@ from whybox.blackbox import BlackBox
 from whybox.checks import audit
 from whybox.cli import finishing, labelling, opening, training_table
 from whybox.cli.declared import Declared
-from whybox.cli.flags import ColumnFlags, FileFlags, ImageFlags, ModelFlags
+from whybox.cli.flags import ColumnFlags, FileFlags, ImageFlags, ModelFlags, listed
 from whybox.concepts.rules.files import read_toml
 from whybox.data import image_files
 from whybox.data.atomic import check_writable
@@ -59,7 +59,8 @@ class Task:
         labels = labelling.of_images(columns.labels, columns.id, opening.table_options(files))
         size = opening.size_of(form.resize) or (USUAL_SIZE if recipe == "photos" else None)
         images = as_images(self.data, size=size)
-        found = labelling.labelled_images(images, labels, Roles(beside=labelling.true_classes(labels, [])))
+        truth = labelling.true_classes(labels, [], listed(self.model.classes))
+        found = labelling.labelled_images(images, labels, Roles(beside=truth))
         seen, spent = preview_sample(images, max_queries, recipe)
         print(preview(self.box, seen), flush=True)
         training, unseen = split(len(images), seed)

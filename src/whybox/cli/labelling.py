@@ -11,6 +11,7 @@ import pandas as pd
 from whybox.blackbox.reading import label_key
 from whybox.data.column_types import ColumnType
 from whybox.data.columns import Names, find, matching
+from whybox.data.image_files import SUFFIXES
 from whybox.data.roles import Roles, Rows, by_id
 from whybox.data.table_options import TableOptions
 from whybox.data.tables import open_table, whole
@@ -39,20 +40,35 @@ def read_labels(
 
 
 def of_images(path: Path | None, id: str | None, options: TableOptions) -> pd.DataFrame | None:
-    """Labels by file name, which is in the first column unless `id` names another."""
+    """Labels by file name. Unless `id` says where that is, it is the first column that holds such names."""
     if path is not None and id is None:
         with open_table(path, options) as table:
-            id = table.names[0]
+            cells = whole(table, dict.fromkeys(table.names, ColumnType("id")))
+        endings = tuple(SUFFIXES)
+        named = [name for name in cells if cells[name].astype(str).str.lower().str.endswith(endings).any()]
+        id = (named or list(cells.columns))[0]
     return read_labels(path, id, options, {})
 
 
-def true_classes(labels: pd.DataFrame | None, taken: Iterable[str | None]) -> dict[str, str]:
-    """The argument `y` and its column: the one of the labels that has no other part."""
-    others = Names(filter(None, taken))
-    left = [] if labels is None else [name for name in labels.columns if others.find(name) is None]
-    if len(left) > 1 and len(left) == len(labels.columns if labels is not None else ()):
-        raise WhyboxError(f"Expected one column of true classes in the labels, got {left[:12]}. Keep one.")
+def true_classes(
+    labels: pd.DataFrame | None, taken: Iterable[str | None], classes: Iterable[Any] | None
+) -> dict[str, str]:
+    """The argument `y` and its column: the one with no other part; of several, the one of `classes`."""
+    if labels is None:
+        return {}
+    others, known = Names(filter(None, taken)), {_key(each) for each in ([] if classes is None else classes)}
+    left = [name for name in labels.columns if others.find(name) is None]
+    fitting = [name for name in left if set() < set(map(_key, labels[name].dropna().unique())) <= known]
+    left = fitting or left
+    if len(left) != 1 and len(left) == len(labels.columns):
+        raise WhyboxError(
+            f"Expected one column of true classes beside the names in the labels, got {left[:12] or 'none'}."
+        )
     return {"y": left[0]} if len(left) == 1 else {}
+
+
+def _key(label: Any) -> str:
+    return label_key(label).casefold()
 
 
 def labelled_images(images: Any, labels: pd.DataFrame | None, roles: Roles) -> Rows:
@@ -74,8 +90,8 @@ def labelled_images(images: Any, labels: pd.DataFrame | None, roles: Roles) -> R
 def with_folder_classes(rows: Rows, classes: np.ndarray) -> Rows:
     """Unless true classes are given, they are the images' folders, if the model has a class for each."""
     folders = getattr(rows.X, "folder_labels", None)
-    named = {label_key(each).casefold(): each for each in classes.tolist()}
-    found = [] if folders is None else [named.get(label_key(each).casefold()) for each in folders.tolist()]
+    named = {_key(each): each for each in classes.tolist()}
+    found = [] if folders is None else [named.get(_key(each)) for each in folders.tolist()]
     if not found or None in found:
         return rows
     return rows._replace(known={"y": pd.Series(found, rows.X.index)} | rows.known)

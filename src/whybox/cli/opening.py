@@ -116,7 +116,7 @@ def open_run(path: Path, flags: RunFlags, by: str | None = None, truth: bool = F
     else:
         labels = labelling.read_labels(columns.labels, roles.id, options, remembered_types(explainer, roles))
     if truth:
-        beside |= labelling.true_classes(labels, [*roles.concepts.values(), by])
+        beside |= labelling.true_classes(labels, [*roles.concepts.values(), by], explainer.classes_)
     return explainer, Job(replace(roles, beside=beside), options=options, labels=labels)
 
 

@@ -42,7 +42,7 @@ def read(
         labels, beside = None, {"y": str(columns.labels)}
     else:
         labels = read_labels(columns.labels, columns.id, options, {})
-        beside = true_classes(labels, []) if named.discovers else {}
+        beside = true_classes(labels, [], listed(model.classes)) if named.discovers else {}
     labelled = [] if labels is None else list(labels.columns)
     with open_table(path, replace(options, prose=columns.text)) as opened:
         if not len(opened):

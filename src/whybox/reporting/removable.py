@@ -3,8 +3,11 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from whybox.asking.alignment import aligned
 from whybox.asking.controls import placed
+from whybox.data.frames import take
 from whybox.outputs.numbers import counted, listed, percent
 from whybox.reporting.choosing import CASES, sampled
 from whybox.reporting.panels import Panels
@@ -130,6 +133,8 @@ def _finding(concepts: list[dict[str, Any]], noun: str) -> list[str]:
 
 
 def _mistakes(finder: Any, X: Any, y: Any, concepts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    if isinstance(y, pd.Series) and (y := aligned(y, X, "y")).notna().any():  # some inputs may have none
+        X, y = take(X, np.flatnonzero(y.notna())), y.dropna()
     frame, labels = finder.mistakes(X, y), {each["name"]: each["label"] for each in concepts}
     frame = frame[frame["mended"] > frame["control"]].head(MOST_LISTED)
     return frame.assign(concept=frame["concept"].map(labels)).drop(columns="description").to_dict("records")

@@ -19,6 +19,9 @@ PROBES = (100, 2000)  # rows of each value; most labels are ruled out on the fir
 MOST_TRIED = 12
 # The labels must hold this many nats for each nat that it takes to state the rule, and some to spare.
 COMPRESSION, SPARE = 2.0, 22.0
+# A cut through a column with one mode explains at most 3/4 of its variance. A label that explains more has
+# split the column in two clusters.
+CLUSTERED = 0.76
 
 
 def short_rule(frame: pd.DataFrame, labels: np.ndarray, categorical: Collection[str] = ()) -> str | None:
@@ -30,6 +33,10 @@ def short_rule(frame: pd.DataFrame, labels: np.ndarray, categorical: Collection[
     information = -sum(count * math.log(count / len(has)) for count in (has.sum(), (~has).sum()))
     cells, order = Cells.of(frame).take(rows), scattered(len(rows), len(rows))
     names = [name for name in labels_of(frame) if cells.kind(name).name in ("number", "flag", "text")]
+    if sum(cells.kind(name).name == "number" and _clustered(cells[name], has) for name in names) > 1:
+        return (
+            None  # The label shifts several columns. A rule's edit would move only enough to cross its cut.
+        )
     for size in PROBES:
         some = np.concatenate([order[has[order] == value][:size] for value in (True, False)])
         probe = Cells.of(frame.iloc[rows[some]], cells)
@@ -46,6 +53,15 @@ def short_rule(frame: pd.DataFrame, labels: np.ndarray, categorical: Collection[
                 if np.array_equal(Expression(text).holds(cells), has):
                     return text
     return None
+
+
+def _clustered(values: np.ndarray, has: np.ndarray) -> bool:
+    """Whether a continuous column has a cluster for each value of the label."""
+    known = np.isfinite(values)
+    values, has = values[known], has[known]
+    if min(len(np.unique(values[side])) - side.sum() / 2 for side in (has, ~has)) <= 1:
+        return False
+    return bool(np.corrcoef(values, has)[0, 1] ** 2 > CLUSTERED)
 
 
 def _cost(cover: list[Bound]) -> float:
