@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction.text import HashingVectorizer
@@ -12,21 +11,32 @@ from whybox.concepts.clauses.noisy_or import Bags, log_chances, rates_of
 from whybox.concepts.clauses.wordlists import matches
 from whybox.concepts.labels.network import NO_SUCH_VALUE
 from whybox.modalities.text import TextEncoder
-from whybox.modalities.text.pieces import HIDDEN, Span, clauses, masked, words
+from whybox.modalities.text.pieces import HIDDEN, Span, clauses, masked, tokens
 from whybox.tags import stored
 
 CERTAIN = 20.0  # the rate of a clause that holds a listed word
-MOST_REMEMBERED = 20_000  # clauses
+MOST_REMEMBERED = 20_000  # texts
 HASHED = 256  # features that tell how alike two clauses are, where no encoder is needed
 
 
-class Reading(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Reading:
     """One text's clauses."""
 
     spans: list[Span]
     vectors: np.ndarray  # clauses × features
     rates: np.ndarray  # clauses × concepts × values: λq, as in `noisy_or`
     listed: dict[int, list[Span]]  # for each list of words, its matches
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        """Clauses × concepts: the rate of any mention."""
+        return np.asarray(self.rates.sum(axis=2))
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Clauses × concepts × values: to which value each clause leans, even if it mentions none."""
+        return np.asarray(self.rates / self.totals[:, :, None].clip(1e-12))
 
 
 @stored("clause-reader")
@@ -44,7 +54,9 @@ class Reader:
         known = self._known
         found = {text: known.get(text) for text in strings}
         new = [text for text, reading in found.items() if reading is None]
-        if sum(len(each.spans) for each in list(known.values())) > MOST_REMEMBERED:
+        if not new:
+            return [reading for text in strings if (reading := found[text])]
+        if len(known) > MOST_REMEMBERED:
             known.clear()
         bags = bags_of(new, self.embedder)
         rates, ends = rates_of(bags.features, self.weights), np.searchsorted(bags.owners, range(len(new) + 1))
@@ -57,10 +69,14 @@ class Reader:
             known[text] = found[text] = Reading(spans, bags.features[start:end], own, listed)
         return [reading for text in strings if (reading := found[text])]
 
+    def rates(self, strings: Sequence[str]) -> np.ndarray:
+        """Strings × concepts × values, summed over each one's clauses."""
+        totals = [each.rates.sum(axis=0) for each in self.readings(strings)]
+        return np.array(totals).reshape(-1, *self.bias.shape)
+
     def logits(self, strings: Sequence[str]) -> np.ndarray:
         readings = self.readings(strings)
-        totals = np.array([each.rates.sum(axis=0) for each in readings]).reshape(-1, *self.bias.shape)
-        logits = log_chances(totals, self.absent) * self.scale[:, None] + self.bias
+        logits = log_chances(self.rates(strings), self.absent) * self.scale[:, None] + self.bias
         for row, reading in zip(logits, readings, strict=True):
             for k, hits in reading.listed.items():
                 row[k, :2] = (0, CERTAIN if hits else -CERTAIN)
@@ -82,10 +98,6 @@ def bags_of(strings: Sequence[str], embedder: TextEncoder | None) -> Bags:
 def plain(clause: str) -> str:
     """Without markup, and with single spaces."""
     return " ".join(masked(clause).replace(HIDDEN, "").split())
-
-
-def tokens(clause: str) -> list[str]:
-    return [clause[start:end].lower() for start, end in words(clause)]
 
 
 def _hashed(strings: list[str]) -> np.ndarray:

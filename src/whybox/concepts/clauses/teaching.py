@@ -9,6 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from whybox.concepts.clauses.clauses import Clauses
 from whybox.concepts.clauses.donors import gather
+from whybox.concepts.clauses.editing import contrasts
 from whybox.concepts.clauses.noisy_or import MISLABELLED, Bags, fit_weights, log_chances, rates_of
 from whybox.concepts.clauses.reader import HASHED, Reader, bags_of
 from whybox.concepts.labels.linear_teacher import FOLDS, calibration
@@ -41,7 +42,7 @@ def teach_clauses(teaching: Teaching[Texts]) -> tuple[Clauses, np.ndarray]:
         reader = replace(reader, embedder=TextEncoder.of(teaching.encoder, teaching.device))
         reader, crossed[rows] = _learned(reader, some, labels[rows], vocabulary.values, teaching.rng)
     logits = np.where(np.isnan(crossed), reader.logits(strings), crossed)
-    return Clauses(reader, gather(reader, some, labels[rows])), logits
+    return Clauses(reader, gather(reader, some, labels[rows]), contrasts(reader, some)), logits
 
 
 def _affordable(strings: list[str], labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -4,8 +4,14 @@
 COORDINATORS = ("and", "&", "or", "plus", "so", "also", "then")
 CONTRASTS = ("but", "yet", "however", "although", "though", "even though", "while", "whereas")
 CONJUNCTIONS = (*COORDINATORS, *CONTRASTS)
+TRAILING = ("with", "despite", "in spite of", "except", "because", "due to", "which", "if", "albeit")
+"""These begin a phrase that a clause can do without."""
+POINTING = frozenset("also however though although but either otherwise still only he she".split())
+"""A clause with one of these leans on the words around it."""
+COPULAS = ("is", "are", "was", "were")
 PRONOUNS = frozenset("i we you he she it they there everything everyone nothing nobody".split())
-DETERMINERS = frozenset("the our my their his her its your this that these those all a an every each".split())
+POSSESSIVES = frozenset("our my their his her its your".split())
+DETERMINERS = POSSESSIVES | frozenset("the this that these those all a an every each".split())
 AUXILIARIES = frozenset(
     """am is are was were has have had do does did can cannot could will would shall should may might must
     isnt arent wasnt werent dont doesnt didnt cant couldnt wont wouldnt""".split()

@@ -11,6 +11,7 @@ from whybox.modalities.text.english import (
     CONTRASTS,
     DEPENDENT,
     DETERMINERS,
+    POSSESSIVES,
     PRONOUNS,
     VERBS,
 )
@@ -31,6 +32,7 @@ BLOCKS = re.compile(r"br|p|div|li|[uo]l|h[1-6r]|t[dhr]|table|blockquote|body|htm
 HIDDEN = "\0"  # stands for a character of inline markup
 PAIRS = {"(": ")", "[": "]", "“": "”", '"': '"', "«": "»", "「": "」", "（": "）"}
 
+_ENGLISH = (AUXILIARIES | PRONOUNS | DETERMINERS | VERBS | {"very", "not"}) - set("a i an am do has her was will".split())
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _WORD = re.compile(
     rf"https?://[^\s\0]*\w|[{UNSPACED}][{MARKS}]*|{LETTER}+(?:(?:['’_]|(?<=\d)[.,](?=\d)){LETTER}+)*"
@@ -60,7 +62,7 @@ def sentences(text: str) -> tuple[tuple[Span, ...], ...]:
     plain, found = masked(text), []
     for sentence in _sentence_words(plain):
         parts: list[list[Span]] = []
-        for joint, part in _segments(plain, sentence):
+        for joint, part in _subjects_joined(plain, _segments(plain, sentence)):
             if parts and not _separate(_tokens(plain, parts[-1][-60:]), joint, _tokens(plain, part)):
                 parts[-1] += part
             else:
@@ -71,8 +73,18 @@ def sentences(text: str) -> tuple[tuple[Span, ...], ...]:
 
 def has_subject(clause: str) -> bool:
     """Test whether a finite verb follows a subject, as in "the soup was cold" and not in "cold soup"."""
-    tokens = _tokens(clause, words(clause))
-    return bool(tokens) and tokens[0] not in DEPENDENT and _verb(tokens) > 0
+    own = tokens(clause)
+    return bool(own) and own[0] not in DEPENDENT and finite_verb(own) > 0
+
+
+def is_english(text: str) -> bool:
+    """Test for a common word that other languages lack."""
+    return not _ENGLISH.isdisjoint(tokens(text))
+
+
+def tokens(clause: str) -> list[str]:
+    """Its words, in lower case."""
+    return _tokens(clause, words(clause))
 
 
 def _tokens(text: str, spans: list[Span]) -> list[str]:
@@ -85,7 +97,7 @@ def _sentence_words(plain: str) -> list[list[Span]]:
         start, end = found[-1][-1] if found else (0, 0)
         gap, last = plain[end : word.start()], plain[max(start - 2, 0) : end].lower()
         shortened = gap == ". " and (plain[start:end].lower() in ABBREVIATIONS or last in ABBREVIATIONS)
-        run_on = gap == "." and plain[start:end].islower() and word[0].istitle()
+        run_on = gap == "." and plain[start + 1 : end].islower() and word[0].istitle()
         if not found or run_on or (_STOP.search(gap) and not shortened):
             found.append([])
         found[-1].append(word.span())
@@ -113,13 +125,34 @@ def _segments(plain: str, sentence: list[Span]) -> list[tuple[str, list[Span]]]:
     return found
 
 
-def _verb(tokens: list[str]) -> int:
+def _subjects_joined(plain: str, segments: list[tuple[str, list[Span]]]) -> list[tuple[str, list[Span]]]:
+    """In "it was hot, but food and service were good", "food" belongs to what follows it."""
+    found: list[tuple[str, list[Span]]] = []
+    for joint, part in segments:
+        own = _tokens(plain, part[:5])
+        verb = finite_verb(own)
+        plural = 0 < verb < len(own) and own[verb] in ("were", "are") and own[0] not in PRONOUNS
+        listed = plural and joint.split()[-1:] in (["and"], ["&"])
+        needed = listed and not own[verb - 1].endswith("s")  # one thing alone cannot take that verb
+        while listed and found:
+            earlier = _tokens(plain, found[-1][1][:5])
+            short = len(earlier) <= 1 + needed + 2 * (earlier[0] in DETERMINERS)
+            if not short or finite_verb(earlier) >= 0:
+                break
+            joint, before = found.pop()
+            part, listed, needed = before + part, joint.strip() == ",", False
+        found.append((joint, part))
+    return found
+
+
+def finite_verb(tokens: list[str]) -> int:
     """The place of the first finite verb, or -1. In "it's", the verb comes second."""
     for at, token in enumerate(tokens):
         stem, _, ending = token.partition("'")
         if ending and (stem in PRONOUNS or stem == "that"):
             return at + 1
         past = token.endswith("ed") and len(token) > 4 and at > 0 and tokens[at - 1] not in DETERMINERS
+        past = past and AUXILIARIES.isdisjoint(tokens[at + 1 : at + 4])  # "the pan fried fish was good"
         past = past and at < len(tokens) - 1 and not tokens[at - 1].endswith(("ly", "very", "well", "over"))
         if token in AUXILIARIES or token in VERBS or ending == "t" or past:
             return at
@@ -135,7 +168,7 @@ def _separate(left: list[str], joint: str, right: list[str]) -> bool:
     if len(left) < 2 or len(right) < 2 or right[0] in DEPENDENT:
         return False
     strong = bool(re.search(r"[;:；，—–-]", joint)) or not set(joint.split()).isdisjoint(CONTRASTS)
-    first, second = _verb(left), _verb(right)
+    first, second = finite_verb(left), finite_verb(right)
     if first < 0 and left[0] in DEPENDENT:
         return False
     if first < 0 and second > 0:  # "my wife and I ate" has one subject, and "nice room and it was warm" two
@@ -145,6 +178,8 @@ def _separate(left: list[str], joint: str, right: list[str]) -> bool:
         return second < 0 and (strong or not (left[0] == "very" or left[-1].endswith(("ous", "ive", "ly"))))
     # "When we came, it was shut" is one clause, and so is "it was cheap, but not very good".
     waiting = left[0] in DEPENDENT and sum(token in AUXILIARIES | VERBS for token in left) < 2
+    if second < 0:
+        return ";" in joint or (strong and len(right) > 3 and right[0] in PRONOUNS | POSSESSIVES)
     return second > 0 and (strong or not waiting)
 
 

@@ -16,6 +16,7 @@ from whybox.modalities.text.pieces import (
     TAG,
     UNSPACED,
     Span,
+    is_english,
     masked,
     sentences,
 )
@@ -78,6 +79,17 @@ def added(text: str, clause: str, at: int | None = None) -> str:
     assert ending is not None
     open_ended = not any(sign in STOPS for sign in ending[0])
     return text[: ending.end()] + stop * open_ended + space + sentence + text[ending.end() :]
+
+
+def joined(first: str, second: str, opposed: bool) -> str:
+    """Two clauses as one sentence. Only English ones get a conjunction."""
+    if not first or not second:
+        return first + second
+    if re.search(f"[{UNSPACED}]$", first):
+        return f"{first}，{second}"
+    if not is_english(f"{first} {second}"):
+        return f"{first}, {second}"
+    return f"{first}, {'but' if opposed else 'and'} {second}"
 
 
 def _capital(words: str) -> str:
