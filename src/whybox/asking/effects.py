@@ -23,7 +23,7 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
     lines = []
     for k, (name, values) in enumerate(zip(fit.vocabulary.names, fit.vocabulary.values, strict=True)):
         reference, on_model = fit.references[k], engine.measurable(np.array([k]))
-        found = _estimate(engine, k, reference, on_model, scale, weights / weights.sum())
+        found = mean_effects(engine, k, np.arange(len(values)), reference, scale, weights / weights.sum())
         if fit.doubtful is not None:
             doubtful, found = (
                 fit.doubtful[k, : len(values)] | fit.doubtful[k, reference],
@@ -57,21 +57,25 @@ def under_each_value(
         yield rows, answers.after.reshape(len(rows), size, -1), answers.achieved
 
 
-def _estimate(
-    engine: Engine, concept: int, reference: int, on_model: bool, scale: Scale, weights: np.ndarray
+def mean_effects(
+    engine: Engine, concept: int, values: np.ndarray, reference: int, scale: Scale, weights: np.ndarray
 ) -> np.ndarray:
-    """The effect, lower and upper × kinds × values × classes."""
-    missed = []
+    """The effect, lower and upper × kinds × values × classes, against the value at the place `reference`.
+
+    Where an answer is the mean of several edits, the interval starts from the lowest and the highest draw.
+    """
+    missed, on_model = [], engine.measurable(np.array([concept]))
 
     def after(row: np.ndarray, do: np.ndarray) -> np.ndarray:
         answers = engine.answer(row, do, on_model, scale)
         missed.append(np.sum(~answers.achieved))
-        return answers.after
+        return np.concatenate([answers.after[:, None], answers.drawn], axis=1)
 
-    moments = partial(_moments, engine, concept, reference)
-    effect, square = moments(after, weights, ROWS_AT_ONCE)
+    moments = partial(_moments, engine, concept, values, reference)
+    found = moments(after, weights, ROWS_AT_ONCE)
+    (effect, square), drawn = found[:, :, :, 0], found[0, :, :, 1:]
     sampling = NORMAL_QUANTILE**2 * np.maximum(square - effect**2, 0) / max(1 / np.sum(weights**2) - 1, 1)
-    edits = len(engine.causal.kinds) * max(engine.concepts.sizes[concept] - 1, 1) * np.count_nonzero(weights)
+    edits = len(engine.causal.kinds) * max(len(values) - 1, 1) * np.count_nonzero(weights)
     fitting, below, above = engine.world.doubt(
         Contrast(
             concept,
@@ -85,24 +89,25 @@ def _estimate(
         )
     )
     width = np.sqrt(sampling + fitting)
-    return np.stack([effect, effect + below - width, effect + above + width])
+    return np.stack([effect, drawn.min(axis=2) + below - width, drawn.max(axis=2) + above + width])
 
 
 def _moments(
     engine: Engine,
     concept: int,
+    values: np.ndarray,
     reference: int,
     answer: Callable[[np.ndarray, np.ndarray], np.ndarray],
     weights: np.ndarray,
     at_once: int,
 ) -> np.ndarray:
     """The weighted mean and mean square, over inputs, of each value's answer less the reference value's."""
-    codes, kinds, size, sums = engine.query.codes, engine.causal.kinds, engine.concepts.sizes[concept], []
+    codes, kinds, size, sums = engine.query.codes, engine.causal.kinds, len(values), []
     counted = np.flatnonzero(weights)
     for rows in np.split(counted, range(at_once, len(counted), at_once)):
         do = np.full((len(rows), len(kinds), size, codes.shape[1]), -1, dtype=np.int8)
         do[:, np.array(kinds) == "direct"] = codes[rows][:, None, None]
-        do[..., concept] = np.arange(size)
+        do[..., concept] = values
         found = answer(np.repeat(rows, len(kinds) * size), do.reshape(-1, codes.shape[1]))
         found = found.reshape(*do.shape[:3], *found.shape[1:])
         found = found - found[:, :, [reference]]

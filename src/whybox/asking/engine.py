@@ -31,6 +31,7 @@ class Answers:
     """A line for each question."""
 
     after: np.ndarray
+    drawn: np.ndarray  # questions × draws × classes: `after` is their mean
     lower: np.ndarray
     upper: np.ndarray
     codes: np.ndarray  # of the likeliest outcome
@@ -97,15 +98,20 @@ class Engine:
         return answers
 
     def measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The model's mean scores on each input edited to `new`; and the codes that those marked `read` show."""
-        scores, shown = self._measure(row, new, read)
-        return _mean(scores), shown
+        """The model's scores on each input edited to `new`; and the codes that those marked `read` show.
 
-    def _measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The same for each of the concepts' draws: draws × inputs × classes. The first is the one read."""
+        Only the first draw is made, which is enough for a mean over many inputs.
+        """
+        scores, shown = self._measure(row, new, read, 1)
+        return scores[0], shown
+
+    def _measure(
+        self, row: np.ndarray, new: np.ndarray, read: np.ndarray, draws: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The same for several draws: draws × inputs × classes. The first is the one read."""
         assert self.model is not None and self.query.scores is not None
         visible, old = self.concepts.visible, self.query.codes[row]
-        new, scores = np.where(visible, new, old), np.stack([self.query.scores[row]] * self.concepts.draws)
+        new, scores = np.where(visible, new, old), np.stack([self.query.scores[row]] * draws)
         shown = np.full(old.shape, -1, dtype=np.int8)
         altered = np.flatnonzero((new != old).any(axis=1))
         holders, groups = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
@@ -114,11 +120,8 @@ class Engine:
             at, some = altered[holders[part]], np.flatnonzero(looked[part])
             real = self.query.inputs.take(row[at])
             edited = self.concepts.edit(real, old[at], new[at])
-            scores[:, at] = self.model.ask(edited)
-            for draw in range(1, len(scores)):
-                other = self.concepts.drawn(real, old[at], new[at], draw)
-                if len(fresh := np.flatnonzero(other.unlike(edited))):
-                    scores[draw, at[fresh]] = self.model.ask(other.take(fresh))
+            others = [self.concepts.drawn(real, old[at], new[at], draw) for draw in range(1, draws)]
+            scores[:, at] = _asked_once(self.model, [edited, *others])
             if len(some):
                 shown[at[some]] = np.where(visible, self.concepts.read(edited.take(some)), -1)
             if self.watch:
@@ -132,7 +135,8 @@ class Engine:
         codes, before = self.query.codes[row], self.before[row]
         if not len(row):
             nothing = np.zeros(0, dtype=int)
-            return Answers(before, before, before, codes, before, nothing > 0, nothing, 1.0 * nothing)
+            empty = before, before, codes, before, nothing > 0, nothing, 1.0 * nothing
+            return Answers(before, before[:, None], *empty)
         outcomes, places = self.world.act(row, do, intervals=scale is None)
         ask, branch = branches_of(outcomes.counts, places)
         weights = outcomes.weights[branch]
@@ -144,7 +148,8 @@ class Engine:
         likeliest = top[first_of(ask[top])]
         if on_model:
             changes, read = outcomes.changes[branch], np.bincount(likeliest, minlength=len(ask)) > 0
-            scores, shown = self._measure(row[ask], np.where(changes >= 0, changes, codes[ask]), read)
+            new = np.where(changes >= 0, changes, codes[ask])
+            scores, shown = self._measure(row[ask], new, read, self.concepts.draws)
             achieved = ((shown[likeliest] == do) | (do < 0) | (do == codes)).all(axis=1)
         else:
             scores = self.world.predict(row[ask], outcomes.shifts[branch])[None]
@@ -165,7 +170,7 @@ class Engine:
         changes = outcomes.changes[branch[likeliest]]
         new = np.where(changes >= 0, changes, codes)
         carriers = outcomes.carrier[places], outcomes.carried[places]
-        return Answers(after, lower, upper, new, scores[0, likeliest], achieved, *carriers)
+        return Answers(after, drawn.swapaxes(0, 1), lower, upper, new, scores[0, likeliest], achieved, *carriers)
 
     def _literal(self, do: np.ndarray) -> np.ndarray:
         """Questions in which nothing moves but literal concepts that are set."""
@@ -173,6 +178,19 @@ class Engine:
         if not literal.any():
             return np.zeros(len(do), dtype=bool)
         return ~(self.causal.reached(do >= 0) & ~((do >= 0) & literal)).any(axis=1)
+
+
+def _asked_once(model: Model, draws: list[Inputs]) -> np.ndarray:
+    """Draws × inputs × classes. An edit that repeats an earlier draw's is not put to the model again."""
+    scores = np.stack([model.ask(draws[0])] * len(draws))
+    for draw, edited in enumerate(draws[1:], 1):
+        fresh = np.ones(len(edited), dtype=bool)
+        for earlier in range(draw):
+            same = ~edited.unlike(draws[earlier])
+            scores[draw, same], fresh = scores[earlier, same], fresh & ~same
+        if fresh.any():
+            scores[draw, fresh] = model.ask(edited.take(np.flatnonzero(fresh)))
+    return scores
 
 
 def _mean(drawn: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Named concepts that are read from clauses, located in them, and edited there."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -59,12 +60,22 @@ class Clauses(Taught[Texts]):
 
     def _homes(self, inputs: Texts, codes: np.ndarray, asked: np.ndarray) -> list[Homes]:
         """With the parts of the `asked` concepts' clauses read ahead, since one at a time is slow."""
-        rows = zip(inputs.strings, self.reader.readings(inputs.strings), codes, strict=True)
+        key = (*inputs.strings, codes.tobytes(), asked.tobytes())
+        if (found := self._last.get(key)) is not None:
+            return found
+        rows = zip(inputs.strings, self.reader.readings(inputs.strings), codes.copy(), strict=True)
         found = [Homes(self.reader, *row) for row in rows]
         self.reader.readings(
             [part for each, own in zip(found, asked, strict=True) for part in each.parts(own, CHANCES[0])]
         )
+        self._last.clear()
+        self._last[key] = found
         return found
+
+    @cached_property
+    def _last(self) -> dict[tuple[str | bytes, ...], list[Homes]]:
+        """The latest batch, since each draw edits the same texts."""
+        return {}
 
 
 def _merged(spans: list[Span]) -> list[Span]:

@@ -43,9 +43,10 @@ class Edit:
         if new and self._gone.all() and not any(new.values()) and not (self._moved & self._stated).any():
             concept = int(self._moved.argmax())  # something must be left of the text
             new[homes.reading.spans[0]] = self._fresh(self._nearest(0, concept))
-        text = replaced(homes.text, new)
+        text = replaced(homes.text, new) if new else homes.text
         for k in np.flatnonzero(self._moved & ~self._stated).tolist():
-            text = deleted(text, matches(text, homes.reader.words[k]))  # a sign or emoji lies in no clause
+            if left := matches(text, homes.reader.words[k]):  # a sign or emoji lies in no clause
+                text = deleted(text, left)
         for k in np.flatnonzero(self._moved & self._stated & ~self._marks[self._gone].any(axis=0)).tolist():
             if clause := self._fresh(self._pool(k).typical(self.noise, DRAWS)):
                 text = added(text, clause)

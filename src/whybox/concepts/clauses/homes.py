@@ -27,10 +27,7 @@ class Homes:
 
     def marks(self, chance: float) -> np.ndarray:
         """Clauses × concepts: those with this chance to speak of each stated concept, and the likeliest."""
-        strength = self._strength
-        # A weak sign of one concept in a clause that is plainly about another is only the likeness of the two.
-        own = strength > np.minimum(PLAIN, strength.max(axis=1, keepdims=True) / 2)
-        return np.asarray(((strength > -np.log1p(-chance)) & own) | (self.chief & (strength > FAINT)))
+        return self._chances > chance
 
     @cached_property
     def chief(self) -> np.ndarray:
@@ -74,6 +71,13 @@ class Homes:
             yield from (each.rest for each in shortenings(self.clause(at)))
             if parts := predicated(self.clause(at)):
                 yield parts.subject
+
+    @cached_property
+    def _chances(self) -> np.ndarray:
+        strength = self._strength
+        # A weak sign of one concept in a clause that is plainly about another is only the likeness of the two.
+        own = strength > np.minimum(PLAIN, strength.max(axis=1, keepdims=True) / 2)
+        return np.where(self.chief & (strength > FAINT), 1, -np.expm1(-strength) * own)
 
     @cached_property
     def _strength(self) -> np.ndarray:

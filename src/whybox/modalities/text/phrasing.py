@@ -44,6 +44,7 @@ def shortenings(clause: str) -> tuple[Shortening, ...]:
     return tuple(sorted(whole, key=lambda each: -len(each.rest)))
 
 
+@lru_cache(2**12)
 def predicated(clause: str) -> Predication | None:
     """The parts of a clause such as "the soup was cold"; None for a clause of another form."""
     spans, own = words(clause), tokens(clause)

@@ -43,6 +43,8 @@ _PAUSE = re.compile(rf"[,;，；،—{EMOJI}]|:\s|--|\s[-–]|[-–]\s|&")
 
 def masked(text: str) -> str:
     """The text at the same length, with line ends for block tags and `HIDDEN` for other markup."""
+    if "<" not in text and "&" not in text:
+        return text
     text = TAG.sub(lambda tag: ("\n" if BLOCKS.fullmatch(tag[1]) else HIDDEN) * len(tag[0]), text)
     return _ENTITY.sub(lambda entity: HIDDEN * len(entity[0]), text)
 
@@ -71,6 +73,7 @@ def sentences(text: str) -> tuple[tuple[Span, ...], ...]:
     return tuple(found)
 
 
+@lru_cache(2**12)
 def has_subject(clause: str) -> bool:
     """Test whether a finite verb follows a subject, as in "the soup was cold" and not in "cold soup"."""
     own = tokens(clause)
