@@ -90,6 +90,7 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "advice.md": ([loans], "recourse.json"),
     "images.md": ([], "concepts.png"),
     "photographs.md": ([], "photos.whybox"),
+    "text-discovery.md": ([], "phrases.whybox"),
     "files.md": ([], "explained.parquet"),
     "reports.md": ([], "effects.png"),
     "text-editors.md": ([], "visits.whybox"),
