@@ -64,7 +64,7 @@ def reviews():
 def retrained():
     loans()
     Path("retrained.txt").write_text(Path("loans.txt").read_text())
-    Path("loans.toml").write_text('[concepts]\n"large loan" = "share > 0.8"\n')
+    Path("loans.toml").write_text('[concepts]\n"new in the job" = "years < 3"\n')
 
 
 def offline(whybox):
