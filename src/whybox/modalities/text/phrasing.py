@@ -13,7 +13,8 @@ LONGEST_SUBJECT = 6  # words
 
 _LISTING = r"(?:\s*[,，、]\s*|\s+)(?:and|&|or|as well as)\s+|\s*(?:,\s|[，、])\s*"
 _JOINT = re.compile(
-    rf"(?i)[,\s–—-]*\s(?:and\s+)?(?:{'|'.join((*CONTRASTS, *TRAILING))})\b[,\s]+|({_LISTING})|\s[-–—]+\s|\s?--\s?"
+    rf"(?i)[,\s–—-]*\s(?:and\s+)?(?:{'|'.join((*CONTRASTS, *TRAILING))})\b[,\s]+|({_LISTING})"
+    r"|(?:\s[-–—]+\s|\s?--\s?)(?:and\s+)?"
 )
 _FREE = re.compile(rf"(?i)(?:[,，–—-]|\b(?:{'|'.join(CONTRASTS)}|and))\s*$")
 _SINGULAR = {"were": "was", "are": "is", "have": "has", "weren't": "wasn't", "aren't": "isn't"}

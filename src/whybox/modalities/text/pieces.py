@@ -134,7 +134,7 @@ def _subjects_joined(plain: str, segments: list[tuple[str, list[Span]]]) -> list
     for joint, part in segments:
         own = _tokens(plain, part[:5])
         verb = finite_verb(own)
-        plural = 0 < verb < len(own) and own[verb] in ("were", "are") and own[0] not in PRONOUNS
+        plural = 0 < verb < len(own) and own[verb] in ("were", "are", "have") and own[0] not in PRONOUNS
         listed = plural and joint.split()[-1:] in (["and"], ["&"])
         needed = listed and not own[verb - 1].endswith("s")  # one thing alone cannot take that verb
         while listed and found:
