@@ -31,7 +31,10 @@ class Study:
     scored_on: str = "test"
 
     def __post_init__(self):
-        self.train, self.pairs = split(self.data, "train_exclusive"), pairs_of(split(self.data, self.scored_on))
+        self.train, self.pairs = (
+            split(self.data, "train_exclusive"),
+            pairs_of(split(self.data, self.scored_on)),
+        )
         self.model = cache(lambda name: remembering(MODELS[name](self.data, self.kept)))
         self.fit = cache(self._fit)
 
@@ -79,7 +82,9 @@ class Study:
         """For each aspect and two of its values, on the texts that people moved from either to the other."""
         scm, model, found = self.fit(name, None, seed), self.model(name), []
         for (k, aspect), values in ((a, b) for a in enumerate(ASPECTS) for b in combinations(VALUES, 2)):
-            own = self.pairs[self.pairs.aspect.eq(aspect) & self.pairs[["old", "new"]].isin(values).all(axis=1)]
+            own = self.pairs[
+                self.pairs.aspect.eq(aspect) & self.pairs[["old", "new"]].isin(values).all(axis=1)
+            ]
             moves = _stars(model(list(own.edit))) - _stars(model(list(own.text)))
             people = np.mean(moves[:, 0] * np.where(own.new == values[1], 1, -1))
             texts = own.groupby(["text", "old"]).size().reset_index(name="pairs")

@@ -38,7 +38,8 @@ def codes_of(labels: pd.DataFrame) -> np.ndarray:
 def tfidf(data: Path, kept: Path) -> Model:
     rated = split(data, "train_exclusive").dropna(subset="stars")
     pipeline = make_pipeline(
-        TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True), LogisticRegression(C=5, max_iter=500)
+        TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True),
+        LogisticRegression(C=5, max_iter=500),
     )
     return pipeline.fit(rated.text, rated.stars).predict_proba
 
@@ -94,17 +95,27 @@ def _served(file: Path) -> Model:
 def _fine_tuned(base: str | Path, texts: pd.Series, labels: np.ndarray, epochs: int, frozen: int):
     """`labels` is texts × questions, with -1 for none. The embeddings and the first `frozen` layers stay."""
     import torch
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
+    from transformers import (
+        AutoModelForSequenceClassification,
+        AutoTokenizer,
+        get_linear_schedule_with_warmup,
+    )
 
     torch.manual_seed(0)
-    rng, tokenizer, values = np.random.default_rng(0), AutoTokenizer.from_pretrained(BASE), int(labels.max()) + 1
+    rng, tokenizer, values = (
+        np.random.default_rng(0),
+        AutoTokenizer.from_pretrained(BASE),
+        int(labels.max()) + 1,
+    )
     network = AutoModelForSequenceClassification.from_pretrained(
         base, num_labels=labels.shape[1] * values, ignore_mismatched_sizes=True
     ).train()
     for part in (network.bert.embeddings, *network.bert.encoder.layer[:frozen]):
         part.requires_grad_(False)
     batches, lengths = -(-len(texts) // BATCH), texts.str.len().to_numpy()
-    optimizer = torch.optim.AdamW([each for each in network.parameters() if each.requires_grad], RATE, fused=True)
+    optimizer = torch.optim.AdamW(
+        [each for each in network.parameters() if each.requires_grad], RATE, fused=True
+    )
     schedule = get_linear_schedule_with_warmup(optimizer, epochs * batches // 8, epochs * batches)
     for _ in range(epochs):
         alike = np.array_split(np.argsort(lengths + rng.normal(0, 10, len(texts))), batches)

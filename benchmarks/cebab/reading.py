@@ -36,7 +36,9 @@ def drawn(study: Study) -> pd.DataFrame:
 def write(study: Study) -> None:
     pairs = drawn(study)
     pairs[["aspect", "old", "new"]].to_csv(study.kept / "meant.csv")
-    cases = [f"\n## {each.Index}\n\nOriginal: {each.text}\n\nEdited: {each.edit}\n" for each in pairs.itertuples()]
+    cases = [
+        f"\n## {each.Index}\n\nOriginal: {each.text}\n\nEdited: {each.edit}\n" for each in pairs.itertuples()
+    ]
     (study.kept / "edits.md").write_text(QUESTION + "".join(cases), encoding="utf-8")
 
 
@@ -50,6 +52,8 @@ if __name__ == "__main__":
     data, kept = folders(__doc__)
     if (kept / "verdicts.csv").exists():
         cases = pd.read_csv(kept / "meant.csv").merge(pd.read_csv(kept / "verdicts.csv"), on="number")
-        Ledger(__file__).run(["model-labelled"], lambda: {"edits": [scored(row) for _, row in cases.iterrows()]})
+        Ledger(__file__).run(
+            ["model-labelled"], lambda: {"edits": [scored(row) for _, row in cases.iterrows()]}
+        )
     else:
         write(Study(data, kept))

@@ -11,10 +11,12 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import whybox as wb
+from whybox.concepts.parts.donors import Donor
 from whybox.concepts.parts.editing import wrong_shift
 from whybox.concepts.parts.encoder import Encoder
 from whybox.concepts.parts.filling import filled, push_pull
 from whybox.concepts.parts.filters import enlarged, guided, softened
+from whybox.concepts.parts.proposing import _moves_with
 from whybox.modalities.photos import Photographs
 
 SIDE = 48
@@ -92,6 +94,26 @@ def test_an_addition_is_a_real_part_of_a_real_size(finder):
     np.testing.assert_allclose(near(answer.inputs, SPOT), 81 / SIDE**2, rtol=0.5)
     assert finder.transform(answer.inputs)["c0"].all()
     assert len(np.unique(finder.variants(UNSEEN.images).images[0, 0], axis=0)) > 3
+
+
+def test_a_mark_is_pasted_without_the_ground_that_it_was_cut_from():
+    picture, mask = np.full((40, 40, 3), 0.2, np.float32), np.zeros((40, 40), bool)
+    picture[18:22, 12:28], mask[14:26, 8:32] = 1, True
+    donor, under = Donor.cut(picture, mask, ~mask, "mark"), np.full((40, 40, 3), 0.6, np.float32)
+    np.testing.assert_allclose(donor.drawn(donor.box, under), np.where(picture == 1, 1, under), atol=0.01)
+
+
+@pytest.mark.parametrize(("place", "belongs"), [("on top", True), ("anywhere", False), ("corner", False)])
+def test_a_mark_belongs_to_the_subject_if_it_moves_with_it(place, belongs):
+    rng, (marks, subjects) = np.random.default_rng(0), np.zeros((2, 40, 112, 112), bool)
+    for mark, subject in zip(marks, subjects, strict=True):
+        top, left = rng.integers(12, 70, 2)
+        subject[top : top + 40, left : left + 40] = True
+        top, left = {"on top": (top - 10, left), "anywhere": rng.integers(100, size=2), "corner": (0, 0)}[
+            place
+        ]
+        mark[top : top + 10, left : left + 10] = True
+    assert _moves_with(marks, subjects & ~marks) == belongs
 
 
 def test_the_spot_is_necessary_and_sufficient(finder):

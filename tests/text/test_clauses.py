@@ -92,14 +92,24 @@ def test_an_edit_sets_its_concept_and_keeps_the_rest(scm, value):
     assert edited[NEW_LABELS.food == value].equals(NEW[NEW_LABELS.food == value])
     assert edited.str.split(".").str[0].equals(NEW.str.split(".").str[0])
     clause = r"\w+ \w+ was \w+"
-    assert edited.str.fullmatch(rf"[^.]+\.(?: (?=[A-Z]){clause}(?:, (?:and|but) (?=[a-z]){clause})?\.)*").all()
+    assert edited.str.fullmatch(
+        rf"[^.]+\.(?: (?=[A-Z]){clause}(?:, (?:and|but) (?=[a-z]){clause})?\.)*"
+    ).all()
 
 
 @pytest.mark.parametrize(
     ("text", "changes", "pattern"),
     [
-        ("Our steak was burnt, but the waiter was kind.", {"food": "good"}, r"Our steak was \w+, and the waiter was kind\."),
-        ("The soup was tasty, and our host was kind.", {"service": "bad"}, r"The soup was tasty, but our host was \w+\."),
+        (
+            "Our steak was burnt, but the waiter was kind.",
+            {"food": "good"},
+            r"Our steak was \w+, and the waiter was kind\.",
+        ),
+        (
+            "The soup was tasty, and our host was kind.",
+            {"service": "bad"},
+            r"The soup was tasty, but our host was \w+\.",
+        ),
         ("The soup was tasty, despite the rude waiter.", {"service": "none"}, r"The soup was tasty\."),
         ("The soup was tasty.", {"food": "none"}, "|".join(OPENINGS)),
         ("", {"service": "good"}, r"(The waiter|Our host) was (kind|excellent)\."),
@@ -122,7 +132,9 @@ def test_an_answer_is_the_mean_of_its_edits_and_its_interval_spans_them(scm):
     scores = {}
     for value, own in wanted.items():
         own[:, 0] = scm.concept_values_["food"].index(value)
-        scores[value] = np.array([model(home.concepts.drawn(texts, codes, own, d).strings) for d in range(DRAWS)])
+        scores[value] = np.array(
+            [model(home.concepts.drawn(texts, codes, own, d).strings) for d in range(DRAWS)]
+        )
     answer, drawn = scm.what_if(NEW, {"food": "good"}), scores["good"]
     np.testing.assert_allclose(answer.after[:, 1], drawn.mean(axis=0))
     assert np.ptp(drawn, axis=0).max() > 0.1
@@ -134,7 +146,9 @@ def test_an_answer_is_the_mean_of_its_edits_and_its_interval_spans_them(scm):
     moves = scores["good"] - scores["bad"]
     error = 1.645 * moves.mean(axis=0).std(ddof=1) / np.sqrt(40)
     means = moves.mean(axis=1)
-    np.testing.assert_allclose([effect, lower, upper], [means.mean(), means.min() - error, means.max() + error])
+    np.testing.assert_allclose(
+        [effect, lower, upper], [means.mean(), means.min() - error, means.max() + error]
+    )
 
 
 def test_an_edit_does_not_depend_on_the_other_texts(scm):
@@ -158,7 +172,11 @@ def test_word_lists_work_without_spaces_and_for_signs():
 
     scm = fit(slow, texts, {"slow": ["太慢"], "angry": ["😡"]})
     assert scm.locate(texts[:2])["slow"] == [[(5, 10)], []]
-    assert scm.what_if(texts[:3], {"slow": 0, "angry": 0}).inputs == ["菜很好吃。", "菜很好吃。", "我们周一来的。"]
+    assert scm.what_if(texts[:3], {"slow": 0, "angry": 0}).inputs == [
+        "菜很好吃。",
+        "菜很好吃。",
+        "我们周一来的。",
+    ]
     answer = scm.what_if(texts[1:2], {"slow": 1})
     assert re.fullmatch("菜很好吃。(服务|上菜)太慢了。", answer.inputs[0])
     np.testing.assert_allclose(answer.after[:, 1], expit(1))

@@ -37,7 +37,14 @@ def test_clauses_lie_where_a_reader_would_mark_them(marked):
 
 
 def test_words_skip_markup_and_count_each_sign_of_a_script_without_spaces():
-    assert cut("<a href='x'>It's</a> café&nbsp;3.5 好吃 नमस्ते", words) == ["It's", "café", "3.5", "好", "吃", "नमस्ते"]
+    assert cut("<a href='x'>It's</a> café&nbsp;3.5 好吃 नमस्ते", words) == [
+        "It's",
+        "café",
+        "3.5",
+        "好",
+        "吃",
+        "नमस्ते",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -65,8 +72,23 @@ def test_a_new_clause_is_written_as_its_place_demands():
     assert joined("der Tee war heiß", "es war laut", opposed=True) == "der Tee war heiß, es war laut"
 
 
-PARTS = "the soup was cold|we left|Great view|it's 3.5 km|服务太慢了|très bon café|see <i>this one</i>".split("|")
-GAPS = [". ", "! ", ", but ", " and ", "\r\n", ".\n\n", " 👍🏽 ", "<br>", "</p><p>", "; ", "…", ".\t", " &amp; ", "。"]
+PARTS = ["the soup was cold", "we left", "Great view", "it's 3.5 km", "服务太慢了", "très bon café", "see <i>this one</i>"]
+GAPS = [
+    ". ",
+    "! ",
+    ", but ",
+    " and ",
+    "\r\n",
+    ".\n\n",
+    " 👍🏽 ",
+    "<br>",
+    "</p><p>",
+    "; ",
+    "…",
+    ".\t",
+    " &amp; ",
+    "。",
+]
 
 
 def test_edits_of_random_texts_keep_markup_emoji_line_ends_and_the_other_clauses():
@@ -105,8 +127,14 @@ def test_a_shortened_clause_is_still_a_sentence(clause, some, never):
 
 
 def test_only_a_plain_subject_takes_a_new_predicate():
-    assert predicated("The mashed potatoes were cold") == ("The mashed potatoes", "The mashed potatoes were ", "cold")
-    assert not any(map(predicated, ["Cold soup", "We waited an hour", "The soup and bread were cold", "It was"]))
+    assert predicated("The mashed potatoes were cold") == (
+        "The mashed potatoes",
+        "The mashed potatoes were ",
+        "cold",
+    )
+    assert not any(
+        map(predicated, ["Cold soup", "We waited an hour", "The soup and bread were cold", "It was"])
+    )
 
 
 def test_texts_come_back_in_their_own_type_and_a_missing_one_is_empty():
@@ -118,7 +146,9 @@ def test_texts_come_back_in_their_own_type_and_a_missing_one_is_empty():
 
 
 @pytest.mark.parametrize(
-    ("cell", "message"), [("a" * (MOST_CHARACTERS + 1), "Text 'y' is too long"), (3, "string as text 'y'")], ids=["long", "number"]
+    ("cell", "message"),
+    [("a" * (MOST_CHARACTERS + 1), "Text 'y' is too long"), (3, "string as text 'y'")],
+    ids=["long", "number"],
 )
 def test_a_text_that_cannot_be_read_is_refused_by_name(cell, message):
     with pytest.raises(wb.WhyboxError, match=message):

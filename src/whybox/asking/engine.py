@@ -170,7 +170,9 @@ class Engine:
         changes = outcomes.changes[branch[likeliest]]
         new = np.where(changes >= 0, changes, codes)
         carriers = outcomes.carrier[places], outcomes.carried[places]
-        return Answers(after, drawn.swapaxes(0, 1), lower, upper, new, scores[0, likeliest], achieved, *carriers)
+        return Answers(
+            after, drawn.swapaxes(0, 1), lower, upper, new, scores[0, likeliest], achieved, *carriers
+        )
 
     def _literal(self, do: np.ndarray) -> np.ndarray:
         """Questions in which nothing moves but literal concepts that are set."""

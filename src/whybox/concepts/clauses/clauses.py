@@ -53,9 +53,14 @@ class Clauses(Taught[Texts]):
         return self.drawn(inputs, current, wanted, 0)
 
     def drawn(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray, draw: int) -> Texts:
-        rows = zip(self._homes(inputs, current, current != wanted), wanted, uniform(inputs.keys, 0), strict=True)
+        rows = zip(
+            self._homes(inputs, current, current != wanted), wanted, uniform(inputs.keys, 0), strict=True
+        )
         return inputs.edited(
-            [Edit(homes, self.donors, self.contrasting, new, noise, draw).made() for homes, new, noise in rows]
+            [
+                Edit(homes, self.donors, self.contrasting, new, noise, draw).made()
+                for homes, new, noise in rows
+            ]
         )
 
     def _homes(self, inputs: Texts, codes: np.ndarray, asked: np.ndarray) -> list[Homes]:

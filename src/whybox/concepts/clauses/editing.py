@@ -119,7 +119,9 @@ class Edit:
     def _fresh(self, options: list[str]) -> str:
         """This draw's option, or the next that the edit has not used; "" if there is none."""
         turn = self.draw % max(len(options), 1)
-        self.used.append(next((each for each in options[turn:] + options[:turn] if each not in self.used), ""))
+        self.used.append(
+            next((each for each in options[turn:] + options[:turn] if each not in self.used), "")
+        )
         return self.used[-1]
 
 

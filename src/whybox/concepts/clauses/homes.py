@@ -82,4 +82,6 @@ class Homes:
     @cached_property
     def _strength(self) -> np.ndarray:
         own = self.reading.rates[:, np.arange(len(self.codes)), self.codes]
-        return np.asarray((own + OTHERWISE * (self.reading.totals - own)) * (self.codes != self.reader.absent))
+        return np.asarray(
+            (own + OTHERWISE * (self.reading.totals - own)) * (self.codes != self.reader.absent)
+        )

@@ -31,7 +31,7 @@ def describe(photos: Photos, masks: np.ndarray, noun: str) -> str:
     )
     if is_border(masks):
         return f"{colour} border".strip()
-    words = [size * (noun != "background"), colour, noun, "of any colour" * (not colour)]
+    words = [size * (noun != "background"), colour, noun, "of any colour" * (not colour and noun != "mark")]
     what = " ".join(filter(None, words))
     where = _where(masks.mean(axis=0))
     return what if noun != "mark" and where == "anywhere" else f"{what}, {where}"

@@ -1,17 +1,18 @@
 """Real examples of each part, and how one is pasted into another photograph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from whybox.concepts.parts.filling import filled
+from whybox.concepts.parts.filling import filled, push_pull
 from whybox.concepts.parts.filters import grown, stretched
 from whybox.data.image_lists import resized
 from whybox.tags import stored
 
 DONORS = 7  # of each part
 LONGEST = 256  # side of the photograph that a donor is cut from
+FAINTEST, OPAQUE = 0.04, 0.2  # differences of colour between a mark and what lies under it
 Box = tuple[float, float, float, float]
 """Top, left, height and width, as shares of the picture's."""
 
@@ -23,18 +24,23 @@ class Donor:
     mask: np.ndarray  # h × w
     box: Box
     around: Box  # of the main object in its photograph
+    opacity: np.ndarray | None = None  # uint8, h × w × 1, of a mark through which the picture shows
 
     @classmethod
-    def cut(cls, picture: np.ndarray, mask: np.ndarray, main: np.ndarray, whole: bool) -> Self:
-        """Cut a part out. A `whole` one, such as a background, is spread over all of its picture."""
+    def cut(cls, picture: np.ndarray, mask: np.ndarray, main: np.ndarray, noun: str) -> Self:
+        """Cut a part out. A background is spread over its whole picture, and a mark leaves its ground behind."""
         picture = resized(picture, (min(picture.shape[0], LONGEST), min(picture.shape[1], LONGEST)))
         mask = stretched(mask, picture.shape)
-        if whole:
+        if noun == "background":
             hole = ~mask if (wider := grown(~mask, 2)).all() else wider
             picture, mask = filled(picture, hole, np.float32(1) - hole).clip(0, 1), np.ones_like(mask)
         rows, columns = _span(mask.any(axis=1)), _span(mask.any(axis=0))
         pixels = (255 * picture[rows, columns] * mask[rows, columns, None]).round().astype(np.uint8)
-        return cls(pixels, mask[rows, columns], box_of(mask), box_of(main))
+        donor = cls(pixels, mask[rows, columns], box_of(mask), box_of(main))
+        if noun != "mark" or mask.all():
+            return donor
+        apart = np.abs(picture - push_pull(picture, ~mask))[rows, columns].max(axis=2, keepdims=True)
+        return replace(donor, opacity=np.interp(apart, (FAINTEST, OPAQUE), (0, 255)).astype(np.uint8))
 
     def place(self, around: Box | None) -> Box:
         """Where it lies by a main object in this box, at that object's scale; by default, where it was."""
@@ -58,7 +64,8 @@ class Donor:
         picture, window = under.copy(), _window(box, under.shape)
         height, width, _ = picture[window].shape
         weight = resized(255 * self.mask[..., None].astype(np.uint8), (height, width))
-        picture[window] = resized(self.pixels, (height, width)) / weight.clip(1)
+        opacity = 1 if self.opacity is None else resized(self.opacity, (height, width)) / 255
+        picture[window] += opacity * (resized(self.pixels, (height, width)) / weight.clip(1) - under[window])
         return picture
 
 

@@ -72,7 +72,8 @@ class Draft:
         _, donor, box, outline = min(tried, key=lambda each: each[0])
         shift, size = wrong_shift(outline) if misplaced else (0, 0), self.picture.shape
         steps = (round(shift[0] * size[0] / SIDE), round(shift[1] * size[1] / SIDE))
-        drawn, mask = donor.drawn(box, self.picture), donor.outline(box, size) & stretched(within, size)
+        under = np.roll(self.picture, np.negative(steps), (0, 1))
+        drawn, mask = donor.drawn(box, under), donor.outline(box, size) & stretched(within, size)
         self.paint(np.roll(drawn, steps, (0, 1)), np.roll(mask, steps, (0, 1)))
         self.map[np.roll(outline, shift, (0, 1))] = part
 

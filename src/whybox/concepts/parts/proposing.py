@@ -1,6 +1,7 @@
 """Propose parts: learn them from a sample of photographs, and keep real examples of each."""
 
 import numpy as np
+from scipy.ndimage import center_of_mass
 
 from whybox.concepts.candidates import Candidates, Study
 from whybox.concepts.parts.clusters import find_clusters
@@ -19,6 +20,7 @@ QUERIES = 3600  # about 40 photographs with each promising part, and 40 without
 AXES = 128
 BACKDROP = 0.15  # the share of a photograph from which a part off the main object is a background
 RING, WITHIN = 4, 0.85  # pixels of the map around a mark, and the share of them that is nearly all
+STEADY = 0.5
 RAREST = 0.02  # the share of photographs that a part must be on
 
 
@@ -39,14 +41,17 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
         rows = np.flatnonzero(areas[:, part])
         masks, mains = maps[rows] == part, on_map(maps[rows], reader.on_object)
         is_mark = part < reader.mark_count
-        if not (_lies_within(masks, mains) if is_mark else part in reader.on_object):
+        if is_mark:
+            rest = mains | ((maps[rows] < reader.mark_count) & ~masks)
+            belongs = _lies_within(masks, mains) or _moves_with(masks, rest)
+        else:
+            belongs = part in reader.on_object
+        if not belongs:
             foreign.append(part)
         backdrop = part in foreign and not is_mark and masks.mean() > BACKDROP and not is_border(masks)
-        examples = _examples(points[rows], masks)
-        donors.append(
-            [Donor.cut(photos.picture(rows[at]), masks[at], mains[at], backdrop) for at in examples]
-        )
         noun = "background" if backdrop else "mark" if is_mark and part in foreign else "part"
+        examples = _examples(points[rows], masks)
+        donors.append([Donor.cut(photos.picture(rows[at]), masks[at], mains[at], noun) for at in examples])
         descriptions.append(describe(photos.take(rows), masks, noun))
     blank = np.mean([photos.picture(at).mean(axis=(0, 1)) for at in range(min(len(photos), 100))], axis=0)
     return Parts(reader, active, descriptions, donors, foreign, blank)
@@ -56,6 +61,17 @@ def _lies_within(masks: np.ndarray, mains: np.ndarray) -> bool:
     """Whether a mark is nearly always surrounded by the main object, as an eye is and a sticker is not."""
     rings = np.array([grown(each, RING) & ~each for each in masks])
     return bool((rings & mains).sum() > WITHIN * rings.sum())
+
+
+def _moves_with(masks: np.ndarray, rests: np.ndarray) -> bool:
+    """Whether a mark keeps its place beside the rest of the subject, as a roof does and a sticker does not."""
+    both = rests.any(axis=(1, 2))
+    if both.sum() < max(len(masks) / 2, 3):
+        return True  # it is the subject
+    own, rest = (np.array([*map(center_of_mass, each[both])]) for each in (masks, rests))
+    offsets = own - rest, (own[:, None] - rest).reshape(-1, 2)  # within a photograph, and across two
+    together, by_chance = (np.median(np.abs(each - np.median(each, axis=0)).sum(axis=1)) for each in offsets)
+    return bool(together < STEADY * by_chance)
 
 
 def _learn(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> tuple[Reader, np.ndarray]:

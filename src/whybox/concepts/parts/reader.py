@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.ndimage import binary_fill_holes
 from scipy.special import softmax
 
 from whybox.concepts.parts.clusters import FEWEST_PATCHES, Clusters, departures
@@ -98,8 +99,14 @@ class Reader:
         # The gaps between a watermark's letters count as the watermark.
         covered = np.maximum(sharp[: len(marks)], plain[: len(marks)] - 0.05)
         for mark, share in zip(marks[::-1], covered[::-1], strict=True):
-            found[share >= min(0.45, share.max())] = mark
+            found[_solid(share >= min(0.45, share.max()))] = mark
         return found
+
+
+def _solid(mask: np.ndarray) -> np.ndarray:
+    """Without its holes, unless it is mostly hole, as a border is."""
+    whole = binary_fill_holes(mask)
+    return whole if whole.sum() < 1.5 * mask.sum() else mask
 
 
 def _planes(*columns: np.ndarray) -> np.ndarray:

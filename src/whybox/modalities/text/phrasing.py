@@ -97,7 +97,9 @@ def _phrases(clause: str, verb: int) -> Iterator[Shortening]:
         if not _closes(head, joint, tail, verb):
             continue
         last_of_many = at > 1 and listing[at - 1] and listing[at - 2] and joint.strip() != ","
-        yield Shortening((start, len(clause)), _and_last(head, parts[at - 2][1], before) if last_of_many else head)
+        yield Shortening(
+            (start, len(clause)), _and_last(head, parts[at - 2][1], before) if last_of_many else head
+        )
         if listing[at - 1] and at < len(parts) - 1:
             yield Shortening((start, end), head + re.sub("^,(?= and)" if at == 1 else "^", "", clause[end:]))
         noun = words(head)[-1]

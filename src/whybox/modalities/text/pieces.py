@@ -32,7 +32,9 @@ BLOCKS = re.compile(r"br|p|div|li|[uo]l|h[1-6r]|t[dhr]|table|blockquote|body|htm
 HIDDEN = "\0"  # stands for a character of inline markup
 PAIRS = {"(": ")", "[": "]", "“": "”", '"': '"', "«": "»", "「": "」", "（": "）"}
 
-_ENGLISH = (AUXILIARIES | PRONOUNS | DETERMINERS | VERBS | {"very", "not"}) - set("a i an am do has her was will".split())
+_ENGLISH = (AUXILIARIES | PRONOUNS | DETERMINERS | VERBS | {"very", "not"}) - set(
+    ["a", "i", "an", "am", "do", "has", "her", "was", "will"]
+)
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _WORD = re.compile(
     rf"https?://[^\s\0]*\w|[{UNSPACED}][{MARKS}]*|{LETTER}+(?:(?:['’_]|(?<=\d)[.,](?=\d)){LETTER}+)*"
