@@ -8,7 +8,7 @@ from benchmarks.cebab.models import ASPECTS, VALUES
 
 
 def pairs_of(texts: pd.DataFrame) -> pd.DataFrame:
-    """Each ordered pair of one family that differs in one aspect: the texts, the aspect and its two values."""
+    """Each ordered pair of a family that differs in one aspect: the texts, the aspect and its two values."""
     found = []
     for aspect in ASPECTS:
         own = texts[(texts.is_original | (texts.edit_type == aspect)) & texts[aspect].notna()]

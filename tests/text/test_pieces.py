@@ -72,7 +72,15 @@ def test_a_new_clause_is_written_as_its_place_demands():
     assert joined("der Tee war heiß", "es war laut", opposed=True) == "der Tee war heiß, es war laut"
 
 
-PARTS = ["the soup was cold", "we left", "Great view", "it's 3.5 km", "服务太慢了", "très bon café", "see <i>this one</i>"]
+PARTS = [
+    "the soup was cold",
+    "we left",
+    "Great view",
+    "it's 3.5 km",
+    "服务太慢了",
+    "très bon café",
+    "see <i>this one</i>",
+]
 GAPS = [
     ". ",
     "! ",

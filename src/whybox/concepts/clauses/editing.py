@@ -90,9 +90,9 @@ class Edit:
 
     def _alike(self, at: int, concept: int) -> list[str]:
         """Every other draw keeps the clause's own subject where it can, and borrows only a predicate."""
-        if self.draw % 2 == 0 and self._moved[concept] and (opening := self.homes.opening(at, concept)):
-            if found := self._pool(concept).predicates(self.homes.reading.vectors[at], DRAWS):
-                return [opening + each for each in found]
+        opening = self.draw % 2 == 0 and self._moved[concept] and self.homes.opening(at, concept)
+        if opening and (found := self._pool(concept).predicates(self.homes.reading.vectors[at], DRAWS)):
+            return [opening + each for each in found]
         return self._nearest(at, concept)
 
     def _nearest(self, at: int, concept: int) -> list[str]:

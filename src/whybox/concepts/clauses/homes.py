@@ -75,7 +75,7 @@ class Homes:
     @cached_property
     def _chances(self) -> np.ndarray:
         strength = self._strength
-        # A weak sign of one concept in a clause that is plainly about another is only the likeness of the two.
+        # A weak sign of one concept in a clause that is plainly about another shows only their likeness.
         own = strength > np.minimum(PLAIN, strength.max(axis=1, keepdims=True) / 2)
         return np.where(self.chief & (strength > FAINT), 1, -np.expm1(-strength) * own)
 

@@ -28,7 +28,7 @@ class Donor:
 
     @classmethod
     def cut(cls, picture: np.ndarray, mask: np.ndarray, main: np.ndarray, noun: str) -> Self:
-        """Cut a part out. A background is spread over its whole picture, and a mark leaves its ground behind."""
+        """Cut a part out. A background is spread over its picture, and a mark leaves its ground behind."""
         picture = resized(picture, (min(picture.shape[0], LONGEST), min(picture.shape[1], LONGEST)))
         mask = stretched(mask, picture.shape)
         if noun == "background":

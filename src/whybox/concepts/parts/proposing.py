@@ -64,7 +64,7 @@ def _lies_within(masks: np.ndarray, mains: np.ndarray) -> bool:
 
 
 def _moves_with(masks: np.ndarray, rests: np.ndarray) -> bool:
-    """Whether a mark keeps its place beside the rest of the subject, as a roof does and a sticker does not."""
+    """Whether a mark keeps its place by the rest of the subject, as a roof does and a sticker does not."""
     both = rests.any(axis=(1, 2))
     if both.sum() < max(len(masks) / 2, 3):
         return True  # it is the subject

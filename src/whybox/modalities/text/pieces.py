@@ -32,9 +32,8 @@ BLOCKS = re.compile(r"br|p|div|li|[uo]l|h[1-6r]|t[dhr]|table|blockquote|body|htm
 HIDDEN = "\0"  # stands for a character of inline markup
 PAIRS = {"(": ")", "[": "]", "“": "”", '"': '"', "«": "»", "「": "」", "（": "）"}
 
-_ENGLISH = (AUXILIARIES | PRONOUNS | DETERMINERS | VERBS | {"very", "not"}) - set(
-    ["a", "i", "an", "am", "do", "has", "her", "was", "will"]
-)
+_SHARED = {"a", "i", "an", "am", "do", "has", "her", "was", "will"}  # with other languages
+_ENGLISH = (AUXILIARIES | PRONOUNS | DETERMINERS | VERBS | {"very", "not"}) - _SHARED
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _WORD = re.compile(
     rf"https?://[^\s\0]*\w|[{UNSPACED}][{MARKS}]*|{LETTER}+(?:(?:['’_]|(?<=\d)[.,](?=\d)){LETTER}+)*"
