@@ -61,6 +61,12 @@ def reviews():
     pd.DataFrame({"review": pages.reviews(100, 0)[0]}).to_csv("reviews.csv", index=False)
 
 
+def labelled():
+    Path("model.py").write_text(NETWORK)
+    texts, labels = pages.reviews(100, 0)
+    labels.assign(review=texts).to_csv("labelled.csv", index=False)
+
+
 def retrained():
     loans()
     Path("retrained.txt").write_text(Path("loans.txt").read_text())
@@ -93,6 +99,7 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "text-discovery.md": ([], "phrases.whybox"),
     "files.md": ([], "explained.parquet"),
     "reports.md": ([], "effects.png"),
+    "text.md": ([labelled], "praised.csv"),
     "text-editors.md": ([], "visits.whybox"),
 }
 RUN_ELSEWHERE = {"models.md"}

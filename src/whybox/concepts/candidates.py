@@ -89,8 +89,7 @@ class Removable(Placed[Batch]):
     """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""
 
     small: ClassVar[float] = 0.05  # one that covers less of an input, and has a large flow, is worth a look
-    # Can a removal be made without leaving a trace? Then a control that moves the answer has hit other
-    # evidence, and does not speak against a concept that decides only together with that evidence.
+    # Can an edit be made without leaving a trace? Then even a slight or rare effect is the concept's own.
     seamless: ClassVar[bool] = False
 
     @abstractmethod

@@ -30,7 +30,6 @@ GOES_WITH = 0.15  # how much oftener a concept is in its class than in the other
 UNMOVED = 0.05  # the share of answers that an ignored concept may change, and of its class's lead
 SUREST = 1e-4  # keeps the log-odds of a hard label finite
 MOST_IGNORED = 8
-LEAST_FLOW = 0.004  # in nats; the traces of edits give any part about as much
 LARGE_FLOW = 0.3  # as a share of the largest
 MOSTLY_ASIDE = 0.7
 OVERRULES = 0.75  # the share of other inputs that an addition takes to a class, if few of its own need it
@@ -201,13 +200,11 @@ def _matters(trial: _Trial, trials: list[_Trial], errors: float) -> bool:
 
 
 def _works_with_others(trial: _Trial) -> bool:
-    """Whether it helps, and fails to beat its control only because that falls on other evidence.
+    """Whether it helps, though on average its control, which falls on other evidence, does as much.
 
-    A control does so if it leaves no trace, or if it is moved from one part of the main object to another.
+    Such a concept decides some inputs together with others, and each of those reasons has its own control.
     """
-    if not trial.helps() or _ignored([trial]):
-        return False
-    return _removable(trial.engine).seamless or (trial.aside < MOSTLY_ASIDE and trial.flow >= LEAST_FLOW)
+    return trial.helps() and not _ignored([trial])
 
 
 def _exceeds(values: np.ndarray, bound: float, errors: float) -> bool:
