@@ -127,6 +127,8 @@ def test_edits_of_random_texts_keep_markup_emoji_line_ends_and_the_other_clauses
         ("we got a table with no view", [], ["we got a table"]),
         ("it was good (hot, fresh)", [], ["it was good (hot"]),
         ("it was <b>hot and fresh</b> too", [], ["it was <b>hot"]),
+        ("We said how poor the food and wine was", [], ["wine was", "We said how poor the food"]),
+        ("The worst food and service we have had", [], ["The worst food has had", "service we have had"]),
     ],
 )
 def test_a_shortened_clause_is_still_a_sentence(clause, some, never):

@@ -73,6 +73,8 @@ def _subjects(clause: str, verb: int) -> Iterator[Shortening]:
         return
     if not re.search("and|&|or", subject[parts[-2][1] : parts[-1][0]]) or tokens(subject)[0] in DEPENDENT:
         return
+    if _completes(tokens(clause[parts[-1][0] :])):
+        return
     opening = subject[: subject.find(" ") + 1] * (tokens(subject)[0] in DETERMINERS)
     for part in parts:
         others = [subject[slice(*each)] for each in parts if each != part]
@@ -92,6 +94,8 @@ def _phrases(clause: str, verb: int) -> Iterator[Shortening]:
     for at in range(1, len(parts)):
         (start, end), (before, left) = parts[at], parts[at - 1]
         head, joint, tail = clause[:left], clause[left:start], clause[start:]
+        if joint.strip() == "and" and _completes(tokens(tail)):
+            continue
         if _opens(joint, tail) and (start > verb or has_subject(tail)):
             yield Shortening((0, left), tail, whole=start <= verb)
         if not _closes(head, joint, tail, verb):
@@ -105,6 +109,12 @@ def _phrases(clause: str, verb: int) -> Iterator[Shortening]:
         noun = words(head)[-1]
         if listing[at - 1] and verb < 0 and len(words(clause[start:end])) == 1 and noun[0] > before:
             yield Shortening(noun, clause[: noun[0]] + tail)  # "good food and service" leaves "good service"
+
+
+def _completes(own: list[str]) -> bool:
+    """Test whether a list's last member ends the whole, as in "the worst food and service we have had"."""
+    verb = finite_verb(own)
+    return (verb == 2 and own[1] in ("i", "we")) or (0 < verb == len(own) - 1 and own[verb] in COPULAS)
 
 
 def _opens(joint: str, tail: str) -> bool:
