@@ -1,16 +1,9 @@
 """The tables about discovery in texts."""
 
+from benchmarks.formats import count, span
 from benchmarks.ledger import runs
 
 RUN = ["model", "classes", "plant", "seed"]
-
-
-def _count(marks):
-    return f"{int(marks.sum())} of {len(marks)}"
-
-
-def _range(values, form):
-    return "–".join(dict.fromkeys(format(each, form) for each in (values.min(), values.max())))
 
 
 def planted():
@@ -21,8 +14,8 @@ def planted():
         yield (
             f"{model}, {classes}" + ", weak" * (kind == "weak"),
             f"{part.read.mean():.2f}",
-            _range(part["rank"], ".0f"),
-            *(_count(each) for each in (part["rank"] == 1, part["rank in class"] == 1, part.flagged)),
+            span(part["rank"], ".0f"),
+            *(count(each) for each in (part["rank"] == 1, part["rank in class"] == 1, part.flagged)),
             f"{(blind[part.index] / part.flow).max():.1%}" * (kind == "strong"),
         )
 
@@ -32,9 +25,9 @@ def removals():
     for model, part in runs("banking/removals", "model", "seed").groupby("model", sort=False):
         yield (
             model,
-            *(_range(part[name], ".2f") for name in ("changed", "control")),
-            _range(part["classes with a reason"], "d"),
+            *(span(part[name], ".2f") for name in ("changed", "control")),
+            span(part["classes with a reason"], "d"),
             f"{part.queries.max():,}",
-            f"{_range(part.seconds, '.0f')} s",
+            f"{span(part.seconds, '.0f')} s",
             f"{part.peak_mb.max() / 1024:.1f} GB",
         )

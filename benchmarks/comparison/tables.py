@@ -1,5 +1,6 @@
 """The tables about two models, and two groups."""
 
+from benchmarks.formats import count
 from benchmarks.ledger import runs
 
 
@@ -8,19 +9,15 @@ def _part(task):
     return table[table.task == task]
 
 
-def _count(marks):
-    return f"{int(marks.sum())} of {len(marks)}"
-
-
 def two_models():
     yield "Concepts", "Models", "Planted one first", "And alone", "Next largest, at most", "Against itself"
     for (kind, models), part in _part("models").groupby(["kind", "models"], sort=False):
         sizes = f"{part.next_largest.max():.0%}", f"{part.itself.max():g}"
-        yield kind, models, _count(part["first"]), _count(part.alone), *sizes
+        yield kind, models, count(part["first"]), count(part.alone), *sizes
 
 
 def proxy():
     yield "Concepts", "Proxy first", "Share's error, mean", "At most", "Interval holds the truth"
     for kind, part in _part("proxy").groupby("kind", sort=False):
         error = (part.share - part.true_share).abs()
-        yield kind, _count(part["first"]), f"{error.mean():.2f}", f"{error.max():.2f}", _count(part.covered)
+        yield kind, count(part["first"]), f"{error.mean():.2f}", f"{error.max():.2f}", count(part.covered)

@@ -1,0 +1,64 @@
+"""The tables about photographs."""
+
+import pandas as pd
+
+from benchmarks.formats import count, span
+from benchmarks.ledger import runs, stored
+
+BOXES = {"resnet": "ResNet", "vit": "ViT"}
+
+
+def removal_runs():
+    return runs("photos/removals", "task", "box", "seed")
+
+
+def removals():
+    yield "Photographs", "Class changed", "Control", "Median area", "whybox", "CRAFT", "Superpixels"
+    for (task, box), part in removal_runs().groupby(["task", "box"], sort=False):
+        mean = part.mean(numeric_only=True)
+        yield (
+            f"`{task}`, {BOXES[box]}",
+            f"{mean.changed:.2f} ({span(part.changed)})",
+            *(f"{mean[name]:.2f}" for name in ("control", "area", "changed beside rivals")),
+            *(f"{mean[name]:.2f}; {mean[f'{name}, any try']:.2f}" for name in ("craft", "superpixels")),
+        )
+
+
+def shortcuts():
+    yield "Mark", "Ranked first", "Worth a look", "Read at", "Overlap", "Flow", "Blind model's flow"
+    table = runs("photos/shortcuts", "mark", "box", "reader", "seed")
+    for mark, part in table[table.reader == "reads"].groupby("mark", sort=False):
+        yield (
+            mark,
+            count(part["rank"] == 1),
+            count(part["worth a look"].fillna("") != ""),
+            *(span(part[name]) for name in ("read", "overlap", "flow")),
+            f"{part['blind flow'].max():.3f}",
+        )
+
+
+def backgrounds():
+    yield "The model reads", "Share of the first concept that lies on the object"
+    table = runs("photos/cases", "case", "box", "seed")
+    for reads in ("background", "object"):
+        yield f"the {reads}", span(table[table.case == reads]["on object"].str[0])
+
+
+def cells():
+    yield "Recipe", "Concepts", "Mean match", "The class alone", "Best match", "Concepts that beat the class"
+    ours = [run["matches"] for key, run in stored("photos/cases").items() if key.startswith("cells")]
+    for recipe, fits in (("photos", ours), ("default", [stored("discovery/harder")["cells"]["matches"]])):
+        table = pd.concat(map(pd.DataFrame, fits))
+        yield (
+            recipe,
+            span(pd.Series(map(len, fits)), "d"),
+            *(f"{each:.2f}" for each in (table.agreement.mean(), table.class_alone.mean())),
+            f"{table.agreement.max():.2f}",
+            count(table.agreement > table.class_alone),
+        )
+
+
+def cost():
+    yield "Photographs", "Queries", "Seconds, besides the model's", "Peak memory"
+    run = stored("photos/cost")["flowers"]
+    yield f"{run['photographs']:,}", f"{run['queries']:,}", f"{run['seconds']:.0f}", f"{run['peak_gb']:.1f} GB"
