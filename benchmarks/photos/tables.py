@@ -61,4 +61,9 @@ def cells():
 def cost():
     yield "Photographs", "Queries", "Seconds, besides the model's", "Peak memory"
     run = stored("photos/cost")["flowers"]
-    yield f"{run['photographs']:,}", f"{run['queries']:,}", f"{run['seconds']:.0f}", f"{run['peak_gb']:.1f} GB"
+    yield (
+        f"{run['photographs']:,}",
+        f"{run['queries']:,}",
+        f"{run['seconds']:.0f}",
+        f"{run['peak_gb']:.1f} GB",
+    )

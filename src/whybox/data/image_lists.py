@@ -47,7 +47,7 @@ def listed(source: Any, like: ImageFormat | None = None) -> tuple[list[np.ndarra
         ]
         low, high = value_range(np.array(ends)[..., None, None], like)
     layout = next((each for each in layouts if each != "NHW"), "NHW")
-    shape = (channels, *images[0].shape[:2])
+    shape = (channels, images[0].shape[0], images[0].shape[1])
     format = ImageFormat(shape, layout, dtypes[0], low, high, isinstance(source[0], Tensor))
     return [_opaque(each, high[0]) for each in images], format
 
@@ -79,7 +79,7 @@ def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     if image.dtype == np.uint8 and image.shape[2] == 3:
         return np.asarray(Image.fromarray(image).resize(size[::-1], Image.Resampling.BILINEAR))
     planes = (Image.fromarray(plane.astype(np.float32)) for plane in image.transpose(2, 0, 1))
-    values = np.stack([each.resize(size[::-1], Image.Resampling.BILINEAR) for each in planes], axis=2)
+    values = np.dstack([np.asarray(each.resize(size[::-1], Image.Resampling.BILINEAR)) for each in planes])
     return in_dtype(values, image.dtype)
 
 

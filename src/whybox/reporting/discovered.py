@@ -87,7 +87,7 @@ def _concept(flips: Flips, at: int, description: str, thumb: Thumbnails) -> dict
         "present": present.mean(),
         "typical_of": [flips.kind.groups[each] for each, share in shares.items() if share > 0.5],
         "claimed": claimed.sum(),
-        "confirmed": sum(not discounted(flips, row, at) for row in np.flatnonzero(borne_out)),
+        "confirmed": sum(not discounted(flips, row, at) for row in np.flatnonzero(borne_out).tolist()),
         "mean_edit": thumb(difference(adding[claimed if claimed.any() else slice(None)].mean(0))),
     }
 

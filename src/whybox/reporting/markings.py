@@ -61,7 +61,8 @@ def _widened(text: str, span: Span) -> Span:
 
 def shortened(pieces: list[list[str]]) -> dict[str, list[list[str]]]:
     """Without the middle of each long piece, and without the pieces past the limit."""
-    kept, length = [], 0
+    kept: list[list[str]] = []
+    length = 0
     for role, text, names in pieces:
         if length > MOST_CHARACTERS:
             return {"text": [*kept, ["", " […]", ""]]}

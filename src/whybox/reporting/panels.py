@@ -40,7 +40,7 @@ class Panels:
         if worded := in_columns(engine):
             return cls(engine, ColumnViewer(list(dict.fromkeys(worded.values()))), list(worded))
         viewer = viewer_for(engine.query.inputs, views)
-        return viewer and cls(engine, viewer, np.flatnonzero(engine.concepts.visible).tolist())
+        return cls(engine, viewer, np.flatnonzero(engine.concepts.visible).tolist()) if viewer else None
 
     def real(self, rows: np.ndarray, concepts: Mapping[str, int], label: str = "") -> list[Panel]:
         """Real inputs, with these concepts marked. Each is given by its name and its position."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.asking.alignment import aligned
-from whybox.asking.controls import placed
+from whybox.concepts.candidates import Removable
 from whybox.data.frames import take
 from whybox.outputs.numbers import counted, listed, percent
 from whybox.reporting.choosing import CASES, sampled
@@ -87,10 +87,11 @@ def _gallery(at: int, panels: Panels | None, full: bool) -> dict[str, Any]:
 
 def _clear(panels: Panels, rows: np.ndarray, at: int, count: int) -> np.ndarray:
     """Of twice as many inputs, those in which the concept is largest, so that it can be made out."""
-    rows, query = rows[: 2 * count], panels.engine.query
+    rows, query, concepts = rows[: 2 * count], panels.engine.query, panels.engine.concepts
+    assert isinstance(concepts, Removable)
     if not len(rows):
         return rows
-    extent = placed(panels.engine).extent(query.inputs.take(rows), query.codes[rows])[:, at]
+    extent = concepts.extent(query.inputs.take(rows), query.codes[rows])[:, at]
     return np.sort(rows[np.argsort(-extent, kind="stable")[:count]])
 
 

@@ -1,5 +1,6 @@
 """Drawn pictures of things out of doors, a watermark planted in them, and a small model that reads it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -45,7 +46,7 @@ def _tree(pen: ImageDraw.ImageDraw, rng: np.random.Generator, fruit: str) -> Non
         pen.circle((100 + 68 * reach * np.cos(turn), 74 + 52 * reach * np.sin(turn)), 8, fruit)
 
 
-THINGS = {
+THINGS: dict[str, Callable[[ImageDraw.ImageDraw, np.random.Generator], None]] = {
     "apple tree": partial(_tree, fruit="#e03131"),
     "balloon": _balloon,
     "house": _house,

@@ -65,7 +65,7 @@ class Clauses(Taught[Texts]):
 
     def _homes(self, inputs: Texts, codes: np.ndarray, asked: np.ndarray) -> list[Homes]:
         """With the parts of the `asked` concepts' clauses read ahead, since one at a time is slow."""
-        key = (*inputs.strings, codes.tobytes(), asked.tobytes())
+        key: tuple[str | bytes, ...] = (*inputs.strings, codes.tobytes(), asked.tobytes())
         if (found := self._last.get(key)) is not None:
             return found
         rows = zip(inputs.strings, self.reader.readings(inputs.strings), codes.copy(), strict=True)

@@ -34,7 +34,7 @@ class Donor:
         if noun == "background":
             hole = ~mask if (wider := grown(~mask, 2)).all() else wider
             picture, mask = filled(picture, hole, np.float32(1) - hole).clip(0, 1), np.ones_like(mask)
-        rows, columns = _span(mask.any(axis=1)), _span(mask.any(axis=0))
+        rows, columns = _span(mask), _span(mask.T)
         pixels = (255 * picture[rows, columns] * mask[rows, columns, None]).round().astype(np.uint8)
         donor = cls(pixels, mask[rows, columns], box_of(mask), box_of(main))
         if noun != "mark" or mask.all():
@@ -71,7 +71,7 @@ class Donor:
 
 def box_of(mask: np.ndarray) -> Box:
     """The box around a mask, or the whole picture if it is empty."""
-    (height, width), rows, columns = mask.shape, _span(mask.any(axis=1)), _span(mask.any(axis=0))
+    (height, width), rows, columns = mask.shape, _span(mask), _span(mask.T)
     return (
         rows.start / height,
         columns.start / width,
@@ -80,7 +80,9 @@ def box_of(mask: np.ndarray) -> Box:
     )
 
 
-def _span(marked: np.ndarray) -> slice:
+def _span(mask: np.ndarray) -> slice:
+    """The rows from a mask's first to its last."""
+    marked = np.asarray(mask.any(axis=1))
     return slice(int(marked.argmax()), len(marked) - int(marked[::-1].argmax()))
 
 

@@ -84,7 +84,7 @@ def _logits(namer: Pretrained, crops: list[Image.Image], words: tuple[str, ...])
         raise WhyboxError(f"{namer.name} is not a SigLIP model, such as {NAMER}, so it cannot suggest names.")
     settings = namer.settings("preprocessor_config.json")
     size = settings["size"]["width"], settings["size"]["height"]
-    pixels = np.stack([each.resize(size, Image.Resampling.BICUBIC) for each in crops]) / 255
+    pixels = np.array([each.resize(size, Image.Resampling.BICUBIC) for each in crops]) / 255
     pixels = ((pixels - settings["image_mean"]) / settings["image_std"]).transpose(0, 3, 1, 2)
     seen = network.vision_model(
         torch.tensor(pixels, dtype=torch.float32, device=network.device)

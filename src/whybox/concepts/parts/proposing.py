@@ -50,7 +50,7 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
             foreign.append(part)
         backdrop = part in foreign and not is_mark and masks.mean() > BACKDROP and not is_border(masks)
         noun = "background" if backdrop else "mark" if is_mark and part in foreign else "part"
-        examples = _examples(points[rows], masks)
+        examples: list[int] = _examples(points[rows], masks).tolist()
         donors.append([Donor.cut(photos.picture(rows[at]), masks[at], mains[at], noun) for at in examples])
         descriptions.append(describe(photos.take(rows), masks, noun))
     blank = np.mean([photos.picture(at).mean(axis=(0, 1)) for at in range(min(len(photos), 100))], axis=0)

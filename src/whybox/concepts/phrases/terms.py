@@ -131,7 +131,8 @@ def _frame(stretches: list[tuple[str, int, int]]) -> tuple[str, ...]:
         apart = sum(each[0] for each in found)
         least = COMMON if all("\n" in before + after for _, before, after in found) else FRAMED
         if len(found) >= INSEPARABLE * len(stretches) and apart >= max(least, BOUND * len(found)):
-            sides = (_commonest(TAG.sub("", each[side]) for each in found)[0] for side in (1, 2))
+            _, *around = zip(*found, strict=True)
+            sides = (_commonest(TAG.sub("", each) for each in side)[0] for side in around)
             return next(sides), next(sides)
     return ()
 

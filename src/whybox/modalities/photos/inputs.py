@@ -36,7 +36,7 @@ class Form:
 
     def scaled(self, raw: np.ndarray) -> np.ndarray:
         """From the user's values to float32 from 0 to 1."""
-        low, high = np.float32(self.format.low), np.float32(self.format.high)
+        low, high = np.array([self.format.low, self.format.high], np.float32)
         values = raw.astype(np.float32)
         if low.any():
             values -= low
@@ -44,7 +44,7 @@ class Form:
         return values.clip(0, 1, out=values)
 
     def unscaled(self, values: np.ndarray) -> np.ndarray:
-        low, high = np.float32(self.format.low), np.float32(self.format.high)
+        low, high = np.array([self.format.low, self.format.high], np.float32)
         return in_dtype(values.clip(0, 1) * (high - low) + low, self.format.dtype)
 
 

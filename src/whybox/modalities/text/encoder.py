@@ -56,9 +56,9 @@ class TextEncoder:
         parts = []
         for start in range(0, len(strings), STRINGS_AT_ONCE):
             some = strings[start : start + STRINGS_AT_ONCE]
-            found = self.encoder(some)
-            found = found.detach().cpu() if isinstance(found, torch.Tensor) else found
-            found = np.asarray(found.toarray() if issparse(found) else found)
+            found: Any = self.encoder(some)
+            found = found.toarray() if issparse(found) else found
+            found = np.asarray(found.detach().cpu() if isinstance(found, torch.Tensor) else found)
             if found.ndim != 2 or len(found) != len(some) or found.dtype.kind not in "biuf":
                 raise WhyboxError(
                     f"Expected the encoder to return {len(some)} rows of numbers, got shape {found.shape}."
