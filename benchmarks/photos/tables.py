@@ -58,6 +58,13 @@ def cells():
         )
 
 
+def naming():
+    yield "Galleries", "Concepts named", "Of each fit's first ten"
+    for key, run in stored("photos/naming").items():
+        (task, box, _), names = key.split(" | "), pd.Series(run["model-labelled"])
+        yield f"`{task}`, {BOXES[box]}", count(names.notna()), count(names[:10].notna())
+
+
 def cost():
     yield "Photographs", "Queries", "Seconds, besides the model's", "Peak memory"
     run = stored("photos/cost")["flowers"]

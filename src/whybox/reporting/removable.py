@@ -107,7 +107,8 @@ def _glance(concepts: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
 def _finding(concepts: list[dict[str, Any]], noun: str) -> list[str]:
     if not concepts:
         return ["No concept was found, so there is no explanation to give."]
-    top, others = concepts[0], [f"{each['label']} for {each['goes_with']}" for each in concepts[1:3]]
+    # One whose control does as much may decide an input together with others, but is no finding by itself.
+    top, *others = concepts[:1] + [e for e in concepts[1:] if max(e["changed"], e["added"]) > e["control"]]
     finding = [
         f"The model relies most on {top['label']}, which goes with {top['goes_with']}. Taking it away "
         f"changes the class of {percent(top['changed'])} of the {noun}s that have it; the same edit in the "
@@ -121,8 +122,9 @@ def _finding(concepts: list[dict[str, Any]], noun: str) -> list[str]:
     if top["worth_a_look"]:
         finding[0] += f" It is {top['worth_a_look']}, so it may be a shortcut."
     if others:
-        more = [f"{counted(len(concepts) - 3, 'more concept')}"] * (len(concepts) > 3)
-        finding.append(f"It also relies on {listed(others + more)}.")
+        named = [f"{each['label']} for {each['goes_with']}" for each in others[:2]]
+        more = [counted(len(others) - 2, "more concept")] * (len(others) > 2)
+        finding.append(f"It also relies on {listed(named + more)}.")
     suspects = [
         f"{each['label']} for {each['goes_with']}, which is {each['worth_a_look']}"
         for each in concepts[1:]

@@ -30,7 +30,7 @@ def verdict(found: Audit, has_model: bool, measured_on: str | None, outdone: boo
             f"The audit found no failure and no {'other ' * suspect}warning in {checks}.",
         )
         if outdone:
-            text = "This explanation holds, but its concepts are the lesser part of what the model relies on."
+            text = "This explanation holds, but its concepts miss what the model relies on most."
     if unchecked:
         why = "No edit could be put to the model" if has_model else "The model was not given"
         because += f" {why}, so every effect is a surrogate's estimate."
