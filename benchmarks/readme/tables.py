@@ -1,7 +1,18 @@
-"""The README's headline figures."""
+"""The README's answers and headline figures."""
 
+from benchmarks.cebab.tables import ratios
 from benchmarks.ledger import stored
+from benchmarks.photos.tables import removal_runs
 from benchmarks.scm.tables import planted_runs
+
+
+PICTURE = "![A drawn apple tree, with its watermark and without](docs/pictures/demo.png)<br>"
+
+
+def answers():
+    yield "The model reads", "An answer from the demos"
+    for kind, run in stored("readme/answers").items():
+        yield f"a {kind}", PICTURE * (kind == "photograph") + run["answer"]
 
 
 def headlines():
@@ -17,4 +28,15 @@ def headlines():
         "[Edits of digits](docs/papers.md#binary-concepts) that give the predicted class",
         f"{digits['default']['confirmed']:.0%}",
         f"{digits['published figures']['confirmed']:.0%} for the published method",
+    )
+    ours, theirs = removal_runs()[["changed beside rivals", "craft"]].mean()
+    yield (
+        "[Photographs](docs/photographs.md#how-well-does-it-work) whose class a removal changes",
+        f"{ours:.0%}",
+        f"{theirs:.0%} for CRAFT's weightiest concepts, at equal area",
+    )
+    yield (
+        "[Error on people's rewrites](docs/text.md#how-well-does-it-work) of reviews, for a transformer",
+        f"{ratios('minilm').mean():.2f}",
+        "1.00 for the S-learner",
     )
