@@ -61,6 +61,7 @@ def _case(found: Decisive, at: int) -> dict[str, Any]:
         "necessary": [*names[found.removed[at] & found.counts[at]]],
         "sufficient": [*names[found.kept[at] & found.keeps[at]]],
         "area": found.area[at],
+        "blank": output.caption(found.blank[at]) if found.blank_agrees[at] else None,
         "steps": {
             name: {"label": step[0], "answer": output.caption(step[1][at])}
             for name, step in steps.items()

@@ -57,6 +57,11 @@ class Decisive(Scored):
         """Whether `kept` alone keeps the class. It is False where a blank input has that class already."""
         return self.kept.any(axis=1) & ~self._differ(self.alone)
 
+    @cached_property
+    def blank_agrees(self) -> np.ndarray:
+        """Whether a blank input has the class already, so that no concept can be said to keep it."""
+        return np.isfinite(self.blank).all(axis=1) & ~self._differ(self.blank)
+
     def sentence(self, position: int) -> str:
         """For instance "daisy (0.93), because of white petals: without it, dandelion (0.91)."."""
         before, after = (self.kind.caption(each[position]) for each in (self.before, self.without))
@@ -77,7 +82,7 @@ class Decisive(Scored):
             words += (
                 f" With only {self._named(position, self.kept)}, {self.kind.caption(self.alone[position])}."
             )
-        elif np.isfinite(self.blank[position]).all() and not self._blank_differs[position]:
+        elif self.blank_agrees[position]:
             words += f" Even a blank {self.noun} gets {self.kind.caption(self.blank[position])}."
         return words + " Measured on the surrogate, not on the black box." * (self.measured_on != BLACK_BOX)
 
@@ -100,10 +105,6 @@ class Decisive(Scored):
                 "measured_on": self.measured_on,
             }
         )
-
-    @cached_property
-    def _blank_differs(self) -> np.ndarray:
-        return self._differ(self.blank)
 
     def _differ(self, scores: np.ndarray) -> np.ndarray:
         return self.kind.group(scores) != self.kind.group(self.before)
