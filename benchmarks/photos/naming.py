@@ -10,7 +10,7 @@ import whybox as wb
 from benchmarks.ledger import Ledger
 from benchmarks.photos.fits import folders
 
-FITS = [(task, *each) for task in ("flowers", "clothing") for each in (("vit", 1), ("resnet", 2))]
+FITS = [(task, kind, 2) for task in ("flowers", "clothing") for kind in ("resnet", "vit")]
 LINES = 5  # of two concepts, on a sheet
 QUESTION = """# What is outlined?
 
