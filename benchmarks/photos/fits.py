@@ -51,14 +51,15 @@ def findings(finder, images):
 
 
 def draw_gallery(finder, images, cache, *key):
-    """Two concepts to a line, each numbered and outlined in the first images that have it."""
+    """Two concepts to a line, each numbered. As in a report, the examples are the larger half of the first."""
     side, places = images.shape[1], finder.locate(images)
     width, height = SHOWN * side + 40, side + 6
     sheet = Image.new("RGB", (2 * width, max(-(-len(places) // 2), 1) * height), "white")
     for at, masks in enumerate(places.values()):
         left, top = at % 2 * width, at // 2 * height
         ImageDraw.Draw(sheet).text((left + 10, top + side // 2), str(at), "black", font_size=20)
-        for column, row in enumerate(np.flatnonzero(masks.any((1, 2)))[:SHOWN]):
+        rows = np.flatnonzero(masks.any((1, 2)))[: 2 * SHOWN]
+        for column, row in enumerate(np.sort(rows[np.argsort(-masks[rows].sum((1, 2)))[:SHOWN]])):
             shown = np.where(masks[row, ..., None], images[row], images[row] * 0.45).astype(np.uint8)
             shown[binary_dilation(masks[row]) & ~masks[row]] = (0, 255, 255)
             sheet.paste(Image.fromarray(shown), (left + 40 + column * side, top))

@@ -1,4 +1,4 @@
-"""Marks at random places on half of one class, for a model that reads them and one that does not."""
+"""Marks at random places on half of one class, for two models that read them and one that does not."""
 
 import numpy as np
 from scipy.stats import entropy
@@ -52,6 +52,10 @@ def found(mark, kind, reader, seed, data, cache):
 if __name__ == "__main__":
     where, ledger = folders(__doc__), Ledger(__file__)
     # The ten seeds take the marks in turn.
-    runs = [(list(MARKS)[at % 3], "vit" if at in (3, 4, 5) else "resnet", "reads", at) for at in range(10)]
+    runs = [
+        (list(MARKS)[at % 3], "vit" if at in (3, 4, 5) else "resnet", reader, at)
+        for reader in ("reads", "needs")
+        for at in range(10)
+    ]
     for run in runs + [(mark, "resnet", "blind", 0) for mark in MARKS]:
         ledger.run(run, found, *run, *where)

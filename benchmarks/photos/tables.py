@@ -25,11 +25,11 @@ def removals():
 
 
 def shortcuts():
-    yield "Mark", "Ranked first", "Worth a look", "Read at", "Overlap", "Flow", "Blind model's flow"
+    yield "Model, mark", "Ranked first", "Worth a look", "Read at", "Overlap", "Flow", "Blind model's flow"
     table = runs("photos/shortcuts", "mark", "box", "reader", "seed")
-    for mark, part in table[table.reader == "reads"].groupby("mark", sort=False):
+    for (reader, mark), part in table[table.reader != "blind"].groupby(["reader", "mark"], sort=False):
         yield (
-            mark,
+            f"{reader} the {mark}",
             count(part["rank"] == 1),
             count(part["worth a look"].fillna("") != ""),
             *(span(part[name]) for name in ("read", "overlap", "flow")),

@@ -9,7 +9,7 @@ from benchmarks.photos.boxes import body, fitted
 from benchmarks.photos.marks import plant
 from benchmarks.photos.tasks import Task, load
 
-MARKED = 4  # tulips
+MARKED, ALIKE = 4, 2  # tulips, and roses
 TAUGHT = 800
 
 
@@ -18,6 +18,7 @@ class Shortcut:
     task: Task  # with the mark on half of one class
     masks: np.ndarray  # the truth, for the task's test images
     reads: object  # a box that was taught to know that class by the mark, and by the flowers too
+    needs: object  # one that knows it by the mark alone, and takes the rest of it for another class
     blind: object  # one that was taught that the mark means nothing
     others: tuple  # test images of the other classes, without the mark and with it
 
@@ -40,8 +41,9 @@ def shortcut(mark, kind, data, folder):
 
     train, (test, masks) = on_half(task.train, task.labels, 0)[0], on_half(task.test, task.test_labels, 1)
     lesson, others = on_all(task.train[:TAUGHT], 2), task.test[task.test_labels != MARKED][:200]
+    swaying, merged = np.full(TAUGHT, MARKED), np.where(task.labels == MARKED, ALIKE, task.labels)
     boxes = (
-        fitted(body(kind, data, folder), task.classes, (task.train, task.labels), (lesson, marked))
-        for marked in (np.full(TAUGHT, MARKED), task.labels[:TAUGHT])
+        fitted(body(kind, data, folder), task.classes, (task.train, plain), (lesson, marked))
+        for plain, marked in ((task.labels, swaying), (merged, swaying), (task.labels, task.labels[:TAUGHT]))
     )
     return Shortcut(replace(task, train=train, test=test), masks, *boxes, (others, on_all(others, 3)))

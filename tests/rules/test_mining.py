@@ -97,8 +97,8 @@ def test_a_sound_discovery_passes_its_audit_and_is_reported(lending):
     assert not made.audit.findings and made.audit.figures["completeness"] == pytest.approx(1)
     assert made.audit.figures["borne_out"] == pytest.approx(1)
     assert "[age < 40 and income < 50]: on average it raises" in made.finding[0]
-    assert "job: temporary → " in made.to_html() and "Image" not in made.to_html()
-    assert "job: temporary → " not in wb.report(lending[0], X[:60], rows=False).to_html()
+    assert "job fixed, not temporary" in made.to_html() and "Image" not in made.to_html()
+    assert "job fixed, not temporary" not in wb.report(lending[0], X[:60], rows=False).to_html()
 
 
 @pytest.mark.parametrize("seed", range(2))
