@@ -5,7 +5,6 @@ from benchmarks.ledger import stored
 from benchmarks.photos.tables import removal_runs
 from benchmarks.scm.tables import planted_runs
 
-
 PICTURE = "![A drawn apple tree, with its watermark and without](docs/pictures/demo.png)<br>"
 
 
@@ -29,11 +28,11 @@ def headlines():
         f"{digits['default']['confirmed']:.0%}",
         f"{digits['published figures']['confirmed']:.0%} for the published method",
     )
-    ours, theirs = removal_runs()[["changed beside rivals", "craft"]].mean()
+    ours, theirs = removal_runs()[["changed beside rivals", "craft, any try"]].mean()
     yield (
         "[Photographs](docs/photographs.md#how-well-does-it-work) whose class a removal changes",
         f"{ours:.0%}",
-        f"{theirs:.0%} for CRAFT's weightiest concepts, at equal area",
+        f"{theirs:.0%} for CRAFT's best of seven tries, at equal area",
     )
     yield (
         "[Error on people's rewrites](docs/text.md#how-well-does-it-work) of reviews, for a transformer",
