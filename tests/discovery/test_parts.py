@@ -122,12 +122,16 @@ def test_the_spot_is_necessary_and_sufficient(finder):
     assert found.removed[:, 0].all() and found.removed.sum() == found.kept.sum() == len(found)
 
 
-def test_a_spot_that_the_model_ignores_is_listed_apart():
+def test_a_spot_that_the_model_ignores_is_listed_apart(tmp_path):
     finder = fit(blind, SEEN.images)
     places = finder.locate(UNSEEN.images)
     assert overlap(places["c0"], UNSEEN.discs & UNSEEN.yellow[:, None, None]) > 0.6
     assert max(overlap(each, UNSEEN.spots) for each in places.values()) < 0.2
-    assert any("red" in str(each) for each in finder.ignored_)
+    wb.save(finder, tmp_path / "run.whybox")
+    (spot,) = [e for e in wb.load(tmp_path / "run.whybox", encoder=colours).ignored_ if "red" in str(e)]
+    assert len(spot.cutouts) == 3 and near(spot.cutouts, SPOT).min() > 0.3
+    for rows in (True, False):
+        assert ("An example, cut out" in wb.report(finder, UNSEEN.images, rows=rows).to_html()) == rows
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,18 @@ def test_the_flow_is_that_on_paper_and_decoys_are_listed_apart():
     }
 
 
+def test_a_decoy_is_listed_apart_though_any_edit_tips_the_close_calls():
+    def rule(on):
+        close_call = 0.5 + 0.01 * (2 * on[0] - 1) * np.where(on[-1] > 0, -1, 1)
+        return np.where(on[1] & on[2], close_call, on[0])
+
+    finder = discover(rule)
+    assert {each.description for each in finder.ignored_} == {"token 4", "token 5"}
+    for each in finder.ignored_:
+        assert (each.changed, each.control) == pytest.approx((0.25, 0.25), abs=0.1)
+        assert f"an edit in the wrong place {each.control:.0%}" in str(each)
+
+
 def test_a_shortcut_that_other_evidence_hides_is_found_by_adding_it():
     assert set(discover(lambda on: (on[0] | on[5]) > 0).descriptions_) == {"token 0", "token 5"}
 

@@ -100,6 +100,10 @@ class Removable(Placed[Batch]):
         """Inputs × concepts: the share of each that lies off the main object, or NaN if that is not known."""
         return np.full(current.shape, np.nan)
 
+    def cutouts(self, concept: int) -> list[np.ndarray]:
+        """A few pictures of a concept, as h × w × 3 bytes; none where its description is enough."""
+        return []
+
     def area(self, inputs: Batch, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
         return (self.extent(inputs, current) * marked).sum(axis=1).clip(max=1)
 

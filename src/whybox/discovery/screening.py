@@ -127,6 +127,31 @@ class _Trial:
         had, removed, lacking = (logit(each).mean() for each in chances)
         return bool(had - removed > UNMOVED * (had - lacking))
 
+    @property
+    def moved(self) -> float:
+        """The share of answers that its removals and additions change."""
+        return self.changed(np.vstack([self.had, self.lacked]), np.vstack([self.removed, self.added]))
+
+    def marks_class(self) -> bool:
+        label, excess = self.goes_with()
+        return excess >= max(GOES_WITH, self.by_chance(label)) and len(self.had) >= 2 * FEWEST_ROWS
+
+    def only_disturbs(self) -> bool:
+        """Whether it is no evidence for the class that it goes with, and does what any edit of its size does.
+
+        A sticker hides what is under it, so its edits move even a model that makes nothing of it.
+        """
+        if _removable(self.engine).seamless or not self.marks_class() or not len(self.added):
+            return False
+        label, control = self.goes_with()[0], self.changed(self.had, self.control)
+        speaks = self.supports(label) or self.pulls(label).mean() > LEAST_MOVE
+        return not speaks and self.moved <= control + UNMOVED
+
+    def is_ignored(self) -> bool:
+        if not self.marks_class() or self.moved > UNMOVED:
+            return self.only_disturbs()
+        return not (_removable(self.engine).seamless and self.supports(self.goes_with()[0]))
+
     def converts(self, label: int) -> float:
         """The share of the inputs of other classes that its addition takes to that class."""
         others = self.output.group(self.lacked) != label
@@ -158,7 +183,9 @@ def screen(engine: Engine, study: Study, budget: int) -> Chosen:
     promising = [each for each in trials if _matters(each, trials, 0) or each.goes_with()[1] >= GOES_WITH]
     spare = (limit - study.box.queries) // (3 * max(len(promising), 1))
     _extend(promising, min(first + spare, MOST_ROWS), title and "Measuring the promising ones")
-    used = [each for each in promising if _matters(each, trials, STANDARD_ERRORS)]
+    used = [
+        each for each in promising if _matters(each, trials, STANDARD_ERRORS) and not each.only_disturbs()
+    ]
     if used:  # so the model is not one that any edit moves
         used += [each for each in trials if each not in used and _works_with_others(each)]
     flows, wanted = {each.concept: each.flow for each in trials}, study.settings.concepts
@@ -204,7 +231,7 @@ def _works_with_others(trial: _Trial) -> bool:
 
     Such a concept decides some inputs together with others, and each of those reasons has its own control.
     """
-    return trial.helps() and not _ignored([trial])
+    return trial.helps() and not trial.is_ignored()
 
 
 def _exceeds(values: np.ndarray, bound: float, errors: float) -> bool:
@@ -232,14 +259,18 @@ def _table(engine: Engine, kept: list[_Trial]) -> pd.DataFrame:
 
 
 def _ignored(rest: list[_Trial]) -> list[Ignored]:
-    found = []
     # What is common in all classes, as "the" is, comes last.
-    for trial in sorted(rest, key=lambda each: -each.goes_with()[1] / np.sqrt(each.share)):
-        label, excess = trial.goes_with()
-        changed = trial.changed(np.vstack([trial.had, trial.lacked]), np.vstack([trial.removed, trial.added]))
-        goes = excess >= max(GOES_WITH, trial.by_chance(label)) and len(trial.had) >= 2 * FEWEST_ROWS
-        if goes and changed <= UNMOVED and not (_removable(trial.engine).seamless and trial.supports(label)):
-            about = _removable(trial.engine).descriptions[trial.concept]
-            name = trial.output.groups.tolist()[label]
-            found.append(Ignored(about, name, changed, np.zeros((0, 0), bool), "removing or adding"))
-    return found[:MOST_IGNORED]
+    found = sorted(filter(_Trial.is_ignored, rest), key=lambda e: -e.goes_with()[1] / np.sqrt(e.share))
+    return [
+        Ignored(
+            description=concepts.descriptions[trial.concept],
+            goes_with=trial.output.groups.tolist()[trial.goes_with()[0]],
+            changed=trial.moved,
+            region=np.zeros((0, 0), bool),
+            tried="removing or adding",
+            control=None if concepts.seamless else trial.changed(trial.had, trial.control),
+            cutouts=concepts.cutouts(trial.concept),
+        )
+        for trial in found[:MOST_IGNORED]
+        for concepts in [_removable(trial.engine)]
+    ]

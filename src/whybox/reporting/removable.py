@@ -10,15 +10,17 @@ from whybox.concepts.candidates import Removable
 from whybox.data.frames import take
 from whybox.outputs.numbers import counted, listed, percent
 from whybox.reporting.choosing import CASES, sampled
+from whybox.reporting.embedding import Thumbnails
 from whybox.reporting.panels import Panels
 from whybox.reporting.removable_cases import PANELS, blank, removable_cases
-from whybox.results import Audit
+from whybox.results import Audit, Ignored
 
 FULL = 12  # concepts that are shown with their edits; the others have a few examples
 EXAMPLES, FEW_EXAMPLES, REMOVALS = 6, 3, 2
 INPUTS_A_CONCEPT = 8
 MOST_LISTED = 15  # of the ignored, and of those that mend mistakes
 AT_A_GLANCE = 3
+CUTOUT = Thumbnails(side=88, most_bytes=4000)
 
 
 def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> dict[str, Any]:
@@ -51,10 +53,7 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
         "concepts": concepts,
         "withheld": withheld,
         "quotations": [*finder.descriptions_, *(each.description for each in finder.ignored_)] * withheld,
-        "ignored": [
-            {"description": "" if withheld else e.description, "goes_with": e.goes_with, "changed": e.changed}
-            for e in finder.ignored_[:MOST_LISTED]
-        ],
+        "ignored": [_ignored(each, withheld, rows) for each in finder.ignored_[:MOST_LISTED]],
         "blank": blank(engine, panels) if asked else None,
         "mistakes": _mistakes(finder, X, known["y"], concepts) if asked and "y" in known else None,
         **(removable_cases(finder, engine, panels) if asked and rows else {"cases": []}),
@@ -67,6 +66,16 @@ def _naming(finder: Any, at: int, withheld: bool) -> dict[str, Any]:
     about = f"“{suggested}”, model-labelled" if suggested else description
     label = f"{name} [{about}]" if about and name == f"c{at}" else name
     return {"name": name, "description": description, "suggested": suggested, "label": label}
+
+
+def _ignored(trait: Ignored, withheld: bool, rows: bool) -> dict[str, Any]:
+    return {
+        "description": "" if withheld else trait.description,
+        "goes_with": trait.goes_with,
+        "changed": trait.changed,
+        "evidence": trait.evidence,
+        "cutouts": [CUTOUT(each) for each in trait.cutouts if rows],
+    }
 
 
 def _gallery(at: int, panels: Panels | None, full: bool) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Results about concepts on images. Pixels are N × C × H × W, from 0 to 1; M is the number of concepts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -105,12 +105,18 @@ class Ignored:
     changed: float  # the share of answers that changed when it was swapped for another class's
     region: np.ndarray  # h × w, bool, at the generator's size; empty if it has no fixed place
     tried: str = "swapping"
+    control: float | None = (
+        None  # the share that a removal in the wrong place changed, if edits leave a trace
+    )
+    cutouts: list[np.ndarray] = field(default_factory=list)  # real examples of a part: h × w × 3 bytes
+
+    @property
+    def evidence(self) -> str:
+        control = "" if self.control is None else f", and an edit in the wrong place {percent(self.control)}"
+        return f"{self.tried} it changed {percent(self.changed)} of the answers{control}"
 
     def __repr__(self) -> str:
-        return (
-            f"[{self.description}] goes with {self.goes_with}, but the model ignores it: "
-            f"{self.tried} it changed {percent(self.changed)} of the answers."
-        )
+        return f"[{self.description}] goes with {self.goes_with}, but the model ignores it: {self.evidence}."
 
 
 @stored("fit-record")

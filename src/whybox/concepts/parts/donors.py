@@ -13,6 +13,7 @@ from whybox.tags import stored
 DONORS = 7  # of each part
 LONGEST = 256  # side of the photograph that a donor is cut from
 FAINTEST, OPAQUE = 0.04, 0.2  # differences of colour between a mark and what lies under it
+GREY = 128
 Box = tuple[float, float, float, float]
 """Top, left, height and width, as shares of the picture's."""
 
@@ -41,6 +42,13 @@ class Donor:
             return donor
         apart = np.abs(picture - push_pull(picture, ~mask))[rows, columns].max(axis=2, keepdims=True)
         return replace(donor, opacity=np.interp(apart, (FAINTEST, OPAQUE), (0, 255)).astype(np.uint8))
+
+    @property
+    def cutout(self) -> np.ndarray:
+        """Itself, in the middle of a grey square."""
+        side, shown = max(self.mask.shape), np.where(self.mask[..., None], self.pixels, np.uint8(GREY))
+        margins = [((side - each) // 2, (side - each + 1) // 2) for each in self.mask.shape]
+        return np.pad(shown, [*margins, (0, 0)], constant_values=GREY) * np.ones(3, np.uint8)
 
     def place(self, around: Box | None) -> Box:
         """Where it lies by a main object in this box, at that object's scale; by default, where it was."""

@@ -88,6 +88,9 @@ class Parts(Removable[Photos]):
         """A part belongs to the main object or it does not, even where it lies over it."""
         return np.where(current > 0, np.isin(self.active, self.foreign), np.nan)
 
+    def cutouts(self, concept: int) -> list[np.ndarray]:
+        return [each.cutout for each in self.donors[concept][1::2]]
+
     def suggestions(self, inputs: Photos, words: Any, model: Any) -> list[tuple[str | None, float]]:
         codes, pretrained = self.read(inputs), self.encoder.pretrained
         masks = (self.locate(inputs, codes, k) for k in range(len(self.active)))
