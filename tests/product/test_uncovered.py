@@ -27,6 +27,7 @@ def test_context_that_outweighs_the_concepts_comes_first(logged):
     page = report(lambda rows: 0.01 * rows["age"], logged, context=["age"])
     assert page.finding[0].startswith("The model relies most on age, which is not among the concepts.")
     assert page.summary["relies_on"][0]["name"] == "age" and "Beyond age, the concepts" in page.finding[-1]
+    assert page.summary["verdict"]["level"] == "warning"
     (top,) = page.summary["uncovered"]  # and not the shadow of age, which the model never reads
     assert top["effect"] == pytest.approx(0.2, abs=0.02) and ("surrogate" in page.finding[0]) == logged
 

@@ -44,8 +44,8 @@ RULES = {
         # Four even classes have this figure when one input in twenty has another class's pattern.
         "restates-class", "higher", 0.2, None,
         "How much of what the concepts tell of an input is more than its class?", "",
-        "These concepts tell the classes apart, and do not tell one {noun}'s reasons from another's.",
-        "Read them as an account of the classes. Every {noun} of a class gets much the same explanation.",
+        "Every {noun} of a class gets much the same explanation.",
+        "Read the concepts as an account of the classes, and not of one {noun}'s own reasons.",
         severity="note",
     ),
     # Of named concepts.

@@ -25,16 +25,16 @@ def verdict(found: Audit, has_model: bool, measured_on: str | None, outdone: boo
         more = f" The audit has {counted(len(warnings) - 1, 'more warning')}." * (len(warnings) > 1)
         because = warnings[0].message + more
     else:
-        text, because = (
-            "This explanation holds.",
-            f"The audit found no failure and no {'other ' * suspect}warning in {checks}.",
-        )
+        text = "This explanation holds."
+        because = f"The audit found no failure and no {'other ' * (suspect or outdone)}warning in {checks}."
         if outdone:
             text = "This explanation holds, but its concepts miss what the model relies on most."
+            because = f"Judge whether the model should rely on that. {because}"
     if unchecked:
         why = "No edit could be put to the model" if has_model else "The model was not given"
         because += f" {why}, so every effect is a surrogate's estimate."
     if suspect:
         text += " Be wary of the model: it may rely on a shortcut."
-    level = "failure" if failures else "warning" if warnings or unchecked or suspect else "pass"
+    doubted = warnings or unchecked or suspect or outdone
+    level = "failure" if failures else "warning" if doubted else "pass"
     return {"level": level, "text": text, "because": because.strip()}
