@@ -146,6 +146,14 @@ def test_a_groups_effects_are_those_of_its_inputs_alone(either):
         assert_frame_equal(own, explainer.effects(X[rows]), atol=1e-9)
 
 
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_spellings_of_a_group_are_one_group(ruled, X, dtype):
+    typed = X.sex.mask(X.index % 7 == 0, X.sex.str.upper() + " ").astype(dtype)
+    assert_frame_equal(ruled.effects(X, by=typed), ruled.effects(X, by="sex"))
+    with pytest.warns(wb.WhyboxWarning, match="'f.' and 'f' are read as two values of 'sex'"):
+        ruled.effects(X, by=X.sex.mask(X.index == 0, "f.").astype(dtype))
+
+
 def test_a_group_column_is_found_in_any_frame_and_reaches_no_model(ruled, X):
     expected = ruled.effects(X.drop(columns="sex"), by=X.sex[::-1])
     assert expected.attrs["sizes"] == X.sex.value_counts().to_dict()

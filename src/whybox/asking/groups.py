@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.asking.alignment import aligned, by_position
+from whybox.data.concepts import warn_of_slips
 from whybox.data.frames import has_names, is_frame, like, to_pandas
 from whybox.errors import WhyboxError, unknown
 from whybox.modalities import Modality
@@ -43,9 +44,8 @@ class Groups:
     @classmethod
     def of(cls, by: Any, X: Any, weights: np.ndarray) -> Self:
         """`X` is what `by` is lined up with. A group whose weights are all 0 is left out."""
-        values = _values(by, X)
-        blank = [each for each in values.dropna().unique() if isinstance(each, str) and not each.strip()]
-        codes, names = pd.factorize(values.mask(values.isin(blank)) if blank else values, sort=True)
+        values = _respelled(_values(by, X))
+        codes, names = pd.factorize(values, sort=True)
         if not len(names):
             raise WhyboxError("Expected by= to give some input a group, got none. Is its index that of X?")
         if len(names) > MOST_GROUPS:
@@ -64,6 +64,18 @@ class Groups:
     def attrs(self) -> dict[str, Any]:
         """What a frame about these groups carries."""
         return {"by": self.by, "sizes": dict(zip(self.names, map(len, self.members), strict=True))}
+
+
+def _respelled(values: pd.Series) -> pd.Series:
+    """Texts that differ only in case or outer spaces take their commonest spelling. Blank ones are missing."""
+    texts = [each for each in values.value_counts().index if isinstance(each, str)]
+    usual: dict[str, Any] = {"": np.nan}
+    names = {each: usual.setdefault(each.strip().casefold(), each) for each in texts}
+    warn_of_slips({text: name for text, name in usual.items() if text}, values.name or "by")
+    for text, name in names.items():
+        if text != name:
+            values = values.mask(values.isin([text]), name)
+    return values
 
 
 def _values(by: Any, X: Any) -> pd.Series:

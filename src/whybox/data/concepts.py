@@ -32,6 +32,14 @@ def spelling(value: Any) -> str:
     return str(int(number)) if number.is_integer() else str(number)
 
 
+def warn_of_slips(seen: Mapping[str, Any], name: Any) -> None:
+    """`seen` has a column's values, each under its folded text."""
+    for text, value in seen.items():
+        plain = unicodedata.normalize("NFKC", text).rstrip(".,;")
+        if plain != text and plain in seen:
+            warn(f"{value!r} and {seen[plain]!r} are read as two values of {name!r}. Is one mistyped?")
+
+
 @stored("vocabulary")
 @dataclass(frozen=True)
 class Vocabulary:
@@ -113,10 +121,7 @@ def _values(name: str, column: pd.Series) -> list[Any]:
             f"Expected at most {MAX_VALUES} values of the concept {name!r}, got {len(counts):,}. "
             "A concept is binary or a category: group its values, for instance with pandas.cut."
         )
-    for text, value in seen.items():
-        plain = unicodedata.normalize("NFKC", text).rstrip(".,;")
-        if plain != text and plain in seen:
-            warn(f"{value!r} and {seen[plain]!r} are read as two values of {name!r}. Is one mistyped?")
+    warn_of_slips(seen, name)
     if all(text in TRUTH for text in seen):
         return [0, 1]
     if all(text.removeprefix("-").isdecimal() for text in seen):
