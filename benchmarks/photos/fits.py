@@ -51,7 +51,7 @@ def findings(finder, images):
 
 
 def draw_gallery(finder, images, cache, *key):
-    """Two concepts to a line, each numbered. As in a report, the examples are the larger half of the first."""
+    """Two numbered concepts to a line. As in a report, the examples are the larger half of the first."""
     side, places = images.shape[1], finder.locate(images)
     width, height = SHOWN * side + 40, side + 6
     sheet = Image.new("RGB", (2 * width, max(-(-len(places) // 2), 1) * height), "white")

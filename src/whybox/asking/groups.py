@@ -67,7 +67,7 @@ class Groups:
 
 
 def _respelled(values: pd.Series) -> pd.Series:
-    """Texts that differ only in case or outer spaces take their commonest spelling. Blank ones are missing."""
+    """Texts that differ only in case or outer spaces take their commonest spelling. Blanks are missing."""
     texts = [each for each in values.value_counts().index if isinstance(each, str)]
     usual: dict[str, Any] = {"": np.nan}
     names = {each: usual.setdefault(each.strip().casefold(), each) for each in texts}
