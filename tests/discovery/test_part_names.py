@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from whybox import WhyboxError
-from whybox.concepts.parts.naming import crop, examples, suggested_names
+from whybox.concepts.parts.naming import LEAST_SCORE, crop, examples, suggested_names
 from whybox.modalities.photos import Photographs
 from whybox.samples.photos import draw_photos, planted_photos
 
@@ -26,6 +26,14 @@ def test_a_part_gets_the_word_that_fits_it_or_none():
     words = ["a dog", "a watermark", "a hot-air balloon", "a bicycle"]
     names = suggested_names(Photographs.load(world.images), masks, words)
     assert [name for name, _ in names] == ["a hot-air balloon", "a watermark", None, None]
+
+
+def test_a_background_is_not_named_after_what_stands_in_it():
+    world = draw_photos(["balloon"], ["meadow"], [False], np.random.default_rng(0))
+    ((name, score),) = suggested_names(
+        Photographs.load(world.images), [~world.objects], ["a hot-air balloon"]
+    )
+    assert name is None and score > LEAST_SCORE
 
 
 def test_examples_have_the_part_and_are_cut_round_its_largest_region():

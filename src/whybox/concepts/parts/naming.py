@@ -17,11 +17,12 @@ from whybox.modalities.photos import Photos
 from whybox.pretrained import Pretrained
 
 NAMER = "google/siglip-base-patch16-224"
-EXAMPLES = 4  # of each concept; one takes half a second on a CPU
+EXAMPLES = 4  # of each concept; one takes a second on a CPU
 MOST_WORDS = 2000
 CAPTION = "a photo of {}."
 FADED = 0.75  # how far all but the part is faded to grey
 LEAST_SCORE = 0.002  # SigLIP's chances run low: an apt word often gets 0.01, and an unrelated one 0.00001
+OVER_CONTROL = 1.5  # in odds
 
 Masks = Sequence[np.ndarray] | np.ndarray
 
@@ -41,11 +42,21 @@ def suggested_names(
     namer = Pretrained.find(model or NAMER, device)
     names: list[tuple[str | None, float]] = []
     for own in masks:
-        crops = [crop(inputs.picture(at), own[at]) for at in examples(own)]
-        scores = _logits(namer, crops, words).mean(0).sigmoid() if crops else torch.zeros(1)
-        best = int(scores.argmax())
-        names.append((words[best] if scores[best] > LEAST_SCORE else None, float(scores[best])))
+        shown = [(inputs.picture(at), own[at]) for at in examples(own)]
+        names.append(_best_word(namer, shown, words) if shown else (None, 0.0))
     return names
+
+
+def _best_word(
+    namer: Pretrained, shown: list[tuple[np.ndarray, np.ndarray]], words: tuple[str, ...]
+) -> tuple[str | None, float]:
+    """A word that fits as well with the part hidden names its surroundings, and is not given."""
+    own, control = (
+        _logits(namer, [crop(*each, hidden) for each in shown], words).mean(0) for hidden in (False, True)
+    )
+    best, score = int(own.argmax()), float(own.max().sigmoid())
+    fits = score > LEAST_SCORE and own[best] - control[best] > np.log(OVER_CONTROL)
+    return words[best] if fits else None, score
 
 
 def examples(masks: Masks) -> np.ndarray:
@@ -55,13 +66,14 @@ def examples(masks: Masks) -> np.ndarray:
     return np.unique(rows[(np.linspace(0.5, 0.9, EXAMPLES) * len(rows)).astype(int)]) if len(rows) else rows
 
 
-def crop(picture: np.ndarray, mask: np.ndarray) -> Image.Image:
-    """Cut out a square round the mask's largest region, with all else faded."""
+def crop(picture: np.ndarray, mask: np.ndarray, hidden: bool = False) -> Image.Image:
+    """Cut out a square round the mask's largest region, with all else faded, or with the mask `hidden`."""
     regions, _ = ndimage.label(mask)
     down, across = ndimage.find_objects(regions)[np.bincount(regions[mask]).argmax() - 1]
     half = 0.65 * max(down.stop - down.start, across.stop - across.start)
     x, y = (across.start + across.stop) / 2, (down.start + down.stop) / 2
-    fade = FADED * (1 - ndimage.gaussian_filter(mask.astype(float), half / 20))[..., None]
+    inside = ndimage.gaussian_filter(mask.astype(float), half / 20)[..., None]
+    fade = inside if hidden else FADED * (1 - inside)
     shown = np.broadcast_to(picture * (1 - fade) + 0.5 * fade, (*mask.shape, 3))
     box = max(x - half, 0), max(y - half, 0), min(x + half, mask.shape[1]), min(y + half, mask.shape[0])
     return Image.fromarray((shown * 255).round().astype(np.uint8)).crop(box)
