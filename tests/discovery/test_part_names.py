@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 from whybox import WhyboxError
 from whybox.concepts.parts.naming import LEAST_SCORE, crop, examples, suggested_names
@@ -28,12 +29,16 @@ def test_a_part_gets_the_word_that_fits_it_or_none():
     assert [name for name, _ in names] == ["a hot-air balloon", "a watermark", None, None]
 
 
-def test_a_background_is_not_named_after_what_stands_in_it():
-    world = draw_photos(["balloon"], ["meadow"], [False], np.random.default_rng(0))
-    ((name, score),) = suggested_names(
-        Photographs.load(world.images), [~world.objects], ["a hot-air balloon"]
-    )
-    assert name is None and score > LEAST_SCORE
+def test_a_background_is_not_named_after_a_colour_that_shows_through_the_fading(monkeypatch):
+    def redness(namer, crops, words):
+        return torch.tensor([[np.log((np.asarray(each) @ [1, -1, 0]).mean() / 255)] for each in crops])
+
+    monkeypatch.setattr("whybox.concepts.parts.naming._logits", redness)
+    monkeypatch.setattr("whybox.concepts.parts.naming.Pretrained.find", lambda *_: None)
+    red = np.pad(np.ones((1, 20, 20), bool), [(0, 0), (14, 14), (14, 14)])
+    images = np.where(red[..., None], np.uint8([255, 0, 0]), np.uint8(90))
+    part, background = suggested_names(Photographs.load(images), [red, ~red], ["red"])
+    assert (part[0], background[0]) == ("red", None) and background[1] > LEAST_SCORE
 
 
 def test_examples_have_the_part_and_are_cut_round_its_largest_region():
