@@ -112,7 +112,8 @@ def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
     monkeypatch.setitem(RECIPES, "default", replace(RECIPES["default"], steps=120, batch=48))
     monkeypatch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 20)
     monkeypatch.setattr("whybox.concepts.parts.proposing.QUERIES", 300)
-    monkeypatch.setattr("whybox.concepts.parts.naming.EXAMPLES", 1)
+    # The image-text model is slow, and test_part_names.py asks the real one.
+    monkeypatch.setattr("whybox.concepts.parts.naming._best_word", lambda _, shown, words: (words[0], 0.5))
     monkeypatch.setattr(Encoder, "_function", lambda _, photos: colours(photos.for_model()))
     makers, written = PAGES[name]
     for make in makers:
