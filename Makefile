@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
 PYTEST := pytest --quiet --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
@@ -40,7 +40,7 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.installed-test: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --no-compile --editable '.[test]'
+	$(INSTALL) --editable '.[test]'
 	touch $@
 
 # Each "name>=version" of pyproject.toml becomes name==version. pip chooses the rest, but for three tools
