@@ -148,9 +148,10 @@ class _Trial:
         return not speaks and self.moved <= control + UNMOVED
 
     def is_ignored(self) -> bool:
-        if not self.marks_class() or self.moved > UNMOVED:
-            return self.only_disturbs()
-        return not (_removable(self.engine).seamless and self.supports(self.goes_with()[0]))
+        unmoved = self.marks_class() and self.moved <= UNMOVED
+        if _removable(self.engine).seamless:
+            return unmoved and not self.supports(self.goes_with()[0])
+        return unmoved or self.only_disturbs()
 
     def converts(self, label: int) -> float:
         """The share of the inputs of other classes that its addition takes to that class."""
@@ -261,16 +262,17 @@ def _table(engine: Engine, kept: list[_Trial]) -> pd.DataFrame:
 def _ignored(rest: list[_Trial]) -> list[Ignored]:
     # What is common in all classes, as "the" is, comes last.
     found = sorted(filter(_Trial.is_ignored, rest), key=lambda e: -e.goes_with()[1] / np.sqrt(e.share))
-    return [
-        Ignored(
-            description=concepts.descriptions[trial.concept],
-            goes_with=trial.output.groups.tolist()[trial.goes_with()[0]],
-            changed=trial.moved,
-            region=np.zeros((0, 0), bool),
-            tried="removing or adding",
-            control=None if concepts.seamless else trial.changed(trial.had, trial.control),
-            cutouts=concepts.cutouts(trial.concept),
-        )
-        for trial in found[:MOST_IGNORED]
-        for concepts in [_removable(trial.engine)]
-    ]
+    return [_as_ignored(each) for each in found[:MOST_IGNORED]]
+
+
+def _as_ignored(trial: _Trial) -> Ignored:
+    concepts = _removable(trial.engine)
+    return Ignored(
+        description=concepts.descriptions[trial.concept],
+        goes_with=trial.output.groups.tolist()[trial.goes_with()[0]],
+        changed=trial.moved,
+        region=np.zeros((0, 0), bool),
+        tried="removing or adding",
+        control=None if concepts.seamless else trial.changed(trial.had, trial.control),
+        cutouts=concepts.cutouts(trial.concept),
+    )

@@ -105,9 +105,7 @@ class Ignored:
     changed: float  # the share of answers that changed when it was swapped for another class's
     region: np.ndarray  # h × w, bool, at the generator's size; empty if it has no fixed place
     tried: str = "swapping"
-    control: float | None = (
-        None  # the share that a removal in the wrong place changed, if edits leave a trace
-    )
+    control: float | None = None  # the same for a removal in the wrong place, if edits leave a trace
     cutouts: list[np.ndarray] = field(default_factory=list)  # real examples of a part: h × w × 3 bytes
 
     @property
