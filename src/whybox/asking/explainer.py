@@ -6,7 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from whybox.asking import alignment, results
 from whybox.asking.effects import effects
@@ -33,6 +33,13 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     threshold: float | None = None
     immutable: Iterable[str] = ()
     output_kind: str | None = None
+
+    def __sklearn_clone__(self) -> Self:
+        """An unfitted copy that shares the model, the encoder and the editor, so that they stay fitted."""
+        given, shared = self.get_params(deep=False), ("model", "encoder", "editor")
+        return type(self)(
+            **{n: each if n in shared else clone(each, safe=False) for n, each in given.items()}
+        )
 
     def transform(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
         """Each input's concepts: 0 or 1, or a category."""

@@ -82,6 +82,9 @@ class BlackBox:
             box._previewed, box._reading = model._previewed, model._reading
         return box
 
+    def __sklearn_clone__(self) -> Self:
+        return self.wrap(self)
+
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that were given, as JSON values."""
