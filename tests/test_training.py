@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 import torch
 from discovery.bars import draw, rule
-from safetensors.torch import load_file, save_file
 from scipy.special import expit
 
 import whybox as wb
@@ -51,15 +50,6 @@ def test_a_resumed_fit_keeps_its_best_weights_and_its_patience(tmp_path, fail_at
         with pytest.raises(KeyboardInterrupt):
             walk(checkpoint, fail_at)
     assert walk(checkpoint) == (bias, steps)
-
-
-def test_a_checkpoint_without_best_weights_resumes(tmp_path):
-    checkpoint = Checkpoint(tmp_path / "fit", "key", every=10)
-    with pytest.raises(KeyboardInterrupt):
-        walk(checkpoint, 12)
-    tensors = {name: each for name, each in load_file(checkpoint.path).items() if "best" not in name}
-    save_file(tensors, tmp_path / "plain", {"key": "key", "step": "10"})
-    assert walk(Checkpoint(tmp_path / "plain", "key"), fail_at=9) == walk()
 
 
 def named(on_call):

@@ -12,23 +12,26 @@ import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from whybox.data.atomic import replacing
-from whybox.errors import WhyboxError, check_count, warn
+from whybox.data.disk_cache import DiskCache
+from whybox.errors import WhyboxError, check_count
 from whybox.randomness import current_generator, unseeded
 from whybox.randomness import seeded as seeded
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Where a fit keeps its progress. A file is resumed only by a fit with the same `key`."""
+    """Where a fit keeps its progress. It is resumed only by a fit with the same `key` and seed."""
 
     path: Path
     key: str
     every: int = 200
+
+    @property
+    def entry(self) -> str:
+        return f"weights/{self.key}/{current_generator().initial_seed()}"
 
 
 @dataclass
@@ -176,26 +179,15 @@ def _save(
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
     tensors["generator"] = current_generator().get_state()
+    tensors["counts"] = torch.tensor([step, best.step, best.loss], dtype=torch.float64)
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-    notes = {"key": checkpoint.key, "step": step, "best loss": best.loss, "best step": best.step}
-    with replacing(checkpoint.path) as draft:
-        draft.write_bytes(save(tensors, {name: str(each) for name, each in notes.items()}))
+    DiskCache(checkpoint.path).put(checkpoint.entry, save(tensors))
 
 
 def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[int, _Best]:
-    if not checkpoint.path.exists():
+    if (stored := DiskCache(checkpoint.path).get(checkpoint.entry)) is None:
         return 0, _Best()
-    try:
-        with safe_open(checkpoint.path, "pt") as file:
-            notes = file.metadata() or {}
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, OSError) as error:
-        raise WhyboxError(f"{checkpoint.path} is not a checkpoint ({error}). Move or delete it.") from error
-    if "key" not in notes:
-        raise WhyboxError(f"{checkpoint.path} is not a whybox checkpoint. Choose another path.")
-    if notes["key"] != checkpoint.key:
-        warn(f"{checkpoint.path} comes from other data, another model or other settings. Starting afresh.")
-        return 0, _Best()
+    tensors = load(stored)
     state = optimiser.state_dict()
     for name, tensor in tensors.items():
         if name.startswith("adam/"):
@@ -205,6 +197,5 @@ def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Op
     module.load_state_dict({name: tensors[f"weight/{name}"] for name in module.state_dict()})
     current_generator().set_state(tensors["generator"])
     weights = {name.removeprefix("best/"): each for name, each in tensors.items() if name.startswith("best/")}
-    # A checkpoint that holds no best weights starts its search for them anew.
-    best = _Best(float(notes.get("best loss", "inf")), int(notes.get("best step", notes["step"])), weights)
-    return int(notes["step"]), best
+    step, best_step, best_loss = tensors["counts"].tolist()
+    return int(step), _Best(best_loss, int(best_step), weights)

@@ -94,17 +94,20 @@ def test_a_regulariser_gets_off_and_on_and_shapes_the_concepts():
 
 def test_a_fit_that_fails_midway_resumes_to_the_same_result(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("whybox.concepts.switches.fitting.Checkpoint", partial(Checkpoint, every=30))
+
+    def saved():
+        return b"weights/" in (tmp_path / "fit").read_bytes()
+
     whole = Counting()
     unbroken = fit(whole, steps=45)
     with pytest.raises(wb.WhyboxError, match="went away"):
-        fit(Counting((tmp_path / "fit").exists), steps=45, checkpoint=tmp_path / "fit")
+        fit(Counting(saved), steps=45, checkpoint=tmp_path / "fit")
     rest = Counting()
     resumed = fit(rest, steps=45, checkpoint=tmp_path / "fit", verbose=True)
     np.testing.assert_array_equal(edits(resumed), edits(unbroken))
     assert rest.rows < whole.rows
     assert "100%" in capsys.readouterr().err
-    with pytest.warns(wb.WhyboxWarning, match="afresh"):
-        fit(checkpoint=tmp_path / "fit")
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_published_recipe_trains_through_the_model_and_leaves_it_unchanged(tmp_path, monkeypatch):

@@ -53,7 +53,7 @@ def test_a_clone_of_a_renamed_fit_keeps_its_graph(table):
     assert scm.graph == [("cause", "D")] and again.graph_.has_edge("cause", "D")
 
 
-@pytest.mark.parametrize("argument", [{"clamp": 0.1}, {"checkpoint": "progress"}, {"concept_weight": 3}])
+@pytest.mark.parametrize("argument", [{"clamp": 0.1}, {"concept_weight": 3}])
 def test_the_default_warns_of_an_argument_that_it_ignores(table, argument):
     with pytest.warns(wb.WhyboxWarning, match=f"takes no {next(iter(argument))}=.*ignored"):
         fit([each[:200] for each in table], n_bootstraps=3, **argument)

@@ -30,6 +30,7 @@ class Caller:
     model: Any
     front: Front
     prepare: Preprocessing | None
+    each: Callable[..., Iterable[Output]] = map  # or a checkpoint's, which keeps the answers
 
     def rows_a_batch(self, shape: Sequence[int]) -> int:
         if len(shape) < 3:
@@ -49,12 +50,13 @@ class Caller:
             raise failure(error, batch) from error
 
     def outputs(self, call: Call, batches: Iterable[Any], expected: Expected) -> Output:
-        outputs = []
+        def ask(batch: Any) -> Output:
+            output = collect(self.answer(call, batch), row_count(batch), expected)
+            check_numbers(output.values)
+            return output
+
         with torch.no_grad(), at_rest(self.model):
-            for batch in batches:
-                outputs.append(collect(self.answer(call, batch), row_count(batch), expected))
-                check_numbers(outputs[-1].values)
-        return join(outputs)
+            return join(list(self.each(ask, batches)))
 
     def again(self, fetch: Fetch, size: int, expected: Expected) -> Again:
         def ask(call: Call, rows: np.ndarray) -> Output:

@@ -14,6 +14,7 @@ from whybox.asking.decisive import decisive
 from whybox.asking.engine import Engine, Model
 from whybox.asking.explainer import BaseExplainer
 from whybox.blackbox import BlackBox
+from whybox.blackbox.resuming import resumed
 from whybox.concepts.candidates import Placed, Removable
 from whybox.concepts.rules.declared import Constraints
 from whybox.concepts.switches.losses.regularizers import Regularizer
@@ -28,7 +29,6 @@ from whybox.modalities import Inputs
 from whybox.modalities.images import Pictures
 from whybox.protocols import State
 from whybox.results import Decisive, Explanations, Flips, Transitions, Variants, WhatIf
-from whybox.training import seed_from
 
 STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_state")
 # Explanations carry their pictures, for plots, up to this many bytes.
@@ -48,7 +48,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
     published method, which needs a torch module. Each of `regularizers` takes decoded images (N × C × H × W,
     from 0 to 1) with a switch off and on, and returns a penalty. `max_queries` caps the inputs handed to the
     model during `fit`. `n_runs` repeats the fit with other seeds, to measure consistency. `steps` sets the
-    length of training. A fit that was interrupted resumes from the file `checkpoint`.
+    length of training. A fit that was interrupted resumes from the file `checkpoint`, which keeps the
+    model's answers, and is removed when the fit is whole.
     """
 
     def __init__(
@@ -86,17 +87,17 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         """Learn concepts from unlabelled inputs. `y` is ignored."""
         settings, box = checked(self.get_params(deep=False)), BlackBox.wrap(self.model)
         fitting.check_gradients(settings, box)
-        checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
-        # A resumed fit must draw what the first one drew, so with a checkpoint the seed cannot be fresh.
-        seed = seed_from(0 if checkpoint and self.random_state is None else self.random_state)
+        checkpoint = None if self.checkpoint is None else Path(self.checkpoint).absolute()
         kind = kind_for(X, self.recipe)
         propose, X = method_for(kind, self.recipe), kind.load(X)
         modality = kind.of(X).beside(box)
         inputs = modality.open(X)
         if misfit := modality.misfit(inputs):
             warn(misfit)
-        given = settings, seed, checkpoint, self.encoder, self.device
-        self._adopt(fitting.fit(propose, box, modality, inputs, *given), box)
+        with resumed(self.checkpoint, X, box, self.random_state) as seed:
+            given = settings, seed, checkpoint, self.encoder, self.device
+            fitted = fitting.fit(propose, box, modality, inputs, *given)
+        self._adopt(fitted, box)
         if not self.concept_names_:
             warn("No concept was found that explains this model. The audit says why.")
         return self

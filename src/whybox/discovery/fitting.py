@@ -83,9 +83,8 @@ def _run(
     propose: Propose, modality: Modality, study: Study, number: int
 ) -> tuple[DiscoveredFit, np.ndarray, int]:
     """One seed's fit, its transitions if there are other seeds to compare them with, and its queries."""
-    start, path = study.box.queries, study.checkpoint
-    path = path.with_name(f"{path.name}.{number}") if path and number else path
-    study = replace(study, limit=start + study.limit, checkpoint=path)
+    start = study.box.queries
+    study = replace(study, limit=start + study.limit)
     with seeded(study.seed + number):
         fitted = _discover(propose, modality, study)
     count, shares = len(fitted.flows), np.zeros((0, 2, *[len(study.output.groups)] * 2))

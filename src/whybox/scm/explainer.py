@@ -14,6 +14,7 @@ from whybox.asking.engine import Engine
 from whybox.asking.explainer import BaseExplainer, black_box
 from whybox.asking.results import attributions
 from whybox.blackbox import BlackBox
+from whybox.blackbox.resuming import resumed
 from whybox.concepts.homes.request import Request, labels_among
 from whybox.concepts.homes.rewriting import Rewriter
 from whybox.concepts.rules.constraints import FittedConstraints
@@ -35,7 +36,7 @@ from whybox.scm.published.model import Published
 from whybox.scm.published.training import TRAINING
 from whybox.scm.settings import Default, Settings
 from whybox.scm.training_rows import training_rows
-from whybox.training import seed_from, seeded
+from whybox.training import seeded
 
 METHODS: dict[str, type[StructuralModel]] = {
     "discrete": DiscreteModel,
@@ -57,7 +58,8 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     each, and for a quantity it is a value. `immutable` lists concepts that a proposed change may not set.
     `output_kind` is as for `BlackBox`, and also says how to read logged scores, such as "quantity".
     `constraints` say which rows of a table are possible, beyond what the fit detects. Intervals come from
-    `n_bootstraps` refits, and a table longer than `max_rows` is sampled.
+    `n_bootstraps` refits, and a table longer than `max_rows` is sampled. A fit that was interrupted resumes
+    from the file `checkpoint`.
 
     `encoder` is a pretrained model's name or folder, for texts or photographs, or a function from inputs of
     any kind to features. `editor` is a fitted discovery or another `Editor`; for texts, it may be a function
@@ -135,10 +137,10 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         method, given = self._method(), self.get_params(deep=False)
         lists: dict[str, Any] = {name: as_list(given[name]) for name in ("context", "immutable")}
         settings = Settings(**{each.name: given[each.name] for each in fields(Settings)} | lists)
-        seed = seed_from(self.random_state)
         request = Request.of(X, concepts, self.encoder, self.editor, method.edits)
-        box, rng = None if self.model is None else self._wrapped(), np.random.default_rng(seed)
-        with seeded(seed):
+        box = None if self.model is None else self._wrapped()
+        with resumed(self.checkpoint, X, box, self.random_state) as seed, seeded(seed):
+            rng = np.random.default_rng(seed)
             data = training_rows(settings, box, request, scores, sample_weight, holdout, rng)
             model = black_box(box, data.output) if box else None
             fitted = fitting.fit(method, settings, model, request.editor, data, rng)

@@ -29,7 +29,7 @@ class Published(StructuralModel):
     weights: dict[str, np.ndarray]
     clamp: float
     title = "The published method"
-    arguments = (*TRAINING, "checkpoint")
+    arguments = TRAINING
     edits, soft = False, True
 
     @classmethod
