@@ -18,6 +18,7 @@ from whybox.data.table_options import TableOptions
 from whybox.data.tables.parquet import ParquetTable
 
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
+AS_TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
 
 
 @contextmanager
@@ -28,10 +29,10 @@ def text_output(path: Path | None) -> Iterator[TextIO]:
         if path is None:
             yield out
         elif is_stream(path):
-            with path.open("a", encoding="utf-8", newline="") as file:
+            with path.open("a", **AS_TEXT) as file:
                 yield file
         else:
-            with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            with replacing(path) as draft, draft.open("w", **AS_TEXT) as file:
                 yield file
 
 
@@ -46,7 +47,12 @@ def write_csv(frames: Iterable[pd.DataFrame], out: TextIO) -> None:
 
 def json_text(value: Any) -> str:
     """Strict JSON: what is not a finite number becomes null."""
-    return json.dumps(plain(value), ensure_ascii=False, indent=1, allow_nan=False)
+    return encodable(json.dumps(plain(value), ensure_ascii=False, indent=1, allow_nan=False))
+
+
+def encodable(text: Any) -> str:
+    """UTF-8 cannot hold a lone surrogate, such as half an emoji, so that is spelled as JSON escapes it."""
+    return str(text).encode(errors="backslashreplace").decode()
 
 
 def plain(value: Any) -> Any:

@@ -10,8 +10,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
+from whybox.data import seals
 from whybox.data.atomic import replacing
-from whybox.data.writing import json_text
+from whybox.data.writing import encodable, json_text
 from whybox.outputs.numbers import amount, number, percent, probability, score, signed
 from whybox.results import Audit
 
@@ -29,7 +30,8 @@ class Report:
         return self.summary["finding"]
 
     def to_html(self) -> str:
-        return _templates().get_template("report.html").render(self.summary)
+        page = _templates().get_template("report.html").render(self.summary)
+        return seals.sealed(encodable(page), seals.HTML)
 
     def to_json(self) -> str:
         return json_text(self.summary) + "\n"
