@@ -62,7 +62,7 @@ def test_an_interrupted_fit_keeps_the_earlier_run_and_resumes(whybox, tmp_path, 
     run.write_text("earlier")
 
     def counted(optimiser):
-        steps.append(bool(list(tmp_path.glob("*.checkpoint*"))))
+        steps.append(b"weights/" in (tmp_path / "run.whybox.checkpoint").read_bytes())
         if steps.count(True) == 1:
             raise KeyboardInterrupt
         step(optimiser)

@@ -10,6 +10,7 @@ from product import toys
 
 import whybox as wb
 from whybox.cli import main
+from whybox.data import seals
 
 MODEL = ("--model", "product.toys:risk")
 CONCEPTS = ("--concepts", ",".join(toys.CONCEPTS))
@@ -44,6 +45,7 @@ def test_help_imports_neither_torch_nor_pandas():
 
 
 def test_a_fit_from_logged_scores_writes_its_report_and_remembers_its_columns(home, whybox):
+    seals.check_replaceable(home / "logged.html", seals.HTML)
     assert "measured on the surrogate" in (home / "logged.html").read_text()
     done = whybox(
         "what-if", home / "logged.whybox", home / "new.csv", "--set", "stretched=No", "--format", "csv"

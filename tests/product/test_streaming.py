@@ -71,10 +71,11 @@ def test_workers_give_the_same_rows_and_a_job_resumes(scm, parts, expected, clie
     out = tmp_path / "out"
     streaming.stream(scm, parts, out, scheduler=client)
     assert_frame_equal(pd.read_parquet(out), expected, atol=1e-9)
-    (out / "part-00002.parquet").unlink()
+    (out / "part-00002.parquet").rename(out / f".{'a' * 32}.draft")
+    (out / ".notes.draft").touch()
     kept = {each: each.stat().st_mtime_ns for each in out.glob("part-*")}
     streaming.stream(scm, parts, out, scheduler=client.scheduler.address)
-    assert len(kept) == 4
+    assert (len(kept), [each.name for each in out.glob(".*")]) == (4, [".notes.draft"])
     assert all(each.stat().st_mtime_ns == stamp for each, stamp in kept.items())
     assert_frame_equal(pd.read_parquet(out), expected, atol=1e-9)
     with pytest.raises(wb.WhyboxError, match="another job"):

@@ -1,6 +1,9 @@
 """whybox demo"""
 
+import hashlib
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +21,10 @@ DEMOS = {
     "photos": "a watermark that a classifier of pictures relies on",
     "text": "a signature that a classifier of reviews relies on, and what-ifs on their aspects",
 }
+FILES = {name: [f"{name}.whybox", f"{name}.html"] for name in DEMOS}
+FILES["lending"] += ["lending.toml", "lending-reasons.csv", "lending-recourse.csv"]
+FILES["shortcut"] = [f"shortcut-{name}.{end}" for name in ("mark", "shape") for end in ("whybox", "html")]
+FILES["text"] += ["text-aspects.whybox", "text-aspects.html"]
 PRETRAINED = ("photos", "text")  # these need the extra `encoders`, and fetch a model the first time
 
 
@@ -38,9 +45,29 @@ def demo(
                 raise WhyboxError(why)
             print(f"This demo is left out. {why}", file=sys.stderr)
         else:
-            module.run(output)
+            with _keeping_changed(output, FILES[each]):
+                module.run(output)
     if name == "digits":
         _list_others()
+
+
+@contextmanager
+def _keeping_changed(folder: Path, names: list[str]) -> Iterator[None]:
+    """A demo replaces only what a demo wrote, which it knows by the digests that it adds to a hidden file."""
+
+    def digests() -> dict[Path, str]:
+        files = filter(Path.exists, (folder / name for name in names))
+        return {each: hashlib.sha256(each.read_bytes()).hexdigest() for each in files}
+
+    with (folder / ".whybox-demo").open("a+") as written:
+        written.seek(0)
+        own = written.read().split()
+        for path in (path for path, digest in digests().items() if digest not in own):
+            raise WhyboxError(f"{path} is not as a demo left it. Move it, or choose another folder with -o.")
+        try:
+            yield
+        finally:
+            print(*set(digests().values()).difference(own), file=written)
 
 
 def _unavailable(encoder: str) -> str | None:

@@ -55,7 +55,7 @@ def discover(
 ) -> None:
     """Find the concepts that a model uses: rules in a table, phrases of texts, or parts of images.
 
-    An interrupted fit on images resumes when run again.
+    An interrupted fit resumes when run again.
     """
     if model.model is None:
         raise WhyboxError("discover needs the model. Give --model file.py:name, or a model file.")
@@ -83,12 +83,12 @@ def discover(
 
     words, box = finishing.words_of(names), opening.black_box(model, form)
     assert box is not None
-    task = discovering.Task(data, output, model, box, fitted, rows)
+    task = discovering.Task(data, output, model, box, fitted, rows, seed)
     if discovering.is_table(data):
         if words is not None:
             raise WhyboxError("Names are suggested for parts of images. Rules and phrases name themselves.")
         if columns.text and not (features or constraints or box.columns):
-            task.on_texts(columns, files, seed)
+            task.on_texts(columns, files)
         else:
             task.on_table(columns, files, listed(features), listed(ignore), constraints)
     elif features or ignore or constraints or columns.scores or columns.text:
@@ -98,4 +98,4 @@ def discover(
             "--labels and suggested names go with --recipe photos. Add that, or leave them out."
         )
     else:
-        task.on_images(form, columns, files, recipe, max_queries, seed, words)
+        task.on_images(form, columns, files, recipe, max_queries, words)

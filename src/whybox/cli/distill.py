@@ -73,7 +73,7 @@ def distill(
             "Name the columns of concept labels with --concepts a,b,c, or give --labels or a .toml file. "
             "whybox discover writes such a file."
         )
-    checkpoint = finishing.prepare(output, table, model.file, columns.labels, graph, declared.file)
+    finishing.prepare(output, table, model.file, columns.labels, graph, declared.file)
     named = training_table.Named(declared, listed(features), listed(ignore), holdout, weights)
     roles, data, extras = training_table.read(table, named, box, model, columns, files)
     told = getattr(invocation.get_parameter_source("graph"), "name", None) == "COMMANDLINE"
@@ -87,12 +87,16 @@ def distill(
         output_kind=None if box or roles.logits or not model.output_kind else model.output_kind.lower(),
         immutable=rejoined(listed(immutable), [*declared.rules, *roles.concepts]),
         editor=BUILTIN if roles.text and not roles.features and mechanism == "discrete" else None,
-        checkpoint=None if mechanism == "discrete" else checkpoint,
         verbose=True,
         random_state=seed,
         **opening.encoder_of(model),
     )
-    with through_joblib(scheduler), redirect_stdout(sys.stderr):
+    with (
+        finishing.checkpoint(output, data.X, box, seed) as scm.checkpoint,
+        through_joblib(scheduler),
+        redirect_stdout(sys.stderr),
+    ):
         given = declared.beside(data.known.get("concepts"), roles.text if roles.features else None)
         scm.fit(data.X, **data.known | {"concepts": given}, **extras)
-    finishing.finish(scm, output, data.take(scm.holdout_).named(), rows, roles)
+        finishing.save(scm, output, roles)
+    finishing.report_beside(scm, output, data.take(scm.holdout_).named(), rows)

@@ -5,42 +5,60 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from whybox.blackbox import BlackBox
+from whybox.blackbox.resuming import Progress
 from whybox.cli.flags import NameFlags
 from whybox.cli.labelling import with_folder_classes
+from whybox.data import seals
 from whybox.data.atomic import check_writable, is_stream
 from whybox.data.roles import Roles, Rows
 from whybox.data.writing import text_output
 from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
 from whybox.reporting import report
-from whybox.storage import Run, kind_of, write_run
+from whybox.storage import Run, kind_of, read_run, restore, write_run
 from whybox.workflows.findings import in_brief
 
 
-def prepare(output: Path, *inputs: Any) -> Path:
-    """Check that the run and its report can be written, and return where the fit keeps its progress."""
+def prepare(output: Path, *inputs: Any) -> None:
+    """Check, before the fit is paid for, that the run and its report can be written with nothing lost."""
     check_writable(output, *inputs)
     if output.suffix.lower() == ".html":
         raise WhyboxError(f"-o names the run, and the report goes beside it. Try {output.stem}.whybox.")
     if is_stream(output) and output.absolute().is_relative_to("/dev"):
         raise WhyboxError(f"The report goes beside the run, so {output} will not do. Name a file with -o.")
-    for beside in (output.with_suffix(".html"), *_checkpoints(output)):
-        check_writable(beside, *inputs)
-    return output.with_name(f"{output.name}.checkpoint")
+    check_writable(output.with_suffix(".html"), *inputs)
+    seals.check_replaceable(output.with_suffix(".html"), seals.HTML)
+    if given := _given_names(output):
+        raise WhyboxError(
+            f"{output} holds names that you gave, such as {given[0]!r}, and a new fit may find other "
+            "concepts. Move it, or choose another name with -o."
+        )
 
 
-def _checkpoints(output: Path) -> list[Path]:
-    return [each for each in output.parent.iterdir() if each.name.startswith(f"{output.name}.checkpoint")]
+def _given_names(path: Path) -> list[str]:
+    try:
+        run = read_run(path)
+        names = restore(path, run.kind, run.state).concept_names_ if run.kind == "discovery" else []
+    except WhyboxError:  # it is no run, and the user has named it as the output
+        return []
+    return [name for at, name in enumerate(names) if name != f"c{at}"]
 
 
-def finish(explainer: Any, output: Path, held_out: Rows, rows: bool, roles: Roles | None = None) -> None:
-    """The run is saved first, so that a failure in the report cannot lose the fit."""
+def checkpoint(output: Path, X: Any, box: BlackBox | None, seed: int) -> Progress:
+    return Progress(output.with_name(f"{output.name}.checkpoint"), X, box, seed)
+
+
+def save(explainer: Any, output: Path, roles: Roles | None = None) -> None:
     write_run(output, Run(kind_of(explainer), explainer.to_state(), roles.to_state() if roles else None))
-    for checkpoint in _checkpoints(output):
-        checkpoint.unlink()
     print(f"Saved the run to {output}. Auditing it.", file=sys.stderr)
-    write_report(explainer, held_out, output.with_suffix(".html"), "html", rows=rows)
-    print(f"Report: {output.with_suffix('.html')}")
+
+
+def report_beside(explainer: Any, output: Path, held_out: Rows, rows: bool) -> None:
+    page = output.with_suffix(".html")
+    seals.check_replaceable(page, seals.HTML)  # again, since a fit may take hours
+    write_report(explainer, held_out, page, "html", rows=rows)
+    print(f"Report: {page}")
 
 
 def write_report(explainer: Any, found: Rows, output: Path | None, format: str, **settings: Any) -> None:

@@ -12,6 +12,7 @@ from whybox.data.folders import walk
 from whybox.data.scratch import scratch_folder, temporary
 from whybox.errors import WhyboxError
 
+DRAFTS = f".{'[0-9a-f]' * 32}.draft"  # matches the name of any draft
 _model_files: set[str] = set()
 
 

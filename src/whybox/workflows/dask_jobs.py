@@ -21,7 +21,7 @@ from uuid import uuid4
 
 import joblib
 
-from whybox.data.atomic import check_apart, replacing
+from whybox.data.atomic import DRAFTS, check_apart, replacing
 from whybox.data.folders import walk
 from whybox.data.tables.parquet import ParquetTable, is_parquet
 from whybox.data.writing import write_parquet
@@ -110,7 +110,7 @@ def spread(
     if left:
         with connected(scheduler) as client:
             _submit(client, _payload(explainer, state, job, opener), left)
-    for draft in folder.glob(".*.draft"):
+    for draft in folder.glob(DRAFTS):  # of workers that were killed
         draft.unlink(missing_ok=True)
     (folder / "_SUCCESS").touch()
 

@@ -34,6 +34,8 @@ def write_changed(real: Inputs, edited: Inputs, folder: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:
             Image.fromarray(new[..., 0] if new.shape[2] == 1 else new).save(draft, "PNG")
+            if path.exists() and path.read_bytes() != draft.read_bytes():  # a resumed job writes some again
+                raise WhyboxError(f"The edit of {name} would replace {path}. Move that, or rename the image.")
 
 
 def _bytes(images: Inputs) -> np.ndarray:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from whybox.concepts.rules.files import write_toml
+from whybox.data import seals
+from whybox.data.atomic import replacing
 from whybox.discovery import ConceptDiscovery
 from whybox.modalities.table.cells import scattered
 from whybox.outputs.numbers import percent, signed
@@ -20,6 +22,12 @@ CONSTRAINTS = [
     "Every edit keeps these. For advice, add fixed, only_up and only_down, each a list of columns.",
 ]
 DETECTED = "These held in every row, and distill finds them again unless you add detect = false:"
+
+
+def check_rule_file(path: Path) -> None:
+    """The user is asked to work on this file, so a second discovery must not undo that."""
+    if path.is_file() and path.stat().st_size:
+        seals.check_replaceable(path, seals.TOML)
 
 
 def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[str]:
@@ -44,5 +52,8 @@ def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[s
         derived={each.column: each.text for each in fitted.formulas},
         require=[each.text for each in fitted.requirements],
     )
-    write_toml(path, finder.rules_, constraints, comments)
+    check_rule_file(path)
+    with replacing(path) as draft:
+        write_toml(draft, finder.rules_, constraints, comments)
+        draft.write_bytes(seals.sealed(draft.read_text("utf-8") + "\n", seals.TOML).encode())
     return [f"{name}: {each.rule}\n    {comments[name][0]}" for name, each in finder.rules_.items()]
