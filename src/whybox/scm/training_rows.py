@@ -105,7 +105,7 @@ def training_rows(
     modality = modality.beside(box) if box else modality
     opened = [modality.open(each) for each in given]
     stated = rules.declared if rules else [declared.get(name) for name in vocabulary.names]
-    words = {k: each.words for k, each in enumerate(stated) if each and each.words}
+    words = {k: each for k, each in enumerate(stated) if each and each.words}
     teaching = Teaching(
         opened[0], vocabulary, labels[places[0]], words, request.encoder, settings.device, rng
     )

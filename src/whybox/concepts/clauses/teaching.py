@@ -30,7 +30,7 @@ CLEAR_GAIN = 0.2  # of a label's entropy. Silence gained 0.35 to 0.9 on CEBaB, a
 def teach_clauses(teaching: Teaching[Texts]) -> tuple[Clauses, np.ndarray]:
     """Return the concepts, and their logits for these texts, cross-fitted wherever there is a label."""
     vocabulary, strings, sizes = teaching.vocabulary, teaching.inputs.strings, teaching.vocabulary.sizes
-    words = [list(teaching.words.get(k, ())) for k in range(len(sizes))]
+    words = [list(teaching.words[k].words or ()) if k in teaching.words else [] for k in range(len(sizes))]
     listed = np.array([bool(each) for each in words])
     labels = np.where(listed, -1, teaching.labels)
     rows = _affordable(strings, labels, teaching.rng)

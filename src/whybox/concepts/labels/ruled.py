@@ -135,5 +135,5 @@ def movable_features(labels: Labels, context: list[int], table: TableRules, text
     for concept, declared in enumerate(table.declared):
         if declared and declared.change:
             own = {name for block in constraints.blocks(declared.change) for name in block}
-            movable[concept] &= [own.issuperset(constraints.sources([name])) for name in names]
+            movable[concept] &= np.array([own.issuperset(constraints.sources([n])) for n in names], bool)
     return movable

@@ -1,13 +1,13 @@
 """Named concepts that a kind of input reads, locates and edits in its own way, such as by clauses."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Self
 
 import numpy as np
 
 from whybox.concepts.protocol import Batch, Concepts
+from whybox.concepts.rules.declared import Concept
 from whybox.data.concepts import Vocabulary
 
 
@@ -39,7 +39,7 @@ class Teaching(Generic[Batch]):
     inputs: Batch
     vocabulary: Vocabulary
     labels: np.ndarray  # inputs × concepts: codes, with -1 for no label
-    words: dict[int, Sequence[str]]  # of the concepts that are lists of words and phrases
+    words: dict[int, Concept]  # the concepts that are lists of words and phrases
     encoder: Any  # as the user gave it: a function, or a pretrained model's name or folder
     device: str
     rng: np.random.Generator
