@@ -18,6 +18,13 @@ from whybox.tags import stored
 MOST_LEVELS = 12  # a column with no more numbers than this is edited among those that it has
 MOST_CATEGORIES = 30  # rarer ones are read as one, and never written
 DATE_PARTS = ("time", "hour", "weekday")
+HUGE = 1e90  # past this, sums of cubes overflow; np.nan_to_num makes such numbers of infinities
+
+
+def moderate(values: np.ndarray) -> np.ndarray:
+    """For statistics: floats with NaN in the place of any that is infinite or huge."""
+    values = values.astype(np.float64, copy=False)
+    return np.where(np.abs(values) < HUGE, values, np.nan)
 
 
 @stored("feature")
@@ -110,8 +117,8 @@ class Features:
         return values
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
-        """In standard deviations from the mean, with NaN for what is missing or infinite."""
-        scaled = np.where(np.isfinite(values), values, np.nan)
+        """In standard deviations from the mean, with NaN for what is missing, infinite or huge."""
+        scaled = moderate(values)
         logged = self.trait("logged")
         scaled[:, logged] = np.arcsinh(scaled[:, logged])
         scaled -= self.trait("centre")
@@ -176,7 +183,7 @@ def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bo
         ]
         return [Feature(position, "category", plain)] if plain else []
     numbers = counts.index.to_numpy(dtype=np.float64)
-    numbers = np.sort(numbers[np.isfinite(numbers)])
+    numbers = np.sort(numbers[np.isfinite(moderate(numbers))])
     if len(numbers) <= MOST_LEVELS:
         return [Feature(position, "level", numbers.tolist())] if len(numbers) else []
     whole = bool((numbers == numbers.round()).all())
@@ -187,7 +194,7 @@ def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bo
 
 
 def _measured(feature: Feature, values: np.ndarray) -> Feature:
-    known = values[np.isfinite(values)]
+    known = values[np.isfinite(moderate(values))]
     feature = replace(feature, gaps=len(known) < len(values))
     if feature.kind == "category" or not len(known):
         return feature

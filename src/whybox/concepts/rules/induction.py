@@ -13,6 +13,7 @@ from whybox.concepts.rules.covering import Bound, covers
 from whybox.concepts.rules.language import Expression
 from whybox.concepts.rules.mining.columns import roundest
 from whybox.concepts.rules.mining.wording import OPPOSITE, spelt
+from whybox.modalities.features import moderate
 from whybox.modalities.table.cells import Cells, labels_of, scattered
 
 PROBES = (100, 2000)  # rows of each value; most labels are ruled out on the first
@@ -57,7 +58,7 @@ def short_rule(frame: pd.DataFrame, labels: np.ndarray, categorical: Collection[
 
 def _clustered(values: np.ndarray, has: np.ndarray) -> bool:
     """Whether a continuous column has a cluster for each value of the label."""
-    known = np.isfinite(values)
+    known = np.isfinite(moderate(values))
     values, has = values[known], has[known]
     if min(len(np.unique(values[side])) - side.sum() / 2 for side in (has, ~has)) <= 1:
         return False

@@ -36,7 +36,11 @@ class Ranks:
             )
             middles = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / 2
             return cls(column, knots, [], middles / max(len(known), 1))
-        groups = pd.Series(target - target.mean()).groupby(values, sort=False).agg(["sum", "size"])
+        groups = (
+            pd.Series(target - target.mean())
+            .groupby(pd.Index(values, values.dtype), sort=False)
+            .agg(["sum", "size"])
+        )
         groups = groups[groups["size"] >= FEWEST_ROWS].nlargest(MOST_LEVELS, "size")
         # Shrunk, so that a rare category does not look informative.
         groups = groups.iloc[

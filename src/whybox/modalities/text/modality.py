@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.frames import is_frame, library_of, to_pandas
-from whybox.errors import WhyboxError
+from whybox.errors import WhyboxError, warn
 from whybox.modalities.protocol import Inputs, Modality, Piece
 from whybox.modalities.text.differences import changed
 from whybox.modalities.text.pieces import Span, clauses, words
@@ -123,11 +123,19 @@ class Text(Modality):
             if not isinstance(each, str) or len(each) > MOST_CHARACTERS:
                 raise _refusal(each, at if labels is None else labels.tolist()[at])
         form = X.iloc[:0] if isinstance(X, pd.Series) else None if isinstance(X, list) else X[:0]
-        return Texts(list(map(str, strings)), labels, form)
+        return Texts(list(map(_whole, strings)), labels, form)
 
     @property
     def at_once(self) -> int:
         return 2048
+
+
+def _whole(text: str) -> str:
+    """No tokenizer, file or terminal takes a lone surrogate, so it is read as a browser reads it."""
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if whole != text:
+        warn("Some texts hold half of a character, such as a cut emoji. The model gets U+FFFD in its place.")
+    return whole
 
 
 def _is_column(X: Any) -> bool:

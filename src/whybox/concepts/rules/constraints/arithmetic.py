@@ -10,6 +10,7 @@ import numpy as np
 
 from whybox.concepts.rules.constraints.formulas import Formula
 from whybox.concepts.rules.parsing import FUNCTIONS, quoted
+from whybox.modalities.features import moderate
 from whybox.modalities.table.cells import Cells, scattered
 
 PROBE = 3000  # the rows among which each regression finds its own
@@ -27,7 +28,7 @@ def find_formulas(cells: Cells, names: list[str], known: list[Formula]) -> list[
     names = [name for name in names if name not in derived and len(np.unique(probe[name])) > 1]
     if len(names) < 2:
         return []
-    values = np.array([probe[name] for name in names], dtype=float)
+    values = moderate(np.array([probe[name] for name in names]))
     with np.errstate(all="ignore"):
         scales = (values, np.log(np.abs(values)))
     free, found = np.ones(len(names), dtype=bool), []
@@ -56,7 +57,7 @@ def find_formulas(cells: Cells, names: list[str], known: list[Formula]) -> list[
 
 def _fits(formula: Formula, cells: Cells) -> bool:
     held = cells[formula.column]
-    coarse = formula.decimals is not None and held[np.isfinite(held)].std() < 2 * formula.tolerance
+    coarse = formula.decimals is not None and np.nanstd(moderate(held)) < 2 * formula.tolerance
     return not coarse and bool(formula.holds(cells).all())
 
 
