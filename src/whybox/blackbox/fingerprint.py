@@ -58,7 +58,9 @@ def _inputs_state(inputs: Any) -> dict[str, Any] | None:
     if is_frame(inputs):
         form = library_of(inputs)
         stored = frame_to_state(inputs if form == "pandas" else to_pandas(inputs))
-    elif isinstance(inputs, torch.Tensor) and inputs.dtype != torch.bfloat16:
+    elif isinstance(inputs, torch.Tensor) and inputs.dtype == torch.bfloat16:
+        form, stored = "bfloat16", inputs.detach().cpu().float().numpy()
+    elif isinstance(inputs, torch.Tensor):
         form, stored = "tensor", inputs.detach().cpu().numpy()
     elif isinstance(inputs, np.ndarray) and inputs.dtype.kind in "biuf":
         form, stored = "array", np.array(inputs)
@@ -79,8 +81,8 @@ def _inputs_state(inputs: Any) -> dict[str, Any] | None:
 
 def _inputs(state: dict[str, Any]) -> Any:
     form, inputs = state["form"], state["inputs"]
-    if form == "tensor":
-        return torch.tensor(inputs)
+    if form in ("tensor", "bfloat16"):
+        return torch.tensor(inputs, dtype=torch.bfloat16 if form == "bfloat16" else None)
     if form == "dict":
         return {name: _inputs(each) for name, each in inputs.items()}
     if form.startswith("sparse"):

@@ -10,6 +10,12 @@ from torch import Tensor
 from whybox.errors import WhyboxError
 from whybox.tags import stored
 
+STANDARDS = (  # the means and deviations of ImageNet, of CLIP, and of pixels from −1 to 1
+    ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
+    ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
+    ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
+)
+
 
 @stored("image-format")
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class ImageFormat:
     dtype: str = "float32"
     low: tuple[float, ...] = (0.0,)  # black and white: one value, or one for each channel
     high: tuple[float, ...] = (1.0,)
-    tensor: bool = False
+    tensor: bool | str = False  # or "bfloat16", which NumPy lacks and so holds as float32
     depth: tuple[float, float] | None = field(default=None, compare=False)  # in files of over 8 bits
 
     def pixels(self, raw: np.ndarray) -> np.ndarray:
@@ -45,6 +51,8 @@ class ImageFormat:
         return in_layout(pixels * span + low, self.layout).contiguous()
 
     def typed(self, raw: np.ndarray) -> Any:
+        if self.tensor == "bfloat16":
+            return torch.from_numpy(raw).bfloat16()
         return torch.from_numpy(raw) if self.tensor else raw
 
     def to_state(self) -> dict[str, Any]:
@@ -60,6 +68,21 @@ class ImageFormat:
     def _range(self) -> tuple[np.ndarray, np.ndarray]:
         low, high = (np.array(each, dtype=np.float32).reshape(-1, 1, 1) for each in (self.low, self.high))
         return low, high - low
+
+
+def tensor_form(images: Any) -> bool | str:
+    """What `ImageFormat.tensor` is for these images."""
+    return isinstance(images, Tensor) and ("bfloat16" if images.dtype == torch.bfloat16 else True)
+
+
+def standard_range(lows: Any, highs: Any) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
+    """Black and white, if a usual standardisation makes the channels' extremes black and white, or bytes."""
+    for mean, std in STANDARDS if len(lows) == 3 else ():
+        ends = 255 * (np.array([lows, highs]) * std + mean)
+        if np.allclose(ends, [[0], [255]], atol=3) or np.allclose(ends, ends.round().clip(0, 255), atol=0.02):
+            black, white = ((np.array([[0], [1]]) - mean) / std).tolist()
+            return tuple(black), tuple(white)
+    return None
 
 
 def layout_of(shape: tuple[int, ...]) -> str:

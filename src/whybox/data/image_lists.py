@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from torch import Tensor
 
 from whybox.data.image_depth import DEEP_MODES
 from whybox.data.image_files import BROKEN, GREY_MODES, upright
-from whybox.data.image_format import ImageFormat
+from whybox.data.image_format import ImageFormat, tensor_form
 from whybox.data.images import as_array, value_range
 from whybox.data.limits import MAX_FILE_PIXELS
 from whybox.errors import WhyboxError
@@ -48,7 +47,7 @@ def listed(source: Any, like: ImageFormat | None = None) -> tuple[list[np.ndarra
         low, high = value_range(np.array(ends)[..., None, None], like)
     layout = next((each for each in layouts if each != "NHW"), "NHW")
     shape = (channels, images[0].shape[0], images[0].shape[1])
-    format = ImageFormat(shape, layout, dtypes[0], low, high, isinstance(source[0], Tensor))
+    format = ImageFormat(shape, layout, dtypes[0], low, high, tensor_form(source[0]))
     return [_opaque(each, high[0]) for each in images], format
 
 

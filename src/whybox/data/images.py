@@ -12,7 +12,7 @@ import pandas as pd
 from torch import Tensor
 
 from whybox.data.image_files import ImageFiles
-from whybox.data.image_format import ImageFormat, channels_first, layout_of
+from whybox.data.image_format import ImageFormat, channels_first, layout_of, standard_range, tensor_form
 from whybox.data.limits import MAX_PIXELS, MAX_UNPACKED, check_unpacked
 from whybox.errors import WhyboxError
 
@@ -84,7 +84,7 @@ def as_images(source: Any, like: ImageFormat | None = None, *, size: tuple[int, 
     else:
         store = ImageFiles(Path(source), like.shape if like else None, size, like.depth if like else None)
         index, labels = pd.Index(store.names), store.folders
-    own = _format(store, like, isinstance(source, Tensor))
+    own = _format(store, like, tensor_form(source))
     index = pd.RangeIndex(len(store)) if index is None else index
     return Images(store, np.arange(len(store)), like or own, own, index, labels)
 
@@ -127,7 +127,7 @@ def _numpy_file(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     return images, labels if labels is not None and labels.shape == images.shape[:1] else None
 
 
-def _format(store: np.ndarray | ImageFiles, like: ImageFormat | None, tensor: bool) -> ImageFormat:
+def _format(store: np.ndarray | ImageFiles, like: ImageFormat | None, tensor: bool | str) -> ImageFormat:
     if store.dtype.kind not in "buif":
         raise WhyboxError(f"Expected images as numbers, or a folder of files, got values of {store.dtype}.")
     layout = layout_of(store.shape)
@@ -170,4 +170,5 @@ def value_range(images: np.ndarray, like: ImageFormat | None) -> tuple[tuple[flo
         return (0.0,), (1.0,)
     if low >= 0:
         return (0.0,), (255.0 if images.dtype == np.uint8 or 127 < high <= 255 else high,)
-    return tuple(lows.tolist()), tuple(np.where(highs > lows, highs, lows + 1).tolist())
+    own = tuple(lows.tolist()), tuple(np.where(highs > lows, highs, lows + 1).tolist())
+    return standard_range(lows, highs) or own

@@ -6,6 +6,7 @@ from PIL import Image
 
 from whybox.concepts.parts.filters import stretched
 from whybox.concepts.switches.naming import place
+from whybox.data.image_format import standard_range
 from whybox.modalities.photos import Photos
 
 HUES = {
@@ -26,12 +27,15 @@ def describe(photos: Photos, masks: np.ndarray, noun: str) -> str:
     """`masks` are the part's places on the maps of these photographs, which all have it."""
     size = next(word for limit, word in SIZES.items() if np.median(masks.mean(axis=(1, 2))) < limit)
     pixels = [stretched(photos.picture(at), each.shape)[each] for at, each in enumerate(masks[:LOOKED_AT])]
-    colour = _colour(
-        np.concatenate([each[np.linspace(0, len(each) - 1, 100).astype(int)] for each in pixels])
-    )
+    spread = np.concatenate([each[np.linspace(0, len(each) - 1, 100).astype(int)] for each in pixels])
+    # After an unknown standardisation each channel has a scale of its own, so hues cannot be told.
+    low, high = photos.own.format.low, photos.own.format.high
+    known = len(low) == 1 or standard_range(low, high) is not None
+    colour = _colour(spread) if known else ""
     if is_border(masks):
         return f"{colour} border".strip()
-    words = [size * (noun != "background"), colour, noun, "of any colour" * (not colour and noun != "mark")]
+    varied = known and not colour and noun != "mark"
+    words = [size * (noun != "background"), colour, noun, "of any colour" * varied]
     what = " ".join(filter(None, words))
     where = _where(masks.mean(axis=0))
     return what if noun != "mark" and where == "anywhere" else f"{what}, {where}"
