@@ -2,21 +2,25 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
-import torch
+from safetensors import SafetensorError
 
 from whybox.errors import WhyboxError
 from whybox.tags import GIVEN, stored
 from whybox.training import device_from
 
 MOST_HELD = 3  # models in memory
+UNLIMITED = 10**6  # a tokenizer that was saved with no length reports more tokens than this
+NO_CODE = {"trust_remote_code": False}
+UNUSED = ("pooler.", "decoder.", "lm_head.")  # weights that an encoder's folder may lack
 
 
 @stored("pretrained")
@@ -28,72 +32,124 @@ class Pretrained:
     revision: str | None = None
     encoder: Any = field(default=None, metadata=GIVEN, compare=False)  # where `wb.load` says that it is now
     device: str | None = field(default=None, metadata=GIVEN, compare=False)
+    argument: str | None = field(default=None, metadata=GIVEN, compare=False)  # that names it; else encoder=
 
     @classmethod
-    def find(cls, name: str | os.PathLike[str], device: str = "auto") -> Self:
+    def find(cls, name: str | os.PathLike[str], device: str = "auto", argument: str | None = None) -> Self:
         """Look the model up, and pin its revision."""
         if Path(name).is_dir():
-            return cls(str(Path(name).resolve()), device=device)
-        with _library(str(name)) as transformers:
-            config = transformers.utils.cached_file(str(name), "config.json")
-        return cls(str(name), Path(config).parent.name, device=device)
+            return cls(str(Path(name).resolve()), device=device, argument=argument)
+        with cls(str(name), argument=argument)._library() as transformers:
+            if not is_hub_name(name):
+                raise OSError("There is no such folder.")
+            config = transformers.utils.cached_file(name, "config.json")
+        return cls(str(name), Path(config).parent.name, device=device, argument=argument)
 
     def model(self, device: str | None = None) -> Any:
-        """The network, in evaluation mode. By default it is on a GPU if there is one."""
-        return _model(*self._source, device_from(device or self.device or "auto", large=True))
+        """The network without its head, in evaluation mode. By default it is on a GPU if there is one."""
+        return _model(
+            self.source, self.source.stamp, device_from(device or self.device or "auto", large=True)
+        )
+
+    def network(self, kind: str, unused: tuple[str, ...] = ()) -> Any:
+        """A new network, by the transformers class `kind`. All weights but the `unused` must be there."""
+        with self._library() as transformers:
+            network, loaded = getattr(transformers, kind).from_pretrained(
+                self.name, revision=self.revision, use_safetensors=True, output_loading_info=True, **NO_CODE
+            )
+        if missing := sorted(key for key in loaded["missing_keys"] if not any(e in key for e in unused)):
+            raise WhyboxError(f"The weights of {self.name} lack {missing[0]}, so it would answer at random.")
+        return network.float().eval()
 
     def tokenizer(self) -> Any:
-        return _tokenizer(*self._source)
+        return _tokenizer(self.source, self.source.stamp)
+
+    def processor(self, kind: str) -> Any:
+        with self._library() as transformers:
+            return getattr(transformers, kind).from_pretrained(self.name, revision=self.revision, **NO_CODE)
 
     def settings(self, file: str) -> dict[str, Any]:
-        """One of the model's JSON files, such as preprocessor_config.json."""
-        name, revision = self._source
-        with _library(name) as transformers:
-            path = transformers.utils.cached_file(name, file, revision=revision)
+        """One of the model's JSON files, such as config.json."""
+        source = self.source
+        with source._library() as transformers:
+            path = transformers.utils.cached_file(source.name, file, revision=source.revision)
             return json.loads(Path(path).read_bytes())
 
+    def image_settings(self) -> dict[str, Any]:
+        """Those of its image processor, in whichever file they were saved."""
+        source = self.source
+        with source._library() as transformers:
+            read = transformers.ImageProcessingMixin.get_image_processor_dict
+            return read(source.name, revision=source.revision)[0]
+
+    @cached_property
+    def source(self) -> Self:
+        """Where the model is now."""
+        if callable(self.encoder):
+            raise WhyboxError(
+                f"This run was fitted with the encoder {self.name}, not with a function. Leave out encoder= "
+                "(--encoder), or give that model's folder."
+            )
+        moved = self.encoder is not None and str(self.encoder) != self.name
+        return self.find(self.encoder) if moved else self
+
     @property
-    def _source(self) -> tuple[str, str | None]:
-        moved = isinstance(self.encoder, str | os.PathLike) and str(self.encoder) != self.name
-        return (str(self.encoder), None) if moved else (self.name, self.revision)
+    def stamp(self) -> int:
+        """Changes when a folder is saved over, so that its old weights are not taken from memory."""
+        return max((each.stat().st_mtime_ns for each in Path(self.name).glob("*.safetensors")), default=0)
+
+    @contextmanager
+    def _library(self) -> Iterator[Any]:
+        """Yield the transformers library, and turn its failures into advice."""
+        try:
+            transformers = import_module("transformers")
+        except ImportError as error:
+            instead = "" if self.argument else ", or pass a function as encoder="
+            raise WhyboxError(
+                f"The pretrained model {self.name} needs the extra 'encoders'. Install it with pip install "
+                f"'.[encoders]' in whybox's folder{instead}."
+            ) from error
+        bars = transformers.utils.logging.is_progress_bar_enabled()
+        transformers.utils.logging.disable_progress_bar()  # it would draw one for each load from the disk
+        try:
+            yield transformers
+        except (OSError, ValueError, ImportError, RuntimeError, SafetensorError) as error:
+            fetched = self.name if is_hub_name(self.name) else "NAME"
+            raise WhyboxError(
+                f"Cannot load the pretrained model {self.name}: {str(error).strip().splitlines()[0]} Check "
+                "its name, and that it has safetensors weights. With no network, run "
+                f"`hf download {fetched} --local-dir FOLDER` elsewhere, and pass that folder as "
+                f"{self.argument or 'encoder= (--encoder)'}."
+            ) from error
+        finally:
+            if bars:
+                transformers.utils.logging.enable_progress_bar()
+
+
+def is_hub_name(name: Any) -> bool:
+    """Whether it reads as `name` or `owner/name`, and not as a path that leads nowhere."""
+    found = isinstance(name, str) and re.fullmatch(r"(\w[\w.-]*)(/\w[\w.-]*)?", name)
+    return bool(found and not Path(found[1]).exists())
+
+
+def most_tokens(network: Any, tokenizer: Any) -> int | None:
+    """The longest text that both take, if either has a limit."""
+    positions = getattr(network.config, "max_position_embeddings", None) or UNLIMITED
+    # RoBERTa's positions start after its padding token.
+    padding = getattr(getattr(network.base_model, "embeddings", None), "padding_idx", None)
+    limits = tokenizer.model_max_length, positions - (0 if padding is None else padding + 1)
+    return min((each for each in limits if 0 < each < UNLIMITED // 2), default=None)
 
 
 @lru_cache(MOST_HELD)
-def _model(name: str, revision: str | None, device: str) -> Any:
-    with _library(name) as transformers:
-        network = transformers.AutoModel.from_pretrained(
-            name, revision=revision, use_safetensors=True, trust_remote_code=False
-        )
-    return network.to(device, torch.float32).eval().requires_grad_(False)
+def _model(source: Pretrained, stamp: int, device: str) -> Any:
+    return source.network("AutoModel", UNUSED).to(device).requires_grad_(False)
 
 
 @lru_cache(MOST_HELD)
-def _tokenizer(name: str, revision: str | None) -> Any:
-    with _library(name) as transformers:
-        return transformers.AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
-
-
-@contextmanager
-def _library(name: str) -> Iterator[Any]:
-    """Yield the transformers library, and turn its failures into advice."""
-    try:
-        transformers = import_module("transformers")
-    except ImportError as error:
-        raise WhyboxError(
-            f"The pretrained model {name} needs the extra 'encoders'. Install it with "
-            "pip install '.[encoders]' in whybox's folder, or pass a function as encoder=."
-        ) from error
-    bars = transformers.utils.logging.is_progress_bar_enabled()
-    transformers.utils.logging.disable_progress_bar()  # it would draw one for each load from the disk
-    try:
-        yield transformers
-    except (OSError, ValueError) as error:
-        raise WhyboxError(
-            f"Cannot load the pretrained model {name}: {str(error).strip().splitlines()[0]} Check its name, "
-            "and that it has safetensors weights. With no network, run "
-            f"`hf download {name} --local-dir FOLDER` elsewhere, and pass that folder as encoder= "
-            "(--encoder)."
-        ) from error
-    finally:
-        if bars:
-            transformers.utils.logging.enable_progress_bar()
+def _tokenizer(source: Pretrained, stamp: int) -> Any:
+    tokenizer = source.processor("AutoTokenizer")
+    # Without its files, one is made up in silence that knows no word.
+    if not any(map(str.isalnum, "".join(tokenizer.get_vocab().keys() - tokenizer.all_special_tokens))):
+        raise WhyboxError(f"There is no tokenizer in {source.name}. Add it with tokenizer.save_pretrained.")
+    return tokenizer

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
+from whybox.blackbox.reading import label_key
 from whybox.concepts.rules.declared import Concept
 from whybox.data.frames import has_names, is_frame, row_count, to_pandas
 from whybox.data.images import Images
@@ -136,12 +137,15 @@ def score_matrix(
     """Logged scores as rows × classes, and the black box that read them as its `output_kind`, `kind`."""
     frame = per_row(scores, X, "scores")
     numbers = frame.select_dtypes("number").to_numpy(dtype=float)
-    whole = frame.shape[1] == 1 and (numbers == numbers.round()).all() and len(np.unique(numbers)) <= 20
+    # Whole floats may as well be days or points, so they are labels only if they are the known classes.
+    integers = frame.dtypes.iloc[0].kind in "iu" and len(np.unique(numbers)) <= 20
+    known = {"0", "1"} | set(map(label_key, () if classes is None else classes.tolist()))
+    whole = frame.shape[1] == 1 and (integers or known.issuperset(map(label_key, np.unique(numbers))))
     if not kind and numbers.size and not whole and (numbers.min() < -1e-6 or numbers.max() > 1 + 1e-6):
         raise WhyboxError(
             f"Expected scores to be probabilities or class labels, got values from {numbers.min():.3g} to "
-            f"{numbers.max():.3g}. Divide points by their maximum; pass logits through expit; for a "
-            "regressor's answers, say output_kind='quantity'."
+            f"{numbers.max():.3g}. Divide points by their maximum. In a fit with no model, output_kind= "
+            "(--output-kind) can say that they are 'logits', 'labels' or a regressor's 'quantity'."
         )
     if frame.shape[1] == 1 and not numbers.size:
         texts = frame.iloc[:, 0].astype(str).drop_duplicates()
@@ -158,7 +162,7 @@ def score_matrix(
     if kind == "quantity" and classes is None and isinstance(frame.columns[0], str):
         classes = np.array(frame.columns[:1])
     box = BlackBox(
-        lambda _: frame if named else frame.to_numpy(),
+        lambda _: frame.reset_index(drop=True) if named else frame.to_numpy(),
         classes=None if classes is None else classes.tolist(),
         output_kind=kind or ("labels" if labels else None),
         batch_size=max(len(frame), 1),

@@ -35,7 +35,8 @@ class BlackBox:
 
     `classes` names the classes or labels in the model's order, or a quantity by one name. `output_kind` is
     "probabilities", "logits", "labels", "multilabel", "multilabel-logits" or "quantity"; left out, it is what
-    the model declares, or else the only way to read its first answers. Images are resized to
+    the model declares. Numbers that are no probabilities, from a model that declares nothing, need
+    `output_kind`, or `classes`, which says that the classes exclude each other. Images are resized to
     `resize` (a side, or height and width), divided by `scale`, standardised by `mean` and `std`, given
     `channels` (1 or 3) and laid out as "NCHW", "NHWC", "NHW" or "flat". Each step left out is skipped.
     """
@@ -230,10 +231,8 @@ class BlackBox:
         call = (self.hard_labels and caller.front.decide) or caller.front
         output = caller.outputs(call, self._counted(fetch, shape[0], size), self._expected)
         if self._reading is None:
-            again, is_module = caller.again(fetch, size, self._expected), isinstance(self.model, nn.Module)
-            self._reading, output = settled(
-                output, again, self._declared, self.output_kind, self.classes, is_module
-            )
+            again = caller.again(fetch, size, self._expected)
+            self._reading, output = settled(output, again, self._declared, self.output_kind, self.classes)
         return self._reading.probabilities(output)
 
     def _counted(self, fetch: Fetch, count: int, size: int) -> Iterator[Any]:

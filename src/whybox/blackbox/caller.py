@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 from whybox.blackbox.calling import as_trained, at_rest, failure, private
 from whybox.blackbox.declaration import Front
 from whybox.blackbox.first_answers import Again
+from whybox.blackbox.ordering import Aligner
 from whybox.blackbox.outputs import Expected, Output, check_numbers, collect, join
 from whybox.blackbox.preprocessing import Preprocessing
 from whybox.data.frames import row_count, take
@@ -31,6 +33,7 @@ class Caller:
     front: Front
     prepare: Preprocessing | None
     each: Callable[..., Iterable[Output]] = map  # or a checkpoint's, which keeps the answers
+    aligned: Aligner = field(default_factory=Aligner)
 
     def rows_a_batch(self, shape: Sequence[int]) -> int:
         if len(shape) < 3:
@@ -40,7 +43,8 @@ class Caller:
 
     def answer(self, call: Call, batch: Any) -> Any:
         """What `call` returns, untouched."""
-        batch = as_trained(self.prepare(batch) if self.prepare else private(batch), self.front.declared)
+        batch = private(batch)
+        batch = as_trained(self.prepare(batch) if self.prepare else batch, self.front.declared)
         try:
             with unseeded():
                 return call(batch)
@@ -50,8 +54,11 @@ class Caller:
             raise failure(error, batch) from error
 
     def outputs(self, call: Call, batches: Iterable[Any], expected: Expected) -> Output:
+        def labelled(batch: Any) -> tuple[Output, pd.Index | None]:
+            return collect(self.answer(call, batch), row_count(batch), expected)
+
         def ask(batch: Any) -> Output:
-            output = collect(self.answer(call, batch), row_count(batch), expected)
+            output = self.aligned(labelled, batch)
             check_numbers(output.values)
             return output
 

@@ -1,17 +1,20 @@
 """Calling a model without changing it."""
 
+import copy
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Number
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
+from pandas.api.types import infer_dtype
 from torch import Tensor, nn
 from torch.nn.modules.module import register_module_forward_pre_hook
 
 from whybox.blackbox.declaration import Declaration
-from whybox.data.frames import is_frame, row_count, to_pandas
+from whybox.data.frames import is_frame, library_of, row_count, to_pandas
 from whybox.errors import WhyboxError
 
 
@@ -50,14 +53,37 @@ def at_rest(model: Any, frozen: bool = False) -> Iterator[None]:
 
 
 def private(batch: Any) -> Any:
-    """A copy, since a model may scale its input in place."""
+    """A deep copy, since a model may change its input in place."""
+    if isinstance(batch, str | Number) or library_of(batch) == "pyarrow":
+        return batch
     if isinstance(batch, np.ndarray):
-        return np.array(batch, order="C")
+        copied = np.array(batch, order="C")
+        return np.frompyfunc(private, 1, 1)(copied) if _holds_containers(copied) else copied
     if isinstance(batch, Tensor):
         return batch.clone()
     if isinstance(batch, Mapping):
         return {name: private(each) for name, each in batch.items()}
-    return batch.copy() if hasattr(batch, "iloc") or sparse.issparse(batch) else batch
+    if type(batch) in (list, tuple):
+        return type(batch)(map(private, batch))
+    if isinstance(batch, pd.Series):
+        copied = batch.copy()
+        if _holds_containers(batch):
+            copied.iloc[:] = private(batch.to_numpy())
+        return copied
+    if isinstance(batch, pd.DataFrame):
+        copied = batch.copy()
+        for at in np.flatnonzero([each == np.object_ for each in batch.dtypes]):
+            copied.isetitem(at, private(batch.iloc[:, at]))
+        return copied
+    try:
+        return copy.deepcopy(batch)
+    except TypeError:  # an open file, for one, has no copy
+        return batch
+
+
+def _holds_containers(cells: Any) -> bool:
+    """Whether there are lists, dicts or other objects in the cells, which a copy of the array would share."""
+    return cells.dtype == object and infer_dtype(np.ravel(cells)) == "mixed"
 
 
 def as_trained(batch: Any, declared: Declaration) -> Any:

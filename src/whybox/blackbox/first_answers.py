@@ -32,7 +32,7 @@ class Again(NamedTuple):
 
 
 def settled(
-    output: Output, again: Again, declared: Declaration, stated: str | None, classes: Any, is_module: bool
+    output: Output, again: Again, declared: Declaration, stated: str | None, classes: Any
 ) -> tuple[Reading, Output]:
     """The reading, and the output to read by it, which is the model's decisions if scores have no link."""
     two_classes = len(classes or []) == 2 and output.values.ndim == 1
@@ -46,7 +46,7 @@ def settled(
         )
         output = again.decisions(np.arange(len(output.values)))._replace(names=output.names, kind="labels")
     reading = Reading.settle(
-        output, kind_of(output, stated, declared, is_module), bool(stated), classes, declared
+        output, kind_of(output, stated, declared, classes), bool(stated), classes, declared
     )
     answers = reading.probabilities(output)
     if declared.network:

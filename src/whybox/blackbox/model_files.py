@@ -11,9 +11,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from whybox.blackbox.model_folders import read_folder
+from whybox.blackbox.model_folders import classifier
 from whybox.data.atomic import protect_model
 from whybox.errors import WhyboxError
+from whybox.pretrained import is_hub_name
 
 # skops leaves these to the caller: they hold arrays and no code, but it does not check their indices.
 SKOPS_ARRAYS = {
@@ -23,20 +24,25 @@ SKOPS_ARRAYS = {
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
 }
 RUNS_CODE = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".ts", ".torchscript", ".pt2")
+OTHER_FILES = (".py", ".bin", ".safetensors", ".h5", ".keras", ".zip", ".whybox")
 
 
 def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
     """A model from `file.py:name`, `module:name`, or an ONNX, skops, LightGBM, XGBoost or CatBoost file.
 
-    A folder holds a Hugging Face classifier of texts or images, with safetensors weights.
+    A folder, or `owner/name` on the hub, is a Hugging Face classifier of texts or images, in safetensors.
     Pickle, joblib, TorchScript and torch export files can run code, and open only with `trust`.
     """
     path = Path(source)
     named = re.fullmatch(r"(.+\.py|[\w.]+):([\w.]+)", str(source))
     suffix = "" if path.is_dir() else path.suffix.lower()
     if not named and not path.exists():
+        if is_hub_name(source) and len(path.parts) == 2 and suffix not in (*READERS, *OTHER_FILES):
+            print(f"{source} is no file or folder here, so it is taken from Hugging Face.", file=sys.stderr)
+            return classifier(source, _extra("transformers", "encoders"))
         raise WhyboxError(
-            f"There is no model file {path}. Give a file, a folder, file.py:name or module:name."
+            f"There is no model file {path}. Give a file, a folder, file.py:name, module:name, or a Hugging "
+            "Face model as owner/name."
         )
     if not named and not path.is_dir() and suffix not in READERS:
         raise WhyboxError(
@@ -77,14 +83,21 @@ def _from_code(where: str, name: str) -> Any:
 
 def _extra(module: str, extra: str) -> ModuleType:
     if importlib.util.find_spec(module.partition(".")[0]) is None:
-        raise WhyboxError(f"This model file needs {module}. In whybox's folder: pip install '.[{extra}]'")
+        raise WhyboxError(f"This model needs {module}. In whybox's folder: pip install '.[{extra}]'")
     return importlib.import_module(module)
 
 
 def _folder(path: Path, _: bool) -> Any:
+    if not (path / "config.json").is_file():
+        raise WhyboxError(f"Expected a Hugging Face model in the folder {path}, which has no config.json.")
+    if not any(path.glob("*.safetensors")):
+        raise WhyboxError(
+            f"Expected weights as safetensors in {path}, since other formats can run code. "
+            "Save the model again with save_pretrained."
+        )
     for file in path.iterdir():
         protect_model(file)
-    return read_folder(path, _extra("transformers", "encoders"))
+    return classifier(path, _extra("transformers", "encoders"))
 
 
 def _onnx(path: Path, _: bool) -> Any:

@@ -97,10 +97,10 @@ def _is_pair_for_each_label(output: Any, rows: int) -> bool:
     )
 
 
-def collect(output: Any, rows: int, expected: Expected) -> Output:
-    """One batch's output, checked for its shape."""
+def collect(output: Any, rows: int, expected: Expected) -> tuple[Output, pd.Index | None]:
+    """One batch's output, checked for its shape, and its index if it has one."""
     output, kind = unwrap(output, expected)
-    names = None
+    names, index = None, output.index if isinstance(output, pd.Series | pd.DataFrame) else None
     if scored := scored_labels(output):
         output = as_table(scored, expected.classes, expected.kind == "quantity")
     elif _is_pair_for_each_label(output, rows):
@@ -116,7 +116,7 @@ def collect(output: Any, rows: int, expected: Expected) -> Output:
         output = to_pandas(output)
         names = list(output.columns) if output.shape[1] > 1 else None
     try:
-        values = np.asarray(output)
+        values = np.array(output)  # a copy, since a model may fill one buffer again and again
     except ValueError as error:
         raise WhyboxError("Expected the same number of outputs for each row; the model's differ.") from error
     if rows == 1 and values.shape[:1] != (1,) and values.ndim < 2 and output is not None:
@@ -129,7 +129,7 @@ def collect(output: Any, rows: int, expected: Expected) -> Output:
             f"Expected the model to return {rows} answers, shaped ({rows},) or ({rows}, classes), got {got}. "
             "It must take a batch, and return a row for each input."
         )
-    return Output(values, names, kind)
+    return Output(values, names, kind), index
 
 
 def join(outputs: list[Output]) -> Output:

@@ -53,5 +53,8 @@ def _scores(row: Any) -> dict[Any, float] | None:
         return dict(zip(row["labels"], row["scores"], strict=True))
     entries = row if isinstance(row, list) else [row]
     if entries and all(isinstance(each, Mapping) and {"label", "score"} <= each.keys() for each in entries):
-        return {each["label"]: each["score"] for each in entries}
+        scores = {each["label"]: each["score"] for each in entries}
+        if len(scores) < len(entries):
+            raise WhyboxError("Two of the model's labels have one name. Pass the pipeline itself, unwrapped.")
+        return scores
     return None

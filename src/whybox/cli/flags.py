@@ -44,13 +44,15 @@ def _flag(panel: str, help: str, *names: str, metavar: str | None = None) -> Any
 class ModelFlags:
     model: Annotated[
         str | None,
-        _flag("Model", "file.py:name, module:name, a Hugging Face folder, or a file such as ONNX."),
+        _flag("Model", "file.py:name, module:name, a Hugging Face name or folder, or a file such as ONNX."),
     ] = None
     trust: Annotated[
         bool, _flag("Model", "Open pickle, joblib or torch files, which run code.", "--trust")
     ] = False
     classes: Annotated[str | None, _flag("Model", "Class names in the model's order.", metavar="A,B")] = None
-    output_kind: Annotated[str | None, _flag("Model", "Such as logits, multilabel or quantity.")] = None
+    output_kind: Annotated[
+        str | None, _flag("Model", "If not probabilities: logits, quantity, multilabel and so on.")
+    ] = None
     batch_size: Annotated[int | None, _flag("Model", "The most inputs in one call.")] = None
     encoder: Annotated[
         str | None,

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
+from whybox.blackbox.calling import private
 from whybox.data.frames import to_pandas
 from whybox.errors import WhyboxError
 from whybox.modalities.features import Features
+from whybox.modalities.probing import ANOTHER, Probe, Rows, in_form, made_up
 from whybox.tags import GIVEN, stored
 
 Encoder = Callable[[Any], Any]
 ENCODED_AT_ONCE = 512
+PROBED = 128  # inputs from which the probe's rows are made up
 
 
 class Encoding(Protocol):
@@ -32,16 +36,33 @@ class Encoding(Protocol):
 class GivenEncoder:
     features: Features
     encoder: Encoder | None = field(default=None, metadata=GIVEN)
+    probe: Probe = field(default_factory=Probe)
+    rows: Rows | None = None  # that are made up for the probe
     own_columns: ClassVar[bool] = False
 
     @classmethod
     def of(cls, encoder: Encoder, inputs: Any) -> Self:
-        return cls(Features.of(_encoded(encoder, inputs)), encoder)
+        rows = made_up(inputs.take(np.arange(min(len(inputs), PROBED))).for_model())
+        return cls(Features.of(_encoded(encoder, inputs)), encoder, Probe(), rows)
 
     def values(self, inputs: Any) -> np.ndarray:
-        if self.encoder is None:
-            raise WhyboxError("This run reads its inputs through an encoder. Pass wb.load(..., encoder=).")
-        frame = _encoded(self.encoder, inputs) if len(inputs) else self.features.template
+        if not callable(encoder := self.encoder):
+            raise WhyboxError("This run reads its inputs through a function. Pass wb.load(..., encoder=).")
+        if not len(inputs):
+            return self._values(self.features.template)
+        frame = _encoded(encoder, inputs)
+        if frame.shape[1] != self.features.template.shape[1]:
+            raise WhyboxError(ANOTHER)
+
+        def probed(rows: Rows) -> np.ndarray:
+            batch = in_form(rows, inputs.take(np.arange(1)).for_model())
+            return self.features.design(self._values(_features(encoder, batch, 2)))
+
+        if self.rows is not None:
+            self.probe.check(partial(probed, self.rows))
+        return self._values(frame)
+
+    def _values(self, frame: pd.DataFrame) -> np.ndarray:
         return self.features.values(self.features.conform(frame, by_name=False))
 
 
@@ -68,14 +89,15 @@ class Embedded:
 
 
 def _encoded(encoder: Encoder, inputs: Any) -> pd.DataFrame:
-    parts = []
-    for rows in np.split(np.arange(len(inputs)), range(ENCODED_AT_ONCE, len(inputs), ENCODED_AT_ONCE)):
-        features = encoder(inputs.take(rows).for_model())
-        features = features.toarray() if issparse(features) else features
-        shape = tuple(features.shape) if hasattr(features, "shape") else np.shape(features)
-        if len(shape) != 2 or shape[0] != len(rows):
-            raise WhyboxError(
-                f"Expected the encoder to return {len(rows)} rows of features, got shape {shape}."
-            )
-        parts.append(to_pandas(features))
+    batches = np.split(np.arange(len(inputs)), range(ENCODED_AT_ONCE, len(inputs), ENCODED_AT_ONCE))
+    parts = [_features(encoder, private(inputs.take(rows).for_model()), len(rows)) for rows in batches]
     return pd.concat(parts, ignore_index=True)
+
+
+def _features(encoder: Encoder, batch: Any, count: int) -> pd.DataFrame:
+    features = encoder(batch)
+    features = features.toarray() if issparse(features) else features
+    shape = tuple(features.shape) if hasattr(features, "shape") else np.shape(features)
+    if len(shape) != 2 or shape[0] != count:
+        raise WhyboxError(f"Expected the encoder to return {count} rows of features, got shape {shape}.")
+    return to_pandas(features).copy()

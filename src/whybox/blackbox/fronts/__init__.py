@@ -9,7 +9,7 @@ from whybox.blackbox.declaration import Front
 from whybox.blackbox.fronts.boosters import booster_front
 from whybox.blackbox.fronts.estimators import METHODS, Estimator
 from whybox.blackbox.fronts.functions import Function
-from whybox.blackbox.fronts.hugging_face import HuggingFacePipeline
+from whybox.blackbox.fronts.hugging_face import pipeline_front
 from whybox.blackbox.fronts.onnx_model import OnnxModel
 from whybox.blackbox.fronts.torch_module import TorchModule, exported_front
 from whybox.errors import WhyboxError
@@ -17,8 +17,6 @@ from whybox.errors import WhyboxError
 # Matched by name, so that no extra is imported.
 FRONTS: dict[str, Callable[[Any], Front]] = {
     "onnxruntime.InferenceSession": OnnxModel,
-    "transformers.TextClassificationPipeline": HuggingFacePipeline,
-    "transformers.ImageClassificationPipeline": HuggingFacePipeline,
     "torch.ExportedProgram": exported_front,
 }
 
@@ -30,8 +28,8 @@ def front_of(model: Any) -> Front:
         return TorchModule(model)
     if front := FRONTS.get(f"{type(model).__module__.partition('.')[0]}.{type(model).__name__}"):
         return front(model)
-    if booster := booster_front(model):
-        return booster
+    if known := booster_front(model) or pipeline_front(model):
+        return known
     if hasattr(model, "predict_proba") or (hasattr(model, "predict") and not callable(model)):
         return Estimator(model)
     if not callable(model):

@@ -1,6 +1,7 @@
 """A CatBoost model, trained here or opened from a file."""
 
 import json
+import sys
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,8 @@ class CatBoostModel:
 
     def _predict(self, X: Any) -> np.ndarray:
         X = X.set_axis(self.model.feature_names_, axis=1) if isinstance(X, pd.DataFrame) else X
-        return self.model.predict(X, prediction_type=self.link)
+        # A ranker's own predict takes no prediction_type.
+        return sys.modules["catboost"].CatBoost.predict(self.model, X, prediction_type=self.link)
 
     def _types(self, names: list[str]) -> dict[str, ColumnType]:
         # A column that is cut only between 0 and 1 may hold truth values.

@@ -12,6 +12,7 @@ from whybox.blackbox.declaration import Declaration
 from whybox.blackbox.outputs import KINDS
 
 PROBLEMS = {"multi_label_classification": "multilabel-logits", "regression": "quantity"}  # Hugging Face's
+ONE_OUTPUT = "This network has one output, and its config does not say what that is"
 
 
 class Function:
@@ -25,7 +26,9 @@ class Function:
         whole = owner is model or getattr(model, "__name__", None) in ("forward", "__call__")
         said = getattr(model, "output_kind", None)
         kind = said if said in tuple(KINDS) else own.kind if whole else None
-        self.declared = replace(own, name=name_of(model), kind=kind)
+        self.declared = replace(
+            own, name=name_of(model), kind=kind, unclear=own.unclear if whole and not kind else None
+        )
 
     def __call__(self, batch: Any) -> Any:
         return call_by_name(self.model, batch, self.model)
@@ -35,9 +38,11 @@ def attributes_of(model: Any) -> Declaration:
     """What scikit-learn's fitted attributes, or a Hugging Face `config`, say."""
     config = getattr(model, "config", None)
     columns = getattr(model, "feature_names_in_", None)
+    kind = PROBLEMS.get(getattr(config, "problem_type", ""))
     return Declaration(
         name_of(model),
-        kind=PROBLEMS.get(getattr(config, "problem_type", "")),
+        kind=kind,
+        unclear=ONE_OUTPUT if not kind and getattr(config, "num_labels", None) == 1 else None,
         classes=listed_classes(model) or _label_names(config),
         columns=None if columns is None else list(columns),
         width=getattr(model, "n_features_in_", None),

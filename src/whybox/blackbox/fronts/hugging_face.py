@@ -1,38 +1,52 @@
 """A Hugging Face pipeline that classifies texts or images, asked for the score of every label."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from whybox.blackbox.fronts.functions import attributes_of
+from whybox.blackbox.fronts.functions import attributes_of, parameters_of
 from whybox.data.frames import is_frame, to_pandas
+from whybox.data.image_lists import listed
 from whybox.errors import WhyboxError
+from whybox.pretrained import most_tokens
 
 CHARACTERS_A_BATCH = 4096  # with their padding: about a thousand tokens, which keep a processor busy
-UNLIMITED = 10**6  # a tokenizer that was saved with no length reports more tokens than this
+PIPELINES = {"TextClassificationPipeline", "ImageClassificationPipeline"}
+PAIR = ["text", "text_pair"]
+DARKEST = 16  # floats up to here, but over 1, are more likely on another scale than out of 255
+
+
+def pipeline_front(model: Any) -> "HuggingFacePipeline | None":
+    """None for any other model, and for a subclass that answers in a way of its own."""
+    bases = {base.__name__ for base in type(model).__mro__ if base.__module__.startswith("transformers.")}
+    known = bases & PIPELINES and {"top_k", "kwargs"} & set(parameters_of(model.postprocess))
+    return HuggingFacePipeline(model, "TextClassificationPipeline" in bases) if known else None
 
 
 class HuggingFacePipeline:
     decide = None
 
-    def __init__(self, pipeline: Any) -> None:
-        self.pipeline, own = pipeline, attributes_of(pipeline.model)
-        self.declared = replace(own, name=f"a pipeline of {own.name}", kind=_kind(pipeline, own.kind))
+    def __init__(self, pipeline: Any, reads_text: bool) -> None:
+        own, self.reads_text = attributes_of(pipeline.model), reads_text
+        self.pipeline = _relabelled(pipeline, own.classes) if own.classes else pipeline
+        kind = _kind(pipeline, own.kind)
+        unclear = own.unclear if kind == "logits" else None
+        name = f"a pipeline of {own.name}"
+        self.declared = replace(own, name=name, kind=None if unclear else kind, unclear=unclear)
 
     def __call__(self, batch: Any) -> Any:
-        config = self.pipeline.model.config
-        if len(set(config.id2label.values())) < config.num_labels:
-            raise WhyboxError(
-                "Two of this pipeline's labels have one name. Pass its network, pipeline.model."
-            )
-        inputs, options = _inputs(batch), {"top_k": config.num_labels}
-        if all(isinstance(each, str) for each in inputs) and "Text" in type(self.pipeline).__name__:
+        count = self.pipeline.model.config.num_labels
+        inputs, options = _inputs(batch), {"top_k": count}
+        if not self.reads_text:
+            answers = self.pipeline(_pictures(inputs, self.pipeline.image_processor), **options)
+        elif all(isinstance(each, str) for each in inputs):
             answers = self._on_texts(inputs, options | _truncation(self.pipeline))
         else:
-            answers = self.pipeline(inputs, **options)
-        return answers if config.num_labels > 1 else [row[0]["score"] for row in answers]
+            answers = self.pipeline(inputs, **options | _truncation(self.pipeline))
+        return answers if count > 1 else [row[0]["score"] for row in answers]
 
     def _on_texts(self, texts: list[str], options: dict[str, Any]) -> list[Any]:
         """Texts of like length go together, unless padding could change an answer."""
@@ -61,24 +75,49 @@ def _kind(pipeline: Any, network: str | None) -> str:
     return "multilabel" if network == "multilabel-logits" else network
 
 
+def _relabelled(pipeline: Any, names: list[Any]) -> Any:
+    """A pipeline tells classes apart by name alone. Where two share one, a copy is given these `names`."""
+    if len(set(pipeline.model.config.id2label.values())) == len(names):
+        return pipeline
+    pipeline = copy(pipeline)
+    pipeline.model = copy(pipeline.model)
+    pipeline.model.config = copy(pipeline.model.config)
+    pipeline.model.config.id2label = dict(enumerate(names))
+    return pipeline
+
+
 def _inputs(batch: Any) -> list[Any]:
-    if getattr(batch, "ndim", 0) > 2:
-        return [Image.fromarray(each) for each in np.asarray(batch)]
     if not is_frame(batch):
-        return [Image.fromarray(each) if isinstance(each, np.ndarray) else each for each in batch]
+        return list(batch)
     frame = to_pandas(batch)
+    if set(PAIR) <= set(frame.columns):
+        return frame[PAIR].to_dict("records")
     if frame.shape[1] != 1:
-        raise WhyboxError(f"Expected one column of text for the pipeline, got {list(frame.columns)}.")
+        raise WhyboxError(f"Expected one column for the pipeline, or {PAIR}, got {list(frame.columns)}.")
     return frame.iloc[:, 0].tolist()
+
+
+def _pictures(inputs: list[Any], processor: Any) -> list[Any]:
+    """Arrays and tensors of any layout as pictures of bytes, which is what a processor rescales."""
+    if not hasattr(inputs[0], "shape"):
+        return inputs
+    images, format = listed(inputs)
+    if format.dtype != "uint8":
+        if not getattr(processor, "do_rescale", True):  # it was set up for floats
+            return images
+        low, high = min(map(np.min, images)), max(map(np.max, images))
+        if low < -0.01 or 1.01 < high <= DARKEST or high > 255.5:
+            raise WhyboxError(
+                f"Expected pixels from 0 to 1 or from 0 to 255, got {low:.3g} to {high:.3g}. A pipeline "
+                "standardises them itself: leave out mean= and std=, and give scale= the value of white."
+            )
+        scale = 255.0 if high <= DARKEST else 1.0
+        images = [(each * np.float32(scale)).round().clip(0, 255).astype(np.uint8) for each in images]
+    return [Image.fromarray(each[..., 0] if each.shape[2] == 1 else each) for each in images]
 
 
 def _truncation(pipeline: Any) -> dict[str, Any]:
     """Cut a text to what the network can hold, unless the pipeline was told how to."""
-    longest, network = pipeline.tokenizer.model_max_length, pipeline.model
-    if longest > UNLIMITED:
-        longest = getattr(network.config, "max_position_embeddings", longest)
-        # RoBERTa's positions start after its padding token.
-        padding = getattr(getattr(network.base_model, "embeddings", None), "padding_idx", None)
-        longest -= 0 if padding is None else padding + 1
-    cut = {"truncation": True, "max_length": longest} if 0 < longest < UNLIMITED else {}
+    longest = most_tokens(pipeline.model, pipeline.tokenizer)
+    cut = {"truncation": True, "max_length": longest} if longest else {}
     return {name: each for name, each in cut.items() if name not in pipeline._preprocess_params}

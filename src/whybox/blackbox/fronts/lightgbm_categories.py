@@ -19,11 +19,13 @@ class Trained(NamedTuple):
     codes: list[int]  # if it was split as a category
 
     @classmethod
-    def of(cls, info: dict[str, Any] | None) -> Self:
-        if info is None:
+    def of(cls, info: str) -> Self:
+        """From a model file's "none", "[least:most]" or "code:code:code"."""
+        if info == "none":
             return cls(None, [])
-        codes = sorted(code for code in info["values"] if code >= 0)
-        return cls((0 if codes else info["min_value"], info["max_value"]), codes)
+        numbers = [float(each) for each in info.strip("[]").split(":")]
+        codes = [] if info.startswith("[") else sorted(int(code) for code in numbers if code >= 0)
+        return cls((0 if codes else numbers[0], max(numbers)), codes)
 
     def may_code(self, categories: list[Any]) -> bool:
         return all(0 <= end < len(categories) and end == int(end) for end in self.span or ())

@@ -25,9 +25,11 @@ class LightGBMModel:
         if wrapped and not model.__sklearn_is_fitted__():
             raise WhyboxError(f"Expected a trained model; this {type(model).__name__} has not been fitted.")
         self.booster = model.booster_ if wrapped else model
-        header = self.booster.dump_model(num_iteration=1)
-        names, objective = header["feature_names"], header.get("objective", "custom").split()[0]
-        self.trained = [Trained.of(header["feature_infos"].get(name)) for name in names]
+        # From the text, since dump_model writes broken JSON if a name holds a backslash.
+        lines = self.booster.model_to_string(num_iteration=1).partition("\nTree=")[0].split("\n")
+        header = dict(line.split("=", 1) for line in lines if "=" in line)
+        names, objective = self.booster.feature_name(), header.get("objective", "custom").split()[0]
+        self.trained = [Trained.of(each) for each in header["feature_infos"].split()]
         self.lists: list[list[Any]] = self.booster.pandas_categorical or []
         self.categories = settled(self.trained, self.lists)
         classes, named = listed_classes(model), names[0] != "Column_0"

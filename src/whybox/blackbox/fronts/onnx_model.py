@@ -54,7 +54,8 @@ class OnnxModel:
 
     def __call__(self, X: Any) -> Any:
         answers = self._run(X, [*self.scores, *self.listed], self._table)
-        scores = pd.concat(answers) if isinstance(answers[0], pd.DataFrame) else np.concatenate(answers)
+        named = isinstance(answers[0], pd.DataFrame)
+        scores = pd.concat(answers, ignore_index=True) if named else np.concatenate(answers)
         # A binary classifier's margin m comes as −m and m, which as logits would count it twice.
         mirrored = self.labels and scores.shape[1:] == (2,) and not np.asarray(scores).sum(1).any()
         return scores / 2 if mirrored and self.converted else scores

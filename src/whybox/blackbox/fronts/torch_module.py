@@ -16,6 +16,7 @@ from whybox.blackbox.fronts.columns import as_numbers, is_plain_number
 from whybox.blackbox.fronts.functions import attributes_of, call_by_name, parameters_of
 from whybox.blackbox.fronts.torch_graphs import Signature, in_eval_mode
 from whybox.data.frames import is_frame, row_count, take, to_pandas
+from whybox.errors import WhyboxError
 
 
 class TorchModule:
@@ -27,6 +28,11 @@ class TorchModule:
         self.module = in_eval_mode(module)
 
     def __call__(self, batch: Any) -> Any:
+        if getattr(self.module, "main_input_name", None) == "input_ids" and _holds_text(batch):
+            raise WhyboxError(
+                "This network takes tokens, not texts. Pass it with its tokenizer, as "
+                "transformers.pipeline('text-classification', network, tokenizer=tokenizer)."
+            )
         held = chain(self.module.parameters(), self.module.buffers())
         weight = next((each for each in held if each.is_floating_point()), None)
         if isinstance(batch, Mapping):
@@ -64,6 +70,11 @@ class TorchModule:
 
 def exported_front(program: Any) -> TorchModule:
     return TorchModule(program.module())
+
+
+def _holds_text(batch: Any) -> bool:
+    first = () if isinstance(batch, Mapping | Tensor) else np.asarray(take(batch, slice(1)), object).flat
+    return any(isinstance(each, str) for each in first)
 
 
 def _tensor(batch: Any) -> Any:

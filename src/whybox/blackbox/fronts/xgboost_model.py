@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class XGBoostModel:
         self.margins = kind == "logits"
         if kind != "quantity" and int(learner["learner_model_param"]["num_target"]) > 1:
             kind = "multilabel-logits" if self.margins else "multilabel"
-        self.categories = _categories(booster)
+        self.categories, self.garbled = _categories(booster)
         self.declared = Declaration(
             f"XGBoost {type(model).__name__}",
             kind=kind,
@@ -84,6 +85,8 @@ class XGBoostModel:
     def conformed(self, X: Any) -> pd.DataFrame:
         """The model's columns, as numbers and as the categories that it was trained on."""
         frame = in_order(X, self.declared.columns, self.declared.width)
+        for at in [at for at in self.garbled if self.categories[at] is None]:
+            self.categories[at] = _ungarbled(frame.iloc[:, at], self.garbled[at])
         columns = {at: self._category(frame.iloc[:, at], listed) for at, listed in self.categories.items()}
         others = [
             at for at, dtype in enumerate(frame.dtypes) if at not in columns and not is_plain_number(dtype)
@@ -109,16 +112,32 @@ class XGBoostModel:
         names, kinds = self.booster.feature_names, self.booster.feature_types
         if not names or not kinds:
             return None
-        known = {
+        known: dict[str, ColumnType] = {
             names[at]: pd.CategoricalDtype(each) for at, each in self.categories.items() if each is not None
         }
+        known |= {names[at]: "text" for at in self.garbled}
         return {name: TYPES[kind] for name, kind in zip(names, kinds, strict=True) if kind in TYPES} | known
 
 
-def _categories(booster: Any) -> dict[int, pd.Index | None]:
-    """By the position of each categorical column. XGBoost records them from version 3.1."""
+def _categories(booster: Any) -> tuple[dict[int, pd.Index | None], dict[int, list[bytes]]]:
+    """By each categorical column's position: what XGBoost 3.1 and later record, and what they garble."""
     positions = [at for at, kind in enumerate(booster.feature_types or []) if kind == "c"]
     if not positions or not hasattr(booster, "get_categories") or booster.get_categories().empty():
-        return dict.fromkeys(positions)
-    recorded = booster.get_categories(export_to_arrow=True).to_arrow()
-    return {at: pd.Index(recorded[at][1].to_pandas()) for at in positions}
+        return dict.fromkeys(positions), {}
+    recorded = [each for _, each in booster.get_categories(export_to_arrow=True).to_arrow()]
+    texts = {at: recorded[at].cast("binary").to_pylist() for at in positions if recorded[at].type == "string"}
+    garbled = {at: each for at, each in texts.items() if not b"".join(each).isascii()}
+    return {at: None if at in garbled else pd.Index(recorded[at].to_pandas()) for at in positions}, garbled
+
+
+def _ungarbled(column: pd.Series, recorded: list[bytes]) -> pd.Index:
+    """The column's own categories, if they give the record: XGBoost cuts bytes by lengths in characters."""
+    listed = column.astype("category").cat.categories
+    names = list(map(str, listed))
+    joined, ends = "".join(names).encode(), np.cumsum([0, *map(len, names)])
+    if recorded not in ([joined[a:b] for a, b in pairwise(ends)], [each.encode() for each in names]):
+        raise WhyboxError(
+            f"XGBoost does not record categories with accents or other scripts whole, as in {column.name!r}. "
+            "Give that column the categories of training, in their order, or pass rows that hold them all."
+        )
+    return listed

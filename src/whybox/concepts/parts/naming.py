@@ -39,7 +39,7 @@ def suggested_names(
     `masks` holds, for each concept, every input's mask. `model` is a SigLIP model's name or folder.
     """
     words = WORDS if words is None else _checked(words)
-    namer = Pretrained.find(model or NAMER, device)
+    namer = Pretrained.find(model or NAMER, device, "model=")
     names: list[tuple[str | None, float]] = []
     for own in masks:
         shown = [(inputs.picture(at), own[at]) for at in examples(own)]
@@ -94,7 +94,7 @@ def _logits(namer: Pretrained, crops: list[Image.Image], words: tuple[str, ...])
     network = namer.model()
     if not hasattr(network, "logit_bias"):
         raise WhyboxError(f"{namer.name} is not a SigLIP model, such as {NAMER}, so it cannot suggest names.")
-    settings = namer.settings("preprocessor_config.json")
+    settings = namer.image_settings()
     size = settings["size"]["width"], settings["size"]["height"]
     pixels = np.array([each.resize(size, Image.Resampling.BICUBIC) for each in crops]) / 255
     pixels = ((pixels - settings["image_mean"]) / settings["image_std"]).transpose(0, 3, 1, 2)

@@ -11,7 +11,8 @@ import torch
 from scipy.sparse import issparse
 
 from whybox.errors import WhyboxError
-from whybox.pretrained import Pretrained
+from whybox.modalities.probing import TEXTS, Probe
+from whybox.pretrained import Pretrained, most_tokens
 from whybox.tags import GIVEN, stored
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
@@ -26,6 +27,7 @@ MOST_REMEMBERED = 2**25  # numbers: 128 MB
 class TextEncoder:
     pretrained: Pretrained | None
     encoder: Any = field(default=None, metadata=GIVEN)  # a function from a list of strings to a matrix
+    probe: Probe = field(default_factory=Probe)
 
     @classmethod
     def of(cls, encoder: Any = None, device: str = "auto") -> Self:
@@ -38,8 +40,8 @@ class TextEncoder:
         found = {each: known.get(each) for each in strings or ["a"]}
         new = [each for each, vector in found.items() if vector is None]
         if new:
-            vectors = self._called(new) if self.pretrained is None else _mean_pooled(self.pretrained, new)
-            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+            vectors = self._vectors(new)
+            self.probe.check(lambda: self._vectors(TEXTS))
             if len(known) * vectors.shape[1] > MOST_REMEMBERED:
                 known.clear()
             for each, vector in zip(new, vectors, strict=True):
@@ -50,13 +52,17 @@ class TextEncoder:
     def _known(self) -> dict[str, np.ndarray]:
         return {}
 
+    def _vectors(self, strings: list[str]) -> np.ndarray:
+        vectors = self._called(strings) if self.pretrained is None else _mean_pooled(self.pretrained, strings)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
     def _called(self, strings: list[str]) -> np.ndarray:
         if not callable(self.encoder):
             raise WhyboxError("This run reads its texts through a function. Pass wb.load(..., encoder=).")
         parts = []
         for start in range(0, len(strings), STRINGS_AT_ONCE):
             some = strings[start : start + STRINGS_AT_ONCE]
-            found: Any = self.encoder(some)
+            found: Any = self.encoder(list(some))
             found = found.toarray() if issparse(found) else found
             found = np.asarray(found.detach().cpu() if isinstance(found, torch.Tensor) else found)
             if found.ndim != 2 or len(found) != len(some) or found.dtype.kind not in "biuf":
@@ -72,9 +78,14 @@ class TextEncoder:
 @torch.inference_mode()
 def _mean_pooled(pretrained: Pretrained, strings: list[str]) -> np.ndarray:
     """Strings of one length go together, so that no time is spent on padding."""
-    network, by_length = pretrained.model(), defaultdict(list)
+    network, tokenizer, by_length = pretrained.model(), pretrained.tokenizer(), defaultdict(list)
+    if hasattr(network, "decoder"):  # as T5 has
+        network = network.get_encoder()
+    if network.main_input_name != "input_ids" or not hasattr(network.config, "hidden_size"):
+        raise WhyboxError(f"Expected an encoder of texts, such as {DEFAULT}, got a {type(network).__name__}.")
+    longest = min(MOST_TOKENS, most_tokens(network, tokenizer) or MOST_TOKENS)
     whole = [each.encode(errors="replace").decode() for each in strings]  # half a surrogate pair is refused
-    tokens = pretrained.tokenizer()(whole, truncation=True, max_length=MOST_TOKENS)["input_ids"]
+    tokens = tokenizer(whole, truncation=True, max_length=longest)["input_ids"]
     for at, each in enumerate(tokens):
         by_length[len(each)].append(at)
     vectors = np.zeros((len(strings), network.config.hidden_size), dtype=np.float32)
