@@ -10,7 +10,7 @@ import pandas as pd
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.domains import Domain, is_continuous
 from whybox.concepts.rules.editing.moves import Block
-from whybox.modalities.features import DATE_PARTS, Features
+from whybox.modalities.features import DATE_PARTS, Features, moderate
 from whybox.modalities.table.cells import Cells, labels_of
 from whybox.tags import stored
 
@@ -72,7 +72,7 @@ def ordinal(cells: Cells, name: str) -> np.ndarray:
     """A column's numbers, or each cell's position among ordered categories."""
     order = cells.kind(name).order
     if not order:
-        return cells[name].astype(float)
+        return moderate(cells[name])
     places = pd.Index(order, dtype=object).get_indexer(pd.Index(cells[name], dtype=object))
     return np.where(places < 0, np.nan, places)
 

@@ -11,6 +11,7 @@ from whybox.concepts.rules.language import Expression
 from whybox.concepts.rules.mining.columns import column_of
 from whybox.concepts.rules.mining.search import Binned, Search
 from whybox.concepts.rules.mining.wording import WORDS
+from whybox.modalities.features import moderate
 from whybox.modalities.table.cells import Cells
 from whybox.results import Evidence, Proposal
 
@@ -104,7 +105,7 @@ def _labelled(features: pd.DataFrame, categories: dict[str, list]) -> pd.DataFra
 def _weighted_sum(remainder: Remainder, numbers: pd.DataFrame) -> Rule:
     """A concept that shows a little in several columns is caught by their sum, and by no cut of one."""
     values, chosen, left = numbers.to_numpy(), list[int](), remainder
-    usable = np.isfinite(values).all(axis=0)
+    usable = np.isfinite(moderate(values)).all(axis=0)
     values = np.where(usable, values, 0)
     best = Rule(0.0, "", np.zeros(len(values), dtype=bool))
     for _ in range(min(MOST_TERMS, usable.sum())):

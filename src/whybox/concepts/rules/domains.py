@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from whybox.modalities.features import moderate
 from whybox.modalities.table.cells import Cells
 from whybox.tags import stored
 
@@ -47,7 +48,7 @@ class Domain:
 
 def decimals(values: np.ndarray) -> int | None:
     """The fewest decimal places that write all these finite numbers, if a few do."""
-    slack = 2 * np.finfo(values.dtype).eps
+    slack, values = 2 * np.finfo(values.dtype).eps, values[np.isfinite(moderate(values))]
     for places in range(MOST_DECIMALS + 1):
         if all((np.abs(v.round(places) - v) <= slack * np.abs(v)).all() for v in (values[:50], values)):
             return places
