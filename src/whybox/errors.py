@@ -65,6 +65,11 @@ def check_renaming(names: Sequence[str], mapping: Mapping[str, str]) -> list[str
     return renamed
 
 
+def encodable(text: Any) -> str:
+    """UTF-8 cannot hold a lone surrogate, such as half an emoji, so that is spelled as JSON escapes it."""
+    return str(text).encode(errors="backslashreplace").decode()
+
+
 def as_list(names: Any) -> list[Any]:
     """One name, several or none, as a list."""
     if names is None:

@@ -1,11 +1,13 @@
+import os
 import pickle
 import shutil
+import sys
 import zipfile
 
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from whybox import WhyboxError, WhyboxWarning
 from whybox.data import image_files
@@ -177,3 +179,34 @@ def test_a_zip_can_be_sent_to_a_worker(folder, tmp_path, monkeypatch):
     sent = pickle.dumps(as_images("z.zip")[2:])
     monkeypatch.chdir(tmp_path.parent)
     assert (pickle.loads(sent).for_model() == GREY[2:]).all()
+
+
+@pytest.mark.parametrize("tag", ["xmp", "exif"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif"])
+def test_a_turned_image_is_upright_and_keeps_its_shape(tmp_path, suffix, tag):
+    xmp, exif, chunks = b'<rdf:Description tiff:Orientation="6"/>', Image.Exif(), PngImagePlugin.PngInfo()
+    exif[274] = 6
+    chunks.add_itxt("XML:com.adobe.xmp", xmp.decode())
+    notes = {"exif": exif} if tag == "exif" else {"xmp": xmp, "pnginfo": chunks, "tiffinfo": {700: xmp}}
+    exact = {"jpg": {"quality": 100, "subsampling": 0}, "webp": {"lossless": True}}.get(suffix, {})
+    Image.fromarray(COLOUR[0]).save(tmp_path / f"a.{suffix}", **exact, **notes)
+    np.testing.assert_allclose(
+        as_images(tmp_path).for_model()[0], np.rot90(COLOUR[0], -1).astype(int), atol=6
+    )
+
+
+def test_a_png_that_is_turned_by_its_last_chunk_is_not_squashed(tmp_path):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(GREY[0]).save(tmp_path / "a.png", exif=exif)
+    data = (tmp_path / "a.png").read_bytes()
+    tag, pixels, end = (data.index(each) - 4 for each in (b"eXIf", b"IDAT", b"IEND"))
+    (tmp_path / "a.png").write_bytes(data[:tag] + data[pixels:end] + data[tag:pixels] + data[end:])
+    with pytest.raises(WhyboxError, match="Save it upright"):
+        as_images(tmp_path).for_model()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf_8_is_spelled_out(tmp_path):
+    Image.fromarray(GREY[0]).save(tmp_path / os.fsdecode(b"caf\xe9.png"))
+    assert as_images(tmp_path).index.tolist() == ["caf\\udce9.png"]

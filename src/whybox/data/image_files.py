@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps
 from whybox.data.folders import walk
 from whybox.data.image_depth import DEEP_MODES, Depth, deep_values, depth_of, is_cut_short
 from whybox.data.limits import MAX_FILE_PIXELS, MAX_PIXELS, MAX_UNPACKED, check_unpacked
-from whybox.errors import WhyboxError, warn
+from whybox.errors import WhyboxError, encodable, warn
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 FORMATS = ["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]  # not EPS, which would start Ghostscript
@@ -47,8 +47,9 @@ class ImageFiles:
         deep = [name for name, (mode, _) in zip(self.names, headers, strict=True) if mode in DEEP_MODES]
         self.depth = depth_of(map(self._deep, deep), depth, path)
         channels = shape[0] if shape else self._channels([mode for mode, _ in headers])
-        self.size = shape[1:] if shape else _common_size([each for _, each in headers], size)
-        self.resized = any(each != self.size for _, each in headers)
+        self._sizes = [each for _, each in headers]
+        self.size = shape[1:] if shape else _common_size(self._sizes, size)
+        self.resized = any(each != self.size for each in self._sizes)
         self.shape = (len(self.names), *self.size, *([3] if channels == 3 else []))
         self._cache: dict[int, np.ndarray] = {}
 
@@ -71,7 +72,7 @@ class ImageFiles:
     @property
     def folders(self) -> np.ndarray | None:
         """The folder of each file, if they lie in several."""
-        parents = [PurePosixPath(name).parent.name for name in self.names]
+        parents = [encodable(PurePosixPath(name).parent.name) for name in self.names]
         return np.array(parents) if len(set(parents)) > 1 and all(parents) else None
 
     def __len__(self) -> int:
@@ -84,6 +85,8 @@ class ImageFiles:
                 images[row] = self._cache[position]
                 continue
             image = self._decode(self.names[position]).convert("RGB" if len(self.shape) == 4 else "L")
+            if image.size[::-1] != self._sizes[position]:
+                raise WhyboxError(f"{self.names[position]} is turned by a tag at its end. Save it upright.")
             images[row] = pixels = np.asarray(image.resize(self.size[::-1], Image.Resampling.BILINEAR))
             if len(self._cache) * pixels.size < CACHE_BYTES:
                 self._cache[position] = pixels
@@ -123,9 +126,11 @@ class ImageFiles:
 
     def _header(self, name: str) -> tuple[str, tuple[int, int]]:
         with self._opened(name) as image:
-            # Asking a PNG for EXIF that its header lacks would decode the whole file.
-            exif = image.getexif() if "exif" in image.info else {}
-            turned = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            # This reads XMP too. A PNG's own method would decode it, and a TIFF's size heeds its tag.
+            tag = ExifTags.Base.Orientation
+            turned = Image.Image.getexif(image).get(tag) in (5, 6, 7, 8) and tag not in getattr(
+                image, "tag_v2", ()
+            )
             return image.mode, image.size if turned else (image.height, image.width)
 
     def _deep(self, name: str) -> np.ndarray:
@@ -162,7 +167,7 @@ class ImageFiles:
 
 
 def upright(image: Image.Image) -> Image.Image:
-    """Turn an image as its EXIF says, and put white behind what is transparent."""
+    """Turn an image as its EXIF or XMP says, and put white behind what is transparent."""
     image = ImageOps.exif_transpose(image)
     if image.has_transparency_data:
         return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))

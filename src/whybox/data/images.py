@@ -14,7 +14,7 @@ from torch import Tensor
 from whybox.data.image_files import ImageFiles
 from whybox.data.image_format import ImageFormat, channels_first, layout_of, standard_range, tensor_form
 from whybox.data.limits import MAX_PIXELS, MAX_UNPACKED, check_unpacked
-from whybox.errors import WhyboxError
+from whybox.errors import WhyboxError, encodable
 
 __all__ = ["ImageFormat", "Images", "as_images"]
 
@@ -83,7 +83,7 @@ def as_images(source: Any, like: ImageFormat | None = None, *, size: tuple[int, 
         store, labels = _numpy_file(Path(source))
     else:
         store = ImageFiles(Path(source), like.shape if like else None, size, like.depth if like else None)
-        index, labels = pd.Index(store.names), store.folders
+        index, labels = pd.Index(map(encodable, store.names)), store.folders
     own = _format(store, like, tensor_form(source))
     index = pd.RangeIndex(len(store)) if index is None else index
     return Images(store, np.arange(len(store)), like or own, own, index, labels)

@@ -16,6 +16,7 @@ from whybox.data.atomic import is_stream, replacing
 from whybox.data.scratch import scratch_folder
 from whybox.data.table_options import TableOptions
 from whybox.data.tables.parquet import ParquetTable
+from whybox.errors import encodable
 
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
 AS_TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
@@ -50,11 +51,6 @@ def json_text(value: Any) -> str:
     return encodable(json.dumps(plain(value), ensure_ascii=False, indent=1, allow_nan=False))
 
 
-def encodable(text: Any) -> str:
-    """UTF-8 cannot hold a lone surrogate, such as half an emoji, so that is spelled as JSON escapes it."""
-    return str(text).encode(errors="backslashreplace").decode()
-
-
 def plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
@@ -71,7 +67,7 @@ def plain(value: Any) -> Any:
 
 def inert(cell: Any) -> Any:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA) else cell
+    return "'" * cell.startswith(FORMULA) + encodable(cell) if isinstance(cell, str) else cell
 
 
 def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
@@ -88,13 +84,13 @@ def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
 def _arrow(frame: pd.DataFrame) -> pa.Table:
     columns = {}
     for name, column in frame.items():
-        array = pa.array(_each_distinct(column, str) if column.dtype == object else column)
+        array = pa.array(_each_distinct(column, encodable) if column.dtype == object else column)
         plain = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
-        columns[str(name)] = plain.cast(pa.string()) if column.dtype == object else plain
+        columns[encodable(name)] = plain.cast(pa.string()) if column.dtype == object else plain
     return pa.table(columns)
 
 
 def _each_distinct(column: pd.Series, change: Any) -> pd.Categorical:
-    codes, distinct = pd.factorize(column)
+    codes, distinct = pd.factorize(column.array)
     merged, changed = pd.factorize(np.array([change(each) for each in distinct], dtype=object))
     return pd.Categorical.from_codes(np.append(merged, -1)[codes], changed)

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 
+from whybox.errors import encodable
+
 TINY = 1e-7
 
 
 def probability(value: float) -> str:
-    """Two significant digits of the distance to 0 or 1; under a thousandth, as a percentage."""
-    if value < 0.001:
-        return "0" if value <= 0 else "under 0.00001%" if value < TINY else f"{_digits(100 * value)}%"
+    """Two significant digits of the distance to 0 or 1."""
+    if value < TINY:
+        return "0" if value <= 0 else f"under {TINY:.7f}"
     if value < 0.0995:
         return _digits(value)
     rest = 1 - value
@@ -53,8 +55,9 @@ def amount(cell: object) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if isinstance(cell, int | float) and not math.isnan(cell):
-        return (f"{cell:,.0f}" if abs(cell) >= 1e5 else f"{cell:,.5g}").replace("-", "−", cell < 0)
-    return "empty" if str(cell) in ("nan", "None", "<NA>", "NaT") else str(cell)
+        form = "" if abs(cell) >= 1e21 else ",.0f" if abs(cell) >= 1e5 else ",.5g"
+        return format(cell, form).replace("-", "−", cell < 0)
+    return "empty" if str(cell) in ("nan", "None", "<NA>", "NaT") else encodable(cell)
 
 
 def number(value: float | None) -> str:

@@ -12,7 +12,8 @@ from jinja2.runtime import Context
 
 from whybox.data import seals
 from whybox.data.atomic import replacing
-from whybox.data.writing import encodable, json_text
+from whybox.data.writing import json_text
+from whybox.errors import encodable
 from whybox.outputs.numbers import amount, number, percent, probability, score, signed
 from whybox.results import Audit
 
