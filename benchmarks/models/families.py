@@ -81,7 +81,7 @@ def cat(X, y):
 
 class Network(torch.nn.Sequential):
     def forward(self, rows):
-        return super().forward(torch.where(rows != rows, -1.0, rows) / 8)
+        return super().forward(torch.where(rows != rows, -1.0, rows) / 8).log_softmax(1)
 
 
 def network(X, y):

@@ -11,8 +11,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
-from safetensors import SafetensorError
-
 from whybox.errors import WhyboxError
 from whybox.tags import GIVEN, stored
 from whybox.training import device_from
@@ -65,7 +63,9 @@ class Pretrained:
         return _tokenizer(self.source, self.source.stamp)
 
     def processor(self, kind: str) -> Any:
-        with self._library() as transformers:
+        with self._library(
+            "a tokenizer" if kind == "AutoTokenizer" else "an image processor"
+        ) as transformers:
             return getattr(transformers, kind).from_pretrained(self.name, revision=self.revision, **NO_CODE)
 
     def settings(self, file: str) -> dict[str, Any]:
@@ -99,7 +99,7 @@ class Pretrained:
         return max((each.stat().st_mtime_ns for each in Path(self.name).glob("*.safetensors")), default=0)
 
     @contextmanager
-    def _library(self) -> Iterator[Any]:
+    def _library(self, needed: str = "safetensors weights") -> Iterator[Any]:
         """Yield the transformers library, and turn its failures into advice."""
         try:
             transformers = import_module("transformers")
@@ -113,11 +113,12 @@ class Pretrained:
         transformers.utils.logging.disable_progress_bar()  # it would draw one for each load from the disk
         try:
             yield transformers
-        except (OSError, ValueError, ImportError, RuntimeError, SafetensorError) as error:
+        except Exception as error:  # the hub, the tokenizers and safetensors each have errors of their own
+            reason = " ".join(str(error).split()).partition(". ")[0].rstrip(".")[:300]
             fetched = self.name if is_hub_name(self.name) else "NAME"
             raise WhyboxError(
-                f"Cannot load the pretrained model {self.name}: {str(error).strip().splitlines()[0]} Check "
-                "its name, and that it has safetensors weights. With no network, run "
+                f"Cannot load the pretrained model {self.name}: {reason}. Check "
+                f"its name, and that it has {needed}. With no network, run "
                 f"`hf download {fetched} --local-dir FOLDER` elsewhere, and pass that folder as "
                 f"{self.argument or 'encoder= (--encoder)'}."
             ) from error

@@ -229,3 +229,23 @@ def test_a_run_loads_with_another_form_of_its_model(tmp_path):
         again = BlackBox.from_state(box.to_state(), saved(model, tmp_path / "m.json"))
     assert (again.predict_proba(X) == answers).all()
     assert ((answers[:, 1] >= again.threshold) == model.predict(X)).all()
+
+
+@pytest.mark.parametrize("cities", [["Lyon", "Orléans", "Zürich"], ["上海", "北京", "广州"]])
+def test_xgboost_is_asked_about_categories_that_it_garbles(cities):
+    rows = pd.DataFrame({"city": pd.Categorical(cities * 20)})
+    model = xgboost.XGBClassifier(enable_categorical=True, n_estimators=3, n_jobs=1)
+    own = model.fit(rows, rows["city"] == cities[1]).predict_proba(rows)
+    box, text = BlackBox(model), rows.astype(str)
+    with pytest.raises(WhyboxError, match="accents"):
+        box.predict_proba(text[1:3])
+    np.testing.assert_allclose(box.predict_proba(text), own, atol=1e-6)
+    np.testing.assert_allclose(box.predict_proba(text[1:3]), own[1:3], atol=1e-6)
+
+
+def test_a_catboost_ranker_and_a_lightgbm_column_with_a_backslash():
+    rows = pd.DataFrame({"a\\b": np.arange(60.0)})
+    ranker = catboost.CatBoostRanker(iterations=3, verbose=0, thread_count=1, allow_writing_files=False)
+    ranker.fit(rows, rows["a\\b"], group_id=np.arange(60) // 10)
+    for model in (ranker, lightgbm.LGBMRegressor(n_estimators=3, verbose=-1).fit(rows, rows["a\\b"])):
+        np.testing.assert_allclose(BlackBox(model).predict_proba(rows)[:, 0], model.predict(rows))

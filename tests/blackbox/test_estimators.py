@@ -216,7 +216,7 @@ def test_encoders_say_which_columns_are_text():
     ],
 )
 def test_a_first_format_run_that_misread_its_model_answers_as_before_and_warns(model, words):
-    plain = BlackBox(lambda rows: getattr(model, "predict_proba", model.predict)(rows))
+    plain = BlackBox(lambda rows: getattr(model, "predict_proba", model.predict)(rows), classes=[0, 1])
     answers, state = plain.predict_proba(X), plain.to_state()
     state["reading"] = {name: state["reading"][name] for name in ("kind", "stated", "classes", "labels")}
     with pytest.warns(WhyboxWarning, match=words):

@@ -101,7 +101,9 @@ def test_an_onnx_image_model_states_its_own_layout_and_batch(batch, tmp_path):
     images = RNG.integers(0, 256, (7, 6, 8, 3), dtype=np.uint8)
     expected = softmax(images.transpose(0, 3, 1, 2).reshape(7, -1) / 255 @ weights, axis=1)
     session = open_model(tmp_path / "m.onnx")
-    np.testing.assert_allclose(BlackBox(session, scale=255).predict_proba(images), expected, atol=1e-4)
+    np.testing.assert_allclose(
+        BlackBox(session, scale=255, output_kind="logits").predict_proba(images), expected, atol=1e-4
+    )
     with pytest.raises(WhyboxError, match="--scale 255"):
         BlackBox(session).predict_proba(images)
 

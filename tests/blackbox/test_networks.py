@@ -38,7 +38,7 @@ def test_a_graph_recorded_in_training_mode_answers_in_eval_mode_and_is_left_alon
     else:
         saved = torch.export.export(net, (ROWS[:8],)).module()
     state = copy.deepcopy(saved.state_dict())
-    assert_softmax(BlackBox(saved), pd.DataFrame(X), copy.deepcopy(net).eval()(ROWS))
+    assert_softmax(BlackBox(saved, output_kind="logits"), pd.DataFrame(X), copy.deepcopy(net).eval()(ROWS))
     assert all(torch.equal(state[name], each) for name, each in saved.state_dict().items())
     assert not torch.equal(saved(ROWS[:8]), saved(ROWS[:8]))
 
@@ -53,7 +53,7 @@ def test_a_graph_recorded_in_training_mode_answers_in_eval_mode_and_is_left_alon
 )
 def test_a_norm_without_running_statistics_keeps_its_own(save):
     net = nn.Sequential(nn.Unflatten(1, (1, 3)), nn.InstanceNorm1d(1), nn.Flatten(), nn.Linear(3, 2))
-    assert_softmax(BlackBox(save(net, ROWS)), X, net(ROWS))
+    assert_softmax(BlackBox(save(net, ROWS), output_kind="logits"), X, net(ROWS))
 
 
 def test_a_network_that_stays_random_is_named():
@@ -62,7 +62,7 @@ def test_a_network_that_stays_random_is_named():
             return super().forward(nn.functional.dropout(rows))
 
     with pytest.warns(WhyboxWarning, match="different answers"):
-        BlackBox(Noisy(3, 2)).predict_proba(X)
+        BlackBox(Noisy(3, 2), output_kind="logits").predict_proba(X)
 
 
 class Mixed(nn.Module):
@@ -83,7 +83,7 @@ def test_a_dict_of_arrays_goes_to_the_inputs_of_its_names(form):
         "traced": lambda: torch.jit.trace(net, example),
         "exported": lambda: torch.export.export(net, example, dynamic_shapes=tuple(shapes)),
     }[form]()
-    box, given = BlackBox(model), {"amounts": X, "codes": CODES}
+    box, given = BlackBox(model, output_kind="logits"), {"amounts": X, "codes": CODES}
     assert_softmax(box, given, net(torch.tensor(CODES), ROWS))
     with warnings.catch_warnings(action="error", category=WhyboxWarning):
         BlackBox.from_state(box.to_state(), model)
@@ -94,8 +94,8 @@ def test_a_dict_of_arrays_goes_to_the_inputs_of_its_names(form):
 @pytest.mark.parametrize("rows", [CODES, CODES.astype("int8"), pd.DataFrame(CODES), CODES.astype(float)])
 def test_whole_numbers_reach_an_embedding_as_indices_and_a_linear_layer_as_floats(rows):
     embedding, linear = nn.EmbeddingBag(5, 2), nn.Linear(3, 2)
-    assert_softmax(BlackBox(embedding), rows, embedding(torch.tensor(CODES)))
-    assert_softmax(BlackBox(linear), rows, linear(torch.tensor(CODES).float()))
+    assert_softmax(BlackBox(embedding, output_kind="logits"), rows, embedding(torch.tensor(CODES)))
+    assert_softmax(BlackBox(linear, output_kind="logits"), rows, linear(torch.tensor(CODES).float()))
 
 
 @pytest.mark.parametrize(
@@ -121,18 +121,22 @@ def test_the_scores_in_a_tuple_are_found_by_their_width(model):
 
 def test_a_tuple_is_not_guessed_in_silence():
     with pytest.warns(WhyboxWarning, match="first"):
-        BlackBox(lambda x: (x, np.tile(x, 2))).predict_proba(X)
+        BlackBox(lambda x: (x, np.tile(x, 2)), output_kind="logits").predict_proba(X)
     with pytest.raises(WhyboxError, match="one output"):
         BlackBox(lambda x: (np.tile(x, 2), x), output_kind="logits").predict_proba(X)
 
 
-def test_amounts_are_not_guessed_to_be_logits():
-    with pytest.raises(WhyboxError, match="quantity"):
-        BlackBox(lambda x: 900 * x[:, 0]).predict_proba(X)
-    assert (
-        BlackBox(lambda x: 900 * x[:, 0], output_kind="quantity").predict_proba(X) == 900 * X[:, :1]
-    ).all()
-    assert (BlackBox(expit, output_kind="multilabel").predict_proba(X) == expit(X)).all()
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_network_that_declares_nothing_is_read_as_the_user_says(width):
+    net = nn.Linear(3, width)
+    net.bias.data += 15
+    own = net(ROWS).detach()
+    with pytest.raises(WhyboxError, match="output_kind"):
+        BlackBox(net).predict_proba(X)
+    kind, link = ("quantity", own) if width == 1 else ("multilabel-logits", own.sigmoid())
+    np.testing.assert_allclose(BlackBox(net, output_kind=kind).predict_proba(X), link, atol=1e-5)
+    if width > 1:
+        assert_softmax(BlackBox(net, classes=list("abc")), X, own)
 
 
 @pytest.fixture(scope="module")
@@ -185,3 +189,40 @@ def test_a_function_around_a_pipeline_is_read_by_its_labels(pipelines):
     pipe, _ = pipelines(["pos", "neg", "mixed"])
     with pytest.raises(WhyboxError, match="top_k"):
         BlackBox(lambda texts: pipe(texts, top_k=2), classes=["pos", "neg", "mixed"]).predict_proba(TEXTS)
+
+
+def test_a_subclass_is_a_pipeline_unless_it_answers_in_its_own_way(pipelines):
+    pipe, logits = pipelines(["pos", "neg", "mixed"])
+
+    class Raw(type(pipe)):
+        def postprocess(self, outputs):
+            return outputs["logits"][0].softmax(0).tolist()
+
+    for kind in (type("Plain", (type(pipe),), {}), Raw):
+        box = BlackBox(kind(model=pipe.model, tokenizer=pipe.tokenizer))
+        np.testing.assert_allclose(box.predict_proba(TEXTS), softmax(logits, axis=1), atol=1e-5)
+
+
+def test_pairs_are_sent_as_pairs_and_cut_to_the_networks_positions(pipelines):
+    pipe, _ = pipelines(["pos", "neg"])
+    pipe.tokenizer = copy.deepcopy(pipe.tokenizer)
+    pipe.tokenizer.model_max_length = 4096
+    first, second = ["good " * 600, "bad"], ["slow", "good slow"]
+    tokens = pipe.tokenizer(first, second, truncation=True, max_length=512, padding=True, return_tensors="pt")
+    pairs = pd.DataFrame({"text_pair": second, "text": first})
+    own = pipe.model(**tokens).logits.softmax(1).detach()
+    np.testing.assert_allclose(BlackBox(pipe).predict_proba(pairs), own, atol=1e-4)
+
+
+@pytest.mark.parametrize("texts", [TEXTS, pd.Series(TEXTS), pd.DataFrame({"text": TEXTS})])
+def test_a_bare_network_of_tokens_is_not_given_texts(pipelines, texts):
+    with pytest.raises(WhyboxError, match="tokenizer"):
+        BlackBox(pipelines(["pos", "neg"])[0].model).predict_proba(texts)
+
+
+def test_the_one_output_of_a_bare_network_needs_a_kind(pipelines):
+    pipe, logits = pipelines(["stars"])
+    tokens = dict(pipe.tokenizer(TEXTS, return_tensors="np"))
+    with pytest.raises(WhyboxError, match="quantity"):
+        BlackBox(pipe.model).predict_proba(tokens)
+    np.testing.assert_allclose(BlackBox(pipe.model, output_kind="quantity").predict_proba(tokens), logits)

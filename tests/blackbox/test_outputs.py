@@ -4,7 +4,7 @@ import pytest
 import torch
 from scipy.special import expit, softmax
 
-from whybox import BlackBox, WhyboxError
+from whybox import BlackBox, ConceptSCM, WhyboxError, compare
 
 X = np.random.default_rng(0).normal(size=(40, 3)) * 2
 
@@ -24,7 +24,7 @@ X = np.random.default_rng(0).normal(size=(40, 3)) * 2
 )
 @pytest.mark.parametrize("batch_size", [1, 7, None])
 def test_each_spelling_of_scores_gives_the_same_probabilities(model, batch_size):
-    box = BlackBox(model, batch_size=batch_size)
+    box = BlackBox(model, batch_size=batch_size, classes=[0, 1, 2])
     np.testing.assert_allclose(box.predict_proba(X), softmax(X, axis=1))
     assert box.queries == len(X)
     assert box.classes_.tolist() == [0, 1, 2]
@@ -33,7 +33,21 @@ def test_each_spelling_of_scores_gives_the_same_probabilities(model, batch_size)
 @pytest.mark.parametrize("model", [lambda x: expit(x[:, 0]), lambda x: expit(x[:, :1]), lambda x: x[:, 0]])
 def test_one_column_is_the_second_of_two_classes(model):
     expected = np.column_stack([expit(-X[:, 0]), expit(X[:, 0])])
-    np.testing.assert_allclose(BlackBox(model).predict_proba(X), expected)
+    np.testing.assert_allclose(BlackBox(model, classes=[0, 1]).predict_proba(X), expected)
+
+
+def test_logarithms_of_probabilities_need_no_kind():
+    np.testing.assert_allclose(BlackBox(lambda x: np.log(softmax(x, axis=1))).predict_proba(X), softmax(X, 1))
+
+
+def test_logged_scores_and_a_second_model_are_not_guessed_either():
+    concepts = {"large": "`0` > 0"}
+    for scores in (X[:, 0], X, (X[:, 0] + 9).round()):
+        with pytest.raises(WhyboxError, match="output_kind"):
+            ConceptSCM(None, []).fit(X, concepts, scores=scores)
+    scm = ConceptSCM(BlackBox(lambda x: x[:, 0], classes=["no", "yes"]), []).fit(X, concepts)
+    with pytest.raises(WhyboxError, match="output_kind"):
+        compare(scm, lambda x: x[:, 1], X)
 
 
 def test_exact_zeros_and_ones_are_ordinary():
@@ -70,6 +84,9 @@ def test_columns_of_a_returned_frame_name_the_classes_in_any_order():
     ("model", "words"),
     [
         (lambda x: expit(x), "output_kind"),
+        (lambda x: x, "multilabel-logits"),
+        (lambda x: pd.DataFrame(x, columns=list("abc")), "multilabel-logits"),
+        (lambda x: x[:, 0], "quantity"),
         (lambda x: 100 * expit(x[:, 0]), "output_kind"),
         (lambda x: np.array([1.0, 4.0, 7.0])[x.argmax(1)], "output_kind"),
         (lambda x: np.where(x > 3, np.nan, x), "NaN"),
@@ -93,7 +110,7 @@ def test_output_kind_settles_what_could_be_read_two_ways():
 
 
 def test_the_first_reading_is_kept_and_a_contradiction_is_an_error():
-    logits = BlackBox(lambda x: x[:, 0])
+    logits = BlackBox(lambda x: x[:, 0], classes=[0, 1])
     logits.predict_proba(X)
     assert logits.predict_proba(np.array([[0.3]]))[0, 1] == pytest.approx(expit(0.3))
     shares = BlackBox(lambda x: x[:, 0])

@@ -30,7 +30,8 @@ def at_rest(net, pixels):
 @pytest.mark.parametrize("hide", [lambda net: net, lambda net: net.forward, lambda net: lambda x: net(x)])
 def test_the_model_is_asked_in_eval_mode_and_left_as_it_was(net, hide):
     weights, modes = copy.deepcopy(net.state_dict()), [each.training for each in net.modules()]
-    np.testing.assert_allclose(BlackBox(hide(net)).predict_proba(PIXELS), at_rest(net, PIXELS), atol=1e-6)
+    box = BlackBox(hide(net), output_kind="logits")
+    np.testing.assert_allclose(box.predict_proba(PIXELS), at_rest(net, PIXELS), atol=1e-6)
     assert [each.training for each in net.modules()] == modes
     assert all(torch.equal(weights[name], each) for name, each in net.state_dict().items())
 
@@ -43,7 +44,10 @@ def test_modes_come_back_after_a_failure(net):
 
 
 def test_gradients_reach_the_pixels_and_not_the_weights(net):
-    box, pixels = BlackBox(net, scale=255, layout="NCHW"), PIXELS.clone().requires_grad_()
+    box, pixels = (
+        BlackBox(net, output_kind="logits", scale=255, layout="NCHW"),
+        PIXELS.clone().requires_grad_(),
+    )
     answers = box.forward_pixels(pixels, as_images(IMAGES).format)
     answers[:, 0].sum().backward()
     np.testing.assert_allclose(answers.detach(), at_rest(net, PIXELS), atol=1e-6)
@@ -54,7 +58,7 @@ def test_gradients_reach_the_pixels_and_not_the_weights(net):
 
 def test_preprocessing_matches_the_steps_done_by_hand(net):
     mean, std = [0.4, 0.5, 0.6], [0.2, 0.3, 0.25]
-    box = BlackBox(net, resize=(16, 12), scale=255, mean=mean, std=std, layout="nchw")
+    box = BlackBox(net, output_kind="logits", resize=(16, 12), scale=255, mean=mean, std=std, layout="nchw")
     resized = nn.functional.interpolate(PIXELS, (16, 12), mode="bilinear")
     expected = at_rest(net, (resized - torch.tensor(mean)[:, None, None]) / torch.tensor(std)[:, None, None])
     np.testing.assert_allclose(box.predict_proba(IMAGES), expected, atol=1e-5)

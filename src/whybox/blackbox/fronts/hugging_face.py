@@ -1,13 +1,15 @@
 """A Hugging Face pipeline that classifies texts or images, asked for the score of every label."""
 
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from whybox.blackbox.fronts.functions import attributes_of, parameters_of
+from whybox.blackbox.fronts.functions import attributes_of
 from whybox.data.frames import is_frame, to_pandas
 from whybox.data.image_lists import listed
 from whybox.errors import WhyboxError
@@ -22,8 +24,11 @@ DARKEST = 16  # floats up to here, but over 1, are more likely on another scale 
 def pipeline_front(model: Any) -> "HuggingFacePipeline | None":
     """None for any other model, and for a subclass that answers in a way of its own."""
     bases = {base.__name__ for base in type(model).__mro__ if base.__module__.startswith("transformers.")}
-    known = bases & PIPELINES and {"top_k", "kwargs"} & set(parameters_of(model.postprocess))
-    return HuggingFacePipeline(model, "TextClassificationPipeline" in bases) if known else None
+    if bases & PIPELINES:
+        with suppress(TypeError):
+            signature(model.postprocess).bind(None, top_k=1, function_to_apply=None)
+            return HuggingFacePipeline(model, "TextClassificationPipeline" in bases)
+    return None
 
 
 class HuggingFacePipeline:
@@ -32,14 +37,16 @@ class HuggingFacePipeline:
     def __init__(self, pipeline: Any, reads_text: bool) -> None:
         own, self.reads_text = attributes_of(pipeline.model), reads_text
         self.pipeline = _relabelled(pipeline, own.classes) if own.classes else pipeline
-        kind = _kind(pipeline, own.kind)
+        self.link = _link(pipeline, own.kind)
+        several = self.link == "sigmoid" and pipeline.model.config.num_labels > 1
+        kind = (own.kind or "logits") if self.link == "none" else "multilabel" if several else "probabilities"
         unclear = own.unclear if kind == "logits" else None
         name = f"a pipeline of {own.name}"
         self.declared = replace(own, name=name, kind=None if unclear else kind, unclear=unclear)
 
     def __call__(self, batch: Any) -> Any:
         count = self.pipeline.model.config.num_labels
-        inputs, options = _inputs(batch), {"top_k": count}
+        inputs, options = _inputs(batch), {"top_k": count, "function_to_apply": self.link}
         if not self.reads_text:
             answers = self.pipeline(_pictures(inputs, self.pipeline.image_processor), **options)
         elif all(isinstance(each, str) for each in inputs):
@@ -62,17 +69,16 @@ class HuggingFacePipeline:
         return [answers[each] for each in texts]
 
 
-def _kind(pipeline: Any, network: str | None) -> str:
-    """What comes out of the function that the pipeline applies to its `network`'s answers."""
-    function = pipeline._postprocess_params.get("function_to_apply")
-    function = str(getattr(function, "value", function)).lower() if function else None
-    if function == "none":
-        return network or "logits"
-    if function == "sigmoid" and pipeline.model.config.num_labels > 1:
-        return "multilabel"
-    if function or not network:
-        return "probabilities"
-    return "multilabel" if network == "multilabel-logits" else network
+def _link(pipeline: Any, network: str | None) -> str:
+    """The function that the pipeline was told to apply, or else the one that its `network` calls for.
+
+    It is always named, since older pipelines choose the wrong one for images.
+    """
+    if function := pipeline._postprocess_params.get("function_to_apply"):
+        return str(getattr(function, "value", function)).lower()
+    if network == "quantity":
+        return "none"
+    return "sigmoid" if network or pipeline.model.config.num_labels == 1 else "softmax"
 
 
 def _relabelled(pipeline: Any, names: list[Any]) -> Any:
