@@ -114,6 +114,7 @@ def test_the_published_recipe_trains_through_the_model_and_leaves_it_unchanged(t
     monkeypatch.undo()
     torch.manual_seed(0)
     module = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Dropout(), torch.nn.Linear(192, 3))
+    module.append(torch.nn.Softmax(1))
     images = torch.tensor(IMAGES[:60, None] / 255, dtype=torch.float32)
     small = replace(PAPER, batch=8, flow_samples=2)
     finder = fit(module, images, recipe=small, steps=2)

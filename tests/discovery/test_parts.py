@@ -163,6 +163,7 @@ def test_photographs_of_many_sizes_keep_them_and_are_encoded_once():
     answer = finder.what_if(photos[:12], {"c0": 0})
     assert [each.size for each in answer.inputs] == sizes[:12] and (answer.after[:, 1] < 0.5).all()
     assert [each.shape[::-1] for each in finder.locate(photos[:12])["c0"]] == sizes[:12]
+    del encoded[:2]  # the made-up picture by which a run knows its encoder
     assert len(encoded) == len(set(encoded)) <= len(photos)
 
 

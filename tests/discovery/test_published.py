@@ -17,7 +17,7 @@ class Reads(torch.nn.Module):
 
     def forward(self, images):
         level = images[(slice(None), 0, *PLACES[self.bar])].mean((1, 2))
-        return 8 * torch.stack([0.5 - level, level - 0.5], 1)
+        return (8 * torch.stack([0.5 - level, level - 0.5], 1)).log_softmax(1)
 
 
 def test_information_flow_finds_the_bar_that_the_model_reads():
