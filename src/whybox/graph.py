@@ -110,22 +110,33 @@ def _makes_no_collider(graph: nx.DiGraph, sink: Any) -> bool:
     )
 
 
-def rivals(graph: nx.DiGraph, most: int, rng: np.random.Generator) -> list[nx.DiGraph]:
-    """Up to `most` other graphs that the unoriented edges allow.
+def concept_edges(graph: nx.DiGraph) -> list[Edge]:
+    return [(cause, effect) for cause, effect in graph.edges if effect != SCORE]
+
+
+def followed(graph: nx.DiGraph) -> nx.DiGraph:
+    """Without the edges that have no direction, along which no what-if goes."""
+    return nx.DiGraph(
+        nx.subgraph_view(graph, filter_edge=lambda *edge: graph.edges[edge].get("oriented", True))
+    )
+
+
+def equivalent_dags(graph: nx.DiGraph, most: int, rng: np.random.Generator) -> list[nx.DiGraph]:
+    """Up to `most` graphs in which the unoriented edges have a direction; none if there is no such edge.
 
     Those that give some node its fewest or most descendants come first, since they bound its effect.
     """
-    concepts = nx.DiGraph(graph.subgraph(node for node in graph if node != SCORE))
+    concepts = nx.empty_graph(sorted(set(graph) - {SCORE}), nx.DiGraph)
+    concepts.add_edges_from((*edge, graph.edges[edge]) for edge in sorted(concept_edges(graph)))
     if all(oriented for _, _, oriented in concepts.edges(data="oriented", default=True)):
         return []
     drawn = {frozenset(each.edges): each for each in (extend(concepts, rng) for _ in range(20 * most))}
-    drawn.pop(frozenset(concepts.edges), None)
 
     def reach(each: nx.DiGraph) -> np.ndarray:
         return np.array([len(nx.descendants(each, node)) for node in concepts])
 
     pool = [(reach(each), each) for each in drawn.values()]
-    low = high = reach(concepts)
+    low = high = reach(followed(concepts))
     chosen: list[nx.DiGraph] = []
     while pool and len(chosen) < most:
         gains = [np.sum(np.maximum(span, high) - np.minimum(span, low)) for span, _ in pool]

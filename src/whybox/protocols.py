@@ -46,6 +46,8 @@ class Explainer(Protocol):
 
     def rename(self, mapping: Mapping[str, str]) -> Self: ...
 
+    def _require_own_model(self, what: str) -> None: ...
+
     def provenance(self) -> dict[str, Any]:
         """The data, model, settings, seed and queries of the fit, as JSON values."""
 

@@ -90,7 +90,7 @@ def test_a_class_that_no_edit_reaches_shows_that_the_concepts_miss_something(str
     def refused(flips):
         after = np.where(flips.claims[..., None] == 3, np.eye(4)[0], flips.after)
         names = ["a", "b", "c", "{d}"]
-        return replace(flips, after=after, classes=names, output=replace(flips.kind, names=names))
+        return replace(flips, after=after, classes=names, output=replace(flips.output, names=names))
 
     audit = wb.audit(tampered(finder, change=refused), images)
     assert audit.figures["unreached[{d}]"] == 1

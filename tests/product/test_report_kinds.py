@@ -214,7 +214,7 @@ def test_a_part_is_outlined_and_its_removal_and_control_are_shown():
 
 def test_a_removal_that_is_discounted_gets_no_tick(finder, bars):
     flips = finder.flips(bars)
-    removals = (flips.concepts.to_numpy() > 0) & (flips.kind.group(flips.after) == flips.claims)
+    removals = (flips.concepts.to_numpy() > 0) & (flips.output.group(flips.after) == flips.claims)
     finder.flips = lambda X, flips=finder.flips: replace(
         found := flips(X), discounted=np.where(found.concepts > 0, "blank", "")
     )

@@ -29,7 +29,16 @@ def on_model(engine: Engine) -> bool:
 
 
 def typical_scores(engine: Engine) -> np.ndarray:
+    """Edits that missed are left out. Where all to a value did, the surrogate answers in their place."""
     row, value, answers = direct_changes(engine, np.arange(len(engine.query)))
-    scores = np.repeat(engine.before[:, None], engine.concepts.sizes.sum(), axis=1)
-    scores[row, value] = answers.after
-    return np.asarray(scores.mean(axis=0))
+    changes, counts = answers.after - engine.before[row], ~answers.missed
+    for each in np.unique(value[answers.missed]):
+        lost, kept = (value == each) & ~counts, (value == each) & counts
+        if kept.any():
+            changes[lost] = changes[kept].mean(axis=0)
+        else:
+            guess = engine.answer(row[lost], answers.codes[lost], on_model=False)
+            changes[lost] = guess.after - engine.before[row[lost]]
+    scores = np.zeros((engine.concepts.sizes.sum(), changes.shape[1]))
+    np.add.at(scores, value, changes / len(engine.query))
+    return np.asarray(engine.before.mean(axis=0) + scores)

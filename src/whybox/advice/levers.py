@@ -54,15 +54,15 @@ class Levers:
 def fit_levers(
     frame: pd.DataFrame, constraints: FittedConstraints, read: Collection[str], categorical: Collection[str]
 ) -> Levers:
-    """No date, identifier or derived column is a lever. `read` names the columns that concepts read."""
+    """Of the freed columns, but no date, identifier or derived one. Concepts read the columns `read`."""
     cells, labels, table = Cells.of(frame), labels_of(frame), Features.of(frame)
     derived = [each.column for each in constraints.formulas]
     usable = [str(table.name(at)) for at, each in enumerate(table.features) if each.kind not in DATE_PARTS]
-    names = [name for name in usable if name not in derived and _is_plain(cells, name)]
+    declared = constraints.declared
+    names = [n for n in usable if n in declared.freed and n not in derived and _is_plain(cells, n)]
     blocks = [block for block in constraints.blocks(names) if all(_is_plain(cells, each) for each in block)]
     levers = [_lever(frame, cells, block, categorical) for block in blocks]
-    declared = constraints.declared
-    needed = {*names, *read, *constraints.columns, *declared.fixed, *declared.only_up, *declared.only_down}
+    needed = {*read, *constraints.columns, *declared.fixed, *declared.freed}
     commonest = {label: _commonest(frame[label]) for name, label in labels.items() if name in needed}
     domains = {name: Domain.of(cells, name) for name in derived}
     return Levers([each for each in levers if len(each.options)], domains, pd.DataFrame(commonest))

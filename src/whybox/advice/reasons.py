@@ -12,6 +12,7 @@ from whybox.asking.engine import Engine
 from whybox.asking.fit import Fit
 from whybox.concepts.rules.declared import Concept
 from whybox.errors import warn
+from whybox.results import SURROGATE
 from whybox.results.reasons import Reasons
 
 SLIGHT = 0.01  # of an input's largest effect: less is no principal reason
@@ -40,6 +41,7 @@ def principal_reasons(
             "value": _values(fit, traits),
             "reason": pd.Series([wordings[k][code] for k, code in traits], dtype=str),
             "effect": listed.effect.to_numpy(),
+            "measured_on": np.where(listed.missed, SURROGATE, engine.measured_on(on_model(engine))),
         }
     )
     return Reasons(
@@ -81,7 +83,10 @@ def warn_of_remainder(reasons: Reasons, completeness: float) -> None:
 
 
 def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, against: int) -> pd.DataFrame:
-    """Each change of one concept that was achieved, helps its row, and may be put to a person."""
+    """Each change of one concept that helps its row, and may be put to a person.
+
+    Where the row's own edit missed, the change is taken to do what it does to rows in general.
+    """
     sizes, support = fit.vocabulary.sizes, engine.output.support
     starts, owners = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
     row, value, answers = direct_changes(engine, rows)
@@ -94,14 +99,17 @@ def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, ag
     # That a change helps one row may be a quirk of the model. So the new value must be the better one in
     # general; or else this person has the trait, and it costs them more than it gives to others.
     in_general = typical[starts[concept] + own] - typical[value]
+    room = start - engine.output.bounds[0]  # a probability can fall no further
+    effect = np.where(answers.missed, np.minimum(in_general, room), effect)
     largest = (np.maximum.reduceat(typical, starts) - np.minimum.reduceat(typical, starts)).max()
+    helps = np.where(answers.missed, in_general > PROTECTIVE * largest, helps)
     has = np.array([each == [0, 1] for each in fit.vocabulary.values])[concept] & (own == 1)
     fair = np.where(has, effect > -in_general, in_general > PROTECTIVE * largest)
     if fit.doubtful is not None:
         literal = engine.concepts.literal[concept] & on_model(engine)
         fair &= literal | ~(fit.doubtful[concept, own] | fit.doubtful[concept, code])
-    found = {"row": row, "concept": concept, "code": code, "effect": effect}
-    return pd.DataFrame(found | {"order": -effect.astype(np.float32)})[helps & fair & answers.achieved]
+    found = {"row": row, "concept": concept, "code": code, "effect": effect, "missed": answers.missed}
+    return pd.DataFrame(found | {"order": -effect.astype(np.float32)})[helps & fair]
 
 
 def _unexplained(engine: Engine, helps: pd.DataFrame, against: int) -> np.ndarray:

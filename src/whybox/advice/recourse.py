@@ -7,16 +7,20 @@ import pandas as pd
 
 from whybox.advice.search import Search
 from whybox.advice.trial import Trial
+from whybox.asking.describing import stated
 from whybox.concepts.rules.declared import Concept
 from whybox.concepts.rules.language import Expression
-from whybox.errors import warn
+from whybox.data.concepts import Vocabulary
 from whybox.modalities.table import Rows
 from whybox.modalities.table.cells import labels_of
+from whybox.results.edits import EDIT, EditBatch, Edits
 from whybox.results.recourse import Recourse
 
 
-def recourse(trial: Trial, to: object, names: list[str], declared: Sequence[Concept | None]) -> Recourse:
-    """`names` and `declared` are the concepts'."""
+def recourse(
+    trial: Trial, to: object, vocabulary: Vocabulary, declared: Sequence[Concept | None]
+) -> Recourse:
+    """`declared` has an entry for each concept."""
     engine, count = trial.engine, len(trial.rows)
     assert engine.model is not None
     already = engine.output.holds(engine.before, trial.goal)
@@ -29,8 +33,16 @@ def recourse(trial: Trial, to: object, names: list[str], declared: Sequence[Conc
         rows = best.owner[confirmed]
         plans[rows], after[rows], steady[rows] = best.options[confirmed], scores[confirmed], robust[confirmed]
     edited = trial.carried_out(np.arange(count), plans)[0]
-    changes = _changes(trial, edited, plans, names, declared)
-    _warn_of_strays(trial, changes)
+    changes = _changes(trial, edited, plans, vocabulary.names, declared)
+    advised = np.flatnonzero((plans >= 0).any(axis=1))
+    pieces = stated(engine, advised, lambda: edited.take(advised), after[advised])
+    written = {(row, name): new for row, own in zip(advised, pieces, strict=True) for name, _, new in own}
+    changes["written"] = pd.Series(
+        [written.get((e.row, e.column), e.new) for e in changes.itertuples()], dtype=object
+    )
+    shown = engine.concepts.read(edited.take(advised)) if len(advised) else trial.read[:0]
+    asked = np.where(shown != trial.read[advised], shown, -1)
+    made = EditBatch.single(lambda row, _: edited.take(row), EDIT, advised, shown, asked, after[advised])
     return Recourse(
         index=trial.rows.index,
         output=engine.output,
@@ -41,6 +53,7 @@ def recourse(trial: Trial, to: object, names: list[str], declared: Sequence[Conc
         steady=steady,
         inputs=edited.for_user(),
         changes=changes,
+        edits=Edits(trial.rows, vocabulary, after.shape[1], [made]),
     )
 
 
@@ -48,7 +61,11 @@ def _changes(
     trial: Trial, edited: Rows, plans: np.ndarray, names: list[str], declared: Sequence[Concept | None]
 ) -> pd.DataFrame:
     """A line for each changed cell, those that the advice asks for first. `row` is a position."""
-    lever_of = {name: number for number, each in enumerate(trial.levers) for name in each.columns}
+    lever_of = {
+        name: number
+        for number, each in enumerate(trial.levers)
+        for name in trial.free.intersection(each.columns)
+    }
     read = [Expression(each.rule).columns if each and each.rule else [] for each in declared]
     turned = trial.engine.concepts.read(edited) != trial.read if len(plans) else trial.read > 0
     new, lines = edited.cells(trial.cells), list[tuple[object, ...]]()
@@ -65,12 +82,3 @@ def _changes(
     frame = pd.DataFrame(lines, columns=["row", "follows", "concept", "column", "old", "new"], dtype=object)
     frame = frame.astype({"row": np.int64, "follows": bool})
     return frame.sort_values(["row", "follows"], kind="stable", ignore_index=True)
-
-
-def _warn_of_strays(trial: Trial, changes: pd.DataFrame) -> None:
-    strays = changes.column[changes.concept.isna() & ~changes.follows].unique()
-    if len(strays) and not trial.constraints.declared.fixed:
-        warn(
-            f"The advice changes columns in which no concept lives: {', '.join(map(str, strays[:12]))}. "
-            "List what a person cannot or should not change among the constraints, as `fixed`."
-        )

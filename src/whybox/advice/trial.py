@@ -52,8 +52,12 @@ class Trial:
         return own.union(self.constraints.declared.fixed, self.context)
 
     @cached_property
+    def free(self) -> set[str]:
+        return set(self.constraints.declared.freed) - self.fixed
+
+    @cached_property
     def levers(self) -> list[Lever]:
-        return [each for each in self.table.each if not self.fixed.issuperset(each.columns)]
+        return [each for each in self.table.each if not self.free.isdisjoint(each.columns)]
 
     def __call__(self, owner: np.ndarray, plans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each plan's support for the goal, -inf if it is not permitted; and whether it gets the goal."""
@@ -122,7 +126,7 @@ class Trial:
 
     @cached_property
     def _may_follow(self) -> np.ndarray:
-        free = np.array([not self.fixed.issuperset(self.constraints.sources(home)) for home in self.homes])
+        free = np.array([not self.free.isdisjoint(home) for home in self.homes])
         return free & self.engine.concepts.visible & ~np.isin(np.arange(len(free)), self.immutable)
 
     def _followed(self, owner: np.ndarray, old: Cells, edited: Rows, at: np.ndarray) -> Rows:
@@ -136,7 +140,8 @@ class Trial:
         followers = np.flatnonzero((shown != wanted).any(axis=0))
         names = self.constraints.reach(name for k in followers for name in self.homes[k])
         followed = edited.take(at).rewritten(planned.take(at).put({n: after[n] for n in names}), names)
-        kept = self._permitted(before, followed)
+        unfreed = set(names).difference(self.constraints.reach(self.free.difference(self.table.domains)))
+        kept = self._permitted(before, followed) & ~after.differs(planned.take(at), unfreed)
         arrays = {name: planned[name].copy() for name in names}
         for name, array in arrays.items():
             array[at[kept]] = after[name][kept]

@@ -6,7 +6,7 @@ and -1 for the others.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class Contrast(NamedTuple):
     effect: np.ndarray
     sampling: np.ndarray  # the squared half-width of its interval from the choice of inputs alone
     weights: np.ndarray  # of the query's inputs; they sum to 1
-    missed: float  # the share of edits that did not show their concept
+    missed: np.ndarray  # kinds × values: the share of the inputs whose edits missed
     on_model: bool
     scale: Scale
     mean: Callable[[Callable[[np.ndarray, np.ndarray], np.ndarray], np.ndarray, int], np.ndarray]
@@ -81,6 +81,28 @@ class Counterfactuals(ABC):
     def doubt(self, contrast: Contrast) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """What the fit adds to an effect's interval: a squared half-width, and a gap below and above."""
         return 0 * contrast.effect, 0 * contrast.effect, 0 * contrast.effect
+
+
+@dataclass(frozen=True)
+class WithoutSurrogate(Counterfactuals):
+    """How the concepts follow each other, without what the fit learned of another model's scores."""
+
+    world: Counterfactuals
+    predicted = None
+
+    def act(self, row: np.ndarray, do: np.ndarray, intervals: bool) -> tuple[Outcomes, np.ndarray]:
+        found, places = self.world.act(row, do, False)
+        return replace(found, low=0 * found.low, high=0 * found.high, carried=0 * found.carried), places
+
+    def predict(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        raise another_model("An answer that no edit can measure")
+
+
+def another_model(what: str) -> WhyboxError:
+    return WhyboxError(
+        f"{what} rests on what the fit learned of its own model, and this one answers differently. Pass the "
+        "model that was explained, or fit again. To see what changed between the two, use compare."
+    )
 
 
 class CausalModel(ABC):

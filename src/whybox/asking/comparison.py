@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.asking import other_model as others
+from whybox.asking.describing import described
 from whybox.asking.effects import NORMAL_QUANTILE, under_each_value
 from whybox.asking.engine import Engine, Model
 from whybox.asking.explainer import BaseExplainer, scale_name
@@ -15,11 +16,12 @@ from whybox.asking.fit import Fit
 from whybox.errors import WhyboxError, check_count, warn
 from whybox.outputs import Output, Scale
 from whybox.results import BLACK_BOX
+from whybox.results.sentences import quoted
 
-COLUMNS = ["concept", "value", "class", "effect", "other", "difference", "lower", "upper"]
+COLUMNS = ["concept", "value", "class", "effect", "other", "difference", "lower", "upper", "inputs"]
 CASE_COLUMNS = [
     *("row", "position", "concept", "now", "value", "class"),
-    *("before", "after", "other_before", "other_after", "difference"),
+    *("before", "after", "other_before", "other_after", "difference", "edit"),
 ]
 ROUNDING = 1e-5  # of a scaled score's size: a copy of a model in single precision differs by this much
 SLIGHT = 0.05  # of the largest effect: a smaller difference is not worth a sentence
@@ -35,6 +37,7 @@ class Comparison:
     other: str
     scale: str
     rows: int
+    on_graph: bool  # do the effects let other concepts follow?
 
     @property
     def differing(self) -> pd.DataFrame:
@@ -68,7 +71,8 @@ def compare_cases(
 ) -> pd.DataFrame:
     """The edits to which two models react most differently, with both models' scores before and after.
 
-    Each sets `concept` from `now` to `value` in one input, as `what_if` does. `difference` is on the `scale`.
+    Each sets `concept` from `now` to `value` in one input, and holds the others. `edit` says what that
+    changed, and `difference` is on the `scale`.
     """
     return compared(explainer, other_model, X, scale, concepts, check_count("most", most, 1)).cases
 
@@ -98,16 +102,25 @@ def compared(
     scaled, lines, cases = _side_by_side(engine.output, output, name), list[Any](), list[Any]()
     for k in range(len(asked)):
         sums, found = _measure(fit, pair, k, scaled, most) if asked[k] else (None, [])
-        lines += _lines(fit, k, sums, len(ours), 2 * widest)
+        lines += _lines(fit, k, sums, 2 * widest)
         cases += found
     frame = pd.DataFrame(lines, columns=COLUMNS)
     frame.attrs = {"kind": "comparison", "answers_with": fit.output.answers_with, "scale": name}
     alike = (engine.output.decide(ours) == output.decide(theirs)).reshape(len(ours), -1).all(axis=1).mean()
     decides = output.decimals is None or output.threshold is not None
     shown = [fit.output.names[at] for at in fit.output.shown]
-    described = own.describe(), box.describe()
+    alone = np.eye(len(asked), dtype=bool)
+    on_graph = bool((engine.causal.reached(alone) > alone).any())
+    models = own.describe(), box.describe()
     return Comparison(
-        frame, _chosen(cases, most), shown, float(alike) if decides else np.nan, *described, name, len(ours)
+        frame,
+        _chosen(cases, most),
+        shown,
+        float(alike) if decides else np.nan,
+        *models,
+        name,
+        len(ours),
+        on_graph,
     )
 
 
@@ -124,9 +137,9 @@ def _measurable(fit: Fit, engine: Engine) -> list[bool]:
 
 
 def _side_by_side(ours: Output, theirs: Output, name: str) -> Scale:
-    """From both models' scores to four blocks of columns: each on the scale, then each as it is."""
+    """Both models' scores, side by side, each on its own scale."""
     first, second, width = ours.scale(name)[0], theirs.scale(name)[0], len(ours.names)
-    return lambda scores: np.hstack([first(scores[:, :width]), second(scores[:, width:]), scores])
+    return lambda scores: np.hstack([first(scores[:, :width]), second(scores[:, width:])])
 
 
 def _measure(
@@ -134,43 +147,48 @@ def _measure(
 ) -> tuple[np.ndarray, list[tuple[Any, ...]]]:
     """One concept's sums, as `_lines` reads them, and its likeliest cases."""
     sums, cases, values, shown = [], [], fit.vocabulary.values[k], fit.output.shown
-    for rows, answers, achieved in under_each_value(pair, k, True, scale):
-        ours, theirs, *plain = np.split(answers, 4, axis=2)
+    for rows, answers, counts in under_each_value(pair, k, True, scale):
+        ours, theirs = np.split(answers.after.reshape(*counts.shape, -1), 2, axis=2)
         effect, other = (each - each[:, [fit.references[k]]] for each in (ours, theirs))
-        missed = np.full(effect.shape, np.sum(~achieved) / max(achieved.size - len(rows), 1))
-        sums.append(np.sum([effect, other, (other - effect) ** 2, np.abs(ours), missed], axis=1))
-        now, each = pair.query.codes[rows, k], np.arange(len(rows))
-        apart = (theirs - ours) - (theirs - ours)[each, now, None]
+        terms = effect, other, (other - effect) ** 2, np.abs(ours), np.ones_like(ours)
+        sums.append(np.sum(np.array(terms) * (counts & counts[:, [fit.references[k]]])[..., None], axis=1))
+
+        # A case is one edit, and never a mean.
+        plain, now = answers.on_edit.reshape(*counts.shape, -1), pair.query.codes[rows, k]
+        ours, theirs = np.split(scale(answers.on_edit).reshape(plain.shape), 2, axis=2)
+        apart = (theirs - ours) - (theirs - ours)[np.arange(len(rows)), now, None]
         size = np.abs(apart) * (np.abs(apart) > ROUNDING * np.abs(ours).max())
-        size = (size[..., shown] * achieved.reshape(len(rows), -1, 1)).reshape(len(rows), -1)
-        for at in np.argsort(-size.max(axis=1), kind="stable")[: min(most, size.any(axis=1).sum())]:
-            code, place = divmod(int(size[at].argmax()), len(shown))
-            what = fit.vocabulary.names[k], values[now[at]], values[code], fit.output.names[shown[place]]
-            scores = (block[at, value, shown[place]] for block in plain for value in (now[at], code))
+        size = (size[..., shown] * counts[..., None]).reshape(len(rows), -1)
+        top = np.argsort(-size.max(axis=1), kind="stable")[: min(most, size.any(axis=1).sum())]
+        codes, places = np.divmod(size[top].argmax(axis=1), len(shown))
+        do = np.where(np.arange(len(fit.references)) == k, codes[:, None], -1).astype(np.int8)
+        pieces = described(pair, rows[top], do, plain[top, codes])
+        for at, code, column, own in zip(top, codes, shown[places], pieces, strict=True):
+            what = fit.vocabulary.names[k], values[now[at]], values[code], fit.output.names[column]
+            scores = (
+                block[value, column] for block in np.split(plain[at], 2, axis=1) for value in (now[at], code)
+            )
             row = pair.query.inputs.index[rows[at]], rows[at]
-            cases.append((*row, *what, *scores, apart[at, code, shown[place]]))
+            cases.append((*row, *what, *scores, apart[at, code, column], "; ".join(map(quoted, own))))
     return np.sum(sums, axis=0), cases
 
 
-def _lines(fit: Fit, k: int, sums: np.ndarray | None, count: int, widest: float) -> Iterator[tuple[Any, ...]]:
+def _lines(fit: Fit, k: int, sums: np.ndarray | None, widest: float) -> Iterator[tuple[Any, ...]]:
     values, reference = fit.vocabulary.values[k], fit.references[k]
-    unknown = np.full((5, len(values), len(fit.output.names)), np.nan)
-    effect, other, square, size, missed = unknown if sums is None else sums / count
+    totals = np.zeros((5, len(values), len(fit.output.names))) if sums is None else sums
+    count = np.where(totals[-1] > 0, totals[-1], np.nan)
+    effect, other, square, size, _ = totals / count
     difference = other - effect
-    width = NORMAL_QUANTILE * np.sqrt(np.maximum(square - difference**2, 0) / max(count - 1, 1))
+    width = NORMAL_QUANTILE * np.sqrt(np.maximum(square - difference**2, 0) / np.maximum(count - 1, 1))
     width = np.maximum(width, np.abs(difference) * (np.abs(difference) <= ROUNDING * size))
-    # Edits that fail to show their concept move neither model, and so understate the difference.
-    lower, upper = (
-        difference - width + (missed * difference).clip(max=0),
-        difference + width + (missed * difference).clip(0),
-    )
+    lower, upper = difference - width, difference + width
     if fit.doubtful is not None and sums is not None:
         doubtful = fit.doubtful[k, : len(values)] | fit.doubtful[k, reference]
         lower[doubtful], upper[doubtful] = -widest, widest
     for code, value in enumerate(values):
         for place, label in enumerate(fit.output.names) if code != reference else ():
             figures = (each[code, place] for each in (effect, other, difference, lower, upper))
-            yield fit.vocabulary.names[k], value, label, *figures
+            yield fit.vocabulary.names[k], value, label, *figures, int(totals[-1, code, place])
 
 
 def _chosen(cases: list[tuple[Any, ...]], most: int) -> pd.DataFrame:

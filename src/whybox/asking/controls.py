@@ -1,6 +1,7 @@
 """Judge a removal against the same edit in the wrong place, and against a blank input."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from whybox.asking.engine import Engine
 from whybox.concepts.candidates import Placed
 from whybox.errors import WhyboxError
 from whybox.modalities import Inputs
+from whybox.results.edits import CONTROL, EditBatch, Make
 
 FAR_ENOUGH = 0.5  # a control that goes this share of the way shows that any such edit leads there
 
@@ -18,6 +20,7 @@ class Controlled(NamedTuple):
 
     control: np.ndarray  # the answer when it is made in the wrong place
     discounted: np.ndarray  # why it does not count as a reason: "control" or "blank"; "" if it does
+    edits: list[EditBatch]
 
 
 def placed(engine: Engine) -> Placed:
@@ -38,13 +41,27 @@ def without(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
 
 def misplaced(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
     """The answers on the controls of those removals."""
-    make = placed(engine).misplaced
-    return _asked(engine, row, removed, lambda inputs, codes, gone: make(inputs, codes, codes * ~gone))
+    return _asked(engine, row, removed, partial(_misplaced, engine))
 
 
 def alone(engine: Engine, row: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """The answers on each input with all blanked but its concepts `kept[i]`."""
-    return _asked(engine, row, kept, placed(engine).alone)
+    return _asked(engine, row, kept, partial(left_alone, engine))
+
+
+def left_alone(engine: Engine, row: np.ndarray, kept: np.ndarray) -> Inputs:
+    return placed(engine).alone(engine.query.inputs.take(row), engine.query.codes[row], kept)
+
+
+def _misplaced(engine: Engine, row: np.ndarray, removed: np.ndarray) -> Inputs:
+    codes = engine.query.codes[row]
+    return placed(engine).misplaced(engine.query.inputs.take(row), codes, codes * ~removed)
+
+
+def recorded_alone(
+    engine: Engine, kind: str, row: np.ndarray, kept: np.ndarray, scores: np.ndarray
+) -> EditBatch:
+    return EditBatch.single(partial(left_alone, engine), kind, row, kept, np.where(kept, 1, -1), scores)
 
 
 def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.ndarray) -> Controlled:
@@ -60,20 +77,24 @@ def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.n
     emptied = _in_batches(engine, row, removed, placed(engine).emptied, np.zeros(0, bool))
     doubted = emptied | (elsewhere > FAR_ENOUGH * own)
     at = np.flatnonzero(doubted & (new != old) & (discounted == ""))
-    blank = output.group(alone(engine, row[at], np.zeros_like(removed[at])))
-    discounted[at[blank == new[at]]] = "blank"
-    return Controlled(control, discounted)
+    nothing = np.zeros_like(removed[at])
+    blank = alone(engine, row[at], nothing)
+    discounted[at[output.group(blank) == new[at]]] = "blank"
+    made = EditBatch.single(
+        partial(_misplaced, engine), CONTROL, row, removed, np.where(removed, 0, -1), control
+    )
+    return Controlled(control, discounted, [made, recorded_alone(engine, CONTROL, row[at], nothing, blank)])
 
 
-def discounted_flips(engine: Engine, after: np.ndarray) -> np.ndarray | None:
-    """Inputs × concepts, from the answers on single removals; None for concepts that have no control."""
+def discounted_flips(engine: Engine, after: np.ndarray) -> tuple[np.ndarray | None, list[EditBatch]]:
+    """Inputs × concepts, from the answers on single removals (None without controls); and the record."""
     if not isinstance(engine.concepts, Placed) or engine.model is None:
-        return None
+        return None, []
     codes, group = engine.query.codes, engine.output.group
     row, concept = np.nonzero((codes > 0) & (group(after) != group(engine.before)[:, None]))
     found, removed = np.full(codes.shape, "", dtype="U7"), np.eye(codes.shape[1], dtype=bool)[concept]
-    found[row, concept] = controlled(engine, row, removed, after[row, concept]).discounted
-    return found
+    _, found[row, concept], edits = controlled(engine, row, removed, after[row, concept])
+    return found, edits
 
 
 def area(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
@@ -81,10 +102,10 @@ def area(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
     return _in_batches(engine, row, removed, placed(engine).area, np.zeros(0))
 
 
-def _asked(engine: Engine, row: np.ndarray, marked: np.ndarray, make: Callable[..., Inputs]) -> np.ndarray:
+def _asked(engine: Engine, row: np.ndarray, marked: np.ndarray, make: Make) -> np.ndarray:
     assert engine.model is not None
-    ask = engine.model.ask
-    return _in_batches(engine, row, marked, lambda *each: ask(make(*each)), engine.before[:0])
+    parts = (slice(at, at + engine.at_once) for at in range(0, len(row), engine.at_once))
+    return np.concatenate([engine.before[:0], *(engine.model.ask(make(row[at], marked[at])) for at in parts)])
 
 
 def _in_batches(

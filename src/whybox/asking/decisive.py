@@ -7,9 +7,12 @@ from math import comb
 import numpy as np
 
 from whybox.asking import controls
+from whybox.asking.describing import described, stated
 from whybox.asking.engine import Engine
 from whybox.asking.fit import Fit
+from whybox.modalities.protocol import Piece
 from whybox.results import Decisive
+from whybox.results.edits import CONTROL, EDIT, EditBatch
 
 SPARE = 2  # as many sets of n concepts are tried as an input's n + SPARE strongest would make
 
@@ -40,13 +43,21 @@ def decisive(
         before.copy(),
         np.full(len(rows), "", "U7"),
     )
-    control[some], discounted[some] = controls.controlled(engine, some, removed[some], after[some])
+    control[some], discounted[some], edits = controls.controlled(engine, some, removed[some], after[some])
+    do, left = np.where(removed, 0, -1), codes * ~removed
+    edits.insert(0, EditBatch.single(engine.edited, EDIT, rows, left, do, after).take(some))
+    pieces, pieces_alone = described(engine, rows, do, after), list[list[Piece]]([] for _ in rows)
     blank, kept, alone = np.full_like(before, np.nan), np.zeros_like(removed), np.full_like(before, np.nan)
     if sufficient:
         blank = controls.alone(engine, rows, kept)
         open_ = np.flatnonzero(engine.output.group(blank) != engine.output.group(before))
         found = _fewest(engine, open_, lambda *each: controls.alone(engine, *each), most, keeping=True)
         kept[open_], alone[open_] = found
+        edits.append(controls.recorded_alone(engine, CONTROL, rows, np.zeros_like(kept), blank))
+        edits.append(
+            controls.recorded_alone(engine, EDIT, rows, kept, alone).take(np.flatnonzero(kept.any(axis=1)))
+        )
+        pieces_alone = stated(engine, rows, lambda: controls.left_alone(engine, rows, kept), alone)
     return Decisive(
         classes=fit.output.classes,
         concepts=fit.vocabulary.decode(codes, engine.query.inputs.index),
@@ -65,6 +76,9 @@ def decisive(
         quotes=concepts.quoted(engine.query.inputs, codes),
         noun=fit.modality.noun,
         output=engine.output,
+        edits=fit.record_of(engine, edits),
+        pieces=pieces,
+        pieces_alone=pieces_alone,
     )
 
 

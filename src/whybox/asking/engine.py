@@ -1,7 +1,8 @@
 """Answer questions: find the patterns that each leads to, edit the input to show them, and ask the model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from whybox.maths.branches import branches_of, first_of, thin
 from whybox.maths.hashing import distinct, mix, row_keys, uniform
 from whybox.modalities import Inputs
 from whybox.outputs import Output, Scale
-from whybox.results import SURROGATE
+from whybox.results import BLACK_BOX, SURROGATE
+from whybox.results.edits import EDIT, EditBatch
 
 MOST_EDITS = 16  # for one question; more branches than that are sampled
 QUESTIONS_AT_ONCE = 8192
@@ -24,21 +26,33 @@ class Model(NamedTuple):
 
     ask: Callable[[Inputs], np.ndarray]
     measured_on: str
+    is_another: bool = False  # than the fit's own, so that nothing which the fit learned of that holds
 
 
 @dataclass(frozen=True)
 class Answers:
-    """A line for each question."""
+    """A line for each question. Its *own edit* sets what was asked, holds all else, and is the first draw."""
 
     after: np.ndarray
     drawn: np.ndarray  # questions × draws × classes: `after` is their mean
     lower: np.ndarray
     upper: np.ndarray
+    on_edit: np.ndarray  # the scores of the own edit; `after`, where the surrogate answered
+    mean_of: np.ndarray  # how many different edits `after` is the mean of
+    followed: np.ndarray  # whether other concepts may change in turn
     codes: np.ndarray  # of the likeliest outcome
     on_likeliest: np.ndarray  # the scores of its first edit
     achieved: np.ndarray  # whether the likeliest edit, read back, shows what was set
+    missed: np.ndarray  # whether it is no evidence: it does not show that, and not for a fault of the reader
     carrier: np.ndarray  # these two are as in `Outcomes`
     carried: np.ndarray
+    edits: list[EditBatch] = field(default_factory=list)  # all that the black box was shown
+
+
+class _Measured(NamedTuple):
+    scores: np.ndarray  # draws × inputs × classes
+    shares: np.ndarray  # draws × inputs: of the mean. A draw that repeats an earlier one gives that its share
+    shown: np.ndarray  # inputs × concepts: the codes that the first draw shows, where it was read
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,11 @@ class Engine:
     def measured_on(self, on_model: bool) -> str:
         return self.model.measured_on if on_model and self.model else SURROGATE
 
+    def edited(self, row: np.ndarray, new: np.ndarray, draw: int = 0) -> Inputs:
+        """Each input `row[i]`, edited to have the codes `new[i]`."""
+        real, old = self.query.inputs.take(row), self.query.codes[row]
+        return self.concepts.drawn(real, old, np.where(self.concepts.visible, new, old), draw)
+
     def answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None = None) -> Answers:
         """Answer each question, `do[i]` of input `row[i]`, by asking the model or else the surrogate.
 
@@ -86,9 +105,10 @@ class Engine:
             # Questions share work only within a batch, so those with the same intervention go together.
             order = np.argsort(row_keys(do), kind="stable")
             parts = [self._answer(row[at], do[at], on_model, scale) for at in _batches(order, size)]
-            columns = (np.concatenate([getattr(part, e.name) for part in parts]) for e in fields(Answers))
-            back = np.argsort(order)
-            answers = Answers(*(column[back] for column in columns))
+            names = [each.name for each in fields(Answers) if each.name != "edits"]
+            columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+            back, edits = np.argsort(order), [each for part in parts for each in part.edits]
+            answers = Answers(**{name: column[back] for name, column in columns.items()}, edits=edits)
         missed = np.flatnonzero(~answers.achieved)
         if scale is None and len(missed) and self.world.predicted is not None:
             # An edit that does not show its concept may understate it, so the surrogate gets a say.
@@ -102,58 +122,58 @@ class Engine:
 
         Only the first draw is made, which is enough for a mean over many inputs.
         """
-        scores, shown = self._measure(row, new, read, 1)
+        scores, _, shown = self._measure(row, new, read, 1)
         return scores[0], shown
 
-    def _measure(
-        self, row: np.ndarray, new: np.ndarray, read: np.ndarray, draws: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The same for several draws: draws × inputs × classes. The first is the one read."""
+    def _measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray, draws: int) -> _Measured:
         assert self.model is not None and self.query.scores is not None
         visible, old = self.concepts.visible, self.query.codes[row]
         new, scores = np.where(visible, new, old), np.stack([self.query.scores[row]] * draws)
-        shown = np.full(old.shape, -1, dtype=np.int8)
+        shown, shares = np.full(old.shape, -1, dtype=np.int8), np.zeros((draws, len(row)))
         altered = np.flatnonzero((new != old).any(axis=1))
         holders, groups = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
-        looked = np.bincount(groups, read[altered], len(holders)) > 0
+        looked, shares[0] = np.bincount(groups, read[altered], len(holders)) > 0, 1
         for part in _batches(np.arange(len(holders)), self.at_once):
             at, some = altered[holders[part]], np.flatnonzero(looked[part])
-            real = self.query.inputs.take(row[at])
-            edited = self.concepts.edit(real, old[at], new[at])
-            others = [self.concepts.drawn(real, old[at], new[at], draw) for draw in range(1, draws)]
-            scores[:, at] = _asked_once(self.model, [edited, *others])
+            edited = [self.edited(row[at], new[at], draw) for draw in range(draws)]
+            scores[:, at], shares[:, at] = _asked_once(self.model, edited)
             if len(some):
-                shown[at[some]] = np.where(visible, self.concepts.read(edited.take(some)), -1)
+                shown[at[some]] = np.where(visible, self.concepts.read(edited[0].take(some)), -1)
             if self.watch:
-                self.watch(row[at], new[at], edited)
+                self.watch(row[at], new[at], edited[0])
         source = altered[holders][groups]
-        scores[:, altered], shown[altered] = scores[:, source], shown[source]
-        return scores, shown
+        scores[:, altered], shares[:, altered], shown[altered] = (
+            scores[:, source],
+            shares[:, source],
+            shown[source],
+        )
+        return _Measured(scores, shares, shown)
 
     def _answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None) -> Answers:
         """One batch: act, sample the branches if they are many, score each, and take their weighted mean."""
         codes, before = self.query.codes[row], self.before[row]
         if not len(row):
-            nothing = np.zeros(0, dtype=int)
-            empty = before, before, codes, before, nothing > 0, nothing, 1.0 * nothing
-            return Answers(before, before[:, None], *empty)
+            none = np.zeros(0, dtype=int)
+            rest = before, before, before, none, none > 0, codes, before, none > 0, none > 0, none, 1.0 * none
+            return Answers(before, before[:, None], *rest)
         outcomes, places = self.world.act(row, do, intervals=scale is None)
         ask, branch = branches_of(outcomes.counts, places)
         weights = outcomes.weights[branch]
         if on_model and outcomes.counts[places].max() > MOST_EDITS:
             kept, factor = thin(ask, weights, uniform(self.query.keys[row] + row_keys(do), 0), MOST_EDITS)
             ask, branch, weights = ask[kept], branch[kept], weights[kept] * factor
-        starts = first_of(ask)
+        starts, changes = first_of(ask), outcomes.changes[branch]
         top = np.flatnonzero(weights == np.maximum.reduceat(weights, starts)[ask])
-        likeliest = top[first_of(ask[top])]
+        likeliest, new = top[first_of(ask[top])], np.where(changes >= 0, changes, codes[ask])
+        is_own = (new == np.where(do >= 0, do, codes)[ask]).all(axis=1)
         if on_model:
-            changes, read = outcomes.changes[branch], np.bincount(likeliest, minlength=len(ask)) > 0
-            new = np.where(changes >= 0, changes, codes[ask])
-            scores, shown = self._measure(row[ask], new, read, self.concepts.draws)
-            achieved = ((shown[likeliest] == do) | (do < 0) | (do == codes)).all(axis=1)
+            scores, on_edit, mean_of, achieved, edits = self._put_to_model(
+                row, do, ask, new, weights, likeliest, is_own
+            )
         else:
-            scores = self.world.predict(row[ask], outcomes.shifts[branch])[None]
-            achieved = np.ones(len(row), bool)
+            scores, on_edit, edits = self.world.predict(row[ask], outcomes.shifts[branch])[None], None, []
+            mean_of, achieved = np.zeros(len(row), int), np.ones(len(row), bool)
+
         start, scores = (
             (before, scores) if scale is None else (scale(before), np.stack([*map(scale, scores)]))
         )
@@ -167,12 +187,60 @@ class Engine:
             lower = self.output.widened(after, outcomes.low[places] * unsure) + (drawn.min(axis=0) - after)
             upper = self.output.widened(after, outcomes.high[places] * unsure) + (drawn.max(axis=0) - after)
             lower, upper = lower.clip(*self.output.bounds), upper.clip(*self.output.bounds)
-        changes = outcomes.changes[branch[likeliest]]
-        new = np.where(changes >= 0, changes, codes)
-        carriers = outcomes.carrier[places], outcomes.carried[places]
         return Answers(
-            after, drawn.swapaxes(0, 1), lower, upper, new, scores[0, likeliest], achieved, *carriers
+            after=after,
+            drawn=drawn.swapaxes(0, 1),
+            lower=lower,
+            upper=upper,
+            on_edit=after if on_edit is None else on_edit,
+            mean_of=mean_of,
+            followed=np.logical_or.reduceat(~is_own, starts),
+            codes=new[likeliest],
+            on_likeliest=scores[0, likeliest],
+            achieved=achieved,
+            missed=self._missed(row, do, new[likeliest], achieved),
+            carrier=outcomes.carrier[places],
+            carried=outcomes.carried[places],
+            edits=edits,
         )
+
+    def _put_to_model(
+        self,
+        row: np.ndarray,
+        do: np.ndarray,
+        ask: np.ndarray,
+        new: np.ndarray,
+        weights: np.ndarray,
+        likeliest: np.ndarray,
+        is_own: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, list[EditBatch]]:
+        """The branches' scores; each question's `on_edit`, `mean_of` and `achieved`; and the record."""
+        codes, count = self.query.codes[row], len(ask)
+        # The own edit is always made, since it is the one that a sentence shows. It may have no weight.
+        lacking = np.flatnonzero(np.bincount(ask, is_own) == 0)
+        ask, new = np.append(ask, lacking), np.vstack([new, np.where(do >= 0, do, codes)[lacking]])
+        weights, is_own = np.append(weights, 0.0 * lacking), np.append(is_own, lacking >= 0)
+        read = np.bincount(likeliest, minlength=len(ask)) > 0
+        scores, shares, shown = self._measure(row[ask], new, read, self.concepts.draws)
+        achieved = ((shown[likeliest] == do) | (do < 0) | (do == codes)).all(axis=1)
+        on_edit, edits = np.empty_like(scores[0, likeliest]), []
+        on_edit[ask[is_own]] = scores[0, is_own]
+        for draw, share in enumerate(shares if self.measured_on(True) == BLACK_BOX else ()):
+            made = EditBatch.single(
+                partial(self.edited, draw=draw), EDIT, row[ask], new, do[ask], scores[draw]
+            )
+            made = replace(made, weight=weights * share, achieved=achieved[ask])
+            edits.append(made.take((share > 0) & (new != codes[ask]).any(axis=1)))
+        mean_of = np.bincount(ask, np.count_nonzero(weights * shares, axis=0)).astype(int)
+        return scores[:, :count], on_edit, mean_of, achieved, edits
+
+    def _missed(self, row: np.ndarray, do: np.ndarray, new: np.ndarray, achieved: np.ndarray) -> np.ndarray:
+        """A concept that no input shows has nothing to miss, and a shift misses only if it moves nothing."""
+        moved = (do >= 0) & (do != self.query.codes[row]) & self.concepts.visible
+        missed = ~achieved & moved.any(axis=1)
+        if len(at := np.flatnonzero(missed & ~(moved & ~self.concepts.shifted).any(axis=1))):
+            missed[at] = ~self.edited(row[at], new[at]).unlike(self.query.inputs.take(row[at]))
+        return missed
 
     def _literal(self, do: np.ndarray) -> np.ndarray:
         """Questions in which nothing moves but literal concepts that are set."""
@@ -182,17 +250,17 @@ class Engine:
         return ~(self.causal.reached(do >= 0) & ~((do >= 0) & literal)).any(axis=1)
 
 
-def _asked_once(model: Model, draws: list[Inputs]) -> np.ndarray:
-    """Draws × inputs × classes. An edit that repeats an earlier draw's is not put to the model again."""
-    scores = np.stack([model.ask(draws[0])] * len(draws))
+def _asked_once(model: Model, draws: list[Inputs]) -> tuple[np.ndarray, np.ndarray]:
+    """The scores and shares of `_Measured`. An edit that repeats an earlier draw's is not asked again."""
+    scores, first = np.stack([model.ask(draws[0])] * len(draws)), np.zeros((len(draws), len(draws[0])), int)
     for draw, edited in enumerate(draws[1:], 1):
-        fresh = np.ones(len(edited), dtype=bool)
-        for earlier in range(draw):
-            same = ~edited.unlike(draws[earlier])
-            scores[draw, same], fresh = scores[earlier, same], fresh & ~same
-        if fresh.any():
-            scores[draw, fresh] = model.ask(edited.take(np.flatnonzero(fresh)))
-    return scores
+        first[draw] = draw
+        for earlier in reversed(range(draw)):
+            first[draw, ~edited.unlike(draws[earlier])] = earlier
+        scores[draw] = scores[first[draw], np.arange(len(edited))]
+        if len(fresh := np.flatnonzero(first[draw] == draw)):
+            scores[draw, fresh] = model.ask(edited.take(fresh))
+    return scores, np.array([(first == draw).mean(axis=0) for draw in range(len(draws))])
 
 
 def _mean(drawn: np.ndarray) -> np.ndarray:

@@ -9,12 +9,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from whybox.asking import alignment, results
+from whybox.asking.causal import another_model
 from whybox.asking.effects import effects
 from whybox.asking.engine import Engine, Model
 from whybox.asking.fit import Fit
 from whybox.asking.gaps import gaps
 from whybox.asking.groups import Groups, separated
 from whybox.blackbox import BlackBox
+from whybox.blackbox.fingerprint import Fingerprint
 from whybox.data.concepts import Vocabulary
 from whybox.data.parts import packed, unpacked
 from whybox.errors import WhyboxError, as_list, check_renaming
@@ -135,7 +137,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
 
     def to_state(self) -> State:
         """All that was fitted, as JSON values and arrays. `from_state` reverses it."""
-        box = self.blackbox_.to_state() if self._fit and self.blackbox_ else self._box_state
+        box = self.blackbox_.to_state() if not self._is_another and self.blackbox_ else self._box_state
         return {"settings": packed(self._settings()), "fit": packed(self._fit), "blackbox": box}
 
     @classmethod
@@ -143,7 +145,8 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         explainer, box = cls(model, **unpacked(state["settings"], {}), **callables), None
         explainer._box_state = state["blackbox"]
         if model is not None:
-            box = BlackBox.from_state(state["blackbox"], model) if state["blackbox"] else explainer._wrapped()
+            box = explainer._wrapped() if not state["blackbox"] or not state["blackbox"]["reading"] else model
+            box = BlackBox.from_state(state["blackbox"], box) if state["blackbox"] else box
         return explainer._adopt(unpacked(state["fit"], callables), box)
 
     def _settings(self) -> dict[str, Any]:
@@ -166,7 +169,13 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         self._fitted, self._modality, self.blackbox_ = fit, fit.modality, box
         self.concept_names_ = list(fit.vocabulary.names)
         self.classes_, self.holdout_ = fit.output.classes, fit.holdout
-        self.flows_ = pd.Series(fit.flows, self.concept_names_, dtype=float, name="flow", copy=True)
+        self.flows_ = pd.Series(
+            np.nan if self._is_another else fit.flows,
+            self.concept_names_,
+            dtype=float,
+            name="flow",
+            copy=True,
+        )
         self.feature_names_in_, self.format_ = fit.modality.feature_names, fit.modality.image_format
         return self
 
@@ -177,6 +186,15 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         if "_fitted" not in vars(self):
             raise WhyboxError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._fitted
+
+    @property
+    def _is_another(self) -> bool:
+        """Was the run opened with another model than its own?"""
+        return bool(self._fit and self.blackbox_ and self.blackbox_.is_another)
+
+    def _require_own_model(self, what: str) -> None:
+        if self._is_another:
+            raise another_model(what)
 
     @property
     def _model(self) -> Model | None:
@@ -259,4 +277,13 @@ def black_box(box: BlackBox, output: Output) -> Model:
         moved = own != names and sorted(own) == sorted(names)
         return answers[:, [own.index(name) for name in names]] if moved else answers
 
-    return Model(ask, BLACK_BOX)
+    return Model(ask, BLACK_BOX, box.is_another)
+
+
+def fingerprint(
+    inputs: Inputs, scores: np.ndarray, codes: np.ndarray, logged_as: list[str] | None = None
+) -> Fingerprint:
+    """Of a fit's inputs, with their scores and concepts."""
+    size = np.prod(getattr(inputs.take(np.arange(1)).for_model(), "shape", (1,))[1:])
+    kept = Fingerprint.positions(scores, int(size), codes)
+    return Fingerprint(inputs.take(kept).for_model(), scores[kept], logged_as)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whybox.asking.causal import CausalModel
+from whybox.asking.causal import CausalModel, WithoutSurrogate
 from whybox.asking.engine import Engine, Model
 from whybox.asking.query import Query
 from whybox.concepts import Concepts
 from whybox.data.concepts import Vocabulary
 from whybox.modalities import Inputs, Modality
 from whybox.outputs import Output
+from whybox.results.edits import EditBatch, Edits
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,6 +44,11 @@ class Fit(ABC):
         """At concepts × from + to: the strongest path between two concepts and on to the score."""
         return None
 
+    def record_of(self, engine: Engine, batches: list[EditBatch]) -> Edits:
+        return Edits(engine.query.inputs, self.vocabulary, len(self.output.names), batches)
+
     def engine(self, query: Query, model: Model | None, threshold: object = None) -> Engine:
         world = self.causal.abduct(query, self.output.deciding_at(threshold))
+        if model and model.is_another:
+            world = WithoutSurrogate(query, world.output, world)
         return Engine(self.concepts, self.causal, world, model, self.modality.at_once)

@@ -23,11 +23,17 @@ def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, c
 def answers_under(
     engine: Engine, rows: np.ndarray, concepts: Sequence[int], patterns: np.ndarray
 ) -> np.ndarray:
-    """Patterns × rows × classes: the model's answers with `concepts` set to each pattern."""
-    row = np.tile(rows, len(patterns))
-    new = engine.query.codes[row]
-    new[:, list(concepts)] = patterns.repeat(len(rows), axis=0)
-    return engine.measure(row, new, np.zeros(len(row), dtype=bool))[0].reshape(len(patterns), len(rows), -1)
+    """Patterns × rows × classes: the model's answers with `concepts` set to each pattern.
+
+    Rows in which the edit of a rule or a list of words missed are left out, unless that is all of them.
+    """
+    row, concepts = np.tile(rows, len(patterns)), list(concepts)
+    old, new = engine.query.codes[row], engine.query.codes[row]
+    new[:, concepts] = patterns.repeat(len(rows), axis=0)
+    exact = (new != old) & engine.concepts.literal & engine.concepts.visible
+    scores, shown = engine.measure(row, new, exact.any(axis=1))
+    missed = (exact & (shown != new)).reshape(len(patterns), len(rows), -1).any(axis=(0, 2))
+    return scores.reshape(len(patterns), len(rows), -1)[:, ~missed | missed.all()]
 
 
 def own_flows(engine: Engine, rows: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:

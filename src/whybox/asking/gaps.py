@@ -30,7 +30,7 @@ class Sums(NamedTuple):
 
     scores: np.ndarray  # samples × classes
     counts: list[np.ndarray]  # for each concept, samples × values
-    moves: list[np.ndarray]  # for each concept, samples × the value held × the value set × classes
+    moves: list[np.ndarray]  # for each concept, samples × the value held × the value set × classes: a mean
     weight: np.ndarray  # samples
     blocks: int
     measured_on: list[str]
@@ -59,9 +59,7 @@ def shift(counts: np.ndarray, moves: np.ndarray, wanted: np.ndarray) -> np.ndarr
     """The change in a group's mean score when its values get the `wanted` rates. Shapes are as in `Sums`."""
     rates = counts / counts.sum(axis=1, keepdims=True)
     excess, lack = (rates - wanted).clip(0), (wanted - rates).clip(0)
-    return np.einsum(
-        "su,sv,suvc->sc", _ratio(excess, counts), _ratio(lack, lack.sum(1, keepdims=True)), moves
-    )
+    return np.einsum("su,sv,suvc->sc", excess, _ratio(lack, lack.sum(1, keepdims=True)), moves)
 
 
 def _between(fit: Fit, own: Sums, base: Sums) -> list[tuple[Any, ...]]:
@@ -115,11 +113,18 @@ def _sums(engine: Engine, weights: np.ndarray, scale: Scale) -> Sums:
         held, on_model = engine.query.codes[:, k], engine.measurable(np.array([k]))
         count, move = np.zeros((blocks, size)), np.zeros((blocks, size, size, before.shape[1]))
         np.add.at(count, (block, held), weights)
-        for rows, after, _ in under_each_value(engine, k, on_model, scale):
-            change = after - after[np.arange(len(rows)), held[rows], None]
-            np.add.at(move, (block[rows], held[rows]), weights[rows, None, None] * change)
+        tried = np.zeros((blocks, size, size, 1))
+        for rows, answers, counted in under_each_value(engine, k, on_model, scale):
+            after, own = (
+                answers.after.reshape(len(rows), size, -1),
+                (weights[rows, None] * counted)[..., None],
+            )
+            np.add.at(
+                move, (block[rows], held[rows]), own * (after - after[np.arange(len(rows)), held[rows], None])
+            )
+            np.add.at(tried, (block[rows], held[rows]), own)
         counts.append(sampled(count))
-        moves.append(sampled(move))
+        moves.append(_ratio(sampled(move), sampled(tried)))
         places.append(engine.measured_on(on_model))
     scores = np.zeros((blocks, before.shape[1]))
     np.add.at(scores, block, weights[:, None] * before)

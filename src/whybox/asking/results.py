@@ -1,14 +1,14 @@
 """Put the engine's answers into the results that users get."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from whybox.asking.describing import Describer
 from whybox.asking.engine import Answers, Engine, single_changes
-from whybox.asking.fewest import ROWS_AT_ONCE, Search
+from whybox.asking.fewest import Search
 from whybox.asking.fit import Fit
-from whybox.modalities.protocol import Piece
 from whybox.results import Explanations, NamedParts, WhatIf
 
 WORTH_NAMING = 0.15  # the share of an effect that must go through other concepts for its path to name them
@@ -16,8 +16,8 @@ WORTH_NAMING = 0.15  # the share of an effect that must go through other concept
 
 def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
     query, vocabulary, concepts = engine.query, fit.vocabulary, np.flatnonzero(do >= 0)
-    on_model = engine.measurable(concepts)
-    answers = _doubted(fit, engine, np.arange(len(query)), np.tile(do, (len(query), 1)), on_model)
+    on_model, rows = engine.measurable(concepts), np.arange(len(query))
+    answers = _doubted(fit, engine, rows, np.tile(do, (len(query), 1)), on_model)
     edited = engine.concepts.edit(query.inputs, query.codes, answers.codes) if on_model and query else None
     codes = answers.codes if edited is None else engine.concepts.outcome(edited, answers.codes)
     return WhatIf(
@@ -32,7 +32,9 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
         inputs=None if edited is None else edited.for_user(),
         achieved=answers.achieved,
         on_inputs=None if edited is None else answers.on_likeliest,
+        mean_of=answers.mean_of,
         output=engine.output,
+        edits=fit.record_of(engine, answers.edits),
     )
 
 
@@ -55,7 +57,6 @@ def explanations(
         table[row, column] = values
         return table
 
-    after, achieved = laid_out(answers.after, before[:, None]), laid_out(answers.achieved, True)
     plain = Explanations(
         classes=fit.output.classes,
         concepts=vocabulary.decode(query.codes, query.inputs.index),
@@ -64,52 +65,38 @@ def explanations(
         alternatives=tuple(
             (vocabulary.names[k], vocabulary.values[k][code]) for k, code in zip(concept, value, strict=True)
         ),
-        after=after,
-        decision_after=engine.output.decide(after),
-        achieved=achieved,
+        after=laid_out(answers.after, before[:, None]),
+        on_edit=laid_out(answers.on_edit, before[:, None]),
+        mean_of=laid_out(answers.mean_of, 0),
+        followed=laid_out(answers.followed, False),
+        achieved=laid_out(answers.achieved, True),
+        missed=laid_out(answers.missed, False),
         measured_on=engine.measured_on(on_model),
         noun=fit.modality.noun,
         output=engine.output,
+        single_edits=fit.record_of(engine, answers.edits),
+        pieces=Describer(engine, row, do, answers.on_edit) if on_model else None,
     )
     if fit.paths is None or fit.doubtful is None:
         return plain
+
     end = np.where(answers.carried > WORTH_NAMING, answers.carrier, concept[column])
     settable = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
     allowed = settable[column] & ~fit.doubtful[concept[column], query.codes[row, concept[column]]]
+    known = query.scores is not None and engine.world.predicted is not None
+    search = Search(engine, vocabulary, on_model, laid_out(allowed & ~answers.missed, False), plain)
     named = NamedParts(
         threshold=engine.output.threshold,
-        unexplained=None if query.scores is None else query.scores - engine.world.predicted,
+        unexplained=before - engine.world.predicted if known else None,
         paths=fit.paths,
         path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
         indirect=laid_out(answers.carried, 0),
-        fewest=Search(engine, vocabulary, on_model, laid_out(allowed, False), after, achieved),
-        edited=EditedPieces(engine) if on_model else None,
+        fewest=search,
+        edits_of_fewest=search.edits,
         with_context=bool(query.context.shape[1]),
     )
     lower, upper = (laid_out(each, before[:, None]) for each in (answers.lower, answers.upper))
     return replace(plain, lower=lower, upper=upper, named=named)
-
-
-@dataclass
-class EditedPieces:
-    """Called with a row's position, it gives for each alternative the pieces that its own edit changes."""
-
-    engine: Engine
-    found: dict[int, list[list[Piece]]] = field(default_factory=dict)
-
-    def __call__(self, position: int) -> list[list[Piece]]:
-        if position not in self.found:  # its neighbours are edited too, since rows are read in turn
-            query, concepts, start = (
-                self.engine.query,
-                self.engine.concepts,
-                position - position % ROWS_AT_ONCE,
-            )
-            rows, width = np.arange(start, min(start + ROWS_AT_ONCE, len(query))), concepts.sizes.sum()
-            row, _, do = single_changes(np.full_like(query.codes[rows], -1), concepts.sizes)
-            real, codes = query.inputs.take(rows[row]), query.codes[rows[row]]
-            pieces = real.changes(lambda: concepts.edit(real, codes, np.where(do >= 0, do, codes)))
-            self.found = {start + at: pieces[at * width : (at + 1) * width] for at in range(len(rows))}
-        return self.found[position]
 
 
 def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:
@@ -118,9 +105,9 @@ def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:
     # Every value is asked, since the published `do` also moves a row that has the value already.
     row, column, do = single_changes(np.full_like(query.codes, -1), sizes)
     on_model, focus = engine.measurable(concept), engine.output.focus(engine.before)[row]
-    moves = engine.answer(row, do, on_model).after[np.arange(len(row)), focus] - engine.before[row, focus]
-    totals = np.zeros(query.codes.shape)
-    np.add.at(totals, (row, concept[column]), np.abs(moves))
+    answers, totals = engine.answer(row, do, on_model), np.zeros(query.codes.shape)
+    moves = answers.after[np.arange(len(row)), focus] - engine.before[row, focus]
+    np.add.at(totals, (row, concept[column]), np.where(answers.missed, np.nan, np.abs(moves)))
     frame = pd.DataFrame(totals, query.inputs.index, fit.vocabulary.names)
     frame.attrs = {"kind": "attributions", "measured_on": engine.measured_on(on_model)}
     return frame

@@ -71,6 +71,7 @@ class BlackBox:
         self._caller = Caller(model, front, steps if steps.settings else None)
         self._reading: Reading | None = None
         self._fingerprint: Fingerprint | None = None
+        self.is_another = False  # than the model of the run that it was opened with
         self._previewed: tuple[Images, np.ndarray] | None = None
 
     @classmethod
@@ -195,17 +196,30 @@ class BlackBox:
         return box
 
     def _compare(self, fingerprint: Fingerprint) -> None:
-        advice = "Its concepts may not hold for this model: pass the one that was explained, or fit again."
+        advice = (
+            "What-ifs and effects are measured on it afresh, but reasons, audits and reports need the model "
+            "that was explained, or a new fit."
+        )
+
+        def ask(inputs: Any) -> np.ndarray:
+            """A log may have had its classes in another order."""
+            answers, names, own = (
+                self.predict_proba(inputs),
+                fingerprint.logged_as or [],
+                [*map(str, self.classes_)],
+            )
+            return answers[:, [*map(own.index, names)]] if sorted(own) == sorted(names) else answers
+
         try:
-            answers = self.predict_proba(fingerprint.inputs)
+            gap = fingerprint.gap(ask, self.answers_with == "quantity")
+            fault = f"answers differently from the run's model, by up to {gap:.3f}." * bool(gap)
         except WhyboxError as error:
-            warn(f"This model cannot answer as the run's model did. {error} {advice}")
-            return
-        finally:
-            self.queries = 0
-        if gap := fingerprint.gap(answers, self.answers_with == "quantity"):
-            warn(f"This model answers differently from the run's model, by up to {gap:.3f}. {advice}")
-        elif self._reading:
+            fault = f"cannot answer as the run's model did. {error}"
+        self.queries, self.is_another = 0, bool(fault)
+        if fault:
+            warn(f"This model {fault} {advice}")
+        elif self._reading and not fingerprint.logged_as:
+            answers = fingerprint.answers
             again = self._caller.again(
                 partial(rows_of, fingerprint.inputs), self.batch_size or len(answers), self._expected
             )

@@ -1,6 +1,6 @@
 """A few inputs and the model's answers on them, by which a run knows its model again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,43 +14,78 @@ from whybox.data.frames import is_frame, library_of, like_library, take, to_pand
 ROWS = 16
 MOST_VALUES = 500_000  # large images keep fewer rows
 TOLERANCE = 1e-3  # above the differences between processors, and between a model and its ONNX export
+LOGGED_TOLERANCE = 0.01  # a log may have two decimals
+REPEATS = 8  # of a model that answers otherwise, to learn its own spread
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     inputs: Any
     answers: np.ndarray
+    logged_as: list[str] | None = None  # the classes of the answers, if those come from a log
 
     @staticmethod
-    def positions(answers: np.ndarray, values_a_row: int) -> np.ndarray:
-        """Rows spread over the range of answers, since any two models agree on a rare class's easy rows."""
+    def positions(answers: np.ndarray, values_a_row: int, codes: np.ndarray | None = None) -> np.ndarray:
+        """Rows spread over the range of answers, since any two models agree on a rare class's easy rows.
+
+        Up to half are chosen to show the values of concepts that the others lack, as `codes` give them.
+        """
         count = int(np.clip(MOST_VALUES // max(values_a_row, 1), 2, ROWS))
         order = np.argsort(
             answers @ np.arange(answers.shape[1]) if answers.shape[1] > 1 else answers[:, 0], kind="stable"
         )
-        return np.unique(order[np.linspace(0, len(order) - 1, count).round().astype(int)])
+        chosen = order[np.linspace(0, len(order) - 1, count).round().astype(int)]
+        for place in range(1, count - 1, 2) if codes is not None else ():
+            assert codes is not None
+            lacking = np.zeros(len(order))
+            for column in codes.T:
+                lacking += ~np.isin(column[order], column[np.delete(chosen, place)])
+            if lacking.any():
+                best = order[lacking == lacking.max()]
+                chosen[place] = best[len(best) // 2]
+        return np.unique(chosen)
 
     @classmethod
     def of(cls, X: Any, answers: np.ndarray) -> Self:
         positions = cls.positions(answers, int(np.prod(getattr(X, "shape", (1,))[1:])))
         return cls(take(X, positions), answers[positions])
 
-    def gap(self, answers: np.ndarray, quantity: bool) -> float:
-        """How far `answers` are from the kept ones; 0 within the tolerance, relative for a quantity."""
-        if answers.shape != self.answers.shape:
-            return 1.0
+    def gap(self, ask: Callable[[Any], np.ndarray], quantity: bool) -> float:
+        """How far a model's answers are from the kept ones; 0 if that is rounding, or its own noise."""
         unit = max(np.ptp(self.answers), TOLERANCE * np.abs(self.answers).max()) if quantity else 1.0
-        gap = float(np.abs(answers - self.answers).max())
-        return gap if gap > TOLERANCE * unit else 0.0
+        tolerance = (LOGGED_TOLERANCE if self.logged_as else TOLERANCE) * unit
+        return gap_beyond_noise(self.answers, lambda: ask(self.inputs), tolerance, REPEATS)
 
     def to_state(self) -> dict[str, Any] | None:
         """None for inputs that only pickle could store."""
         state = _inputs_state(self.inputs)
-        return state and state | {"answers": self.answers}
+        return state and state | {"answers": self.answers, "logged_as": self.logged_as}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(_inputs(state), state["answers"])
+        return cls(_inputs(state), state["answers"], state.get("logged_as"))
+
+
+def gap_beyond_noise(
+    kept: np.ndarray, ask: Callable[[], np.ndarray], tolerance: float, repeats: int
+) -> float:
+    """The largest gap between `kept` and the answers of `ask`, or 0 if they could be of the same model.
+
+    A model that differs is asked again. If it is noisy, `kept` may lie as far from its mean as its own
+    answers do.
+    """
+    first = ask()
+    if first.shape != kept.shape:
+        return 1.0
+    if np.abs(first - kept).max() <= tolerance:
+        return 0.0
+    answers = np.stack([first, *(ask() for _ in range(repeats))])
+    gaps, own = kept - answers.mean(axis=0), (answers - answers.mean(axis=0)) ** 2
+    expected = own.sum() * (repeats + 2) / (repeats + 1) / repeats
+    # The first term is about five standard errors of the ratio. The second lets a sampled label differ once
+    # or twice.
+    allowed = expected * (1 + 10 / np.sqrt(len(kept))) + 2 * own.sum(axis=2).max()
+    return 0.0 if np.sum(gaps**2) <= allowed else float(np.abs(gaps).max())
 
 
 def _inputs_state(inputs: Any) -> dict[str, Any] | None:

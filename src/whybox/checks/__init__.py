@@ -14,6 +14,7 @@ __all__ = ["audit"]
 def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> Audit:
     """Check a fitted explainer on inputs that it was not fitted on."""
     if isinstance(explainer, Discoverer):
+        explainer._require_own_model("An audit")
         if concepts is not None or scores is not None:
             raise WhyboxError(
                 "Discovered concepts are audited on inputs alone, without concepts= or scores=. To compare "

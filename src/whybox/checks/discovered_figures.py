@@ -39,7 +39,7 @@ def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
 
 def _flip_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
     flips = explainer.flips(inputs.source)
-    before, after = flips.kind.group(flips.before), flips.kind.group(flips.after)
+    before, after = flips.output.group(flips.before), flips.output.group(flips.after)
     figures: dict[str, Any] = {"beyond_the_class": beyond_the_class(flips.concepts.to_numpy(), before)}
     for column, name in enumerate(explainer.concept_names_):
         figures[f"changed[{name}]"] = (after[:, column] != before).mean()
@@ -49,7 +49,7 @@ def _flip_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
     removals = (flips.concepts.to_numpy() > 0) & (after != before[:, None])
     if flips.discounted is not None and removals.any():
         blank = explainer._blank(inputs.take(np.arange(min(len(inputs), MOST_BLANKED))).source)
-        figures |= blank_figure(flips.kind.group(blank), flips.kind.groups) if blank is not None else {}
+        figures |= blank_figure(flips.output.group(blank), flips.output.groups) if blank is not None else {}
         figures |= discounted_figures(flips.discounted[removals])
     return figures
 
@@ -77,4 +77,4 @@ def _in_worst_class(name: str, failed: np.ndarray, classes: np.ndarray, flips: F
     """The highest share of failed flips in a class that has enough of them."""
     counts = np.bincount(classes)
     shares = np.where(counts >= LEAST_FLIPS_A_CLASS, np.bincount(classes, failed) / counts.clip(1), -1)
-    return {f"{name}[{flips.kind.groups[shares.argmax()]}]": shares.max()} if shares.max() >= 0 else {}
+    return {f"{name}[{flips.output.groups[shares.argmax()]}]": shares.max()} if shares.max() >= 0 else {}

@@ -7,7 +7,7 @@ from whybox.results import Flips
 
 
 def graded_figures(flips: Flips) -> dict[str, float]:
-    codes, link = flips.concepts.to_numpy(), flips.kind.link
+    codes, link = flips.concepts.to_numpy(), flips.output.link
     if not codes.size:
         return {}
     before, after = link(flips.before), link(flips.after.reshape(codes.size, -1)).reshape(flips.after.shape)

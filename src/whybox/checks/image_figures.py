@@ -16,7 +16,7 @@ LEAST_FLIPS = 5
 def image_figures(explainer: Discoverer, flips: Flips) -> dict[str, Any]:
     judge = _Judge(flips, explainer.record_, explainer.ignored_)
     figures = _claimed_figures(explainer, flips, judge) | _reconstruction_figures(flips)
-    figures["witness_on_real"] = (judge.votes(judge.images) == flips.kind.group(flips.before)).mean()
+    figures["witness_on_real"] = (judge.votes(judge.images) == flips.output.group(flips.before)).mean()
     for column, name in enumerate(explainer.concept_names_):
         figures |= {f"{key}[{name}]": value for key, value in _concept_figures(flips, judge, column).items()}
     return figures
@@ -59,14 +59,14 @@ def _claimed_figures(explainer: Discoverer, flips: Flips, judge: _Judge) -> dict
     controls, elsewhere = metrics.misplaced(images, edits)
     if elsewhere.sum() >= LEAST_FLIPS:
         figures["control"] = (
-            flips.kind.group(explainer.answer_pixels(controls[elsewhere])) == targets[elsewhere]
+            flips.output.group(explainer.answer_pixels(controls[elsewhere])) == targets[elsewhere]
         ).mean()
     return figures
 
 
 def _reconstruction_figures(flips: Flips) -> dict[str, Any]:
-    before, after = flips.kind.group(flips.decoded_before), flips.kind.group(flips.decoded_after)
-    shares = metrics.transition_shares(flips.concepts.to_numpy(), before, after, len(flips.kind.groups))
+    before, after = flips.output.group(flips.decoded_before), flips.output.group(flips.decoded_after)
+    shares = metrics.transition_shares(flips.concepts.to_numpy(), before, after, len(flips.output.groups))
     variance = flips.images.var(0).mean()
     explained = 1 - np.square(flips.decoded - flips.images).mean() / variance if variance else None
     return {"tte": metrics.total_transition_effect(shares), "reconstructed": explained}
@@ -74,8 +74,8 @@ def _reconstruction_figures(flips: Flips) -> dict[str, Any]:
 
 def _concept_figures(flips: Flips, judge: _Judge, column: int) -> dict[str, Any]:
     """These are taken on the flips that changed the answer, claimed or not."""
-    after, figures = flips.kind.group(flips.after[:, column]), dict[str, Any]()
-    rows = np.flatnonzero(after != flips.kind.group(flips.before))
+    after, figures = flips.output.group(flips.after[:, column]), dict[str, Any]()
+    rows = np.flatnonzero(after != flips.output.group(flips.before))
     on = flips.concepts.iloc[:, column].to_numpy() == 1
     if len(rows) >= LEAST_FLIPS:
         figures |= judge.figures(rows, column, after[rows])

@@ -122,7 +122,9 @@ def structure(evidence: Evidence) -> Iterator[Measured]:
         ]
         pairs = dict.fromkeys(f"{names[min(two)]!r} from {names[max(two)]!r}" for _, *two in grave)
         yield Measured("denied_independence", max(found, default=[0.0])[0], 0.0, listed([*pairs] or [""]))
-    if fair or evidence.uses_soft:
+    # Concepts that an edge without a direction joins are known to go together.
+    oriented = all(each for _, _, each in evidence.graph.edges(data="oriented", default=True))
+    if (fair or evidence.uses_soft) and oriented:
         rows = whole | evidence.uses_soft
         owner, value = np.nonzero(np.arange(1, evidence.noise.shape[2]) < (evidence.sizes * linked)[:, None])
         context = np.column_stack([np.ones(rows.sum()), evidence.context[rows]])

@@ -22,13 +22,13 @@ def removal_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
     if not explainer.concept_names_ or explainer.blackbox_ is None:
         return figures
     found = explainer.decisive(inputs.source)
-    before, blank = found.kind.group(found.before), found.kind.group(found.blank)
+    before, blank = found.output.group(found.before), found.output.group(found.blank)
     figures |= {
         "removed": found.changed.mean(),
         "removal_control": found.control_changed.mean(),
         "counted": found.counts.mean(),
         "achieved": explainer._read_back(inputs, MOST_READ_BACK),
-        **blank_figure(blank, found.kind.groups),
+        **blank_figure(blank, found.output.groups),
     }
     # Where most patterns occur once, their entropy tells only how many inputs there are.
     if found.concepts.duplicated(keep=False).mean() > 0.5:

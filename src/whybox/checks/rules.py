@@ -12,7 +12,7 @@ from whybox.concepts.rules.mining.columns import column_of
 from whybox.concepts.rules.mining.search import Binned, Search
 from whybox.concepts.rules.mining.wording import WORDS
 from whybox.modalities.features import moderate
-from whybox.modalities.table.cells import Cells
+from whybox.modalities.table.cells import FEWEST_NAMED, Cells
 from whybox.results import Evidence, Proposal
 
 FEWEST_ROWS = 100
@@ -97,9 +97,12 @@ def _short(remainder: Remainder, table: pd.DataFrame, longer: float = MUST_ADD) 
 
 
 def _labelled(features: pd.DataFrame, categories: dict[str, list]) -> pd.DataFrame:
-    """With each category in place of its code."""
-    names = {n: {-1: "rare", **dict(enumerate(map(str, levels)))} for n, levels in categories.items()}
-    return features.assign(**{name: features[name].map(each) for name, each in names.items()})
+    """With each category in place of its code, but for those that are too rare to be named."""
+    names = {
+        n: features[n].map({-1: "rare", **dict(enumerate(map(str, each)))}) for n, each in categories.items()
+    }
+    rare = {name: each.map(each.value_counts()) < FEWEST_NAMED for name, each in names.items()}
+    return features.assign(**{name: each.mask(rare[name], "rare") for name, each in names.items()})
 
 
 def _weighted_sum(remainder: Remainder, numbers: pd.DataFrame) -> Rule:

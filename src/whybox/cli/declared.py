@@ -7,9 +7,8 @@ from typing import Self
 import pandas as pd
 
 from whybox.cli.flags import listed
-from whybox.concepts.rules.declared import Concept, Constraints
+from whybox.concepts.rules.declared import Concept, Constraints, columns_named
 from whybox.concepts.rules.files import read_toml
-from whybox.concepts.rules.language import Expression
 from whybox.errors import WhyboxError
 
 
@@ -33,11 +32,7 @@ class Declared:
     @property
     def columns(self) -> list[str]:
         """Those that the file speaks of."""
-        given, concepts = self.constraints or Constraints(), self.rules.values()
-        texts = [*(each.rule for each in concepts if each.rule), *given.derived.values(), *given.require]
-        groups = [*(Expression(text).columns for text in texts), *(each.change or () for each in concepts)]
-        groups += [list(given.derived), *given.one_hot, given.fixed, given.only_up, given.only_down]
-        return list(dict.fromkeys(name for group in groups for name in group))
+        return columns_named(self.rules.values(), self.constraints)
 
     def beside(self, labels: pd.DataFrame | None, text: str | None = None) -> list[object]:
         """The `concepts` of a fit. In a table, lists of words are looked for in the column `text`."""

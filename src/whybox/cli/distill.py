@@ -5,7 +5,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from whybox.cli.flags import (
     ColumnFlags,
@@ -26,7 +26,6 @@ COLUMNS = "A,B"
 
 
 def distill(
-    invocation: Context,
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, gzip, xlsx or Parquet file.")],
     output: NewRun,
     model: ModelFlags,
@@ -40,9 +39,9 @@ def distill(
         ),
     ] = None,
     graph: Annotated[
-        str,
-        Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears. Text has none unless told."),
-    ] = "pc",
+        str | None,
+        Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears. Default: no edges."),
+    ] = None,
     features: Features = None,
     ignore: Ignore = None,
     context: Annotated[str | None, Option(metavar=COLUMNS, help="Inputs to adjust for, such as age.")] = None,
@@ -63,7 +62,6 @@ def distill(
     from whybox.concepts.homes.request import BUILTIN
     from whybox.data.columns import matching, rejoined
     from whybox.scm import ConceptSCM
-    from whybox.scm.explainer import DEFAULT_GRAPH
     from whybox.workflows.dask_jobs import through_joblib
 
     box = opening.black_box(model, ImageFlags())
@@ -76,10 +74,9 @@ def distill(
     finishing.prepare(output, table, model.file, columns.labels, graph, declared.file)
     named = training_table.Named(declared, listed(features), listed(ignore), holdout, weights)
     roles, data, extras = training_table.read(table, named, box, model, columns, files)
-    told = getattr(invocation.get_parameter_source("graph"), "name", None) == "COMMANDLINE"
     scm = ConceptSCM(
         box,
-        graph if told else DEFAULT_GRAPH,
+        graph,
         mechanism=mechanism,
         context=matching(rejoined(listed(context), roles.features), roles.features, "input for --context"),
         constraints=declared.constraints,

@@ -54,6 +54,14 @@ class Concepts(ABC, Generic[Batch]):
         return self.editable
 
     @property
+    def shifted(self) -> np.ndarray:
+        """Those that an edit moves by a fitted amount, and that `read` misjudges in real inputs as often.
+
+        To leave out the edits that it misjudges would leave out the weaker ones, and overstate the effect.
+        """
+        return np.zeros(len(self.sizes), dtype=bool)
+
+    @property
     def literal(self) -> np.ndarray:
         """Those whose edit owes nothing to a fit, and so needs no interval."""
         return np.zeros(len(self.sizes), dtype=bool)

@@ -1,7 +1,7 @@
 """ConceptDiscovery: concepts found in a model, without labels."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +16,7 @@ from whybox.asking.explainer import BaseExplainer
 from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import resumed
 from whybox.concepts.candidates import Placed, Removable
-from whybox.concepts.rules.declared import Constraints
+from whybox.concepts.rules.declared import Constraints, columns_named
 from whybox.concepts.switches.losses.regularizers import Regularizer
 from whybox.concepts.switches.recipe import Recipe
 from whybox.discovery import fitting, flipping
@@ -27,8 +27,10 @@ from whybox.errors import WhyboxError, check_count, warn
 from whybox.metrics.images import claimed, class_of
 from whybox.modalities import Inputs
 from whybox.modalities.images import Pictures
+from whybox.modalities.table import Tables
+from whybox.modalities.table.identifiers import without_identifiers
 from whybox.protocols import State
-from whybox.results import Decisive, Explanations, Flips, Transitions, Variants, WhatIf
+from whybox.results import Decisive, Explanations, Flips, Transitions, Variants
 
 STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_state")
 # Explanations carry their pictures, for plots, up to this many bytes.
@@ -90,25 +92,20 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint).absolute()
         kind = kind_for(X, self.recipe)
         propose, X = method_for(kind, self.recipe), kind.load(X)
-        modality = kind.of(X).beside(box)
-        inputs = modality.open(X)
-        if misfit := modality.misfit(inputs):
-            warn(misfit)
         with resumed(self.checkpoint, X, box, self.random_state) as seed:
+            if issubclass(kind, Tables):
+                named = columns_named((), settings.constraints)
+                X = without_identifiers(X, box, named, settings.max_queries / 50)
+            modality = kind.of(X).beside(box)
+            inputs = modality.open(X)
+            if misfit := modality.misfit(inputs):
+                warn(misfit)
             given = settings, seed, checkpoint, self.encoder, self.device
             fitted = fitting.fit(propose, box, modality, inputs, *given)
         self._adopt(fitted, box)
         if not self.concept_names_:
             warn("No concept was found that explains this model. The audit says why.")
         return self
-
-    def what_if(
-        self, X: Any, changes: Mapping[str, Any], *, concepts: Any = None, scores: Any = None
-    ) -> WhatIf:
-        """The answers on the inputs, edited to have these values. `inputs` is None if none changed."""
-        result = super().what_if(X, changes, concepts=concepts, scores=scores)
-        same = np.array_equal(result.before, result.after) and result.concepts.equals(self.transform(X))
-        return replace(result, inputs=None) if same else result
 
     def edit(self, X: Any, current: pd.DataFrame, wanted: pd.DataFrame) -> Any:
         """The `Editor` protocol, by which a ConceptSCM edits inputs through these concepts."""
@@ -119,6 +116,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
 
     def flips(self, X: Any) -> Flips:
         """Every flip of every input, with its pictures: what the audit and the galleries are made of."""
+        self._require_own_model("What each flip should give")
         fit, (engine, images, edits) = self._fit, flipping.with_pictures(self._engine(X), np.float32)
         codes, before, (after, achieved) = engine.query.codes, engine.before, flipping.flipped(engine)
         drawn, answers = flipping.decoded(engine, fit.found) or (
@@ -135,7 +133,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
             engine.measured_on(True),
             engine.output,
             achieved,
-            controls.discounted_flips(engine, after),
+            controls.discounted_flips(engine, after)[0],
         )
 
     def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive:
@@ -227,7 +225,9 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         if 0 < size * (len(self.concept_names_) + 1) <= MOST_PICTURES:
             engine, images, edits = flipping.with_pictures(engine, np.uint8)
         batch = flipping.explained(self._fit, engine, immutable, self._unnamed)
-        return replace(batch, descriptions=self._unnamed, images=images, edits=edits)
+        return replace(
+            batch, descriptions=self._unnamed, images=images, edited_images=edits, graded=self._graded
+        )
 
     @property
     def _unnamed(self) -> dict[str, str]:
@@ -257,5 +257,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         self._removable, self.removals_ = isinstance(fit.found, Removable), fit.removals_table
         self.suggested_names_ = {fit.vocabulary.names[at]: word for at, word in fit.suggested.items()}
         self.unreliable_: dict[str, str] = {}
+        if box and box.is_another:
+            self.ignored_, self.removals_ = [], self.removals_[:0]
         self._arguments = {name: getattr(self, name) for name in STORED}
         return super()._adopt(fit, box)

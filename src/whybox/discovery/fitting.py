@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 
 from whybox.asking.causal import Unconnected
 from whybox.asking.engine import Engine
-from whybox.asking.explainer import black_box
+from whybox.asking.explainer import black_box, fingerprint
 from whybox.asking.query import Query
 from whybox.blackbox import BlackBox
 from whybox.concepts.candidates import Discovered, Propose, Removable, Study
@@ -50,6 +50,7 @@ def fit(
         )
     most = min(settings.recipe.most_images, modality.most_fitted)
     count = int(min(len(inputs), most, LABELLING * settings.max_queries))
+    spent = box.queries
     order, split = (
         np.random.default_rng(seed).permutation(len(inputs)),
         min(int(RESERVED * count), MOST_RESERVED),
@@ -65,8 +66,9 @@ def fit(
         box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint, encoder, device
     )
     runs = Parallel()(delayed(_run)(propose, modality, study, number) for number in range(settings.runs))
-    fitted, box.queries = runs[0][0], count + sum(queries for _, _, queries in runs)
-    agreement = consistency([shares for _, shares, _ in runs]) if settings.runs > 1 else None
+    fitted, box.queries = runs[0][0], spent + count + sum(queries for _, _, queries, _ in runs)
+    box._fingerprint = fingerprint(study.inputs, study.scores, runs[0][3])
+    agreement = consistency([shares for _, shares, _, _ in runs]) if settings.runs > 1 else None
     record = replace(fitted.record, consistency=agreement, queries=box.queries, seed=seed, images=count)
     return replace(fitted, record=record, holdout=np.sort(np.concatenate([order[:split], order[count:]])))
 
@@ -81,12 +83,12 @@ def check_gradients(settings: Settings, box: BlackBox) -> None:
 
 def _run(
     propose: Propose, modality: Modality, study: Study, number: int
-) -> tuple[DiscoveredFit, np.ndarray, int]:
-    """One seed's fit, its transitions if there are other seeds to compare them with, and its queries."""
+) -> tuple[DiscoveredFit, np.ndarray, int, np.ndarray]:
+    """One seed's fit, its transitions if there are other seeds, its queries and its codes."""
     start = study.box.queries
     study = replace(study, limit=start + study.limit)
     with seeded(study.seed + number):
-        fitted = _discover(propose, modality, study)
+        fitted, codes = _discover(propose, modality, study)
     count, shares = len(fitted.flows), np.zeros((0, 2, *[len(study.output.groups)] * 2))
     rows = np.arange(min(len(study.reserved), study.afford(COMPARED * (count + 1)) // (count + 1)))
     if study.settings.runs > 1 and count and len(rows):
@@ -95,10 +97,10 @@ def _run(
         )
         drawn = flipping.decoded(engine, fitted.found)
         shares = flipping.transitions(engine, drawn[1] if drawn else None)
-    return fitted, shares, study.box.queries - start
+    return fitted, shares, study.box.queries - start, codes
 
 
-def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredFit:
+def _discover(propose: Propose, modality: Modality, study: Study) -> tuple[DiscoveredFit, np.ndarray]:
     decide, again = (
         study.output.group,
         np.arange(min(max(1, study.afford(ASKED_TWICE, 0.05)), len(study.scores))),
@@ -127,7 +129,7 @@ def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredF
         removals_changed=chosen.changed,
         controls_changed=chosen.control,
     )
-    return DiscoveredFit(
+    fitted = DiscoveredFit(
         modality=modality,
         output=study.output,
         vocabulary=Vocabulary([f"c{index}" for index in range(len(order))], [[0, 1] for _ in order]),
@@ -144,6 +146,7 @@ def _discover(propose: Propose, modality: Modality, study: Study) -> DiscoveredF
         record=record,
         model=study.box.describe(),
     )
+    return fitted, engine.query.codes[:, order]
 
 
 def _engine(

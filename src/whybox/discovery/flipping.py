@@ -52,9 +52,13 @@ def explained(
     removals = np.flatnonzero([value == 0 for _, value in batch.alternatives])
     singles, engine = batch.after[:, removals], replace(engine, watch=None)
     marks = np.full(batch.achieved.shape, "", dtype="U7")
-    marks[:, removals] = discounted_flips(engine, singles)
+    marks[:, removals], edits = discounted_flips(engine, singles)
     sets = decisive(fit, engine, descriptions, MOST_REMOVED, False, singles) if removable else None
-    return replace(batch, discounted=marks, decisive=sets)
+    for each in (
+        sets.edits.batches if sets else ()
+    ):  # a single removal that changes the class is there already
+        edits.append(each.take((each.asked == 0).sum(axis=1) > 1))
+    return replace(batch, discounted=marks, decisive=sets, single_edits=batch.single_edits.extended(edits))
 
 
 def read_back(fit: DiscoveredFit, inputs: Inputs, count: int) -> float:

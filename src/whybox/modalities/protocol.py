@@ -57,6 +57,10 @@ class Inputs(ABC):
         """For each input, the changes of `edit()` that a sentence can quote. By default there are none."""
         return [[] for _ in range(len(self))]
 
+    def rounded(self, real: Self) -> Self:
+        """These edits of the `real` inputs, with the numbers that they changed as a sentence writes them."""
+        return self
+
     def places(self, pieces: np.ndarray) -> Any:
         """Marked pieces, as `locate` gives them to the user."""
         return pieces

@@ -11,6 +11,7 @@ from whybox.errors import WhyboxError, check_count
 from whybox.plots.pictures import answer, rgb, show
 from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet, wrapped
 from whybox.results import Alternative, Explanation, WhatIf
+from whybox.results.sentences import averaged
 
 MOST_WHAT_IFS = 12
 MOST_EDITS = 8
@@ -37,20 +38,20 @@ def plot_explanations(result: Explanation | Sequence[Explanation], rows: int = 4
 
 def _edits(panel: SubFigure, case: Explanation) -> None:
     batch, row = case.batch, case.position
-    assert batch.images is not None and batch.edits is not None
+    assert batch.images is not None and batch.edited_images is not None
     what_ifs, reasons = case.what_ifs, case.reasons
     if len(what_ifs) > MOST_EDITS:  # what the input has comes first, and then what moves its answer
         what_ifs = sorted(what_ifs, key=lambda each: (each.set_to, each.after[case.focus]))[:MOST_EDITS]
     cells = panel.subplots(1, 1 + len(what_ifs), squeeze=False)[0]
     cells[0].set_title("the image", fontsize=9, color=INK)
-    show(cells[0], rgb(batch.images[row]), answer(batch.kind, batch.before[row]))
+    show(cells[0], rgb(batch.images[row]), answer(batch.output, batch.before[row]))
     for axes, each in zip(cells[1:], what_ifs, strict=True):
-        edit = batch.edits[row, list(batch.concepts.columns).index(each.concept)]
+        edit = batch.edited_images[row, list(batch.concepts.columns).index(each.concept)]
         axes.set_title(wrapped(f"{'with' if each.set_to else 'without'} {each.concept}", 20), fontsize=9)
         show(
             axes,
             rgb(edit),
-            answer(batch.kind, each.after),
+            answer(batch.output, each.after),
             each in reasons,
         )
 
@@ -63,22 +64,22 @@ def _what_if_dots(axes: Axes, case: Explanation) -> None:
         colour = RAISES if each.after[focus] > before else LOWERS
         axes.plot([each.lower[focus], each.upper[focus]], [at, at], color=colour, linewidth=5, alpha=0.3)
         axes.plot(
-            each.after[focus], at, "o", color=colour, markerfacecolor=colour if each.achieved else "white"
+            each.after[focus], at, "o", color=colour, markerfacecolor=colour if not each.missed else "white"
         )
-    axes.axvline(before, color=INK, linewidth=1.2, label=f"as it is: {batch.kind.number(before)}")
+    axes.axvline(before, color=INK, linewidth=1.2, label=f"as it is: {batch.output.number(before)}")
     if batch.threshold is not None:
         axes.axvline(
             batch.threshold,
             color=MUTED,
             linestyle=":",
-            label=f"threshold: {batch.kind.number(batch.threshold)}",
+            label=f"threshold: {batch.output.number(batch.threshold)}",
         )
-    missed = [" (edit missed)" * (not each.achieved) for each in shown]
+    missed = [" (edit missed)" if each.missed else " (on average)" * bool(averaged(each)) for each in shown]
     name_rows(
         quiet(axes),
         [f"{_setting(each)}{miss}" for each, miss in zip(shown, missed, strict=True)],
     )
-    axes.set_xlabel(f"{label(batch.kind.subject(focus), 60)}, on the {batch.measured_on}", fontsize=9)
+    axes.set_xlabel(f"{label(batch.output.subject(focus), 60)}, on the {batch.measured_on}", fontsize=9)
     axes.legend(fontsize=8, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
@@ -99,15 +100,18 @@ def plot_what_if(result: WhatIf, rows: int = 8) -> Figure:
     pixels = as_images(result.inputs).pixels(np.arange(min(check_count("rows", rows, 1, 50), len(result))))
     made = figure(max(1.25 * len(pixels), 5), 2.2, title)
     for row, axes in enumerate(made.subplots(1, len(pixels), squeeze=False)[0]):
-        before, after = result.before[row], result.after[row]
-        caption = f"was {answer(result.kind, before)}\nnow {answer(result.kind, after)}"
-        show(axes, rgb(pixels[row]), caption, bool(result.kind.differ(before, after)))
+        before, after = (
+            result.before[row],
+            result.after[row] if result.on_inputs is None else result.on_inputs[row],
+        )
+        caption = f"was {answer(result.output, before)}\nnow {answer(result.output, after)}"
+        show(axes, rgb(pixels[row]), caption, bool(result.output.differ(before, after)))
     return made
 
 
 def _before_and_after(result: WhatIf, title: str) -> Figure:
     moved = np.abs(result.after - result.before).mean(0)
-    focus = int(result.kind.shown[moved[result.kind.shown].argmax()])
+    focus = int(result.output.shown[moved[result.output.shown].argmax()])
     kept = np.unique(np.linspace(0, len(result) - 1, 1000).astype(int))
     before, after, achieved = result.before[kept, focus], result.after[kept, focus], result.achieved[kept]
     made = figure(5.6, 5.2, title)
@@ -119,7 +123,7 @@ def _before_and_after(result: WhatIf, title: str) -> Figure:
     )
     if not achieved.all():
         axes.plot(before[~achieved], after[~achieved], "x", color=RAISES, label="the edit missed the concept")
-    name = label(result.kind.subject(focus), 50)
+    name = label(result.output.subject(focus), 50)
     axes.set(xlabel=f"{name} before", ylabel=f"{name} after")
     axes.legend(fontsize=9, frameon=False)
     return made

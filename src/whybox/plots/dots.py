@@ -69,14 +69,14 @@ def plot_mistakes(mistakes: pd.DataFrame, rows: int = 20) -> Figure:
 
 def plot_decisive(found: Decisive, rows: int = 12) -> Figure:
     shown = np.arange(min(check_count("rows", rows, 1, 50), len(found)))
-    own, names = found.kind.group(found.before[shown]), found.concepts.columns
+    own, names = found.output.group(found.before[shown]), found.concepts.columns
     steps = {"as it is": found.before, "without them": found.without, "control": found.control}
     series = {
-        name: pd.DataFrame(found.kind.chances(scores[shown])[shown, own])
+        name: pd.DataFrame(found.output.chances(scores[shown])[shown, own])
         for name, scores in (steps | {"with only the sufficient ones": found.alone}).items()
     }
     lines = [
-        f"{found.concepts.index[at]} ({found.kind.groups[own[at]]}): "
+        f"{found.concepts.index[at]} ({found.output.groups[own[at]]}): "
         + (listed([*names[found.removed[at]]]) if found.counts[at] else "no reason")
         for at in shown
     ]

@@ -21,13 +21,13 @@ def examples(flips: Flips, concept: int, count: int) -> list[int]:
     """
     claimed = np.flatnonzero(flips.claims[:, concept] >= 0)
     rows = claimed if len(claimed) else np.arange(len(flips.images))
-    groups = 2 * flips.kind.group(flips.before[rows]) + flips.concepts.iloc[rows, concept].to_numpy()
+    groups = 2 * flips.output.group(flips.before[rows]) + flips.concepts.iloc[rows, concept].to_numpy()
     found, sizes = np.unique(groups, return_counts=True)
     common = found[sizes >= 0.1 * sizes.max()]
     turns = chain.from_iterable(zip_longest(*(rows[groups == each] for each in common)))
     chosen = [int(row) for row in turns if row is not None][:count]
     return sorted(
-        chosen, key=lambda row: (flips.concepts.iloc[row, concept], flips.kind.group(flips.before[row]))
+        chosen, key=lambda row: (flips.concepts.iloc[row, concept], flips.output.group(flips.before[row]))
     )
 
 
@@ -53,11 +53,11 @@ def plot_flips(flips: Flips, rows: int = 8, reconstructions: bool = False) -> Fi
             after = (flips.decoded_after if reconstructions else flips.after)[row, concept]
             state = "on → off" if flips.concepts.iloc[row, concept] else "off → on"
             grid[0, column].set_title(state, fontsize=9, color=INK)
-            show(grid[0, column], rgb(image[row]), answer(flips.kind, before))
+            show(grid[0, column], rgb(image[row]), answer(flips.output, before))
             show(grid[1, column], difference(edit[row, concept] - image[row]))
-            changed = bool(flips.kind.group(after) != flips.kind.group(before))
+            changed = bool(flips.output.group(after) != flips.output.group(before))
             changed &= reconstructions or flips.discounted is None or not flips.discounted[row, concept]
-            show(grid[2, column], rgb(edit[row, concept]), answer(flips.kind, after), changed)
+            show(grid[2, column], rgb(edit[row, concept]), answer(flips.output, after), changed)
         for axes in grid[:, len(chosen) :].flat:
             axes.set_visible(False)
         first = "reconstruction" if reconstructions else "image"
@@ -75,7 +75,7 @@ def plot_variants(variants: Variants, rows: int = 1) -> Figure:
     made = figure(1.6 + 0.9 * steps, 0.5 + 1.05 * count * shown, title)
     grid: Any = made.subplots(count * shown, steps, squeeze=False).reshape(count, shown, steps)
     for variant, example, step in np.ndindex(grid.shape):
-        caption = answer(variants.kind, variants.probabilities[variant, example, step])
+        caption = answer(variants.output, variants.probabilities[variant, example, step])
         show(grid[variant, example, step], rgb(variants.images[variant, example, step]), caption)
     for variant, name in enumerate(variants.names):
         name_row(grid[variant, 0, 0], wrapped(name, 16))

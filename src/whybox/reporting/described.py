@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from whybox.checks.remainder import concept_design
-from whybox.modalities import Inputs
 from whybox.outputs.numbers import counted, percent
 from whybox.reporting.effects import at_a_glance, effect_tables, largest_effects, ranked
 from whybox.reporting.named_cases import named_cases
@@ -37,14 +36,14 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
         row["name"] = f"{row['name']} [{about[row['name']]}]"
     clear = ranked(tables)
     outside = uncovered(
-        finder, X, {}, finder.constraints_, abs(clear[0][1]["total"]["effect"]) if clear else 0
+        finder, X, {}, finder.constraints_, abs(clear[0][1]["direct"]["effect"]) if clear else 0
     )
     worded = in_columns(engine := finder._engine(X))
     panels = Panels.of(engine, 0) if worded and rows else None
     outside["quotations"] += [finder.descriptions_[at] for at in worded]
     return body | {
         "finding": [
-            largest_effects(clear, batch.kind, bool(outside["first"])),
+            largest_effects(clear, batch.output, bool(outside["first"]), noun),
             *_coverage(len(names), audit),
         ],
         "relies_on": at_a_glance(clear, outside["uncovered"]),
@@ -53,6 +52,7 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
         "threshold": finder._output.threshold,
         "constraints": finder.constraints_.sentences,
         "effects": tables,
+        "has_graph": False,
         "concepts": [
             {
                 "name": name,
@@ -60,7 +60,7 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
                 "present": batch.concepts[name].mean(),
                 "place": _place(places[name], noun),
                 "flow": finder.flows_[name],
-                "edits": _edits(finder, inputs, batch, at) if rows else [],
+                "edits": _edits(batch, at) if rows else [],
             }
             for at, name in enumerate(names)
         ],
@@ -84,29 +84,30 @@ def _place(place: Any, noun: str) -> str:
     return ", ".join(str(each) for each in place if isinstance(each, Hashable))
 
 
-def _edits(finder: Any, inputs: Inputs, batch: Explanations, concept: int) -> list[dict[str, Any]]:
+def _edits(batch: Explanations, concept: int) -> list[dict[str, Any]]:
     """The first inputs that have the concept, and the first that lack it, whatever their answers."""
-    codes, output = batch.concepts.to_numpy(np.int8), batch.kind
-    rows = np.concatenate([np.flatnonzero(codes[:, concept] == value)[:EXAMPLES] for value in (1, 0)])
-    real, wanted = inputs.take(rows), codes[rows] ^ (np.arange(codes.shape[1]) == concept)
-    changes = real.changes(lambda: finder._fit.concepts.edit(real, codes[rows], wanted))
-    before, after = batch.before[rows], batch.after[rows, 2 * concept + wanted[:, concept]]
-    return [
-        {
-            "row": inputs.index[row],
-            "present": bool(codes[row, concept]),
-            "changes": [quoted(piece) for piece in changes[at]],
-            "subject": output.subject(focus),
-            "before": before[at, focus],
-            "after": after[at, focus],
-        }
-        for at, (row, focus) in enumerate(zip(rows, output.focus(before, after), strict=True))
-    ]
+    has, output, lines = batch.concepts.iloc[:, concept].to_numpy(), batch.output, []
+    for value in (1, 0):
+        for row in np.flatnonzero((has == value) & ~batch.missed[:, 2 * concept + 1 - value])[:EXAMPLES]:
+            case = batch[int(row)]
+            before, after = batch.before[row], np.array(case.what_ifs[concept].on_edit)
+            focus = int(output.focus(before, after))
+            lines.append(
+                {
+                    "row": case.row,
+                    "present": bool(value),
+                    "changes": [quoted(piece) for piece in case.pieces[concept]],
+                    "subject": output.subject(focus),
+                    "before": before[focus],
+                    "after": after[focus],
+                }
+            )
+    return lines
 
 
 def _unexplained(batch: Explanations) -> np.ndarray:
     """Each score, less what a regression on the concepts makes of it."""
     codes = batch.concepts.to_numpy()
     design = concept_design(codes, np.full(codes.shape[1], 2), batch.before[:, :0])
-    fitted = design @ np.linalg.lstsq(design, batch.kind.link(batch.before))[0]
-    return batch.before - batch.kind.unlink(fitted)
+    fitted = design @ np.linalg.lstsq(design, batch.output.link(batch.before))[0]
+    return batch.before - batch.output.unlink(fitted)

@@ -55,7 +55,9 @@ def _finding(concepts: list[dict[str, Any]], flips: Flips, audit: Audit) -> list
     names = [f"{each['name']} [{each['description']}]" for each in concepts]
     shown = listed(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
     classes = (
-        listed([str(each) for each in flips.kind.groups]) if len(flips.kind.groups) <= 6 else "its classes"
+        listed([str(each) for each in flips.output.groups])
+        if len(flips.output.groups) <= 6
+        else "its classes"
     )
     finding = [f"To tell {classes} apart, the model relies on {counted(len(names), 'concept')}: {shown}."]
     if "confirmed" in audit.figures:
@@ -78,14 +80,14 @@ def _concept(flips: Flips, at: int, description: str, thumb: Thumbnails) -> dict
     adding = (flips.edits[:, at] - flips.images) * np.where(present, -1, 1).astype("float32")[
         :, None, None, None
     ]
-    decided, claimed = flips.kind.group(flips.before), claims >= 0
-    borne_out = flips.kind.group(flips.after[:, at]) == claims
+    decided, claimed = flips.output.group(flips.before), claims >= 0
+    borne_out = flips.output.group(flips.after[:, at]) == claims
     shares = {int(each): present[decided == each].mean() for each in np.unique(decided)}
     return {
         "name": flips.concepts.columns[at],
         "description": description,
         "present": present.mean(),
-        "typical_of": [flips.kind.groups[each] for each, share in shares.items() if share > 0.5],
+        "typical_of": [flips.output.groups[each] for each, share in shares.items() if share > 0.5],
         "claimed": claimed.sum(),
         "confirmed": sum(not discounted(flips, row, at) for row in np.flatnonzero(borne_out).tolist()),
         "mean_edit": thumb(difference(adding[claimed if claimed.any() else slice(None)].mean(0))),
@@ -110,9 +112,9 @@ def _gallery(flips: Flips, at: int, thumb: Thumbnails, decoded: bool) -> list[di
             "image": thumb(rgb(images[row])),
             "difference": thumb(difference(edits[row, at] - images[row])),
             "edit": thumb(rgb(edits[row, at])),
-            "before": answer(flips.kind, before[row]),
-            "after": answer(flips.kind, after[row, at]),
-            "expected": flips.kind.groups[flips.claims[row, at]] if flips.claims[row, at] >= 0 else None,
+            "before": answer(flips.output, before[row]),
+            "after": answer(flips.output, after[row, at]),
+            "expected": flips.output.groups[flips.claims[row, at]] if flips.claims[row, at] >= 0 else None,
             "discounted": "" if decoded else discounted(flips, row, at),
         }
         for row in examples(flips, at, GALLERY)
@@ -139,7 +141,7 @@ def _variants(variants: Variants, thumb: Thumbnails) -> list[dict[str, Any]]:
         {
             "name": name,
             "steps": [
-                {"image": thumb(rgb(image)), "answer": answer(variants.kind, probabilities)}
+                {"image": thumb(rgb(image)), "answer": answer(variants.output, probabilities)}
                 for image, probabilities in zip(
                     variants.images[at, 0], variants.probabilities[at, 0], strict=True
                 )

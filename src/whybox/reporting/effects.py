@@ -7,6 +7,7 @@ import pandas as pd
 
 from whybox.asking.explainer import scale_name
 from whybox.outputs import Output
+from whybox.outputs.numbers import counted
 from whybox.plots.frames import effect_names
 from whybox.results import BLACK_BOX
 
@@ -20,7 +21,8 @@ Effect = tuple[str, dict[str, Any]]
 
 def effect_tables(scm: Any, effects: pd.DataFrame) -> list[dict[str, Any]]:
     """For each class, the concepts from the largest effect down. All tables share one scale."""
-    effects = effects.assign(name=effect_names(effects), reliable=~effects["concept"].isin(scm.unreliable_))
+    reliable = ~effects["concept"].isin(scm.unreliable_) & effects["effect"].notna()
+    effects = effects.assign(name=effect_names(effects), reliable=reliable)
     effects["size"] = effects["effect"].abs().where(effects["reliable"], -1)
     ends = effects.loc[effects["reliable"], ["lower", "upper"]]
     reach = max(float(np.nan_to_num(ends.abs().max(axis=None))), 1e-9)
@@ -44,43 +46,58 @@ def _effect(scm: Any, total: dict[Any, Any], direct: dict[Any, Any] | None) -> d
     return {
         "name": total["name"],
         "against": None if scm.concept_values_[concept] == [0, 1] else scm.references_[concept],
-        "unreliable": scm.unreliable_.get(concept),
+        "unreliable": scm.unreliable_.get(concept, None if total["inputs"] else "no edit could set it"),
+        "inputs": total["inputs"],
         "total": {part: total[part] for part in parts},
-        "direct": direct and {part: direct[part] for part in parts},
+        "direct": {part: (direct or total)[part] for part in parts},
         "measured_on": total["measured_on"],
     }
 
 
-def ranked(tables: list[dict[str, Any]]) -> list[Effect]:
-    """The effects that can be told from zero, largest first."""
+def ranked(tables: list[dict[str, Any]], kind: str = "direct") -> list[Effect]:
+    """The effects of this kind that can be told from zero, largest first."""
     clear = [
         (table["subject"], row)
         for table in tables
         for row in table["rows"]
-        if not row["unreliable"] and row["total"]["lower"] * row["total"]["upper"] > 0
+        if not row["unreliable"] and row[kind]["lower"] * row[kind]["upper"] > 0
     ]
-    return sorted(clear, key=lambda each: -abs(each[1]["total"]["effect"]))
+    return sorted(clear, key=lambda each: -abs(each[1][kind]["effect"]))
 
 
-def largest_effects(clear: list[Effect], output: Output, outdone: bool) -> str:
-    """The finding's sentence. The concepts are `outdone` if the model relies more on something else."""
+def largest_effects(clear: list[Effect], output: Output, outdone: bool, noun: str) -> str:
+    """The finding, which rests on no graph. The concepts are `outdone` if something else weighs more."""
     if not clear:
         return "No concept has an effect on the model that can be told from zero."
     subject, top = clear[0]
-    effect, lower, upper = top["total"].values()
+    effect, lower, upper = top["direct"].values()
     against = "" if top["against"] is None else f" (against {top['against']})"
     others = [row for name, row in clear[1:] if name == subject][:2]
-    following = " and ".join(f"{row['name']} ({output.change(row['total']['effect'])})" for row in others)
+    following = " and ".join(f"{row['name']} ({output.change(row['direct']['effect'])})" for row in others)
     return (
         f"{'Of the concepts, the largest effect is that of' if outdone else 'The model relies most on'} "
         f"{top['name']}{against}: on average it {'raises' if effect > 0 else 'lowers'} {subject} "
-        f"by {with_interval(output, effect, lower, upper)}, measured {where(top['measured_on'])}."
+        f"by {with_interval(output, effect, lower, upper)}, measured {where(top['measured_on'])} "
+        f"for {counted(top['inputs'], noun)}."
     ) + (f" Next come{'s' * (len(others) == 1)} {following}." if others and not outdone else "")
+
+
+def through_the_graph(tables: list[dict[str, Any]], output: Output, source: str) -> list[str]:
+    """A sentence about the largest total effect that differs from the direct one."""
+    graph = "the graph that was given" if source == "given" else "a graph that was learned and not confirmed"
+    for subject, row in ranked(tables, "total"):
+        total, direct = (output.change(row[kind]["effect"]) for kind in ("total", "direct"))
+        if total != direct:
+            return [
+                f"If other concepts follow as in {graph}, the effect of {row['name']} on {subject} is "
+                f"{total}, and not {direct}."
+            ]
+    return []
 
 
 def at_a_glance(clear: list[Effect], columns: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The largest effects, of concepts and of the columns outside them alike."""
-    lines = [(row["name"], "", subject, row["total"]["effect"]) for subject, row in clear]
+    lines = [(row["name"], "", subject, row["direct"]["effect"]) for subject, row in clear]
     lines += [
         (each["column"], f"{each['side']}; not a concept", each["subject"], each["effect"])
         for each in columns

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from whybox.modalities.table.cells import FEWEST_NAMED
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.reporting.choosing import sampled
@@ -15,20 +16,32 @@ SAMPLES = 5  # times the inputs that one mean needs, since they are split among 
 CARRIES = 0.1  # a smaller share of a gap is not worth a sentence
 
 
-def summarise(explainer: Any, X: Any, known: dict[str, Any], by: Any, scale: str) -> dict[str, Any]:
+def summarise(
+    explainer: Any, X: Any, known: dict[str, Any], by: Any, scale: str, rows: bool
+) -> dict[str, Any]:
     X, known = sampled(explainer, X, known | {"by": by}, SAMPLES * explainer._modality.sample)
     frame, output = explainer.gaps(X, scale=scale, **known), explainer._output
-    name, sizes = frame.attrs["by"], frame.attrs["sizes"]
-    frame = frame[frame["class"].isin(output.classes[output.shown])]
+    name, sizes = frame.attrs["by"], {_named(group): count for group, count in frame.attrs["sizes"].items()}
+    shown = {group: count for group, count in sizes.items() if rows or count >= FEWEST_NAMED}
+    frame = frame.assign(group=frame["group"].map(_named), against=frame["against"].map(_named))
+    frame = frame[
+        frame["class"].isin(output.classes[output.shown])
+        & frame[["group", "against"]].isin(list(shown)).all(axis=1)
+    ]
     gaps = [
         _gap(explainer, own, scale) for _, own in frame.groupby(["group", "class"], sort=False, dropna=False)
     ]
-    gaps.sort(key=lambda each: (not each["clear"], -abs(each["gap"]["effect"])))
+    # The gap of a few inputs is seldom the one that was asked about, however large it is.
+    gaps.sort(
+        key=lambda each: (sizes[each["group"]] < FEWEST_NAMED, not each["clear"], -abs(each["gap"]["effect"]))
+    )
+    leading = gaps[0] if gaps and sizes[gaps[0]["group"]] >= FEWEST_NAMED else None
     return {
         "by": name,
-        "sizes": [{"group": _named(group), "inputs": count} for group, count in sizes.items()],
+        "sizes": [{"group": group, "inputs": count} for group, count in shown.items()],
+        "left_out": len(sizes) - len(shown),
         "gaps": gaps[:MOST_GAPS],
-        "finding": _sentence(gaps[0], name, output),
+        "finding": _sentence(leading, name, output),
     }
 
 
@@ -47,8 +60,8 @@ def _gap(explainer: Any, own: pd.DataFrame, scale: str) -> dict[str, Any]:
         for each in own.head(MOST_CONCEPTS).to_dict("records")
     ]
     return {
-        "group": _named(first["group"]),
-        "against": _named(first["against"]),
+        "group": first["group"],
+        "against": first["against"],
         "subject": on_scale(output, output.names.index(first["class"]), scale),
         "gap": {"effect": first["gap"], "lower": first["gap_lower"], "upper": first["gap_upper"]},
         "clear": bool(own["share"].notna().any()),
@@ -57,8 +70,10 @@ def _gap(explainer: Any, own: pd.DataFrame, scale: str) -> dict[str, Any]:
     }
 
 
-def _sentence(gap: dict[str, Any], by: Any, output: Output) -> str:
+def _sentence(gap: dict[str, Any] | None, by: Any, output: Output) -> str:
     among = "the groups" if by is None else f"the groups of {by}"
+    if gap is None:
+        return f"Of {among}, no two have {FEWEST_NAMED} inputs or more, so no gap is given."
     if not gap["clear"]:
         return f"Between {among}, no gap in the model's score can be told from chance."
     size, lower, upper = gap["gap"].values()

@@ -26,7 +26,7 @@ def discounted(flips: Flips, row: int, at: int) -> str:
 
 
 def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) -> dict[str, Any]:
-    decided, after = flips.kind.group(flips.before), flips.kind.group(flips.after)
+    decided, after = flips.output.group(flips.before), flips.output.group(flips.after)
     broken = ((flips.claims >= 0) & (after != flips.claims)).any(1)
     counts = True if flips.discounted is None else flips.discounted == ""
     silent = ~((after != decided[:, None]) & counts).any(1)
@@ -38,12 +38,12 @@ def image_cases(finder: Any, images: Images, flips: Flips, thumb: Thumbnails) ->
         cases.append(
             {
                 "row": explanation.row,
-                "decision": flips.kind.groups[decided[row]],
-                "verdict": flips.kind.verdict(flips.before[row]) or flips.kind.caption(flips.before[row]),
+                "decision": flips.output.groups[decided[row]],
+                "verdict": flips.output.verdict(flips.before[row]) or flips.output.caption(flips.before[row]),
                 "failure": "no edit gives a reason" if silent[row] else failure,
                 "sentence": explanation.sentence,
                 "image": thumb(rgb(flips.images[row])),
-                "before": answer(flips.kind, flips.before[row]),
+                "before": answer(flips.output, flips.before[row]),
                 "what_ifs": [_what_if(flips, row, at, thumb) for at in range(flips.concepts.shape[1])],
             }
         )
@@ -60,7 +60,7 @@ def _what_if(flips: Flips, row: int, at: int, thumb: Thumbnails) -> dict[str, An
         "present": bool(flips.concepts.iloc[row, at]),
         "edit": thumb(rgb(flips.edits[row, at])),
         "difference": thumb(difference(flips.edits[row, at] - flips.images[row])),
-        "after": answer(flips.kind, flips.after[row, at]),
-        "expected": flips.kind.groups[claim] if claim >= 0 else None,
+        "after": answer(flips.output, flips.after[row, at]),
+        "expected": flips.output.groups[claim] if claim >= 0 else None,
         "discounted": discounted(flips, row, at),
     }

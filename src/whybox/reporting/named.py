@@ -1,24 +1,36 @@
 """The part of a report about concepts that the user named."""
 
+import warnings
 from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
-from whybox.errors import as_list
-from whybox.graph import SCORE
+from whybox.asking.engine import Engine
+from whybox.errors import WhyboxWarning, as_list
+from whybox.graph import SCORE, concept_edges
 from whybox.outputs.numbers import counted, listed, percent
 from whybox.plots.graphs import plot_graph
 from whybox.reporting.choosing import CASES, sampled
-from whybox.reporting.effects import at_a_glance, effect_tables, largest_effects, ranked, value_of
+from whybox.reporting.effects import (
+    at_a_glance,
+    effect_tables,
+    largest_effects,
+    ranked,
+    through_the_graph,
+    value_of,
+)
 from whybox.reporting.embedding import drawing
 from whybox.reporting.named_cases import MOST_PANELS, named_cases
 from whybox.reporting.panels import Panels
 from whybox.reporting.uncovered import uncovered
 from whybox.results import Audit
+from whybox.structure.learning import FEWEST_ROWS, learn_graph
 
 MOST_ROWS = 3000  # the mean effects' intervals hardly narrow beyond this
 MOST_EDGES_DRAWN = 150
+MOST_IN_SUGGESTION = 10  # concepts: the tests grow with the fifth power of their number
 EXAMPLES = 4
 MOST_GALLERIES = 24
 MOST_WORDS = 20
@@ -31,7 +43,7 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     attributions = scm.attributions(X, **known).mean().sort_values(ascending=False, kind="stable")
     tables, engine = effect_tables(scm, effects), scm._engine(X, **known)
     columns = scm.locate(X, **known) if scm._fit.encoding.own_columns else {}
-    sizes = [abs(row["total"]["effect"]) for each in tables for row in each["rows"] if not row["unreliable"]]
+    sizes = [abs(row["direct"]["effect"]) for each in tables for row in each["rows"] if not row["unreliable"]]
     outside, clear = uncovered(scm, X, known, scm.constraints_, max(sizes, default=0.0)), ranked(tables)
     pictured = list(attributions.index[:MOST_GALLERIES])
     room = len(pictured) * (EXAMPLES + 2 * MOST_VALUES) + CASES * (1 + MOST_PANELS)
@@ -41,7 +53,13 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
         "classes": scm.classes_,
         "inputs": counted(len(values), scm._modality.noun),
         "measured_on": " and the ".join(sorted(effects["measured_on"].unique())),
-        "finding": [largest_effects(clear, scm._output, bool(outside["first"])), *_explained(scm, audit)],
+        "finding": [
+            largest_effects(clear, scm._output, bool(outside["first"]), scm._modality.noun),
+            *through_the_graph(tables, scm._output, scm._fit.provenance["graph"]),
+            *_explained(scm, audit),
+        ],
+        "has_graph": bool(concept_edges(scm.graph_)),
+        "suggested_edges": [] if concept_edges(scm.graph_) else _suggested(scm, engine, attributions.index),
         "relies_on": at_a_glance(clear, outside["uncovered"]),
         "context": [str(each) for each in as_list(scm.context)],
         "notes": scm.notes_,
@@ -107,6 +125,18 @@ def _graph(graph: nx.DiGraph, effects: Any) -> dict[str, Any]:
     return {"edges": edges, "order": [name for name in nx.topological_sort(graph) if name in joined]} | (
         drawing(plot_graph(graph, effects)) if worth else {"picture": None}
     )
+
+
+def _suggested(scm: Any, engine: Engine, by_size: pd.Index) -> list[dict[str, Any]]:
+    """The edges that PC finds among the weightiest concepts. Only labels and rules are evidence of one."""
+    labels = pd.DataFrame(engine.query.labels, columns=scm.concept_names_)[by_size[:MOST_IN_SUGGESTION]]
+    labels = labels.where(labels >= 0)
+    labels = labels.loc[:, (labels.count() >= FEWEST_ROWS) & (labels.nunique() > 1)]
+    if labels.shape[1] < 2 or scm._fit.selected:
+        return []
+    with warnings.catch_warnings(action="ignore", category=WhyboxWarning):
+        graph = learn_graph(labels, n_bootstraps=0, random_state=0)
+    return [{"cause": cause, "effect": effect, **notes} for cause, effect, notes in graph.edges(data=True)]
 
 
 def _explained(scm: Any, audit: Audit) -> list[str]:

@@ -33,7 +33,7 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
     large, small = (Panels.of(engine, each) for each in (room, max(room, 3 * FEW_EXAMPLES * len(names))))
     panels, lesser = (large, small) if rows else (None, None)
     withheld = bool(large and large.viewer.quotes and not rows)
-    table = finder.removals_.reset_index(drop=True).to_dict("records")
+    table = finder.removals_.assign(share=engine.query.codes.mean(axis=0)).to_dict("records")
     # Among many classes, a shortcut to one of them has a small flow. It is shown in full all the same.
     suspects = [at for at, line in enumerate(table) if line["worth_a_look"]][:AT_A_GLANCE]
     leading = [*suspects, *(at for at in range(len(table)) if at not in suspects)][:FULL]
@@ -119,15 +119,17 @@ def _finding(concepts: list[dict[str, Any]], noun: str) -> list[str]:
     # One whose control does as much may decide an input together with others, but is no finding by itself.
     top, *others = concepts[:1] + [e for e in concepts[1:] if max(e["changed"], e["added"]) > e["control"]]
     finding = [
-        f"The model relies most on {top['label']}, which goes with {top['goes_with']}. Taking it away "
-        f"changes the class of {percent(top['changed'])} of the {noun}s that have it; the same edit in the "
-        f"wrong place changes {percent(top['control'])}."
+        f"The model relies most on {top['label']}, which goes with {top['goes_with']}. In the fit, taking it "
+        f"away changed the class of {percent(top['changed'])} of the {noun}s with it; the same edit in the "
+        f"wrong place changed {percent(top['control'])}."
     ]
     # Where other evidence agrees with a concept, only its addition shows what it can do.
     if top["added"] > top["changed"]:
         finding[0] += (
-            f" Adding it turns {percent(top['added'])} of the other {noun}s into {top['goes_with']}."
+            f" Adding it turned {percent(top['added'])} of the other {noun}s into {top['goes_with']}."
         )
+    if not top["share"]:
+        finding[0] += f" None of the {noun}s of this report has it."
     if top["worth_a_look"]:
         finding[0] += f" It is {top['worth_a_look']}, so it may be a shortcut."
     if others:

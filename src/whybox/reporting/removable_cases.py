@@ -44,7 +44,7 @@ def removable_cases(finder: Any, engine: Engine, panels: Panels | None) -> dict[
 
 
 def _case(found: Decisive, at: int) -> dict[str, Any]:
-    output, names = found.kind, found.concepts.columns
+    output, names = found.output, found.concepts.columns
     gone, kept = (listed([*names[each[at]]] or [""]) for each in (found.removed, found.kept))
     steps = {
         "real": ("as it is", found.before),

@@ -11,8 +11,9 @@ from whybox.asking.groups import separated
 from whybox.checks import audit
 from whybox.data.writing import plain
 from whybox.errors import WhyboxError
-from whybox.protocols import Discoverer
+from whybox.protocols import Discoverer, Explainer
 from whybox.reporting import described, discovered, groups, named, removable, versus
+from whybox.reporting.confidential import withheld
 from whybox.reporting.trust import OF_THE_MODEL, verdict
 from whybox.results import SEVERITIES, Audit
 
@@ -23,6 +24,8 @@ def summarise(
     explainer: Any, X: Any, known: dict[str, Any], rows: bool, title: str | None, asked: dict[str, Any]
 ) -> tuple[dict[str, Any], Audit]:
     """`asked` holds the report's further questions: `by`, `other` and their `scale`, and `y`."""
+    if isinstance(explainer, Explainer):
+        explainer._require_own_model("A report")
     part, truth = _part(explainer), {} if asked["y"] is None else {"y": asked["y"]}
     if truth and part is not removable:
         raise WhyboxError(
@@ -31,7 +34,7 @@ def summarise(
     sections, scale = dict[str, Any](groups=None, versus=None), asked["scale"]
     if asked["by"] is not None:
         X, by = separated(explainer._modality, X, asked["by"])
-        sections["groups"] = groups.summarise(explainer, X, known, by, scale)
+        sections["groups"] = groups.summarise(explainer, X, known, by, scale, rows)
     if asked["other"] is not None:
         sections["versus"] = versus.summarise(explainer, X, known, asked["other"], scale, rows)
     found = audit(explainer, X, **known)
@@ -60,26 +63,15 @@ def summarise(
         "provenance": dict(_flat(explainer.provenance()))
         | {"versions": f"{versions}, Python {platform.python_version()}"},
     }
-    return plain(summary) if rows else _without(quotations, plain(summary)), found
+    if rows:
+        return plain(summary), found
+    return withheld(plain(summary), quotations, explainer, X, known), found
 
 
 def _part(explainer: Any) -> ModuleType:
     if not isinstance(explainer, Discoverer):
         return named
     return removable if explainer._removable else discovered if explainer.format_ else described
-
-
-def _without(quotations: list[str], value: Any) -> Any:
-    """A summary with an ellipsis for each of these, wherever it stands."""
-    if isinstance(value, dict):
-        return {key: _without(quotations, each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_without(quotations, each) for each in value]
-    if isinstance(value, str) and "“" in value:
-        # The longest first, since one may begin with another.
-        for each in sorted(filter(None, quotations), key=len, reverse=True):
-            value = value.replace(each, "“…”")
-    return value
 
 
 def _audit(found: Audit, findings: list[dict[str, Any]]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from whybox.concepts.rules.outside import ColumnEffect, column_effects
 from whybox.errors import as_list
 from whybox.modalities.mixed import InColumn, TextColumn, Whole
 from whybox.modalities.table import Rows
+from whybox.modalities.table.identifiers import is_identifier
 from whybox.modalities.table.prose import holds_words, prose_columns
 from whybox.modalities.text import Texts
 from whybox.outputs import Output
@@ -88,8 +89,7 @@ def _columns(
 
 def _is_free_text(alone: pd.DataFrame) -> bool:
     """Such a column has no categories to compare, and to name one of its cells would be to quote a row."""
-    column = alone.iloc[:, 0]
-    return holds_words(column) and (column.nunique() > max(len(column) / 2, 2) or bool(prose_columns(alone)))
+    return holds_words(alone.iloc[:, 0]) and (is_identifier(alone.iloc[:, 0]) or bool(prose_columns(alone)))
 
 
 def _sentence(larger: list[ColumnEffect], output: Output, measured_on: str) -> str:

@@ -36,6 +36,7 @@ def summarise(
         "inputs": found.rows,
         "bent": found.scale != "log-odds" and output.decimals is None,
         "agreement": found.agreement,
+        "on_graph": found.on_graph,
         "concepts": lines,
         "cases": _cases(explainer, X, known, found) if rows else [],
         "finding": _sentence(
@@ -51,10 +52,11 @@ def _sentence(differing: list[dict[str, Any]], found: Comparison, output: Output
     top, names = differing[0], [each["name"] for each in differing]
     names = names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"]
     effect, other = output.change(top["effect"]), output.change(top["other"])
+    through = ", with what follows it in the graph" * found.on_graph
     whose = "Its effect" if len(names) == 1 else f"The effect of {top['name']}"
     return (
         f"This model and the other differ in how they rely on {listed(names)}. {whose} on {top['subject']} "
-        f"is {effect} in this model, and {other} in the other.{alike}"
+        f"is {effect} in this model, and {other} in the other{through}.{alike}"
     )
 
 
@@ -71,7 +73,10 @@ def _cases(explainer: Any, X: Any, known: dict[str, Any], found: Comparison) -> 
             drawing.pair(position, concept, code, "edited") if drawing and concept in drawing.drawn else []
         )
         cases.append(
-            {key: each[key] for key in ("row", "concept", "before", "after", "other_before", "other_after")}
+            {
+                key: each[key]
+                for key in ("row", "concept", "edit", "before", "after", "other_before", "other_after")
+            }
             | {key: value_of(explainer, name, each[key]) for key in ("now", "value")}
             | {"subject": output.subject(output.names.index(each["class"])), "panels": panels}
         )

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.notebook import html_table
+from whybox.modalities.protocol import Piece
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed
-from whybox.results.scored import Scored
+from whybox.results.edits import Edits
+from whybox.results.sentences import in_words
 from whybox.results.what_if import BLACK_BOX
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Decisive(Scored):
+class Decisive:
     """For N inputs, M concepts and K classes. What was not asked is NaN."""
 
     classes: np.ndarray
@@ -34,7 +36,10 @@ class Decisive(Scored):
     descriptions: Mapping[str, str]
     quotes: Sequence[Mapping[int, str]]  # N: the input's own words for its concepts, by their positions
     noun: str
-    output: Output | None = None
+    output: Output
+    edits: Edits
+    pieces: Sequence[Sequence[Piece]]  # N: what the removal changes
+    pieces_alone: Sequence[Sequence[Piece]]
 
     def __len__(self) -> int:
         return len(self.before)
@@ -64,50 +69,53 @@ class Decisive(Scored):
 
     def sentence(self, position: int) -> str:
         """For instance "daisy (0.93), because of white petals: without it, dandelion (0.91)."."""
-        before, after = (self.kind.caption(each[position]) for each in (self.before, self.without))
+        before, after = (self.output.caption(each[position]) for each in (self.before, self.without))
         gone, them = (
             self._named(position, self.removed),
             "it" if self.removed[position].sum() == 1 else "them",
         )
+        edit, alone = (
+            f" ({in_words(each[position])})" * bool(each[position])
+            for each in (self.pieces, self.pieces_alone)
+        )
         if self.counts[position]:
-            words = f"{before}, because of {gone}: without {them}, {after}."
+            words = f"{before}, because of {gone}: without {them}{edit}, {after}."
         elif self.changed[position]:
             why = discounted(gone, self.discounted[position], self.noun)
             words = f"{before}. No reason counts. {why}"
         elif gone:
-            words = f"{before}. No removal was found that changes this: without {gone}, {after}."
+            words = f"{before}. No removal was found that changes this: without {gone}{edit}, {after}."
         else:
             words = f"{before}. This {self.noun} has none of the concepts."
         if self.keeps[position]:
-            words += (
-                f" With only {self._named(position, self.kept)}, {self.kind.caption(self.alone[position])}."
-            )
+            kept, answer = self._named(position, self.kept), self.output.caption(self.alone[position])
+            words += f" With only {kept}{alone}, {answer}."
         elif self.blank_agrees[position]:
-            words += f" Even a blank {self.noun} gets {self.kind.caption(self.blank[position])}."
+            words += f" Even a blank {self.noun} gets {self.output.caption(self.blank[position])}."
         return words + " Measured on the surrogate, not on the black box." * (self.measured_on != BLACK_BOX)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per input. `necessary` and `sufficient` are tuples of names, empty if none was found."""
-        names, groups, asked = self.concepts.columns, self.kind.groups, np.isfinite(self.blank).all(axis=1)
+        names, groups, asked = self.concepts.columns, self.output.groups, np.isfinite(self.blank).all(axis=1)
         return pd.DataFrame(
             {
                 "row": self.concepts.index.to_flat_index(),
-                "class": groups[self.kind.group(self.before)],
+                "class": groups[self.output.group(self.before)],
                 "necessary": [tuple(names[each]) for each in self.removed & self.changed[:, None]],
-                "class_without": groups[self.kind.group(self.without)],
+                "class_without": groups[self.output.group(self.without)],
                 **{
                     n: getattr(self, n)
                     for n in ("changed", "control_changed", "discounted", "counts", "area")
                 },
                 "sufficient": [tuple(names[each]) for each in self.kept & self.keeps[:, None]],
-                "blank_class": np.where(asked, groups.astype(object)[self.kind.group(self.blank)], None),
+                "blank_class": np.where(asked, groups.astype(object)[self.output.group(self.blank)], None),
                 "sentence": [self.sentence(each) for each in range(len(self))],
                 "measured_on": self.measured_on,
             }
         )
 
     def _differ(self, scores: np.ndarray) -> np.ndarray:
-        return self.kind.group(scores) != self.kind.group(self.before)
+        return self.output.group(scores) != self.output.group(self.before)
 
     def _named(self, position: int, marked: np.ndarray) -> str:
         held = {int(at): self.concepts.columns[at] for at in np.flatnonzero(marked[position])}

@@ -1,7 +1,7 @@
 """Explanations of a batch, kept as arrays. A sentence is made when it is read."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, overload
@@ -10,17 +10,18 @@ import numpy as np
 import pandas as pd
 
 from whybox.data.notebook import html_table
+from whybox.modalities.protocol import Piece
 from whybox.outputs import Output
 from whybox.results import sentences
 from whybox.results.decisive import Decisive, discounted
+from whybox.results.edits import Edits
 from whybox.results.named import NamedParts
-from whybox.results.scored import Scored
 from whybox.results.sentences import Alternative, Change
 from whybox.results.what_if import BLACK_BOX
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanations(Scored, Sequence["Explanation"]):
+class Explanations(Sequence["Explanation"]):
     """For N rows, K classes and A alternatives (a concept and a value that it could take).
 
     Where an alternative is the row's own value, `after` equals `before`.
@@ -32,19 +33,36 @@ class Explanations(Scored, Sequence["Explanation"]):
     decision: np.ndarray  # N, positions in `classes`; for labels N × K, whether each holds
     alternatives: tuple[tuple[str, Any], ...]  # A
     after: np.ndarray  # N × A × K
-    decision_after: np.ndarray  # N × A
-    achieved: np.ndarray  # N × A
+    on_edit: np.ndarray  # N × A × K; this and the next four are as in `Alternative`
+    mean_of: np.ndarray  # N × A
+    followed: np.ndarray
+    achieved: np.ndarray
+    missed: np.ndarray
     measured_on: str
+    output: Output
+    single_edits: Edits
+    pieces: Callable[[int], list[list[Piece]]] | None  # that the edit of each what-if of an input changes
     lower: np.ndarray | None = None  # N × A × K; None where `after` is a single measurement
     upper: np.ndarray | None = None
     descriptions: Mapping[str, str] = field(default_factory=dict)  # of concepts that are not yet renamed
     images: np.ndarray | None = None  # N × C × H × W, uint8
-    edits: np.ndarray | None = None  # N × concepts × C × H × W, uint8: each concept flipped
+    edited_images: np.ndarray | None = None  # N × concepts × C × H × W, uint8: each concept flipped
     named: NamedParts | None = None  # what only a causal graph of named concepts gives
     noun: str = "image"  # what an input is called
-    output: Output | None = None
     discounted: np.ndarray | None = None  # N × A: as in `Decisive`, for each removal
     decisive: Decisive | None = None  # of parts and phrases
+
+    graded: bool = False  # do discovered concepts move a score by degrees, rather than make up classes?
+
+    @cached_property
+    def edits(self) -> Edits:
+        """The record of the what-ifs, of their controls, and of each input's fewest changes."""
+        return self._record(range(len(self)))
+
+    def _record(self, positions: Iterable[int]) -> Edits:
+        for position in positions if self.named else ():
+            _ = self[position].fewest_changes
+        return self.single_edits.extended(self.named.edits_of_fewest if self.named else [])
 
     @property
     def threshold(self) -> float | None:
@@ -59,12 +77,12 @@ class Explanations(Scored, Sequence["Explanation"]):
     def focus(self) -> np.ndarray:
         """N: the class that a sentence speaks of. Of two, the second; of labels, the one moved most."""
         furthest = self.before + np.abs(self.after - self.before[:, None]).max(axis=1, initial=0)
-        return self.decision if self._by_flips else self.kind.focus(self.before, furthest)
+        return self.decision if self._by_flips else self.output.focus(self.before, furthest)
 
     @property
     def _by_flips(self) -> bool:
         """Is it told as "this class, because …"?"""
-        return self.named is None and self.kind.exclusive
+        return self.named is None and self.output.exclusive
 
     def __len__(self) -> int:
         return len(self.before)
@@ -88,12 +106,12 @@ class Explanations(Scored, Sequence["Explanation"]):
         names = np.array([name for name, _ in self.alternatives], dtype=object)
         values = np.array([value for _, value in self.alternatives], dtype=object)
         rows, columns = np.nonzero(held != values)
-        focus = self.kind.tabled(self.focus)[rows]
+        focus = self.output.tabled(self.focus)[rows]
         rows, columns, focus = rows.repeat(focus.shape[1]), columns.repeat(focus.shape[1]), focus.ravel()
         own = (rows, columns, focus)
         table = {
             "row": self.concepts.index.to_flat_index()[rows],
-            "decision": self.kind.decision_on(self.before[rows], focus),
+            "decision": self.output.decision_on(self.before[rows], focus),
             "concept": names[columns],
             "value": held[rows, columns],
             "set_to": values[columns],
@@ -101,7 +119,7 @@ class Explanations(Scored, Sequence["Explanation"]):
             "after": self.after[own],
             "lower": (self.after if self.lower is None else self.lower)[own],
             "upper": (self.after if self.upper is None else self.upper)[own],
-            "decision_after": self.kind.decision_on(self.after[rows, columns], focus),
+            "decision_after": self.output.decision_on(self.after[rows, columns], focus),
             "achieved": self.achieved[rows, columns],
             "measured_on": self.measured_on,
         }
@@ -114,6 +132,8 @@ class Explanations(Scored, Sequence["Explanation"]):
                 self.named.path[own[:2]]
             ]
             table["unexplained"] = np.nan if self.unexplained is None else self.unexplained[rows, focus]
+        if self.pieces:
+            table |= {"on_edit": self.on_edit[own], "mean_of": self.mean_of[rows, columns]}
         return pd.DataFrame(table).infer_objects()
 
     def to_json(self) -> str:
@@ -142,7 +162,7 @@ class Explanation:
     @property
     def decision(self) -> Any:
         """The class; a list of the labels that hold; or a quantity, "low" or "high" against a threshold."""
-        return self.batch.kind.decision(self.batch.before[self.position])
+        return self.batch.output.decision(self.batch.before[self.position])
 
     @property
     def concepts(self) -> dict[str, Any]:
@@ -164,11 +184,10 @@ class Explanation:
                 concept=name,
                 value=held[name],
                 set_to=value,
-                after=batch.after[row, column].tolist(),
                 lower=lower[row, column].tolist(),
                 upper=upper[row, column].tolist(),
-                decision=batch.kind.decision(batch.after[row, column]),
-                achieved=bool(batch.achieved[row, column]),
+                decision=batch.output.decision(batch.after[row, column]),
+                **{name: getattr(batch, name)[row, column].tolist() for name in sentences.MEASURED},
                 path=batch.named.paths[batch.named.path[row, column]] if batch.named else (),
                 indirect=float(batch.named.indirect[row, column]) if batch.named else 0.0,
             )
@@ -177,9 +196,19 @@ class Explanation:
         ]
 
     @property
+    def pieces(self) -> list[list[Piece]]:
+        """What the edit of each of `what_ifs` changes: (column, old, new), or (None, old, new) of words."""
+        return self.batch.pieces(self.position) if self.batch.pieces else [[] for _ in self.what_ifs]
+
+    @property
+    def edits(self) -> Edits:
+        """The record of every edit that this explanation rests on."""
+        return self.batch._record([self.position]).of_input(self.position)
+
+    @property
     def reasons(self) -> list[Alternative]:
         """The what-ifs that change the decision, less removals that do not beat their control."""
-        before, differ = self.batch.before[self.position], self.batch.kind.differ
+        before, differ = self.batch.before[self.position], self.batch.output.differ
         changing = (each for each in self.what_ifs if differ(before, np.array(each.after)))
         return [each for each in changing if each.concept not in self._discounted]
 
@@ -201,32 +230,36 @@ class Explanation:
     @property
     def fewest_changes(self) -> Change | None:
         """The fewest named concepts found to alter the decision. The search runs when this is first read."""
-        decides = self.batch.kind.verdict(self.batch.before[self.position])
+        decides = self.batch.output.verdict(self.batch.before[self.position])
         return self.batch.named.fewest(self.position) if self.batch.named and decides else None
 
     @property
     def sentence(self) -> str:
         batch, named, before = self.batch, self.batch.named, self.batch.before[self.position]
-        if batch._by_flips and batch.decisive is not None:
+        if batch._by_flips and not batch.graded:
+            return self._because
+        words = sentences.Wording(batch.output, before, self.what_ifs, self.pieces, batch.descriptions)
+        parts = [batch.output.opening(before), words.largest()]
+        if named and batch.output.verdict(before):
+            parts.append(words.fewest(self.fewest_changes))
+        if named and self.unexplained is not None:
+            parts.append(words.remainder(self.unexplained, self.focus, named.with_context))
+        elif named and self.measured_on != BLACK_BOX:
+            parts.append("The row's own score is not known.")
+        where = "the black box" if self.measured_on == BLACK_BOX else "the surrogate, not on the black box"
+        return " ".join([*filter(None, parts), f"Measured on {where}."])
+
+    @property
+    def _because(self) -> str:
+        batch = self.batch
+        if batch.decisive is not None:
             return batch.decisive.sentence(self.position)
-        if batch._by_flips and self._discounted and not self.reasons:
+        if self._discounted and not self.reasons:
             why = " ".join(discounted(name, why, batch.noun) for name, why in self._discounted.items())
             return f"{self.decision}. No reason counts. {why}"
-        if batch._by_flips:
-            return sentences.because(
-                self.decision, self.reasons, batch.descriptions, self.measured_on, batch.noun
-            )
-        edited = named.edited(self.position) if named and named.edited else [[]] * len(batch.alternatives)
-        words = sentences.Wording(
-            batch.kind, dict(zip(batch.alternatives, edited, strict=True)), batch.descriptions
+        return sentences.because(
+            self.decision, self.reasons, batch.descriptions, self.measured_on, batch.noun
         )
-        parts = [batch.kind.opening(before), words.what_ifs(self.what_ifs, before)]
-        if named and batch.kind.verdict(before):
-            parts.append(words.fewest(self.fewest_changes))
-        if named:
-            parts.append(words.remainder(self.unexplained, self.focus, named.with_context))
-        where = "the black box" if self.measured_on == BLACK_BOX else "the surrogate, not on the black box"
-        return " ".join([*parts, f"Measured on {where}."])
 
     def to_dict(self) -> dict[str, Any]:
         fewest = self.fewest_changes
@@ -238,7 +271,10 @@ class Explanation:
             "classes": self.batch.classes.tolist(),
             "before": self.batch.before[self.position].tolist(),
             "concepts": self.concepts,
-            "what_ifs": [vars(each) for each in self.what_ifs],
+            "what_ifs": [
+                vars(each) | {"edit": "; ".join(map(sentences.quoted, pieces))}
+                for each, pieces in zip(self.what_ifs, self.pieces, strict=True)
+            ],
             "measured_on": self.measured_on,
         } | (named if self.batch.named else {})
 
@@ -246,11 +282,12 @@ class Explanation:
         return json.dumps(self.to_dict(), default=_plain, ensure_ascii=False)
 
     def _repr_html_(self) -> str:
+        number = self.batch.output.number
         lines = [
-            (e.concept, e.value, e.set_to, self.batch.kind.number(e.after[self.focus]), e.decision)
+            (e.concept, e.value, e.set_to, number(e.after[self.focus]), e.decision, sentences.averaged(e))
             for e in self.what_ifs
         ]
-        table = pd.DataFrame(lines, columns=["concept", "value", "set_to", "after", "decision"])
+        table = pd.DataFrame(lines, columns=["concept", "value", "set_to", "after", "decision", ""])
         return html_table(table, self.sentence)
 
     def __repr__(self) -> str:

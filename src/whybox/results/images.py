@@ -9,12 +9,11 @@ import pandas as pd
 from whybox.data.notebook import html_table
 from whybox.outputs import Output
 from whybox.outputs.numbers import percent
-from whybox.results.scored import Scored
 from whybox.tags import stored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Flips(Scored):
+class Flips:
     """Each concept of each image flipped, on the real image and on its reconstruction."""
 
     classes: np.ndarray  # K
@@ -30,7 +29,7 @@ class Flips(Scored):
     decoded_before: np.ndarray  # N × K
     decoded_after: np.ndarray  # N × M × K
     measured_on: str
-    output: Output | None = None  # `expected` and `claims` are positions among its groups
+    output: Output  # `expected` and `claims` are positions among its groups
     achieved: np.ndarray | None = None  # N × M: whether the edit shows the other value
     discounted: np.ndarray | None = None  # N × M: as in `Decisive`, for each removal
 
@@ -65,7 +64,7 @@ class Transitions:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Variants(Scored):
+class Variants:
     """V variants, each swept over S steps on R example images. The first M belong to the concepts."""
 
     classes: np.ndarray
@@ -74,7 +73,7 @@ class Variants(Scored):
     images: np.ndarray  # V × R × S × C × H × W
     probabilities: np.ndarray  # V × R × S × K
     measured_on: str
-    output: Output | None = None
+    output: Output
 
     def to_frame(self) -> pd.DataFrame:
         variant, example, step = np.indices(self.probabilities.shape[:3]).reshape(3, -1)
@@ -83,7 +82,7 @@ class Variants(Scored):
                 "variant": np.array(self.names)[variant],
                 "example": example,
                 "value": self.steps[variant, step],
-                "class": self.kind.decision(self.probabilities).ravel(),
+                "class": self.output.decision(self.probabilities).ravel(),
                 "measured_on": self.measured_on,
             }
         )

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from whybox.modalities.protocol import Piece
+from whybox.results.edits import EditBatch
 from whybox.results.sentences import Change
 
 
@@ -21,7 +21,7 @@ class NamedParts:
     path: np.ndarray  # N × A, positions in `paths`
     indirect: np.ndarray  # N × A
     fewest: Callable[[int], Change | None]
-    edited: Callable[[int], list[list[Piece]]] | None = None  # what each alternative's edit changes in a row
+    edits_of_fewest: list[EditBatch]  # it grows as `fewest` is called
     with_context: bool = False  # is the context among what explains the score?
 
 

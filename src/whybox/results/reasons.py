@@ -37,11 +37,16 @@ class Reasons:
         lines = self.lines
         if self.keep_empty:
             empty = pd.DataFrame({"row": np.flatnonzero(self.without_reason), "rank": 0, "effect": 0.0})
-            lines = pd.concat([lines.astype({"value": object}), empty.assign(reason=NO_REASON)])
+            lines = pd.concat(
+                [
+                    lines.astype({"value": object}),
+                    empty.assign(reason=NO_REASON, measured_on=self.measured_on),
+                ]
+            )
             lines = lines.sort_values("row", kind="stable", ignore_index=True)
         at = lines.row.to_numpy()
         labels = self.index.to_flat_index()[at]
-        return lines.assign(row=labels, measured_on=self.measured_on, unexplained=self.unexplained[at])
+        return lines.assign(row=labels, unexplained=self.unexplained[at])
 
     def records(self) -> Iterator[dict[str, Any]]:
         """One for each adverse decision, whether or not it has a reason."""
@@ -51,11 +56,15 @@ class Reasons:
         for row, own in reasons.items():
             yield {
                 "row": self.index[row],
-                "sentence": self._sentence(row, [each["reason"].rstrip(".") for each in own]),
+                "sentence": self._sentence(row, [self._worded(each) for each in own]),
                 "reasons": own,
                 "unexplained": self.unexplained[row],
                 "measured_on": self.measured_on,
             }
+
+    def _worded(self, line: dict[str, Any]) -> str:
+        estimated = line["measured_on"] != self.measured_on
+        return line["reason"].rstrip(".") + " (estimated, since no edit could change it here)" * estimated
 
     def _sentence(self, row: int, reasons: list[str]) -> str:
         share = self.unexplained[row]

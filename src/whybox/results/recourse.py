@@ -10,7 +10,8 @@ import pandas as pd
 
 from whybox.data.notebook import MOST_ROWS, html_table
 from whybox.outputs import Output
-from whybox.outputs.numbers import amount, listed
+from whybox.outputs.numbers import amount, beside, listed
+from whybox.results.edits import Edits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +25,7 @@ class Recourse:
         before, after: The model's scores of the rows as they are, and of `inputs`.
         steady: Whether the advice still holds when its changes go up to half as far again.
         sentences: The advice in words.
+        edits: The record of the rows that the advice changes.
     """
 
     index: pd.Index
@@ -34,7 +36,10 @@ class Recourse:
     found: np.ndarray
     steady: np.ndarray
     inputs: Any
-    changes: pd.DataFrame  # as `to_frame`, but `row` is a position, and `follows` marks what is not asked for
+    # As `to_frame`, but `row` is a position, `follows` marks what is not asked for, and `written` is `new` in
+    # words.
+    changes: pd.DataFrame
+    edits: Edits
 
     def __len__(self) -> int:
         return len(self.index)
@@ -51,7 +56,7 @@ class Recourse:
     def to_frame(self) -> pd.DataFrame:
         """Every changed cell, also those that follow: `row`, `concept`, `column`, `old`, `new`."""
         labels = self.index.to_flat_index()[self.changes.row.to_numpy()]
-        return self.changes.drop(columns="follows").assign(row=labels)
+        return self.changes.drop(columns=["follows", "written"]).assign(row=labels)
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -64,7 +69,7 @@ class Recourse:
                 "row": self.index[row],
                 "sentence": self.sentences[row],
                 **{name: getattr(self, name)[row] for name in ("found", "steady", "before", "after")},
-                "changes": self._by_row[row],
+                "changes": [{k: v for k, v in each.items() if k != "written"} for each in self._by_row[row]],
             }
 
     @cached_property
@@ -81,10 +86,14 @@ class Recourse:
         if not changes:
             return f"The answer is {self.to} already."
         asked, following = ([e for e in changes if e["follows"] == follows] for follows in (False, True))
-        focus = int(output.focus(before, after))
+        focus = output.position(self.to) if output.decimals is None else 0
+        cut = output.threshold and (
+            1 - output.threshold if output.exclusive and not focus else output.threshold
+        )
         sentence = (
             f"With {listed([change_in_words(each) for each in asked])}, the answer is {self.to}: "
-            f"{output.subject(focus)} is {output.number(after[focus])}, not {output.number(before[focus])}."
+            f"{output.subject(focus)} is {beside(float(after[focus]), cut, output.decimals)}, "
+            f"not {output.number(before[focus])}."
         )
         if following:
             sentence += f" That makes {listed([change_in_words(each) for each in following])}."
@@ -112,4 +121,4 @@ class Recourse:
 def change_in_words(change: Any) -> str:
     """For instance "amount 900 (not 1,400)"."""
     name = change["column"] if isinstance(change["column"], str) else f"column {change['column']} at"
-    return f"{name} {amount(change['new'])} (not {amount(change['old'])})"
+    return f"{name} {amount(change['written'])} (not {amount(change['old'])})"

@@ -1,4 +1,4 @@
-"""The words of an explanation."""
+"""The words of an explanation. A score is that of the edit beside it, unless it is called an average."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,24 +12,41 @@ from whybox.outputs.numbers import amount, listed
 from whybox.results.what_if import BLACK_BOX
 
 MOST_WHAT_IFS = 3
-MOST_QUOTED = 2  # changed cells in one what-if
-MOST_QUOTED_LETTERS = 90
+LONGEST_EDIT = 400  # characters in which a sentence states one edit
 MOST_REASONS = 4  # that an input has, and again that it lacks
 MOSTLY = 0.6
+MEASURED = (
+    "after",
+    "on_edit",
+    "mean_of",
+    "followed",
+    "achieved",
+    "missed",
+)  # the fields that come from the engine
 
 
-@dataclass(frozen=True)
-class Alternative:
-    """One concept of one row set to another value. Probabilities are per class."""
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What setting some concepts of one input does. Scores are per class."""
+
+    after: list[float]
+    decision: Any
+    achieved: bool
+    on_edit: list[float]  # the model's answer to the edit that is shown, which holds the other concepts
+    mean_of: int  # how many edits `after` is the mean of; 0 if a surrogate answered
+    followed: bool  # whether `after` lets other concepts follow, as the graph says
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alternative(Outcome):
+    """One concept of one input set to another value."""
 
     concept: str
     value: Any
     set_to: Any
-    after: list[float]
     lower: list[float]
     upper: list[float]
-    decision: Any
-    achieved: bool
+    missed: bool  # whether the edit failed, and so is no evidence
     path: tuple[str, ...] = ()  # of named concepts: from this one to the score, by way of most of the effect
     indirect: float = 0.0  # the share of the effect that goes through other concepts
 
@@ -40,15 +57,13 @@ class Alternative:
         return between and f"{'mostly' if self.indirect > MOSTLY else 'partly'} through {between}"
 
 
-@dataclass(frozen=True)
-class Change:
-    """Concepts which, set together, alter a row's decision. Probabilities are per class."""
+@dataclass(frozen=True, kw_only=True)
+class Change(Outcome):
+    """Concepts which, set together, alter an input's decision."""
 
     changes: dict[str, Any]
-    after: list[float]
-    decision: Any
-    achieved: bool
     measured_on: str
+    edit: str = ""  # in words
 
 
 def because(
@@ -84,87 +99,111 @@ class Wording:
     """The sentences about one input. They use the user's units, and never 0 and 1 for no and yes."""
 
     output: Output
-    edited: Mapping[tuple[str, Any], Sequence[Piece]]  # for each concept and value, what its edit changes
+    before: np.ndarray
+    what_ifs: Sequence[Alternative]
+    pieces: Sequence[Sequence[Piece]]  # that the edit of each what-if changes
     descriptions: Mapping[str, str]
 
-    def what_ifs(self, what_ifs: Sequence[Alternative], before: np.ndarray) -> str:
-        """The largest what-if of each concept, for up to three concepts."""
-        output, (low, high), moves = self.output, self.output.span, []
-        for each in what_ifs:
-            at = int(output.focus(before, np.array(each.after)))
-            known = each.upper[at] - each.lower[at] < high - low
-            if known and output.number(each.after[at]) != output.number(before[at]):
-                moves.append((abs(each.after[at] - before[at]), each, at))
-        largest: dict[str, tuple[Alternative, int]] = {}
-        for _, each, at in sorted(moves, key=lambda move: -move[0]):
-            largest.setdefault(each.concept, (each, at))
-        clauses: list[str] = []
-        spoken = int(output.focus(before)) if len(output.shown) == 1 or output.exclusive else -1
-        for each, at in list(largest.values())[:MOST_WHAT_IFS]:
+    def largest(self) -> str:
+        """The largest what-if of each concept, for up to three concepts; and those that no edit could set."""
+        output, clauses = self.output, list[str]()
+        spoken = int(output.focus(self.before)) if len(output.shown) == 1 or output.exclusive else -1
+        for each, pieces, at in self._largest:
             verb = f"{output.subject(at)} would be " if at != spoken else "" if clauses else "it would be "
-            outcome = self._outcome(each, at) + self._turn(each, before)
-            clauses.append(f"{self._setting(each.concept, each.set_to, True)}, {verb}{outcome}")
+            edit = in_words(pieces, each.concept, each.set_to)
+            setting = self._setting(each.concept, each.set_to, True) + f" ({edit})" * bool(edit)
+            ends = [output.number(side[at]) for side in (each.lower, each.upper)]
+            interval = f" ({ends[0]} to {ends[1]})" * (ends[0] != ends[1])
+            clauses.append(f"{setting}, {verb}{self._scores(each, at, interval, each.route)}")
             spoken = at
-        return _sentence("; ".join(clauses) or "no single concept is known to move it")
+        failed = {each.concept: None for each in self.what_ifs if each.missed}
+        failed = {name: None for name in failed if all(e.missed for e in self.what_ifs if e.concept == name)}
+        rest = f" No edit could change {listed(_few([*failed]), 'or')}." if failed else ""
+        return _sentence("; ".join(clauses) or "no single concept is known to move it") + rest
 
     def fewest(self, change: Change | None) -> str:
+        """Empty if it is among the largest what-ifs, which say where the decision turns."""
         if change is None:
             return "No small change of concepts was found that alters the decision."
+        if change.changes in [{each.concept: each.set_to} for each, _, _ in self._largest]:
+            return ""
         steps = listed([self._setting(name, value, False) for name, value in change.changes.items()])
-        return _sentence(f"{steps}, it would be {self.output.verdict(np.array(change.after))}")
+        at = int(self.output.focus(self.before, np.array(change.after)))
+        edit = f" ({change.edit})" * bool(change.edit)
+        return _sentence(f"{steps}{edit}, {self.output.subject(at)} would be {self._scores(change, at)}")
 
-    def remainder(self, unexplained: float | None, column: int, with_context: bool) -> str:
-        if unexplained is None:
-            return "The row's own score is not known."
-        part, explaining = (
-            self.output.change(unexplained),
-            "concepts" + " and the context" * with_context,
-        )
+    def remainder(self, unexplained: float, column: int, with_context: bool) -> str:
+        part, explaining = self.output.change(unexplained), "concepts" + " and the context" * with_context
         return f"The {explaining} leave {part} of {self.output.subject(column)} unexplained."
 
+    @property
+    def _largest(self) -> list[tuple[Alternative, Sequence[Piece], int]]:
+        """Each with its pieces, and the score that it is told by."""
+        output, (low, high), moves = self.output, self.output.span, []
+        for each, pieces in zip(self.what_ifs, self.pieces, strict=True):
+            at = int(output.focus(self.before, np.array(each.after)))
+            furthest = max(each.after[at], each.on_edit[at], key=lambda score: abs(score - self.before[at]))
+            known = each.upper[at] - each.lower[at] < high - low and not each.missed
+            if known and output.number(furthest) != output.number(self.before[at]):
+                moves.append((abs(furthest - self.before[at]), (each, pieces, at)))
+        largest: dict[str, tuple[Alternative, Sequence[Piece], int]] = {}
+        for _, move in sorted(moves, key=lambda move: -move[0]):
+            largest.setdefault(move[0].concept, move)
+        return list(largest.values())[:MOST_WHAT_IFS]
+
     def _setting(self, concept: str, value: Any, alone: bool) -> str:
-        """For instance "with assets (3,000, not 0)", for the concept "no assets" set to 0."""
-        if {each for name, each in self.edited if name == concept} != {0, 1}:
-            name, words = (
-                concept,
-                f"had {concept} been {value}" if alone else f"with {concept} set to {value}",
-            )
-        else:
-            name, opposite = concept.removeprefix("no "), concept.startswith("no ")
-            about = f" [{self.descriptions[concept]}]" if concept in self.descriptions else ""
-            words = f"{'with' if bool(value) != opposite else 'without'} {name}{about}"
-        pieces = self.edited[concept, value]
-        # A concept that is its own column has just been said, and a long list is for the table.
-        if not alone or not 0 < len(pieces) <= MOST_QUOTED or concept in [piece for piece, _, _ in pieces]:
-            return words
-        return f"{words} ({'; '.join(quoted(each, each[0] != name) for each in pieces)})"
+        """For instance "with assets", for the concept "no assets" set to 0."""
+        values = {v for each in self.what_ifs if each.concept == concept for v in (each.value, each.set_to)}
+        if values != {0, 1}:
+            return f"had {concept} been {value}" if alone else f"with {concept} set to {value}"
+        about = f" [{self.descriptions[concept]}]" if concept in self.descriptions else ""
+        has = bool(value) != concept.startswith("no ")
+        return f"{'with' if has else 'without'} {concept.removeprefix('no ')}{about}"
 
-    def _turn(self, each: Alternative, before: np.ndarray) -> str:
-        """Of several classes, the one that takes over, which the score of the old one does not tell."""
-        output, after = self.output, np.array(each.after)
-        turns = output.exclusive and len(output.shown) > 1 and output.differ(before, after)
-        return f", giving {output.verdict(after)}" if turns else ""
+    def _scores(self, each: Outcome, at: int, interval: str = "", route: str = "") -> str:
+        """For instance "0.30, or 0.22 (0.20 to 0.25) on average over what follows in the graph"."""
+        own, mean = (self.output.number(scores[at]) for scores in (each.on_edit, each.after))
+        turn, mean_turn = (self._turn(np.array(scores)) for scores in (each.on_edit, each.after))
+        average = f"{mean}{interval}{f' {averaged(each)}' * bool(averaged(each))}{f', {route}' * bool(route)}"
+        if not each.mean_of:
+            return average + mean_turn
+        if not averaged(each) or (own, turn) == (mean, mean_turn):
+            return own + turn
+        return f"{own}{turn}, or {average}{mean_turn * (mean_turn != turn)}"
 
-    def _outcome(self, each: Alternative, at: int) -> str:
-        """For instance "0.22 (0.20 to 0.25), partly through high_bp"."""
-        low, after, high = (self.output.number(side[at]) for side in (each.lower, each.after, each.upper))
-        words = after + (f" ({low} to {high})" if low != high else "")
-        words += f", {each.route}" * bool(each.route)
-        return words + ("" if each.achieved else " (an edit that may not show this)")
+    def _turn(self, after: np.ndarray) -> str:
+        turns = self.output.verdict(after) and self.output.differ(self.before, after)
+        return f" ({self.output.verdict(after)})" if turns else ""
 
 
-def quoted(piece: Piece, named: bool = True) -> str:
+def averaged(each: Outcome) -> str:
+    """What `after` is the mean of; empty if it is the score of the edit that is shown."""
+    if each.followed:
+        return "on average over what follows in the graph"
+    return f"on average over {each.mean_of} such edits" if each.mean_of > 1 else ""
+
+
+def in_words(pieces: Sequence[Piece], concept: str | None = None, value: Any = None) -> str:
+    """All of an edit's pieces, or none. It need not repeat that a `concept`'s own column gets the `value`."""
+    others = [each for each in pieces if concept is None or (each[0], each[2]) != (concept, value)]
+    words = "; ".join(map(quoted, others))
+    return words if len(words) <= LONGEST_EDIT else "by an edit that is too long to state here"
+
+
+def quoted(piece: Piece) -> str:
     """For instance "loan 900, not 1,400"; or of words, which have no name, "“lovely” for “rude”"."""
     name, old, new = piece
     if name is not None:
-        return f"{f'{name} ' * named}{amount(new)}, not {amount(old)}"
-    gone, come = (f"“{_short(str(each))}”" for each in (old, new))
-    return f"{come} for {gone}" if old and new else f"adding {come}" if new else f"dropping {gone}"
-
-
-def _short(text: str) -> str:
-    words = " ".join(text.split())
-    return words if len(words) <= MOST_QUOTED_LETTERS else f"{words[: MOST_QUOTED_LETTERS - 1]}…"
+        return f"{name if isinstance(name, str) else f'column {name} at'} {amount(new)}, not {amount(old)}"
+    if old is None:
+        return f"the text “{new}”"
+    return (
+        f"“{new}” for “{old}”"
+        if old and new
+        else f"adding “{new}” at the end"
+        if new
+        else f"dropping “{old}”"
+    )
 
 
 def _few(clauses: list[str]) -> list[str]:

@@ -9,20 +9,21 @@ import pandas as pd
 
 from whybox.data.notebook import html_table
 from whybox.outputs import Output
-from whybox.results.scored import Scored
+from whybox.results.edits import Edits
 
 BLACK_BOX = "black box"
 SURROGATE = "surrogate"
-EFFECT_COLUMNS = ["concept", "value", "class", "kind", "effect", "lower", "upper", "measured_on"]
+EFFECT_COLUMNS = ["concept", "value", "class", "kind", "effect", "lower", "upper", "measured_on", "inputs"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WhatIf(Scored):
+class WhatIf:
     """Scores (rows × classes, labels, or one quantity) before and after `changes`, with an interval.
 
     `concepts`, `inputs` and `achieved` describe the likeliest outcome. `inputs` has the type, layout and
     range of the user's inputs, and is None if nothing was edited. `on_inputs` is the model's answer on
-    `inputs`: `after` itself, unless that is a mean over several outcomes.
+    `inputs`: `after` itself, unless `mean_of` says that it is the mean of several edits. `edits` has them
+    all.
     """
 
     changes: Mapping[str, Any]
@@ -35,8 +36,10 @@ class WhatIf(Scored):
     concepts: pd.DataFrame
     inputs: Any
     achieved: np.ndarray
-    on_inputs: np.ndarray | None = None
-    output: Output | None = None
+    on_inputs: np.ndarray | None
+    mean_of: np.ndarray
+    output: Output
+    edits: Edits
 
     def __len__(self) -> int:
         return len(self.before)
@@ -44,20 +47,26 @@ class WhatIf(Scored):
     def to_frame(self) -> pd.DataFrame:
         """A row per input and class."""
         count = len(self.classes)
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {
                 "row": self.concepts.index.to_flat_index().repeat(count),
                 "class": np.tile(self.classes, len(self)),
                 **{name: getattr(self, name).ravel() for name in ("before", "after", "lower", "upper")},
                 "achieved": self.achieved.repeat(count),
                 "measured_on": self.measured_on,
-                **({} if self.on_inputs is None else {"on_inputs": self.on_inputs.ravel()}),
             }
         )
+        if self.on_inputs is None:
+            return frame
+        return frame.assign(on_inputs=self.on_inputs.ravel(), mean_of=self.mean_of.repeat(count))
 
     def _repr_html_(self) -> str:
         return html_table(self.to_frame(), repr(self).partition("\n")[0])
 
     def __repr__(self) -> str:
         asked = ", ".join(f"{name} = {value}" for name, value in self.changes.items())
-        return f"What if {asked}? Measured on the {self.measured_on}.\n{self.to_frame()}"
+        mean = " `after` is a mean over several edits, and `on_inputs` is the score of the one in `inputs`."
+        heading = (
+            f"What if {asked}? Measured on the {self.measured_on}.{mean * bool((self.mean_of > 1).any())}"
+        )
+        return f"{heading}\n{self.to_frame()}"

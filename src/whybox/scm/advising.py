@@ -21,6 +21,7 @@ from whybox.results import Reasons, Recourse
 from whybox.scm.fitted import NamedFit
 
 ROWS_FOR_LEVERS = 20_000
+MOST_LISTED = 60  # columns
 
 
 def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any, output_kind: str | None) -> NamedFit:
@@ -69,7 +70,16 @@ def recourse_of(fit: NamedFit, engine: Engine, to: Any, immutable: list[int]) ->
     # A learned edge may point the wrong way, and advice must not promise a person what would follow along it.
     given = fit.provenance["graph"] == "given"
     trial = Trial(engine, fit.modality, *table, immutable, engine.output.position(to), given)
-    return recourse(trial, to, fit.vocabulary.names, fit.rules.declared)
+    if not trial.levers:
+        derived = {each.column for each in trial.constraints.formulas}
+        columns = [name for name in labels_of(trial.rows.frame) if name not in derived | trial.fixed]
+        raise WhyboxError(
+            "Advice moves only the columns that you free, and none is free that it can move. The table has "
+            f"{', '.join(columns[:MOST_LISTED])}{', …' * (len(columns) > MOST_LISTED)}. List those that a "
+            "person can change, and fit again: constraints=wb.Constraints(may_change=[...], only_up=[...], "
+            "only_down=[...]), or the same keys under [constraints] in the TOML file."
+        )
+    return recourse(trial, to, fit.vocabulary, fit.rules.declared)
 
 
 def _groundwork(fit: NamedFit) -> Groundwork:

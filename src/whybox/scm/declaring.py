@@ -74,7 +74,8 @@ class Table:
 
         categorical = coded_columns(frame, box, has_names(X)) if box else []
         constraints = fit_constraints(shortened(frame), settings.constraints, categorical)
-        return cls(frame, constraints, {str(name) for name in settings.context}, categorical, score)
+        context = [str(name) for name in settings.context]
+        return cls(frame, replace(constraints, context=context), set(context), categorical, score)
 
     def rules(
         self,

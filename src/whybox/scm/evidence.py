@@ -9,6 +9,7 @@ from whybox.asking.engine import Engine, single_changes
 from whybox.asking.query import Query
 from whybox.concepts.homes.straying import edited_texts
 from whybox.errors import WhyboxError
+from whybox.graph import concept_edges
 from whybox.maths.softmax import softmax
 from whybox.outputs import unscaled
 from whybox.results import Evidence
@@ -76,7 +77,7 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         achieved=(measured or guessed).achieved,
         edited=_edited(fitted, query, row, do) if measured and fitted.rules else None,
         rewritten=_rewritten(fitted, query, row, do) if measured and fitted.homes else None,
-        apart=fitted.apart,
+        apart=fitted.apart if concept_edges(fitted.graph) else list(range(len(names))),
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.asking.engine import Engine
-from whybox.asking.explainer import BaseExplainer, black_box
+from whybox.asking.explainer import BaseExplainer, black_box, fingerprint
 from whybox.asking.results import attributions
 from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import resumed
@@ -34,8 +34,8 @@ from whybox.scm.graphs import is_learner
 from whybox.scm.protocol import StructuralModel
 from whybox.scm.published.model import Published
 from whybox.scm.published.training import TRAINING
-from whybox.scm.settings import Default, Settings
-from whybox.scm.training_rows import training_rows
+from whybox.scm.settings import Settings
+from whybox.scm.training_rows import anonymised, training_rows
 from whybox.training import seeded
 
 METHODS: dict[str, type[StructuralModel]] = {
@@ -44,16 +44,15 @@ METHODS: dict[str, type[StructuralModel]] = {
     "local": Published,
 }
 METHOD_ARGUMENTS = {name for method in METHODS.values() for name in method.arguments}
-DEFAULT_GRAPH = Default("pc")
 STORED = ("mechanism", "threshold", "output_kind", "max_rows", "random_state", "n_bootstraps", *TRAINING)
 
 
 class ConceptSCM(BaseExplainer[NamedFit]):
     """Explains a model in named concepts, through a causal graph from the concepts to its score.
 
-    `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. Unless it is
-    given, concepts that live in words get no edges: what one writer says of two things is seldom cause and
-    effect. `context` names columns, such as age, that are adjusted for and never edited. `threshold` is the
+    `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. Without one, a
+    what-if edits its concept and holds the others. Only edges that have a direction are followed.
+    `context` names columns, such as age, that are adjusted for and never edited. `threshold` is the
     probability of the second class at which the decision turns. For labels that hold together it applies to
     each, and for a quantity it is a value. `immutable` lists concepts that a proposed change may not set.
     `output_kind` is as for `BlackBox`, and also says how to read logged scores, such as "quantity".
@@ -77,7 +76,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     def __init__(
         self,
         model: Any = None,
-        graph: Any = DEFAULT_GRAPH,
+        graph: Any = None,
         *,
         mechanism: str = "discrete",
         context: Iterable[Any] = (),
@@ -140,7 +139,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         request = Request.of(X, concepts, self.encoder, self.editor, method.edits)
         box = None if self.model is None else self._wrapped()
         with resumed(self.checkpoint, X, box, self.random_state) as seed, seeded(seed):
-            rng = np.random.default_rng(seed)
+            rng, request = np.random.default_rng(seed), anonymised(request, box, settings)
             data = training_rows(settings, box, request, scores, sample_weight, holdout, rng)
             model = black_box(box, data.output) if box else None
             fitted = fitting.fit(method, settings, model, request.editor, data, rng)
@@ -150,13 +149,19 @@ class ConceptSCM(BaseExplainer[NamedFit]):
             "model": box.describe() if box else "logged scores",
             "seed": seed,
             "queries": box.queries if box else 0,
-            "graph": "none" if len(data.apart) == len(data.vocabulary.names) else source,
+            "graph": "none" if self.graph is None else source,
         }
-        self._box_state = None
+        seen = data.train.inputs, data.train.scores, data.train.labels
+        if box:
+            box._fingerprint, self._box_state = fingerprint(*seen), None
+        else:
+            kept = fingerprint(*seen, [*map(str, data.output.names)])
+            self._box_state = {"settings": {}, "reading": None, "fingerprint": kept.to_state()}
         return self._adopt(replace(fitted, provenance=fitted.provenance | about), box)
 
     def predict_proba(self, X: Any, *, concepts: Any = None, scores: Any = None) -> np.ndarray:
         """Class probabilities from the concepts and the context alone, without the row's remainder."""
+        self._require_own_model("A score from the concepts alone")
         return np.asarray(self._engine(X, concepts, scores, scored=False).world.predicted)
 
     def attributions(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
@@ -184,13 +189,16 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     def recourse(self, X: Any, to: Any, *, concepts: Any = None, scores: Any = None) -> Recourse:
         """The fewest and smallest changes to each row of a table with which the model's decision is `to`.
 
-        Any column may change but the context, those of `immutable` concepts, and what `constraints` rule out.
+        It changes only the columns that `constraints` free, by `may_change`, `only_up` or `only_down`.
         """
+        if self._output.decimals is not None and self._output.threshold is None:
+            self._require_own_model("Without a threshold, what counts as low or high")
         immutable = [self._fit.vocabulary.position(name) for name in as_list(self.immutable)]
         return advising.recourse_of(self._fit, self._engine(X, concepts, scores), to, immutable)
 
     def evidence(self, X: Any, *, concepts: Any = None, scores: Any = None) -> Evidence:
         """The arrays that `whybox.audit` judges."""
+        self._require_own_model("An audit")
         return gather(self._fit, self._engine(X, concepts, scores))
 
     def provenance(self) -> dict[str, Any]:
@@ -223,6 +231,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     def _reasons(
         self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
     ) -> Reasons:
+        self._require_own_model("Which traits count as reasons")
         return advising.reasons_of(self._fit, self._engine(X, concepts, scores), against, top, keep_empty)
 
     def _method(self) -> type[StructuralModel]:
@@ -253,7 +262,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         if isinstance(self.graph, list | tuple):
             names = dict(zip([*old.names, SCORE], [*vocabulary.names, SCORE], strict=True))
             self.graph = [(names[cause], names[effect]) for cause, effect in pairs(self.graph, list(names))]
-        elif not is_learner(self.graph):
+        elif self.graph is not None and not is_learner(self.graph):
             self.graph = graph.copy()
         return replace(self._fit, vocabulary=vocabulary, graph=graph)
 
@@ -261,9 +270,10 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         names, values = fit.vocabulary.names, fit.vocabulary.values
         self.concept_values_ = {name: list(values[k]) for k, name in enumerate(names)}
         self.references_ = {name: values[k][fit.references[k]] for k, name in enumerate(names)}
-        self.graph_, self.completeness_ = fit.graph.copy(), fit.completeness
+        self.graph_ = fit.graph.copy()
         self.unreliable_, self.notes_ = fit.unreliable, list(fit.notes)
         declared = zip(names, fit.declared, strict=True)
         self.rules_ = {name: each for name, each in declared if each and (fit.rules or each.words)}
         self.constraints_ = fit.rules.rules.constraints if fit.rules else FittedConstraints()
+        self.completeness_ = np.nan if box and box.is_another else fit.completeness
         return super()._adopt(fit, box)

@@ -17,6 +17,7 @@ from whybox.concepts.labels.reliability import doubts, is_selected, without_scar
 from whybox.concepts.labels.ruled import movable_features
 from whybox.concepts.labels.teacher import Teacher, fit_teacher
 from whybox.errors import warn
+from whybox.graph import concept_edges, followed
 from whybox.maths.additive import Sample
 from whybox.metrics.independence import denied_independences
 from whybox.metrics.scores import r_squared
@@ -70,7 +71,12 @@ def fit(
             warn(f"{name!r} gets no confident effect: {reason}.")
     if graph is None:
         _say(settings, "Learning the graph")
-        graph = learned_graph(str(settings.graph or "pc"), data, samples[0], selected, settings.n_jobs, rng)
+        graph = learned_graph(str(settings.graph), data, samples[0], selected, settings.n_jobs, rng)
+    if unoriented := [f"{a} and {b}" for a, b in graph.edges if not followed(graph).has_edge(a, b)]:
+        notes.append(
+            f"No what-if follows an edge without a direction, as between {unoriented[0]}, though intervals "
+            "allow for it. Give it a direction in a graph of your own."
+        )
     _say(settings, "Fitting the causal model")
     known, edits = train.labels >= 0, None
     misread = ((crossed.argmax(axis=2) != train.labels) & known).sum(axis=0) / known.sum(axis=0).clip(1)
@@ -80,7 +86,11 @@ def fit(
         movable = movable_features(concepts, data.context, data.rules, worded_columns(data.homes))
         movable[housed(data.homes, len(names))] = False
         edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], movable, rng)
-    denied = [] if selected else denied_independences(graph, names, data.linked_labels, train.context)
+    denied = (
+        []
+        if selected or not concept_edges(graph)
+        else denied_independences(graph, names, train.labels, train.context)
+    )
     fitted = NamedFit(
         modality=data.modality,
         output=data.output,
@@ -98,7 +108,7 @@ def fit(
         editor=editor,
         editor_places=places,
         graph=graph,
-        strength=edge_strengths(graph, names, samples[0].codes),
+        strength=edge_strengths(followed(graph), names, samples[0].codes),
         support=Support.of(data.encoding.features, train.values, train.weights, samples[0], vocabulary.sizes),
         reasons=reasons,
         selected=selected,
@@ -109,7 +119,6 @@ def fit(
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
         rules=data.rules,
         homes=data.homes,
-        apart=data.apart,
         stated=[] if data.rules else data.declared,
     )
     flows = _flows(fitted, model, data, samples[0])
@@ -178,12 +187,7 @@ def _references(data: TrainingRows, sample: Sample) -> np.ndarray:
 
 
 def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
-    notes, names = list(data.placing.notes), data.vocabulary.names
-    if data.apart and len(names) > 1:
-        notes.append(
-            f"No edge was sought for {', '.join(names[k] for k in data.apart)}, so an edit of one holds the "
-            "other concepts. Pass graph= to let them follow."
-        )
+    notes = list(data.placing.notes)
     if len(data.train.labels) < data.available:
         notes.append(
             f"The fit used a sample of {len(data.train.labels):,} of {data.available:,} rows. It favours "

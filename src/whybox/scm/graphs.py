@@ -22,13 +22,15 @@ WORTH_AN_EDGE = 0.05  # Cramér's V
 
 
 def is_learner(source: object) -> bool:
-    return source is None or (isinstance(source, str) and bool(learner_named(source)))
+    return isinstance(source, str) and bool(learner_named(source))
 
 
 def given_graph(source: object, names: list[str]) -> nx.DiGraph | None:
     """The checked graph, or None if `source` asks for one to be learned."""
     if is_learner(source):
         return None
+    if source is None:
+        return as_graph([], names)
     if isinstance(source, str) and not Path(source).suffix:
         raise unknown("graph learner", source, LEARNERS)
     return as_graph(read_graph(source) if isinstance(source, str | os.PathLike) else source, names)
@@ -42,20 +44,24 @@ def learned_graph(
     n_jobs: int | None,
     rng: np.random.Generator,
 ) -> nx.DiGraph:
-    names, codes, weights = data.vocabulary.names, data.linked_labels, data.train.weights
-    if data.apart and len(names) - len(data.apart) < 2:
-        return as_graph([], names)
+    # By name, so that the order in which the concepts were given changes nothing.
+    names, order = sorted(data.vocabulary.names), np.argsort(data.vocabulary.names)
+    codes, weights, none = (
+        data.train.labels[:, order],
+        data.train.weights,
+        as_graph([], data.vocabulary.names),
+    )
     labelled = np.flatnonzero((codes >= 0).any(axis=1))
     rows = np.arange(len(codes))
     if len(labelled) < FEWEST_ROWS:
         warn(f"Only {len(labelled)} rows are labelled, too few to learn a graph from. It has no edges.")
-        return as_graph([], names)
+        return none
     if selected:
         warn(
             "The graph is learned from filled-in labels, since choosing rows by their score makes unrelated "
             "concepts look related. Check it, or give your own."
         )
-        codes = sample.codes
+        codes = sample.codes[:, order]
     if selected or np.ptp(weights) > 0:
         # The learners take no weights, so rows are kept in proportion: no more than were labelled.
         pool = rows if selected else labelled
@@ -66,10 +72,10 @@ def learned_graph(
     bins = 2 if learner_named(method) in ("lingam", "notears") else CONTEXT_BINS
     covariates = {f"context {at}": _binned(data.train.values[:, at], bins) for at in data.context}
     # A test given a barely labelled concept has no rows to reject with, and would cut true edges.
-    enough = (data.linked_labels >= 0).sum(axis=0) >= FEWEST_ROWS
+    enough = (data.train.labels[:, order] >= 0).sum(axis=0) >= FEWEST_ROWS
     varied = [name for k, name in enumerate(names) if enough[k] and frame[name].iloc[rows].nunique() > 1]
     if len(varied) < 2:
-        return as_graph([], names)
+        return none
     graph = learn_graph(
         frame[varied].assign(**covariates).iloc[rows],
         method,
@@ -79,7 +85,8 @@ def learned_graph(
         random_state=int(rng.integers(2**31)),
     )
     graph = as_graph(graph.subgraph(varied), names)
-    return graph if selected else mended(graph, names, codes[rows], data.train.context[rows])
+    graph = graph if selected else mended(graph, names, codes[rows], data.train.context[rows])
+    return as_graph(graph, data.vocabulary.names)
 
 
 def mended(graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray, context: np.ndarray) -> nx.DiGraph:

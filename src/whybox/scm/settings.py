@@ -12,10 +12,6 @@ from whybox.errors import WhyboxError, check_count
 from whybox.modalities.encoding import Encoder
 
 
-class Default(str):
-    """A learner's name as the argument's default. It leaves out the concepts that their kind keeps apart."""
-
-
 @dataclass(frozen=True)
 class Settings:
     graph: object

@@ -1,11 +1,13 @@
 """From a user's arguments to the rows that a fit learns from, and those that it holds out."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.stats import kruskal
 
 from whybox.asking import alignment
 from whybox.blackbox import BlackBox
@@ -15,17 +17,19 @@ from whybox.concepts.homes.request import Request
 from whybox.concepts.labels.columns import ConceptColumn, concept_columns
 from whybox.concepts.labels.ruled import TableRules
 from whybox.concepts.labels.taught import Teaching
-from whybox.concepts.rules.declared import Concept
-from whybox.data.concepts import Vocabulary
+from whybox.concepts.rules.declared import Concept, columns_named
+from whybox.data.concepts import MAX_VALUES, Vocabulary
 from whybox.data.frames import has_names, row_count, take, to_pandas
 from whybox.errors import WhyboxError, unknown
 from whybox.modalities import Inputs, Modality
 from whybox.modalities.encoding import Encoding
 from whybox.modalities.table import Tables
+from whybox.modalities.table.identifiers import is_identifier, without_identifiers
+from whybox.modalities.table.prose import prose_columns
 from whybox.outputs import Output, output_of
 from whybox.scm.declaring import Table, split
 from whybox.scm.sampling import sample_rows
-from whybox.scm.settings import Default, Settings
+from whybox.scm.settings import Settings
 
 FEWEST_ROWS = 20
 MOST_FEATURES = 5000
@@ -57,18 +61,41 @@ class TrainingRows:
     rules: TableRules | None
     declared: list[Concept | None]
     placing: Placing
-    apart: list[int]  # the concepts that the graph says nothing of
 
     @property
     def homes(self) -> list[Home]:
         return self.placing.homes
 
-    @property
-    def linked_labels(self) -> np.ndarray:
-        """The training labels of the concepts that the graph speaks of, and -1 for the others."""
-        labels = self.train.labels.copy()
-        labels[:, self.apart] = -1
-        return labels
+
+def anonymised(request: Request, box: BlackBox | None, settings: Settings) -> Request:
+    """Without the identifiers that neither the model nor a concept reads."""
+    if not issubclass(request.kind, Tables) or not has_names(request.X) or request.editor:
+        return request
+    frame, (labels, declared) = to_pandas(request.X), split(request.concepts, request.X)
+    keep = [*settings.context, *columns_named(declared.values(), settings.constraints)]
+    coded = [
+        pd.factorize(each.astype(str).where(each.notna()))[0]
+        for _, each in labels.items()
+        if each.notna().any()
+    ]
+    if coded or any(each.words for each in declared.values()):
+        keep += prose_columns(frame)
+    # A column of amounts may look like one of codes, but no code goes with a label.
+    for name in frame.select_dtypes("number") if coded else ():
+        if is_identifier(frame[name]) and _goes_with(frame[name].to_numpy(float, na_value=np.nan), coded):
+            keep.append(name)
+    return replace(request, X=without_identifiers(request.X, box, keep))
+
+
+def _goes_with(numbers: np.ndarray, labels: list[np.ndarray]) -> bool:
+    for codes in labels:
+        groups = [
+            numbers[(codes == code) & ~np.isnan(numbers)] for code in range(min(codes.max() + 1, MAX_VALUES))
+        ]
+        groups = [each for each in groups if len(each)]
+        if len(groups) > 1 and kruskal(*groups).pvalue < 1e-3:
+            return True
+    return False
 
 
 def training_rows(
@@ -131,11 +158,8 @@ def training_rows(
         ConceptColumn.of(k, name, vocabulary.sizes[k], features, train.values, train.labels[:, k])
         for k, name in named.items()
     ]
-    apart = placing.apart if isinstance(settings.graph, Default | None) else []
     read = vocabulary, output, modality, encoding, context, columns
-    return TrainingRows(
-        *read, train, test, available, rules, [stated[k] for k in placing.kept], placing, apart
-    )
+    return TrainingRows(*read, train, test, available, rules, [stated[k] for k in placing.kept], placing)
 
 
 def _drawn(

@@ -54,6 +54,8 @@ def learn_graph(
     if not isinstance(alpha, float) or not 0 < alpha < 1:
         raise WhyboxError(f"Expected alpha between 0 and 1, got {alpha!r}.")
     labels = to_pandas(concepts)
+    given = Vocabulary.of(labels).names
+    labels = labels.iloc[:, np.argsort(given)]  # a learner's result may depend on the order of its columns
     vocabulary = Vocabulary.of(labels)
     knowledge = Knowledge.of(vocabulary.names, list(required), list(forbidden), tiers)
     rng = np.random.default_rng(random_state)
@@ -76,7 +78,7 @@ def learn_graph(
     known = settled(arrows, codes, knowledge, alpha) & ~marks.T
     for cause, effect, notes in graph.edges(data=True):
         notes["oriented"] = bool(known[vocabulary.names.index(cause), vocabulary.names.index(effect)])
-    return graph
+    return nx.compose(nx.empty_graph(given, nx.DiGraph), graph)
 
 
 def _usable_rows(

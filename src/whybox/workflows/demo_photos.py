@@ -48,7 +48,7 @@ def _against_truth(
         return "No concept that was found is the watermark."
     right = (finder.transform(images)[name] == marked).mean()
     answer = finder.what_if(images[marked & (labels == "apple tree")], {name: 0})
-    before, after = (answer.kind.decision(each) == "apple tree" for each in (answer.before, answer.after))
+    before, after = (answer.output.decision(each) == "apple tree" for each in (answer.before, answer.after))
     return (
         f"{name} is the watermark, of which whybox was never told. It is read right in {right:.0%} of the "
         f"unseen pictures. The model recognises {before.sum()} of {len(before)} watermarked apple trees, and "

@@ -39,7 +39,7 @@ def run(folder: Path) -> None:
     answer = scm.what_if(asked, {"service": "good"})
     assert answer.on_inputs is not None
     for old, new, *scores in zip(asked, answer.inputs, answer.before, answer.on_inputs, strict=True):
-        before, after = map(answer.kind.caption, scores)
+        before, after = map(answer.output.caption, scores)
         print(f"  As written: “{old}” {before}\n  Edited:     “{new}” {after}\n")
     page = report(
         scm, unseen, reviews.concepts[:UNSEEN], title="A classifier of restaurant reviews, by aspect"

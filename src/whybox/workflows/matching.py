@@ -36,7 +36,7 @@ def match_concepts(finder: ConceptDiscovery, X: Any, concepts: Any) -> pd.DataFr
             truth = column[known] == code
             if explanations is None or min(truth.sum(), (~truth).sum()) < LEAST_LABELS:
                 continue
-            alone = _best_rule(explanations.kind.group(explanations.before[known]), truth)
+            alone = _best_rule(explanations.output.group(explanations.before[known]), truth)
             for concept, on in explanations.concepts[known].items():
                 inverted = bool(on[truth].mean() < on[~truth].mean())
                 agreement = _best_rule(on.to_numpy(), truth)

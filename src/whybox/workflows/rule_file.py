@@ -19,7 +19,7 @@ HEADING = [
     "Correct or delete any, and add your own. Then: whybox distill TABLE --model MODEL --concepts THIS_FILE",
 ]
 CONSTRAINTS = [
-    "Every edit keeps these. For advice, add fixed, only_up and only_down, each a list of columns.",
+    "Every edit keeps these. Advice moves only the columns listed in may_change, only_up or only_down.",
 ]
 DETECTED = "These held in every row, and distill finds them again unless you add detect = false:"
 
@@ -47,11 +47,8 @@ def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[s
             f"{percent(shares[str(name)])} of rows have it, and it moves {subject} by {effect} on average.",
             f"An edit may change {', '.join(map(str, places[str(name)]))}.",
         ]
-    constraints = replace(
-        fitted.declared,
-        derived={each.column: each.text for each in fitted.formulas},
-        require=[each.text for each in fitted.requirements],
-    )
+    # An ordering stays a comment. As a requirement it would block edits, and not move its other column.
+    constraints = replace(fitted.declared, derived={each.column: each.text for each in fitted.formulas})
     check_rule_file(path)
     with replacing(path) as draft:
         write_toml(draft, finder.rules_, constraints, comments)

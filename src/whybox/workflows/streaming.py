@@ -121,14 +121,16 @@ def _lines(result: Result) -> Iterator[str]:
 
 
 def _what_if_line(result: WhatIf, row: int) -> str:
-    output, before, after = result.kind, result.before[row], result.after[row]
-    focus = int(output.focus(before, after))
-    old, new, low, high = (
-        output.number(each[focus]) for each in (before, after, result.lower[row], result.upper[row])
+    output, before, after = result.output, result.before[row], result.after[row]
+    focus, count = int(output.focus(before, after)), result.mean_of[row]
+    shown = after if result.on_inputs is None else result.on_inputs[row]
+    old, new, mean, low, high = (
+        output.number(each[focus]) for each in (before, shown, after, result.lower[row], result.upper[row])
     )
     line = f"{result.concepts.index[row]}: {output.subject(focus)} {old} -> {new}"
+    line += f", now {output.verdict(shown)}" if output.differ(before, shown) else ""
+    line += f", or {mean} on average over {count} edits" if count > 1 else ""
     line += f" ({low} to {high})" if low != high else ""
-    line += f", now {output.verdict(after)}" if output.differ(before, after) else ""
     missed = "" if result.achieved[row] else " The edit did not set the concept."
     edited = result.inputs.iloc[row] if isinstance(result.inputs, pd.Series) else None
     return f"{line}, on the {result.measured_on}.{missed}" + ("" if edited is None else f" “{edited}”")

@@ -57,6 +57,10 @@ class Joined(Concepts[Any]):
         return self._each(lambda concepts: concepts.visible)
 
     @cached_property
+    def shifted(self) -> np.ndarray:
+        return self._each(lambda concepts: concepts.shifted)
+
+    @cached_property
     def literal(self) -> np.ndarray:
         return self._each(lambda concepts: concepts.literal)
 

@@ -38,6 +38,10 @@ class TableLabels(Labels):
         return np.asarray(self._homes.any(axis=1))
 
     @property
+    def shifted(self) -> np.ndarray:
+        return ~self.exact & ~np.isin(np.arange(len(self.sizes)), [e.concept for e in self.edits.donors])
+
+    @property
     def literal(self) -> np.ndarray:
         return self.exact
 

@@ -51,6 +51,10 @@ class RuledLabels(Concepts[Any]):
         return self.labels.visible | self.table.ruled
 
     @cached_property
+    def shifted(self) -> np.ndarray:
+        return self.labels.shifted & ~self.table.ruled
+
+    @cached_property
     def literal(self) -> np.ndarray:
         return self.labels.literal | self.table.ruled
 
@@ -85,7 +89,7 @@ class RuledLabels(Concepts[Any]):
         if concept in self.table.places:
             return self.table.rules.locate(inputs, codes, self.table.places.index(concept))
         own = [str(name) for name in self.labels.locate(inputs, codes, concept)]
-        return in_order(inputs, self.table.rules.constraints.reach(own) if self._binding else own)
+        return in_order(inputs, self.table.rules.constraints.pushed(own) if self._binding else own)
 
     def _bound(
         self, bind: Binding, real: Rows, shifted: Rows, current: np.ndarray, wanted: np.ndarray

@@ -57,11 +57,13 @@ class Constraints:
         derived: A formula for each column that is computed from others.
         require: Rules that every row meets.
         one_hot: Groups of 0/1 columns of which a row has one.
-        fixed: Columns that advice never moves.
-        only_up: Columns that advice never lowers.
-        only_down: Columns that advice never raises.
+        fixed: Columns that advice never moves, not even to follow another.
+        only_up: Columns that advice may raise.
+        only_down: Columns that advice may lower.
         detect: Whether to keep, too, what else holds in every row of the table. Orderings are sought only
             if `require` is empty.
+        may_change: Columns that advice may move either way. It moves no other than these, `only_up` and
+            `only_down`, though derived and tied columns follow.
     """
 
     derived: Mapping[str, str] = field(default_factory=dict)
@@ -71,13 +73,22 @@ class Constraints:
     only_up: Sequence[str] = ()
     only_down: Sequence[str] = ()
     detect: bool = True
+    may_change: Sequence[str] = ()
+
+    @property
+    def freed(self) -> list[str]:
+        """The columns that advice may move."""
+        return [*self.may_change, *self.only_up, *self.only_down]
 
     def __post_init__(self) -> None:
         if not isinstance(self.derived, Mapping | None):
             raise WhyboxError(f"Expected derived to map columns to formulas, got {self.derived!r}.")
         if not isinstance(self.detect, bool):
             raise WhyboxError(f"Expected detect to be true or false, got {self.detect!r}.")
-        tidy = {name: _names(name, getattr(self, name)) for name in ("fixed", "only_up", "only_down")}
+        tidy = {
+            name: _names(name, getattr(self, name))
+            for name in ("fixed", "may_change", "only_up", "only_down")
+        }
         groups = [_names("a one_hot group", group) for group in _items("one_hot", self.one_hot)]
         if any(len(group) < 2 for group in groups):
             raise WhyboxError("Expected one_hot to list groups of two or more columns, as in [['a', 'b']].")
@@ -85,6 +96,15 @@ class Constraints:
         require = [Expression(text).text for text in _items("require", self.require)]
         for name, value in (tidy | {"one_hot": groups, "derived": derived, "require": require}).items():
             object.__setattr__(self, name, value)
+
+
+def columns_named(concepts: Iterable[Concept], constraints: Constraints | None) -> list[str]:
+    """The columns that these speak of."""
+    given, concepts = constraints if isinstance(constraints, Constraints) else Constraints(), list(concepts)
+    texts = [*(each.rule for each in concepts if each.rule), *given.derived.values(), *given.require]
+    groups = [*(Expression(text).columns for text in texts), *(each.change or () for each in concepts)]
+    groups += [list(given.derived), *given.one_hot, given.fixed, given.freed]
+    return list(dict.fromkeys(name for group in groups for name in group))
 
 
 def as_concepts(concepts: Mapping[Any, Any]) -> dict[str, Concept]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.modalities.table import Rows
-from whybox.modalities.table.cells import Cells, scattered
+from whybox.modalities.table.cells import FEWEST_NAMED, Cells, scattered
 from whybox.outputs.numbers import amount
 
 EDITS = 200_000  # for all columns together
@@ -52,7 +52,7 @@ def column_effects(
         )
         at, moved = np.tile(some, len(pools)), constraints.reach(block)
         old = cells.take(at)
-        new = constraints.follow(old, old.put({name: cells[name][donors] for name in block}))
+        new = constraints.derive(old, old.put({name: cells[name][donors] for name in block}), block)
         possible = constraints.kept(new, old, moved).reshape(len(pools), -1).all(axis=0)
         if possible.sum() < 2:
             continue
@@ -89,12 +89,17 @@ def _groups(cells: Cells, block: list[str]) -> tuple[np.ndarray, list[tuple[np.n
         return np.zeros(0), []
     if len(block) > 1 and all(cells.kind(n).numeric and np.isin(cells[n], (0, 1)).all() for n in block):
         values = np.array(block, dtype=object)[np.argmax([cells[name] for name in block], axis=0)]
-    levels = pd.Series(values).value_counts().index
-    if values.dtype == object or kind.categorical or len(levels) <= 2:
-        levels = levels[:MOST_CATEGORIES]
+    counts = pd.Series(values).value_counts()
+    if values.dtype == object or kind.categorical or len(counts) <= 2:
+        levels = counts.index[:MOST_CATEGORIES]
         words = [
             amount(bool(each) if kind.name == "flag" and values.dtype != object else each) for each in levels
         ]
+        if values.dtype == object or kind.categorical:
+            words = [
+                "a rare value" if count < FEWEST_NAMED else word
+                for word, count in zip(words, counts, strict=False)
+            ]
         others = words[::-1] if len(levels) == 2 else ["another value"] * len(levels)
         sides = [(np.arange(len(levels)) == at, word, others[at]) for at, word in enumerate(words)]
         return levels.get_indexer(values), sides if len(levels) > 1 else []

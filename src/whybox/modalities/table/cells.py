@@ -11,6 +11,7 @@ from pandas.api.types import infer_dtype
 from whybox.errors import WhyboxError, absent
 from whybox.maths.hashing import mix
 
+FEWEST_NAMED = 10  # rows: to name a category or a group that has fewer may be to name a person
 KINDS = {
     **dict.fromkeys(("floating", "integer", "mixed-integer-float", "decimal"), "number"),
     **dict.fromkeys(("datetime64", "datetime", "date"), "date"),
@@ -131,6 +132,11 @@ def with_texts(frame: pd.DataFrame, column: Any, texts: np.ndarray) -> pd.DataFr
     result, changed = frame.copy(deep=False), pd.notna(texts)
     result[column] = _put(frame[column], changed, texts[changed], Kind("text"))
     return result
+
+
+def as_written(number: float) -> float:
+    """To the five digits with which a sentence writes it, or to a whole number if it has more."""
+    return float(f"{number:.0f}" if abs(number) >= 1e5 else f"{number:.5g}")
 
 
 def labels_of(frame: pd.DataFrame) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from whybox.data.frames import is_frame, like, take, to_pandas, with_stored_zero
 from whybox.maths.hashing import mix, row_keys
 from whybox.modalities.features import Features
 from whybox.modalities.protocol import Inputs, Piece
-from whybox.modalities.table.cells import Cells, with_texts
+from whybox.modalities.table.cells import Cells, as_written, labels_of, with_texts
 from whybox.modalities.text import Text
 
 
@@ -122,7 +122,19 @@ class Rows(Inputs):
         return old.to_numpy() != new.to_numpy()
 
     def unlike(self, other: Self) -> np.ndarray:
-        return np.asarray(self.differences(other).any(axis=1))
+        if self.patch or other.patch or self.texts or other.texts:
+            return np.asarray(self.differences(other).any(axis=1))
+        return ~np.isclose(self.values, other.values, 0, 0, equal_nan=True).all(axis=1)
+
+    def rounded(self, real: Self) -> Self:
+        new, old = Cells.of(self.frame), Cells.of(real.frame)
+        names = [name for name in labels_of(self.frame) if new.kind(name).name == "number"]
+        cells = {
+            name: np.where(moved, [as_written(each) for each in new[name].tolist()], new[name])
+            for name in names
+            if (moved := new.differs(old, [name])).any()
+        }
+        return self.rewritten(new.put(cells), cells)
 
     def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
         edited, found = edit(), super().changes(edit)

@@ -14,7 +14,8 @@ from whybox.data.frames import is_frame, library_of, to_pandas
 from whybox.errors import WhyboxError, warn
 from whybox.modalities.protocol import Inputs, Modality, Piece
 from whybox.modalities.text.differences import changed
-from whybox.modalities.text.pieces import Span, clauses, words
+from whybox.modalities.text.pieces import Span, words
+from whybox.modalities.text.replacements import replacements
 from whybox.tags import stored
 
 MOST_CHARACTERS = 50_000  # in one text: about twenty pages
@@ -84,11 +85,7 @@ class Texts(Inputs):
         return found
 
     def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
-        """Each is (None, the old clauses, the new ones), with "" for the side that has none."""
-        return [
-            [(None, old[a:b], new[c:d]) for (a, b), (c, d) in changed(old, new, clauses)]
-            for old, new in zip(self.strings, edit().strings, strict=True)
-        ]
+        return [replacements(*each) for each in zip(self.strings, edit().strings, strict=True)]
 
 
 @stored("text")

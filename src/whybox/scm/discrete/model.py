@@ -9,7 +9,7 @@ import numpy as np
 from whybox.asking.causal import Contrast, Counterfactuals, Outcomes
 from whybox.asking.query import Query
 from whybox.concepts.labels.teacher import Teacher
-from whybox.graph import rivals
+from whybox.graph import equivalent_dags, followed
 from whybox.maths.branches import branches_of, first_of
 from whybox.maths.hashing import distinct, mix, row_keys
 from whybox.maths.softmax import softmax
@@ -36,10 +36,10 @@ class DiscreteModel(StructuralModel):
     @classmethod
     def fit(cls, lesson: Lesson) -> Self:
         vocabulary, scores, graph = lesson.rows.vocabulary, lesson.rows.train.scores, lesson.graph
-        others, linked = rivals(graph, MOST_RIVALS, lesson.rng), lesson.rows.output.link(scores)
+        others, linked = equivalent_dags(graph, MOST_RIVALS, lesson.rng), lesson.rows.output.link(scores)
         shares = scores if lesson.rows.output.exclusive else None
         equations = fit_equations(
-            graph, others, vocabulary.names, vocabulary.sizes, lesson.samples, shares, linked
+            followed(graph), others, vocabulary.names, vocabulary.sizes, lesson.samples, shares, linked
         )
         seen = mix(row_keys(lesson.rows.train.values[:: len(scores) // ROWS_RECOGNISED + 1]))
         return cls(equations, lesson.misread, seen, len(scores))
@@ -97,8 +97,8 @@ class _Abducted(Counterfactuals):
         # A misread row is moved from the wrong place, and may be off by as much as the effect itself.
         predicted = contrast.weights @ (self.query.labels[:, contrast.concept] < 0)
         reading = self.model.misread[contrast.concept] * predicted * contrast.effect
-        # As far as the edits fail, the black box may understate the effect that the equations see.
-        missed = min(contrast.missed, 1) * (first - contrast.effect[:, :, None])
+        # The inputs whose edits missed may have the effect that the equations see, and not that of the rest.
+        missed = contrast.missed[..., None, None] * (first - contrast.effect[:, :, None])
         gaps = np.concatenate([0 * first, readings - first, missed], axis=2)
         fitting = self.equations.quantile**2 * bootstraps.var(axis=2, ddof=1)
         spread = fitting + reading**2 + 2 * self._shared * np.sqrt(fitting * contrast.sampling)

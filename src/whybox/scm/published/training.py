@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from whybox.errors import WhyboxError
-from whybox.graph import SCORE
+from whybox.graph import SCORE, followed
 from whybox.scm.protocol import Lesson
 from whybox.scm.published.diconstruct import DiConStruct, Layout
 from whybox.training import Checkpoint, device_from, train
@@ -73,7 +73,7 @@ def trained(lesson: Lesson) -> DiConStruct:
 
 
 def _layout(lesson: Lesson) -> Layout:
-    settings, data, graph = lesson.settings, lesson.rows, lesson.graph
+    settings, data, graph = lesson.settings, lesson.rows, followed(lesson.graph)
     nodes, local = [*data.vocabulary.names, SCORE], settings.mechanism == "local"
     return Layout(
         features=data.train.design.shape[1],

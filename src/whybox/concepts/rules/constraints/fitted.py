@@ -54,6 +54,7 @@ class FittedConstraints:
     ties: list[Tie] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
     detected: list[str] = field(default_factory=list)  # the sentences of those that were not declared
+    context: list[str] = field(default_factory=list)  # columns that follow no ordering
 
     @property
     def laws(self) -> list[Law]:
@@ -68,6 +69,31 @@ class FittedConstraints:
     def columns(self) -> list[str]:
         """The columns that any constraint reads."""
         return list(dict.fromkeys(name for law in self.laws for name in law.columns))
+
+    @cached_property
+    def orderings(self) -> list[Requirement]:
+        """Those that were detected, each as `low <= high`. A column gives way to the other."""
+        return [each for each in self.requirements if each.sentence in self.detected]
+
+    def pushed(self, columns: Iterable[str]) -> list[str]:
+        """`reach`, with the columns that an ordering may move too."""
+        found = self.reach(columns)
+        others = {n for e in self.orderings if set(e.columns) & set(found) for n in e.columns}
+        others -= {*found, *self.context}
+        return self.pushed([*found, *sorted(others)]) if others else found
+
+    def ordered(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
+        """`new` with each column that an edited one has crossed moved just as far, unless it is `firm`."""
+        edited, moved = new, set[str]()
+        for each in self.orderings * len(self.orderings):  # a chain may take a round for each link
+            low, high = each.columns
+            crossed = (new[low] > new[high]) & ~(old[low] > old[high])
+            for name, other, whole in ((low, high, np.floor), (high, low, np.ceil)) if crossed.any() else ():
+                yields = crossed & ~edited.differs(old, [name]) & new.differs(old, [other])
+                if yields.any() and name not in {*firm, *self.context}:
+                    level = np.where(old[name] % 1 == 0, whole(new[other]), new[other])
+                    new, moved = new.put({name: np.where(yields, level, new[name])}), moved | {name}
+        return self.derive(edited, new, moved)
 
     def sources(self, columns: Iterable[str]) -> list[str]:
         """These columns, with each derived one replaced by those that it comes from."""
@@ -117,7 +143,7 @@ class FittedConstraints:
         """`repair`, on cells. A `firm` column follows only if no other can."""
         for tie in self.ties:
             new = tie.follow(old, new, firm)
-        return self.derive(old, new, self.columns)
+        return self.ordered(old, self.derive(old, new, self.columns), firm)
 
     def derive(self, old: Cells, new: Cells, moved: Iterable[str]) -> Cells:
         """`new` with derived columns computed again where a cell of theirs, among `moved`, has changed."""

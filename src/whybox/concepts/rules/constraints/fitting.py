@@ -65,7 +65,7 @@ def _distinct(cells: Cells, names: list[str]) -> Cells:
 
 def _check_columns(declared: Constraints, cells: Cells, held: Collection[str]) -> None:
     grouped = [name for group in declared.one_hot for name in group]
-    for name in (*declared.derived, *grouped, *declared.fixed, *declared.only_up, *declared.only_down):
+    for name in (*declared.derived, *grouped, *declared.fixed, *declared.freed):
         if name not in held:
             raise absent("column", name, held)
     for name in (*declared.derived, *grouped):
@@ -76,7 +76,7 @@ def _check_columns(declared: Constraints, cells: Cells, held: Collection[str]) -
     for name in (*declared.only_up, *declared.only_down):
         if not cells.kind(name).numeric and not cells.kind(name).order:
             raise WhyboxError(
-                f"Expected {name!r} to have an order, as it may move only one way. Fix it instead."
+                f"Expected {name!r} to have an order, as it may move only one way. List it in may_change."
             )
 
 

@@ -48,8 +48,8 @@ class RuleEditor:
         return shown.reshape(len(self.moves), cells.size).T
 
     def locate(self, concept: int) -> list[str]:
-        """The columns that an edit of the concept may change, with the tied and derived ones that follow."""
-        return self.constraints.reach(self.moves[concept].columns)
+        """The columns that an edit of the concept may change, with those that follow them."""
+        return self.constraints.pushed(self.moves[concept].columns)
 
     def edit(self, frame: pd.DataFrame, wanted: np.ndarray) -> pd.DataFrame:
         """The rows with the concepts `wanted` (rows × concepts; -1 for either value), where that is possible.
@@ -75,24 +75,23 @@ class RuleEditor:
             done = now.differs(cells, move.condition.columns) & (
                 move.condition.holds(now) == wanted[:, concept]
             )
-            moved = {name: now[name].copy() for name in move.columns}
+            moved = {name: now[name].copy() for name in self.locate(concept)}
             for value in (0, 1):
                 rows = np.flatnonzero(asked[:, concept] & ~done & (wanted[:, concept] == value))
                 holders, groups = distinct(keys[rows])
                 for start in range(0, len(holders) if len(move.pools[value]) else 0, CHUNK):
                     at = rows[holders[start : start + CHUNK]]
-                    found = self._search(concept, value, cells.take(at), now.take(at), wanted[at], asked[at])
-                    for name, values in found.items():
-                        moved[name][at] = values
+                    found = self._edited(concept, value, cells.take(at), now.take(at), wanted[at], asked[at])
+                    for name, values in moved.items():
+                        values[at] = found[name]
                 for values in moved.values():
                     values[rows] = values[rows[holders][groups]]
-            edited = self.constraints.derive(now, now.put(moved), moved)
-            changed |= {name: edited[name] for name in self.locate(concept)}
+            changed |= moved
         return changed
 
     def _sharing(self, concept: int) -> list[int]:
         """The other concepts that read a column which an edit of this one may change."""
-        reach, moves = set(self.locate(concept)), enumerate(self.moves)
+        reach, moves = set(self.constraints.reach(self.moves[concept].columns)), enumerate(self.moves)
         return [k for k, each in moves if k != concept and not reach.isdisjoint(each.condition.columns)]
 
     def _reads(self, concept: int, like: bool = True) -> set[str]:
@@ -101,9 +100,39 @@ class RuleEditor:
         alike = self.moves[concept].likeness.columns if like else []
         return {*self.locate(concept), *self.constraints.columns, *read, *alike}
 
-    def _search(
+    def _edited(
         self, concept: int, value: int, unedited: Cells, rows: Cells, wanted: np.ndarray, asked: np.ndarray
-    ) -> dict[str, np.ndarray]:
+    ) -> Cells:
+        """The best edit within the constraints. Where an ordering blocks all, its other column moves too."""
+        strict, holds, names = self.constraints, self.moves[concept].condition.holds, self.locate(concept)
+        edited = self._search(strict, concept, value, unedited, rows, wanted, asked)
+        blocked = np.flatnonzero(holds(edited) != value)
+        if not len(blocked) or names == strict.reach(self.moves[concept].columns):
+            return edited
+        loose = replace(strict, requirements=[e for e in strict.requirements if e not in strict.orderings])
+        old = rows.take(blocked)
+        new = self._search(
+            loose, concept, value, unedited.take(blocked), old, wanted[blocked], asked[blocked]
+        )
+        new = strict.ordered(old, new)
+        kept, cells = (
+            strict.kept(new, old, names) & (holds(new) == value),
+            {n: edited[n].copy() for n in names},
+        )
+        for name, values in cells.items():
+            values[blocked[kept]] = new[name][kept]
+        return edited.put(cells)
+
+    def _search(
+        self,
+        constraints: FittedConstraints,
+        concept: int,
+        value: int,
+        unedited: Cells,
+        rows: Cells,
+        wanted: np.ndarray,
+        asked: np.ndarray,
+    ) -> Cells:
         """Donors are like the row as it was, so that other edits do not sway which value this one takes."""
         move = self.moves[concept]
         pool = move.pools[value]
@@ -115,8 +144,10 @@ class RuleEditor:
             held.append(Held(condition, wanted[:, other], weights))
             distances += UNLIKE * (wanted[:, [other]] == 1 - condition.holds(donors))
         similar = pool[nearest(distances, NEIGHBOURS * ROUNDS)]
-        material = Material(self.constraints, self.kinds, self.domains)
-        return Search(material, move, rows, bool(value), held).run(similar)
+        found = Search(Material(constraints, self.kinds, self.domains), move, rows, bool(value), held).run(
+            similar
+        )
+        return constraints.derive(rows, rows.put(found), found)
 
 
 def fit_editor(

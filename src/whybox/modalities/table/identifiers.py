@@ -1,0 +1,80 @@
+"""Keep a table's identifiers out of a fit, unless the model reads them."""
+
+import re
+from collections.abc import Collection, Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whybox.blackbox import BlackBox
+from whybox.blackbox.fingerprint import gap_beyond_noise
+from whybox.data.frames import has_names, like, take, to_pandas
+from whybox.errors import WhyboxError
+from whybox.modalities.table.cells import FEWEST_NAMED, scattered
+from whybox.modalities.table.prose import holds_words
+
+NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
+PROBES = 1000  # rows
+SHORTEST_CODE = 10_000  # whole numbers that all lie above this may be codes; smaller ones are counts and ages
+
+
+def is_identifier(column: pd.Series) -> bool:
+    """Whether most cells hold a name or a code that few others share."""
+    try:
+        counts = column.value_counts()
+    except TypeError:  # cells that hold lists
+        return False
+    if counts[counts < FEWEST_NAMED].sum() <= counts.sum() / 2 or (counts > 0).sum() <= FEWEST_NAMED:
+        return False
+    values = pd.Series(counts.index[counts > 0].tolist())
+    if values.dtype.kind not in "iuf":
+        return holds_words(values)
+    codes = (
+        len(values) == counts.sum() or values.min() >= SHORTEST_CODE or NAMED_AS_ID.search(str(column.name))
+    )
+    return bool(codes and (values % 1 == 0).all())
+
+
+def without_identifiers(
+    X: Any, box: BlackBox | None, keep: Collection[Hashable], probes: float = PROBES
+) -> Any:
+    """`X` with one stand-in for all cells of each identifier that the model answers the same without.
+
+    No part of a fit can then hold one. The model is tried on up to `probes` rows. Of a model that cannot be
+    asked, only identifiers that are text are known to be unread.
+    """
+    frame = to_pandas(X) if has_names(X) else pd.DataFrame()
+    names = [name for name in frame.columns if str(name) not in map(str, keep) and is_identifier(frame[name])]
+    if box is None:
+        names = [name for name in names if frame[name].dtype.kind in "OU" or NAMED_AS_ID.search(str(name))]
+    elif names:
+        some = take(X, scattered(len(frame), int(min(probes, PROBES))))
+        answers = box.predict_proba(some)
+        if not _is_blind(box, some, answers, names):
+            names = [name for name in names if len(names) > 1 and _is_blind(box, some, answers, [name])]
+    return _masked(X, names) if names else X
+
+
+def _is_blind(box: BlackBox, X: Any, answers: np.ndarray, names: list[Hashable]) -> bool:
+    try:
+        tolerance = 1e-6 * np.abs(answers).max()  # single precision
+        return not gap_beyond_noise(answers, lambda: box.predict_proba(_masked(X, names)), tolerance, 1)
+    except WhyboxError:  # it looks the cells up, or parses them
+        return False
+
+
+def _masked(X: Any, names: list[Hashable]) -> Any:
+    frame = to_pandas(X).copy(deep=False)
+    for name in names:
+        frame[name] = _stand_in(frame[name])
+    return like(frame, X)
+
+
+def _stand_in(column: pd.Series) -> pd.Series:
+    """Of the column's type, and in the shape of its first cell, as "000-00-0000" is."""
+    first = next(iter(column.dropna()), "")
+    cell = (
+        re.sub(r"[^\W\d]+", "x", re.sub(r"\d", "0", first[:40])) if isinstance(first, str) else type(first)(0)
+    )
+    return pd.Series(cell, column.index, "category" if column.dtype == "category" else column.dtype)
