@@ -1,6 +1,7 @@
 """Concepts discovered in texts, against planted words and lines."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -74,8 +75,7 @@ def test_edits_and_controls_take_as_many_words_and_never_the_same(reviews, finde
     sizes, left = (np.array([len(worded(e).spans) for e in each.strings]) for each in (texts, control))
     taken = (concepts.area(texts, codes, codes > wanted) * sizes).round()
     roomy = 2 * taken <= sizes
-    extra = (sizes - left - taken)[roomy & (taken > 0)]  # a whole clause takes its conjunction along
-    assert set(extra) <= {0, 1} and extra.mean() < 0.1
+    assert (sizes - left == taken)[roomy].all() and taken[roomy].any()
     assert (concepts.read(control) >= (codes > wanted)).all()
     for edit, whole in ((concepts.edit, edited), (concepts.misplaced, control)):
         rows = np.arange(150)[::-7]
@@ -168,6 +168,15 @@ def test_a_rare_line_is_never_quoted_however_often_its_text_is_repeated():
     assert "zbigniew" not in repr(finder._fit.found).lower()
 
 
+@pytest.mark.parametrize("secret", ["ask Zbigniew Nowak", "zb.nowak@mail.org", "card 4711"])
+def test_what_identifies_the_writer_of_a_few_texts_is_neither_quoted_nor_kept(secret):
+    texts = noise(100) + [f"{each} Refund." for each in noise(20, 1)]
+    texts += [each.replace(" ", f" {secret} ", 1) for each in noise(9, 2)]
+    finder = discovered(detector(lambda text: "Refund" in text or secret in text), texts)
+    assert "“Refund”" in finder.descriptions_
+    assert not re.search("zbigniew|nowak|4711", repr(finder._fit.found).lower())
+
+
 def test_texts_with_nothing_in_common_give_no_concept():
     with pytest.warns(wb.WhyboxWarning, match="No concept"):
         finder = discovered(detector(lambda text: len(text) > 2), ["", *(f"w{at}" for at in range(60))])
@@ -183,7 +192,7 @@ def test_a_phrase_that_is_dropped_still_holds_its_words(finder):
     texts = Texts(["Sent from my phone. The food was awful, and the staff were friendly."])
     rest = list(range(1, len(concepts.members)))
     np.testing.assert_array_equal(concepts.keep(rest).read(texts), concepts.read(texts)[:, rest])
-    assert "sent from my phone" in concepts.keep(rest).others
+    assert "Sent from my phone" in concepts.keep(rest).others
 
 
 def test_a_line_in_the_middle_of_its_texts_is_one_term_and_not_aside():

@@ -19,7 +19,10 @@ import whybox as wb
 from whybox.concepts.homes.straying import strayed
 from whybox.modalities.text import Texts
 
-LISTS = WORDS | {"angry": ["I am furious", "this is a disgrace"]}
+LISTS = {
+    "refund": ["I want a refund", "give me my money back"],
+    "angry": ["I am furious", "this is a disgrace"],
+}
 
 
 def careful(texts, concept, value):

@@ -90,10 +90,10 @@ def test_an_edit_sets_its_concept_and_keeps_the_rest(scm, value):
     edited = scm.what_if(NEW, {"food": value}).inputs
     assert truth(edited).equals(NEW_LABELS.assign(food=value))
     assert edited[NEW_LABELS.food == value].equals(NEW[NEW_LABELS.food == value])
-    assert edited.str.split(".").str[0].equals(NEW.str.split(".").str[0])
+    assert all(old.split(".")[0] in new for old, new in zip(NEW, edited, strict=True))
     clause = r"\w+ \w+ was \w+"
     assert edited.str.fullmatch(
-        rf"[^.]+\.(?: (?=[A-Z]){clause}(?:, (?:and|but) (?=[a-z]){clause})?\.)*"
+        rf"(?:(?=[A-Z])(?:{'|'.join(OPENINGS)}|{clause}(?:, (?:and|but) (?=[a-z]){clause})?\.)(?: |$))+"
     ).all()
 
 
@@ -164,22 +164,14 @@ def test_a_very_long_text_changes_only_in_its_concept(scm):
     assert edited == f"{filler}\n{filler}"
 
 
-def test_word_lists_work_without_spaces_and_for_signs():
-    texts = ["菜很好吃，服务太慢了。", "菜很好吃。", "我们周一来的。😡", "我们周一来的，上菜太慢了。"] * 15
-
-    def slow(batch):
-        return expit([2.0 * ("慢" in text) + ("😡" in text) - 1 for text in batch])
-
-    scm = fit(slow, texts, {"slow": ["太慢"], "angry": ["😡"]})
-    assert scm.locate(texts[:2])["slow"] == [[(5, 10)], []]
-    assert scm.what_if(texts[:3], {"slow": 0, "angry": 0}).inputs == [
-        "菜很好吃。",
-        "菜很好吃。",
-        "我们周一来的。",
-    ]
-    answer = scm.what_if(texts[1:2], {"slow": 1})
-    assert re.fullmatch("菜很好吃。(服务|上菜)太慢了。", answer.inputs[0])
-    np.testing.assert_allclose(answer.after[:, 1], expit(1))
+@pytest.mark.parametrize("first", [True, False], ids=["start", "end"])
+def test_a_clause_is_added_at_the_end_of_its_texts_where_such_clauses_stand(first):
+    rng, rude = np.random.default_rng(0), 1 * (np.arange(60) % 3 == 0)
+    parts = [["The waiter was rude."] * e + list(rng.choice(OPENINGS, rng.integers(8, 16))) for e in rude]
+    texts = [" ".join(each if first else each[::-1]) for each in parts]
+    scm = fit(model, texts, pd.DataFrame({"rude": rude}), encoder=encoder, editor="builtin")
+    expected = [texts[1], "The waiter was rude."]
+    assert scm.what_if(texts[1:2], {"rude": 1}).inputs == [" ".join(expected[::-1] if first else expected)]
 
 
 def test_texts_with_no_word_are_refused():

@@ -1,8 +1,9 @@
 """Judge a removal against the same edit in the wrong place, and against a blank input."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from whybox.asking.engine import Engine
 from whybox.concepts.candidates import Placed
 from whybox.errors import WhyboxError
 from whybox.modalities import Inputs
+from whybox.results import Explanations
 from whybox.results.edits import CONTROL, EditBatch, Make
 
 FAR_ENOUGH = 0.5  # a control that goes this share of the way shows that any such edit leads there
@@ -24,14 +26,14 @@ class Controlled(NamedTuple):
 
 
 def placed(engine: Engine) -> Placed:
-    if not isinstance(engine.concepts, Placed):
+    if not isinstance(engine.concepts, Placed) and not engine.concepts.controlled.any():
         raise WhyboxError(
             "These concepts cannot be removed from an input, as parts of images and texts can. "
             "For a table, use ConceptSCM's reasons and recourse."
         )
     if engine.model is None:
         raise WhyboxError("These concepts are explained by calling the model. Pass it to wb.load.")
-    return engine.concepts
+    return cast(Placed, engine.concepts)
 
 
 def without(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
@@ -88,13 +90,27 @@ def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.n
 
 def discounted_flips(engine: Engine, after: np.ndarray) -> tuple[np.ndarray | None, list[EditBatch]]:
     """Inputs × concepts, from the answers on single removals (None without controls); and the record."""
-    if not isinstance(engine.concepts, Placed) or engine.model is None:
+    if not engine.concepts.controlled.any() or engine.model is None:
         return None, []
     codes, group = engine.query.codes, engine.output.group
     row, concept = np.nonzero((codes > 0) & (group(after) != group(engine.before)[:, None]))
     found, removed = np.full(codes.shape, "", dtype="U7"), np.eye(codes.shape[1], dtype=bool)[concept]
     _, found[row, concept], edits = controlled(engine, row, removed, after[row, concept])
     return found, edits
+
+
+def with_controls(engine: Engine, batch: Explanations) -> Explanations:
+    """With each removal that changes an input's class held against its control, where it has one."""
+    own, names = np.flatnonzero(engine.concepts.controlled), batch.concepts.columns
+    if not len(own) or not engine.measurable(np.arange(len(names))):
+        return batch
+    removals = [batch.alternatives.index((name, 0)) for name in names[own]]
+    singles = engine.before[:, None].repeat(len(names), axis=1)
+    marks = np.full(batch.achieved.shape, "", dtype="U7")
+    singles[:, own] = batch.on_edit[:, removals]
+    found, edits = discounted_flips(replace(engine, watch=None), singles)
+    marks[:, removals] = cast(np.ndarray, found)[:, own]
+    return replace(batch, discounted=marks, single_edits=batch.single_edits.extended(edits))
 
 
 def area(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:

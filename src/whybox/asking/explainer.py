@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, clone
 
 from whybox.asking import alignment, results
 from whybox.asking.causal import another_model
+from whybox.asking.controls import with_controls
 from whybox.asking.effects import effects
 from whybox.asking.engine import Engine, Model
 from whybox.asking.fit import Fit
@@ -159,7 +160,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         return BlackBox(box.model, **settings) if self.output_kind else box
 
     def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
-        return results.explanations(self._fit, engine, immutable)
+        return with_controls(engine, results.explanations(self._fit, engine, immutable))
 
     def _renamed(self, vocabulary: Vocabulary) -> Fitted:
         return replace(self._fit, vocabulary=vocabulary)

@@ -64,6 +64,10 @@ class Placed(Discovered[Batch]):
 
     largest_set: ClassVar[float] = 1.0  # the share of an input that several concepts may take away together
 
+    @property
+    def controlled(self) -> np.ndarray:
+        return np.ones(len(self.sizes), dtype=bool)
+
     @abstractmethod
     def misplaced(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray) -> Batch:
         """The control of `edit`: a change of the same size, in the wrong place."""

@@ -62,6 +62,11 @@ class Concepts(ABC, Generic[Batch]):
         return np.zeros(len(self.sizes), dtype=bool)
 
     @property
+    def controlled(self) -> np.ndarray:
+        """Those whose removal has a control, as `Placed` describes."""
+        return np.zeros(len(self.sizes), dtype=bool)
+
+    @property
     def literal(self) -> np.ndarray:
         """Those whose edit owes nothing to a fit, and so needs no interval."""
         return np.zeros(len(self.sizes), dtype=bool)

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from whybox.asking.controls import discounted_flips
+from whybox.asking.controls import with_controls
 from whybox.asking.decisive import decisive
 from whybox.asking.engine import Engine, single_changes
 from whybox.asking.results import explanations
-from whybox.concepts.candidates import Discovered, Placed, Removable
+from whybox.concepts.candidates import Discovered, Removable
 from whybox.discovery.fitted import DiscoveredFit
 from whybox.metrics.images import transition_shares
 from whybox.modalities import Inputs
@@ -46,19 +46,14 @@ def explained(
     """Every flip, with each removal held against its control. Of many concepts, only the removals."""
     count, removable = len(fit.flows), isinstance(fit.found, Removable)
     asked = np.tile([True, not removable or count <= MOST_ADDED], count)
-    batch = explanations(fit, engine, immutable, asked)
-    if not count or not isinstance(fit.found, Placed):
+    batch = with_controls(engine, explanations(fit, engine, immutable, asked))
+    if not count or not removable:
         return batch
-    removals = np.flatnonzero([value == 0 for _, value in batch.alternatives])
-    singles, engine = batch.after[:, removals], replace(engine, watch=None)
-    marks = np.full(batch.achieved.shape, "", dtype="U7")
-    marks[:, removals], edits = discounted_flips(engine, singles)
-    sets = decisive(fit, engine, descriptions, MOST_REMOVED, False, singles) if removable else None
-    for each in (
-        sets.edits.batches if sets else ()
-    ):  # a single removal that changes the class is there already
-        edits.append(each.take((each.asked == 0).sum(axis=1) > 1))
-    return replace(batch, discounted=marks, decisive=sets, single_edits=batch.single_edits.extended(edits))
+    singles = batch.after[:, [value == 0 for _, value in batch.alternatives]]
+    sets = decisive(fit, replace(engine, watch=None), descriptions, MOST_REMOVED, False, singles)
+    # A single removal that changes the class is in the record already.
+    edits = [each.take((each.asked == 0).sum(axis=1) > 1) for each in sets.edits.batches]
+    return replace(batch, decisive=sets, single_edits=batch.single_edits.extended(edits))
 
 
 def read_back(fit: DiscoveredFit, inputs: Inputs, count: int) -> float:

@@ -240,6 +240,7 @@ class Explanation:
             return self._because
         words = sentences.Wording(batch.output, before, self.what_ifs, self.pieces, batch.descriptions)
         parts = [batch.output.opening(before), words.largest()]
+        parts += [discounted(name, why, batch.noun) for name, why in self._discounted.items()]
         if named and batch.output.verdict(before):
             parts.append(words.fewest(self.fewest_changes))
         if named and self.unexplained is not None:

@@ -10,6 +10,7 @@ from whybox.advice.groundwork import Groundwork
 from whybox.asking.fit import Fit
 from whybox.asking.query import Query
 from whybox.concepts.homes.joined import Home, Joined
+from whybox.concepts.homes.upgrading import upgraded
 from whybox.concepts.labels.columns import ConceptColumn
 from whybox.concepts.labels.editing import TableEdits, TableLabels
 from whybox.concepts.labels.given_editor import EditorLabels
@@ -52,6 +53,9 @@ class NamedFit(Fit):
     homes: list[Home] = field(default_factory=list)
     apart: list[int] = field(default_factory=list)  # the concepts that the graph says nothing of
     stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "homes", [each for home in self.homes for each in upgraded(home)])
 
     @cached_property
     def concepts(self) -> Labels | RuledLabels | Joined:

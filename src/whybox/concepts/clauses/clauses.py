@@ -1,6 +1,6 @@
 """Named concepts that are read from clauses, located in them, and edited there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from whybox.concepts.labels.taught import Taught
 from whybox.maths.hashing import uniform
 from whybox.modalities.text import Texts
 from whybox.modalities.text.pieces import Span
+from whybox.modalities.text.positions import Position
 from whybox.tags import stored
 
 
@@ -22,6 +23,7 @@ class Clauses(Taught[Texts]):
     reader: Reader
     donors: list[list[DonorClauses]]  # for each concept and value
     contrasting: np.ndarray  # as in `Edit`
+    positions: list[Position] = field(default_factory=list)  # of each concept's clauses
 
     @property
     def sizes(self) -> np.ndarray:
@@ -32,10 +34,6 @@ class Clauses(Taught[Texts]):
         return self.reader.absent
 
     @property
-    def exact(self) -> np.ndarray:
-        return np.array([bool(each) for each in self.reader.words])
-
-    @property
     def draws(self) -> int:
         return DRAWS
 
@@ -44,10 +42,7 @@ class Clauses(Taught[Texts]):
 
     def locate(self, inputs: Texts, codes: np.ndarray, concept: int) -> list[list[Span]]:
         own = np.broadcast_to(np.arange(len(self.sizes)) == concept, codes.shape)
-        return [
-            _merged(each.spans(concept, CHANCES[0]) + each.reading.listed.get(concept, []))
-            for each in self._homes(inputs, codes, own)
-        ]
+        return [each.spans(concept, CHANCES[0]) for each in self._homes(inputs, codes, own)]
 
     def edit(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray) -> Texts:
         return self.drawn(inputs, current, wanted, 0)
@@ -58,7 +53,7 @@ class Clauses(Taught[Texts]):
         )
         return inputs.edited(
             [
-                Edit(homes, self.donors, self.contrasting, new, noise, draw).made()
+                Edit(homes, self.donors, self.contrasting, self.positions, new, noise, draw).made()
                 for homes, new, noise in rows
             ]
         )
@@ -81,12 +76,3 @@ class Clauses(Taught[Texts]):
     def _last(self) -> dict[tuple[str | bytes, ...], list[Homes]]:
         """The latest batch, since each draw edits the same texts."""
         return {}
-
-
-def _merged(spans: list[Span]) -> list[Span]:
-    found: list[Span] = []
-    for start, end in sorted(spans):
-        if found and start < found[-1][1]:
-            start, end = found[-1][0], max(end, found.pop()[1])
-        found.append((start, end))
-    return found

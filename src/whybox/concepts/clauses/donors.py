@@ -3,19 +3,25 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
-from whybox.concepts.clauses.reader import Reader, plain
+from whybox.concepts.clauses.homes import SILENT
+from whybox.concepts.clauses.noisy_or import rates_of
+from whybox.concepts.clauses.reader import Reader, lowered, plain
 from whybox.concepts.clauses.wording import flaws, is_predicate, unattached, uncapitalised
-from whybox.concepts.clauses.wordlists import matches
+from whybox.concepts.protocol import Concepts
+from whybox.modalities.text import Texts
 from whybox.modalities.text.phrasing import predicated
-from whybox.modalities.text.pieces import has_subject, tokens, words
+from whybox.modalities.text.pieces import has_subject, words
+from whybox.modalities.text.privacy import Commonplace
 from whybox.tags import stored
 
 MOST_KEPT = 400  # for one value
 FEWEST_KEPT = 12  # to reach which less clear ones are taken
 MOST_TYPICAL = 100  # that are added to texts
+WIDEST = 500  # characters of a clause that lends words
 CLEAR = 0.5
 FLAWED = 0.3  # what each flaw leaves of a clause's clarity
 # What counts in the choice of a donor, beside the cosine of its embedding:
@@ -27,7 +33,7 @@ LENGTH = 0.05  # and the log ratio of the lengths.
 @stored("donor-clauses")
 @dataclass(frozen=True, eq=False)
 class DonorClauses:
-    """Clauses that give one concept one value and say nothing of the others.
+    """Clauses that give one concept one value and say nothing of the others, nor of any one person.
 
     Here and in every choice of them, the clearest come first.
     """
@@ -82,16 +88,29 @@ class DonorClauses:
         return best[np.argsort(~self._whole[best], kind="stable")]  # a sentence reads better than a phrase
 
 
-def gather(reader: Reader, strings: list[str], labels: np.ndarray) -> list[list[DonorClauses]]:
-    """For each concept and value, its donors among these texts. Those of silence speak of no concept."""
-    readings = reader.readings(strings)
-    spans = [(text, span) for text, each in zip(strings, readings, strict=True) for span in each.spans]
-    found = [unattached(plain(text[slice(*span)])) for text, span in spans]
-    label = np.repeat(labels, [len(each.spans) for each in readings], axis=0)
-    vectors, rates = (np.concatenate([getattr(e, part) for e in readings]) for part in ("vectors", "rates"))
+def gather(
+    reader: Reader, strings: list[str], labels: np.ndarray, lists: Concepts[Texts]
+) -> list[list[DonorClauses]]:
+    """For each concept and value, its donors among these texts. Those of silence speak of no concept.
+
+    A clause that is in part particular to its text lends the rest, if that still says the same. One
+    that holds words of the `lists` would change that concept too, so it comes last.
+    """
+    known, lent = Commonplace(list(dict.fromkeys(strings))), []
+    for row, (text, reading) in enumerate(zip(strings, reader.readings(strings), strict=True)):
+        for at, span in enumerate(reading.spans):
+            clause = unattached(plain(text[slice(*span)])) if span[1] - span[0] <= WIDEST else ""
+            if (part := known.part_of(clause)) and (part == clause or reading.totals[at].max() > SILENT):
+                lent.append((part, row, part != clause, reading.vectors[at], reading.rates[at]))
+    if not lent:
+        none = DonorClauses([], np.zeros((0, len(reader.weights) - 1), np.float16), np.zeros(0))
+        return [[none] * size for size in reader.sizes]
+    parts, *columns = zip(*lent, strict=True)
+    found, (rows, cut, vectors, rates) = list(parts), map(np.array, columns)
+    vectors[cut] = reader.embedder.embed([lowered(each) for each in compress(found, cut)])
+    rates[cut], label = rates_of(vectors[cut], reader.weights), labels[rows]
     spellings = Counter(word for each in found for word in [each[slice(*span)] for span in words(each)][1:])
-    counts = Counter(word for each in found for word in tokens(each))
-    sound = np.array([FLAWED ** flaws(each, counts) for each in found])
+    sound = FLAWED ** (np.array([*map(flaws, found)]) + cut + 2 * lists.read(Texts(found)).any(axis=1))
     found = [uncapitalised(each, spellings) for each in found]
     silent, shares = np.exp(-rates.sum(axis=2)), rates / rates.sum(axis=2, keepdims=True).clip(1e-12)
     whole = np.array([*map(has_subject, found)])
@@ -108,17 +127,7 @@ def gather(reader: Reader, strings: list[str], labels: np.ndarray) -> list[list[
             donors[k].append(
                 DonorClauses([found[at] for at in best], vectors[best].astype(np.float16), clarity[best])
             )
-        if reader.words[k]:  # what was taken off a clause may have been the listed word
-            donors[k][1] = _holding(donors[k][1], reader.words[k])
     return donors
-
-
-def _holding(donors: DonorClauses, phrases: list[str]) -> DonorClauses:
-    """Those that hold one of the phrases. If no text has them, the first phrase stands alone."""
-    kept = [at for at, each in enumerate(donors.strings) if matches(each, phrases)]
-    if not kept:
-        return DonorClauses(phrases[:1], np.zeros((1, donors.vectors.shape[1]), np.float16), np.ones(1))
-    return DonorClauses([donors.strings[at] for at in kept], donors.vectors[kept], donors.clarity[kept])
 
 
 def _best(fit: np.ndarray, count: int) -> np.ndarray:

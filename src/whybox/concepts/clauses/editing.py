@@ -11,9 +11,9 @@ import numpy as np
 from whybox.concepts.clauses.donors import DonorClauses
 from whybox.concepts.clauses.homes import PLAIN, Homes
 from whybox.concepts.clauses.reader import Reader
-from whybox.concepts.clauses.wordlists import matches
 from whybox.modalities.text.pieces import Span
-from whybox.modalities.text.splicing import added, deleted, joined, replaced
+from whybox.modalities.text.positions import Position
+from whybox.modalities.text.splicing import added, joined, replaced
 
 CHANCES = (0.4, 0.8, 0.65, 0.9, 0.75, 0.55)
 """For each draw, how sure it must be that a clause speaks of the concept. The first is the most thorough."""
@@ -29,6 +29,7 @@ class Edit:
     homes: Homes
     donors: list[list[DonorClauses]]
     contrasting: np.ndarray  # the concepts whose values the texts set against each other with "but"
+    positions: list[Position]
     wanted: np.ndarray
     noise: float  # in [0, 1), from the text
     draw: int
@@ -44,12 +45,9 @@ class Edit:
             concept = int(self._moved.argmax())  # something must be left of the text
             new[homes.reading.spans[0]] = self._fresh(self._nearest(0, concept))
         text = replaced(homes.text, new) if new else homes.text
-        for k in np.flatnonzero(self._moved & ~self._stated).tolist():
-            if left := matches(text, homes.reader.words[k]):  # a sign or emoji lies in no clause
-                text = deleted(text, left)
         for k in np.flatnonzero(self._moved & self._stated & ~self._marks[self._gone].any(axis=0)).tolist():
             if clause := self._fresh(self._pool(k).typical(self.noise, DRAWS)):
-                text = added(text, clause)
+                text = added(text, clause, self.positions[k].within(text))
         return text
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Learn concepts of text from labels on some texts, or from lists of words."""
+"""Learn concepts of text from labels on some texts."""
 
 from dataclasses import replace
 
@@ -7,17 +7,20 @@ import torch
 from scipy.special import entr
 from sklearn.utils.extmath import randomized_svd
 
+from whybox.concepts.candidates import Discovered
 from whybox.concepts.clauses.clauses import Clauses
 from whybox.concepts.clauses.donors import gather
 from whybox.concepts.clauses.editing import contrasts
+from whybox.concepts.clauses.homes import Homes
 from whybox.concepts.clauses.noisy_or import MISLABELLED, Bags, fit_weights, log_chances, rates_of
-from whybox.concepts.clauses.reader import HASHED, Reader, bags_of
+from whybox.concepts.clauses.reader import Reader, bags_of
 from whybox.concepts.labels.linear_teacher import FOLDS, calibration
 from whybox.concepts.labels.taught import Teaching
-from whybox.data.concepts import spelling
-from whybox.errors import WhyboxError
+from whybox.data.concepts import Vocabulary, spelling
+from whybox.errors import warn
 from whybox.modalities.text import TextEncoder, Texts
 from whybox.modalities.text.pieces import clauses
+from whybox.modalities.text.positions import Position
 
 MOST_CLAUSES = 15_000  # that a fit encodes: about a minute's work. Labelled texts come first
 MOST_AXES = 256
@@ -27,55 +30,70 @@ MOST_COMPARED = 800  # labels, to find the value that means "not mentioned"
 CLEAR_GAIN = 0.2  # of a label's entropy. Silence gained 0.35 to 0.9 on CEBaB, and a stated value under 0.15
 
 
-def teach_clauses(teaching: Teaching[Texts]) -> tuple[Clauses, np.ndarray]:
+def teach_clauses(teaching: Teaching[Texts], lists: Discovered[Texts]) -> tuple[Clauses, np.ndarray]:
     """Return the concepts, and their logits for these texts, cross-fitted wherever there is a label."""
-    vocabulary, strings, sizes = teaching.vocabulary, teaching.inputs.strings, teaching.vocabulary.sizes
-    words = [list(teaching.words[k].words or ()) if k in teaching.words else [] for k in range(len(sizes))]
-    listed = np.array([bool(each) for each in words])
-    labels = np.where(listed, -1, teaching.labels)
+    vocabulary, strings, labels = teaching.vocabulary, teaching.inputs.strings, teaching.labels
     rows = _affordable(strings, labels, teaching.rng)
-    some, shape = [strings[at] for at in rows], (len(sizes), sizes.max())
-    blank = np.zeros((HASHED + 1, len(sizes), 1 + sizes.max()), dtype=np.float32)
-    reader = Reader(sizes, 0 * sizes, words, None, blank, np.ones(len(sizes)), np.zeros(shape))
-    crossed = np.full((len(strings), *shape), np.nan)
-    if not listed.all():
-        reader = replace(reader, embedder=TextEncoder.of(teaching.encoder, teaching.device))
-        reader, crossed[rows] = _learned(reader, some, labels[rows], vocabulary.values, teaching.rng)
+    encoder = TextEncoder.of(teaching.encoder, teaching.device)
+    some, sizes = [strings[at] for at in rows], vocabulary.sizes
+    crossed = np.full((len(strings), len(sizes), sizes.max()), np.nan)
+    reader, crossed[rows] = _learned(encoder, some, labels[rows], vocabulary, teaching.rng)
     logits = np.where(np.isnan(crossed), reader.logits(strings), crossed)
-    return Clauses(reader, gather(reader, some, labels[rows]), contrasts(reader, some)), logits
+    donors = gather(reader, some, labels[rows], lists)
+    for k, name in enumerate(vocabulary.names):
+        for code, value in enumerate(vocabulary.values[k]):
+            if code != reader.absent[k] and not donors[k][code].strings:
+                warn(
+                    f"No edit can set {name!r} to {value!r}: no clause says so in words that several texts "
+                    "share. Add texts, which need no labels, or pass your own editor=."
+                )
+    codes = np.where(labels >= 0, labels, logits.argmax(axis=2))[rows]
+    return Clauses(reader, donors, contrasts(reader, some), _positions(reader, some, codes)), logits
+
+
+def _positions(reader: Reader, strings: list[str], codes: np.ndarray) -> list[Position]:
+    """Of the clause that best shows each concept, in the texts that speak of it."""
+    places: list[list] = [[] for _ in reader.sizes]
+    for text, reading, own in zip(strings, reader.readings(strings), codes, strict=True):
+        for at, k in np.argwhere(Homes(reader, text, reading, own).chief & (own != reader.absent)):
+            places[k].append((text, reading.spans[at]))
+    return [Position.of(each) for each in places]
 
 
 def _affordable(strings: list[str], labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     order = np.lexsort([rng.random(len(strings)), (labels < 0).all(axis=1)])
     counts = np.array([len(clauses(strings[at])) for at in order])
-    if not counts.any():
-        raise WhyboxError(f"All {len(strings):,} texts are empty, or hold no word. Check the column.")
     return np.sort(order[np.cumsum(counts) - counts < MOST_CLAUSES])
 
 
 def _learned(
-    reader: Reader, strings: list[str], labels: np.ndarray, values: list[list], rng: np.random.Generator
+    encoder: TextEncoder,
+    strings: list[str],
+    labels: np.ndarray,
+    vocabulary: Vocabulary,
+    rng: np.random.Generator,
 ) -> tuple[Reader, np.ndarray]:
-    """The reader with its weights, and cross-fitted logits that are NaN where there is no label."""
-    bags, known = bags_of(strings, reader.embedder), np.flatnonzero((labels >= 0).any(axis=1))
+    """The reader, and cross-fitted logits that are NaN where there is no label."""
+    values, sizes = vocabulary.values, vocabulary.sizes
+    bags, known = bags_of(strings, encoder), np.flatnonzero((labels >= 0).any(axis=1))
     centre, axes = _principal(bags.features, rng)
     bags, y = replace(bags, features=(bags.features - centre) @ axes).take(known), labels[known]
     absent = np.array([_silence(bags, y[:, k], each, rng) for k, each in enumerate(values)])
-    kinds, names = np.full(reader.bias.shape, -1), {}  # type: ignore[var-annotated]
+    kinds, names = np.full((len(sizes), sizes.max()), -1), {}  # type: ignore[var-annotated]
     for k, each in enumerate(values):  # "yes" to one question has nothing in common with "yes" to another
         keys = [(k, value) if each == [0, 1] else spelling(value) for value in each]
         kinds[k, : len(each)] = [names.setdefault(key, len(names)) for key in keys]
     weights, logs = _cross_fitted(bags, y, kinds, absent, rng)
-    scale, bias = reader.scale.copy(), reader.bias.copy()
+    scale, bias = np.ones(len(sizes)), np.zeros(kinds.shape)
     crossed = np.full((len(strings), *bias.shape), np.nan)
-    for k, size in enumerate(reader.sizes):
+    for k, size in enumerate(sizes):
         at = np.flatnonzero(y[:, k] >= 0)
         own = logs[at, k, :size]
         (scale[k], _), bias[k, :size] = calibration(np.stack([own, 0 * own]), y[at, k], np.ones(len(at)))
         crossed[known[at], k, :size] = scale[k] * own + bias[k, :size]
     slopes = np.tensordot(axes, weights[:-1], 1)
     weights = np.concatenate([slopes, [weights[-1] - np.tensordot(centre, slopes, 1)]]).astype(np.float32)
-    return replace(reader, absent=absent, weights=weights, scale=scale, bias=bias), crossed
+    return Reader(sizes, absent, encoder, weights, scale, bias), crossed
 
 
 def _principal(vectors: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -22,15 +22,14 @@ def unattached(clause: str) -> str:
     return _ASIDES.sub("", clause) or clause
 
 
-def flaws(clause: str, counts: Counter[str]) -> int:
-    """How many things keep a clause from reading well in another text. `counts` are of all texts' words."""
+def flaws(clause: str) -> int:
+    """How many things keep a clause from reading well in another text."""
     own = tokens(clause) or [""]
     length = len(own) - len(re.findall(f"[{UNSPACED}]", clause)) // 2  # such a word has about two signs
     later = own[finite_verb(own) + 2 :]
     return sum(
         [
             not 2 <= length <= LONGEST,
-            min(counts[word] for word in own) < 2,  # a typing error or a name
             own[0] in DEPENDENT or own[0] in CONJUNCTIONS or own[-1] in (*CONJUNCTIONS, "not"),
             own[1:2] in (["i"], ["we"]),  # "doubt I will return" has lost its subject
             bool(_UNTIDY.search(clause)) or clause.isupper(),

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from whybox.concepts.homes.matching import Matched
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.labels.network import NO_SUCH_VALUE
 from whybox.concepts.labels.ruled import RuledLabels
@@ -65,6 +66,10 @@ class Joined(Concepts[Any]):
         return self._each(lambda concepts: concepts.literal)
 
     @cached_property
+    def controlled(self) -> np.ndarray:
+        return self._each(lambda concepts: concepts.controlled)
+
+    @cached_property
     def exact(self) -> np.ndarray:
         return self._each(lambda concepts: concepts.exact)
 
@@ -105,6 +110,26 @@ class Joined(Concepts[Any]):
                 own = home.site.view(inputs), codes[:, home.places], home.places.index(concept)
                 return home.site.places(home.concepts.locate(*own))
         return self.rest.locate(inputs, codes, concept)
+
+    def misplaced(self, inputs: Inputs, current: np.ndarray, wanted: np.ndarray) -> Inputs:
+        """This and the next two are as in `Placed`, for the `controlled` concepts."""
+        for found, site, own in self._placed:
+            inputs = site.put(inputs, found.misplaced(site.view(inputs), current[:, own], wanted[:, own]))
+        return inputs
+
+    def alone(self, inputs: Inputs, current: np.ndarray, kept: np.ndarray) -> Inputs:
+        for found, site, own in self._placed:
+            inputs = site.put(inputs, found.alone(site.view(inputs), current[:, own], kept[:, own]))
+        return inputs
+
+    def emptied(self, inputs: Inputs, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        views = ((found, site.view(inputs), own) for found, site, own in self._placed)
+        return np.any([e.emptied(view, current[:, own], removed[:, own]) for e, view, own in views], axis=0)
+
+    @cached_property
+    def _placed(self) -> list[tuple[Any, Site, list[int]]]:
+        homes = (home for home in self.homes if home.concepts.controlled.any())
+        return [(cast(Matched, home.concepts).found, home.site, home.places) for home in homes]
 
     @cached_property
     def _housed(self) -> np.ndarray:

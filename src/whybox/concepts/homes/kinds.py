@@ -24,13 +24,12 @@ class Kind:
     encoding: Callable[[Teaching, Any, bool], Encoding]
     """Features of whole inputs, given any discovered concepts, and whether a teacher must read from them."""
 
-    teach: Callable[[Teaching], tuple[Taught, np.ndarray]] | None = None
-    """Learns where concepts live. It also returns the inputs' logits, cross-fitted where labelled."""
+    teach: Callable[[Teaching, Discovered], tuple[Taught, np.ndarray]] | None = None
+    """Learns where concepts live, beside the lists of words. It also returns the cross-fitted logits."""
 
     candidates: Callable[[Teaching, Any], Discovered] | None = None
     """Without `teach`: what labels are matched to. It too is given any discovered concepts."""
 
-    apart: bool = False  # do its concepts get no edges, unless the user asks for a graph?
     instead_of: Sequence[type[Modality]] = ()  # those whose inputs are of this kind if `encoder` is named
 
 
@@ -52,7 +51,6 @@ def _parts(teaching: Teaching, found: Any) -> Discovered:
 
 
 KINDS: dict[type[Modality], Kind] = {
-    # What one writer says of two things has a common cause, and a learner would make one the other's.
-    Text: Kind(_text_features, teach=teach_clauses, apart=True),
+    Text: Kind(_text_features, teach=teach_clauses),
     Photographs: Kind(_photo_features, candidates=_parts, instead_of=[AlignedImages]),
 }

@@ -50,6 +50,22 @@ class Matched(Taught[Any]):
             table[k, :size, :size] = SURE * np.eye(size) if unlabelled[k] else np.log(counts + 0.5)
         return cls(found.keep(parts.tolist()), owners, otherwise, table, unlabelled)
 
+    @classmethod
+    def whole(cls, found: Discovered) -> Self:
+        """Each part as a concept of its own."""
+        count = len(found.sizes)
+        owners, table = np.c_[np.arange(count), np.ones(count, int)], np.tile(SURE * np.eye(2), (count, 1, 1))
+        return cls(found, owners, np.zeros(count, int), table, np.ones(count, bool))
+
+    @property
+    def literal(self) -> np.ndarray:
+        return self.unlabelled & self.found.literal.all()
+
+    @property
+    def controlled(self) -> np.ndarray:
+        """Where the concepts are the parts themselves, so are their controls."""
+        return self.unlabelled & self.unlabelled.all() & self.found.controlled.all()
+
     @property
     def sizes(self) -> np.ndarray:
         return (self.table[:, 0] > NO_SUCH_VALUE).sum(axis=1)

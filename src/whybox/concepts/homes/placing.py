@@ -8,16 +8,19 @@ import numpy as np
 from whybox.concepts.homes.borrowing import borrowed
 from whybox.concepts.homes.joined import Home, housed
 from whybox.concepts.homes.kinds import KINDS, Kind
+from whybox.concepts.homes.matching import Matched
 from whybox.concepts.homes.request import Request
 from whybox.concepts.homes.rewriting import Rewritten
 from whybox.concepts.homes.text_columns import text_columns
 from whybox.concepts.labels.ruled import TableRules
 from whybox.concepts.labels.taught import Teaching
+from whybox.concepts.phrases.listing import listed_phrases
 from whybox.errors import WhyboxError, warn
 from whybox.modalities import Inputs, Modality
 from whybox.modalities.encoding import Encoding, GivenEncoder
 from whybox.modalities.mixed import Site, TextColumn, Whole
 from whybox.modalities.text import Text
+from whybox.modalities.text.pieces import words
 
 Learned = tuple[Home, np.ndarray]
 """A home, and its cross-fitted logits for the training inputs."""
@@ -29,7 +32,6 @@ class Placing:
     kept: list[int]  # the concepts that stay: a label replaces the discovered concept that it matches
     taught: list[Learned] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    apart: list[int] = field(default_factory=list)  # the concepts that get no edges by default
 
     @property
     def homes(self) -> list[Home]:
@@ -63,10 +65,9 @@ def in_whole(request: Request, teaching: Teaching, modality: Modality) -> Placin
     taught = [(home, home.concepts.logits(teaching.inputs)) for home in homes]
     teaching, left = teaching.of(kept), np.flatnonzero(~has_home[kept]).tolist()
     own = [k for k in left if kind.teach and (request.own_edits or k in teaching.words)]
-    taught += [_teach(kind, teaching, own, Whole())] if own else []
-    apart = list(range(len(kept))) if kind.apart else []
+    taught += _teach(kind, teaching, own, Whole()) if own else []
     encoding = kind.encoding(teaching, request.found, own != left or not request.edits)
-    return _edited(request, teaching, Placing(encoding, kept, taught, notes, apart))
+    return _edited(request, teaching, Placing(encoding, kept, taught, notes))
 
 
 def in_columns(
@@ -77,19 +78,29 @@ def in_columns(
     free = [k for k in range(len(names)) if k not in rules.places and names[k] not in map(str, firm)]
     columns = text_columns(teaching, rules.declared, free if request.own_edits else [], firm)
     for column, concepts in columns.items():
-        taught.append(_teach(KINDS[Text], teaching, concepts, TextColumn(column)))
+        taught += _teach(KINDS[Text], teaching, concepts, TextColumn(column))
         notes.append(f"Read and edited in the text of {column!r}: {', '.join(names[k] for k in concepts)}.")
     if request.encoder is not None and not columns:
         warn("encoder= is ignored: no concept lives in a text column. Concept(change=[COLUMN]) names one.")
     encoding, kept = modality.encoding(teaching.inputs, teaching.rng), list(range(len(names)))
-    apart = sorted(k for concepts in columns.values() for k in concepts)
-    return _edited(request, teaching, Placing(encoding, kept, taught, notes, apart))
+    return _edited(request, teaching, Placing(encoding, kept, taught, notes))
 
 
-def _teach(kind: Kind, teaching: Teaching, concepts: list[int], site: Site) -> Learned:
-    assert kind.teach is not None
-    taught, crossed = kind.teach(replace(teaching.of(concepts), inputs=site.view(teaching.inputs)))
-    return Home(taught, concepts, site), crossed
+def _teach(kind: Kind, teaching: Teaching, concepts: list[int], site: Site) -> list[Learned]:
+    """A home for the labelled concepts, and one for the lists of words."""
+    texts, taught = site.view(teaching.inputs), []
+    if not any(map(words, texts.strings)):
+        raise WhyboxError(f"All {len(texts):,} texts are empty, or hold no word. Check the column.")
+    listed = [k for k in concepts if k in teaching.words]
+    lists = listed_phrases([teaching.words[k] for k in listed], texts.strings)
+    if labelled := [k for k in concepts if k not in listed]:
+        assert kind.teach is not None
+        clauses, crossed = kind.teach(replace(teaching.of(labelled), inputs=texts), lists)
+        taught.append((Home(clauses, labelled, site), crossed))
+    if listed:
+        matched = Matched.whole(lists)
+        taught.append((Home(matched, listed, site), matched.logits(texts)))
+    return taught
 
 
 def _borrowed(request: Request, kind: Kind, teaching: Teaching) -> tuple[list[Home], list[str]]:

@@ -1,1 +1,1 @@
-"""Concepts discovered in texts: groups of words, phrases and stock lines."""
+"""Concepts that are groups of words, phrases and stock lines: discovered in texts, or listed by the user."""

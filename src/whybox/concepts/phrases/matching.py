@@ -1,21 +1,26 @@
-"""Find known phrases in a text. A phrase is a run of words, whatever their letter case."""
+"""Find phrases in a text: whole words, whatever their letter case, hyphens and Unicode form."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from whybox.modalities.text.pieces import EMOJI, Span, masked, words
+from whybox.modalities.text.pieces import EMOJI, WORD, Span, masked
 
 Phrase = tuple[str, ...]
 
 MOST_FIELDS, MOST_NAMES = 8, 2  # words between two parts of a template, and those of them with no digit
 
-_SIGN = re.compile(rf"[{EMOJI}]+|(?:[!?]{{2,}}|[:;]-?[()]+)(?!\S)")
-# The sign within "top-up" or "a.com" is no break.
-_BREAK = re.compile(r"[\n\r\u2028!?…。！？，；：、।؟—]|[^\w\s\0].*\s|\s.*[^\w\s\0]")
+_VARIANTS = "\ufe0f\U0001f3fb-\U0001f3ff"  # of one emoji
+_SIGN = rf"[{EMOJI}](?:[{_VARIANTS}]|\u200d.)*|(?:(?<![!?])[!?]{{2,}}+|[:;]-?[()]++)(?!\S)"
+_APOSTROPHE = re.compile(r"(?i)['’](?!t\b)")  # "he's" holds "he", but "can't" does not hold "can"
+_IGNORED = re.compile(rf"[\xad{_VARIANTS}]|(?<=i)\u0307")
+# A sign with no space beside it, as in "top-up" or "a.com", is no break.
+_BREAK = re.compile(r"[\n\r\u2028!?…。！？，；：、।؟—]|\A(?=.*\s).*[^\w\s\0]")
+_WRAP = re.compile(r"[ \t]*\r?\n[ \t]*")
 
 
 class Worded(NamedTuple):
@@ -30,24 +35,47 @@ class Match(NamedTuple):
     phrase: Phrase
     first: int  # among the words
     stop: int
+    span: Span
 
 
 @lru_cache(2**12)
-def worded(text: str) -> Worded:
+def worded(text: str, signs: str = "") -> Worded:
+    """Each of the `signs` counts as a word too."""
     plain = masked(text)
-    signs = {each.span() for each in _SIGN.finditer(plain)}
-    spans = sorted([*words(text), *signs])
+    spans = [span for found in _pattern(signs).finditer(plain) for span in _parts(found)]
     stops = [len(spans)] * len(spans)
     for at in reversed(range(1, len(spans))):
         gap = plain[spans[at - 1][1] : spans[at][0]]
-        parted = (gap != " " and _BREAK.search(gap)) or (signs and signs & {spans[at - 1], spans[at]})
-        stops[at - 1] = at if parted else stops[at]
+        stops[at - 1] = at if gap != " " and _BREAK.search(gap) else stops[at]
     return Worded(tuple(spans), tuple(_token(text[start:end]) for start, end in spans), tuple(stops))
+
+
+def signs_of(phrases: Iterable[str]) -> str:
+    """The punctuation that these phrases spell out, as "c++", "$" and "no, thanks" do."""
+    found = set[str]()
+    for phrase in phrases:
+        edges = [0, *(edge for span in worded(phrase).spans for edge in span), len(phrase)]
+        gaps = [masked(phrase)[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        found.update(gaps[0], gaps[-1], *filter(_BREAK.search, gaps))
+    return "".join(sorted(each for each in found if each.strip("\0").strip()))
+
+
+@lru_cache(2**8)
+def _pattern(signs: str) -> re.Pattern[str]:
+    return re.compile("|".join([f"({WORD.pattern})", *map(re.escape, signs), _SIGN]))
+
+
+def _parts(found: re.Match[str]) -> Iterator[Span]:
+    start, end = found.span()
+    for cut in _APOSTROPHE.finditer(found.string, start, end) if found[1] else ():
+        yield start, cut.start()
+        start = cut.end()
+    yield start, end
 
 
 @lru_cache(2**16)
 def _token(word: str) -> str:
-    return unicodedata.normalize("NFKC", word).casefold().replace("’", "'")
+    return _IGNORED.sub("", unicodedata.normalize("NFKC", word).casefold()).replace("’", "'")
 
 
 class Matcher:
@@ -56,22 +84,25 @@ class Matcher:
     Parts of one template make one match of its first part, with the numbers and names between them.
     """
 
-    def __init__(self, phrases: Iterable[Phrase], templates: Iterable[Sequence[Phrase]] = ()) -> None:
+    def __init__(
+        self, phrases: Iterable[Phrase], templates: Iterable[Sequence[Phrase]] = (), signs: str = ""
+    ) -> None:
         self.template = {part: parts[0] for parts in templates for part in parts}
-        self.known = {*phrases, *self.template}
+        self.known, self.signs = {*phrases, *self.template} - {()}, signs
         lengths = defaultdict(set)
         for phrase in self.known:
             lengths[phrase[0]].add(len(phrase))
         self.lengths = {token: sorted(each, reverse=True) for token, each in lengths.items()}
 
     def __call__(self, text: str) -> list[Match]:
-        _, tokens, stops = worded(text)
+        spans, tokens, stops = worded(text, self.signs)
         found, reached = [], 0
         for at, token in enumerate(tokens):
             for length in self.lengths.get(token, ()) if at >= reached else ():
-                if at + length <= stops[at] and tokens[at : at + length] in self.known:
-                    reached = at + length
-                    found.append(Match(tokens[at:reached], at, reached))
+                phrase, stop = tokens[at : at + length], min(at + length, len(tokens))
+                if phrase in self.known and (stop <= stops[at] or _only_wrapped(text, spans[at:stop])):
+                    found.append(Match(phrase, at, stop, (spans[at][0], spans[stop - 1][1])))
+                    reached = stop
                     break
         return self._joined(text, found) if self.template else found
 
@@ -82,11 +113,17 @@ class Matcher:
             if template := self.template.get(match.phrase):
                 match, last = match._replace(phrase=template), latest.get(template)
                 if last and last in found[-MOST_FIELDS - 1 :] and _fields(text, last.stop, match.first):
-                    del found[found.index(last) :]
-                    match = last._replace(stop=match.stop)
+                    del found[found.index(last, -MOST_FIELDS - 1) :]
+                    match = last._replace(stop=match.stop, span=(last.span[0], match.span[1]))
                 latest[template] = match
             found.append(match)
         return found
+
+
+def _only_wrapped(text: str, spans: Sequence[Span]) -> bool:
+    """Test whether nothing parts these words but the end of a line."""
+    gaps = (masked(text[end:start]) for (_, end), (start, _) in pairwise(spans))
+    return all(_WRAP.fullmatch(each) or not _BREAK.search(each) for each in gaps)
 
 
 def _fields(text: str, first: int, stop: int) -> bool:
@@ -96,8 +133,3 @@ def _fields(text: str, first: int, stop: int) -> bool:
     between = [text[start:end] for start, end in worded(text).spans[first:stop]]
     names = [each for each in between if not any(map(str.isdigit, each))]
     return len(names) <= MOST_NAMES and all(each[0].isupper() for each in names)
-
-
-def span_of(text: str, match: Match) -> Span:
-    spans = worded(text).spans
-    return spans[match.first][0], spans[match.stop - 1][1]

@@ -4,11 +4,12 @@ import numpy as np
 
 from whybox.concepts.candidates import Candidates, Study
 from whybox.concepts.phrases.grouping import groups_of
+from whybox.concepts.phrases.matching import worded
 from whybox.concepts.phrases.phrases import Phrases
-from whybox.concepts.phrases.runs import COMMON
 from whybox.concepts.phrases.terms import Term, terms_of
 from whybox.concepts.phrases.wording import QUOTED, listed, with_wording
 from whybox.modalities.text import TextEncoder, Texts
+from whybox.modalities.text.privacy import COMMON
 
 MOST_CHARACTERS = 2_000_000  # of the texts that are searched for terms
 MOST_TERMS = 1500
@@ -17,11 +18,12 @@ MOST_GROUPS = 300
 SCREENING = 100  # queries for each group
 
 
-def propose_phrases(study: Study[Texts]) -> Candidates:
+def propose_phrases(study: Study[Texts], fewest: int = 0) -> Candidates:
+    """`fewest` is the number of texts that must hold each member, if that is more than recurring."""
     rows = np.array(list({text: row for row, text in enumerate(study.inputs.strings)}.values()))
     rows = rows[np.cumsum([len(study.inputs.strings[row]) for row in rows]) <= MOST_CHARACTERS]
     texts, scores = study.inputs.take(rows), study.scores[rows]
-    found = terms_of(texts.strings)
+    found = [each for each in terms_of(texts.strings) if len(each.places) >= fewest]
     leanings = np.array([_leaning(study, scores, each) for each in found])
     terms = [found[at] for at in np.sort(np.argsort(-leanings, kind="stable")[:MOST_TERMS])]
     groups: list[list[Term]] = []
@@ -56,7 +58,7 @@ def _effects(study: Study[Texts], texts: Texts, scores: np.ndarray, terms: list[
     hosts = undecided[: study.afford(HOSTS * len(terms), 0.3) // len(terms)]
     effects = np.zeros((len(terms), linked.shape[1]))
     for row in hosts:
-        edited = [with_wording(texts.strings[row], each.wording, each.frame) for each in terms]
+        edited = [with_wording(texts.strings[row], each.wording, each.frame, each.usage) for each in terms]
         after = texts.take(np.full(len(terms), row)).edited(edited).put_to(study.box)
         effects += (study.output.link(after) - linked[row]) / len(hosts)
     return effects - np.median(effects, axis=0)  # any addition dilutes what the text says
@@ -68,10 +70,10 @@ def _ranks(values: list[float]) -> np.ndarray:
 
 def _concepts(groups: list[list[Term]], found: list[Term]) -> Phrases:
     """Each group lists its commonest term first. Only common terms are quoted or added to a text."""
-    members = [[" ".join(phrase) for term in group for phrase in term.phrases] for group in groups]
+    members = [[each for term in group for each in _written(term)] for group in groups]
     wordings = [[term.wording for term in group[:QUOTED] if len(term.places) >= COMMON] for group in groups]
     owned = {each for own in members for each in own}
-    phrases = (" ".join(phrase) for term in found for phrase in term.phrases if len(phrase) > 1)
+    phrases = (each for term in found for each in _written(term) if worded(each).tokens[1:])
     return Phrases(
         descriptions=[
             listed(own, len(group) - len(own)) for own, group in zip(wordings, groups, strict=True)
@@ -80,5 +82,10 @@ def _concepts(groups: list[list[Term]], found: list[Term]) -> Phrases:
         wordings=wordings,
         frames=[list(group[0].frame) * all(term.frame for term in group[:QUOTED]) for group in groups],
         others=[each for each in phrases if each not in owned],
-        templates=[[" ".join(each) for each in term.phrases] for term in found if len(term.phrases) > 1],
+        templates=[_written(term) for term in found if len(term.phrases) > 1],
+        usages={term.wording: term.usage for group in groups for term in group[:QUOTED]},
     )
+
+
+def _written(term: Term) -> list[str]:
+    return [" ".join(each) for each in term.phrases] if term.phrases[1:] else [term.wording]

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from whybox.concepts.phrases.matching import Matcher, Phrase, worded
+from whybox.modalities.text.privacy import COMMON, RECURRING
 
-COMMON = 5  # different texts that must hold a phrase, and anything that is quoted
-RECURRING = 2  # those that must hold a single word
 LONGEST = 40  # words of a phrase; a longer line is a term of several phrases
 INSEPARABLE = 0.9  # the share of texts in which two phrases come together, or a line stands at one end
 TRIED = 20  # texts in which a template is looked for

@@ -1,23 +1,17 @@
 """The terms of a collection of texts: its recurring words, set phrases and stock lines."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from whybox.concepts.phrases.matching import Matcher, Phrase, span_of, worded
-from whybox.concepts.phrases.runs import (
-    COMMON,
-    INSEPARABLE,
-    RECURRING,
-    continued,
-    inseparable,
-    overlap,
-    runs_of,
-    templates_of,
-)
-from whybox.modalities.text.english import CONJUNCTIONS, DETERMINERS
+from whybox.concepts.phrases.matching import Matcher, Phrase, worded
+from whybox.concepts.phrases.runs import INSEPARABLE, continued, inseparable, overlap, runs_of, templates_of
+from whybox.concepts.phrases.wording import Usage
+from whybox.modalities.text.english import CLITICS, CONJUNCTIONS, DETERMINERS
 from whybox.modalities.text.pieces import STOPS, TAG, Span, clauses
+from whybox.modalities.text.privacy import COMMON, FAMILIAR, RECURRING, Commonplace
 
 LONG = 4  # from this many words on, a phrase may be made of words that are common elsewhere
 BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes with it
@@ -37,34 +31,37 @@ class Term:
     places: dict[int, list[Span]]  # in each text that holds it
     wording: str  # as it is most often written
     frame: tuple[str, ...]  # what stands before and after it, if it opens or closes its texts
+    usage: Usage
 
 
 def terms_of(texts: Sequence[str]) -> list[Term]:
-    """The terms of texts that all differ, from the commonest down."""
+    """The terms of texts that all differ, from the commonest down. None names a few people."""
     holders = runs_of(texts)
     counts = {run: len(rows) for run, rows in holders.items()}
     whole = Counter(chain.from_iterable(set(_whole_phrases(text)) for text in texts))
     lines = {run for run, n in counts.items() if whole[run] >= max(COMMON, BOUND * n)}
-    joining, templates = _joining(texts, lines), templates_of(texts, holders)
+    templates, known = templates_of(texts, holders), Commonplace(texts)
     # "auto top" is no phrase if "up" always follows it.
     cut, parts = {each for each in continued(holders) if each[1:]}, set(chain.from_iterable(templates))
     phrases = [
         run
         for run in counts
         if (run in lines or (run not in cut and _bound(run, counts)))
-        and {run[0], run[-1]}.isdisjoint(CONJUNCTIONS if run[1:] else joining)
+        and run[0] not in CLITICS
+        and (len(run) == 1 or {run[0], run[-1]}.isdisjoint(CONJUNCTIONS))
         and not (run[1:] and any(holders[run] <= holders[each] and overlap(run, each) for each in parts))
     ]
     # Longer phrases take texts from shorter ones, and a phrase that is left too rare gives its words back.
-    places = _places(texts, Matcher(phrases, templates))
+    places = places_of(texts, Matcher(phrases, templates))
     phrases = [each for each in phrases if len(each) == 1 or len(places.get(each, ())) >= COMMON]
-    places = _places(texts, Matcher(phrases, templates))
+    places = places_of(texts, Matcher(phrases, templates))
     places = {phrase: held for phrase, held in places.items() if len(held) >= RECURRING}
     filled = {each[0]: each for each in templates}
-    return [
-        _term(texts, [part for e in group for part in filled.get(e, [e])], [places[e] for e in group])
+    found = [
+        term_of(texts, [part for e in group for part in filled.get(e, [e])], [places[e] for e in group])
         for group in inseparable({phrase: set(held) for phrase, held in places.items()}, len(texts))
     ]
+    return [e for e in found if len(e.places) >= FAMILIAR or not any(known.identifiers(e.wording))]
 
 
 def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
@@ -76,16 +73,6 @@ def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
     return count >= USUAL * min(counts[(word,)] for word in phrase) and all(count >= share * n for n in parts)
 
 
-def _joining(texts: Sequence[str], lines: set[Phrase]) -> set[str]:
-    """The conjunctions that often lead to a stock line. They go when it is removed, so they are no terms."""
-    match, anywhere, leading = Matcher(lines), Counter[str](), Counter[str]()
-    for text in texts:
-        tokens = worded(text).tokens
-        anywhere.update(tokens)
-        leading.update(tokens[each.first - 1] for each in match(text) if each.first)
-    return {each for each in CONJUNCTIONS if leading[each] > USUAL * anywhere[each]}
-
-
 def _whole_phrases(text: str) -> Iterable[Phrase]:
     """The clauses, and the runs of words between punctuation."""
     _, tokens, stops = worded(text)
@@ -94,15 +81,15 @@ def _whole_phrases(text: str) -> Iterable[Phrase]:
     yield from (worded(text[start:end]).tokens for start, end in clauses(text))
 
 
-def _places(texts: Sequence[str], match: Matcher) -> Places:
+def places_of(texts: Sequence[str], match: Matcher) -> Places:
     places: Places = defaultdict(dict)
     for row, text in enumerate(texts):
         for each in match(text):
-            places[each.phrase].setdefault(row, []).append(span_of(text, each))
+            places[each.phrase].setdefault(row, []).append(each.span)
     return places
 
 
-def _term(texts: Sequence[str], phrases: list[Phrase], places: list[dict[int, list[Span]]]) -> Term:
+def term_of(texts: Sequence[str], phrases: list[Phrase], places: list[dict[int, list[Span]]]) -> Term:
     rows = sorted(set(chain.from_iterable(places)))
     held = {row: sorted(span for each in places for span in each.get(row, ())) for row in rows}
     last = -1 if len(phrases) > 1 else 0
@@ -110,9 +97,11 @@ def _term(texts: Sequence[str], phrases: list[Phrase], places: list[dict[int, li
     wording, count = _commonest(text[start:end] for text, start, end in stretches)
     if len(phrases) > 1 and count < max(COMMON, len(rows) / 2):  # what is between differs, and may be private
         match = Matcher(phrases)
-        parts = ([texts[row][slice(*span_of(texts[row], e))] for e in match(texts[row])] for row in rows)
+        parts = ([texts[row][slice(*e.span)] for e in match(texts[row])] for row in rows)
         wording = _commonest(" … ".join(dict.fromkeys(each)) for each in parts)[0]
-    return Term(phrases, held, TAG.sub(" ", wording), _frame(stretches))
+    spelt = [(text, (start, end)) for text, start, end in stretches if text[start:end] == wording]
+    usage = Usage.of(spelt or [(text, (start, end)) for text, start, end in stretches])
+    return Term(phrases, held, TAG.sub(" ", wording), _frame(stretches), usage)
 
 
 def _frame(stretches: list[tuple[str, int, int]]) -> tuple[str, ...]:
@@ -120,8 +109,9 @@ def _frame(stretches: list[tuple[str, int, int]]) -> tuple[str, ...]:
     closing, opening = [], []
     for text, start, end in stretches:
         spans, _, stops = worded(text)
-        inside = [at for at, span in enumerate(spans) if start <= span[0] < end]
-        first, stop = inside[0], inside[-1] + 1
+        first, stop = (bisect_left(spans, (each, 0)) for each in (start, end))
+        if first == stop:  # a sign that is no word
+            continue
         if first and stop == len(spans):
             gap = text[spans[first - 1][1] : start].lstrip(STOPS)
             closing.append((stops[first - 1] == first, "{}" + gap, text[end:]))

@@ -21,12 +21,14 @@ class Concept:
         reason: The wording for a person who has the concept.
         words: Words and phrases; a text has the concept if it holds any. In a table, `change` names the
             text column, unless there is only one.
+        unless: Longer phrases within which the `words` do not count, such as "not only" for "not".
     """
 
     rule: str | None = None
     change: Sequence[str] | None = None
     reason: str | None = None
     words: Sequence[str] | None = None
+    unless: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.rule is not None:
@@ -39,13 +41,16 @@ class Concept:
                 )
         if not isinstance(self.reason, str | None):
             raise WhyboxError(f"Expected reason to be text, got {self.reason!r}.")
-        if self.words is not None:
-            words = _items("words", self.words)
-            if not words or not all(isinstance(each, str) and each.strip() for each in words):
-                raise WhyboxError(f"Expected words to list words or phrases, none empty, got {self.words!r}.")
-            if self.rule is not None:
-                raise WhyboxError("Expected a rule or words, not both. Make them two concepts.")
-            object.__setattr__(self, "words", list(dict.fromkeys(each.strip() for each in words)))
+        for name in ("words", "unless"):
+            if (given := getattr(self, name)) is not None:
+                words = _items(name, given)
+                if not words or not all(isinstance(each, str) and each.strip() for each in words):
+                    raise WhyboxError(f"Expected {name} to list words or phrases, none empty, got {given!r}.")
+                object.__setattr__(self, name, list(dict.fromkeys(each.strip() for each in words)))
+        if self.words and self.rule is not None:
+            raise WhyboxError("Expected a rule or words, not both. Make them two concepts.")
+        if self.unless and not self.words:
+            raise WhyboxError("Expected words beside unless, which says where they do not count.")
 
 
 @stored("declared-constraints")

@@ -8,6 +8,8 @@ TRAILING = ("with", "despite", "in spite of", "except", "because", "due to", "wh
 """These begin a phrase that a clause can do without."""
 POINTING = frozenset("also however though although but either otherwise still only he she".split())
 """A clause with one of these leans on the words around it."""
+CLITICS = ("s", "d", "m", "ll", "re", "ve")
+"""What follows the apostrophe in "it's" and its like."""
 COPULAS = ("is", "are", "was", "were")
 PRONOUNS = frozenset("i we you he she it they there everything everyone nothing nobody".split())
 POSSESSIVES = frozenset("our my their his her its your".split())

@@ -12,11 +12,11 @@ MOST_PARTS = 8  # of a clause that is shortened
 LONGEST_SUBJECT = 6  # words
 
 _LISTING = r"(?:\s*[,，、]\s*|\s+)(?:and|&|or|as well as)\s+|\s*(?:,\s|[，、])\s*"
-_JOINT = re.compile(
-    rf"(?i)[,\s–—-]*\s(?:and\s+)?(?:{'|'.join((*CONTRASTS, *TRAILING))})\b[,\s]+|({_LISTING})"
-    r"|(?:\s[-–—]+\s|\s?--\s?)(?:and\s+)?"
+_JOINT = re.compile(  # it begins only where a run of spaces and dashes does, or a long run would take minutes
+    rf"(?i)(?<![,\s–—-])(?:[,\s–—-]*\s(?:and\s+)?(?:{'|'.join((*CONTRASTS, *TRAILING))})\b[,\s]+|({_LISTING})"
+    r"|(?:\s[-–—]+\s|\s?--\s?)(?:and\s+)?)"
 )
-_FREE = re.compile(rf"(?i)(?:[,，–—-]|\b(?:{'|'.join(CONTRASTS)}|and))\s*$")
+_FREE = re.compile(rf"(?i)(?:[,，–—-]|\b(?:{'|'.join(CONTRASTS)}|and))\Z")
 _SINGULAR = {"were": "was", "are": "is", "have": "has", "weren't": "wasn't", "aren't": "isn't"}
 
 
@@ -121,7 +121,7 @@ def _opens(joint: str, tail: str) -> bool:
     """Test whether a clause may begin after this joint."""
     own = tokens(tail)
     attached = not own or own[0] in DEPENDENT or own[0] in ("not", "to") or finite_verb(own) == 0
-    return bool(_FREE.search(joint)) and not attached
+    return bool(_FREE.search(joint.rstrip())) and not attached
 
 
 def _closes(head: str, joint: str, tail: str, verb: int) -> bool:

@@ -20,9 +20,11 @@ Span = tuple[int, int]
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces, so each character counts as a word.
 UNSPACED = (
-    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d"
+    "\U00020000-\U0003134f"
 )
 MARKS = "".join(each for each in map(chr, range(0x300, 0x2000)) if unicodedata.category(each)[0] == "M")
+MARKS += "\u3099\u309a\uff9e\uff9f"  # those of kana
 LETTER = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])"
 EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d"
 STOPS = ".!?…。！？।؟"
@@ -31,14 +33,16 @@ TAG = re.compile(r"</?([a-zA-Z][a-zA-Z0-9]*)(?:[\s/][^<>]{0,500})?>")
 BLOCKS = re.compile(r"br|p|div|li|[uo]l|h[1-6r]|t[dhr]|table|blockquote|body|html", re.IGNORECASE)
 HIDDEN = "\0"  # stands for a character of inline markup
 PAIRS = {"(": ")", "[": "]", "“": "”", '"': '"', "«": "»", "「": "」", "（": "）"}
+WRAPPERS = PAIRS | {"*": "*", "_": "_", "'": "'"}
+WORD = re.compile(  # the second form is a Thai or Lao vowel as Unicode's NFKC writes it
+    rf"https?://[^\s\0]*\w|[\u0e4d\u0ecd][\u0e32\u0eb2]|[{UNSPACED}][{MARKS}]*"
+    rf"|{LETTER}+(?:(?:['’_\xad]|(?<=\d)[.,](?=\d)){LETTER}+)*"
+)
 
 _SHARED = {"a", "i", "an", "am", "do", "has", "her", "was", "will"}  # with other languages
 _ENGLISH = (AUXILIARIES | PRONOUNS | DETERMINERS | VERBS | {"very", "not"}) - _SHARED
 _ENTITY = re.compile(r"&#?\w{2,8};")
-_WORD = re.compile(
-    rf"https?://[^\s\0]*\w|[{UNSPACED}][{MARKS}]*|{LETTER}+(?:(?:['’_]|(?<=\d)[.,](?=\d)){LETTER}+)*"
-)
-_STOP = re.compile(r"[\n\r\u2028!?…。！？।؟]|\.\.|\.[^\w\s]*\s")
+_STOP = re.compile(r"[\n\r\u2028!?…。！？।؟]|\.\.|\.[^\w\s.]*\s")
 _PAUSE = re.compile(rf"[,;，；،—{EMOJI}]|:\s|--|\s[-–]|[-–]\s|&")
 
 
@@ -51,7 +55,7 @@ def masked(text: str) -> str:
 
 
 def words(text: str) -> list[Span]:
-    return [found.span() for found in _WORD.finditer(masked(text))]
+    return [found.span() for found in WORD.finditer(masked(text))]
 
 
 def clauses(text: str) -> list[Span]:
@@ -97,7 +101,7 @@ def _tokens(text: str, spans: list[Span]) -> list[str]:
 
 def _sentence_words(plain: str) -> list[list[Span]]:
     found: list[list[Span]] = []
-    for word in _WORD.finditer(plain):
+    for word in WORD.finditer(plain):
         start, end = found[-1][-1] if found else (0, 0)
         gap, last = plain[end : word.start()], plain[max(start - 2, 0) : end].lower()
         shortened = gap == ". " and (plain[start:end].lower() in ABBREVIATIONS or last in ABBREVIATIONS)

@@ -1,20 +1,21 @@
-"""Delete, replace and add spans of a text.
+"""Delete, replace and add the clauses of a text.
 
 Only an edit's own joints are mended: its punctuation, its conjunction and the next capital. All else stays.
 """
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 from whybox.modalities.text.english import CONJUNCTIONS
 from whybox.modalities.text.pieces import (
     EMOJI,
     HIDDEN,
-    PAIRS,
     PAUSES,
     STOPS,
     TAG,
     UNSPACED,
+    WRAPPERS,
     Span,
     is_english,
     masked,
@@ -24,7 +25,7 @@ from whybox.modalities.text.pieces import (
 _JOINT = re.compile(rf"(?i)(?:[ \t{PAUSES}]|\b(?:{'|'.join(CONJUNCTIONS)})\b|&)+")
 _OPENING = re.compile(rf"(?i)\b(?:(?:{'|'.join(CONJUNCTIONS)})\b[ \t,]*){{1,3}}[{HIDDEN}]*\Z")
 _ENDING = re.compile(rf"[{HIDDEN}*_\"”»」)\]]*(?:[ \t]?[{STOPS}]+[\"”»」)\]]*)?")
-_WRAPPERS = PAIRS | {"*": "*", "_": "_", "'": "'"}
+_AHEAD = 60  # characters after a deleted clause, in which its stop and markup are sought
 
 
 def deleted(text: str, spans: Iterable[Span]) -> str:
@@ -32,53 +33,44 @@ def deleted(text: str, spans: Iterable[Span]) -> str:
 
 
 def replaced(text: str, new: Mapping[Span, str]) -> str:
-    """Put each string in place of its span; "" deletes. Give a string as it would be in mid-sentence.
+    """Put each string, as it would be in mid-sentence, in place of its clause or conjunction.
 
-    A clause that is deleted takes its conjunction along, and a sentence its full stop. Spans that overlap
-    are edited as one.
+    With "" a clause is deleted. It takes its conjunction along, and a sentence its full stop.
     """
-    edits: list[tuple[int, int, str]] = []
-    for (start, end), words in sorted(new.items()):
-        gap = text[edits[-1][1] : start].strip(" ") if edits else ""
-        if edits and (start < edits[-1][1] or not (words or edits[-1][2] or gap)):
-            first, last, earlier = edits.pop()
-            start, end, words = first, max(end, last), earlier or words
-        edits.append((start, end, words))
-    found = [list(each) for each in sentences(text)]
-    for start, end, words in reversed(edits):
-        touched = [each for each in found if each and each[0][0] < end and each[-1][1] > start]
-        around = [span for each in touched for span in each]
-        first = bool(around) and start <= around[0][0]
+    plain, rest = masked(text), None  # how far from the end the sentence's next clause begins
+    before: dict[Span, int | None] = {each[0]: None for each in sentences(text)}
+    before |= {span: last[1] for each in sentences(text) for last, span in pairwise(each)}
+    for start, end in sorted({*before, *new}, reverse=True):
+        words, first = new.get((start, end)), before.get((start, end), 0) is None
         if words:
-            opened = _OPENING.search(text, max(start - 40, 0), start)
+            opened = _OPENING.search(plain, max(start - 40, 0), start)
             capital = first and not opened and not text[start].islower()
-            put = (_capital(words) if capital else words) + _orphans(text[start:end])
-            edited = text[:start] + put + text[end:]
-        elif any(start == each[0] for each in around) and any(end == each[1] for each in around):
-            before = max((each[1] for each in around if each[1] <= start), default=None)
-            after = min((each[0] for each in around if each[0] >= end), default=None)
-            edited = _without_clause(text, start, end, before, after)
-        else:
-            edited = _without_words(text, start, end, first)
-        shift, text = len(edited) - len(text), edited
-        for each in touched:  # the spans of the sentence, as they now lie
-            kept = [(a, b) for a, b in each if words or a < start or b > end]
-            each[:] = [(a + shift * (a >= end), b + shift * (b >= end)) for a, b in kept]
+            put = (capitalised(words) if capital else words) + orphans(text[start:end])
+            text = text[:start] + put + text[end:]
+        elif words is not None:
+            text = _without_clause(text, plain, (start, end), before[start, end], rest and len(text) - rest)
+        if (start, end) in before:
+            rest = None if first else rest if words == "" else len(text) - start
     return text
 
 
 def added(text: str, clause: str, at: int | None = None) -> str:
-    """Add a clause as a sentence: after the sentence that holds the offset `at`, or else after the last."""
-    stop, space = ("。", "") if re.search(f"[{UNSPACED}]$", clause) else (".", " ")
-    ends = [each[-1][1] for each in sentences(text)]
-    sentence = _capital(clause) + stop * (clause[-1:] not in STOPS)
-    if not ends:
-        return sentence + space * bool(text[:1].strip()) + text
-    end = next((each for each in ends if at is not None and each >= at), ends[-1])
-    ending = _ENDING.match(masked(text), end)
-    assert ending is not None
+    """Add a clause as a sentence, at the joint of two that is nearest the offset `at`, or else last."""
+    return inserted(text, capitalised(clause), len(text) if at is None else at, sentence=True)
+
+
+def inserted(text: str, words: str, at: int, sentence: bool) -> str:
+    """Put words, as they are, at the joint of two sentences nearest `at`. A `sentence` gets its full stop."""
+    stop, space = ("。", "") if re.search(f"[{UNSPACED}]$", words) else (".", " ")
+    plain, stop = masked(text), stop * sentence
+    words += stop * (words[-1:] not in STOPS)
+    endings = [found for each in sentences(text) if (found := _ENDING.match(plain, each[-1][1]))]
+    ending = min(endings, key=lambda each: abs(each.end() - at), default=None)
+    if ending is None or 2 * at < ending.end():
+        start = re.compile(rf"[\s{HIDDEN}]*").match(plain).end() * bool(endings)  # type: ignore[union-attr]
+        return text[:start] + words + space * bool(text[start : start + 1].strip()) + text[start:]
     open_ended = not any(sign in STOPS for sign in ending[0])
-    return text[: ending.end()] + stop * open_ended + space + sentence + text[ending.end() :]
+    return text[: ending.end()] + stop * open_ended + space + words + text[ending.end() :]
 
 
 def joined(first: str, second: str, opposed: bool) -> str:
@@ -92,11 +84,11 @@ def joined(first: str, second: str, opposed: bool) -> str:
     return f"{first}, {'but' if opposed else 'and'} {second}"
 
 
-def _capital(words: str) -> str:
+def capitalised(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def _orphans(removed: str) -> str:
+def orphans(removed: str) -> str:
     """The tags of a span whose other half lies outside it."""
     tags: list[re.Match[str]] = []
     for tag in TAG.finditer(removed):
@@ -114,10 +106,11 @@ def _unjoined(gap: str) -> str:
     return gap
 
 
-def _without_clause(text: str, start: int, end: int, before: int | None, after: int | None) -> str:
-    """`before` and `after` are where its neighbours in the sentence end and begin."""
-    kept, plain, capital = _orphans(text[start:end]), masked(text), not text[start].islower()
-    while start and end < len(text) and _WRAPPERS.get(text[start - 1]) == text[end]:
+def _without_clause(text: str, plain: str, span: Span, before: int | None, after: int | None) -> str:
+    """`before` and `after` are where its neighbours in the sentence end and begin. `plain` holds up to it."""
+    start, end = span
+    kept, capital = orphans(text[start:end]), not text[start].islower()
+    while start and end < len(text) and WRAPPERS.get(text[start - 1]) == text[end]:
         start, end = start - 1, end + 1
     if before is not None:
         joint = _unjoined(text[before:start])
@@ -129,24 +122,12 @@ def _without_clause(text: str, start: int, end: int, before: int | None, after: 
     if after is not None:
         joint = _unjoined(text[end:after])
         joint += " " * bool(re.search(f"[{EMOJI}]$", joint))
-        return text[:start] + kept + joint + (_capital(text[after:]) if capital else text[after:])
-    ending = re.compile(rf"([{HIDDEN}]*)[ \t]?[{STOPS}{PAUSES}]*").match(plain, end)
+        return text[:start] + kept + joint + (capitalised(text[after:]) if capital else text[after:])
+    ending = re.compile(rf"([{HIDDEN}]*)[ \t]?[{STOPS}{PAUSES}]*").match(masked(text[end : end + _AHEAD]))
     assert ending is not None
-    left, kept, right = text[:start], kept + text[slice(*ending.span(1))], text[ending.end() :]
-    if left[-1:] and _WRAPPERS.get(left[-1]) == right[:1]:
+    left, kept, right = text[:start], kept + text[end : end + ending.end(1)], text[end + ending.end() :]
+    if left[-1:] and WRAPPERS.get(left[-1]) == right[:1]:
         left, right = left[:-1], right[1:]
-    rest = plain[len(plain) - len(right) :]
-    if rest.lstrip(" \t")[:1] in "\r\n":  # it ended its line
+    if masked(right.lstrip(" \t")[:_AHEAD])[:1] in "\r\n":  # it ended its line
         return left.rstrip(" \t") + kept + right
     return left + kept + right.lstrip(" \t")
-
-
-def _without_words(text: str, start: int, end: int, first: bool) -> str:
-    left, kept, right = text[:start], _orphans(text[start:end]), text[end:]
-    if first:  # the next word gets no capital, since a model may look for it to the letter
-        return left + kept + right.lstrip(" \t,:")
-    if re.match(rf"[{STOPS}{PAUSES}](?!\w)|[\r\n]|\Z", right):
-        return left.rstrip(" \t,") + kept + right
-    if left.endswith(" ") and right[:1] in " )":
-        return left[:-1] + kept + right
-    return left + kept + (right.removeprefix(" ") if left.endswith("(") else right)

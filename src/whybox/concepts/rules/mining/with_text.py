@@ -18,6 +18,7 @@ from whybox.modalities.mixed import Site, TextColumn, Whole
 from whybox.modalities.table import Rows
 from whybox.modalities.table.prose import prose_columns
 from whybox.modalities.text import TextEncoder, Texts
+from whybox.modalities.text.privacy import COMMON
 from whybox.tags import stored
 
 PROBED = 100  # rows that are given another's text, to see whether the model reads it
@@ -90,8 +91,9 @@ class RulesAndPhrases(Discovered[Rows]):
 
 
 def _as_words(phrases: Phrases, site: TextColumn) -> Iterator[Concept]:
-    for members, about in zip(phrases.members, phrases.descriptions, strict=True):
-        yield Concept(words=members, change=[str(site.column)], reason=f"{site.column} says {about}")
+    for k, (members, about) in enumerate(zip(phrases.members, phrases.descriptions, strict=True)):
+        reason, unless = f"{site.column} says {about}", phrases.longer(k) or None
+        yield Concept(words=members, unless=unless, change=[str(site.column)], reason=reason)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,7 +124,9 @@ def propose_for_table(study: Study[Rows]) -> Candidates:
         texts: dict[str, Any]
         texts = {name: _InRows.of(getattr(study, name), site) for name in ("inputs", "reserved")}
         own: Study = replace(study, limit=study.box.queries + share, **texts)
-        phrases.append(_strongest(own, cast(Phrases, propose_phrases(own).concepts)))
+        # These are written down as lists of words, so they hold no rare one and are read as such lists are.
+        found = _strongest(own, cast(Phrases, propose_phrases(own, COMMON).concepts))
+        phrases.append(replace(found, unless=[found.longer(k) for k in range(len(found.sizes))], others=[]))
     rules = propose_rules(study, [str(site.column) for site in sites]).concepts
     assert isinstance(rules, MinedRules)
     described = [
