@@ -1,7 +1,7 @@
 """A run, and tables of any length, from the planted world "confounded"."""
 
-import duckdb
 import numpy as np
+from pyarrow import csv, parquet
 
 import whybox as wb
 from whybox.data.writing import write_parquet
@@ -28,5 +28,8 @@ def write_rows(world, count, path):
     )
     write_parquet(blocks, path.with_suffix(".parquet"))
     if path.suffix == ".csv":
-        duckdb.read_parquet(str(path.with_suffix(".parquet"))).write_csv(str(path))
+        table = parquet.ParquetFile(path.with_suffix(".parquet"))
+        with csv.CSVWriter(path, table.schema_arrow) as writer:
+            for batch in table.iter_batches():
+                writer.write(batch)
     return path

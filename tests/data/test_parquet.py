@@ -11,7 +11,7 @@ from whybox import WhyboxError
 from whybox.data.column_types import ColumnType
 from whybox.data.table_options import TableOptions
 from whybox.data.tables import open_table, read_table, whole
-from whybox.data.tables.parquet import ParquetTable
+from whybox.data.tables.parquet import Table
 from whybox.data.writing import write_parquet
 
 
@@ -77,7 +77,7 @@ def test_a_folder_keeps_its_order_and_its_own_keys(tmp_path):
 def test_partitions_hold_each_row_once_with_its_keys(tmp_path, rows):
     write(tmp_path / "k=1/0.parquet", x=range(11))
     write(tmp_path / "k=2/0.parquet", x=range(11, 16))
-    parts = ParquetTable.open(tmp_path, TableOptions()).split(rows)
+    parts = Table.open(tmp_path, TableOptions()).split(rows)
     joined = pd.concat(chunk for part in parts for chunk in part.chunks(dict.fromkeys("xk", ColumnType()), 3))
     assert_frame_equal(joined, pd.DataFrame({"x": range(16), "k": [1] * 11 + [2] * 5}))
 

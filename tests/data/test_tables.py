@@ -53,6 +53,9 @@ def read(tmp_path):
     [
         CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "|").replace("\n", "\r"),
+        CLEAN.replace("Ost,", ' "Ost" ,'),
+        dated("31.01.2024", "1.2.2024", "25.12.2024"),
         CLEAN.replace(",", "\t").replace("\n", "\r\n", 2),
         "\ufeff" + CLEAN.replace(",", " , "),
         "Members, by town\n\n" + CLEAN.replace("\nOst", "\n\n  \nOst") + ",,,,\n",
@@ -110,6 +113,63 @@ def test_day_or_month_first_is_not_guessed(read):
     assert read(text, date_format="%d/%m/%Y")["joined"].dt.month.tolist() == [2, 4, 5]
 
 
+def saved_as(suffix, text, tmp_path):
+    """In a workbook, numbers are numbers."""
+    if suffix == "csv":
+        return text
+    book = openpyxl.Workbook()
+    for row in csv.reader(text.splitlines()):
+        book.active.append([float(cell) if cell.replace(".", "").isdigit() else cell for cell in row])
+    book.save(tmp_path / "book")
+    return (tmp_path / "book").read_bytes()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("rows", [1, 3])
+@pytest.mark.parametrize(
+    "units", [",EUR,,,", "-,-,-,-,-", ",(kg),,[y/n],", "name,1000 EUR,date,yes/no,flag", "---,---\n,years,,,"]
+)
+def test_a_row_of_units_is_left_out(read, tmp_path, suffix, rows, units):
+    header, *body = CLEAN.splitlines()
+    with pytest.warns(WhyboxWarning, match="Row [23] .* units, and is left out"):
+        frame = read(saved_as(suffix, "\n".join([header, units, *body[:rows]]), tmp_path), f"t.{suffix}")
+    assert_frame_equal(frame, EXPECTED[:rows])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_first_row_with_gaps_is_data_or_else_asked_about(read):
+    for first in ("Ann,-,3", "Bob,-,-", "Ann,NA,?", "Ann,,"):
+        assert len(read(f"name,debt,age\n{first}\nBob,1,2\nCem,3,4\n")) == 3
+    with pytest.raises(WhyboxError, match=r"Row 2 .* units.*--na"):
+        read("name,debt\nAnn,-\nBob,1\n")
+    assert read("name,debt\nAnn,-\nBob,1\n", na=("-",))["name"].tolist() == ["Ann", "Bob"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("first", ["45322", "2024-01-31"])
+def test_dates_saved_as_serial_numbers_name_the_flag_that_reads_them(read, tmp_path, suffix, first):
+    content, name = saved_as(suffix, dated(first, "45323", "45651"), tmp_path), f"t.{suffix}"
+    for types in ({}, {"joined": "date"}):
+        with pytest.raises(WhyboxError, match=r"column 'joined' has '4532.*--date-format serial"):
+            read(content, name, types=types)
+        assert_frame_equal(read(content, name, types=types, date_format="serial"), EXPECTED)
+
+
+def test_serial_numbers_under_any_name_are_pointed_out_and_amounts_are_not(read, recwarn):
+    amounts = "".join(f"{45_000 + 100 * at},{30_001 + 3000 * at}\n" for at in range(20))
+    assert (read("pay,created\n" + amounts).dtypes.tolist(), len(recwarn)) == (["int64"] * 2, 0)
+    days = "x\n" + "".join(f"{45_322.5 + at}\n" for at in range(20))
+    with pytest.warns(WhyboxWarning, match="--date-format serial --types x=date"):
+        read(days)
+    assert read(days, date_format="serial", types={"x": "date"})["x"][0] == pd.Timestamp("2024-01-31 12:00")
+
+
+def test_a_workbook_past_its_limit_is_refused(read, tmp_path, monkeypatch):
+    monkeypatch.setattr("whybox.data.tables.workbook.MAX_UNPACKED_DOCUMENT", 1000)
+    with pytest.raises(WhyboxError, match="unpacks"):
+        read(saved_as("xlsx", CLEAN, tmp_path), "t.xlsx")
+
+
 def test_yes_and_no_take_one_letter_case_and_a_totals_row_is_left_out(read):
     with pytest.warns(WhyboxWarning, match="totals"):
         frame = read("n,smokes\n1,Yes\n2,YES\n3,Yes\n4,no\nTotal,\n")
@@ -117,7 +177,9 @@ def test_yes_and_no_take_one_letter_case_and_a_totals_row_is_left_out(read):
 
 
 def test_ids_stay_as_typed_and_names_are_not_sql(read):
-    frame = read('ID,"a""; DROP TABLE cells; --",big\n007,1,12345678901234567890\nNA,2,1\n', text=("id",))
+    frame = read(
+        'ID,"a""; DROP TABLE cells; --",big\n007,1,12345678901234567890\nNA,2,1\n', types={"id": "text"}
+    )
     assert frame.to_dict("list") == {
         "ID": ["007", "NA"],
         'a"; DROP TABLE cells; --': [1, 2],
@@ -129,6 +191,8 @@ def test_ids_stay_as_typed_and_names_are_not_sql(read):
     ("content", "name", "words"),
     [
         ("", "t.csv", "empty"),
+        (",".join(f"c{at}" for at in range(10_001)), "t.csv", "limit is 10,000"),
+        ("Notes\n\na,b\n1,2\n\n\n3,#REF!\n", "t.csv", "Row 7, column 'b'"),
         ("a,a\n1,2\n", "t.csv", "named 'a'"),
         ("a,b\n1,2\n3,4\n5\n", "t.csv", "Row 4"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "t.csv", "Row 4"),
@@ -142,7 +206,7 @@ def test_ids_stay_as_typed_and_names_are_not_sql(read):
         (CLEAN, "t.xlsx", "workbook"),
         (CLEAN, "t.parquet", "Cannot read"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_broken_table_names_the_cause(read, content, name, words):
     with pytest.raises(WhyboxError, match=words):
@@ -161,10 +225,11 @@ def test_counts_with_an_open_top_are_categories(read):
     assert set(read("a,b\n" + "1,1\n2,1\n3+,1\n" * 5, "t.csv")["a"]) == {"1", "2", "3+"}
 
 
-def test_chunks_share_the_types_of_the_whole_file(tmp_path):
-    (tmp_path / "t.csv").write_text("a,b\n" + "1,2\n" * 5000 + "1.5,x\n")
+def test_chunks_share_the_types_of_the_whole_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("whybox.data.tables.parquet.BATCH_ROWS", 500)
+    (tmp_path / "t.csv").write_text("a,b,c\n" + "1,2,01/02/2024\n" * 5000 + "1.5,x,13/02/2024\n")
     with open_table(tmp_path / "t.csv") as table:
-        chunks = list(table.chunks(dict.fromkeys("ab", ColumnType()), 2048))
+        chunks = list(table.chunks(dict.fromkeys("abc", ColumnType()), 2048))
     whole = read_table(tmp_path / "t.csv")
     assert len(chunks) == 3
     assert all(chunk.dtypes.equals(whole.dtypes) for chunk in chunks)
@@ -242,7 +307,7 @@ def test_a_workbooks_error_is_named_with_its_cell(tmp_path, cell, words):
     }.items():
         sheet[place] = value
     book.save(tmp_path / "t.xlsx")
-    with pytest.raises(WhyboxError, match=f"Cell AB5, column 'rate'.*{words}"):
+    with pytest.raises(WhyboxError, match=f"Row 5, column 'rate'.*{words}"):
         read_table(tmp_path / "t.xlsx", sheet="Data")
     sheet["AB5"] = "#N/A"
     book.save(tmp_path / "t.xlsx")

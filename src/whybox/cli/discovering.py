@@ -20,7 +20,7 @@ from whybox.data.atomic import check_writable
 from whybox.data.folders import walk
 from whybox.data.images import as_images
 from whybox.data.roles import Roles
-from whybox.data.tables import layout, parquet
+from whybox.data.tables import parquet, workbook
 from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError, warn
 from whybox.modalities.photos.modality import USUAL_SIZE
@@ -34,7 +34,7 @@ def is_table(path: Path) -> bool:
     if path.is_dir():
         held = {each.suffix.lower() for each in walk(path)}
         return held.isdisjoint(image_files.SUFFIXES) and not held.isdisjoint(parquet.SUFFIXES)
-    archive = path.is_file() and path.suffix.lower() not in layout.WORKBOOKS and zipfile.is_zipfile(path)
+    archive = path.is_file() and path.suffix.lower() not in workbook.WORKBOOKS and zipfile.is_zipfile(path)
     return path.suffix.lower() not in PICTURES and not archive
 
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from whybox.data.atomic import is_stream, replacing
 from whybox.data.scratch import scratch_folder
 from whybox.data.table_options import TableOptions
-from whybox.data.tables.parquet import ParquetTable
+from whybox.data.tables.parquet import Table
 from whybox.errors import encodable
 
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
@@ -75,7 +75,7 @@ def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
     with replacing(path) as draft, scratch_folder() as scratch:
         for count, frame in enumerate(frames):
             pq.write_table(_arrow(frame), scratch / f"{count}.parquet", use_dictionary=False)
-        parts = ParquetTable.open(scratch, TableOptions())
+        parts = Table.open(scratch, TableOptions())
         with pa.OSFile(str(draft), "wb") as file, pq.ParquetWriter(file, parts.schema) as writer:
             for table in parts.batches(parts.schema.names):
                 writer.write_table(table)

@@ -23,7 +23,7 @@ import joblib
 
 from whybox.data.atomic import DRAFTS, check_apart, replacing
 from whybox.data.folders import walk
-from whybox.data.tables.parquet import ParquetTable, is_parquet
+from whybox.data.tables.parquet import Table, is_parquet
 from whybox.data.writing import write_parquet
 from whybox.errors import WhyboxError
 from whybox.storage import kind_of, restore
@@ -54,7 +54,7 @@ class ImageRange:
     rows: slice
 
 
-Part = ParquetTable | ImageRange
+Part = Table | ImageRange
 Opener = Callable[[], dict[str, Any]]  # gives the arguments of `restore`
 
 
@@ -119,9 +119,7 @@ def _table_parts(explainer: Any, job: Job, source: Path) -> tuple[list[Part], ob
     """The partitions, and what tells a resumed job that its input is the same."""
     if not is_parquet(source):
         raise WhyboxError(f"A scheduler spreads a Parquet table, or a folder of them; got {source}.")
-    parts = ParquetTable.open(source, job.options).split(
-        PARTITION_TEXTS if job.roles.text else PARTITION_ROWS
-    )
+    parts = Table.open(source, job.options).split(PARTITION_TEXTS if job.roles.text else PARTITION_ROWS)
     return list(parts), [part.pieces for part in parts]
 
 
@@ -195,8 +193,6 @@ def _work(payload: bytes, part: Part, path: Path) -> None:
         _held.key, _held.job = key, (explainer, job, cache(partial(images_in, explainer)))
     explainer, job, images = _held.job
     chunks = (
-        job.rows(explainer, part)
-        if isinstance(part, ParquetTable)
-        else image_chunks(images(part.source)[part.rows])
+        job.rows(explainer, part) if isinstance(part, Table) else image_chunks(images(part.source)[part.rows])
     )
     write_parquet((frame_of(job.answer(explainer, rows)) for rows in chunks), path)

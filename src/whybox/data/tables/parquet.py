@@ -1,13 +1,15 @@
-"""A Parquet file or a folder of them, with the types that they were written in."""
+"""An open table: a Parquet file, a folder of them, or the scratch copy of a text file."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from urllib.parse import unquote
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,13 +17,14 @@ import pyarrow.parquet as pq
 from whybox.data.column_types import ColumnType
 from whybox.data.folders import walk
 from whybox.data.table_options import TableOptions
-from whybox.data.tables.arrow_columns import from_arrow
 from whybox.data.tables.cells import Cells
-from whybox.data.tables.converters import converter
+from whybox.data.tables.converters import from_arrow, from_text
 from whybox.errors import WhyboxError
 
 SUFFIXES = (".parquet", ".pq", ".parq")
 BATCH_ROWS = 20_480
+BY_CELL = ("number", "integer", "boolean", "duration", "id", "prose")  # no other cell bears on these
+ARROW: dict[str, Any] = {"decimal": ".", "thousands": None}
 NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -45,7 +48,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class ParquetTable:
+class Table:
     """It holds no open file, so it can be sent to a worker. Its first row has the number `offset`."""
 
     pieces: list[Piece]
@@ -53,6 +56,7 @@ class ParquetTable:
     keys: dict[str, list[str]]  # every value of each
     options: TableOptions
     offset: int = 0
+    skipped: list[int] | None = None  # of a text file: how many rows come before each line that holds none
 
     @classmethod
     def open(cls, path: Path, options: TableOptions) -> Self:
@@ -60,8 +64,8 @@ class ParquetTable:
         for file in _files(path):
             with _opened(file) as parquet:
                 count, schema = parquet.metadata.num_rows, parquet.schema_arrow
-            if len(set(schema.names)) < len(schema):
-                raise WhyboxError(f"Two columns of {file} have one name. Give each a name of its own.")
+            for name, _ in filter(lambda each: each[1] > 1, Counter(schema.names).items()):
+                raise WhyboxError(f"Two columns are named {name!r}. Give each a name of its own.")
             schemas += [] if schemas and schemas[-1].equals(schema) else [schema]
             folders = (each.partition("=") for each in file.relative_to(path).parts[:-1] if "=" in each)
             keys = {unquote(key): "" if value == NO_KEY else unquote(value) for key, _, value in folders}
@@ -90,23 +94,68 @@ class ParquetTable:
         return parts
 
     def chunks(self, types: Mapping[str, ColumnType], rows: int) -> Iterator[pd.DataFrame]:
-        stored, start = self._stored(), self.offset
-        keyed = {
-            name: converter(self._key(stored[name]), types[name])
-            for name in types
-            if stored[name] in self.keys
-        }
-        dtypes = _pandas_dtypes(self.schema)
-        for table in _rebatched(self.batches([stored[name] for name in types]), rows):
-            columns = {
-                name: keyed[name](column.combine_chunks())
-                if name in keyed
-                else from_arrow(name, column, dtypes.get(stored[name]), wanted, start, self.options)
-                for (name, wanted), column in zip(types.items(), table.columns, strict=True)
+        """`types` names the columns to read. The index counts rows from 0."""
+        stored, start, noted = self._stored(), self.offset, {}
+        with suppress(ValueError, KeyError, TypeError):  # the dtypes that pandas wrote the file from
+            noted = {
+                each["field_name"]: str(each["numpy_type"]) for each in self.schema.pandas_metadata["columns"]
             }
-            index = pd.RangeIndex(start, start + len(table))
-            yield pd.DataFrame(columns, pd.RangeIndex(len(table))).set_axis(index)
-            start += len(table)
+        unsettled = [
+            stored[name] for name, each in types.items() if each.kind not in BY_CELL and not each.complete
+        ]
+        samples = self._samples(unsettled) if len(self) > rows and self.skipped else {}
+        samples |= {name: pd.Series(each, [start] * len(each)) for name, each in self.keys.items()}
+        for table in _rebatched(self.batches([stored[name] for name in types]), rows):
+            index = pd.RangeIndex(start, start := start + len(table))
+            columns = {
+                name: self._read(
+                    name, table[at], wanted, noted.get(stored[name], ""), index, samples.get(stored[name])
+                ).set_axis(index)
+                for at, (name, wanted) in enumerate(types.items())
+            }
+            yield pd.DataFrame(columns, index)
+
+    def _read(
+        self,
+        name: str,
+        column: pa.ChunkedArray,
+        wanted: ColumnType,
+        noted: str,
+        rows: pd.Index,
+        sample: pd.Series | None,
+    ) -> pd.Series:
+        """Text is read after a `sample` of the whole column, so that each chunk gets the same type."""
+        options, count = self.options, len(column)
+        if self.skipped is None:
+            if sample is None and (own := from_arrow(column, noted, wanted, options.na or ())) is not None:
+                return own
+            # Arrow's numbers are spelled in one way, and a folder's NA is a value.
+            na = options.na if sample is None else options.na or ()
+            options = replace(options, sheet=None, na=na, **({} if "string" in str(column.type) else ARROW))
+        try:
+            parts = column.cast(pa.string()).chunks
+        except pa.ArrowException as error:
+            raise WhyboxError(f"Expected {wanted.kind} in the column {name!r}, got {column.type}.") from error
+        if sample is not None:
+            parts, rows = [pa.array(sample.tolist(), pa.string()), *parts], sample.index.append(rows)
+        cells = Cells(name, pa.chunked_array(parts), lambda at: self._line(rows[at]), options)
+        if sample is not None:
+            cells.counts = np.bincount(cells.codes[: len(sample)], minlength=len(cells.counts))
+        return from_text(cells, wanted).take(cells.codes[-count:])
+
+    def _line(self, row: int) -> int:
+        return row + 1 + bisect(self.skipped or [], row)
+
+    def _samples(self, names: list[str]) -> dict[str, pd.Series]:
+        """Each column's first cells and every later value, by row; or of too many, an even share."""
+        samples, start = dict[str, pd.Series](), 0
+        for table in self.batches(names) if names else ():
+            index = pd.RangeIndex(start, start := start + len(table))
+            for name, cells in table.to_pandas().set_axis(index).items():
+                joined = pd.concat([samples.get(name), cells])
+                kept = joined[(joined.index < BATCH_ROWS) | ~joined.duplicated()]
+                samples[name] = kept.iloc[:: len(kept) // (2 * BATCH_ROWS) + 1]
+        return samples
 
     def batches(self, names: list[str]) -> Iterator[pa.Table]:
         """These columns, in the types that the files have in common."""
@@ -126,13 +175,6 @@ class ParquetTable:
         held = [name for name in (*self.schema.names, *self.keys) if not name.startswith("__index_level")]
         tidy = [name.strip() for name in held]
         return dict(zip(tidy if len(set(tidy)) == len(held) else held, held, strict=True))
-
-    def _key(self, name: str) -> Cells:
-        values = self.keys[name]
-        options = TableOptions(date_format=self.options.date_format, na=self.options.na or ())
-        return Cells(
-            name, lambda: [pa.array(values)], lambda at: f"In the folder {name}={values[at]}", options
-        )
 
 
 def _files(path: Path) -> list[Path]:
@@ -173,7 +215,7 @@ def _between(parquet: pq.ParquetFile, names: list[str], piece: Piece) -> Iterato
             at += len(batch)
 
 
-def _rebatched(tables: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+def _rebatched(tables: Iterator[pa.Table], rows: int) -> Iterator[pa.Table]:
     held, count = [], 0
     for table in tables:
         held.append(table)
@@ -199,12 +241,3 @@ def _common(schemas: list[pa.Schema]) -> pa.Schema:
         except pa.ArrowException:
             fields.append(pa.field(name, pa.string()))
     return pa.schema(fields, schemas[0].metadata)
-
-
-def _pandas_dtypes(schema: pa.Schema) -> dict[str, str]:
-    """The dtypes that pandas noted when it wrote the file."""
-    try:
-        notes = json.loads((schema.metadata or {}).get(b"pandas", b"{}"))
-        return {each["field_name"]: str(each["numpy_type"]) for each in notes.get("columns", [])}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return {}

@@ -2,138 +2,109 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from whybox.data.column_types import ColumnType
 from whybox.data.concepts import CODE
-from whybox.data.tables.cells import Cells, Converter, among, like, trimmed, without
-from whybox.errors import warn
+from whybox.data.tables.cells import Cells
 
-ANSWERS = {"true", "false", "yes", "no", "y", "n", "0", "1"}
 KEEP = "If it is a value, give --na '' or the words that do stand for an empty cell."
 DROP = "If it stands for an empty cell, give it to --na."
 
 
-def as_typed(cells: Cells, _: ColumnType) -> Converter:
-    return lambda part: _each_distinct(trimmed(part), _tidy)
-
-
-def as_prose(cells: Cells, _: ColumnType) -> Converter:
-    """A text such as NA or 007 is what its writer wrote, unless the user says that it marks an empty cell."""
-    return lambda part: without(part, cells.options.na or ()).fill_null("").to_pandas()
-
-
-def as_text(cells: Cells, wanted: ColumnType) -> Converter:
-    known = {str(each): each for each in wanted.values}
-    markers = _markers(cells, wanted, known)
-    padded = _keeps_spaces(cells, wanted)
-    near = _unique((_tidy(text), each) for text, each in known.items())
-    near |= _lost_in_spreadsheets(cells, wanted, known)
-    if "" in near and not wanted.gaps:
-        markers -= {""}
-
-    def word(cell: str) -> Any:
-        text = _tidy(cell)
-        if text in markers:
-            return np.nan
-        return known[cell] if cell in known else near.get(text, cell if padded else text)
-
-    return lambda part: _each_distinct(part, word)
-
-
-def as_words(cells: Cells, wanted: ColumnType) -> Converter:
-    """Text of which nothing is known. Yes and no each take their commonest letter case."""
-    counts = cells.distinct(100)
-    if counts and {each.lower() for each in counts} <= ANSWERS:
-        usual = {word.lower(): word for word in sorted(counts, key=lambda word: (counts[word], word))}
-        return lambda part: _each_distinct(cells.filled(part), lambda cell: usual[cell.lower()])
-    return as_text(cells, ColumnType(wanted.kind, complete=True))
-
-
-def _keeps_spaces(cells: Cells, wanted: ColumnType) -> bool:
-    """Whether spaces around a value belong to it, as they do when pandas reads the file."""
-    if wanted.values:
-        return any(str(each) != _tidy(str(each)) for each in wanted.values)
-    if wanted.stated or (wanted.dtype is not None and not wanted.complete):
-        return True
-    if wanted.dtype is None and wanted.kind in ("input", "text") and cells.padded():
-        warn(
-            f"The spaces around the values of the column {cells.name!r} are dropped. If the model was "
-            f"trained with them, give --types {cells.name}=text."
-        )
-    return False
-
-
-def _markers(cells: Cells, wanted: ColumnType, known: dict[str, Any]) -> set[str]:
-    """The words that stand for an empty cell. NA does to pandas, though it may be Namibia."""
-    if cells.options.na is not None:
-        return {"", *cells.options.na}
-    markers = set(cells.markers) - {_tidy(each) for each in known}
-    if wanted.complete:
-        if (
-            "NA" in markers
-            and cells.first(among(["NA"]))
-            and (wanted.kind == "input" or not cells.first(cells.other_than(CODE)))
-        ):
-            cells.doubt(among(["NA"]), f"It is read as an empty cell. {KEEP}")
-        return {"", *markers}
-    # The fit may have had such a value. It is one for sure if the fit had no gaps, or if gaps are blank here.
-    if wanted.gaps is not False and cells.first(among(markers)) and not cells.first(pc.is_null):
-        if wanted.gaps:
-            cells.refuse(among(markers), f"{DROP} {KEEP}")
-        cells.doubt(among(markers), f"It is read as text. {DROP}")
-    return {""}
-
-
-def _lost_in_spreadsheets(cells: Cells, wanted: ColumnType, known: dict[str, Any]) -> dict[str, Any]:
-    """The fit's values, under the spellings that they get once taken for numbers or truth values."""
-    digits = {text: each for text, each in known.items() if re.fullmatch("[0-9]+", text)}
-    bare = _unique((text.lstrip("0") or "0", each) for text, each in digits.items())
-    bare |= {f"{text}.0": each for text, each in bare.items()}
-    truths = {text: each for text, each in known.items() if text.lower() in ("true", "false")}
-    bare |= _unique((case(text), each) for text, each in truths.items() for case in (str.upper, str.title))
-    held = {_tidy(text) for text in known}
-    bare = {text: each for text, each in bare.items() if text not in held}
-    if bare and (found := cells.first(among(bare))):
-        cells.doubt(among(bare), f"It is read as the fit's {bare[found[1]]!r}, and the others likewise.")
-    widths = set(map(len, digits))
-    if len(digits) == len(known) and len(widths) == 1 and any(text[0] == "0" for text in digits):
-        width = widths.pop()
-        if 1 < width < 100 and not wanted.complete:
-            cells.refuse(
-                lambda part: like(rf"\d{{1,{width - 1}}}")(without(part, [*bare, *cells.markers])),
-                f"The fit's codes have {width} digits, so this one may have lost leading zeros. Save the "
-                f"column as text; or if it is right, give --types {cells.name}=text.",
-            )
-    return bare
-
-
-def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """The keys that stand only once."""
-    found: dict[str, list[Any]] = {}
-    for key, value in pairs:
-        found.setdefault(key, []).append(value)
-    return {key: values[0] for key, values in found.items() if len(values) == 1}
-
-
-def _tidy(cell: str) -> str:
+def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
 
 
-def _each_distinct(part: pa.Array, change: Callable[[str], Any]) -> pd.Series:
-    coded = part.dictionary_encode()
-    values = np.fromiter((*map(change, coded.dictionary.to_pylist()), np.nan), object)
-    return pd.Series(values[coded.indices.fill_null(-1).to_numpy()].tolist(), dtype=_text_dtype(values))
+def as_typed(cells: Cells, _: ColumnType) -> pd.Series:
+    return _series([tidy(cell) or np.nan for cell in cells.raw.tolist()])
 
 
-def _text_dtype(values: np.ndarray) -> Any:
-    """That which pandas gives text, also where a chunk has none."""
-    return (
-        pd.Series([""]).dtype if all(isinstance(each, str) or each is np.nan for each in values) else object
+def as_prose(cells: Cells, _: ColumnType) -> pd.Series:
+    """A text such as NA or 007 is what its writer wrote, unless the user says that it marks an empty cell."""
+    return _series(["" if cell in (cells.options.na or ()) else cell for cell in cells.raw.tolist()])
+
+
+def as_text(cells: Cells, wanted: ColumnType) -> pd.Series:
+    known = {str(each): each for each in wanted.values}
+    near = _unique([(tidy(text), each) for text, each in known.items()]) | _as_numbers_spell(cells, wanted)
+    near |= dict.fromkeys(
+        _markers(cells, wanted) - ({""} & near.keys() if not wanted.gaps else set()), np.nan
     )
+    # Spaces around a value belong to it, as they do when pandas reads the file, if they did in the fit.
+    unseen = wanted.stated or (wanted.dtype is not None and not wanted.complete)
+    padded = any(text != tidy(text) for text in known) if known else unseen
+    if not (known or padded) and wanted.dtype is None and wanted.kind in ("input", "text"):
+        advice = f"If the model was trained with them, give --types {cells.name}=text."
+        spaced = cells.filled & (np.array(cells.raw) != np.array(cells.text))
+        cells.doubt(spaced, f"The spaces around such values are dropped. {advice}")
+
+    def word(cell: str) -> Any:
+        found = near.get(tidy(cell), cell if padded else tidy(cell))
+        return found if found is np.nan else known.get(cell, found)
+
+    return _series(list(map(word, cells.raw.tolist())))
+
+
+def as_words(cells: Cells, wanted: ColumnType) -> pd.Series:
+    """Text of which nothing is known. Yes and no each take their commonest letter case."""
+    if (cells.filled & ~cells.like("(?i:true|false|yes|no|y|n|0|1)")).any():
+        return as_text(cells, ColumnType(wanted.kind, complete=True))
+    words = cells.text.tolist()
+    usual = {word.lower(): word for _, word in sorted(zip(cells.counts, words, strict=True))}
+    return _series([usual[word.lower()] for word in words]).where(cells.filled)
+
+
+def _markers(cells: Cells, wanted: ColumnType) -> set[str]:
+    """The words that stand for an empty cell. NA does to pandas, though it may be Namibia."""
+    if cells.options.na is not None:
+        return {"", *cells.options.na}
+    markers = set(cells.markers) - {tidy(str(each)) for each in wanted.values}
+    if wanted.complete:
+        if wanted.kind == "input" or cells.like(CODE)[cells.filled].all():
+            cells.doubt(cells.among({"NA"} & markers), f"It is read as an empty cell. {KEEP}")
+        return {"", *markers}
+    # The fit may have had such a value. It is one for sure if the fit had no gaps, or if gaps are blank here.
+    if wanted.gaps is not False and not cells.among([""]).any():
+        cells.refuse(cells.among(markers) & bool(wanted.gaps), f"{DROP} {KEEP}")
+        cells.doubt(cells.among(markers), f"It is read as text. {DROP}")
+    return {""}
+
+
+def _as_numbers_spell(cells: Cells, wanted: ColumnType) -> dict[str, Any]:
+    """The fit's values, under the spellings that they get once taken for numbers or truth values."""
+    known = {str(each): each for each in wanted.values}
+    digits = [text for text in known if re.fullmatch("[0-9]+", text)]
+    pairs = [((text.lstrip("0") or "0") + end, text) for text in digits for end in ("", ".0")]
+    truths = [text for text in known if text.lower() in ("true", "false")]
+    pairs += [(case(text), text) for text in truths for case in (str.upper, str.title)]
+    held = set(map(tidy, known))
+    bare = {spelled: known[text] for spelled, text in _unique(pairs).items() if spelled not in held}
+    if (lost := cells.among(bare)).any():
+        meant = bare[cells.text.filter(lost)[0].as_py()]
+        cells.doubt(lost, f"It is read as the fit's {meant!r}, and the others likewise.")
+    widths = set(map(len, digits))
+    if len(digits) == len(known) and len(widths) == 1 and min(digits)[0] == "0" and not wanted.complete:
+        cells.refuse(
+            cells.like(r"\d+", cells.filled & ~lost) & (np.array(pc.utf8_length(cells.text)) < min(widths)),
+            f"The fit's codes have {min(widths)} digits, so this one may have lost leading zeros. Save the "
+            f"column as text; or if it is right, give --types {cells.name}=text.",
+        )
+    return bare
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The keys that stand only once."""
+    counts = Counter(key for key, _ in pairs)
+    return {key: value for key, value in pairs if counts[key] == 1}
+
+
+def _series(values: list[Any]) -> pd.Series:
+    """In the dtype that pandas gives text, also where a chunk has none."""
+    texts = all(isinstance(each, str) or each is np.nan for each in values)
+    return pd.Series(values, dtype=pd.Series([""]).dtype if texts else object)
