@@ -8,7 +8,7 @@ import numpy as np
 
 from whybox.modalities.protocol import Piece
 from whybox.outputs import Output
-from whybox.outputs.numbers import amount, listed
+from whybox.outputs.numbers import amount, beside, listed
 from whybox.results.what_if import BLACK_BOX
 
 MOST_WHAT_IFS = 3
@@ -162,14 +162,15 @@ class Wording:
 
     def _scores(self, each: Outcome, at: int, interval: str = "", route: str = "") -> str:
         """For instance "0.30, or 0.22 (0.20 to 0.25) on average over what follows in the graph"."""
-        own, mean = (self.output.number(scores[at]) for scores in (each.on_edit, each.after))
-        turn, mean_turn = (self._turn(np.array(scores)) for scores in (each.on_edit, each.after))
-        average = f"{mean}{interval}{f' {averaged(each)}' * bool(averaged(each))}{f', {route}' * bool(route)}"
+        output, scores = self.output, (each.on_edit, each.after)
+        own, mean = (beside(score[at], output.threshold, output.decimals) for score in scores)
+        turn, mean_turn = (self._turn(np.array(score)) for score in scores)
+        how = interval + f" {averaged(each)}" * bool(averaged(each)) + f", {route}" * bool(route)
         if not each.mean_of:
-            return average + mean_turn
+            return mean + mean_turn + how
         if not averaged(each) or (own, turn) == (mean, mean_turn):
             return own + turn
-        return f"{own}{turn}, or {average}{mean_turn * (mean_turn != turn)}"
+        return f"{own}{turn}, or {mean}{mean_turn * (mean_turn != turn)}{how}"
 
     def _turn(self, after: np.ndarray) -> str:
         turns = self.output.verdict(after) and self.output.differ(self.before, after)

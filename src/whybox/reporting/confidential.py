@@ -1,0 +1,41 @@
+"""What a report leaves out with `rows=False`: quotations, and the names of categories that few rows have."""
+
+import re
+from typing import Any
+
+from whybox.concepts.rules.language import Expression
+from whybox.modalities.table.cells import FEWEST_NAMED, Cells
+
+
+def withheld(
+    summary: dict[str, Any], quotations: list[str], explainer: Any, X: Any, known: dict[str, Any]
+) -> dict[str, Any]:
+    """The summary of a report on `X`, with an ellipsis for each of those, wherever it stands."""
+    hidden = dict.fromkeys(filter(None, quotations), "“…”")
+    rules = [Expression(each.rule) for each in explainer.rules_.values() if each.rule]
+    cells = Cells.of(explainer._modality.open(X).frame) if rules else None
+    for column, word in (pair for rule in rules for pair in rule.words):
+        if cells and cells.kind(column).name == "text" and (cells[column] == word).sum() < FEWEST_NAMED:
+            hidden |= dict.fromkeys((f"'{word}'", f'"{word}"', repr(word)), "'…'")
+    for concept in summary["concepts"]:
+        if not concept.get("binary", True):
+            name = concept["name"]
+            counts = explainer.transform(X, **known)[name].value_counts()
+            rare = [
+                str(each) for each in explainer.concept_values_[name] if counts.get(each, 0) < FEWEST_NAMED
+            ]
+            concept["shares"] = {
+                value: share for value, share in concept["shares"].items() if value not in rare
+            }
+            hidden |= {f"{name} = {value}": f"{name} = …" for value in rare}
+    # The longest first, since one may begin with another.
+    pattern = "|".join(map(re.escape, sorted(hidden, key=len, reverse=True)))
+    return _replaced(summary, re.compile(rf"(?:{pattern})(?!(?<=\w)\w)"), hidden) if hidden else summary
+
+
+def _replaced(value: Any, pattern: re.Pattern[str], hidden: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(each, pattern, hidden) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_replaced(each, pattern, hidden) for each in value]
+    return pattern.sub(lambda found: hidden[found[0]], value) if isinstance(value, str) else value
