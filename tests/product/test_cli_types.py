@@ -69,7 +69,7 @@ TABLE = X.join(LABELS)
 
 def model(rows):
     SEEN.append(rows)
-    return 1 / (1 + np.exp(-rows["debt"].to_numpy()))
+    return 1 / (1 + np.exp(-rows["debt"].to_numpy() - 0.1 * np.asarray(rows.get("land") == "L1")))
 
 
 def saved(table, path):
