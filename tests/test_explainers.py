@@ -114,9 +114,12 @@ def test_an_answer_does_not_depend_on_its_batch(case):
 def test_a_total_effect_is_the_mean_of_its_what_ifs(case):
     effects = case.explainer.effects(case.X)
     assert list(effects) == EFFECT_COLUMNS and set(effects["concept"]) == set(case.explainer.concept_names_)
-    for name, effect in effects.query("kind == 'total' and `class` == 1")[["concept", "effect"]].to_numpy():
-        on, off = (case.explainer.what_if(case.X, {name: value}).after[:, 1] for value in (1, 0))
-        assert effect == pytest.approx(np.mean(on - off), abs=1e-6)
+    totals = effects.query("kind == 'total' and `class` == 1")
+    for name, effect, count in totals[["concept", "effect", "inputs"]].to_numpy():
+        on, off = (case.explainer.what_if(case.X, {name: value}) for value in (1, 0))
+        changes, achieved = (on.after - off.after)[:, 1], on.achieved & off.achieved
+        assert count in (achieved.sum(), len(changes))  # a shift counts even where it is misread
+        assert effect == pytest.approx(changes[achieved | (count == len(changes))].mean(), abs=1e-6)
 
 
 def test_a_removal_changes_nothing_outside_the_place_of_the_concept_and_its_descendants(case):

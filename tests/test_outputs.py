@@ -62,7 +62,10 @@ def test_a_quantity_is_answered_in_its_own_units():
 def test_a_threshold_turns_a_quantity_into_a_decision():
     explanation = fit(PRICE, threshold=240_000).explain(row_with(0, 1))[0]
     assert explanation.decision == "low" and explanation.fewest_changes.changes == {"garden": 1, "garage": 0}
-    assert "With garden and without garage, it would be at or above 240,000." in explanation.sentence
+    assert (
+        "without garage (garden 1, not 0; garage 0, not 1), the price would be 250,000 (at or"
+        in explanation.sentence
+    )
 
 
 def test_logged_amounts_are_explained_without_the_model(tmp_path):
@@ -125,8 +128,8 @@ def test_each_label_has_its_own_probability_and_decision():
         ["green"],
     ]
     assert both.sentence.startswith(
-        "Labelled green (0.88) and parking (0.88). Without garden, the probability of green would be 0.12; "
-        "without garage, the probability of parking would be 0.27."
+        "Labelled green (0.88) and parking (0.88). Without garden, the probability of green would be 0.12 "
+        "(labelled parking); without garage, the probability of parking would be 0.27 (labelled green)."
     )
     effects = scm.effects(X, scale="log-odds").query("kind == 'total'")
     np.testing.assert_allclose(effects["effect"], [4, 0, 0, 3], atol=1e-9)
@@ -204,7 +207,7 @@ def test_tiny_scores_and_changed_cells_are_written_out():
     )
     sentence = scm.explain(row_with(0, 0).assign(area=95.0))[0].sentence
     assert re.search(
-        r"is 0\.0027%\. With room \(area 1\d\d[.\d]*, not 95\), it would be 0\.00[5-9]\d%", sentence
+        r"is 0\.000027\. With room \(area 1\d\d[.\d]*, not 95\), it would be 0\.0000[5-9]\d", sentence
     )
 
 
@@ -213,7 +216,7 @@ def test_tiny_scores_and_changed_cells_are_written_out():
     [
         (
             [probability(p) for p in (0, 1e-9, 4.2e-5, 0.0042, 0.042, 0.42, 0.9958, 1)],
-            "0|under 0.00001%|0.0042%|0.0042|0.042|0.42|0.9958|1.00",
+            "0|under 0.0000001|0.000042|0.0042|0.042|0.42|0.9958|1.00",
         ),
         (
             [signed(-0.2), signed(1e-12), signed(-51234.6, 0), signed(0.2, 0), signed(12345.0)],

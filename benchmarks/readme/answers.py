@@ -40,7 +40,7 @@ def photograph(folder):
 def text(folder):
     scm = wb.load(folder / "text-aspects.whybox", wb.samples.planted_reviews().models["signature"])
     answer = scm.what_if([REVIEW], {"service": "good"})
-    before, after = (answer.kind.caption(each[0]) for each in (answer.before, answer.on_inputs))
+    before, after = (answer.output.caption(each[0]) for each in (answer.before, answer.on_inputs))
     return {"answer": f"“{REVIEW}” is {before}. “{answer.inputs[0]}” is {after}."}
 
 

@@ -53,6 +53,7 @@ def loans(data):
     constraints = Constraints(
         derived={"share": "amount / price", "burden": "amount / time / income"},
         require=["amount <= price"],
+        may_change=["home", "time", "job", "expenses", "income", "assets", "debt", "price"],
         fixed=["age", "marital", "records"],
         only_up=["seniority"],
         only_down=["amount"],
@@ -73,6 +74,7 @@ def adult(data):
         "manager or professional": "occupation in ['Exec-managerial', 'Prof-specialty']",
     }
     constraints = Constraints(
+        may_change=["workclass", "occupation", "capital_gain", "capital_loss", "hours_per_week"],
         fixed=["age", "race", "sex", "native_country", "marital_status", "relationship"],
         only_up=["education_num"],
     )
@@ -92,7 +94,8 @@ def brfss2015(data):
         "poor health": "GenHlth >= 4 or PhysHlth > 14",
         "65 or older": "Age >= 10",
     }
-    constraints = Constraints(fixed=["Age", "Sex", "Stroke"], only_up=["Education"])
+    fixed = ["Age", "Sex", "Stroke"]
+    constraints = Constraints(may_change=X.columns.difference(fixed), fixed=fixed, only_up=["Education"])
     return task(X, ill, concepts, constraints, 1, 0)
 
 
@@ -111,6 +114,7 @@ def housing(data):
     constraints = Constraints(
         derived={"rooms_per_household": "total_rooms / households"},
         require=["total_bedrooms <= total_rooms"],
+        may_change=X.columns.difference(["longitude", "latitude", "ocean_proximity", "rooms_per_household"]),
         fixed=["longitude", "latitude", "ocean_proximity"],
     )
     return task(X, value, concepts, constraints)

@@ -99,7 +99,9 @@ def test_from_logged_scores_the_surrogate_answers_and_there_is_no_recourse():
 
 def test_a_quantity_has_reasons_and_recourse_in_its_own_units():
     box = wb.BlackBox(lambda rows: 1000.0 * rows.a + 30_000 * (rows.b > 50), output_kind="quantity")
-    scm = fit(box, {"small": "b <= 50"}, S, constraints=wb.Constraints(fixed=["b"]), threshold=60_000)
+    scm = fit(
+        box, {"small": "b <= 50"}, S, constraints=wb.Constraints(may_change=["a", "c"]), threshold=60_000
+    )
     assert np.allclose(scm.reasons(S, against="low").effect, 30_000)
     row = pd.DataFrame({"a": [12], "b": [5], "c": [5]})
     assert scm.recourse(row, to="high").sentences[0].startswith("With a 60 (not 12), the answer is high: ")

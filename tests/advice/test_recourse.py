@@ -17,7 +17,8 @@ HIGH = {f"high {name}": f"{name} > 50" for name in "abc"}
 
 
 def advised(model, row, table=S, concepts=HIGH, **settings):
-    advice = fit(model, concepts, table, **{"constraints": None} | settings).recourse(
+    free = wb.Constraints(may_change=list(table))
+    advice = fit(model, concepts, table, **{"constraints": free} | settings).recourse(
         pd.DataFrame([row]), to=1
     )
     return dict(zip(advice.to_frame().column, advice.to_frame().new, strict=True)), advice
@@ -43,7 +44,7 @@ def test_no_fewer_columns_and_no_smaller_change_would_do():
         return expit((3 * rows.a + 2 * rows.b + rows.c - 400.5) / 100)
 
     rows = S[:40]
-    advice = fit(model, HIGH, S, constraints=None).recourse(rows, to=1)
+    advice = fit(model, HIGH, S, constraints=wb.Constraints(may_change=list(S))).recourse(rows, to=1)
     grid = pd.DataFrame(product(range(-1, 101, 1), range(-1, 101, 1), [-1, 100]), columns=list("abc"))
     for label, row in rows.iterrows():
         options = grid.where(grid >= 0, row, axis=1)
@@ -69,7 +70,8 @@ def test_columns_that_act_only_together_are_found_from_hard_labels():
 @pytest.mark.parametrize(
     "barred",
     [
-        {"constraints": wb.Constraints(fixed=["a"])},
+        {"constraints": wb.Constraints(may_change=["a", "b"], fixed=["a"])},
+        {"constraints": wb.Constraints(may_change=["b", "c"])},
         {"constraints": wb.Constraints(only_down=["a"])},
         {"immutable": ["high a"]},
         {"context": ["a"], "concepts": {"high b": "b > 50"}},
@@ -82,21 +84,27 @@ def test_where_nothing_is_permitted_it_says_so(barred):
     assert advice.sentences == ["No change within the constraints was found that makes the answer 1."]
 
 
+@pytest.mark.parametrize("constraints", [None, wb.Constraints(fixed=["a"])])
+def test_with_no_column_freed_it_stops_and_shows_how(constraints):
+    with pytest.raises(wb.WhyboxError, match=r"b, c\. .*may_change="):
+        advised(lambda rows: expit(rows.a - 30.0), {"a": 10, "b": 10, "c": 10}, constraints=constraints)
+
+
 def test_a_descendant_follows_and_is_listed():
     table = S.assign(b=np.where((S.a > 50) == (S.c > 3), 80, 20) + S.b // 10)
     row, model = {"a": 10, "b": 22, "c": 10}, lambda rows: expit(rows.a - 59.5)
     changes, advice = advised(model, row, table, graph=[("high a", "high b")])
     assert changes["a"] == 60 and changes["b"] > 50 and "That makes b " in advice.sentences[0]
     assert list(advice.to_frame().concept) == ["high a", "high b"]
-    held = wb.Constraints(only_down=["b"])
-    assert advised(model, row, table, graph=[("high a", "high b")], constraints=held)[0] == {"a": 60}
+    for held in (wb.Constraints(may_change=["a"], only_down=["b"]), wb.Constraints(may_change=["a"])):
+        assert advised(model, row, table, graph=[("high a", "high b")], constraints=held)[0] == {"a": 60}
 
 
-def test_a_one_hot_group_moves_as_one_and_a_stray_column_is_warned_of():
+def test_a_one_hot_group_moves_as_one():
     table = S.join(pd.get_dummies(np.array(["rents", "owns", "lodges"])[S.c % 3]))
     row = {"a": 1, "b": 1, "c": 1, "lodges": False, "owns": False, "rents": True}
-    with pytest.warns(wb.WhyboxWarning, match="no concept lives: owns, rents"):
-        changes, advice = advised(lambda rows: 0.1 + 0.8 * rows.owns, row, table)
+    free = wb.Constraints(may_change=["owns"])
+    changes, advice = advised(lambda rows: 0.1 + 0.8 * rows.owns, row, table, constraints=free)
     assert changes == {"owns": True, "rents": False}
     assert frame_of(advice).new.tolist() == ["True", "False"]
 

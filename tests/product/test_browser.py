@@ -127,7 +127,7 @@ def test_picking_a_case_and_switching_a_concept_shows_the_stored_what_if(chromiu
     for at, what_if in enumerate(case["what_ifs"][:2]):
         panel.locator(".switch").nth(at).click()
         expect(panel.locator(".switch[aria-pressed=true]")).to_have_count(1)
-        shown, after = panel.locator(".state:visible"), what_if["after"]
+        shown, after = panel.locator(".state:visible"), what_if.get("on_edit", what_if["after"])
         expect(shown).to_contain_text(what_if["concept"])
         if isinstance(after, dict):
             expect(shown.locator("img").first).to_have_attribute("src", what_if["edit"])

@@ -53,16 +53,7 @@ def X():
 
 def test_two_formulas_differ_in_the_one_concept_that_they_weigh_differently(ruled, X):
     found = compared(ruled, lambda X: expit(odds(X, b=-0.5)), X, "log-odds")
-    assert list(found.effects) == [
-        "concept",
-        "value",
-        "class",
-        "effect",
-        "other",
-        "difference",
-        "lower",
-        "upper",
-    ]
+    assert " ".join(found.effects) == "concept value class effect other difference lower upper inputs"
     bad = found.effects[found.effects["class"] == "bad"]
     np.testing.assert_allclose(bad[["effect", "other"]], [[2, 2], [1, -0.5], [0, 0]], atol=1e-9)
     assert (

@@ -45,10 +45,14 @@ def test_the_page_and_the_json_hold_the_finding_the_audit_and_the_cases(either, 
 
 def test_the_finding_names_the_largest_effect(scm, loans):
     X = loans[toys.FEATURES]
-    totals = scm.effects(X).query("kind == 'total' and `class` == 'default'").set_index("concept")["effect"]
-    finding = " ".join(wb.report(scm, X).finding)
-    assert "relies most on stretched" in finding
-    assert f"raises the probability of default by {totals['stretched']:.2f}" in finding
+    effects = scm.effects(X).query("`class` == 'default'").pivot_table("effect", "concept", "kind", "max")
+    first, second, *_ = wb.report(scm, X).finding
+    assert (
+        f"relies most on {effects.direct.idxmax()}" in first
+        and f"default by {effects.direct.max():.2f}" in first
+    )
+    assert f"graph that was given, the effect of {effects.total.idxmax()}" in second
+    assert f"is +{effects.total.max():.2f}" in second
 
 
 def test_a_failure_comes_before_everything_else(scm, loans, monkeypatch):

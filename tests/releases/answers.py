@@ -142,7 +142,8 @@ def _inputs(inputs):
 
 
 def _explained(explanations):
-    found = _fields(explanations, "concepts alternatives before after lower upper decision decision_after")
+    found = _fields(explanations, "concepts alternatives before after lower upper decision")
+    found["decision_after"] = explanations.output.decide(explanations.after)
     found |= _fields(explanations, "achieved measured_on threshold unexplained")
     found["paths"] = [[each.path for each in row.what_ifs] for row in explanations]
     found["indirect"] = [[each.indirect for each in row.what_ifs] for row in explanations]

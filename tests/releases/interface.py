@@ -1,90 +1,44 @@
-"""The public interface as JSON values. interface-1.json is this module's output at commit 4ff5f7c."""
+"""What the manual shows of the interface, as JSON values. documented.json is this at the last release."""
 
-import dataclasses
 import inspect
 import json
-from importlib import import_module
+import pkgutil
 from pathlib import Path
 
-from releases.answers import CASES, FOLDER, load
 from typer.main import get_command
 
 from whybox.cli import app
 
-SNAPSHOT = Path(__file__).with_name("interface-1.json")
-WHOLE_MODULES = ("whybox", "whybox.results", "whybox.samples", "whybox.structure")
-SINGLE_NAMES = (
-    "whybox.__version__",
-    "whybox.samples",
-    "whybox.blackbox.BlackBox",
-    "whybox.blackbox.open_model",
-    "whybox.discovery.ConceptDiscovery",
-    "whybox.discovery.Recipe",
-    "whybox.reporting.Report",
-    "whybox.workflows.streaming.stream",
-)
-PROTOCOLS = ("__call__", "__getitem__", "__iter__", "__len__", "_repr_html_")
-
-
-def public_names():
-    listed = [f"{module}.{name}" for module in WHOLE_MODULES for name in import_module(module).__all__]
-    return sorted([*listed, *SINGLE_NAMES])
-
-
-def resolve(name):
-    module, _, member = name.rpartition(".")
-    return getattr(import_module(module), member)
-
-
-def plain(value):
-    """A default or a constant as JSON; of any other object, only that there is one."""
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
-    return value if value is None or isinstance(value, str | int | float) else "(an object)"
+SNAPSHOT = Path(__file__).with_name("documented.json")
+BOTH = "fit transform locate explain what_if effects gaps rename"
+CALLED = {
+    "whybox": "ConceptDiscovery ConceptSCM BlackBox Concept Constraints audit report compare compare_cases "
+    "plot save load learn_graph match_concepts propose evaluate",
+    "whybox.ConceptDiscovery": f"{BOTH} flips transitions variants decisive mistakes suggest_names",
+    "whybox.ConceptSCM": f"{BOTH} reasons recourse predict_proba attributions",
+    "whybox.samples": "WatermarkReader load_health planted planted_lending planted_photos planted_reviews",
+    "whybox.samples.digits": "ImageClassifier",
+    "whybox.samples.reviews": "planted_reviews",
+    "whybox.blackbox": "open_model",
+    "whybox.discovery": "Recipe",
+    "whybox.structure": "read_graph write_graph",
+    "whybox.workflows.streaming": "stream",
+    "whybox.cli": "main",
+}
 
 
 def parameters(function):
     return [
         {"name": each.name, "kind": each.kind.name}
-        | ({} if each.default is each.empty else {"default": plain(each.default)})
+        | ({} if each.default is each.empty else {"default": _plain(each.default)})
         for each in inspect.signature(function).parameters.values()
         if each.name != "self"
     ]
 
 
-def describe(value):
-    if inspect.isclass(value):
-        return _class(value)
-    if callable(value):
-        return {"parameters": parameters(value)}
-    if isinstance(value, dict | list | tuple):
-        return {"holds": plain(list(value))}
-    return {"value": plain(value)}
-
-
-def _class(cls):
-    found = {"bases": [each.__name__ for each in cls.__mro__[1:] if not _ours(each)], "members": {}}
-    if not issubclass(cls, Exception):
-        found["parameters"] = parameters(cls)
-    for name in dir(cls):
-        owner = next((each for each in cls.__mro__ if name in vars(each)), object)
-        if _ours(owner) and (not name.startswith("_") or name in PROTOCOLS):
-            member = getattr(cls, name)
-            found["members"][name] = (
-                {"parameters": parameters(member)} if inspect.isroutine(member) and callable(member) else {}
-            )
-    if dataclasses.is_dataclass(cls):
-        found["fields"] = [each.name for each in dataclasses.fields(cls)]
-    return found
-
-
-def _ours(cls):
-    return cls.__module__.startswith("whybox")
-
-
-def instances():
-    scm, finder = (load(FOLDER / f"{name}.whybox", CASES[name], True) for name in ("frame", "grey"))
-    return {"ConceptSCM": scm, "ConceptDiscovery": finder, "BlackBox": scm.blackbox_}
+def calls():
+    names = (f"{owner}.{name}" for owner, members in CALLED.items() for name in members.split())
+    return {name: parameters(pkgutil.resolve_name(name)) for name in names}
 
 
 def commands():
@@ -100,26 +54,19 @@ def _flag(parameter):
     return {
         "names": [*parameter.opts, *parameter.secondary_opts] if is_option else [],
         "required": parameter.required,
-        "default": plain(parameter.default),
+        "default": _plain(parameter.default),
         "repeats": bool(parameter.multiple or parameter.nargs == -1),
         "switch": is_option and bool(parameter.is_flag),
     }
 
 
+def _plain(value):
+    """A default as JSON; of any other object, only that there is one."""
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return value if value is None or isinstance(value, str | int | float) else "(an object)"
+
+
 if __name__ == "__main__":
-    snapshot = {
-        "names": {name: describe(resolve(name)) for name in public_names()},
-        "attributes": {
-            kind: sorted(name for name in vars(each) if not name.startswith("_"))
-            for kind, each in instances().items()
-        },
-        "commands": commands(),
-    }
-    snapshot["names"]["whybox.__version__"] = {}
-    parts = (
-        f'"{part}": {{\n'
-        + ",\n".join(f"{json.dumps(key)}: {json.dumps(each)}" for key, each in entries.items())
-        for part, entries in snapshot.items()
-    )
-    with SNAPSHOT.open("x") as file:
-        file.write("{\n" + "\n},\n".join(parts) + "\n}\n}\n")
+    lines = (f"{json.dumps(name)}: {json.dumps(each)}" for name, each in (calls() | commands()).items())
+    SNAPSHOT.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -7,7 +7,7 @@ writes only the files that are missing.
 import gzip
 import json
 
-from releases import frozen, interface
+from releases import frozen
 from releases.answers import load
 from releases.make_format_1 import coarsen, finder, scm
 from releases.release_2 import CASES, FOLDER, all_answers, applicants, default_risk, json_keys, rate
@@ -61,19 +61,6 @@ def record(name, path):
     return found | {"keys": json_keys(name, explainer)}
 
 
-def snapshot():
-    explainers = {name: load(FOLDER / f"{name}.whybox", CASES[name], True) for name in CASES}
-    names = {name: interface.describe(interface.resolve(name)) for name in interface.public_names()}
-    return {
-        "names": names | {"whybox.__version__": {}},
-        "attributes": {
-            name: sorted(each for each in vars(explainer) if not each.startswith("_"))
-            for name, explainer in explainers.items()
-        },
-        "commands": interface.commands(),
-    }
-
-
 def keep(name, make, *arguments):
     if not (path := FOLDER / f"{name}.json.gz").exists():
         path.write_bytes(gzip.compress(json.dumps(make(*arguments)).encode(), mtime=0))
@@ -84,4 +71,3 @@ if __name__ == "__main__":
         if not (run := FOLDER / f"{name}.whybox").exists():
             write(name, run)
         keep(name, record, name, run)
-    keep("interface", snapshot)

@@ -61,13 +61,7 @@ def all_answers(name, explainer, with_model):
     if name != "images":
         found["rules_"] = {key: _fields(each, "rule change reason") for key, each in explainer.rules_.items()}
     if with_model and name in DECISIONS:
-        against, to = DECISIONS[name]
-        advice = explainer.recourse(case.X[:12], to=to)
-        found["reasons"] = explainer.reasons(case.X[:12], against=against)
-        found["recourse"] = _fields(advice, "found before after steady") | {
-            "inputs": _inputs(advice.inputs),
-            "changes": advice.to_frame(),
-        }
+        found["reasons"] = explainer.reasons(case.X[:12], against=DECISIONS[name][0])
     if name != "mined":
         return answers(explainer, case, with_model) | dict(flattened(found, where))
     found |= _fields(explainer, "concept_names_ descriptions_ classes_ holdout_")

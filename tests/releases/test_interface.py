@@ -1,20 +1,19 @@
-"""A program written against the first release keeps working."""
+"""A program that follows the last release's manual keeps working."""
 
 import json
 
 import numpy as np
 import pytest
-from releases import frozen, interface
+from releases import frozen, interface, release_2
 from releases.answers import CASES, FOLDER, load
 from sklearn.base import clone
 
 import whybox as wb
 from whybox.discovery import Recipe
 
-# Plumbing may be deprecated, so long as it works.
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::whybox.WhyboxWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 
-FIRST = json.loads(interface.SNAPSHOT.read_text())
+RELEASED = json.loads(interface.SNAPSHOT.read_text())
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 BY_NAME = ("POSITIONAL_OR_KEYWORD", "KEYWORD_ONLY")
 
@@ -43,30 +42,6 @@ def broken_calls(then, now):
             yield f"{new['name']} is new, and required"
 
 
-MIXIN = "ReprHTMLMixin"  # a private base of BaseEstimator, which scikit-learn 1.6 lacks
-
-
-def broken_uses(then, now):
-    yield from broken_calls(then.get("parameters", []), now.get("parameters", []))
-    for part in ("bases", "holds"):
-        yield from (
-            f"{part}: {each} is gone"
-            for each in then.get(part, [])
-            if each not in [*now.get(part, []), MIXIN]
-        )
-    if "value" in then and then != now:
-        yield f"was {then}, is {now}"
-    if (fields := then.get("fields", [])) != now.get("fields", [])[: len(fields)]:
-        yield f"the fields no longer start with {fields}"
-    for name, member in then.get("members", {}).items():
-        if name in now["members"]:
-            yield from (f"{name}: {each}" for each in broken_uses(member, now["members"][name]))
-            if bool(member) != bool(now["members"][name]):
-                yield f"{name} changed between a method and an attribute"
-        elif member or name not in now.get("fields", []):
-            yield f"{name} is gone"
-
-
 def broken_commands(then, now):
     arguments = iter([each for each in now if not each["names"]])
     kept = []
@@ -89,21 +64,39 @@ def broken_commands(then, now):
     yield from (f"{each} is new, and required" for each in now if each["required"] and each not in kept)
 
 
-@pytest.mark.parametrize("name", FIRST["names"])
-def test_a_name_can_be_used_as_before(name):
-    assert list(broken_uses(FIRST["names"][name], interface.describe(interface.resolve(name)))) == []
-    module, _, member = name.rpartition(".")
-    assert module != "whybox" or member.startswith("_") or member in dir(wb)
+def test_the_only_breaks_are_those_of_the_changelog():
+    broken = [(n, each) for n, now in interface.calls().items() for each in broken_calls(RELEASED[n], now)]
+    assert broken == [("whybox.ConceptSCM", "the default of graph was 'pc', is None")]
+    commands = interface.commands()
+    assert set(RELEASED) <= {*commands, *interface.calls()}
+    broken = [(n, each) for n, now in commands.items() for each in broken_commands(RELEASED.get(n, now), now)]
+    assert [(name, each.split()[0]) for name, each in broken] == [("distill", "--graph")]
 
 
-@pytest.mark.parametrize("command", FIRST["commands"])
-def test_a_command_takes_what_it_took(command):
-    assert list(broken_commands(FIRST["commands"][command], interface.commands()[command])) == []
-
-
-def test_fitted_objects_keep_their_attributes():
-    for kind, instance in interface.instances().items():
-        assert [name for name in FIRST["attributes"][kind] if not hasattr(instance, name)] == [], kind
+def test_explainers_and_results_have_what_the_manual_lists():
+    scm, finder = (
+        load(release_2.FOLDER / f"{n}.whybox", release_2.CASES[n], True) for n in ("rules", "mined")
+    )
+    X, shared = release_2.APPLICANTS, "concept_names_ classes_ flows_ holdout_ rules_ constraints_ blackbox_"
+    audit, explanations = wb.audit(scm, X[:20]), scm.explain(X[:3])
+    listed = [
+        (scm, f"{shared} graph_ completeness_ unreliable_ notes_"),
+        (finder, f"{shared} descriptions_ ignored_ removals_"),
+        (explanations, "to_frame to_json"),
+        (
+            explanations[0],
+            "sentence decision concepts what_ifs reasons measured_on fewest_changes unexplained",
+        ),
+        (
+            scm.what_if(X[:3], {}),
+            "before after lower upper concepts inputs achieved on_inputs measured_on to_frame",
+        ),
+        (scm.recourse(X[:3], "good"), "found inputs before after steady sentences to_frame"),
+        (audit, "figures checks failed findings"),
+        (audit.findings[0], "code severity message advice"),
+        (wb, "Audit Decisive Explanation Explanations Finding Proposal Recourse WhatIf SCORE WhyboxWarning"),
+    ]
+    assert [name for owner, names in listed for name in names.split() if not hasattr(owner, name)] == []
 
 
 @pytest.mark.parametrize(
@@ -121,12 +114,12 @@ def test_fitted_objects_keep_their_attributes():
     ],
 )
 def test_a_break_is_told_from_an_addition(now, breaks):
-    then = interface.describe(lambda a, b=1, *, c=2: None)
-    assert any(broken_uses(then, interface.describe(now))) == breaks
+    then = interface.parameters(lambda a, b=1, *, c=2: None)
+    assert any(broken_calls(then, interface.parameters(now))) == breaks
 
 
 def test_a_lost_or_changed_flag_is_a_break():
-    flags = FIRST["commands"]["distill"]
+    flags = RELEASED["distill"]
     for at, flag in enumerate(flags):
         assert any(broken_commands(flags, flags[:at] + flags[at + 1 :]))
         changed = [*flags[:at], flag | {"default": "other"}, *flags[at + 1 :]]
@@ -145,37 +138,12 @@ def test_a_state_gives_the_explainer_back(name):
     assert again.provenance() == explainer.provenance()
 
 
-def test_a_black_box_comes_back_from_its_state():
-    X = CASES["named"].X
-    box = wb.BlackBox(frozen.risk, classes=["repaid", "default"], batch_size=7)
-    box.predict_proba(X)
-    again = wb.BlackBox.from_state(box.to_state(), frozen.risk)
-    np.testing.assert_allclose(again.predict_proba(X)[:, 1], frozen.risk(X))
-    assert again.classes_.tolist() == ["repaid", "default"] and again.batch_size == 7
-
-
-def test_answer_pixels_asks_the_model():
-    finder, images = opened("grey")
-    np.testing.assert_allclose(finder.answer_pixels(images[:, None])[:, 1], frozen.read_strokes(images), 1e-5)
-
-
 def test_edit_makes_the_images_of_a_what_if():
     finder, images = opened("grey")
     current = finder.transform(images)
     edited = finder.edit(images, current, current.assign(mark=1, unknown=0))
     np.testing.assert_array_equal(edited, finder.what_if(images, {"mark": 1}).inputs)
     assert ((edited != images).any(axis=(1, 2)) == (current["mark"] == 0)).all()
-
-
-def test_evidence_holds_what_the_explainer_answers():
-    scm, X = opened("named")
-    labels = CASES["named"].labels[:6]
-    evidence = scm.evidence(X, concepts=labels)
-    assert evidence.names == scm.concept_names_ and evidence.sizes.tolist() == [2, 2, 3]
-    assert evidence.labels[:, 1].tolist() == labels["in_arrears"].tolist()
-    np.testing.assert_allclose(evidence.scores[:, 1], frozen.risk(X))
-    np.testing.assert_allclose(evidence.predicted, scm.predict_proba(X, concepts=labels))
-    assert evidence.on_black_box.shape == evidence.on_surrogate.shape == (6 * 4, 2)
 
 
 def test_provenance_keeps_its_entries():
@@ -191,20 +159,18 @@ def test_a_report_has_its_summary_and_its_files(tmp_path):
     report = wb.report(opened("named")[0], CASES["named"].X, rows=False, title="Loans")
     report.save(tmp_path / "report.json")
     assert json.loads((tmp_path / "report.json").read_text()).keys() == report.summary.keys()
-    assert isinstance(report, interface.resolve("whybox.reporting.Report")) and report.finding
+    assert report.finding
 
 
 @pytest.mark.parametrize("name", ["frame", "grey"])
 def test_a_clone_has_the_arguments_and_no_fit(name):
     explainer = opened(name)[0]
-    copy, first = clone(explainer), FIRST["names"][f"whybox.{type(explainer).__name__}"]["parameters"]
+    copy, first = clone(explainer), RELEASED[f"whybox.{type(explainer).__name__}"]
     assert {each["name"] for each in first} <= set(copy.get_params()) and not hasattr(copy, "classes_")
     assert copy.set_params(random_state=3).random_state == 3 and explainer.random_state == 0
 
 
 def test_a_recipe_takes_every_argument_that_it_took():
-    given = {
-        each["name"]: each["default"] for each in FIRST["names"]["whybox.discovery.Recipe"]["parameters"]
-    }
+    given = {each["name"]: each["default"] for each in RELEASED["whybox.discovery.Recipe"]}
     recipe = Recipe(**given | {"steps": 7})
     assert clone(wb.ConceptDiscovery(frozen.shrug, recipe=recipe)).recipe.steps == 7

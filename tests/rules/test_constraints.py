@@ -78,7 +78,7 @@ def test_followers_follow_what_moved(fitted):
 
 def test_a_row_is_not_blamed_for_what_it_broke_before(fitted):
     X = applicants(30)[:3]
-    broken = fitted.repair(X.assign(amount=X.price + np.array([0, 1, 1])), X)
+    broken = fitted.repair(X.assign(amount=X.price + 2, price=X.price + np.array([2, 1, 1])), X)
     assert fitted.holds(broken, X).tolist() == fitted.holds(broken).tolist() == [True, False, False]
     assert fitted.holds(broken.assign(age=30), broken).all()
 

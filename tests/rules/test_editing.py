@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from rules.lending import applicants
 
+import whybox as wb
 from whybox.concepts.rules.constraints import fit_constraints
 from whybox.concepts.rules.editing import fit_editor
 from whybox.concepts.rules.groups import fit_response
@@ -47,9 +48,7 @@ def flipped(editor, concept, rows=ROWS):
 @pytest.mark.parametrize("concept", range(len(RULES)), ids=list(RULES))
 def test_an_edit_meets_its_rule_moves_only_its_columns_and_is_possible(editor, concept):
     edited, wanted = flipped(editor, concept)
-    name = list(RULES)[concept]
-    possible = {"large amount": ROWS.price > 600, "dear": ROWS.amount / X.income.max() <= 20}.get(name, True)
-    assert ((edited.eval(RULES[name]) == wanted[:, concept]) == possible).all()
+    assert (edited.eval(RULES[list(RULES)[concept]]) == wanted[:, concept]).all()
     pd.testing.assert_frame_equal(*(each.drop(columns=editor.locate(concept)) for each in (edited, ROWS)))
     assert edited.dtypes.equals(ROWS.dtypes)
     assert (edited.amount <= edited.price).all()
@@ -67,11 +66,20 @@ def test_another_concept_is_held_exactly_where_some_amount_holds_it(editor):
     assert ((editor.read(edited) == wanted).all(axis=1) == works.any(axis=1)).all()
 
 
+def test_a_detected_ordering_gives_way_only_where_it_would_block_and_a_stated_one_never(editor):
+    edited, wanted = flipped(editor, 1)
+    blocked = (wanted[:, 1] == 1) & (ROWS.price <= 600)
+    assert blocked.any() and (edited.price == np.where(blocked, edited.amount, ROWS.price)).all()
+    stated = fit_constraints(X, wb.Constraints(require=["amount <= price"]))
+    edited, _ = flipped(fit_editor(X, {"large": Expression("amount > 600")}, stated), 0)
+    assert edited[blocked].equals(ROWS[blocked])
+
+
 def test_new_values_are_typical_of_similar_rows(editor):
     edited, wanted = flipped(editor, 2)
     assert abs(edited.age[wanted[:, 2] == 1].mean() - X.age[X.age < 30].mean()) < 2
     edited, wanted = flipped(editor, 1)
-    larger = edited[(wanted[:, 1] == 1) & (edited.amount > 600)]
+    larger = edited[(wanted[:, 1] == 1) & (ROWS.price > 600)]
     assert larger.amount.corr(larger.price, method="spearman") > 0.6
 
 

@@ -186,7 +186,7 @@ def test_a_learned_graph_keeps_apart_no_nested_rules_that_go_together():
         "c5": "income > 0 and rent < 0"
     }
     model = wb.BlackBox(lambda rows: 1 / (1 + np.exp(rows["income"])), classes=["good", "bad"])
-    scm = wb.ConceptSCM(model, n_bootstraps=3, random_state=0).fit(X, rules)
+    scm = wb.ConceptSCM(model, "pc", n_bootstraps=3, random_state=0).fit(X, rules)
     added = [notes for *_, notes in scm.graph_.edges(data=True) if notes.get("support") == 0]
     assert added and not any(notes["oriented"] for notes in added)
     assert "graph-denied" not in [each.code for each in wb.audit(scm, X[:300]).findings]

@@ -119,13 +119,14 @@ def test_of_a_number_and_its_rounded_copy_the_one_that_is_read_is_named(read):
     assert {name for each in finder.descriptions_ for name in Expression(each).columns} == {read}
 
 
-def test_the_audit_fails_rules_that_miss_causes_or_only_go_with_the_answer(tmp_path):
+def test_the_audit_fails_rules_that_miss_causes_or_only_go_with_the_answer():
     def codes(finder, X):
         return {each.code: each.severity for each in wb.audit(finder, X).findings}
 
     X = plain().assign(copy=lambda X: X.a + np.random.default_rng(1).normal(0, 0.1, len(X)))
-    wb.save(discover(lambda X: expit(2.0 * (X.a > 7) - 1), X), tmp_path / "run.whybox")
-    proxy = wb.load(tmp_path / "run.whybox", lambda X: expit(2.0 * (X["copy"] > 7) - 1))
+    read = ["a"]
+    proxy = discover(lambda X: expit(2.0 * (X[read[-1]] > 7) - 1), X)
+    read.append("copy")
     assert codes(proxy, X).items() >= {"unconfirmed": "failure", "idle-concept": "warning"}.items()
     waves = discover(lambda X: expit(np.sin(4 * X.a) + np.sin(4 * X.b) + np.sin(4 * X.c)), X, 1)
     assert codes(waves, X)["concepts-miss-something"] == "failure"
@@ -242,9 +243,9 @@ def test_the_commands_lead_from_discover_through_rename_to_distill(whybox, tmp_p
     found, constraints = read_toml(rules)
     assert found == wb.load(tmp_path / "run.whybox").rules_ and len(constraints.derived) == 1
     assert constraints.fixed == ["c"] and "% of rows have it, and it moves" in rules.read_text()
-    assert whybox("explain", tmp_path / "run.whybox", *flags[:3]).out.count("because") > 100
+    assert whybox("explain", tmp_path / "run.whybox", *flags[:3]).out.count(", not ") > 100
     assert whybox("discover", *flags, "-o", rules).code == 0 and read_toml(rules)[0] == found
     rules.write_text(renamed := rules.read_text().replace("concepts.c0", 'concepts."large sum"'))
     assert whybox("distill", *flags, "--concepts", rules, "-o", tmp_path / "named.whybox").code == 0
     assert wb.load(tmp_path / "named.whybox").concept_names_ == ["large sum", "c1"]
-    assert "work of your own" in whybox("discover", *flags, "-o", rules).err and rules.read_text() == renamed
+    assert whybox("discover", *flags, "-o", rules).code == 2 and rules.read_text() == renamed

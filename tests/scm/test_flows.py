@@ -62,6 +62,6 @@ def test_the_default_warns_of_an_argument_that_it_ignores(table, argument):
 def test_the_audit_names_every_pair_that_the_graph_wrongly_separates(table):
     X, labels = (each[:600].copy() for each in table)
     labels["B"] = labels["A"] ^ (np.arange(600) % 5 == 0)
-    scm = fit((X, labels), graph=[], n_bootstraps=3)
+    scm = fit((X, labels), graph=[("A", "C")], n_bootstraps=3)
     (message,) = [each.message for each in wb.audit(scm, X).findings if each.code == "graph-denied"]
     assert "'C' from 'D' and 'A' from 'B'," in message

@@ -37,7 +37,7 @@ def test_labels_on_most_rows_chosen_by_score(share):
 def test_a_concept_given_twice_keeps_its_edges(method):
     labels = storms(1000, 0)[1]
     labels["dry"] = (1 - labels["rain"]).where(labels.index < 900)
-    with pytest.warns(wb.WhyboxWarning, match="'dry' repeats 'rain'"):
+    with pytest.warns(wb.WhyboxWarning, match="'dry' repeats 'rain'|'rain' repeats 'dry'"):
         graph = wb.learn_graph(labels, method, n_bootstraps=2, random_state=0)
     assert set(map(frozenset, graph.edges)) == {frozenset(["rain", other]) for other in ("flood", "dry")}
 

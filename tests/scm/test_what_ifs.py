@@ -129,10 +129,10 @@ def test_an_edge_that_the_data_cannot_orient_widens_the_interval():
     a = rng.integers(2, size=3000)
     X = pd.DataFrame({"a": a, "b": np.where(rng.random(3000) < 0.8, a, 1 - a)})
     scores = 0.1 + 0.6 * X["b"]
-    learned = wb.ConceptSCM(random_state=0).fit(X, ["a", "b"], scores=scores)
+    learned = wb.ConceptSCM(graph="pc", random_state=0).fit(X, ["a", "b"], scores=scores)
     assert not learned.graph_.to_undirected().edges["a", "b"]["oriented"]
     either = total(learned.effects(X, scores=scores)).loc["a"]
-    assert either["lower"] < 0.01 and either["upper"] > 0.6 * 0.6 - 0.02
+    assert abs(either["effect"]) < 0.01 and either["lower"] < 0.01 and either["upper"] > 0.6 * 0.6 - 0.02
     given = total(
         wb.ConceptSCM(graph=[("a", "b")], random_state=0).fit(X, ["a", "b"], scores=scores).effects(X)
     )
@@ -171,14 +171,16 @@ def test_an_edit_that_fails_is_marked_and_gets_no_narrow_interval():
     )
     answer, effect = scm.what_if(X[::2], {"on": 1}), total(scm.effects(X)).loc["on"]
     assert not answer.achieved.any() and answer.upper[:, 1] == pytest.approx(0.7, abs=0.01)
-    assert (effect["effect"], effect["upper"]) == pytest.approx((0, 0.5), abs=0.01)
+    assert np.isnan(effect["effect"]) and effect["inputs"] == 0
+    assert "No edit could change on." in scm.explain(X[:1])[0].sentence
+    assert "no edit could set it" in wb.report(scm, X).to_html()
     assert "edits-missed" in [each.code for each in wb.audit(scm, X).findings]
 
 
 def test_labels_on_alerts_are_noticed_and_corrected(world):
     alerts = world.concepts.iloc[np.argsort(-world.scores[:, 1])[:500]]
     with pytest.warns(wb.WhyboxWarning) as caught:
-        scm = wb.ConceptSCM(world.model, n_bootstraps=3, random_state=0).fit(world.X, alerts)
+        scm = wb.ConceptSCM(world.model, "pc", n_bootstraps=3, random_state=0).fit(world.X, alerts)
     assert any("graph is learned from filled-in" in str(each.message) for each in caught)
     assert "labels-on-alerts" in [each.code for each in wb.audit(scm, world.X_test).findings]
     names = ["a", "b", "c", "e"]

@@ -6,7 +6,7 @@ from scipy.optimize import check_grad
 from scipy.special import expit
 
 import whybox as wb
-from whybox.graph import rivals
+from whybox.graph import equivalent_dags
 from whybox.structure import LEARNERS
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.notears import objective
@@ -79,11 +79,12 @@ def test_imposing_knowledge_on_any_marks_leaves_no_cycle(seed):
     assert nx.is_directed_acyclic_graph(nx.DiGraph(marks & ~marks.T))
 
 
-def test_rivals_of_a_chain_are_its_equivalence_class():
+def test_the_other_graphs_of_a_chain_are_its_equivalence_class():
     chain = nx.DiGraph()
     chain.add_edges_from([("a", "b"), ("b", "c")], oriented=False)
-    others = {frozenset(each.edges) for each in rivals(chain, 6, np.random.default_rng(0))}
-    assert others == {frozenset([("b", "a"), ("b", "c")]), frozenset([("c", "b"), ("b", "a")])}
+    others = {frozenset(each.edges) for each in equivalent_dags(chain, 6, np.random.default_rng(0))}
+    forward, fork, backward = ([tuple(edge) for edge in each.split()] for each in ("ab bc", "ba bc", "cb ba"))
+    assert others == set(map(frozenset, (forward, fork, backward)))
 
 
 def test_the_gradient_of_notears():

@@ -10,6 +10,7 @@ import numpy as np
 from whybox.advice.levers import Lever, Levers, ordinal
 from whybox.asking.engine import Engine
 from whybox.concepts.rules.constraints import FittedConstraints
+from whybox.concepts.rules.rules import own_columns
 from whybox.maths.hashing import distinct, mix, row_keys
 from whybox.modalities import Modality
 from whybox.modalities.table import Rows
@@ -43,7 +44,7 @@ class Trial:
         """The columns in which each concept lives."""
         some, codes = self.rows.take(np.arange(0)), self.engine.query.codes[:0]
         places = (self.engine.concepts.locate(some, codes, k) for k in range(codes.shape[1]))
-        return [[str(name) for name in place] for place in places]
+        return [[str(name) for name in own_columns(place)] for place in places]
 
     @cached_property
     def fixed(self) -> set[str]:

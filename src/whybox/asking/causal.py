@@ -44,7 +44,7 @@ class Contrast(NamedTuple):
     effect: np.ndarray
     sampling: np.ndarray  # the squared half-width of its interval from the choice of inputs alone
     weights: np.ndarray  # of the query's inputs; they sum to 1
-    missed: np.ndarray  # kinds × values: the share of the inputs whose edits missed
+    missed: float  # the share of edits that did not show their concept
     on_model: bool
     scale: Scale
     mean: Callable[[Callable[[np.ndarray, np.ndarray], np.ndarray], np.ndarray, int], np.ndarray]

@@ -29,8 +29,7 @@ class Moments(NamedTuple):
 
     mean: np.ndarray
     square: np.ndarray
-    weight: np.ndarray  # kinds × values, as the next two: the share of all the weight that counts
-    effective: np.ndarray  # Kish's effective number of inputs
+    effective: np.ndarray  # kinds × values, as the next: Kish's effective number of inputs
     inputs: np.ndarray
 
 
@@ -79,10 +78,11 @@ def mean_effects(
 
     Where an answer is the mean of several edits, the interval starts from the lowest and the highest draw.
     """
-    on_model = engine.measurable(np.array([concept]))
+    on_model, unread = engine.measurable(np.array([concept])), list[int]()
 
     def after(row: np.ndarray, do: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         answers = engine.answer(row, do, on_model, scale)
+        unread.append(int(np.sum(~answers.achieved)))
         found = np.concatenate([answers.after[:, None], answers.drawn], axis=1)
         return found, ~answers.missed
 
@@ -93,7 +93,8 @@ def mean_effects(
     found = moments(after, weights, ROWS_AT_ONCE)
     effect, square, drawn = found.mean[:, :, 0], found.square[:, :, 0], found.mean[:, :, 1:]
     variance = np.maximum(square - effect**2, 0) / np.maximum(found.effective - 1, 1)[..., None]
-    sampling, missed = NORMAL_QUANTILE**2 * variance, 1 - found.weight
+    edits = len(engine.causal.kinds) * max(effect.shape[1] - 1, 1) * np.count_nonzero(weights)
+    sampling, missed = NORMAL_QUANTILE**2 * variance, min(sum(unread) / edits, 1)
     contrast = Contrast(concept, effect, sampling, weights, missed, on_model, scale, mean_of_all)
     fitting, below, above = engine.world.doubt(contrast)
     width = np.sqrt(sampling + fitting)
@@ -121,4 +122,4 @@ def _moments(
     first, second, weight, squared, inputs = (np.sum(each, axis=0) for each in zip(*sums, strict=True))
     with np.errstate(invalid="ignore"):
         total = weight[..., None, None]
-        return Moments(first / total, second / total, weight, weight**2 / squared, inputs)
+        return Moments(first / total, second / total, weight**2 / squared, inputs)

@@ -83,11 +83,11 @@ def explanations(
     end = np.where(answers.carried > WORTH_NAMING, answers.carrier, concept[column])
     settable = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
     allowed = settable[column] & ~fit.doubtful[concept[column], query.codes[row, concept[column]]]
-    known = query.scores is not None and engine.world.predicted is not None
+    scores, predicted = query.scores, engine.world.predicted
     search = Search(engine, vocabulary, on_model, laid_out(allowed & ~answers.missed, False), plain)
     named = NamedParts(
         threshold=engine.output.threshold,
-        unexplained=before - engine.world.predicted if known else None,
+        unexplained=None if scores is None or predicted is None else scores - predicted,
         paths=fit.paths,
         path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
         indirect=laid_out(answers.carried, 0),

@@ -127,12 +127,12 @@ RULES = {
         "edits-missed", "higher", 0.6, 0.2,
         "How many edited {noun}s show the concept that was set?", "",
         "Only {figure} of the edits show the concept that was set, fewest for {about}.",
-        "Where edits fail, effects may be understated: go by their intervals, and label more {noun}s.",
+        "Effects rest on the edits that did. Read some that missed, and label more {noun}s.",
     ),
     "least_achieved": Rule(
         "edits-missed", "higher", 0.7, 0.2,
         "For the worst concept, how many edits of words show the value that was set?", "",
-        "Only {figure} of the edits of {about} show the value that was set, so its effect is understated.",
+        "Only {figure} of the edits of {about} show the value that was set, and its effect rests on those.",
         "Read some edits, and correct the editor or label more {noun}s.",
     ),
     "others_kept": Rule(
@@ -354,7 +354,7 @@ RULES["discovered_achieved"] = replace(
     RULES["achieved"],
     limit=0.9,
     failure=0.6,
-    message="Only {figure} of the edits show the concept that was set, so effects are understated.",
+    message="Only {figure} of the edits show the concept that was set, and effects rest on those alone.",
     advice="The constraints may leave no such {noun} possible. Read them, and drop any that holds by chance.",
     figure="achieved",
 )

@@ -95,6 +95,7 @@ def _definition(scm: Any, name: str, rows: bool) -> dict[str, Any]:
     return {
         "rule": concept and concept.rule,
         "words": (list(concept.words[:MOST_WORDS]) if rows else []) if concept and concept.words else None,
+        "unless": list(concept.unless[:MOST_WORDS]) if rows and concept and concept.unless else [],
         "from_labels": bool(concept and table) and place in table.induced,
         "group": bool(concept and table) and place in table.places and concept.rule is None,
     }

@@ -8,6 +8,7 @@ import pandas as pd
 from whybox.asking.engine import Engine
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.outside import ColumnEffect, column_effects
+from whybox.concepts.rules.rules import own_columns
 from whybox.errors import as_list
 from whybox.modalities.mixed import InColumn, TextColumn, Whole
 from whybox.modalities.table import Rows
@@ -74,7 +75,7 @@ def _columns(
 ) -> list[ColumnEffect]:
     rows, codes = engine.query.inputs, engine.query.codes
     assert isinstance(rows, Rows)
-    covered = {name for place in places for name in place}
+    covered = {name for place in places for name in own_columns(place)}
     outside = [name for name in rows.frame.columns if name not in covered and engine.model]
     prose = [name for name in outside if _is_free_text(rows.frame[[name]])]
 

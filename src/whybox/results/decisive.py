@@ -74,10 +74,7 @@ class Decisive:
             self._named(position, self.removed),
             "it" if self.removed[position].sum() == 1 else "them",
         )
-        edit, alone = (
-            f" ({in_words(each[position])})" * bool(each[position])
-            for each in (self.pieces, self.pieces_alone)
-        )
+        edit = self._edit(self.pieces[position], gone, "dropping ")
         if self.counts[position]:
             words = f"{before}, because of {gone}: without {them}{edit}, {after}."
         elif self.changed[position]:
@@ -89,7 +86,9 @@ class Decisive:
             words = f"{before}. This {self.noun} has none of the concepts."
         if self.keeps[position]:
             kept, answer = self._named(position, self.kept), self.output.caption(self.alone[position])
-            words += f" With only {kept}{alone}, {answer}."
+            words += (
+                f" With only {kept}{self._edit(self.pieces_alone[position], kept, 'the text ')}, {answer}."
+            )
         elif self.blank_agrees[position]:
             words += f" Even a blank {self.noun} gets {self.output.caption(self.blank[position])}."
         return words + " Measured on the surrogate, not on the black box." * (self.measured_on != BLACK_BOX)
@@ -113,6 +112,12 @@ class Decisive:
                 "measured_on": self.measured_on,
             }
         )
+
+    def _edit(self, pieces: Sequence[Piece], named: str, verb: str) -> str:
+        """The edit in brackets, unless it does no more than `verb` says to the words that are `named`."""
+        words = in_words(pieces)
+        plain = named.endswith(f" [{words.removeprefix(verb)}]") and named.count("“") == 1
+        return f" ({words})" * (bool(words) and not plain)
 
     def _differ(self, scores: np.ndarray) -> np.ndarray:
         return self.output.group(scores) != self.output.group(self.before)

@@ -26,7 +26,7 @@ CONCEPTS = {
 CONSTRAINTS = Constraints(
     derived={"share": "loan / price", "instalment": "loan / months"},
     require=["loan <= price"],
-    fixed=["age", "home", "arrears", "price"],
+    may_change=["job", "months"],
     only_up=["years", "income", "savings"],
     only_down=["loan"],
 )

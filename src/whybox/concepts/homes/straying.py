@@ -52,6 +52,8 @@ def strayed(real: Texts, edited: Texts, before: list[list[Span]], after: list[li
 
 def _words(text: str, place: list[Span]) -> tuple[list[str], np.ndarray]:
     """The text's words, and whether each lies outside the place."""
-    spans = words(text)
-    outside = [not any(start < last and first < end for first, last in place) for start, end in spans]
+    spans, covered = words(text), np.zeros(len(text), dtype=bool)
+    for first, last in place:
+        covered[first:last] = True
+    outside = [not covered[start:end].any() for start, end in spans]
     return [text[start:end].casefold() for start, end in spans], np.array(outside, dtype=bool)

@@ -11,8 +11,9 @@ from whybox.concepts.labels.binding import Binding
 from whybox.concepts.labels.editing import TableLabels
 from whybox.concepts.labels.labels import Labels
 from whybox.concepts.protocol import Concepts
+from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.declared import Concept
-from whybox.concepts.rules.rules import Rules, in_order
+from whybox.concepts.rules.rules import Columns, Rules
 from whybox.modalities.features import DATE_PARTS
 from whybox.modalities.table import Rows
 from whybox.tags import stored
@@ -89,7 +90,7 @@ class RuledLabels(Concepts[Any]):
         if concept in self.table.places:
             return self.table.rules.locate(inputs, codes, self.table.places.index(concept))
         own = [str(name) for name in self.labels.locate(inputs, codes, concept)]
-        return in_order(inputs, self.table.rules.constraints.pushed(own) if self._binding else own)
+        return Columns(inputs, self.table.rules.constraints if self._binding else FittedConstraints(), own)
 
     def _bound(
         self, bind: Binding, real: Rows, shifted: Rows, current: np.ndarray, wanted: np.ndarray

@@ -53,7 +53,7 @@ class Rules(Concepts[Rows]):
         return inputs.rewritten(cells.put(changed), changed) if changed else inputs
 
     def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> list[Hashable]:
-        return in_order(inputs, self.editor.locate(concept))
+        return Columns(inputs, self.constraints, self.editor.moves[concept].columns)
 
     def outcome(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
         return self.read(edited)
@@ -64,9 +64,19 @@ class Rules(Concepts[Rows]):
         return replace(self, declared=[self.declared[at] for at in order], editor=editor)
 
 
-def in_order(inputs: Rows, names: Collection[str]) -> list[Hashable]:
-    """These columns by the table's own labels, and in its order."""
-    return [label for name, label in labels_of(inputs.original.frame).items() if name in names]
+class Columns(list[Hashable]):
+    """All that an edit of `names` may change, by the table's own labels and in its order."""
+
+    def __init__(self, inputs: Rows, constraints: FittedConstraints, names: Collection[str]) -> None:
+        labels, moved = labels_of(inputs.original.frame), constraints.pushed(names)
+        super().__init__(label for name, label in labels.items() if name in moved)
+        self.own = [
+            labels[name] for name in constraints.reach(names)
+        ]  # without those that an ordering pushes
+
+
+def own_columns(place: list[Hashable]) -> list[Hashable]:
+    return place.own if isinstance(place, Columns) else place
 
 
 def shortened(frame: pd.DataFrame, also: Sequence[int] = ()) -> pd.DataFrame:

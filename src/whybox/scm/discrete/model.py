@@ -98,7 +98,7 @@ class _Abducted(Counterfactuals):
         predicted = contrast.weights @ (self.query.labels[:, contrast.concept] < 0)
         reading = self.model.misread[contrast.concept] * predicted * contrast.effect
         # The inputs whose edits missed may have the effect that the equations see, and not that of the rest.
-        missed = contrast.missed[..., None, None] * (first - contrast.effect[:, :, None])
+        missed = contrast.missed * (first - contrast.effect[:, :, None])
         gaps = np.concatenate([0 * first, readings - first, missed], axis=2)
         fitting = self.equations.quantile**2 * bootstraps.var(axis=2, ddof=1)
         spread = fitting + reading**2 + 2 * self._shared * np.sqrt(fitting * contrast.sampling)

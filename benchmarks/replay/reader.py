@@ -1,0 +1,177 @@
+"""Read sentences and reports as a person would, make the edits that they state, and ask the model.
+
+Nothing here comes from whybox. Each function yields (what was printed, whether the model bore it out).
+"""
+
+import base64
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from html.parser import HTMLParser
+from xml.etree.ElementTree import TreeBuilder
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+SCORE = r"(?:under |>)?[\d,]*\d(?:\.\d+)?"
+QUOTED = r"(?:“.*?” for “.*?”|adding “.*?” at the end|dropping “.*?”|the text “.*?”)"
+
+
+@dataclass
+class Reader:
+    predict: Callable  # from a frame, a list of texts or an array of images, to inputs × classes
+    classes: list
+    inputs: object  # a frame or Series by the index that names the cases, or an array of images
+
+    def sentence(self, row, text):
+        """The what-ifs of an explanation, or the removals of a decisive one."""
+        edit = self._pattern()
+        # Where the concept's own words are all that goes, or all that stays, the sentence quotes them once.
+        text = re.sub(r"\[(“[^“]*”)\](: without it)?, (?=[^(“]* \(>?\d)", _spelt_out, text)
+        subject = re.search(r"the probability of (.*?) is |^Class (.*?), with probability", text)
+        name = subject and (subject[1] or subject[2])
+        answer = rf"(?:(?:it|the probability of (.*?)) would be )?(?:({SCORE})|([^(]*) \(({SCORE})\))"
+        told = rf"\(({edit}(?:; {edit})*)\), {answer}"
+        found = list(re.finditer(told, text, re.S))
+        for each in found:
+            name = each[2] or name
+            yield each[0], self._holds(self._edited(row, each[1]), each[4] or name, each[3] or each[5])
+        # A score with no edit beside it cannot be replayed, and so counts as false.
+        bare = re.sub(told, "", text, flags=re.S)
+        for each in re.finditer(rf"would be {SCORE}|without (?:it|them), ", bare):
+            yield f"{each[0]} in {text}", False
+
+    def advice(self, row, text):
+        found = re.match(
+            rf"With (.*), the answer is .*: the probability of (.*) is ({SCORE}), not [^ ]*(.*)", text
+        )
+        if found:
+            cells = re.findall(rf"({self._names()}) (.*?) \(not .*?\)", found[1] + found[4])
+            yield text, self._holds(self._with_cells(row, cells), found[2], found[3])
+
+    def page(self, html, other=None):
+        """Every case, table of edits, edited text, and edited picture that is drawn without loss."""
+        root = _parsed(html)
+        for case in root.iterfind(".//div[@class='card case']"):
+            row = int(_text(case.find("h3")).split("✕")[0].split(None, 1)[1])
+            if not isinstance(self.inputs, np.ndarray):
+                yield from self.sentence(row, _text(case.find("p[@class='sentence']")))
+            for table in case.iterfind("table[@class='what-ifs stacks']"):
+                yield from self._what_ifs(row, table)
+        for line in root.iterfind(".//article/table/tbody/tr"):
+            row, _, edit, answer = map(_text, line)
+            name, score = re.fullmatch(rf"the probability of (.*) {SCORE} → ({SCORE})", answer).groups()
+            yield edit, self._holds(self._edited(int(row), edit), name, score)
+        for line in root.iterfind(".//section[@id='versus']//td[@class='whole'][span]/.."):
+            row, name = re.fullmatch(r"\w+ (.*) the probability of (.*)", _text(line[0])).groups()
+            edited = self._edited(int(row), _text(line[1].find("span")))
+            for reader, cell in ((self, line[2]), (other, line[3])):
+                yield _text(line), reader._holds(edited, name, _text(cell.find("b")))
+        for figure in root.iter("figure"):
+            yield from self._figure(figure)
+
+    def _what_ifs(self, row, table):
+        subject = _text(table.find("thead/tr")[-1])
+        for line in table.iterfind("tbody/tr"):
+            edit, score, own = line[0].find("span"), line[-1].find("b"), line[-1][0]
+            if score is not None:
+                name = re.match(
+                    r"[Tt]he probability of (.*?)(?::|$)", subject if own is score else _text(own)
+                )[1]
+                yield (
+                    _text(line),
+                    self._holds(self._edited(row, "" if edit is None else _text(edit)), name, _text(score)),
+                )
+
+    def _figure(self, figure):
+        answer, quote, picture = figure.find("figcaption//b"), figure.find("p"), figure.find("img")
+        caption = answer is not None and re.fullmatch(rf"(.*) \(({SCORE})\)", _text(answer))
+        if caption and quote is not None and "[…]" not in _text(quote) and isinstance(self.inputs, pd.Series):
+            kept = [(each.text or "") * (each.tag in ("ins", "mark")) + (each.tail or "") for each in quote]
+            yield _text(figure), self._holds([(quote.text or "") + "".join(kept)], *caption.groups())
+        elif caption and picture is not None and "dited" in picture.get("alt"):
+            image = Image.open(io.BytesIO(base64.b64decode(picture.get("src").split(",")[1])))
+            if image.format == "PNG" and image.size[::-1] == self.inputs.shape[1:3]:
+                pixels = np.asarray(image.convert("L" if self.inputs.ndim == 3 else "RGB"))
+                yield _text(figure), self._holds(pixels[None], *caption.groups())
+
+    def _holds(self, edited, name, printed):
+        return edited is not None and self.agrees(self.predict(edited)[0], name, printed)
+
+    def agrees(self, scores, name, printed):
+        """Whether a class's score is the printed one, to its rounding."""
+        score = scores[[*map(str, self.classes)].index(name.strip())]
+        number = printed.removeprefix("under ").removeprefix(">").replace(",", "")
+        if printed[0] in "u>":
+            return bool((score > float(number)) == (printed[0] == ">"))
+        return bool(abs(score - float(number)) <= 0.5 * 10.0 ** -len(number.partition(".")[2]) + 1e-7)
+
+    def _edited(self, row, words):
+        if isinstance(self.inputs, pd.DataFrame):
+            return self._with_cells(row, re.findall(rf"(?:^|; )({self._names()}) (.*?), not ", words))
+        text = self.inputs[row]
+        for piece in re.finditer(rf"({QUOTED})(?:; |$)", words, re.S):
+            quotes = re.fullmatch(
+                r"(?:adding |dropping |the text )?“(.*?)”(?: for “(.*)”| at the end)?", piece[1], re.S
+            )
+            old = quotes[1] if piece[1].startswith("dropping") else quotes[2]
+            if old is None:
+                text = quotes[1] if piece[1].startswith("the text") else f"{text} {quotes[1]}"
+            elif self.inputs[row].count(old) != 1:
+                return None
+            elif piece[1].startswith("dropping"):
+                text = text.replace(next(each for each in (f" {old}", f"{old} ", old) if each in text), "")
+            else:
+                text = text.replace(old, quotes[1])
+        return [text]
+
+    def _with_cells(self, row, cells):
+        edited = self.inputs.loc[[row]].copy()
+        for name, cell in cells:
+            if edited[name].dtype.kind in "iuf":
+                edited[name] = np.nan if cell == "empty" else float(cell.replace(",", "").replace("−", "-"))
+            else:
+                edited[name] = pd.Series(
+                    [None if cell == "empty" else cell], edited.index, edited[name].dtype
+                )
+        return edited
+
+    def _pattern(self):
+        return rf"(?:{self._names()}) [^;]*?, not [^;]*?" if isinstance(self.inputs, pd.DataFrame) else QUOTED
+
+    def _names(self):
+        return "|".join(map(re.escape, sorted(self.inputs.columns, key=len, reverse=True)))
+
+
+def _spelt_out(found):
+    only = re.search(r"With only [^“]*$", found.string[: found.start()])
+    return f"({'the text' if only else 'dropping'} {found[1]}), "
+
+
+class _Parser(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.tree = TreeBuilder()
+
+    def handle_starttag(self, tag, attributes):
+        self.tree.start(tag, dict(attributes))
+        if tag in ("img", "meta", "link", "br", "input"):
+            self.tree.end(tag)
+
+    def handle_endtag(self, tag):
+        self.tree.end(tag)
+
+    def handle_data(self, data):
+        self.tree.data(data)
+
+
+def _parsed(html):
+    parser = _Parser()
+    parser.feed(html)
+    return parser.tree.close()
+
+
+def _text(element):
+    return "".join(element.itertext()).strip()

@@ -1,0 +1,47 @@
+"""No concept follows another unless a graph with directions says so."""
+
+import numpy as np
+import pytest
+from truth.households import RULES, claims, effect, fit, households
+
+import whybox as wb
+
+X = households()
+
+
+def test_by_default_only_the_concept_moves_and_the_report_suggests_the_planted_graph():
+    scm = fit()
+    answer, report = scm.what_if(X, {"old": 1}), wb.report(scm, X)
+    assert answer.inputs.drop(columns="built").equals(X.drop(columns="built"))
+    assert np.array_equal(answer.after, answer.before) and effect(scm, X, "old").effect == 0
+    assert report.summary["verdict"]["level"] != "failure" and "graph" not in " ".join(report.finding)
+    suggested = {(e["cause"], e["effect"]) for e in report.summary["suggested_edges"] if e["oriented"]}
+    assert suggested == {("old", "damp"), ("big", "damp")}
+
+
+def test_a_collider_is_followed_and_the_headline_rests_on_no_graph():
+    scm = fit(graph="pc")
+    first, second, *_ = wb.report(scm, X).finding
+    assert effect(scm, X, "old").effect > 0.1 and effect(scm, X, "old", "direct").effect == 0
+    assert first.startswith("The model relies most on damp") and "learned and not confirmed" in second
+
+
+@pytest.mark.parametrize("learner", ["pc", "ges", "lingam", "notears"])
+def test_an_edge_without_a_direction_is_not_followed_in_any_order(learner):
+    found = [
+        effect(fit(concepts={name: RULES[name] for name in order}, graph=learner), X, "old")
+        for order in (["old", "damp"], ["damp", "old"])
+    ]
+    assert found[0].effect == found[1].effect == 0
+    assert found[0].upper == pytest.approx(found[1].upper) and found[0].upper > 0.1
+
+
+def test_a_mean_over_a_graph_is_called_one_beside_the_score_of_the_edit():
+    row = X.query("built > 1950 and damp == 'no' and rooms < 4")[:1]
+    case = fit(concepts={name: RULES[name] for name in ("old", "damp")}, graph=[("old", "damp")]).explain(
+        row
+    )[0]
+    old = case.what_ifs[0]
+    assert old.on_edit[1] == pytest.approx(claims(row)[0]) and old.after[1] > old.on_edit[1] + 0.05
+    assert f"{old.on_edit[1]:.2f}, or {old.after[1]:.2f} (" in case.sentence
+    assert "on average over what follows in the graph" in case.sentence
