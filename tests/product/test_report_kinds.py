@@ -164,7 +164,7 @@ def test_a_signature_outside_the_named_concepts_leads_the_finding():
 def test_a_text_column_is_marked_where_it_holds_a_concept_and_else_measured_whole():
     concepts = {each["name"]: each for each in pages.report(pages.mixed).summary["concepts"]}
     marked = {joined(each, "mark") for each in concepts["poor food"]["examples"]}
-    assert marked and marked <= set(pages.FOOD["bad"]) and not concepts["large bill"]["edits"]
+    assert marked and marked <= {"awful", "stale"} and not concepts["large bill"]["edits"]
     scm = wb.ConceptSCM(pages.tip, [], n_bootstraps=3).fit(pages.orders(80, 0), {"cheap": "bill < 40"})
     report = wb.report(scm, pages.orders(20, 1), rows=False)
     whole = next(each for each in report.summary["uncovered"] if each["column"] == "review")

@@ -3,8 +3,13 @@
 A piece is its role ("", "mark", "del" or "ins"), its characters, and the concepts that end there.
 """
 
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import pairwise
+from operator import itemgetter
+
+import numpy as np
 
 from whybox.modalities.text.differences import changed
 from whybox.modalities.text.pieces import Span, words
@@ -15,21 +20,19 @@ MOST_CHARACTERS = 1200  # of one view
 
 def marks(text: str, places: Mapping[str, list[tuple[int, int]]]) -> list[list[str]]:
     cuts = sorted({0, len(text), *(cut for spans in places.values() for span in spans for cut in span)})
-    pieces = []
-    for start, end in pairwise(cuts):
-        over = [
-            (name, last) for name, spans in places.items() for first, last in spans if first <= start < last
-        ]
-        ending = ", ".join(name for name, last in over if last == end and len(places) > 1)
-        pieces.append(["mark" if over else "", text[start:end], ending])
-    return pieces
+    covered, ending = np.zeros(len(text) + 1, dtype=bool), defaultdict[int, list[str]](list)
+    for name, spans in places.items():
+        for first, last in spans:
+            covered[first:last] = True
+            ending[last] += [name] * (len(places) > 1)
+    return [["mark" if covered[a] else "", text[a:b], ", ".join(ending[b])] for a, b in pairwise(cuts)]
 
 
 def difference(old: str, new: str) -> list[list[str]]:
     """The new text, with what it lost put back in its place."""
-    pieces, done = [], 0
+    pieces, done, had, has = [], 0, words(old), words(new)
     for before, after in _runs(old, new):
-        (first, last), (start, end) = _widened(old, before), _widened(new, after)
+        (first, last), (start, end) = _widened(old, had, before), _widened(new, has, after)
         while first < last and start < end and old[first] == new[start] and not old[first].isalnum():
             first, start = first + 1, start + 1
         while first < last and start < end and old[last - 1] == new[end - 1] and not old[last - 1].isalnum():
@@ -50,13 +53,10 @@ def _runs(old: str, new: str) -> list[tuple[Span, Span]]:
     return runs
 
 
-def _widened(text: str, span: Span) -> Span:
+def _widened(text: str, around: list[Span], span: Span) -> Span:
     """Up to the words on either side, so that the spaces and punctuation of an edit are shown with it."""
-    around = words(text)
-    return (
-        max((end for _, end in around if end <= span[0]), default=0),
-        min((start for start, _ in around if start >= span[1]), default=len(text)),
-    )
+    left, right = bisect_right(around, span[0], key=itemgetter(1)), bisect_left(around, (span[1], 0))
+    return around[left - 1][1] if left else 0, around[right][0] if right < len(around) else len(text)
 
 
 def shortened(pieces: list[list[str]]) -> dict[str, list[list[str]]]:
