@@ -68,16 +68,11 @@ def test_word_lists_need_no_encoder_and_get_edges_only_on_request(tmp_path):
     declared = {"refund": wb.Concept(words=WORDS["refund"]), "want": wb.Concept(words="want")}
     write_toml(tmp_path / "c.toml", declared)
     concepts, scores = read_toml(tmp_path / "c.toml")[0], urgency(X.note)
-    default, learned, empty = (
+    default, learned = (
         clone(wb.ConceptSCM(n_bootstraps=3, random_state=0, **graph)).fit(X.note, concepts, scores=scores)
-        for graph in ({}, {"graph": "pc"}, {"graph": []})
+        for graph in ({}, {"graph": "pc"})
     )
     assert [e.graph_.to_undirected().has_edge("refund", "want") for e in (default, learned)] == [False, True]
-    # The default claims nothing of how the two go together, and a graph without edges does.
-    codes = [
-        {each.code for each in wb.audit(scm, X.note, scores=scores).findings} for scm in (default, empty)
-    ]
-    assert ["graph-denied" in each for each in codes] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ from whybox.modalities.table.prose import prose_columns
 def table():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 20)
-        return fit(triage, X, [{"large": "amount > 60"} | WORDS, LABELS], graph=[], encoder=encoder)
+        free = wb.Constraints(may_change=["amount", "note"])
+        return fit(triage, X, [{"large": "amount > 60"} | WORDS, LABELS], constraints=free, encoder=encoder)
 
 
 def test_each_concept_of_a_table_is_edited_where_it_lives(table):
@@ -51,14 +52,17 @@ def test_a_table_with_text_is_audited_advises_and_comes_back(table, tmp_path):
 
 def test_a_sentence_quotes_the_words_that_an_edit_changes_in_a_cell(table):
     row = NEW[has(NEW.note, "want a refund")][:1]
-    assert "ithout refund (dropping “I want a refund”)" in str(table.explain(row, immutable=[])[0])
+    assert "ithout refund (dropping “refund”)" in str(table.explain(row, immutable=[])[0])
 
 
 def test_notes_that_repeat_are_edited_as_text_and_never_advised_on():
     rows = pd.concat([X[["note"]][:50]] * 3, ignore_index=True)
-    scm = fit(lambda batch: urgency(batch["note"]), rows, WORDS)
+    scm = fit(
+        lambda batch: urgency(batch["note"]), rows, WORDS, constraints=wb.Constraints(may_change=["note"])
+    )
     assert not has(scm.what_if(rows[:20], {"refund": 0}).inputs.note, *WORDS["refund"]).any()
-    assert scm.recourse(rows[:20], to=0).to_frame().empty
+    with pytest.raises(wb.WhyboxError, match="none is free"):
+        scm.recourse(rows[:20], to=0)
 
 
 def test_names_paths_and_categories_are_not_prose():

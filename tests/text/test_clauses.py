@@ -142,7 +142,8 @@ def test_an_answer_is_the_mean_of_its_edits_and_its_interval_spans_them(scm):
     assert (answer.upper[:, 1] >= drawn.max(axis=0) - 1e-9).all()
     engine, values = scm._engine(NEW), np.array([wanted[each][0, 0] for each in ("bad", "good")])
     engine = replace(engine, world=Unconnected().abduct(engine.query, engine.output))  # it adds no doubt
-    effect, lower, upper = mean_effects(engine, 0, values, 0, lambda p: p, np.full(40, 1 / 40))[:, 0, 1, 1]
+    found, _ = mean_effects(engine, 0, values[0], lambda p: p, np.full(40, 1 / 40))
+    effect, lower, upper = found[:, 0, values[1], 1]
     moves = scores["good"] - scores["bad"]
     error = 1.645 * moves.mean(axis=0).std(ddof=1) / np.sqrt(40)
     means = moves.mean(axis=1)

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from whybox.concepts.clauses.homes import SILENT
+from whybox.concepts.clauses.homes import FAINT, SILENT
 from whybox.concepts.clauses.noisy_or import rates_of
 from whybox.concepts.clauses.reader import Reader, lowered, plain
 from whybox.concepts.clauses.wording import flaws, is_predicate, unattached, uncapitalised
@@ -123,7 +123,7 @@ def gather(
                 lean = shares[:, k].max(axis=1)
                 says = silent[:, k] * np.exp(2 * (lean.min() - lean)) * np.where(whole, 1, FLAWED)
             clarity = says * alone * np.where((label[:, k] < 0) | (label[:, k] == value), 1, FLAWED**2)
-            best = _clearest(found, clarity * (says > 1e-6))
+            best = _clearest(found, clarity * (says > FAINT))
             donors[k].append(
                 DonorClauses([found[at] for at in best], vectors[best].astype(np.float16), clarity[best])
             )
