@@ -74,7 +74,7 @@ def test_a_removal_takes_the_listed_words_and_no_others(text, words, left):
         ("The tea was not warm.", "not", "We came. The soup was not warm."),
         ("Sadly we left. It rained.", "sadly", "Sadly We came. The soup was warm."),
         ("We sat. We left, anyway, by car.", "c++", "c++ We came. The soup was warm."),
-        ("We sat. We left anyway.", "anyway", "We came. The soup was warm anyway."),
+        ("We sat. We left anyway.", "anyway", "We came. The soup was warm. anyway"),
         ("We sat. We left.\n--\nBest wishes", "best wishes", "We came. The soup was warm.\n--\nBest wishes"),
         ("We sat. Never again. We left.", "never again", "We came. Never again. The soup was warm."),
         # The texts have not had it before "warm", so it does not part "was warm".

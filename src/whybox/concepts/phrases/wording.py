@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Self
 
 from whybox.concepts.phrases.matching import worded
-from whybox.modalities.text.pieces import PAIRS, STOPS, Span, clauses, has_subject, sentences
+from whybox.modalities.text.pieces import PAIRS, STOPS, Span, has_subject, sentences
 from whybox.modalities.text.positions import Position
 from whybox.modalities.text.privacy import RECURRING
 from whybox.modalities.text.rewording import NEAR, reworded, space_for
@@ -24,63 +24,51 @@ MOST_NEIGHBOURS = 40
 @stored("phrase-usage")
 @dataclass(frozen=True)
 class Usage:
-    """Where a phrase usually stands: in its texts, and in its sentence."""
+    """Where a phrase usually stands: in its texts, and among other words."""
 
     position: Position = field(default_factory=Position)
-    stance: str = ""  # a "sentence" of its own, "first" in one, "last" in a clause, or "within" one
+    sentence: bool = False  # is it mostly a sentence of its own?
     follows: list[str] = field(default_factory=list)  # the words that it has been seen after
     precedes: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, places: Sequence[tuple[str, Span]]) -> Self:
-        stances, sides = Counter[str](), (Counter[str](), Counter[str]())
-        for text, (start, end) in places[:LOOKED_AT]:
-            stances[_stance(text, start, end)] += 1
-            spans, tokens, _ = worded(text)
-            beside = bisect_left(spans, (start, 0)) - 1, bisect_left(spans, (end, 0))
-            for side, at in zip(sides, beside, strict=True):
-                # Names and numbers are not kept.
-                if 0 <= at < len(spans) and text[slice(*spans[at])] == tokens[at] and tokens[at].isalpha():
-                    side[tokens[at]] += 1
+        some, sides = places[:LOOKED_AT], (Counter[str](), Counter[str]())
+        alone = sum(any(span == (e[0][0], e[-1][1]) for e in sentences(text)) for text, span in some)
+        for text, (start, end) in some:
+            spans, tokens, stops = worded(text)
+            first, stop = (bisect_left(spans, (each, 0)) for each in (start, end))
+            if 0 < first <= stop < stops[first - 1]:
+                for side, at in zip(sides, (first - 1, stop), strict=True):
+                    side[tokens[at]] += (
+                        text[slice(*spans[at])] == tokens[at] and tokens[at].isalpha()
+                    )  # no name
         seen = ([word for word, n in each.most_common(MOST_NEIGHBOURS) if n >= RECURRING] for each in sides)
-        return cls(Position.of(places), max(stances, key=stances.__getitem__, default=""), *seen)
-
-
-def _stance(text: str, start: int, end: int) -> str:
-    own = next((each for each in sentences(text) if each[-1][1] > start), ((start, end),))
-    if start <= own[0][0]:
-        return "sentence" if start == own[0][0] and end >= own[-1][1] else "first"
-    return "last" if any(end == each for _, each in own) else "within"
+        return cls(Position.of(places), 2 * alone > len(some), *seen)
 
 
 def with_wording(
     text: str, wording: str, frame: Sequence[str], usage: Usage, taken: Sequence[Span] = ()
 ) -> str:
-    """Add a phrase where it usually stands, but not within the spans `taken`.
+    """Add a phrase where it usually stands, in its own letter case, since a model may read it to the letter.
 
-    It brings no other word and keeps its letter case, since a model may look for it to the letter.
-    It parts two words only if the texts have had it after the one and before the other.
+    It goes between two words if the texts have had it after the one and before the other, unless they lie
+    in a span that is `taken`. Otherwise it goes between sentences, where it parts nothing.
     """
     if frame:
         return _framed(text, wording, *frame)
-    at, space, clause = usage.position.within(text), space_for(wording), has_subject(wording)
-    slots: dict[int, str] = {}
-    if usage.stance == "last":
-        slots = {end: "," * clause + space + wording for _, end in clauses(text)}
-    elif usage.stance == "within" and not clause:
-        spans, tokens, _ = worded(text)
-        for n, (left, right) in enumerate(pairwise(tokens)):
-            if (
-                left in usage.follows
-                and right in usage.precedes
-                and text[spans[n][1] : spans[n + 1][0]] == space
-            ):
-                slots[spans[n + 1][0]] = wording + space
-    near = sorted((each for each in slots if abs(each - at) <= NEAR), key=lambda each: abs(each - at))
-    for slot in near:
-        if not any(start < slot < end for start, end in taken):
-            return reworded(text, {(slot, slot): slots[slot]})
-    return inserted(text, wording, at, sentence=clause or usage.stance == "sentence")
+    at, space, (spans, tokens, _) = usage.position.within(text), space_for(wording), worded(text)
+    sentence = usage.sentence or has_subject(wording)
+    slots = [
+        slot
+        for (left, right), ((_, end), (slot, _)) in zip(pairwise(tokens), pairwise(spans), strict=True)
+        if abs(slot - at) <= NEAR and left in usage.follows and right in usage.precedes
+        if text[end:slot] == space and not any(start < slot < stop for start, stop in taken)
+    ]
+    if sentence or not slots:
+        return inserted(text, wording, at, sentence)
+    slot = min(slots, key=lambda each: abs(each - at))
+    return reworded(text, {(slot, slot): wording + space})
 
 
 def _framed(text: str, wording: str, before: str, after: str) -> str:
