@@ -88,10 +88,12 @@ class Study:
             moves = _stars(model(list(own.edit))) - _stars(model(list(own.text)))
             people = np.mean(moves[:, 0] * np.where(own.new == values[1], 1, -1))
             texts = own.groupby(["text", "old"]).size().reset_index(name="pairs")
-            # What `effects` does for every concept and value, for these two values alone.
+            # What `effects` does for every concept, for this one alone and against the first value.
             engine = scm._engine(texts.text, texts.old.to_frame(aspect))
-            codes = np.array([scm.concept_values_[aspect].index(each) for each in values])
-            ours = mean_effects(engine, k, codes, 0, _stars, texts.pairs.to_numpy() / len(own))[:, 0, 1, 0]
+            first, second = map(scm.concept_values_[aspect].index, values)
+            ours = mean_effects(engine, k, first, _stars, texts.pairs.to_numpy() / len(own))[0][
+                :, 0, second, 0
+            ]
             figures = dict(zip(["effect", "lower", "upper"], ours, strict=True))
             found.append({"aspect": aspect, "values": values, "people": people} | figures)
         return {"effects": found}

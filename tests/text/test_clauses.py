@@ -1,6 +1,7 @@
 """Named concepts of text, on reviews whose every clause is known."""
 
 import re
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -147,8 +148,22 @@ def test_an_answer_is_the_mean_of_its_edits_and_its_interval_spans_them(scm):
     moves = scores["good"] - scores["bad"]
     error = 1.645 * moves.mean(axis=0).std(ddof=1) / np.sqrt(40)
     means = moves.mean(axis=1)
+    gaps = np.array([0, means.min(), means.max()]) - means.mean()
     np.testing.assert_allclose(
-        [effect, lower, upper], [means.mean(), means.min() - error, means.max() + error]
+        [effect, lower, upper], means.mean() + np.array([0, -1, 1]) * np.hypot(error, gaps)
+    )
+
+
+def test_the_readers_error_extends_an_effects_interval_away_from_zero_alone(scm):
+    def effects(misread):
+        causal = replace(scm._fit.causal, misread=np.full(2, misread))
+        found = copy(scm)._adopt(replace(scm._fit, causal=causal), scm.blackbox_).effects(NEW)
+        return found.query("kind == 'total'")[["effect", "lower", "upper"]].to_numpy()
+
+    sure, unsure = effects(0.0), effects(0.2)
+    short = 0.2 * sure[:, 0]
+    np.testing.assert_allclose(
+        unsure - sure, np.c_[0 * short, short.clip(max=0), short.clip(min=0)], atol=1e-9
     )
 
 

@@ -22,14 +22,18 @@ SHARED = ["the waiter was rude to me", "Our bill was wrong", "the rose was late"
         ("the waiter was rude to zbigniew", "the waiter was rude"),
         ("Our bill 4711 was wrong", "Our bill"),
         ("write to me at rose@home.org", "write to me"),
-        ("the rose was rude to home", "the rose was rude"),
         ("Zbigniew", ""),
     ],
 )
 def test_a_clause_lends_only_what_many_texts_share(clause, part):
     texts = [f"{each} {at}" for at in range(30) for each in SHARED]
-    texts += [f"{clause} {at}" for at in range(1 if re.search("zbig|to home", clause) else 6)]
+    texts += [f"{clause} {at}" for at in range(1 if "zbig" in clause else 6)]
     assert Commonplace(texts).part_of(clause) == part
+
+
+def test_two_uncommon_words_that_only_one_text_joins_are_not_lent():
+    texts = [f"we had {word} soup {at}" for at in range(6) for word in ("kidney", "stone", "cold")]
+    assert Commonplace([*texts, "we had kidney stone"]).part_of("we had kidney stone") == "we had kidney"
 
 
 def test_nouns_with_capitals_are_lent_where_the_language_writes_them_so():

@@ -76,7 +76,7 @@ def mean_effects(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The effect, lower and upper × kinds × values × classes; and how many inputs each rests on.
 
-    Where an answer is the mean of several edits, the interval starts from the lowest and the highest draw.
+    Where an answer is the mean of several edits, the gap to the furthest draw is one more error.
     """
     on_model, unread = engine.measurable(np.array([concept])), list[int]()
 
@@ -95,12 +95,13 @@ def mean_effects(
     variance = np.maximum(square - effect**2, 0) / np.maximum(found.effective - 1, 1)[..., None]
     edits = len(engine.causal.kinds) * max(effect.shape[1] - 1, 1) * np.count_nonzero(weights)
     sampling, missed = NORMAL_QUANTILE**2 * variance, min(sum(unread) / edits, 1)
-    contrast = Contrast(concept, effect, sampling, weights, missed, on_model, scale, mean_of_all)
+    located = on_model and bool(engine.concepts.located[concept])
+    contrast = Contrast(concept, effect, sampling, weights, missed, on_model, located, scale, mean_of_all)
     fitting, below, above = engine.world.doubt(contrast)
-    width = np.sqrt(sampling + fitting)
-    return np.stack(
-        [effect, drawn.min(axis=2) + below - width, drawn.max(axis=2) + above + width]
-    ), found.inputs
+    down, up = (
+        np.sqrt(sampling + fitting + (e - effect) ** 2) for e in (drawn.min(axis=2), drawn.max(axis=2))
+    )
+    return np.stack([effect, effect + below - down, effect + above + up]), found.inputs
 
 
 def _moments(

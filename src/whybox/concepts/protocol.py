@@ -62,6 +62,11 @@ class Concepts(ABC, Generic[Batch]):
         return np.zeros(len(self.sizes), dtype=bool)
 
     @property
+    def located(self) -> np.ndarray:
+        """Those that are edited where a fitted reader finds them, so that what it overlooks stays."""
+        return np.zeros(len(self.sizes), dtype=bool)
+
+    @property
     def controlled(self) -> np.ndarray:
         """Those whose removal has a control, as `Placed` describes."""
         return np.zeros(len(self.sizes), dtype=bool)

@@ -34,6 +34,10 @@ class Clauses(Taught[Texts]):
         return self.reader.absent
 
     @property
+    def located(self) -> np.ndarray:
+        return np.ones(len(self.sizes), dtype=bool)
+
+    @property
     def draws(self) -> int:
         return DRAWS
 

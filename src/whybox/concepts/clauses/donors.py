@@ -13,8 +13,9 @@ from whybox.concepts.clauses.reader import Reader, lowered, plain
 from whybox.concepts.clauses.wording import flaws, is_predicate, unattached, uncapitalised
 from whybox.concepts.protocol import Concepts
 from whybox.modalities.text import Texts
+from whybox.modalities.text.english import JUDGING
 from whybox.modalities.text.phrasing import predicated
-from whybox.modalities.text.pieces import has_subject, words
+from whybox.modalities.text.pieces import has_subject, tokens, words
 from whybox.modalities.text.privacy import Commonplace
 from whybox.tags import stored
 
@@ -113,7 +114,7 @@ def gather(
     sound = FLAWED ** (np.array([*map(flaws, found)]) + cut + 2 * lists.read(Texts(found)).any(axis=1))
     found = [uncapitalised(each, spellings) for each in found]
     silent, shares = np.exp(-rates.sum(axis=2)), rates / rates.sum(axis=2, keepdims=True).clip(1e-12)
-    whole = np.array([*map(has_subject, found)])
+    neutral = np.array([FLAWED ** (2 - has_subject(e) - JUDGING.isdisjoint(tokens(e))) for e in found])
     donors: list[list[DonorClauses]] = [[] for _ in reader.sizes]
     for k, size in enumerate(reader.sizes):
         alone = np.delete(silent, k, axis=1).prod(axis=1) * sound
@@ -121,7 +122,7 @@ def gather(
             says = (1 - silent[:, k]) * shares[:, k, value]
             if value == reader.absent[k]:  # it must stand as a text, and should lean to no value
                 lean = shares[:, k].max(axis=1)
-                says = silent[:, k] * np.exp(2 * (lean.min() - lean)) * np.where(whole, 1, FLAWED)
+                says = silent[:, k] * np.exp(2 * (lean.min() - lean)) * neutral
             clarity = says * alone * np.where((label[:, k] < 0) | (label[:, k] == value), 1, FLAWED**2)
             best = _clearest(found, clarity * (says > FAINT))
             donors[k].append(

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from whybox.concepts.clauses.donors import DonorClauses
-from whybox.concepts.clauses.homes import PLAIN, Homes
+from whybox.concepts.clauses.homes import Homes
 from whybox.concepts.clauses.reader import Reader
 from whybox.modalities.text.pieces import Span
 from whybox.modalities.text.positions import Position
@@ -20,7 +20,7 @@ CHANCES = (0.4, 0.8, 0.65, 0.9, 0.75, 0.55)
 DRAWS = len(CHANCES)
 AGREES = 0.7  # a clause that leans so far to the wanted value stays
 OPPOSED = 0.35  # one that leans less is set against a clause with that value
-SURELY = 3.0  # a rate from which a concept is in a clause, however plain another is there
+SURELY = 2.0  # the rate that a concept must have in a deleted clause to be said anew, in borrowed words
 _CONJUNCTION = re.compile(r",? (and|but) ")
 
 
@@ -42,8 +42,10 @@ class Edit:
         for at in np.flatnonzero(self._gone).tolist():
             new |= self._rewritten(at)
         if new and self._gone.all() and not any(new.values()) and not (self._moved & self._stated).any():
-            concept = int(self._moved.argmax())  # something must be left of the text
-            new[homes.reading.spans[0]] = self._fresh(self._nearest(0, concept))
+            concept = int(
+                self._moved.argmax()
+            )  # something must be left, and what is like the old clause would lean too
+            new[homes.reading.spans[0]] = self._fresh(self._pool(concept).strings[:DRAWS])
         text = replaced(homes.text, new) if new else homes.text
         for k in np.flatnonzero(self._moved & self._stated & ~self._marks[self._gone].any(axis=0)).tolist():
             if clause := self._fresh(self._pool(k).typical(self.noise, DRAWS)):
@@ -83,7 +85,7 @@ class Edit:
     def _lost(self, at: int) -> np.ndarray:
         """The concepts that would go with this clause, though they are to stay. They are said anew."""
         rates = self.homes.reading.totals[at]
-        plain = rates >= np.clip(rates[self._moved].max(), PLAIN, SURELY)
+        plain = rates >= max(rates[self._moved].max(), SURELY)
         return np.asarray(self._marks[at] & plain & ~self._marks[~self._gone].any(axis=0))
 
     def _alike(self, at: int, concept: int) -> list[str]:

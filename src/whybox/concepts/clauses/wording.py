@@ -30,7 +30,7 @@ def flaws(clause: str) -> int:
     return sum(
         [
             not 2 <= length <= LONGEST,
-            own[0] in DEPENDENT or own[0] in CONJUNCTIONS or own[-1] in (*CONJUNCTIONS, "not"),
+            own[0] in DEPENDENT or own[0] in CONJUNCTIONS or own[-1] in (*CONJUNCTIONS, *COPULAS, "not"),
             own[1:2] in (["i"], ["we"]),  # "doubt I will return" has lost its subject
             bool(_UNTIDY.search(clause)) or clause.isupper(),
             not has_subject(clause) and length > LONGEST_PHRASE,

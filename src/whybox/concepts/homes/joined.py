@@ -66,6 +66,10 @@ class Joined(Concepts[Any]):
         return self._each(lambda concepts: concepts.literal)
 
     @cached_property
+    def located(self) -> np.ndarray:
+        return self._each(lambda concepts: concepts.located)
+
+    @cached_property
     def controlled(self) -> np.ndarray:
         return self._each(lambda concepts: concepts.controlled)
 

@@ -8,6 +8,8 @@ TRAILING = ("with", "despite", "in spite of", "except", "because", "due to", "wh
 """These begin a phrase that a clause can do without."""
 POINTING = frozenset("also however though although but either otherwise still only he she".split())
 """A clause with one of these leans on the words around it."""
+JUDGING = frozenset("not no never will would should won't wouldn't can't don't i'll we'll i'd".split())
+"""A clause with one of these is often a verdict, as "I would go again" and "never again" are."""
 CLITICS = ("s", "d", "m", "ll", "re", "ve")
 """What follows the apostrophe in "it's" and its like."""
 COPULAS = ("is", "are", "was", "were")

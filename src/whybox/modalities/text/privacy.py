@@ -36,18 +36,23 @@ class Commonplace:
         return [not word.strip() or self._is_name(word, token, at) for at, (word, token) in enumerate(spelt)]
 
     def part_of(self, clause: str) -> str:
-        """The longest stretch that holds no identifier, no rare word and no pair that only one text has."""
+        """The longest stretch that holds no identifier, no rare word and no odd pair of words."""
         own, spans, runs = tokens(clause), words(clause), list[list[int]]()
         named = self.identifiers(clause)
         rare = [named[at] or self.counts[each] < self.common for at, each in enumerate(own)]
         for at in (at for at, each in enumerate(rare) if not each):
-            if not at or rare[at - 1] or self.counts[own[at - 1], own[at]] < RECURRING:
+            if not at or rare[at - 1] or self._is_odd(own[at - 1], own[at]):
                 runs.append([])
             runs[-1].append(at)
         if [len(own)] == [len(each) for each in runs]:
             return clause
         best = max((_trimmed(each, own) for each in runs), key=len, default=[])
         return clause[spans[best[0]][0] : spans[best[-1]][1]] if best else ""
+
+    def _is_odd(self, first: str, second: str) -> bool:
+        """Test for two uncommon words that only one text joins, as it would a name or a diagnosis."""
+        uncommon = max(self.counts[first], self.counts[second]) < self.familiar
+        return uncommon and self.counts[first, second] < RECURRING
 
     def _is_name(self, word: str, token: str, at: int) -> bool:
         if token.partition("'")[0] == "i":

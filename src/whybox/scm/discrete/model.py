@@ -96,11 +96,16 @@ class _Abducted(Counterfactuals):
         first, bootstraps, readings = np.split(found, [1, fits], axis=2)
         # A misread row is moved from the wrong place, and may be off by as much as the effect itself.
         predicted = contrast.weights @ (self.query.labels[:, contrast.concept] < 0)
-        reading = self.model.misread[contrast.concept] * predicted * contrast.effect
+        misread = self.model.misread[contrast.concept] * contrast.effect
+        reading = misread * predicted * (not contrast.located)
         # The inputs whose edits missed may have the effect that the equations see, and not that of the rest.
         missed = contrast.missed * (first - contrast.effect[:, :, None])
-        gaps = np.concatenate([0 * first, readings - first, missed], axis=2)
-        fitting = self.equations.quantile**2 * bootstraps.var(axis=2, ddof=1)
+        # What a reader overlooks is left in the input, labelled or not, so its edits can only fall short.
+        overlooked = misread[:, :, None] * contrast.located
+        gaps = np.concatenate([0 * first, readings - first, missed, overlooked], axis=2)
+        # Such edits owe nothing to the equations, unless other concepts follow them.
+        fitted = not contrast.located or self.equations.reach[contrast.concept].sum() > 1
+        fitting = self.equations.quantile**2 * bootstraps.var(axis=2, ddof=1) * fitted
         spread = fitting + reading**2 + 2 * self._shared * np.sqrt(fitting * contrast.sampling)
         return spread, gaps.min(axis=2), gaps.max(axis=2)
 
