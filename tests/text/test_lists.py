@@ -55,6 +55,7 @@ def test_words_match_in_any_of_their_forms(words, marked):
     [
         ("The film is not good.", ["not"], "The film is good."),
         ("It was an awful film, a very old one.", ["awful", "very"], "It was a film, an old one."),
+        ("Bad!Never again!", ["!"], "Bad Never again"),
         ("Voy a comer ahora.", ["comer"], "Voy a ahora."),
         ("His brilliant voice, and the waiter's.", ["his", "waiter"], "brilliant voice, and the."),
         ("Cold, rude, and (really) slow, rude!", ["rude", "really"], "Cold, and slow!"),
@@ -109,7 +110,7 @@ def test_a_model_that_reads_only_the_start_has_its_whole_effect_and_a_blind_one_
     ]
     for model, effect in ((lambda X: detector("rude")([e[:60] for e in X]), 0.8), (detector("brilliant"), 0)):
         found = fit(model, texts, {"rude": ["rude"]}).effects(texts).query("`class` == 1")
-        np.testing.assert_allclose(found.effect, effect, atol=1e-9)
+        np.testing.assert_allclose(found[["effect", "lower", "upper"]], effect, atol=1e-6)
 
 
 def test_a_removal_is_no_reason_if_that_of_other_words_does_as_much():
@@ -163,3 +164,4 @@ def test_a_table_of_texts_alone_takes_a_list():
         lambda rows: detector("Rude")(rows["text"]), table, {"r": wb.Concept(words=["rude"], change=["text"])}
     )
     np.testing.assert_allclose(scm.what_if(table[:4], {"r": 1}).after[:, 1], 0.9)
+    assert not wb.audit(scm, table).failed

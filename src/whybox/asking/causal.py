@@ -46,7 +46,7 @@ class Contrast(NamedTuple):
     weights: np.ndarray  # of the query's inputs; they sum to 1
     missed: float  # the share of edits that did not show their concept
     on_model: bool
-    located: bool  # was it measured by edits of what a fitted reader finds?
+    located: bool  # was it measured by edits of what a reader finds in a text?
     scale: Scale
     mean: Callable[[Callable[[np.ndarray, np.ndarray], np.ndarray], np.ndarray, int], np.ndarray]
     """The same contrast of another function of (row, do), under other weights, for so many rows at once."""

@@ -17,7 +17,7 @@ FEWEST_EDITS = 20
 
 def edited_rows(evidence: Evidence) -> Iterator[Measured]:
     edits, real = evidence.edited, evidence.features
-    if edits is None or real is None or not len(edits.row):
+    if edits is None or real is None or real.empty or not len(edits.row):
         return
     name = evidence.names[np.bincount(edits.concept, ~edits.possible).argmax()]
     yield Measured("impossible", float(1 - edits.possible.mean()), 0.0, repr(name), name)

@@ -63,7 +63,7 @@ class Concepts(ABC, Generic[Batch]):
 
     @property
     def located(self) -> np.ndarray:
-        """Those that are edited where a fitted reader finds them, so that what it overlooks stays."""
+        """Those that are edited where a reader finds them in a text, so that what it overlooks stays."""
         return np.zeros(len(self.sizes), dtype=bool)
 
     @property

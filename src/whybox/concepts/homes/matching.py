@@ -62,6 +62,10 @@ class Matched(Taught[Any]):
         return self.unlabelled & self.found.literal.all()
 
     @property
+    def located(self) -> np.ndarray:
+        return self.literal
+
+    @property
     def controlled(self) -> np.ndarray:
         """Where the concepts are the parts themselves, so are their controls."""
         return self.unlabelled & self.unlabelled.all() & self.found.controlled.all()

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 
 from whybox.modalities.text.english import CLITICS
-from whybox.modalities.text.pieces import PAUSES, STOPS, UNSPACED, WRAPPERS, Span, is_english, masked
+from whybox.modalities.text.pieces import LETTER, PAUSES, STOPS, UNSPACED, WRAPPERS, Span, is_english, masked
 from whybox.modalities.text.splicing import orphans
 
 NEAR = 200  # characters on either side of an edit that are looked at
@@ -63,4 +63,6 @@ def _closed_up(left: str, right: str, last: bool) -> tuple[str, str]:
         return left.rstrip(" \t") if right[:1] in ("\r", "\n") or (last and not right) else left, right
     if _CLOSES.match(right) and (right or last):
         return left.rstrip(" \t,;:，；：、"), right
+    if re.fullmatch(f"{LETTER}{{2}}", left[-1:] + right[:1]):  # a sign stood between two words
+        return left + " ", right
     return left, right.removeprefix(" ") if left.endswith(" ") else right

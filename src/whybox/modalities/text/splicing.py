@@ -70,7 +70,8 @@ def inserted(text: str, words: str, at: int, sentence: bool) -> str:
         start = re.compile(rf"[\s{HIDDEN}]*").match(plain).end() * bool(endings)  # type: ignore[union-attr]
         return text[:start] + words + space * bool(text[start : start + 1].strip()) + text[start:]
     open_ended = not any(sign in STOPS for sign in ending[0])
-    return text[: ending.end()] + stop * open_ended + space + words + text[ending.end() :]
+    left, right = text[: ending.end()], text[ending.end() :]
+    return left + stop * open_ended + space + words + space * right[:1].isalnum() + right
 
 
 def joined(first: str, second: str, opposed: bool) -> str:
