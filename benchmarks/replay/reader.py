@@ -32,12 +32,12 @@ class Reader:
         text = re.sub(r"\[(“[^“]*”)\](: without it)?, (?=[^(“]* \(>?\d)", _spelt_out, text)
         subject = re.search(r"the probability of (.*?) is |^Class (.*?), with probability", text)
         name = subject and (subject[1] or subject[2])
-        answer = rf"(?:(?:it|the probability of (.*?)) would be )?(?:({SCORE})|([^(]*) \(({SCORE})\))"
+        answer = rf"(?:(?:it|the probability of (.*?)) would be )?(?:([^(;,]*) \(({SCORE})\)|({SCORE}))"
         told = rf"\(({edit}(?:; {edit})*)\), {answer}"
         found = list(re.finditer(told, text, re.S))
         for each in found:
             name = each[2] or name
-            yield each[0], self._holds(self._edited(row, each[1]), each[4] or name, each[3] or each[5])
+            yield each[0], self._holds(self._edited(row, each[1]), each[3] or name, each[4] or each[5])
         # A score with no edit beside it cannot be replayed, and so counts as false.
         bare = re.sub(told, "", text, flags=re.S)
         for each in re.finditer(rf"would be {SCORE}|without (?:it|them), ", bare):

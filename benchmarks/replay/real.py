@@ -12,6 +12,7 @@ from benchmarks.replay.demos import tally
 from benchmarks.replay.everything import replayed
 
 SEEDS = range(3)
+MOST_DISTILLED = 16  # reviews have hundreds of groups of phrases, which is more than a causal model takes
 TABLES = {
     "adult": (
         "adult/train.csv.gz",
@@ -27,12 +28,11 @@ def first_concept(report):
     return re.search(r"(?:relies most on|largest effect is that of) (c\d+)", " ".join(report.finding))[1]
 
 
-def both(model, other, X, seed, constraints=None):
+def both(model, other, X, seed, constraints=None, n_concepts="auto"):
     """Each report is on the inputs that its own fit held out, as on the command line."""
-    finder = wb.ConceptDiscovery(model, verbose=False, random_state=seed).fit(X)
-    fits = {"discover": finder}
+    finder = wb.ConceptDiscovery(model, n_concepts, verbose=False, random_state=seed).fit(X)
+    fits, concepts = {"discover": finder}, finder.rules_ or finder
     for name, graph in (("distill", None), ("graph", "pc")):
-        concepts = finder.rules_ or finder
         fits[name] = wb.ConceptSCM(model, graph, constraints=constraints, random_state=seed).fit(X, concepts)
     found, firsts = [], {}
     for name, fit in fits.items():
@@ -57,7 +57,7 @@ def table(data, name, seed):
 
 def reviews(data, seed):
     model, train = tfidf(data, data), split(data, "train_exclusive")
-    found, figures = both(model, None, train.text, seed)
+    found, figures = both(model, None, train.text, seed, n_concepts=MOST_DISTILLED)
     scm = wb.ConceptSCM(model, random_state=seed).fit(train.text, train[ASPECTS])
     unseen = train.text.iloc[scm.holdout_]
     return tally(found + replayed(scm, model, unseen, wb.report(scm, unseen).to_html(), 150)) | figures

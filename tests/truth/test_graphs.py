@@ -19,6 +19,11 @@ def test_by_default_only_the_concept_moves_and_the_report_suggests_the_planted_g
     assert suggested == {("old", "damp"), ("big", "damp")}
 
 
+def test_rules_that_imply_each_other_raise_no_alarm():
+    scm = fit(concepts=RULES | {"huge": "rooms > 6", "tiny": "rooms < 3"})
+    assert wb.audit(scm, X).findings == ()
+
+
 def test_a_collider_is_followed_and_the_headline_rests_on_no_graph():
     scm = fit(graph="pc")
     first, second, *_ = wb.report(scm, X).finding

@@ -28,7 +28,7 @@ def test_an_effect_rests_on_the_edits_that_worked_and_says_how_many(scm):
     found = effect(scm, X, "damp")
     assert found.effect == pytest.approx(0.5) and found.inputs == (~X.listed).sum()
     assert scm.attributions(X).damp.mean() == pytest.approx(0.5)
-    assert f"for {found.inputs} rows" in wb.report(scm, X).finding[0]
+    assert f"over {found.inputs} rows" in wb.report(scm, X).finding[0]
 
 
 def test_so_do_comparisons_gaps_and_flows(scm):

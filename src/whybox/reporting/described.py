@@ -30,10 +30,12 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
         finding = ["No concept was found, so there is no explanation to give."]
         return body | {"finding": finding, "measured_on": None, "concepts": [], "cases": []}
     X = inputs.source
-    batch, places, tables = finder.explain(X), finder.locate(X), effect_tables(finder, finder.effects(X))
-    about = dict(zip(names, finder.descriptions_, strict=True))
-    for row in (row for table in tables for row in table["rows"]):
-        row["name"] = f"{row['name']} [{about[row['name']]}]"
+    batch, places, about = (
+        finder.explain(X),
+        finder.locate(X),
+        dict(zip(names, finder.descriptions_, strict=True)),
+    )
+    tables = effect_tables(finder, finder.effects(X), about)
     clear = ranked(tables)
     outside = uncovered(
         finder, X, {}, finder.constraints_, abs(clear[0][1]["direct"]["effect"]) if clear else 0

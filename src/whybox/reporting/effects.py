@@ -1,5 +1,6 @@
 """Mean effects as the page lists them, and as its finding words them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,11 @@ Effect = tuple[str, dict[str, Any]]
 """A table's subject, and one of its rows."""
 
 
-def effect_tables(scm: Any, effects: pd.DataFrame) -> list[dict[str, Any]]:
+def effect_tables(scm: Any, effects: pd.DataFrame, about: Mapping[str, str]) -> list[dict[str, Any]]:
     """For each class, the concepts from the largest effect down. All tables share one scale."""
     reliable = ~effects["concept"].isin(scm.unreliable_) & effects["effect"].notna()
     effects = effects.assign(name=effect_names(effects), reliable=reliable)
+    effects["name"] += effects["concept"].map(lambda name: f" [{about[name]}]" if name in about else "")
     effects["size"] = effects["effect"].abs().where(effects["reliable"], -1)
     ends = effects.loc[effects["reliable"], ["lower", "upper"]]
     reach = max(float(np.nan_to_num(ends.abs().max(axis=None))), 1e-9)
@@ -45,6 +47,7 @@ def _effect(scm: Any, total: dict[Any, Any], direct: dict[Any, Any] | None) -> d
     concept, parts = total["concept"], ("effect", "lower", "upper")
     return {
         "name": total["name"],
+        "concept": concept,
         "against": None if scm.concept_values_[concept] == [0, 1] else scm.references_[concept],
         "unreliable": scm.unreliable_.get(concept, None if total["inputs"] else "no edit could set it"),
         "inputs": total["inputs"],
@@ -76,9 +79,9 @@ def largest_effects(clear: list[Effect], output: Output, outdone: bool, noun: st
     following = " and ".join(f"{row['name']} ({output.change(row['direct']['effect'])})" for row in others)
     return (
         f"{'Of the concepts, the largest effect is that of' if outdone else 'The model relies most on'} "
-        f"{top['name']}{against}: on average it {'raises' if effect > 0 else 'lowers'} {subject} "
-        f"by {with_interval(output, effect, lower, upper)}, measured {where(top['measured_on'])} "
-        f"for {counted(top['inputs'], noun)}."
+        f"{top['name']}{against}: on average over {counted(top['inputs'], noun)}, it "
+        f"{'raises' if effect > 0 else 'lowers'} {subject} by {with_interval(output, effect, lower, upper)}, "
+        f"measured {where(top['measured_on'])}."
     ) + (f" Next come{'s' * (len(others) == 1)} {following}." if others and not outdone else "")
 
 

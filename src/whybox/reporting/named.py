@@ -41,10 +41,15 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     X, known = sampled(scm, X, known, MOST_ROWS if scm._fit.encoding.own_columns else scm._modality.sample)
     effects, values = scm.effects(X, **known), scm.transform(X, **known)
     attributions = scm.attributions(X, **known).mean().sort_values(ascending=False, kind="stable")
-    tables, engine = effect_tables(scm, effects), scm._engine(X, **known)
+    about = {name: each for name, each in scm._unnamed.items() if rows or not scm.rules_[name].words}
+    tables, engine = effect_tables(scm, effects, about), scm._engine(X, **known)
     columns = scm.locate(X, **known) if scm._fit.encoding.own_columns else {}
     sizes = [abs(row["direct"]["effect"]) for each in tables for row in each["rows"] if not row["unreliable"]]
     outside, clear = uncovered(scm, X, known, scm.constraints_, max(sizes, default=0.0)), ranked(tables)
+    if not columns:
+        # Words or a part can be added to any input, however few have them. Flow counts that, as a discovery
+        # does.
+        clear.sort(key=lambda each: -np.nan_to_num(scm.flows_[each[1]["concept"]]))
     pictured = list(attributions.index[:MOST_GALLERIES])
     room = len(pictured) * (EXAMPLES + 2 * MOST_VALUES) + CASES * (1 + MOST_PANELS)
     panels = Panels.of(engine, room) if rows else None

@@ -37,6 +37,10 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
     guessed = engine.answer(row, do, False, unscaled)
     measured = engine.answer(row, do, True, unscaled) if measurable.any() else None
     assert predicted is not None
+    # One rule may imply another, which then changes with it whatever the graph says.
+    outcome = guessed.codes
+    if measured and fitted.rules and len(row):
+        outcome = fitted.concepts.outcome(engine.edited(row, outcome), outcome)
     headings = [
         f"{each.kind} of {table.name(at)}"
         if each.kind in ("time", "hour", "weekday")
@@ -71,7 +75,7 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         also_denied=fitted.also_denied,
         uses_soft=fitted.causal.soft,
         changed=do.argmax(axis=1),
-        supported=fitted.support.covers(query.codes[row], guessed.codes),
+        supported=fitted.support.covers(query.codes[row], outcome),
         on_surrogate=guessed.after - engine.before[row],
         on_black_box=None if measured is None else measured.after - engine.before[row],
         achieved=(measured or guessed).achieved,

@@ -1,6 +1,7 @@
 """`ConceptSCM`: the public front over the fit and the questions."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from inspect import signature
@@ -25,7 +26,7 @@ from whybox.errors import WhyboxError, as_list, unknown, warn
 from whybox.graph import SCORE, pairs
 from whybox.modalities.encoding import Encoder
 from whybox.protocols import Editor, State
-from whybox.results import Evidence, Reasons, Recourse
+from whybox.results import Evidence, Explanations, Reasons, Recourse
 from whybox.scm import advising, fitting
 from whybox.scm.discrete.model import DiscreteModel
 from whybox.scm.evidence import gather
@@ -144,6 +145,13 @@ class ConceptSCM(BaseExplainer[NamedFit]):
             model = black_box(box, data.output) if box else None
             fitted = fitting.fit(method, settings, model, request.editor, data, rng)
             fitted = advising.prepared(fitted, model, request.X, scores, self.output_kind)
+        if (
+            isinstance(concepts, BaseExplainer)
+            and concepts.model is self.model
+            and concepts.flows_.notna().all()
+        ):
+            # A discovery has measured them on more inputs, and has ranked its concepts by them.
+            fitted = replace(fitted, flows=concepts.flows_[fitted.vocabulary.names].to_numpy())
         source = str(self.graph) if isinstance(self.graph, str) and "." not in self.graph else "given"
         about: dict[str, int | str] = {
             "model": box.describe() if box else "logged scores",
@@ -227,6 +235,18 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         """What was given as the fit's concepts may be given again: only its labels count."""
         listed = {name for name, each in self.rules_.items() if each.words} if self._fit else set()
         return super()._engine(X, labels_among(concepts, listed, bool(self._fit.homes)), scores, **how)
+
+    def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
+        return replace(super()._explain(engine, immutable), descriptions=self._unnamed)
+
+    @property
+    def _unnamed(self) -> dict[str, str]:
+        """What a reader is told of each concept that still has a discovery's key for a name."""
+        keyed = [(name, each) for name, each in self.rules_.items() if re.fullmatch(r"c\d+", name)]
+        listed = {
+            name: f"“{each.words[0]}”" + ", …" * bool(each.words[1:]) for name, each in keyed if each.words
+        }
+        return listed | {name: each.rule for name, each in keyed if each.rule}
 
     def _reasons(
         self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
