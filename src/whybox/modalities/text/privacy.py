@@ -60,7 +60,9 @@ class Commonplace:
         if any(map(str.isdigit, word)) or (self.english and at and word[0].isupper()):
             return True
         closed = token.partition("'")[0] in PRONOUNS or token in _TRAILING
-        return not (closed or word.lower() in self.spellings or self.counts[token] >= self.familiar)
+        branded = word[0].islower() and not word.islower()  # as "iPhone" is, and no person
+        ordinary = word.lower() in self.spellings or self.counts[token] >= self.familiar
+        return not (closed or branded or ordinary)
 
 
 def _trimmed(run: list[int], own: list[str]) -> list[int]:
