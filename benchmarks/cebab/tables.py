@@ -32,12 +32,19 @@ def errors():
 
 
 def effects():
-    yield "From, to", "Right sign", "Within the interval", "Median width, over the effect"
+    yield (
+        "From, to",
+        "Right sign",
+        "Ours over theirs, median",
+        "Within the interval",
+        "Median width, over the effect",
+    )
     table = pd.DataFrame([each for run in stored("cebab/effects").values() for each in run["effects"]])
     for name, part in [*table.groupby(table["values"].str.join(", ")), ("all", table)]:
         yield (
             name,
             count(np.sign(part.effect) == np.sign(part.people)),
+            f"{(part.effect / part.people).median():.2f}",
             count(part.people.between(part.lower, part.upper)),
             f"{((part.upper - part.lower) / part.people.abs()).median():.2f}",
         )

@@ -1,0 +1,1 @@
+"""Lists of words: are they credited with nothing else, and is no text slow to edit?"""
