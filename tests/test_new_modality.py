@@ -164,7 +164,10 @@ def test_a_rare_concept_that_decides_its_inputs_is_kept(monkeypatch):
 
 def test_it_is_reported():
     made = wb.report(discover(lambda on: (on[1] & on[2]) | on[3]), record(200, seed=1)[0])
-    assert "c0 [pitch 3]: on average it raises" in made.finding[0] and "<h3>Sound " in made.to_html()
+    assert (
+        "c0 [pitch 3]: on average over 200 sounds, it raises" in made.finding[0]
+        and "<h3>Sound " in made.to_html()
+    )
 
 
 def test_a_constant_model_has_no_concept():

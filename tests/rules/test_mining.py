@@ -96,7 +96,7 @@ def test_a_sound_discovery_passes_its_audit_and_is_reported(lending):
     made = wb.report(lending[0], X)
     assert not made.audit.findings and made.audit.figures["completeness"] == pytest.approx(1)
     assert made.audit.figures["borne_out"] == pytest.approx(1)
-    assert "[age < 40 and income < 50]: on average it raises" in made.finding[0]
+    assert "[age < 40 and income < 50]: on average over 200 rows, it raises" in made.finding[0]
     assert "job fixed, not temporary" in made.to_html() and "Image" not in made.to_html()
     assert "job fixed, not temporary" not in wb.report(lending[0], X[:60], rows=False).to_html()
 
@@ -127,6 +127,7 @@ def test_the_audit_fails_rules_that_miss_causes_or_only_go_with_the_answer():
     read = ["a"]
     proxy = discover(lambda X: expit(2.0 * (X[read[-1]] > 7) - 1), X)
     read.append("copy")
+    proxy.blackbox_.has_changed = lambda: False  # which would stop the audit before it judges
     assert codes(proxy, X).items() >= {"unconfirmed": "failure", "idle-concept": "warning"}.items()
     waves = discover(lambda X: expit(np.sin(4 * X.a) + np.sin(4 * X.b) + np.sin(4 * X.c)), X, 1)
     assert codes(waves, X)["concepts-miss-something"] == "failure"

@@ -13,6 +13,7 @@ from sklearn.metrics import balanced_accuracy_score
 import whybox as wb
 from whybox.checks import named, named_figures
 from whybox.checks.questions import RULES
+from whybox.checks.remainder import explained_by_the_rest
 from whybox.checks.verdicts import judge
 from whybox.workflows import demo_health
 
@@ -135,3 +136,16 @@ def test_the_health_demo(tmp_path, capsys, monkeypatch):
     assert capsys.readouterr().out.count("Measured on the black box.") == 3
     assert "high cholesterol" in (tmp_path / "health.html").read_text()
     assert len(wb.load(tmp_path / "health.whybox").concept_names_) == 5
+
+
+def test_a_low_completeness_is_measured_again_with_each_row_left_out_in_turn():
+    rng, design = np.random.default_rng(0), np.ones((60, 4))
+    design[:, 1:] = rng.random((60, 3)) < [0.5, 0.3, 0.1]
+    linked = design @ [[0], [1], [1], [1]] + rng.normal(0, 0.7, (60, 1))
+    others = [np.delete(np.arange(60), at) for at in range(60)]
+    guesses = np.array(
+        [design[at] @ np.linalg.lstsq(design[rest], linked[rest])[0] for at, rest in enumerate(others)]
+    )
+    assert explained_by_the_rest(design, linked) == pytest.approx(
+        1 - np.mean((guesses - linked) ** 2) / linked.var()
+    )

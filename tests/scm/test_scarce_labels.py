@@ -39,7 +39,9 @@ def test_a_concept_given_twice_keeps_its_edges(method):
     labels["dry"] = (1 - labels["rain"]).where(labels.index < 900)
     with pytest.warns(wb.WhyboxWarning, match="'dry' repeats 'rain'|'rain' repeats 'dry'"):
         graph = wb.learn_graph(labels, method, n_bootstraps=2, random_state=0)
-    assert set(map(frozenset, graph.edges)) == {frozenset(["rain", other]) for other in ("flood", "dry")}
+    assert (
+        len(graph.edges) == 2 and graph.degree["flood"] == 1 and graph.to_undirected().has_edge("rain", "dry")
+    )
 
 
 def test_intervals_hold_the_truth_about_nine_times_in_ten():

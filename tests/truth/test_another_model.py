@@ -68,3 +68,50 @@ def test_a_noisy_model_is_known_by_its_own_spread(labels, tmp_path):
     scm = fit(noisy(claims, rng), X[:300])
     assert not any(reopened(scm, noisy(claims, rng), tmp_path)[1] for _ in range(10))
     assert reopened(scm, noisy(retrained, rng), tmp_path)[1]
+
+
+def test_so_is_a_model_that_became_noisy_or_one_of_a_rare_event(scm, tmp_path):
+    rng = np.random.default_rng(0)
+
+    def blind(rows):
+        return (claims(rows.assign(damp="no")) + rng.normal(0, 0.1, len(rows))).clip(0, 1)
+
+    assert reopened(scm, blind, tmp_path)[1]
+    rare = fit(lambda rows: claims(rows) / 5000)
+    assert [reopened(rare, lambda rows, m=m: m(rows) / 5000, tmp_path)[1] for m in (claims, retrained)] == [
+        False,
+        True,
+    ]
+
+
+def test_a_model_that_is_trained_again_in_place_stops_the_reasons():
+    models = [claims]
+    scm = fit(lambda rows: models[-1](rows))
+    assert "damp" in set(scm.reasons(X, 1).concept)
+    models.append(retrained)
+    with pytest.raises(wb.WhyboxError, match="fit again"):
+        scm.reasons(X, 1)
+
+
+def test_logged_scores_of_another_model_stop_it_and_a_selection_of_its_own_does_not():
+    logged = wb.ConceptSCM(n_bootstraps=3, random_state=0).fit(X, RULES, scores=claims(X))
+    fresh = households(seed=1)
+    for rows in (fresh, fresh[claims(fresh) > 0.75], fresh[claims(fresh) < 0.3], fresh[fresh.rooms > 6]):
+        assert len(logged.effects(rows, scores=claims(rows)))
+    for other in (retrained(fresh), 1 - claims(fresh), claims(fresh.assign(damp="no"))):
+        with pytest.raises(wb.WhyboxError, match="another model's"):
+            logged.effects(fresh, scores=other)
+
+
+@pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
+def test_noise_is_neither_a_reason_nor_advice():
+    rng = np.random.default_rng(0)
+
+    def noisy(rows):
+        return (claims(rows) + rng.normal(0, 0.05, len(rows))).clip(0, 1)
+
+    scm = fit(noisy, constraints=wb.Constraints(may_change=["distance", "damp", "built"]))
+    listed = scm.reasons(X, 1).concept.value_counts()
+    assert listed["damp"] > 300 and listed.get("old", 0) <= 3
+    advice = scm.recourse(X[claims(X) > 0.6][:60], to=0)
+    assert advice.found.mean() > 0.8 and (claims(advice.inputs[advice.found]) < 0.47).mean() > 0.9

@@ -1,10 +1,13 @@
 """No concept follows another unless a graph with directions says so."""
 
+import re
+
 import numpy as np
 import pytest
 from truth.households import RULES, claims, effect, fit, households
 
 import whybox as wb
+from whybox.cli import main
 
 X = households()
 
@@ -50,3 +53,14 @@ def test_a_mean_over_a_graph_is_called_one_beside_the_score_of_the_edit():
     assert old.on_edit[1] == pytest.approx(claims(row)[0]) and old.after[1] > old.on_edit[1] + 0.05
     assert f"{old.on_edit[1]:.2f}, or {old.after[1]:.2f} (" in case.sentence
     assert "on average over what follows in the graph" in case.sentence
+
+
+def test_the_commands_say_what_follows_in_a_graph(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    wb.save(fit(graph=[("old", "damp")]), "run.whybox")
+    X.query("built < 1950 and damp == 'yes' and rooms < 5")[:1].to_csv("one.csv", index=False)
+    given = ["run.whybox", "one.csv", "--model", "truth.households:claims"]
+    assert main(["what-if", *given, "--set", "old=0"]) == 0
+    assert re.search(r"with damp = 0 in turn.* by the graph", capsys.readouterr().out)
+    assert main(["compare", *given, "--other", "truth.households:claims"]) == 0
+    assert "graph" in capsys.readouterr().out.splitlines()[0]

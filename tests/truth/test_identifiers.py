@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -66,3 +67,48 @@ def test_without_rows_no_rare_category_or_group_is_named():
     for text in (page.to_html(), page.to_json()):
         assert "Owner Z" not in text and "Tinyby" not in text and "Upton" in text
     assert "Tinyby" in wb.report(scm, table, by="town").to_html()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [UUID(int=77_000_000 + at) for at in range(600)],
+        [b"77000%03d" % at for at in range(600)],
+        [f"77000{at}@example.org" if at % 3 == 0 else "unknown" for at in range(600)],
+        np.where(np.arange(600) % 4, RNG.permutation(600) + 77_000_000, 0),
+        [f"H77000{at // 15}" for at in range(600)],
+    ],
+    ids=["uuid", "bytes", "mostly unknown", "0 for none", "many rows each"],
+)
+def test_other_forms_of_identifier(cells, tmp_path):
+    table = PLAIN.assign(key=cells)
+    scm = fit(claims, table)
+    text, numbers = held(scm, tmp_path)
+    text += wb.report(scm, table[:100]).to_html().replace(",", "")
+    assert not any(
+        (each.decode() if isinstance(each, bytes) else str(each)) in text
+        for each in set(cells) - {0, "unknown"}
+    )
+    assert not np.isin(np.arange(600) + 77_000_000, numbers).any()
+
+
+def test_an_array_has_them_too(tmp_path):
+    scm = fit(lambda rows: rows[:, 0] / 10, X[["rooms", "policy"]].to_numpy(), {"big": "`0` > 4"})
+    text, numbers = held(scm, tmp_path)
+    assert "8300" not in text and not np.isin(X.policy, numbers).any()
+
+
+def test_an_edit_that_fills_an_identifier_borrows_nobodys(tmp_path):
+    def model(rows):
+        return claims(rows) * np.where(rows.email.isna(), 1, 0.2)
+
+    table = PLAIN.assign(email=X.email.where(X.index % 3 > 0))
+    edits = fit(model, table, {"unreachable": "email.isna()"}).explain(table[::3]).edits
+    assert set(edits.inputs.email) == {"x0@x.x"} and (edits.scores[:, 1] == model(edits.inputs)).all()
+
+
+def test_without_rows_no_rare_column_of_a_one_hot_group_is_named():
+    towns = np.where(X.index < 4, "Tinyby", np.where(X.index % 2, "Upton", "Lowton"))
+    table = pd.get_dummies(PLAIN.assign(town=towns), columns=["town"], dtype=int)
+    page = wb.report(fit(claims, table), table, rows=False).to_html()
+    assert "town_Upton" in page and "Tinyby" not in page

@@ -54,3 +54,30 @@ def test_the_reason_stays_and_is_marked_as_an_estimate(scm):
     assert ((first.measured_on == "surrogate") == X.listed[first.index]).all()
     np.testing.assert_allclose(first.effect, 0.5)
     assert "No edit could change damp." in scm.explain(X[X.listed][:1])[0].sentence
+
+
+def banded():
+    rng, table = np.random.default_rng(1), households()
+    table["era"] = np.select([table.built < 1920, table.built < 1970], ["early", "middle"], "late")
+    return table.assign(rewired=table.built + rng.integers(0, 25, len(table)))
+
+
+def test_the_band_of_a_pushed_column_follows():
+    table = banded()
+    edited = fit(model, table, {"safe": "rewired >= 1950"}).what_if(table, {"safe": 0})
+    assert edited.achieved.all() and (edited.inputs.built <= edited.inputs.rewired).all()
+    assert set(edited.inputs.era[edited.inputs.built < 1970]) == {"early", "middle"}
+
+
+def test_advice_changes_the_freed_column_of_a_tie():
+    table = banded().drop(columns="rewired")
+    scm = fit(
+        lambda rows: (2030 - rows.built).to_numpy() / 170,
+        table,
+        RULES,
+        constraints=wb.Constraints(may_change=["era"]),
+    )
+    advice = scm.recourse(table[:80], to=0)
+    moved = advice.inputs.built != table.built[:80]
+    assert moved.any() and (advice.inputs.era != table.era[:80])[moved].all()
+    assert all("With era" in each for each in np.array(advice.sentences)[moved])

@@ -57,3 +57,10 @@ def test_a_removal_stands_beside_its_control():
     for edits in (finder.decisive(texts[:20]).edits, finder.explain(texts[:20]).edits):
         assert set(edits.to_frame().kind) == {"edit", "control"}
         np.testing.assert_allclose(edits.scores[:, 1], model(edits.inputs))
+
+
+def test_it_stays_when_the_caller_changes_the_inputs(scm):
+    rows = households(5)
+    edits = scm.explain(rows).edits
+    rows.loc[:, "distance"] = 500.0
+    np.testing.assert_allclose(edits.scores[:, 1], claims(edits.inputs))

@@ -18,6 +18,7 @@ from whybox.results.reasons import Reasons
 SLIGHT = 0.01  # of an input's largest effect: less is no principal reason
 ROUNDING = 1e-6  # of a score: what a model in single precision may change it by for no cause
 PROTECTIVE = 0.03  # of the largest mean effect: how much a concept must help before its lack is a reason
+BEYOND_NOISE = 4  # standard deviations
 LARGE_REMAINDER = 0.25  # the mean unexplained share
 
 
@@ -85,7 +86,8 @@ def warn_of_remainder(reasons: Reasons, completeness: float) -> None:
 def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, against: int) -> pd.DataFrame:
     """Each change of one concept that helps its row, and may be put to a person.
 
-    Where the row's own edit missed, the change is taken to do what it does to rows in general.
+    Where the row's own edit missed, or did no more than the model's noise, the change is taken to do what it
+    does to rows in general.
     """
     sizes, support = fit.vocabulary.sizes, engine.output.support
     starts, owners = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
@@ -100,15 +102,18 @@ def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, ag
     # general; or else this person has the trait, and it costs them more than it gives to others.
     in_general = typical[starts[concept] + own] - typical[value]
     room = start - engine.output.bounds[0]  # a probability can fall no further
-    effect = np.where(answers.missed, np.minimum(in_general, room), effect)
+    noise = BEYOND_NOISE * (engine.model.noise if engine.model else 0)
+    missed = answers.missed | (np.abs(effect) < noise)
+    effect = np.where(missed, np.minimum(in_general, room), effect)
     largest = (np.maximum.reduceat(typical, starts) - np.minimum.reduceat(typical, starts)).max()
-    helps = np.where(answers.missed, in_general > PROTECTIVE * largest, helps)
+    least = max(PROTECTIVE * largest, noise / np.sqrt(fit.modality.sample // 5))  # as many as `typical` is of
+    helps = np.where(missed, in_general > least, helps)
     has = np.array([each == [0, 1] for each in fit.vocabulary.values])[concept] & (own == 1)
     fair = np.where(has, effect > -in_general, in_general > PROTECTIVE * largest)
     if fit.doubtful is not None:
         literal = engine.concepts.literal[concept] & on_model(engine)
         fair &= literal | ~(fit.doubtful[concept, own] | fit.doubtful[concept, code])
-    found = {"row": row, "concept": concept, "code": code, "effect": effect, "missed": answers.missed}
+    found = {"row": row, "concept": concept, "code": code, "effect": effect, "missed": missed}
     return pd.DataFrame(found | {"order": -effect.astype(np.float32)})[helps & fair]
 
 

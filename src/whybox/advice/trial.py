@@ -18,6 +18,7 @@ from whybox.modalities.table.cells import Cells
 from whybox.outputs import unscaled
 
 CELLS_AT_ONCE = 2**20
+NOISY_TRIES = 16  # a plan must get the goal from a noisy model so many times in a row
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,11 @@ class Trial:
         for start in range(0, len(owner), size):
             edited, permitted = self.carried_out(owner[start : start + size], plans[start : start + size])
             if len(at := np.flatnonzero(permitted)):
-                scores = self.engine.model.ask(edited.take(at))
+                tries = NOISY_TRIES if self.engine.model.noise else 1
+                scores = [self.engine.model.ask(edited.take(at)) for _ in range(tries)]
                 # In single precision, so that a model's rounding, which varies with the batch, breaks no tie.
-                support[start + at] = output.support(scores, self.goal).astype(np.float32)
-                holds[start + at] = output.holds(scores, self.goal)
+                support[start + at] = output.support(np.mean(scores, axis=0), self.goal).astype(np.float32)
+                holds[start + at] = np.all([output.holds(each, self.goal) for each in scores], axis=0)
         return support, holds
 
     def carried_out(self, owner: np.ndarray, plans: np.ndarray) -> tuple[Rows, np.ndarray]:
@@ -84,7 +86,7 @@ class Trial:
             for name in columns:
                 moved[name] = old[name].copy()
                 moved[name][at] = options[name]
-            permitted[at] &= old.put(moved).take(at).differs(old.take(at), columns)
+            permitted[at] &= old.put(moved).take(at).differs(old.take(at), self.free.intersection(columns))
         new = self.constraints.derive(old, old.put(moved), moved)
         edited = rows.rewritten(new, self.constraints.reach(moved))
         permitted &= self._permitted(old, edited)

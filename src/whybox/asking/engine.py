@@ -27,6 +27,7 @@ class Model(NamedTuple):
     ask: Callable[[Inputs], np.ndarray]
     measured_on: str
     is_another: bool = False  # than the fit's own, so that nothing which the fit learned of that holds
+    noise: float = 0.0  # the standard deviation of its answers to one input
 
 
 @dataclass(frozen=True)

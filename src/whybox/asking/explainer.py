@@ -194,7 +194,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         return bool(self._fit and self.blackbox_ and self.blackbox_.is_another)
 
     def _require_own_model(self, what: str) -> None:
-        if self._is_another:
+        if self._is_another or (self.blackbox_ and self.blackbox_.has_changed()):
             raise another_model(what)
 
     @property
@@ -278,7 +278,7 @@ def black_box(box: BlackBox, output: Output) -> Model:
         moved = own != names and sorted(own) == sorted(names)
         return answers[:, [own.index(name) for name in names]] if moved else answers
 
-    return Model(ask, BLACK_BOX, box.is_another)
+    return Model(ask, BLACK_BOX, box.is_another, box.noise)
 
 
 def fingerprint(

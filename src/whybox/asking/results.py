@@ -33,6 +33,8 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
         achieved=answers.achieved,
         on_inputs=None if edited is None else answers.on_likeliest,
         mean_of=answers.mean_of,
+        followed=answers.followed,
+        followers=(answers.codes != query.codes) & (do < 0),
         output=engine.output,
         edits=fit.record_of(engine, answers.edits),
     )

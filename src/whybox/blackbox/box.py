@@ -175,6 +175,22 @@ class BlackBox:
             return (torch.cat([0 * values, values], 1) if values.shape[1] == 1 else values).softmax(1)
         return torch.cat([1 - values, values], 1) if values.shape[1] == 1 else values / values.sum(1, True)
 
+    @property
+    def noise(self) -> float:
+        """How far the model's answer to one input varied in the fit, as a standard deviation."""
+        return (self._fingerprint and self._fingerprint.noise) or 0.0
+
+    def remember(self, fingerprint: Fingerprint, may_ask: bool = True) -> None:
+        quantity = self.answers_with == "quantity"
+        self._fingerprint = fingerprint.repeated(self.predict_proba, quantity) if may_ask else fingerprint
+
+    def has_changed(self) -> bool:
+        """Whether a steady model answers otherwise than it did, as when it was trained again in place."""
+        kept = self._fingerprint
+        return bool(
+            kept and kept.noise == 0 and kept.gap(self.predict_proba, self.answers_with == "quantity")
+        )
+
     def to_state(self) -> dict[str, Any]:
         return {
             "settings": self.settings,
@@ -218,7 +234,7 @@ class BlackBox:
         self.queries, self.is_another = 0, bool(fault)
         if fault:
             warn(f"This model {fault} {advice}")
-        elif self._reading and not fingerprint.logged_as:
+        elif self._reading and not fingerprint.logged_as and not self.noise:
             answers = fingerprint.answers
             again = self._caller.again(
                 partial(rows_of, fingerprint.inputs), self.batch_size or len(answers), self._expected

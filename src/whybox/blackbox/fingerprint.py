@@ -1,7 +1,7 @@
 """A few inputs and the model's answers on them, by which a run knows its model again."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,8 @@ MOST_VALUES = 500_000  # large images keep fewer rows
 TOLERANCE = 1e-3  # above the differences between processors, and between a model and its ONNX export
 LOGGED_TOLERANCE = 0.01  # a log may have two decimals
 REPEATS = 8  # of a model that answers otherwise, to learn its own spread
+MOST_REPEATED = ROWS * REPEATS  # queries
+SINGLE_PRECISION = 1e-6
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Fingerprint:
     inputs: Any
     answers: np.ndarray
     logged_as: list[str] | None = None  # the classes of the answers, if those come from a log
+    noise: float | None = None  # the largest standard deviation of an answer; None if each was asked for once
 
     @staticmethod
     def positions(answers: np.ndarray, values_a_row: int, codes: np.ndarray | None = None) -> np.ndarray:
@@ -50,41 +53,62 @@ class Fingerprint:
         positions = cls.positions(answers, int(np.prod(getattr(X, "shape", (1,))[1:])))
         return cls(take(X, positions), answers[positions])
 
+    def repeated(self, ask: Callable[[Any], np.ndarray], quantity: bool) -> Self:
+        """With the model's noise, and if it has any, with the mean of several answers."""
+        again = ask(self.inputs)
+        labels = np.isin(again, (0, 1)).all()  # a sampled one often comes twice
+        if not labels and np.abs(again - self.answers).max() <= self._tolerance(quantity):
+            return replace(self, noise=0.0)
+        answers = np.stack([again, *(ask(self.inputs) for _ in range(REPEATS - 1))])
+        return replace(self, answers=answers.mean(axis=0), noise=float(answers.std(axis=0, ddof=1).max()))
+
     def gap(self, ask: Callable[[Any], np.ndarray], quantity: bool) -> float:
         """How far a model's answers are from the kept ones; 0 if that is rounding, or its own noise."""
-        unit = max(np.ptp(self.answers), TOLERANCE * np.abs(self.answers).max()) if quantity else 1.0
-        tolerance = (LOGGED_TOLERANCE if self.logged_as else TOLERANCE) * unit
-        return gap_beyond_noise(self.answers, lambda: ask(self.inputs), tolerance, REPEATS)
+        tolerance = self._tolerance(quantity)
+        return gap_beyond_noise(self.answers, lambda: ask(self.inputs), tolerance, REPEATS, self.noise)
+
+    def _tolerance(self, quantity: bool) -> float:
+        share = LOGGED_TOLERANCE if self.logged_as else TOLERANCE
+        if quantity:
+            return float(share * max(np.ptp(self.answers), TOLERANCE * np.abs(self.answers).max()))
+        # Any two models of a rare event are close to each other, as they are to 0.
+        return max(share * (1 if self.logged_as else 1 - self.answers.min(axis=0).max()), SINGLE_PRECISION)
 
     def to_state(self) -> dict[str, Any] | None:
         """None for inputs that only pickle could store."""
         state = _inputs_state(self.inputs)
-        return state and state | {"answers": self.answers, "logged_as": self.logged_as}
+        return state and state | {"answers": self.answers, "logged_as": self.logged_as, "noise": self.noise}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(_inputs(state), state["answers"], state.get("logged_as"))
+        return cls(_inputs(state), state["answers"], state.get("logged_as"), state.get("noise"))
 
 
 def gap_beyond_noise(
-    kept: np.ndarray, ask: Callable[[], np.ndarray], tolerance: float, repeats: int
+    kept: np.ndarray,
+    ask: Callable[[], np.ndarray],
+    tolerance: float,
+    repeats: int,
+    noise: float | None = None,
 ) -> float:
     """The largest gap between `kept` and the answers of `ask`, or 0 if they could be of the same model.
 
     A model that differs is asked again. If it is noisy, `kept` may lie as far from its mean as its own
-    answers do.
+    answers do; or as their mean does, if `kept` is one and had that `noise`.
     """
     first = ask()
     if first.shape != kept.shape:
         return 1.0
     if np.abs(first - kept).max() <= tolerance:
         return 0.0
-    answers = np.stack([first, *(ask() for _ in range(repeats))])
+    answers, mean_of = np.stack([first, *(ask() for _ in range(repeats))]), 1 if noise is None else repeats
     gaps, own = kept - answers.mean(axis=0), (answers - answers.mean(axis=0)) ** 2
-    expected = own.sum() * (repeats + 2) / (repeats + 1) / repeats
+    expected = own.sum() / repeats * (1 / mean_of + 1 / (repeats + 1))
     # The first term is about five standard errors of the ratio. The second lets a sampled label differ once
     # or twice.
-    allowed = expected * (1 + 10 / np.sqrt(len(kept))) + 2 * own.sum(axis=2).max()
+    allowed = expected * (1 + 10 / np.sqrt(len(kept))) + 2 * (
+        own.sum(axis=2).max() / mean_of + (noise or 0) ** 2
+    )
     return 0.0 if np.sum(gaps**2) <= allowed else float(np.abs(gaps).max())
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from whybox.checks.questions import RULES
-from whybox.checks.remainder import concept_design, explained
+from whybox.checks.remainder import concept_design, explained, explained_by_the_rest
 from whybox.checks.rules import rule_proposals
 from whybox.checks.verdicts import Measured
 from whybox.metrics.independence import denied_independences
@@ -13,6 +13,7 @@ from whybox.outputs.numbers import listed, percent
 from whybox.results import Evidence
 
 FEWEST_ROWS = 50
+UNSURE = 0.2  # half of a few rows may explain less than this of the other half by bad luck
 CALIBRATION_BINS = 5
 
 
@@ -56,7 +57,10 @@ def scoring(evidence: Evidence) -> Iterator[Measured]:
     yield Measured("fidelity", figure, constant, told, passed=figure > constant)
     if len(evidence.scores) < FEWEST_ROWS:
         return
-    together = explained(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
+    design = concept_design(evidence.codes, evidence.sizes, evidence.context)
+    together = explained(design, evidence.linked)
+    if together < UNSURE:
+        together = explained_by_the_rest(design, evidence.linked)
     about = ""
     if not RULES["completeness"].passes(together):
         for each in rule_proposals(evidence, 1):

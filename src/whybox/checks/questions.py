@@ -282,7 +282,7 @@ RULES = {
     "with_reason": Rule(
         "no-reason", "higher", 0.5, 0.1,
         "For how many {noun}s does removing up to three concepts change the class, and beat its control?", "",
-        "A reason that counts was found for only {figure} of the {noun}s.",
+        "A reason that counts was found for only {figure} of the {noun}s whose class is not a blank one's.",
         "The model has more evidence than three concepts hold, or uses something else. Fit on more {noun}s.",
     ),
     "control_share": Rule(
@@ -314,7 +314,8 @@ RULES = {
     "sufficient": Rule(
         "insufficient", "higher", 0.3, None,
         "For how many {noun}s do up to three concepts alone keep the class?", "",
-        "Up to three concepts alone keep the class of only {figure} of the {noun}s.",
+        "Up to three concepts alone keep the class of only {figure} of the {noun}s whose class is not a "
+        "blank one's.",
         "The model needs their surroundings too.",
         severity="note",
     ),

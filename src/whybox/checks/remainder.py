@@ -57,6 +57,15 @@ def explained(columns: np.ndarray, linked: np.ndarray) -> float:
     return max((first + remainder.completeness()) / 2, 0.0)
 
 
+def explained_by_the_rest(columns: np.ndarray, linked: np.ndarray) -> float:
+    """R² with each row predicted from all others. One that is alone in some column is given the mean."""
+    axes, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    basis = axes[:, sizes > 1e-8 * sizes[0]]
+    free = 1 - (basis**2).sum(axis=1, keepdims=True)
+    predicted = linked - (linked - basis @ (basis.T @ linked)) / free.clip(1e-6)
+    return max(r_squared(np.where(free > 1e-6, predicted, linked.mean(axis=0)), linked), 0.0)
+
+
 def concept_design(codes: np.ndarray, sizes: np.ndarray, context: np.ndarray) -> np.ndarray:
     """An intercept, the concepts, the context, and pairs of concepts where the rows can bear them."""
     hot = one_hot(codes, sizes)

@@ -57,7 +57,8 @@ def compare(
         names, decimals = ", ".join(map(repr, both.differing["concept"])), explainer._output.decimals
         verdict = f"rely differently on {names}" if names else "show no clear difference in any concept"
         alike = f" They decide alike on {both.agreement:.1%} of {both.rows:,} inputs." * (both.agreement >= 0)
-        print(f"The two models {verdict}.{alike}\n", file=out)
+        graph = " That counts what follows in the run's graph." * both.on_graph
+        print(f"The two models {verdict}.{graph}{alike}\n", file=out)
         title = "Effects on the run's model and on the other, with the 90% interval of their difference:"
         print(printing.table(title, both.effects[both.effects["class"].isin(both.shown)], decimals), file=out)
         if len(cases):

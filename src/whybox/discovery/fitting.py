@@ -12,6 +12,7 @@ from whybox.asking.engine import Engine
 from whybox.asking.explainer import black_box, fingerprint
 from whybox.asking.query import Query
 from whybox.blackbox import BlackBox
+from whybox.blackbox.fingerprint import MOST_REPEATED
 from whybox.concepts.candidates import Discovered, Propose, Removable, Study
 from whybox.concepts.switches.losses.learning import Settings
 from whybox.data.concepts import Vocabulary
@@ -67,7 +68,10 @@ def fit(
     )
     runs = Parallel()(delayed(_run)(propose, modality, study, number) for number in range(settings.runs))
     fitted, box.queries = runs[0][0], spent + count + sum(queries for _, _, queries, _ in runs)
-    box._fingerprint = fingerprint(study.inputs, study.scores, runs[0][3])
+    box.remember(
+        fingerprint(study.inputs, study.scores, runs[0][3]),
+        box.queries + MOST_REPEATED <= settings.max_queries,
+    )
     agreement = consistency([shares for _, shares, _, _ in runs]) if settings.runs > 1 else None
     record = replace(fitted.record, consistency=agreement, queries=box.queries, seed=seed, images=count)
     return replace(fitted, record=record, holdout=np.sort(np.concatenate([order[:split], order[count:]])))

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from whybox.concepts.rules.language import Expression
 from whybox.modalities.table.cells import FEWEST_NAMED, Cells
 
@@ -13,7 +15,11 @@ def withheld(
     """The summary of a report on `X`, with an ellipsis for each of those, wherever it stands."""
     hidden = dict.fromkeys(filter(None, quotations), "“…”")
     rules = [Expression(each.rule) for each in explainer.rules_.values() if each.rule]
-    cells = Cells.of(explainer._modality.open(X).frame) if rules else None
+    tied = [name for tie in explainer.constraints_.ties for name in tie.columns]
+    cells = Cells.of(explainer._modality.open(X).frame) if rules or tied else None
+    for name in tied:  # a column of a one-hot group names a category
+        if cells and np.isin(cells[name], [0, 1]).all() and cells[name].sum() < FEWEST_NAMED:
+            hidden[name] = "…"
     for column, word in (pair for rule in rules for pair in rule.words):
         if cells and cells.kind(column).name == "text" and (cells[column] == word).sum() < FEWEST_NAMED:
             hidden |= dict.fromkeys((f"'{word}'", f'"{word}"', repr(word)), "'…'")

@@ -38,6 +38,8 @@ class WhatIf:
     achieved: np.ndarray
     on_inputs: np.ndarray | None
     mean_of: np.ndarray
+    followed: np.ndarray  # whether other concepts may change in turn
+    followers: np.ndarray  # rows × concepts: those that do, in the likeliest outcome
     output: Output
     edits: Edits
 
@@ -66,7 +68,6 @@ class WhatIf:
     def __repr__(self) -> str:
         asked = ", ".join(f"{name} = {value}" for name, value in self.changes.items())
         mean = " `after` is a mean over several edits, and `on_inputs` is the score of the one in `inputs`."
-        heading = (
-            f"What if {asked}? Measured on the {self.measured_on}.{mean * bool((self.mean_of > 1).any())}"
-        )
-        return f"{heading}\n{self.to_frame()}"
+        graph = " Other concepts follow, as the graph says." * bool(self.followed.any())
+        notes = graph + mean * bool((self.mean_of > 1).any())
+        return f"What if {asked}? Measured on the {self.measured_on}.{notes}\n{self.to_frame()}"

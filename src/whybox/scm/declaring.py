@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -105,10 +106,8 @@ class Table:
                     places.append(k)
                     induced.append(k)
         ruled = {vocabulary.names[k]: concept for k in places if (concept := concepts[k])}
-        grouped = any(concept.rule is None for concept in ruled.values())
-        rules = fit_rules(
-            self.frame, ruled, self.constraints, self.score() if grouped else None, self.categorical
-        )
+        score = cache(self.score)  # seldom needed
+        rules = fit_rules(self.frame, ruled, self.constraints, lambda rows: score()(rows), self.categorical)
         labels[:, places] = rules.editor.read(self.frame)
         return TableRules(rules, places, induced, concepts)
 

@@ -4,17 +4,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import chi2
 
 from whybox.asking.engine import Engine, single_changes
 from whybox.asking.query import Query
 from whybox.concepts.homes.straying import edited_texts
 from whybox.errors import WhyboxError
 from whybox.graph import concept_edges
+from whybox.maths.additive import one_hot
 from whybox.maths.softmax import softmax
+from whybox.modalities.table.cells import scattered
 from whybox.outputs import unscaled
 from whybox.results import Evidence
 from whybox.results.named import EditedRows, EditedTexts
 from whybox.scm.fitted import NamedFit
+
+FEWEST_LOGGED, MOST_LOGGED = 30, 2000  # rows by which logged scores are compared with the fit's
 
 
 def gather(fitted: NamedFit, engine: Engine) -> Evidence:
@@ -83,6 +88,27 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         rewritten=_rewritten(fitted, query, row, do) if measured and fitted.homes else None,
         apart=fitted.apart if concept_edges(fitted.graph) else list(range(len(names))),
     )
+
+
+def is_of_another_model(engine: Engine) -> bool:
+    """Whether a new fit would explain logged scores clearly better than the surrogate does.
+
+    The surrogate may be shifted and flattened first, since inputs that were chosen by their score do that.
+    """
+    query = engine.query
+    if query.scores is None or len(query) < FEWEST_LOGGED:
+        return False
+    at = scattered(len(query), MOST_LOGGED)
+    linked, old = (
+        engine.output.link(each[at]) for each in (query.scores, np.asarray(engine.world.predicted))
+    )
+    linked, old = linked - linked.mean(axis=0), old - old.mean(axis=0)
+    left = linked - old * np.clip((old * linked).sum(axis=0) / (old**2).sum(axis=0).clip(1e-12), 0, 1.25)
+    design = np.column_stack([np.ones(len(at)), one_hot(query.codes[at], engine.concepts.sizes)])
+    weights, _, rank, _ = np.linalg.lstsq(design, left)
+    gain = np.sum((design @ weights) ** 2)
+    by_chance = chi2.isf(1e-6, rank) / len(at) * np.sum(left**2)
+    return bool(gain > max(0.1 * np.sum(linked**2), by_chance, 1e-9))
 
 
 def _rewritten(fitted: NamedFit, query: Query, row: np.ndarray, do: np.ndarray) -> EditedTexts | None:

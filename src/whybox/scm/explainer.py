@@ -21,15 +21,18 @@ from whybox.concepts.homes.rewriting import Rewriter
 from whybox.concepts.rules.constraints import FittedConstraints
 from whybox.concepts.rules.declared import Constraints
 from whybox.data.concepts import Vocabulary
+from whybox.data.frames import is_frame, to_pandas
 from whybox.data.parts import packed
 from whybox.errors import WhyboxError, as_list, unknown, warn
 from whybox.graph import SCORE, pairs
 from whybox.modalities.encoding import Encoder
+from whybox.modalities.table.identifiers import without_identifiers
+from whybox.modalities.table.prose import prose_columns
 from whybox.protocols import Editor, State
 from whybox.results import Evidence, Explanations, Reasons, Recourse
 from whybox.scm import advising, fitting
 from whybox.scm.discrete.model import DiscreteModel
-from whybox.scm.evidence import gather
+from whybox.scm.evidence import gather, is_of_another_model
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import is_learner
 from whybox.scm.protocol import StructuralModel
@@ -152,6 +155,17 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         ):
             # A discovery has measured them on more inputs, and has ranked its concepts by them.
             fitted = replace(fitted, flows=concepts.flows_[fitted.vocabulary.names].to_numpy())
+        inputs = data.train.inputs
+        if self.encoder is not None and is_frame(
+            rows := inputs.for_user()
+        ):  # which the fit kept whole, for the encoder
+            inputs = data.modality.open(without_identifiers(rows, box, prose_columns(to_pandas(rows))))
+        seen, self._box_state = (inputs, data.train.scores, data.train.labels), None
+        if box:
+            box.remember(fingerprint(*seen))
+        else:
+            kept = fingerprint(*seen, [*map(str, data.output.names)])
+            self._box_state = {"settings": {}, "reading": None, "fingerprint": kept.to_state()}
         source = str(self.graph) if isinstance(self.graph, str) and "." not in self.graph else "given"
         about: dict[str, int | str] = {
             "model": box.describe() if box else "logged scores",
@@ -159,12 +173,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
             "queries": box.queries if box else 0,
             "graph": "none" if self.graph is None else source,
         }
-        seen = data.train.inputs, data.train.scores, data.train.labels
-        if box:
-            box._fingerprint, self._box_state = fingerprint(*seen), None
-        else:
-            kept = fingerprint(*seen, [*map(str, data.output.names)])
-            self._box_state = {"settings": {}, "reading": None, "fingerprint": kept.to_state()}
+
         return self._adopt(replace(fitted, provenance=fitted.provenance | about), box)
 
     def predict_proba(self, X: Any, *, concepts: Any = None, scores: Any = None) -> np.ndarray:
@@ -234,7 +243,13 @@ class ConceptSCM(BaseExplainer[NamedFit]):
     def _engine(self, X: Any, concepts: Any = None, scores: Any = None, **how: Any) -> Engine:
         """What was given as the fit's concepts may be given again: only its labels count."""
         listed = {name for name, each in self.rules_.items() if each.words} if self._fit else set()
-        return super()._engine(X, labels_among(concepts, listed, bool(self._fit.homes)), scores, **how)
+        engine = super()._engine(X, labels_among(concepts, listed, bool(self._fit.homes)), scores, **how)
+        if self.blackbox_ is None and is_of_another_model(engine):
+            raise WhyboxError(
+                "These scores follow the concepts in another way than the fit's did, so they seem to be "
+                "another model's, and what the fit learned does not hold for them. Fit again on these scores."
+            )
+        return engine
 
     def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
         return replace(super()._explain(engine, immutable), descriptions=self._unnamed)

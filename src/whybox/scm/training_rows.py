@@ -69,7 +69,11 @@ class TrainingRows:
 
 def anonymised(request: Request, box: BlackBox | None, settings: Settings) -> Request:
     """Without the identifiers that neither the model nor a concept reads."""
-    if not issubclass(request.kind, Tables) or not has_names(request.X) or request.editor:
+    if (
+        not issubclass(request.kind, Tables)
+        or request.editor
+        or not (has_names(request.X) or isinstance(request.X, np.ndarray))
+    ):
         return request
     frame, (labels, declared) = to_pandas(request.X), split(request.concepts, request.X)
     keep = [*settings.context, *columns_named(declared.values(), settings.constraints)]

@@ -128,8 +128,15 @@ def _what_if_line(result: WhatIf, row: int) -> str:
         output.number(each[focus]) for each in (before, shown, after, result.lower[row], result.upper[row])
     )
     line = f"{result.concepts.index[row]}: {output.subject(focus)} {old} -> {new}"
+    followers = (
+        [f"{name} = {new}" for name, new in result.concepts.iloc[row, result.followers[row]].items()]
+        if result.followers[row].any() and result.on_inputs is not None
+        else []
+    )
+    line += f" with {', '.join(followers)} in turn" if followers else ""
     line += f", now {output.verdict(shown)}" if output.differ(before, shown) else ""
     line += f", or {mean} on average over {count} edits" if count > 1 else ""
+    line += " by the graph" if result.followed[row] else ""
     line += f" ({low} to {high})" if low != high else ""
     missed = "" if result.achieved[row] else " The edit did not set the concept."
     edited = result.inputs.iloc[row] if isinstance(result.inputs, pd.Series) else None

@@ -19,6 +19,7 @@ from whybox.data.columns import find
 from whybox.errors import WhyboxError, absent, warn
 from whybox.modalities.table import Rows
 from whybox.modalities.table.cells import Cells, labels_of, scattered
+from whybox.modalities.table.identifiers import unquoted
 from whybox.tags import stored
 
 MOST_ROWS = 100_000  # of a longer table, which show its constraints and lend their values
@@ -120,7 +121,14 @@ def fit_rules(
         except WhyboxError as error:
             raise WhyboxError(f"In the concept {name!r}: {error}") from error
     change = {name: concept.change for name, concept in concepts.items()}
-    editor = fit_editor(shortened(frame, rare), conditions, constraints, change, categorical)
+    rules = [each for each in conditions.values() if isinstance(each, Expression)]
+    read, named = (
+        {n for rule in rules for n in rule.columns},
+        [word for rule in rules for _, word in rule.words],
+    )
+    editor = fit_editor(
+        unquoted(shortened(frame, rare), read, named, score), conditions, constraints, change, categorical
+    )
     return Rules(list(concepts.values()), editor)
 
 

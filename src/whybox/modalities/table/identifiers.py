@@ -1,8 +1,10 @@
 """Keep a table's identifiers out of a fit, unless the model reads them."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -16,24 +18,30 @@ from whybox.modalities.table.prose import holds_words
 
 NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 PROBES = 1000  # rows
+FEW_CODES = 30  # a column with no more, each in many rows, holds categories
 SHORTEST_CODE = 10_000  # whole numbers that all lie above this may be codes; smaller ones are counts and ages
 
 
 def is_identifier(column: pd.Series) -> bool:
-    """Whether most cells hold a name or a code that few others share."""
+    """Whether its cells are names that few others share, or codes. The commonest may stand for none."""
     try:
-        counts = column.value_counts()
+        counts = column.value_counts().iloc[1:]
     except TypeError:  # cells that hold lists
         return False
-    if counts[counts < FEWEST_NAMED].sum() <= counts.sum() / 2 or (counts > 0).sum() <= FEWEST_NAMED:
+    counts = counts[counts > 0]
+    if len(counts) < FEWEST_NAMED:
         return False
-    values = pd.Series(counts.index[counts > 0].tolist())
-    if values.dtype.kind not in "iuf":
-        return holds_words(values)
-    codes = (
-        len(values) == counts.sum() or values.min() >= SHORTEST_CODE or NAMED_AS_ID.search(str(column.name))
+    values, many = pd.Series(counts.index.tolist()), len(counts) > FEW_CODES
+    rare, named = (
+        counts[counts < FEWEST_NAMED].sum() > counts.sum() / 2,
+        bool(NAMED_AS_ID.search(str(column.name))),
     )
-    return bool(codes and (values % 1 == 0).all())
+    if values.dtype.kind in "iuf":
+        codes = len(values) == counts.sum() or values.min() >= SHORTEST_CODE or named
+        return bool((rare or many) and codes and (values % 1 == 0).all())
+    if holds_words(values):
+        return bool(rare or (many and (named or values.str.contains(r"\d{3}").all())))
+    return isinstance(values[0], bytes | UUID) and bool(rare or many)
 
 
 def without_identifiers(
@@ -44,7 +52,7 @@ def without_identifiers(
     No part of a fit can then hold one. The model is tried on up to `probes` rows. Of a model that cannot be
     asked, only identifiers that are text are known to be unread.
     """
-    frame = to_pandas(X) if has_names(X) else pd.DataFrame()
+    frame = to_pandas(X) if has_names(X) or isinstance(X, np.ndarray) else pd.DataFrame()
     names = [name for name in frame.columns if str(name) not in map(str, keep) and is_identifier(frame[name])]
     if box is None:
         names = [name for name in names if frame[name].dtype.kind in "OU" or NAMED_AS_ID.search(str(name))]
@@ -54,6 +62,26 @@ def without_identifiers(
         if not _is_blind(box, some, answers, names):
             names = [name for name in names if len(names) > 1 and _is_blind(box, some, answers, [name])]
     return _masked(X, names) if names else X
+
+
+def unquoted(
+    frame: pd.DataFrame,
+    read: Collection[str],
+    named: Collection[str],
+    ask: Callable[[pd.DataFrame], Any] | None,
+) -> pd.DataFrame:
+    """`frame` as it may lend cells: in the columns `read`, a stand-in for each identifier not `named`."""
+    lent = frame.copy(deep=False)
+    for label in (each for each in frame.columns if str(each) in read):
+        column = frame[label]
+        if column.dtype != "category" and holds_words(column) and is_identifier(column):
+            rare = (column.map(column.value_counts()) < FEWEST_NAMED) & ~column.isin(named)
+            lent[label] = column.mask(rare, _stand_in(column.where(rare)))
+    with suppress(WhyboxError):  # a model that looks the cells up needs real ones
+        if ask and not lent.equals(frame):
+            ask(lent.iloc[scattered(len(lent), PROBES)])
+        return lent
+    return frame
 
 
 def _is_blind(box: BlackBox, X: Any, answers: np.ndarray, names: list[Hashable]) -> bool:
@@ -74,7 +102,8 @@ def _masked(X: Any, names: list[Hashable]) -> Any:
 def _stand_in(column: pd.Series) -> pd.Series:
     """Of the column's type, and in the shape of its first cell, as "000-00-0000" is."""
     first = next(iter(column.dropna()), "")
-    cell = (
-        re.sub(r"[^\W\d]+", "x", re.sub(r"\d", "0", first[:40])) if isinstance(first, str) else type(first)(0)
-    )
+    if isinstance(first, str):
+        cell: object = re.sub(r"[^\W\d]+", "x", re.sub(r"\d", "0", first[:40]))
+    else:
+        cell = UUID(int=0) if isinstance(first, UUID) else type(first)(0)
     return pd.Series(cell, column.index, "category" if column.dtype == "category" else column.dtype)

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from whybox.blackbox import BlackBox
+from whybox.blackbox.calling import private
 from whybox.data.frames import has_names, is_frame, row_count, to_pandas
 from whybox.errors import WhyboxError
 from whybox.modalities.features import Features
@@ -64,6 +65,7 @@ class Tables(Modality):
             raise WhyboxError(
                 f"Expected a frame, as in the fit, to match columns by name; got {type(X).__name__}."
             )
+        X = private(X)  # edits are made again when they are read, by when the caller may have changed it
         frame, names = to_pandas(X), None
         if not self.by_name:
             names = aliases(frame, self.template.columns, self.model_names if is_frame(X) else None)

@@ -93,7 +93,9 @@ class FittedConstraints:
                 if yields.any() and name not in {*firm, *self.context}:
                     level = np.where(old[name] % 1 == 0, whole(new[other]), new[other])
                     new, moved = new.put({name: np.where(yields, level, new[name])}), moved | {name}
-        return self.derive(edited, new, moved)
+        for tie in self.ties if moved else ():
+            new = tie.follow(edited, new, firm)
+        return self.derive(edited, new, self.reach(moved))
 
     def sources(self, columns: Iterable[str]) -> list[str]:
         """These columns, with each derived one replaced by those that it comes from."""

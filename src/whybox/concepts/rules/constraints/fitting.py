@@ -41,9 +41,12 @@ def fit_constraints(
         derived, grouped = {each.column for each in formulas}, {n for tie in ties for n in tie.columns}
         ties += find_ties(cells, [name for name in names if name not in derived | grouped])
         if not requirements:
-            bound = derived.union(*(tie.columns for tie in ties))
-            orderings = find_orderings(cells, [name for name in amounts if name not in bound])
-            requirements = [Requirement(text) for text in orderings]
+            orderings = map(
+                Requirement, find_orderings(cells, [name for name in amounts if name not in derived])
+            )
+            requirements = [
+                e for e in orderings if not any(set(e.columns) <= set(tie.columns) for tie in ties)
+            ]
     known = {law.sentence for law in given}
     laws: list[Law] = [*formulas, *ties, *requirements]
     detected = [law.sentence for law in laws if law.sentence not in known]

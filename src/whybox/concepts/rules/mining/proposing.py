@@ -17,6 +17,7 @@ from whybox.concepts.rules.mining.probes import Probes
 from whybox.concepts.rules.mining.search import Binned
 from whybox.concepts.rules.mining.wording import Rule
 from whybox.concepts.rules.rules import Rules, coded_columns, fit_rules, shortened
+from whybox.data.frames import like
 from whybox.errors import WhyboxError
 from whybox.modalities.table import Rows
 from whybox.modalities.table.cells import Cells, labels_of
@@ -56,7 +57,13 @@ def propose_rules(study: Study[Rows], skip: Collection[str] = ()) -> Candidates:
         for each in rules
         if np.ptp(Expression(each.text).holds(cells) * 1)
     }
-    fitted = fit_rules(table, concepts, constraints, categorical=coded)
+    fitted = fit_rules(
+        table,
+        concepts,
+        constraints,
+        lambda rows: study.box.predict_proba(like(rows, study.inputs.original.source)),
+        coded,
+    )
     return Candidates(MinedRules(fitted.declared, fitted.editor, list(concepts)))
 
 
