@@ -1,7 +1,7 @@
 """The manual's tables of the published recipe, and of the default's steps."""
 
 from benchmarks.discovery.tables import FIGURES, TITLES, cells_of
-from benchmarks.ledger import runs, stored
+from benchmarks.ledger import stored
 
 
 def full():
@@ -11,9 +11,3 @@ def full():
         recipes = {"published": table["published"] | table["published figures"], "default": table["default"]}
         for recipe, run in recipes.items():
             yield f"{name}, {recipe}", *cells_of(run, ("tte", *FIGURES)), f"{run['seconds'] / 60:.1f}"
-
-
-def steps():
-    yield "Recipe", *TITLES
-    for _, run in runs("binary_concepts/steps", "task", "change").query("task == 'letters'").iterrows():
-        yield run["change"], *cells_of(run)

@@ -37,13 +37,6 @@ def shortcuts():
         )
 
 
-def backgrounds():
-    yield "The model reads", "Share of the first concept that lies on the object"
-    table = runs("photos/cases", "case", "box", "seed")
-    for reads in ("background", "object"):
-        yield f"the {reads}", span(table[table.case == reads]["on object"].str[0])
-
-
 def cells():
     yield "Recipe", "Concepts", "Mean match", "The class alone", "Best match", "Concepts that beat the class"
     ours = [run["matches"] for key, run in stored("photos/cases").items() if key.startswith("cells")]
