@@ -1,5 +1,6 @@
 """Mean effects as the page lists them, and as its finding words them."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -86,11 +87,11 @@ def largest_effects(clear: list[Effect], output: Output, outdone: bool, noun: st
 
 
 def through_the_graph(tables: list[dict[str, Any]], output: Output, source: str) -> list[str]:
-    """A sentence about the largest total effect that differs from the direct one."""
+    """A sentence about the largest total effect that differs from the direct one by over a tenth."""
     graph = "the graph that was given" if source == "given" else "a graph that was learned and not confirmed"
     for subject, row in ranked(tables, "total"):
         total, direct = (output.change(row[kind]["effect"]) for kind in ("total", "direct"))
-        if total != direct:
+        if total != direct and not math.isclose(row["total"]["effect"], row["direct"]["effect"], rel_tol=0.1):
             return [
                 f"If other concepts follow as in {graph}, the effect of {row['name']} on {subject} is "
                 f"{total}, and not {direct}."
