@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from whybox import WhyboxWarning
-from whybox.data.atomic import replacing
+from whybox.io.atomic import replacing
 
 
 class Ledger:

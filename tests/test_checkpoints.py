@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
 from whybox.blackbox.resuming import resumed
-from whybox.data.disk_cache import DiskCache
+from whybox.io.disk_cache import DiskCache
 
 RNG = np.random.default_rng(0)
 TEXTS = [
@@ -78,8 +78,8 @@ class Service:
 @pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_resumed_fit_is_the_unbroken_one_and_pays_only_for_the_rest(kind, tmp_path, monkeypatch):
-    monkeypatch.setattr("whybox.concepts.switches.stand_in.STEPS", 20)
-    monkeypatch.setattr("whybox.scm.published.training.STEPS", 20)
+    monkeypatch.setattr("whybox.domains.image.switches.stand_in.STEPS", 20)
+    monkeypatch.setattr("whybox.causal.published.training.STEPS", 20)
     (model, fit), path = KINDS[kind], tmp_path / "progress"
     whole = Service(model)
     unbroken = fit(wb.BlackBox(whole, batch_size=40), random_state=0)

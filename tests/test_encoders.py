@@ -10,11 +10,11 @@ import transformers
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
-from whybox.concepts.parts.describing import describe
-from whybox.concepts.parts.encoder import Encoder
-from whybox.data.parts import packed, unpacked
-from whybox.modalities.photos import Photographs
-from whybox.modalities.text import TextEncoder
+from whybox.domains.image.parts.describing import describe
+from whybox.domains.image.parts.encoder import Encoder
+from whybox.domains.image.photos import Photographs
+from whybox.domains.text import TextEncoder
+from whybox.io.parts import packed, unpacked
 
 RNG = np.random.default_rng(0)
 TINY = {"hidden_size": 8, "num_attention_heads": 1, "num_hidden_layers": 1, "intermediate_size": 4}

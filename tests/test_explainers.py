@@ -11,8 +11,8 @@ import pytest
 from discovery.bars import PLACES, draw, has, rule
 
 import whybox as wb
-from whybox.data.frames import take
 from whybox.discovery import Recipe
+from whybox.io.frames import take
 from whybox.protocols import Explainer
 from whybox.results import EFFECT_COLUMNS
 

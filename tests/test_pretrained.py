@@ -7,7 +7,7 @@ import torch
 from transformers import BertConfig, BertModel
 
 import whybox as wb
-from whybox.data.parts import packed, unpacked
+from whybox.io.parts import packed, unpacked
 from whybox.pretrained import Pretrained
 from whybox.training import device_from
 

@@ -18,8 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 
 @pytest.fixture(autouse=True)
 def short_training(monkeypatch):
-    monkeypatch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 50)
-    monkeypatch.setattr("whybox.concepts.switches.stand_in.STEPS", 40)
+    monkeypatch.setattr("whybox.supervised.deep_teacher.STEPS", 50)
+    monkeypatch.setattr("whybox.domains.image.switches.stand_in.STEPS", 40)
 
 
 def walk(checkpoint=None, fail_at=None):

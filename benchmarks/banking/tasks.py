@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from whybox.modalities.text import TextEncoder
+from whybox.domains.text import TextEncoder
 
 SEEDS = range(3)
 FITTED = 2000

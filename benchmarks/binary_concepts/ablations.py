@@ -9,7 +9,7 @@ from benchmarks.binary_concepts.setting import RECIPES, small, small_setting
 from benchmarks.discovery.scoring import score, timed_fit
 from benchmarks.discovery.tasks import CONCEPTS
 from benchmarks.ledger import Ledger, data_folder
-from whybox.concepts.switches.losses.flow import every_pattern, information_flow, pattern_shares
+from whybox.domains.image.switches.losses.flow import every_pattern, information_flow, pattern_shares
 
 SEEDS = {"digits": 10, "letters": 3, "clothes": 3}
 ABLATIONS = {

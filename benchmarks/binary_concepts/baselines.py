@@ -11,7 +11,7 @@ from benchmarks.binary_concepts.setting import RECIPES, box_of, shuffled_test, s
 from benchmarks.discovery.scoring import judge, score, timed_fit
 from benchmarks.discovery.tasks import as_tensor, load_task, network, trained
 from benchmarks.ledger import Ledger, data_folder
-from whybox.metrics import images as metrics
+from whybox.domains.image import metrics
 from whybox.training import seeded, train
 
 STEPS = 1000

@@ -10,7 +10,7 @@ from torch.nn.functional import interpolate
 
 import whybox as wb
 from benchmarks.discovery.tasks import as_tensor, load_task, network, trained
-from whybox.concepts.switches.recipe import PAPER
+from whybox.domains.image.switches.recipe import PAPER
 
 RECIPES = {
     "digits": PAPER,

@@ -6,7 +6,7 @@ from benchmarks.discovery.quality import prepared
 from benchmarks.discovery.scoring import score, timed_fit
 from benchmarks.discovery.tasks import CONCEPTS
 from benchmarks.ledger import Ledger, data_folder
-from whybox.concepts.switches.recipe import DEFAULT
+from whybox.domains.image.switches.recipe import DEFAULT
 
 CHANGES = {
     "the default": {},

@@ -17,15 +17,15 @@ import whybox as wb
 from benchmarks.cebab.models import ASPECTS, MODELS, VALUES, codes_of, folders, judge, remembering, split
 from benchmarks.cebab.pairs import approximate, distances, pairs_of, s_learner, with_value
 from benchmarks.ledger import Ledger
-from whybox.asking.effects import mean_effects
-from whybox.modalities.text import TextEncoder
+from whybox.domains.text import TextEncoder
+from whybox.engine.effects import mean_effects
 
 SEEDS, FEW = range(3), 200
 JUDGED = 1000  # pairs for each seed
 
 
 @dataclass
-class Study:
+class DiscoveryContext:
     data: Path
     kept: Path
     scored_on: str = "test"
@@ -116,7 +116,7 @@ def _stars(scores: np.ndarray) -> np.ndarray:
     return scores @ np.arange(1.0, 6)[:, None]
 
 
-def main(study: Study) -> None:
+def main(study: DiscoveryContext) -> None:
     errors, effects, judged = (Ledger(__file__, name) for name in ("errors", "effects", "judged"))
     for seed in SEEDS:
         for name in MODELS:
@@ -129,4 +129,4 @@ def main(study: Study) -> None:
 
 
 if __name__ == "__main__":
-    main(Study(*folders(__doc__)))
+    main(DiscoveryContext(*folders(__doc__)))

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from whybox.scm.published.training import BATCH, PATIENCE, RATE, STEPS
+from whybox.causal.published.training import BATCH, PATIENCE, RATE, STEPS
 from whybox.training import seeded, train
 
 # For each: whether the output reads only the concepts, what it learns, and λ, the weight of the concept loss.

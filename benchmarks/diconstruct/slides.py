@@ -9,7 +9,7 @@ from benchmarks.diconstruct.baselines import BASELINES, baseline
 from benchmarks.diconstruct.tasks import CASES, LEARNERS, case_of
 from benchmarks.ledger import Ledger, data_folder
 from whybox.checks.named_figures import leakage
-from whybox.metrics.scores import true_positive_rate
+from whybox.maths.scores import true_positive_rate
 
 GRAPHS = (*LEARNERS, "no edges")
 VARIANTS = {

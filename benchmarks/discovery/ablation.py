@@ -7,9 +7,9 @@ from unittest.mock import patch
 from benchmarks.discovery.quality import prepared
 from benchmarks.discovery.scoring import score, timed_fit
 from benchmarks.ledger import Ledger, data_folder
-from whybox.concepts.switches.recipe import DEFAULT
+from whybox.domains.image.switches.recipe import DEFAULT
 
-# A key with a dot in it is a name in whybox.concepts.switches, and any other a field of the recipe.
+# A key with a dot in it is a name in whybox.domains.image.switches, and any other a field of the recipe.
 CHANGES = {
     "the default": {},
     "no neighbour vote": {"crowd": 0.0},
@@ -28,7 +28,7 @@ def measure(change, data):
     recipe = replace(DEFAULT, **{name: value for name, value in CHANGES[change].items() if "." not in name})
     with ExitStack() as patches:
         for name, value in constants.items():
-            patches.enter_context(patch(f"whybox.concepts.switches.{name}", value))
+            patches.enter_context(patch(f"whybox.domains.image.switches.{name}", value))
         finder, cost = timed_fit(model, train, 0, n_concepts=count, recipe=recipe)
     figures = score(finder, train, test, brief=True) | cost
     del figures["transitions"]

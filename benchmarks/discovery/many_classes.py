@@ -11,7 +11,7 @@ from sklearn.neural_network import MLPClassifier
 import whybox as wb
 from benchmarks.discovery.scoring import timed_fit
 from benchmarks.ledger import Ledger
-from whybox.concepts.switches.seeds.codes import best_codes
+from whybox.domains.image.switches.seeds.codes import best_codes
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from PIL import Image
 from sklearn.neighbors import NearestNeighbors
 
 import whybox as wb
-from whybox.data.images import as_images
-from whybox.metrics import images as metrics
+from whybox.domains.image import metrics
+from whybox.io.images import as_images
 
 SHEETS = Path(__file__).parents[2] / "docs/pictures"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from whybox.concepts.parts.encoder import Encoder
-from whybox.data.atomic import replacing
-from whybox.modalities.photos import Photographs
+from whybox.domains.image.parts.encoder import Encoder
+from whybox.domains.image.photos import Photographs
+from whybox.io.atomic import replacing
 
 
 @dataclass

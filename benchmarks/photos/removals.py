@@ -10,7 +10,7 @@ from benchmarks.photos import rivals
 from benchmarks.photos.boxes import SIDES, black_box
 from benchmarks.photos.fits import FITTED, draw_gallery, fit, folders
 from benchmarks.photos.tasks import load
-from whybox.concepts.parts.reader import SIDE
+from whybox.domains.image.parts.reader import SIDE
 
 TESTED = 100  # each seed has test images of its own
 RIVALLED = 50  # of those
@@ -19,7 +19,7 @@ RIVALLED = 50  # of those
 def first_success(finder, box, images, decisive, heat):
     """For each image, which try first changes the class, or -1. The area and the fill are whybox's own."""
     found = np.full(len(images), -1)
-    for row, draft in enumerate(finder._fit.found._drafts(finder._modality.open(images))):
+    for row, draft in enumerate(finder._fit.found._drafts(finder._domain.open(images))):
         for attempt, each in enumerate(heat[row] if decisive.area[row] else ()):
             place, edited = np.zeros(each.size, bool), replace(draft, picture=draft.picture.copy())
             place[np.argsort(-each, None, kind="stable")[: round(decisive.area[row] * each.size)]] = True

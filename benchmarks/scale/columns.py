@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.ledger import Ledger
-from whybox.data.tables import read_table
+from whybox.io.tables import read_table
 
 ROWS = 1000
 

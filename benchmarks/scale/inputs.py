@@ -4,7 +4,7 @@ import numpy as np
 from pyarrow import csv, parquet
 
 import whybox as wb
-from whybox.data.writing import write_parquet
+from whybox.io.writing import write_parquet
 
 BLOCK = 50_000
 

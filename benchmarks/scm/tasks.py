@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from torch import nn
 
-from whybox.data.images import as_images
+from whybox.io.images import as_images
 
 COMPLICATIONS = {
     "FIBR_PREDS": "atrial fibrillation",

@@ -9,7 +9,7 @@ import numpy as np
 import whybox as wb
 from benchmarks.ledger import Ledger, data_folder
 from benchmarks.tabular.tasks import TASKS
-from whybox.data.writing import write_csv
+from whybox.io.writing import write_csv
 from whybox.workflows.jobs import frame_of
 
 ROWS = 1000

@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeRegressor
 import whybox as wb
 from benchmarks.ledger import Ledger, data_folder
 from benchmarks.tabular.tasks import TASKS
-from whybox.concepts.rules.language import Expression
+from whybox.domains.table.rules.language import Expression
 
 SEEDS, COPY_SEEDS = 3, 10
 ROWS = 12_000  # for the regression, on either side, and for the peers: as many as a discovery asks about

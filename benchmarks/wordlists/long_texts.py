@@ -12,8 +12,8 @@ import numpy as np
 import whybox as wb
 from benchmarks.cebab.models import ASPECTS, split
 from benchmarks.ledger import Ledger, data_folder
-from whybox.modalities.text import TextEncoder
-from whybox.modalities.text.modality import MOST_CHARACTERS
+from whybox.domains.text import TextEncoder
+from whybox.domains.text.domain import MOST_CHARACTERS
 
 FITTED, OTHERS = 300, 30
 RUNS = {

@@ -11,14 +11,14 @@ from whybox.errors import WhyboxError as WhyboxError
 from whybox.errors import WhyboxWarning as WhyboxWarning
 
 if TYPE_CHECKING:
-    from whybox.asking.comparison import compare as compare
-    from whybox.asking.comparison import compare_cases as compare_cases
     from whybox.blackbox import BlackBox as BlackBox
     from whybox.checks import audit as audit
-    from whybox.concepts.rules.declared import Concept as Concept
-    from whybox.concepts.rules.declared import Constraints as Constraints
+    from whybox.core.declared import Concept as Concept
+    from whybox.core.declared import Constraints as Constraints
     from whybox.discovery import ConceptDiscovery as ConceptDiscovery
-    from whybox.graph import SCORE as SCORE
+    from whybox.explainer.comparison import compare as compare
+    from whybox.explainer.comparison import compare_cases as compare_cases
+    from whybox.maths.graph import SCORE as SCORE
     from whybox.plots import plot as plot
     from whybox.reporting import report as report
     from whybox.results import Audit as Audit
@@ -42,21 +42,21 @@ __version__ = version("whybox")
 _HOMES = {
     "Audit": "results",
     "BlackBox": "blackbox",
-    "Concept": "concepts.rules.declared",
+    "Concept": "core.declared",
     "ConceptDiscovery": "discovery",
     "ConceptSCM": "scm",
-    "Constraints": "concepts.rules.declared",
+    "Constraints": "core.declared",
     "Decisive": "results",
     "Explanation": "results",
     "Explanations": "results",
     "Finding": "results",
     "Proposal": "results",
     "Recourse": "results",
-    "SCORE": "graph",
+    "SCORE": "maths.graph",
     "WhatIf": "results",
     "audit": "checks",
-    "compare": "asking.comparison",
-    "compare_cases": "asking.comparison",
+    "compare": "explainer.comparison",
+    "compare_cases": "explainer.comparison",
     "evaluate": "samples",
     "learn_graph": "structure",
     "load": "storage",

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
-from whybox.data.images import ImageFormat
-from whybox.modalities import Inputs, Modality
+from whybox.core.domain import Domain, Inputs
+from whybox.io.images import ImageFormat
 from whybox.results import (
     Decisive,
     Evidence,
@@ -32,7 +32,7 @@ class Explainer(Protocol):
     classes_: np.ndarray
     blackbox_: BlackBox | None
     flows_: pd.Series
-    _modality: Modality
+    _domain: Domain
 
     def transform(self, X: Any) -> pd.DataFrame: ...
 

@@ -15,8 +15,8 @@ from rich.progress import Progress
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from whybox.data.disk_cache import DiskCache
 from whybox.errors import WhyboxError, check_count
+from whybox.io.disk_cache import DiskCache
 from whybox.randomness import current_generator, unseeded
 from whybox.randomness import seeded as seeded
 

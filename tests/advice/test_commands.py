@@ -6,7 +6,7 @@ from advice.planted import CONCEPTS, CONSTRAINTS, X, applied, risk
 from pandas.testing import assert_frame_equal
 
 import whybox as wb
-from whybox.concepts.rules.files import write_toml
+from whybox.domains.table.rules.files import write_toml
 from whybox.workflows.streaming import stream
 
 MODEL = "--model", "advice.planted:risk"

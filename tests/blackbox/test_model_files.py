@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 from whybox import BlackBox, WhyboxError
 from whybox.blackbox import open_model
-from whybox.data.frames import like_library
+from whybox.io.frames import like_library
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(

@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 from torch import nn
 
 from whybox import BlackBox, WhyboxError, WhyboxWarning
-from whybox.data.images import as_images
+from whybox.io.images import as_images
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 X = np.random.default_rng(0).normal(size=(21, 3))

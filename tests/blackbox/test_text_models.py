@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 
 from whybox import BlackBox, WhyboxError
 from whybox.blackbox import open_model
-from whybox.data.atomic import check_writable
+from whybox.io.atomic import check_writable
 from whybox.pretrained import Pretrained
 from whybox.samples.reviews import planted_reviews
 

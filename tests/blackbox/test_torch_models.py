@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from whybox import BlackBox, WhyboxError, WhyboxWarning
-from whybox.data.images import as_images
+from whybox.io.images import as_images
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (12, 8, 10, 3), dtype=np.uint8)
 PIXELS = torch.tensor(IMAGES).permute(0, 3, 1, 2) / 255

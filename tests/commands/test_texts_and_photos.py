@@ -16,10 +16,10 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
 from whybox.cli import main
-from whybox.concepts.parts.parts import Parts
-from whybox.data.roles import Roles
-from whybox.data.table_options import TableOptions
-from whybox.data.tables import open_table, whole
+from whybox.domains.image.parts.parts import Parts
+from whybox.io.roles import Roles
+from whybox.io.table_options import TableOptions
+from whybox.io.tables import open_table, whole
 from whybox.samples import planted_reviews
 from whybox.workflows import dask_jobs, streaming
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import whybox as wb
-from whybox.data.writing import json_text, text_output, write_csv, write_parquet
+from whybox.io.writing import json_text, text_output, write_csv, write_parquet
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 RNG, LARGEST, HALF = np.random.default_rng(0), np.finfo(float).max, "cut \ud83d"

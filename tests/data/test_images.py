@@ -10,8 +10,8 @@ import torch
 from PIL import Image, PngImagePlugin
 
 from whybox import WhyboxError, WhyboxWarning
-from whybox.data import image_files
-from whybox.data.images import ImageFormat, as_images
+from whybox.io import image_files
+from whybox.io.images import ImageFormat, as_images
 
 GREY = np.random.default_rng(0).integers(0, 256, (6, 12, 16), dtype=np.uint8)
 COLOUR = np.random.default_rng(1).integers(0, 256, (6, 12, 16, 3), dtype=np.uint8)

@@ -8,11 +8,11 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from whybox import WhyboxError
-from whybox.data.column_types import ColumnType
-from whybox.data.table_options import TableOptions
-from whybox.data.tables import open_table, read_table, whole
-from whybox.data.tables.parquet import Table
-from whybox.data.writing import write_parquet
+from whybox.io.column_types import ColumnType
+from whybox.io.table_options import TableOptions
+from whybox.io.tables import open_table, read_table, whole
+from whybox.io.tables.parquet import Table
+from whybox.io.writing import write_parquet
 
 
 def write(path, **columns):

@@ -11,12 +11,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from whybox import WhyboxError, WhyboxWarning
-from whybox.data.column_types import ColumnType
-from whybox.data.concepts import Vocabulary
-from whybox.data.frame_state import frame_from_state, frame_to_state
-from whybox.data.frames import like, to_pandas
-from whybox.data.tables import open_table, read_table
-from whybox.data.writing import write_csv, write_parquet
+from whybox.io.column_types import ColumnType
+from whybox.io.concepts import Vocabulary
+from whybox.io.frame_state import frame_from_state, frame_to_state
+from whybox.io.frames import like, to_pandas
+from whybox.io.tables import open_table, read_table
+from whybox.io.writing import write_csv, write_parquet
 
 CLEAN = "town,amount,joined,smokes,member\nZoë's,1234.5,2024-01-31,yes,true\nOst,-2.25,2024-02-01,no,false\n"
 CLEAN += "Ost,,2024-12-25,yes,true\n"
@@ -165,7 +165,7 @@ def test_serial_numbers_under_any_name_are_pointed_out_and_amounts_are_not(read,
 
 
 def test_a_workbook_past_its_limit_is_refused(read, tmp_path, monkeypatch):
-    monkeypatch.setattr("whybox.data.tables.workbook.MAX_UNPACKED_DOCUMENT", 1000)
+    monkeypatch.setattr("whybox.io.tables.workbook.MAX_UNPACKED_DOCUMENT", 1000)
     with pytest.raises(WhyboxError, match="unpacks"):
         read(saved_as("xlsx", CLEAN, tmp_path), "t.xlsx")
 
@@ -226,7 +226,7 @@ def test_counts_with_an_open_top_are_categories(read):
 
 
 def test_chunks_share_the_types_of_the_whole_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("whybox.data.tables.parquet.BATCH_ROWS", 500)
+    monkeypatch.setattr("whybox.io.tables.parquet.BATCH_ROWS", 500)
     (tmp_path / "t.csv").write_text("a,b,c\n" + "1,2,01/02/2024\n" * 5000 + "1.5,x,13/02/2024\n")
     with open_table(tmp_path / "t.csv") as table:
         chunks = list(table.chunks(dict.fromkeys("abc", ColumnType()), 2048))

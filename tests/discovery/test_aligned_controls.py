@@ -7,7 +7,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import whybox as wb
-from whybox.modalities.images import AlignedImages
+from whybox.domains.image.aligned import AlignedImages
 from whybox.samples import load_digits
 
 
@@ -44,5 +44,5 @@ def test_the_default_recipe_names_the_one_for_photographs_before_any_query():
 
 def test_aligned_images_and_noise_get_no_such_warning(bars):
     for images in (load_digits()[0], bars[0], np.random.default_rng(0).random((50, 16, 16))):
-        modality = AlignedImages.of(AlignedImages.load(images))
-        assert not modality.misfit(modality.open(images))
+        domain = AlignedImages.of(AlignedImages.load(images))
+        assert not domain.misfit(domain.open(images))

@@ -4,12 +4,12 @@ import torch
 from torch.nn.functional import interpolate
 
 import whybox as wb
-from whybox.concepts.switches.canvas import Canvas
-from whybox.concepts.switches.filters import resize
-from whybox.concepts.switches.naming import place
-from whybox.concepts.switches.seeds.cues import marks
-from whybox.concepts.switches.texture import Textures
 from whybox.discovery import Recipe
+from whybox.domains.image.switches.canvas import Canvas
+from whybox.domains.image.switches.filters import resize
+from whybox.domains.image.switches.naming import place
+from whybox.domains.image.switches.seeds.cues import marks
+from whybox.domains.image.switches.texture import Textures
 
 RADIUS = np.hypot(*(np.indices((20, 20)) - 9.5))
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from whybox.metrics import images as metrics
+from whybox.domains.image import metrics
 
 
 def test_a_rare_pattern_has_no_class_and_so_no_claim():
@@ -44,11 +44,11 @@ def test_a_control_edit_has_the_same_size_in_another_place(seed):
     images = np.zeros((1, 1, 16, 16))
     top, left = rng.integers(0, 12, 2)
     images[..., top : top + 4, left : left + 4] = 1
-    controls, placed = metrics.misplaced(images, 0 * images)
+    controls, placed = metrics.control_edit(images, 0 * images)
     assert placed.all()
     assert np.abs(controls - images).sum() == 16
     assert (controls[images == 1] == 1).all()
-    assert not metrics.misplaced(images / 2, images / 2 + 0.1)[1].any()
+    assert not metrics.control_edit(images / 2, images / 2 + 0.1)[1].any()
 
 
 @pytest.mark.parametrize("strength", [0.04, 0.5])

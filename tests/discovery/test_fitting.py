@@ -8,7 +8,7 @@ from discovery.bars import draw, quadrant
 from sklearn.base import clone
 
 import whybox as wb
-from whybox.concepts.switches.recipe import DEFAULT, PAPER
+from whybox.domains.image.switches.recipe import DEFAULT, PAPER
 from whybox.training import Checkpoint, threads
 
 IMAGES = draw(200, graded=True)[0]
@@ -17,7 +17,7 @@ IMAGES = draw(200, graded=True)[0]
 @pytest.fixture(autouse=True)
 def short_stand_in(monkeypatch):
     """These tests are about how a fit runs, and not how well it learns."""
-    monkeypatch.setattr("whybox.concepts.switches.stand_in.STEPS", 40)
+    monkeypatch.setattr("whybox.domains.image.switches.stand_in.STEPS", 40)
 
 
 def fit(model=quadrant, images=IMAGES, **settings):
@@ -93,7 +93,7 @@ def test_a_regulariser_gets_off_and_on_and_shapes_the_concepts():
 
 
 def test_a_fit_that_fails_midway_resumes_to_the_same_result(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("whybox.concepts.switches.fitting.Checkpoint", partial(Checkpoint, every=30))
+    monkeypatch.setattr("whybox.domains.image.switches.fitting.Checkpoint", partial(Checkpoint, every=30))
 
     def saved():
         return b"weights/" in (tmp_path / "fit").read_bytes()

@@ -6,19 +6,19 @@ import torch
 from scipy import ndimage, optimize, stats
 from torch import distributions
 
-from whybox.concepts.switches.distributions import (
+from whybox.domains.image.metrics import class_of
+from whybox.domains.image.switches.distributions import (
     bernoulli_kl,
     fold,
     normal_kl,
     relaxed_bernoulli,
     temperature,
 )
-from whybox.concepts.switches.filters import blur
-from whybox.concepts.switches.losses import flow, regularizers
-from whybox.concepts.switches.recipe import PAPER
-from whybox.concepts.switches.seeds.codes import best_codes, misfit
-from whybox.concepts.switches.vae import SwitchVAE
-from whybox.metrics.images import class_of
+from whybox.domains.image.switches.filters import blur
+from whybox.domains.image.switches.losses import flow, regularizers
+from whybox.domains.image.switches.recipe import PAPER
+from whybox.domains.image.switches.seeds.codes import best_codes, misfit
+from whybox.domains.image.switches.vae import SwitchVAE
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from whybox import WhyboxError
-from whybox.concepts.parts.naming import LEAST_SCORE, crop, examples, suggested_names
-from whybox.modalities.photos import Photographs
+from whybox.domains.image.parts.naming import LEAST_SCORE, crop, examples, suggested_names
+from whybox.domains.image.photos import Photographs
 from whybox.samples.photos import draw_photos, planted_photos
 
 
@@ -33,8 +33,8 @@ def test_a_background_is_not_named_after_a_colour_that_shows_through_the_fading(
     def redness(namer, crops, words):
         return torch.tensor([[np.log((np.asarray(each) @ [1, -1, 0]).mean() / 255)] for each in crops])
 
-    monkeypatch.setattr("whybox.concepts.parts.naming._logits", redness)
-    monkeypatch.setattr("whybox.concepts.parts.naming.Pretrained.find", lambda *_: None)
+    monkeypatch.setattr("whybox.domains.image.parts.naming._logits", redness)
+    monkeypatch.setattr("whybox.domains.image.parts.naming.Pretrained.find", lambda *_: None)
     red = np.pad(np.ones((1, 20, 20), bool), [(0, 0), (14, 14), (14, 14)])
     images = np.where(red[..., None], np.uint8([255, 0, 0]), np.uint8(90))
     part, background = suggested_names(Photographs.load(images), [red, ~red], ["red"])

@@ -11,13 +11,13 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import whybox as wb
-from whybox.concepts.parts.donors import Donor
-from whybox.concepts.parts.editing import wrong_shift
-from whybox.concepts.parts.encoder import Encoder
-from whybox.concepts.parts.filling import filled, push_pull
-from whybox.concepts.parts.filters import enlarged, guided, softened
-from whybox.concepts.parts.proposing import _moves_with
-from whybox.modalities.photos import Photographs
+from whybox.domains.image.parts.donors import Donor
+from whybox.domains.image.parts.editing import wrong_shift
+from whybox.domains.image.parts.encoder import Encoder
+from whybox.domains.image.parts.filling import filled, push_pull
+from whybox.domains.image.parts.filters import enlarged, guided, softened
+from whybox.domains.image.parts.proposing import _moves_with
+from whybox.domains.image.photos import Photographs
 
 SIDE = 48
 GROUNDS, DISCS, SPOT = [(60, 150, 60), (60, 90, 170)], [(240, 220, 40), (245, 245, 245)], (250, 20, 20)

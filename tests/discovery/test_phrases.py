@@ -9,10 +9,10 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
-from whybox.concepts.phrases.grouping import agreement, groups_of
-from whybox.concepts.phrases.matching import worded
-from whybox.concepts.phrases.terms import terms_of
-from whybox.modalities.text import Texts
+from whybox.domains.text import Texts
+from whybox.domains.text.phrases.grouping import agreement, groups_of
+from whybox.domains.text.phrases.matching import worded
+from whybox.domains.text.phrases.terms import terms_of
 from whybox.samples.reviews import planted_reviews
 
 encode = HashingVectorizer(n_features=512).transform
@@ -70,14 +70,14 @@ def test_edits_and_controls_take_as_many_words_and_never_the_same(reviews, finde
     concepts, texts = finder._fit.found, Texts(reviews.texts[:150].tolist())
     codes = concepts.read(texts)
     wanted = codes * (np.random.default_rng(0).random(codes.shape) < 0.7)
-    edited, control = (edit(texts, codes, wanted) for edit in (concepts.edit, concepts.misplaced))
+    edited, control = (edit(texts, codes, wanted) for edit in (concepts.edit, concepts.control_edit))
     assert not (concepts.read(edited) * (codes > wanted)).any()
     sizes, left = (np.array([len(worded(e).spans) for e in each.strings]) for each in (texts, control))
     taken = (concepts.area(texts, codes, codes > wanted) * sizes).round()
     roomy = 2 * taken <= sizes
     assert (sizes - left == taken)[roomy].all() and taken[roomy].any()
     assert (concepts.read(control) >= (codes > wanted)).all()
-    for edit, whole in ((concepts.edit, edited), (concepts.misplaced, control)):
+    for edit, whole in ((concepts.edit, edited), (concepts.control_edit, control)):
         rows = np.arange(150)[::-7]
         assert edit(texts.take(rows), codes[rows], wanted[rows]).strings == whole.take(rows).strings
     assert set(concepts.alone(texts, codes, codes < 0).strings) == {""}

@@ -7,7 +7,7 @@ import torch
 from discovery.bars import PLACES, draw
 
 import whybox as wb
-from whybox.concepts.switches.recipe import PAPER
+from whybox.domains.image.switches.recipe import PAPER
 
 
 class Reads(torch.nn.Module):

@@ -8,9 +8,10 @@ import pytest
 from scipy.special import entr
 
 import whybox as wb
-from whybox.concepts.candidates import Candidates, Removable
+from whybox.core.candidates import Candidates, Removable
+from whybox.core.domain import Domain, Inputs
 from whybox.discovery.settings import METHODS
-from whybox.modalities import MODALITIES, Inputs, Modality
+from whybox.domains import DOMAINS
 from whybox.tags import stored
 
 TOKENS, FILLER = 6, 14
@@ -46,7 +47,7 @@ class Bags(Inputs):
 
 @stored("test-bags")
 @dataclass(frozen=True)
-class Bagged(Modality):
+class Bagged(Domain):
     noun = "bag"
 
     @staticmethod
@@ -76,7 +77,7 @@ class Tokens(Removable):
         counts[:, -1] += (current != wanted).sum(axis=1)
         return Bags(counts)
 
-    def misplaced(self, inputs, current, wanted):
+    def control_edit(self, inputs, current, wanted):
         counts, cuts = inputs.counts.copy(), (current != wanted).sum(axis=1)
         counts[:, -2:] += np.column_stack([-cuts, cuts])
         return Bags(counts)
@@ -93,7 +94,7 @@ class Tokens(Removable):
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
     found = Candidates(Tokens(list(range(TOKENS)), [f"token {each}" for each in range(TOKENS)]))
-    monkeypatch.setattr("whybox.modalities.MODALITIES", [*MODALITIES, Bagged])
+    monkeypatch.setattr("whybox.domains.DOMAINS", [*DOMAINS, Bagged])
     monkeypatch.setitem(METHODS, (Bagged, "default"), lambda study: found)
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 from product import toys
 
 import whybox as wb
-from whybox.data.images import as_images
+from whybox.io.images import as_images
 from whybox.workflows.preview import preview
 
 SCALED = """
@@ -22,7 +22,7 @@ def model(images):
 
 @pytest.fixture(autouse=True)
 def _short_stand_in(monkeypatch):
-    monkeypatch.setattr("whybox.concepts.switches.stand_in.STEPS", 40)
+    monkeypatch.setattr("whybox.domains.image.switches.stand_in.STEPS", 40)
 
 
 def write_folder(folder, images):

@@ -10,7 +10,7 @@ from PIL import Image
 from product import toys
 
 import whybox as wb
-from whybox.data import seals
+from whybox.io import seals
 from whybox.workflows.edited_images import write_changed
 
 MODEL = f"--model {__name__}:model"

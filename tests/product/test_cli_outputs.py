@@ -123,8 +123,8 @@ def test_an_open_descriptor_is_appended_to(here, whybox):
 def test_sigterm_leaves_no_scratch_file(tmp_path):
     script = """
 import signal, sys
-from whybox.data.atomic import replacing
-from whybox.data.scratch import scratch_folder
+from whybox.io.atomic import replacing
+from whybox.io.scratch import scratch_folder
 with scratch_folder() as folder, replacing("out") as draft:
     (folder / "cells").write_text("private")
     draft.write_text("half")

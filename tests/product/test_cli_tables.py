@@ -10,7 +10,7 @@ from product import toys
 
 import whybox as wb
 from whybox.cli import main
-from whybox.data import seals
+from whybox.io import seals
 
 MODEL = ("--model", "product.toys:risk")
 CONCEPTS = ("--concepts", ",".join(toys.CONCEPTS))

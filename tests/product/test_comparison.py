@@ -13,8 +13,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import whybox as wb
-from whybox.asking.comparison import compared
-from whybox.concepts.rules.induction import short_rule
+from whybox.domains.table.rules.induction import short_rule
+from whybox.explainer.comparison import compared
 
 RULES = {"a": "a == 1", "b": "b == 1", "c": "c == 1"}
 

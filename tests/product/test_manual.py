@@ -21,8 +21,8 @@ from product import pages, toys
 import whybox as wb
 from whybox.checks.questions import RULES
 from whybox.cli import app
-from whybox.concepts.parts.encoder import Encoder
-from whybox.concepts.switches.recipe import RECIPES
+from whybox.domains.image.parts.encoder import Encoder
+from whybox.domains.image.switches.recipe import RECIPES
 
 TEXTS = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *DOCS.glob("*.md")]}
 NETWORK = """
@@ -110,10 +110,12 @@ def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setitem(RECIPES, "default", replace(RECIPES["default"], steps=120, batch=48))
-    monkeypatch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 20)
-    monkeypatch.setattr("whybox.concepts.parts.proposing.QUERIES", 300)
+    monkeypatch.setattr("whybox.supervised.deep_teacher.STEPS", 20)
+    monkeypatch.setattr("whybox.domains.image.parts.proposing.QUERIES", 300)
     # The image-text model is slow, and test_part_names.py asks the real one.
-    monkeypatch.setattr("whybox.concepts.parts.naming._best_word", lambda _, shown, words: (words[0], 0.5))
+    monkeypatch.setattr(
+        "whybox.domains.image.parts.naming._best_word", lambda _, shown, words: (words[0], 0.5)
+    )
     monkeypatch.setattr(Encoder, "_function", lambda _, photos: colours(photos.for_model()))
     makers, written = PAGES[name]
     for make in makers:

@@ -15,7 +15,7 @@ from scipy.ndimage import binary_dilation
 import whybox as wb
 from whybox.checks.questions import RULES
 from whybox.checks.verdicts import Measured, judge
-from whybox.modalities.text import Texts
+from whybox.domains.text import Texts
 from whybox.plots.pictures import OUTLINE
 from whybox.reporting.views import TextViewer
 

@@ -2,8 +2,6 @@
 
 import json
 import zipfile
-from dataclasses import MISSING, fields
-from pathlib import Path
 
 import pytest
 from releases.answers import CASES, FOLDER
@@ -13,28 +11,13 @@ from whybox.discovery import Recipe
 from whybox.storage import read_run, write_run
 from whybox.tags import PARTS
 
-RECORDED = json.loads(Path(__file__).with_name("format-2.json").read_text())
-
-
-def test_every_part_is_recorded():
-    own = {tag for tag, part in PARTS.items() if part.__module__.startswith("whybox.")}
-    assert own == set(RECORDED)
-
-
-@pytest.mark.parametrize("tag", RECORDED)
-def test_a_part_keeps_its_fields_and_a_new_one_has_a_default(tag):
-    held = {each.name: each for each in fields(PARTS[tag])}
-    assert set(RECORDED[tag]) <= set(held)
-    for name in held.keys() - RECORDED[tag]:
-        assert (held[name].default, held[name].default_factory) != (MISSING, MISSING)
-
 
 @pytest.mark.parametrize("name", ["frame", "colour"])
 def test_a_migrated_run_names_no_class_and_has_no_flows(name, tmp_path):
     explainer = wb.load(FOLDER / f"{name}.whybox")
     wb.save(explainer, tmp_path / "run.whybox")
     text = zipfile.ZipFile(tmp_path / "run.whybox").read("run.json").decode()
-    assert json.loads(text)["format"] == 2 and explainer.flows_.isna().all()
+    assert json.loads(text)["format"] == 3 and explainer.flows_.isna().all()
     assert not [each for each in (*PARTS.values(), type(explainer)) if f'"{each.__name__}"' in text]
 
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from rules.lending import applicants
 
-from whybox.concepts.rules.constraints import fit_constraints
-from whybox.concepts.rules.declared import Constraints
+from whybox.core.declared import Constraints
+from whybox.domains.table.constraints import fit_constraints
 from whybox.errors import WhyboxError, WhyboxWarning
 
 

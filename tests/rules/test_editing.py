@@ -4,11 +4,11 @@ import pytest
 from rules.lending import applicants
 
 import whybox as wb
-from whybox.concepts.rules.constraints import fit_constraints
-from whybox.concepts.rules.editing import fit_editor
-from whybox.concepts.rules.groups import fit_response
-from whybox.concepts.rules.induction import short_rule
-from whybox.concepts.rules.language import Expression
+from whybox.domains.table.constraints import fit_constraints
+from whybox.domains.table.editing import fit_editor
+from whybox.domains.table.rules.groups import fit_response
+from whybox.domains.table.rules.induction import short_rule
+from whybox.domains.table.rules.language import Expression
 from whybox.errors import WhyboxError
 
 RULES = {

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from whybox.concepts.rules.declared import Concept, Constraints
-from whybox.concepts.rules.files import read_toml, write_toml
-from whybox.concepts.rules.language import Expression
-from whybox.concepts.rules.parsing import quoted
+from whybox.core.declared import Concept, Constraints
+from whybox.domains.table.cells import Cells
+from whybox.domains.table.rules.files import read_toml, write_toml
+from whybox.domains.table.rules.language import Expression
+from whybox.domains.table.rules.parsing import quoted
 from whybox.errors import WhyboxError
-from whybox.modalities.table.cells import Cells
 
 
 @pytest.fixture(scope="module")

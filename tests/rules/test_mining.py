@@ -8,11 +8,11 @@ from rules.lending import applicants
 from scipy.special import expit, softmax
 
 import whybox as wb
-from whybox.concepts.rules.files import read_toml
-from whybox.concepts.rules.language import Expression
-from whybox.concepts.rules.mining.columns import column_of
-from whybox.concepts.rules.mining.search import Binned, Search
-from whybox.modalities.table.cells import Cells
+from whybox.domains.table.cells import Cells
+from whybox.domains.table.mining.columns import column_of
+from whybox.domains.table.mining.search import Binned, Search
+from whybox.domains.table.rules.files import read_toml
+from whybox.domains.table.rules.language import Expression
 
 PLANTED = {
     "share > 0.8": 1.5,
@@ -25,8 +25,8 @@ PLANTED = {
 @pytest.fixture(scope="module", autouse=True)
 def few_probes():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("whybox.concepts.rules.mining.probes.SHUFFLED", 2500)
-        patch.setattr("whybox.concepts.rules.mining.probes.TRIALS", 150)
+        patch.setattr("whybox.domains.table.mining.probes.SHUFFLED", 2500)
+        patch.setattr("whybox.domains.table.mining.probes.TRIALS", 150)
         yield
 
 

@@ -6,10 +6,10 @@ import pytest
 from rules.lending import applicants
 
 import whybox as wb
-from whybox.concepts.rules.constraints import fit_constraints
-from whybox.concepts.rules.rules import fit_rules
-from whybox.data.parts import packed, unpacked
-from whybox.modalities.table import Tables
+from whybox.domains.table import Tables
+from whybox.domains.table.constraints import fit_constraints
+from whybox.domains.table.rules.rules import fit_rules
+from whybox.io.parts import packed, unpacked
 
 X = applicants()
 CONCEPTS = {

@@ -67,7 +67,7 @@ def test_a_missing_edge(world):
 
 
 def test_soft_concepts_that_smuggle_the_score(world, monkeypatch):
-    monkeypatch.setattr("whybox.scm.published.training.STEPS", 300)
+    monkeypatch.setattr("whybox.causal.published.training.STEPS", 300)
     leaky = refit(world, world.concepts[["c", "e"]], [], mechanism="global", concept_weight=0.02)
     assert found(leaky, world.X_test)["leakage"].severity == "failure"
 

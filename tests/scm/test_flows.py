@@ -34,7 +34,7 @@ def on_paper(share, off, on):
 
 @pytest.mark.parametrize("settings", [{"n_bootstraps": 3}, {"mechanism": "global"}])
 def test_flows_and_places_are_the_planted_ones(table, settings, monkeypatch):
-    monkeypatch.setattr("whybox.scm.published.training.STEPS", 5)
+    monkeypatch.setattr("whybox.causal.published.training.STEPS", 5)
     scm = fit(table, **settings)
     expected = [on_paper(0.5, 0.3, 0.65), on_paper(0.5, 0.3, 0.65), on_paper(0.3, 0.25, 1), 0]
     np.testing.assert_allclose(scm.flows_, expected, atol=0.01)

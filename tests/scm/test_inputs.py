@@ -8,7 +8,7 @@ from lightgbm import LGBMClassifier
 from scipy.special import expit
 
 import whybox as wb
-from whybox.data.concepts import Vocabulary
+from whybox.io.concepts import Vocabulary
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning"),

@@ -9,8 +9,8 @@ import pytest
 from scipy.special import expit
 
 import whybox as wb
+from whybox.causal.discrete.propagation import propagate, sample_paths
 from whybox.maths.additive import Additive
-from whybox.scm.discrete.propagation import propagate, sample_paths
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_drawn_patterns_have_the_exact_means_under_every_fit(dense):
 def test_the_intervals_of_drawn_what_ifs_hold_the_exact_ones(dense, monkeypatch):
     X, scm = dense
     exact = scm.fit(X, list(X)).explain(X[:300])
-    monkeypatch.setattr("whybox.scm.discrete.equations.MOST_STEPS", 0)
+    monkeypatch.setattr("whybox.causal.discrete.equations.MOST_STEPS", 0)
     drawn = scm.fit(X, list(X)).explain(X[:300])
     assert not np.allclose(drawn.after, exact.after)
     assert np.mean((drawn.lower - 1e-9 <= exact.after) & (exact.after <= drawn.upper + 1e-9)) > 0.9

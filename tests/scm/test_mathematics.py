@@ -8,18 +8,18 @@ from scipy.stats import chi2_contingency
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from whybox.concepts.labels.imputation import Imputer
-from whybox.concepts.labels.reliability import separation
+from whybox.causal.discrete.mechanisms import fit_mechanism
+from whybox.causal.discrete.outcome import fit_outcome
+from whybox.causal.discrete.propagation import propagate, thin
+from whybox.causal.published.diconstruct import DiConStruct, Layout
 from whybox.maths.additive import Sample
 from whybox.maths.gumbel import same_rank, transition
+from whybox.maths.independence import dependence
 from whybox.maths.regression import multinomial
-from whybox.metrics.independence import dependence
-from whybox.metrics.scores import true_positive_rate
-from whybox.scm.discrete.mechanisms import fit_mechanism
-from whybox.scm.discrete.outcome import fit_outcome
-from whybox.scm.discrete.propagation import propagate, thin
-from whybox.scm.published.diconstruct import DiConStruct, Layout
+from whybox.maths.scores import true_positive_rate
 from whybox.scm.sampling import sample_rows
+from whybox.supervised.imputation import Imputer
+from whybox.supervised.reliability import separation
 
 
 def sample_of(codes):

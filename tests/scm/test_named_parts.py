@@ -9,9 +9,9 @@ from scipy.special import expit
 from sklearn.metrics import matthews_corrcoef
 
 import whybox as wb
-from whybox.concepts.homes.matching import Matched, Pair, agreements, pairs_for
-from whybox.concepts.labels.taught import Teaching
-from whybox.data.concepts import Vocabulary
+from whybox.io.concepts import Vocabulary
+from whybox.scm.homes.matching import Matched, Pair, agreements, pairs_for
+from whybox.supervised.taught import Teaching
 
 RED, BLUE = (230, 20, 20), (20, 20, 230)
 

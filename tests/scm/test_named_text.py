@@ -18,7 +18,7 @@ from scm.tickets import (
 from sklearn.base import clone
 
 import whybox as wb
-from whybox.concepts.rules.files import read_toml, write_toml
+from whybox.domains.table.rules.files import read_toml, write_toml
 
 
 @pytest.fixture(scope="module")

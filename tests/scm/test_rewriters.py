@@ -16,8 +16,8 @@ from scm.tickets import (
 )
 
 import whybox as wb
-from whybox.concepts.homes.straying import strayed
-from whybox.modalities.text import Texts
+from whybox.domains.text import Texts
+from whybox.domains.text.straying import strayed
 
 LISTS = {
     "refund": ["I want a refund", "give me my money back"],

@@ -19,13 +19,13 @@ from scm.tickets import (
 )
 
 import whybox as wb
-from whybox.modalities.table.prose import prose_columns
+from whybox.domains.table.prose import prose_columns
 
 
 @pytest.fixture(scope="module")
 def table():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("whybox.concepts.labels.deep_teacher.STEPS", 20)
+        patch.setattr("whybox.supervised.deep_teacher.STEPS", 20)
         free = wb.Constraints(may_change=["amount", "note"])
         return fit(triage, X, [{"large": "amount > 60"} | WORDS, LABELS], constraints=free, encoder=encoder)
 

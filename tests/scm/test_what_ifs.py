@@ -198,7 +198,7 @@ def test_categories_and_many_classes(name):
 
 @pytest.mark.parametrize("mechanism", ["global", "local"])
 def test_the_published_variants_imitate_the_score_and_miss_its_what_ifs(few, mechanism, monkeypatch):
-    monkeypatch.setattr("whybox.scm.published.training.STEPS", 200)
+    monkeypatch.setattr("whybox.causal.published.training.STEPS", 200)
     world, default_error = few
     published = wb.ConceptSCM(world.model, world.graph, mechanism=mechanism, independence=0.1, random_state=0)
     published.fit(world.X, world.concepts)

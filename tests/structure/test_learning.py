@@ -6,7 +6,7 @@ from scipy.optimize import check_grad
 from scipy.special import expit
 
 import whybox as wb
-from whybox.graph import equivalent_dags
+from whybox.maths.graph import equivalent_dags
 from whybox.structure import LEARNERS
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.notears import objective

@@ -11,11 +11,11 @@ from scipy.special import expit
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
-from whybox.asking.causal import Unconnected
-from whybox.asking.effects import mean_effects
-from whybox.concepts.clauses.editing import DRAWS
-from whybox.concepts.clauses.noisy_or import log_chances
-from whybox.modalities.text import Texts
+from whybox.domains.text import Texts
+from whybox.domains.text.clauses.editing import DRAWS
+from whybox.domains.text.clauses.noisy_or import log_chances
+from whybox.engine.causal import Unconnected
+from whybox.engine.effects import mean_effects
 
 SUBJECTS = {"food": ["the soup", "the pasta", "our steak"], "service": ["the waiter", "our host"]}
 WORDS = {  # with each one's weight for the model

@@ -8,9 +8,9 @@ import pytest
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
-from whybox.concepts.phrases.listing import listed_phrases
-from whybox.concepts.rules.files import read_toml, write_toml
-from whybox.modalities.text import Texts
+from whybox.domains.table.rules.files import read_toml, write_toml
+from whybox.domains.text import Texts
+from whybox.domains.text.phrases.listing import listed_phrases
 
 FILLERS = ["The soup was warm.", "We sat by the door.", "It rained all day.", "I paid by card."]
 

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import whybox as wb
-from whybox.modalities.text import Text
-from whybox.modalities.text.modality import MOST_CHARACTERS
-from whybox.modalities.text.phrasing import predicated, shortenings
-from whybox.modalities.text.pieces import TAG, clauses, words
-from whybox.modalities.text.splicing import added, deleted, joined, replaced
+from whybox.domains.text import Text
+from whybox.domains.text.domain import MOST_CHARACTERS
+from whybox.domains.text.phrasing import predicated, shortenings
+from whybox.domains.text.pieces import TAG, clauses, words
+from whybox.domains.text.splicing import added, deleted, joined, replaced
 
 
 def cut(text, how=clauses):

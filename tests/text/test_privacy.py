@@ -8,7 +8,7 @@ import pytest
 from text import stored
 
 import whybox as wb
-from whybox.modalities.text.privacy import Commonplace
+from whybox.domains.text.privacy import Commonplace
 
 SHARED = ["the waiter was rude to me", "Our bill was wrong", "the rose was late", "write to me at home"]
 

@@ -18,10 +18,10 @@ from whybox.blackbox.fronts import front_of
 from whybox.blackbox.outputs import KINDS, Expected, unwrap
 from whybox.blackbox.preprocessing import Preprocessing
 from whybox.blackbox.reading import QUANTITY, Reading
-from whybox.data.frames import row_count
-from whybox.data.image_format import ImageFormat
-from whybox.data.images import Images
 from whybox.errors import WhyboxError, check_count, unknown, warn
+from whybox.io.frames import row_count
+from whybox.io.image_format import ImageFormat
+from whybox.io.images import Images
 
 WORDS = {
     "quantity": "a quantity",

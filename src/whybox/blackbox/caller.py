@@ -16,8 +16,8 @@ from whybox.blackbox.first_answers import Again
 from whybox.blackbox.ordering import Aligner
 from whybox.blackbox.outputs import Expected, Output, check_numbers, collect, join
 from whybox.blackbox.preprocessing import Preprocessing
-from whybox.data.frames import row_count, take
 from whybox.errors import WhyboxError
+from whybox.io.frames import row_count, take
 from whybox.randomness import unseeded
 
 TABLE_BATCH = 65_536

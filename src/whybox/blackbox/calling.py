@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from torch.nn.modules.module import register_module_forward_pre_hook
 
 from whybox.blackbox.declaration import Declaration
-from whybox.data.frames import is_frame, library_of, row_count, to_pandas
 from whybox.errors import WhyboxError
+from whybox.io.frames import is_frame, library_of, row_count, to_pandas
 
 
 @contextmanager

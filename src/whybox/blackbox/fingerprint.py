@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from whybox.data.frame_state import frame_from_state, frame_to_state
-from whybox.data.frames import is_frame, library_of, like_library, take, to_pandas
+from whybox.io.frame_state import frame_from_state, frame_to_state
+from whybox.io.frames import is_frame, library_of, like_library, take, to_pandas
 
 ROWS = 16
 MOST_VALUES = 500_000  # large images keep fewer rows

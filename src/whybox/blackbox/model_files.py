@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from whybox.blackbox.model_folders import classifier
-from whybox.data.atomic import protect_model
 from whybox.errors import WhyboxError
+from whybox.io.atomic import protect_model
 from whybox.pretrained import is_hub_name
 
 # skops leaves these to the caller: they hold arrays and no code, but it does not check their indices.

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox.outputs import Output, join
-from whybox.data.frames import row_count, take
 from whybox.errors import WhyboxError
+from whybox.io.frames import row_count, take
 
 Ask = Callable[[Any], tuple[Output, pd.Index | None]]
 

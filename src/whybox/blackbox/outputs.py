@@ -9,8 +9,8 @@ from scipy import sparse
 from torch import Tensor
 
 from whybox.blackbox.records import as_table, scored_labels
-from whybox.data.frames import is_frame, to_pandas
 from whybox.errors import WhyboxError, warn
+from whybox.io.frames import is_frame, to_pandas
 
 # Each kind of output, and what the model answers with.
 KINDS = {

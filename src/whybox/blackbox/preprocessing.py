@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from whybox.data.image_format import channels_first, in_layout, layout_of
 from whybox.errors import WhyboxError, check_count, unknown
+from whybox.io.image_format import channels_first, in_layout, layout_of
 
 LAYOUTS = ("NCHW", "NHWC", "NHW", "flat")
 LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as Pillow turns colour to grey

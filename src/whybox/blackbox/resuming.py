@@ -21,9 +21,9 @@ from torch import Tensor
 
 from whybox.blackbox.box import BlackBox
 from whybox.blackbox.outputs import Output
-from whybox.data.disk_cache import DiskCache
-from whybox.data.frames import is_frame, take, to_pandas
 from whybox.errors import WhyboxError, warn
+from whybox.io.disk_cache import DiskCache
+from whybox.io.frames import is_frame, take, to_pandas
 from whybox.training import seed_from
 
 ROUNDING = 1e-4  # above what another batch size or processor makes of a model in single precision

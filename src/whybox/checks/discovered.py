@@ -43,7 +43,7 @@ OF_A_CLASS = ("stuck", "unreached", "blank")
 
 
 def audit_discovered(explainer: Discoverer, X: Any) -> Audit:
-    figures, noun = measure(explainer, X), explainer._modality.noun
+    figures, noun = measure(explainer, X), explainer._domain.noun
     aligned = ALIGNED if "images" in figures and not explainer._removable else ""
     asked = list(_model(figures, aligned or f"Fit on more {noun}s."))
     if explainer.concept_names_:
@@ -110,7 +110,7 @@ def _caveats(explainer: Discoverer, figures: dict[str, float]) -> Iterator[Findi
         judged = "the edits were judged by the surrogate that helped to make them"
         message = f"No model was given, so {'no edit was checked' if explainer._removable else judged}."
         yield Finding("no-model", "warning", message, "Pass the model, to check them on the black box.")
-    nouns = f"{explainer._modality.noun}s"
+    nouns = f"{explainer._domain.noun}s"
     if figures[nouns] < FEW_INPUTS:
         message = f"These figures rest on {figures[nouns]:.0f} {nouns}."
         yield Finding(

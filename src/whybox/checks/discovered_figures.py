@@ -7,8 +7,8 @@ import numpy as np
 from whybox.checks.graded import graded_figures
 from whybox.checks.image_figures import image_figures
 from whybox.checks.removals import blank_figure, discounted_figures, removal_figures
+from whybox.core.domain import Inputs
 from whybox.maths.information import beyond_the_class
-from whybox.modalities import Inputs
 from whybox.protocols import Discoverer
 from whybox.results import Flips
 
@@ -20,13 +20,13 @@ LEAST_FLIPS_A_CLASS = 20
 
 def measure(explainer: Discoverer, X: Any) -> dict[str, float]:
     """Every figure that these inputs allow. One that they do not is left out."""
-    record, inputs = explainer.record_, explainer._modality.open(X)
-    size, modality = inputs.take(np.arange(1)).pixels.size, explainer._modality
-    most = modality.sample if explainer._removable else MOST_INPUTS
+    record, inputs = explainer.record_, explainer._domain.open(X)
+    size, domain = inputs.take(np.arange(1)).pixels.size, explainer._domain
+    most = domain.sample if explainer._removable else MOST_INPUTS
     count = min(len(inputs), most, max(20, MOST_VALUES // max(size, 1)))
     inputs = inputs.take(np.linspace(0, len(inputs) - 1, count).astype(int))
     figures: dict[str, Any] = {
-        f"{modality.noun}s": count,
+        f"{domain.noun}s": count,
         "concepts": len(explainer.concept_names_),
         "classes_answered": np.count_nonzero(record.class_counts),
         "repeatable": record.repeatable,

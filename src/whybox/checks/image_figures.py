@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
-from whybox.metrics import images as metrics
+from whybox.domains.image import metrics
 from whybox.protocols import Discoverer
 from whybox.results import FitRecord, Flips, Ignored
 
@@ -56,7 +56,7 @@ def _claimed_figures(explainer: Discoverer, flips: Flips, judge: _Judge) -> dict
     figures = judge.figures(rows, columns, targets)
     if images.shape[1] == 1 and (images != edits).any():
         figures["one_way"] = np.nanmean(metrics.one_way(images, edits))
-    controls, elsewhere = metrics.misplaced(images, edits)
+    controls, elsewhere = metrics.control_edit(images, edits)
     if elsewhere.sum() >= LEAST_FLIPS:
         figures["control"] = (
             flips.output.group(explainer.answer_pixels(controls[elsewhere])) == targets[elsewhere]

@@ -24,7 +24,7 @@ FIGURES = (
 
 def audit_named(explainer: NamedExplainer, X: Any, concepts: Any = None, scores: Any = None) -> Audit:
     evidence = explainer.evidence(X, concepts=concepts, scores=scores)
-    noun = explainer._modality.noun
+    noun = explainer._domain.noun
     judged = [judge(measured, noun) for take in FIGURES for measured in take(evidence)]
     if evidence.decisions is not None and len(evidence.codes) >= named_figures.FEWEST_ROWS:
         judged += restating(beyond_the_class(evidence.codes, evidence.decisions), noun)

@@ -8,7 +8,7 @@ from whybox.checks.questions import RULES
 from whybox.checks.remainder import concept_design, explained, explained_by_the_rest
 from whybox.checks.rules import rule_proposals
 from whybox.checks.verdicts import Measured
-from whybox.metrics.independence import denied_independences
+from whybox.maths.independence import denied_independences
 from whybox.outputs.numbers import listed, percent
 from whybox.results import Evidence
 

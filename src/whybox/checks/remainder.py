@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.maths.additive import one_hot
-from whybox.metrics.scores import r_squared
+from whybox.maths.scores import r_squared
 from whybox.results import Evidence, Proposal
 
 MOST_ROWS = 10_000

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from whybox.checks.verdicts import Measured
+from whybox.core.domain import Inputs
 from whybox.maths.information import beyond_the_class
-from whybox.modalities import Inputs
 from whybox.outputs.numbers import percent
 from whybox.protocols import Discoverer
 

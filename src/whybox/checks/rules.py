@@ -7,12 +7,12 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from whybox.checks.remainder import Remainder
-from whybox.concepts.rules.language import Expression
-from whybox.concepts.rules.mining.columns import column_of
-from whybox.concepts.rules.mining.search import Binned, Search
-from whybox.concepts.rules.mining.wording import WORDS
-from whybox.modalities.features import moderate
-from whybox.modalities.table.cells import FEWEST_NAMED, Cells
+from whybox.core.features import moderate
+from whybox.domains.table.cells import FEWEST_NAMED, Cells
+from whybox.domains.table.mining.columns import column_of
+from whybox.domains.table.mining.search import Binned, Search
+from whybox.domains.table.mining.wording import WORDS
+from whybox.domains.table.rules.language import Expression
 from whybox.results import Evidence, Proposal
 
 FEWEST_ROWS = 100

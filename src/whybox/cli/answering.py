@@ -5,8 +5,8 @@ from pathlib import Path
 
 from whybox.cli.flags import Delivery, RunFlags
 from whybox.cli.opening import open_run, opener
-from whybox.data.atomic import check_writable
 from whybox.errors import WhyboxError
+from whybox.io.atomic import check_writable
 from whybox.workflows import dask_jobs, streaming
 from whybox.workflows.jobs import Question
 

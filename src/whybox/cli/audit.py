@@ -18,8 +18,8 @@ def audit(
     format = chosen_format(output, format, ("text", "json"))
     from whybox import checks
     from whybox.cli.opening import open_run, sample
-    from whybox.data.atomic import check_writable
-    from whybox.data.writing import json_text, text_output
+    from whybox.io.atomic import check_writable
+    from whybox.io.writing import json_text, text_output
 
     check_writable(output, run, data, *flags.inputs)
     explainer, job = open_run(run, flags)

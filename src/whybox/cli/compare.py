@@ -28,12 +28,12 @@ def compare(
     format = chosen_format(output, format, ("text", "csv", "json", "html"))
     if flags.model.model is None:
         raise WhyboxError("compare asks both models. Give the run's own with --model.")
-    from whybox.asking.comparison import compared
     from whybox.blackbox import BlackBox
     from whybox.cli import finishing, opening, printing
-    from whybox.data.atomic import check_writable
-    from whybox.data.columns import find
-    from whybox.data.writing import text_output
+    from whybox.explainer.comparison import compared
+    from whybox.io.atomic import check_writable
+    from whybox.io.columns import find
+    from whybox.io.writing import text_output
 
     check_writable(output, run, data, *flags.inputs, file_of(other))
     explainer, job = opening.open_run(run, flags)

@@ -7,8 +7,8 @@ from typing import Self
 import pandas as pd
 
 from whybox.cli.flags import listed
-from whybox.concepts.rules.declared import Concept, Constraints, columns_named
-from whybox.concepts.rules.files import read_toml
+from whybox.core.declared import Concept, Constraints, columns_named
+from whybox.domains.table.rules.files import read_toml
 from whybox.errors import WhyboxError
 
 

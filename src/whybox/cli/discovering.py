@@ -14,16 +14,16 @@ from whybox.checks import audit
 from whybox.cli import finishing, labelling, opening, training_table
 from whybox.cli.declared import Declared
 from whybox.cli.flags import ColumnFlags, FileFlags, ImageFlags, ModelFlags, listed
-from whybox.concepts.rules.files import read_toml
-from whybox.data import image_files
-from whybox.data.atomic import check_writable
-from whybox.data.folders import walk
-from whybox.data.images import as_images
-from whybox.data.roles import Roles
-from whybox.data.tables import parquet, workbook
 from whybox.discovery import ConceptDiscovery
+from whybox.domains.image.photos.domain import USUAL_SIZE
+from whybox.domains.table.rules.files import read_toml
 from whybox.errors import WhyboxError, warn
-from whybox.modalities.photos.modality import USUAL_SIZE
+from whybox.io import image_files
+from whybox.io.atomic import check_writable
+from whybox.io.folders import walk
+from whybox.io.images import as_images
+from whybox.io.roles import Roles
+from whybox.io.tables import parquet, workbook
 from whybox.workflows.preview import preview, preview_sample, split
 from whybox.workflows.rule_file import check_rule_file, write_rules
 

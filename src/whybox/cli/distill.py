@@ -59,9 +59,9 @@ def distill(
         raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
     from whybox.cli import finishing, opening, training_table
     from whybox.cli.declared import Declared
-    from whybox.concepts.homes.request import BUILTIN
-    from whybox.data.columns import matching, rejoined
+    from whybox.io.columns import matching, rejoined
     from whybox.scm import ConceptSCM
+    from whybox.scm.homes.request import BUILTIN
     from whybox.workflows.dask_jobs import through_joblib
 
     box = opening.black_box(model, ImageFlags())

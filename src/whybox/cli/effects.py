@@ -22,8 +22,8 @@ def effects(
     format = chosen_format(output, format, ("text", "csv", "json"))
     from whybox.cli.opening import open_run, sample
     from whybox.cli.printing import table, write_frames
-    from whybox.data.atomic import check_writable
-    from whybox.data.writing import text_output
+    from whybox.io.atomic import check_writable
+    from whybox.io.writing import text_output
 
     check_writable(output, run, data, *flags.inputs)
     explainer, job = open_run(run, flags, by)

@@ -9,12 +9,12 @@ from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import Progress
 from whybox.cli.flags import NameFlags
 from whybox.cli.labelling import with_folder_classes
-from whybox.data import seals
-from whybox.data.atomic import check_writable, is_stream
-from whybox.data.roles import Roles, Rows
-from whybox.data.writing import text_output
 from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
+from whybox.io import seals
+from whybox.io.atomic import check_writable, is_stream
+from whybox.io.roles import Roles, Rows
+from whybox.io.writing import text_output
 from whybox.reporting import report
 from whybox.storage import Run, kind_of, read_run, restore, write_run
 from whybox.workflows.findings import in_brief

@@ -31,11 +31,11 @@ def graph(
     """Learn a causal graph over concepts, for an expert to correct and give to distill --graph."""
     format = chosen_format(output, format, ("csv", "json", "dot", "gv"))
     from whybox.cli.opening import table_options
-    from whybox.data.atomic import check_writable
-    from whybox.data.column_types import ColumnType
-    from whybox.data.columns import matching, rejoined
-    from whybox.data.tables import open_table, whole
-    from whybox.data.writing import text_output
+    from whybox.io.atomic import check_writable
+    from whybox.io.column_types import ColumnType
+    from whybox.io.columns import matching, rejoined
+    from whybox.io.tables import open_table, whole
+    from whybox.io.writing import text_output
     from whybox.storage import load
     from whybox.structure import graph_text, learn_graph
     from whybox.workflows.dask_jobs import through_joblib
@@ -68,6 +68,6 @@ def graph(
 
 
 def _edges(given: list[str] | None, names: list[str]) -> list[Any]:
-    from whybox.data.columns import rejoined
+    from whybox.io.columns import rejoined
 
     return [rejoined(listed(edge.replace("->", ",")), names) for edge in given or []]

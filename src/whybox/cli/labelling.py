@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox.reading import label_key
-from whybox.data.column_types import ColumnType
-from whybox.data.columns import Names, find, matching
-from whybox.data.image_files import SUFFIXES
-from whybox.data.roles import Roles, Rows, by_id
-from whybox.data.table_options import TableOptions
-from whybox.data.tables import open_table, whole
 from whybox.errors import WhyboxError, warn
+from whybox.io.column_types import ColumnType
+from whybox.io.columns import Names, find, matching
+from whybox.io.image_files import SUFFIXES
+from whybox.io.roles import Roles, Rows, by_id
+from whybox.io.table_options import TableOptions
+from whybox.io.tables import open_table, whole
 
 FOLDER = "folder"  # stands for a column that holds each image's folder
 

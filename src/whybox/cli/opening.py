@@ -14,10 +14,10 @@ import numpy as np
 from whybox.blackbox import BlackBox, open_model
 from whybox.cli import labelling
 from whybox.cli.flags import FileFlags, ImageFlags, ModelFlags, RunFlags, file_of, listed
-from whybox.data.roles import Rows
-from whybox.data.table_options import TableOptions
-from whybox.data.tables import open_table
 from whybox.errors import WhyboxError
+from whybox.io.roles import Rows
+from whybox.io.table_options import TableOptions
+from whybox.io.tables import open_table
 from whybox.storage import read_run, restore
 from whybox.workflows.jobs import Job, images_in, remembered_types, roles_in, takes_tables
 

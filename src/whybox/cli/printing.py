@@ -5,7 +5,7 @@ from typing import TextIO
 
 import pandas as pd
 
-from whybox.data.writing import json_text, write_csv
+from whybox.io.writing import json_text, write_csv
 
 
 def write_frames(frames: Mapping[str, pd.DataFrame], format: str, out: TextIO) -> None:

@@ -30,7 +30,7 @@ def report(
         raise WhyboxError("A page cannot be read in the terminal. Name a file, as in -o report.html.")
     from whybox.cli import finishing
     from whybox.cli.opening import open_run, sample
-    from whybox.data.atomic import check_writable
+    from whybox.io.atomic import check_writable
 
     check_writable(output, run, data, *flags.inputs, names.words)
     words = finishing.words_of(names)

@@ -12,12 +12,12 @@ from whybox.cli.declared import Declared
 from whybox.cli.flags import ColumnFlags, FileFlags, ModelFlags, listed
 from whybox.cli.labelling import is_column, read_labels, true_classes
 from whybox.cli.opening import table_options
-from whybox.data.column_types import ColumnType
-from whybox.data.columns import Names, find, matching, rejoined
-from whybox.data.concepts import BLANK, TRUTH, spelling
-from whybox.data.roles import Roles, Rows, id_text
-from whybox.data.tables import open_table, whole
 from whybox.errors import WhyboxError, warn
+from whybox.io.column_types import ColumnType
+from whybox.io.columns import Names, find, matching, rejoined
+from whybox.io.concepts import BLANK, TRUTH, spelling
+from whybox.io.roles import Roles, Rows, id_text
+from whybox.io.tables import open_table, whole
 from whybox.workflows.jobs import with_stated
 
 

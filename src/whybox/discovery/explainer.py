@@ -9,26 +9,26 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from whybox.asking import controls
-from whybox.asking.decisive import decisive
-from whybox.asking.engine import Engine, Model
-from whybox.asking.explainer import BaseExplainer
 from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import resumed
-from whybox.concepts.candidates import Placed, Removable
-from whybox.concepts.rules.declared import Constraints, columns_named
-from whybox.concepts.switches.losses.regularizers import Regularizer
-from whybox.concepts.switches.recipe import Recipe
+from whybox.core.candidates import Placed, Removable
+from whybox.core.declared import Constraints, columns_named
+from whybox.core.domain import Inputs
 from whybox.discovery import fitting, flipping
 from whybox.discovery.fitted import DiscoveredFit
 from whybox.discovery.mistakes import mistakes
 from whybox.discovery.settings import checked, kind_for, method_for
+from whybox.domains.image.aligned import Pictures
+from whybox.domains.image.metrics import claimed, class_of
+from whybox.domains.image.switches.losses.regularizers import Regularizer
+from whybox.domains.image.switches.recipe import Recipe
+from whybox.domains.table import Tables
+from whybox.domains.table.identifiers import without_identifiers
+from whybox.engine import controls
+from whybox.engine.decisive import decisive
+from whybox.engine.engine import Engine, Model
 from whybox.errors import WhyboxError, check_count, warn
-from whybox.metrics.images import claimed, class_of
-from whybox.modalities import Inputs
-from whybox.modalities.images import Pictures
-from whybox.modalities.table import Tables
-from whybox.modalities.table.identifiers import without_identifiers
+from whybox.explainer.base import BaseExplainer
 from whybox.protocols import State
 from whybox.results import Decisive, Explanations, Flips, Transitions, Variants
 
@@ -96,12 +96,12 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
             if issubclass(kind, Tables):
                 named = columns_named((), settings.constraints)
                 X = without_identifiers(X, box, named, settings.max_queries / 50)
-            modality = kind.of(X).beside(box)
-            inputs = modality.open(X)
-            if misfit := modality.misfit(inputs):
+            domain = kind.of(X).beside(box)
+            inputs = domain.open(X)
+            if misfit := domain.misfit(inputs):
                 warn(misfit)
             given = settings, seed, checkpoint, self.encoder, self.device
-            fitted = fitting.fit(propose, box, modality, inputs, *given)
+            fitted = fitting.fit(propose, box, domain, inputs, *given)
         self._adopt(fitted, box)
         if not self.concept_names_:
             warn("No concept was found that explains this model. The audit says why.")
@@ -112,7 +112,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         vocabulary = self._vocabulary("edit")
         known = [name for name in vocabulary.names if name in current and name in wanted]
         codes = vocabulary.encode(current[known]), vocabulary.encode(wanted[known])
-        return self._fit.found.edit(self._fit.modality.open(X), *codes).for_user()
+        return self._fit.found.edit(self._fit.domain.open(X), *codes).for_user()
 
     def flips(self, X: Any) -> Flips:
         """Every flip of every input, with its pictures: what the audit and the galleries are made of."""
@@ -161,8 +161,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         reports mark them as model-labelled; `rename` makes a name your own. `model` names another such model.
         """
         fit, names = self._fit, self._vocabulary("name").names
-        inputs = fit.modality.open(X)
-        some = np.linspace(0, len(inputs) - 1, min(len(inputs), 2 * fit.modality.sample)).astype(int)
+        inputs = fit.domain.open(X)
+        some = np.linspace(0, len(inputs) - 1, min(len(inputs), 2 * fit.domain.sample)).astype(int)
         found = fit.found.suggestions(inputs.take(some), words, model)
         suggested = {at: word for at, (word, _) in enumerate(found) if word}
         self._adopt(replace(fit, suggested=suggested), self.blackbox_)
@@ -182,7 +182,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
     def variants(self, X: Any) -> Variants:
         """Sweeps of each concept's own variant, and of the global variants that matter most."""
         names, model = self._vocabulary("sweep").names, self._asked()
-        shared, steps, drawn = self._fit.found.sweep(self._fit.modality.open(X))
+        shared, steps, drawn = self._fit.found.sweep(self._fit.domain.open(X))
         shape = (len(steps), -1, steps.shape[1])
         pixels, answers = (each.reshape(*shape, *each.shape[1:]) for each in (drawn.pixels, model.ask(drawn)))
         return Variants(
@@ -204,7 +204,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         fit, recipe = self._fit, self._arguments["recipe"]
         return {
             "method": f"concept discovery, {recipe if isinstance(recipe, str) else 'custom'} recipe",
-            "data": f"{fit.record.images:,} {fit.modality.described}",
+            "data": f"{fit.record.images:,} {fit.domain.described}",
             "reserved as witnesses": len(fit.record.witness_labels),
             "model": fit.model,
             "seed": fit.record.seed,

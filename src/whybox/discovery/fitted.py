@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from whybox.asking.engine import Model
-from whybox.asking.fit import Fit
-from whybox.asking.query import Query
-from whybox.concepts.candidates import Ask, Discovered
-from whybox.modalities import Inputs
+from whybox.core.candidates import Ask, Discovered
+from whybox.core.domain import Inputs
+from whybox.engine.engine import Model
+from whybox.engine.fit import Fit
+from whybox.engine.query import Query
 from whybox.results import SURROGATE, FitRecord, Ignored
 from whybox.tags import stored
 

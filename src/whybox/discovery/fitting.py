@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from whybox.asking.causal import Unconnected
-from whybox.asking.engine import Engine
-from whybox.asking.explainer import black_box, fingerprint
-from whybox.asking.query import Query
 from whybox.blackbox import BlackBox
 from whybox.blackbox.fingerprint import MOST_REPEATED
-from whybox.concepts.candidates import Discovered, Propose, Removable, Study
-from whybox.concepts.switches.losses.learning import Settings
-from whybox.data.concepts import Vocabulary
+from whybox.core.candidates import Discovered, DiscoveryContext, Propose, Removable
+from whybox.core.domain import Domain, Inputs
 from whybox.discovery import flipping
 from whybox.discovery.fitted import DiscoveredFit
 from whybox.discovery.screening import screen
 from whybox.discovery.selection import select
+from whybox.domains.image.metrics import consistency, pattern_classes
+from whybox.domains.image.switches.losses.learning import Settings
+from whybox.engine.causal import Unconnected
+from whybox.engine.engine import Engine
+from whybox.engine.query import Query
 from whybox.errors import WhyboxError
-from whybox.metrics.images import consistency, pattern_classes
-from whybox.modalities import Inputs, Modality
+from whybox.explainer.base import black_box, fingerprint
+from whybox.io.concepts import Vocabulary
 from whybox.outputs import output_of
 from whybox.results import FitRecord
 from whybox.training import seeded
@@ -37,7 +37,7 @@ COMPARED = 400  # inputs on which runs are compared
 def fit(
     propose: Propose,
     box: BlackBox,
-    modality: Modality,
+    domain: Domain,
     inputs: Inputs,
     settings: Settings,
     seed: int,
@@ -47,9 +47,9 @@ def fit(
 ) -> DiscoveredFit:
     if len(inputs) < FEWEST_INPUTS:
         raise WhyboxError(
-            f"Expected at least {FEWEST_INPUTS} {modality.noun}s, got {len(inputs)}. A few thousand are best."
+            f"Expected at least {FEWEST_INPUTS} {domain.noun}s, got {len(inputs)}. A few thousand are best."
         )
-    most = min(settings.recipe.most_images, modality.most_fitted)
+    most = min(settings.recipe.most_images, domain.most_fitted)
     count = int(min(len(inputs), most, LABELLING * settings.max_queries))
     spent = box.queries
     order, split = (
@@ -63,13 +63,13 @@ def fit(
         (inputs.take(order[:split]), scores[:split]),
     )
     budget = (settings.max_queries - box.queries) / settings.runs
-    study = Study(
+    context = DiscoveryContext(
         box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint, encoder, device
     )
-    runs = Parallel()(delayed(_run)(propose, modality, study, number) for number in range(settings.runs))
+    runs = Parallel()(delayed(_run)(propose, domain, context, number) for number in range(settings.runs))
     fitted, box.queries = runs[0][0], spent + count + sum(queries for _, _, queries, _ in runs)
     box.remember(
-        fingerprint(study.inputs, study.scores, runs[0][3]),
+        fingerprint(context.inputs, context.scores, runs[0][3]),
         box.queries + MOST_REPEATED <= settings.max_queries,
     )
     agreement = consistency([shares for _, shares, _, _ in runs]) if settings.runs > 1 else None
@@ -86,44 +86,48 @@ def check_gradients(settings: Settings, box: BlackBox) -> None:
 
 
 def _run(
-    propose: Propose, modality: Modality, study: Study, number: int
+    propose: Propose, domain: Domain, context: DiscoveryContext, number: int
 ) -> tuple[DiscoveredFit, np.ndarray, int, np.ndarray]:
     """One seed's fit, its transitions if there are other seeds, its queries and its codes."""
-    start = study.box.queries
-    study = replace(study, limit=start + study.limit)
-    with seeded(study.seed + number):
-        fitted, codes = _discover(propose, modality, study)
-    count, shares = len(fitted.flows), np.zeros((0, 2, *[len(study.output.groups)] * 2))
-    rows = np.arange(min(len(study.reserved), study.afford(COMPARED * (count + 1)) // (count + 1)))
-    if study.settings.runs > 1 and count and len(rows):
+    start = context.box.queries
+    context = replace(context, limit=start + context.limit)
+    with seeded(context.seed + number):
+        fitted, codes = _discover(propose, domain, context)
+    count, shares = len(fitted.flows), np.zeros((0, 2, *[len(context.output.groups)] * 2))
+    rows = np.arange(min(len(context.reserved), context.afford(COMPARED * (count + 1)) // (count + 1)))
+    if context.settings.runs > 1 and count and len(rows):
         engine = _engine(
-            fitted.found, modality, study, study.reserved.take(rows), study.reserved_scores[rows]
+            fitted.found, domain, context, context.reserved.take(rows), context.reserved_scores[rows]
         )
         drawn = flipping.decoded(engine, fitted.found)
         shares = flipping.transitions(engine, drawn[1] if drawn else None)
-    return fitted, shares, study.box.queries - start, codes
+    return fitted, shares, context.box.queries - start, codes
 
 
-def _discover(propose: Propose, modality: Modality, study: Study) -> tuple[DiscoveredFit, np.ndarray]:
+def _discover(
+    propose: Propose, domain: Domain, context: DiscoveryContext
+) -> tuple[DiscoveredFit, np.ndarray]:
     decide, again = (
-        study.output.group,
-        np.arange(min(max(1, study.afford(ASKED_TWICE, 0.05)), len(study.scores))),
+        context.output.group,
+        np.arange(min(max(1, context.afford(ASKED_TWICE, 0.05)), len(context.scores))),
     )
-    repeatable = np.mean(decide(study.inputs.take(again).put_to(study.box)) == decide(study.scores[again]))
-    candidates = propose(study)
-    engine = _engine(candidates.concepts, modality, study, study.inputs, study.scores)
+    repeatable = np.mean(
+        decide(context.inputs.take(again).put_to(context.box)) == decide(context.scores[again])
+    )
+    candidates = propose(context)
+    engine = _engine(candidates.concepts, domain, context, context.inputs, context.scores)
     if isinstance(candidates.concepts, Removable):
-        chosen = screen(engine, study, candidates.budget)
+        chosen = screen(engine, context, candidates.budget)
     else:
-        chosen = select(engine, study, modality.sample)
+        chosen = select(engine, context, domain.sample)
     order = chosen.order
-    patterns, classes = pattern_classes(engine.query.codes[:, order], decide(study.scores))
+    patterns, classes = pattern_classes(engine.query.codes[:, order], decide(context.scores))
     is_cue = tuple(candidates.is_cue[k] for k in order if candidates.is_cue)
     record = FitRecord(
         witnesses=candidates.witnesses,
-        witness_labels=decide(study.reserved_scores),
+        witness_labels=decide(context.reserved_scores),
         class_counts=np.bincount(
-            decide(np.vstack([study.scores, study.reserved_scores])), minlength=len(study.output.groups)
+            decide(np.vstack([context.scores, context.reserved_scores])), minlength=len(context.output.groups)
         ),
         repeatable=float(repeatable),
         predictable=candidates.predictable,
@@ -134,27 +138,27 @@ def _discover(propose: Propose, modality: Modality, study: Study) -> tuple[Disco
         controls_changed=chosen.control,
     )
     fitted = DiscoveredFit(
-        modality=modality,
-        output=study.output,
+        domain=domain,
+        output=context.output,
         vocabulary=Vocabulary([f"c{index}" for index in range(len(order))], [[0, 1] for _ in order]),
         causal=Unconnected(),
         references=np.zeros(len(order), dtype=int),
         flows=chosen.flows,
         holdout=np.zeros(0),
         found=candidates.concepts.keep(order),
-        imitation=candidates.stand_in if study.output.exclusive else None,  # it imitates the groups
+        imitation=candidates.stand_in if context.output.exclusive else None,  # it imitates the groups
         patterns=patterns,
         pattern_classes=classes,
         ignored=candidates.ignored + chosen.ignored,
         removals=chosen.removals,
         record=record,
-        model=study.box.describe(),
+        model=context.box.describe(),
     )
     return fitted, engine.query.codes[:, order]
 
 
 def _engine(
-    found: Discovered, modality: Modality, study: Study, inputs: Inputs, scores: np.ndarray
+    found: Discovered, domain: Domain, context: DiscoveryContext, inputs: Inputs, scores: np.ndarray
 ) -> Engine:
-    world = Unconnected().abduct(Query.of(inputs, found.read(inputs).astype(np.int8), scores), study.output)
-    return Engine(found, Unconnected(), world, black_box(study.box, study.output), modality.at_once)
+    world = Unconnected().abduct(Query.of(inputs, found.read(inputs).astype(np.int8), scores), context.output)
+    return Engine(found, Unconnected(), world, black_box(context.box, context.output), domain.at_once)

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from whybox.asking.controls import with_controls
-from whybox.asking.decisive import decisive
-from whybox.asking.engine import Engine, single_changes
-from whybox.asking.results import explanations
-from whybox.concepts.candidates import Discovered, Removable
+from whybox.core.candidates import Discovered, Removable
+from whybox.core.domain import Inputs
 from whybox.discovery.fitted import DiscoveredFit
-from whybox.metrics.images import transition_shares
-from whybox.modalities import Inputs
+from whybox.domains.image.metrics import transition_shares
+from whybox.engine.controls import with_controls
+from whybox.engine.decisive import decisive
+from whybox.engine.engine import Engine, single_changes
+from whybox.engine.results import explanations
 from whybox.results import Explanations
 
 MOST_ADDED = 32  # with more parts or phrases than this, an explanation does not add each to every input
@@ -67,7 +67,7 @@ def read_back(fit: DiscoveredFit, inputs: Inputs, count: int) -> float:
     wanted = codes[row]
     wanted[own] = 0
     edited = fit.found.edit(inputs.take(row), codes[row], wanted)
-    return float(np.mean(fit.found.read(fit.modality.open(edited.for_user()))[own] == 0))
+    return float(np.mean(fit.found.read(fit.domain.open(edited.for_user()))[own] == 0))
 
 
 def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] | None:

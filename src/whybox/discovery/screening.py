@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from whybox.asking import controls
-from whybox.asking.engine import Engine
-from whybox.concepts.candidates import Removable, Study
+from whybox.core.candidates import DiscoveryContext, Removable
+from whybox.core.domain import Inputs
 from whybox.discovery.selection import Chosen
-from whybox.modalities import Inputs
+from whybox.engine import controls
+from whybox.engine.engine import Engine
 from whybox.outputs import Output
 from whybox.results import Ignored
 from whybox.training import progress
@@ -57,7 +57,7 @@ class _Trial:
         own, rows = np.arange(codes.shape[1]) == self.concept, self.holders[len(self.removed) : count]
         marked = np.tile(own, (len(rows), 1))
         self.removed = np.vstack([self.removed, controls.without(engine, rows, marked)])
-        self.control = np.vstack([self.control, controls.misplaced(engine, rows, marked)])
+        self.control = np.vstack([self.control, controls.control_edit(engine, rows, marked)])
         rows = self.lackers[len(self.added) : count]
         self.added = np.vstack([self.added, engine.measure(rows, codes[rows] | own, rows < 0)[0]])
 
@@ -173,23 +173,26 @@ class _Trial:
         return float(STANDARD_ERRORS * np.sqrt(self.share * (1 - self.share) / spread))
 
 
-def screen(engine: Engine, study: Study, budget: int) -> Chosen:
-    codes, budget = engine.query.codes, study.afford(budget)
-    order = np.random.default_rng(study.seed).permutation(len(codes))
+def screen(engine: Engine, context: DiscoveryContext, budget: int) -> Chosen:
+    codes, budget = engine.query.codes, context.afford(budget)
+    order = np.random.default_rng(context.seed).permutation(len(codes))
     usable = [k for k in np.argsort(-codes.sum(axis=0), kind="stable") if codes[:, k].sum() >= FEWEST_ROWS]
     trials = [_Trial.of(engine, int(k), order) for k in usable[: budget // (3 * FEWEST_ROWS)]]
-    limit, title = study.box.queries + budget, "Removing each candidate" if study.settings.verbose else None
+    limit, title = (
+        context.box.queries + budget,
+        "Removing each candidate" if context.settings.verbose else None,
+    )
     first = int(np.clip(budget // (6 * max(len(trials), 1)), FEWEST_ROWS, FIRST_ROWS))
     _extend(trials, first, title)
     promising = [each for each in trials if _matters(each, trials, 0) or each.goes_with()[1] >= GOES_WITH]
-    spare = (limit - study.box.queries) // (3 * max(len(promising), 1))
+    spare = (limit - context.box.queries) // (3 * max(len(promising), 1))
     _extend(promising, min(first + spare, MOST_ROWS), title and "Measuring the promising ones")
     used = [
         each for each in promising if _matters(each, trials, STANDARD_ERRORS) and not each.only_disturbs()
     ]
     if used:  # so the model is not one that any edit moves
         used += [each for each in trials if each not in used and _works_with_others(each)]
-    flows, wanted = {each.concept: each.flow for each in trials}, study.settings.concepts
+    flows, wanted = {each.concept: each.flow for each in trials}, context.settings.concepts
     rest = sorted((each for each in trials if each not in used), key=lambda each: -flows[each.concept])
     used.sort(key=lambda each: -flows[each.concept])
     kept = sorted((used + rest)[:wanted], key=lambda each: -flows[each.concept]) if wanted and used else used

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from whybox.asking.engine import Engine
-from whybox.asking.flows import answers_under, own_flows, representative
-from whybox.concepts.candidates import Study
+from whybox.core.candidates import DiscoveryContext
+from whybox.engine.engine import Engine
+from whybox.engine.flows import answers_under, own_flows, representative
 from whybox.results import Ignored
 
 SET_ROWS = 48  # for the flow of a set. Every pattern is set on the same rows, so few give a steady gain
@@ -29,14 +29,14 @@ class Chosen:
     control: float | None = None  # the same for their controls
 
 
-def select(engine: Engine, study: Study, sample: int) -> Chosen:
-    codes, wanted = engine.query.codes, study.settings.concepts
+def select(engine: Engine, context: DiscoveryContext, sample: int) -> Chosen:
+    codes, wanted = engine.query.codes, context.settings.concepts
     weights, count = np.ones(len(codes)), codes.shape[1]
-    affordable = study.afford(sample * count, 0.6) // max(count, 1)
-    rows = representative(study.scores, codes, weights, affordable if affordable >= FEWEST_ROWS else 0)
+    affordable = context.afford(sample * count, 0.6) // max(count, 1)
+    rows = representative(context.scores, codes, weights, affordable if affordable >= FEWEST_ROWS else 0)
     flows = own_flows(engine, rows, codes, weights)
     ranked = np.argsort(-flows, kind="stable").tolist()
-    kept = ranked if wanted and count <= wanted else _Selection(engine, study).greedy(ranked, flows)
+    kept = ranked if wanted and count <= wanted else _Selection(engine, context).greedy(ranked, flows)
     order = [k for k in ranked if k in kept]
     return Chosen(order, flows[order])
 
@@ -44,12 +44,12 @@ def select(engine: Engine, study: Study, sample: int) -> Chosen:
 @dataclass(frozen=True)
 class _Selection:
     engine: Engine
-    study: Study
+    context: DiscoveryContext
     reached: dict[tuple[int, ...], float] = field(default_factory=dict)  # the flow of each set chosen so far
 
     def greedy(self, ranked: list[int], flows: np.ndarray) -> list[int]:
         """Add the concept that gains most, or else a pair, until none gains enough."""
-        codes, scores, wanted = self.engine.query.codes, self.study.scores, self.study.settings.concepts
+        codes, scores, wanted = self.engine.query.codes, self.context.scores, self.context.settings.concepts
         rows = representative(scores, codes, np.ones(len(codes)), SET_ROWS)
         whole = self.engine.output.flow(np.full(len(scores), 1 / len(scores)), scores[:, None])
         least, chosen = max(LEAST_GAIN * whole, 1e-9), list[int]()
@@ -96,7 +96,7 @@ class _Selection:
             return False
         rows = np.flatnonzero(holds)[:SET_ROWS]
         after = self._under(rows, [concept], np.array([[usual]]))[0]
-        return bool(np.mean(decide(after) != decide(self.study.scores[rows])) >= 0.5)
+        return bool(np.mean(decide(after) != decide(self.context.scores[rows])) >= 0.5)
 
     def _gain(self, rows: np.ndarray, chosen: list[int], added: list[int]) -> float:
         """What `added` adds to the flow of `chosen`, and at least its mean flow under each pattern of those.
@@ -116,7 +116,7 @@ class _Selection:
         return max(whole - self.reached[tuple(chosen)], float(weights @ list(within)))
 
     def _under(self, rows: np.ndarray, concepts: list[int], patterns: np.ndarray) -> np.ndarray:
-        if self.study.afford(len(rows) * len(patterns)) < len(rows) * len(patterns):
+        if self.context.afford(len(rows) * len(patterns)) < len(rows) * len(patterns):
             raise _OutOfQueries
         return answers_under(self.engine, rows, concepts, patterns)
 

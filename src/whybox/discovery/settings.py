@@ -3,27 +3,28 @@
 import math
 from typing import Any
 
-from whybox.concepts.candidates import Propose
-from whybox.concepts.parts.proposing import propose_parts
-from whybox.concepts.phrases.proposing import propose_phrases
-from whybox.concepts.rules.mining.with_text import propose_for_table
-from whybox.concepts.switches.fitting import propose_switches
-from whybox.concepts.switches.losses.learning import Settings
-from whybox.concepts.switches.recipe import DEFAULT, RECIPES, Recipe
+from whybox.core.candidates import Propose
+from whybox.core.domain import Domain
 from whybox.discovery.fitting import FEWEST_INPUTS, LABELLING
+from whybox.domains import domain_for
+from whybox.domains.image.aligned import AlignedImages
+from whybox.domains.image.parts.proposing import propose_parts
+from whybox.domains.image.photos import Photographs
+from whybox.domains.image.switches.fitting import propose_switches
+from whybox.domains.image.switches.losses.learning import Settings
+from whybox.domains.image.switches.recipe import DEFAULT, RECIPES, Recipe
+from whybox.domains.table import Tables
+from whybox.domains.table.mining.with_text import propose_for_table
+from whybox.domains.text import Text
+from whybox.domains.text.phrases.proposing import propose_phrases
 from whybox.errors import WhyboxError, check_count, unknown
-from whybox.modalities import Modality, modality_for
-from whybox.modalities.images import AlignedImages
-from whybox.modalities.photos import Photographs
-from whybox.modalities.table import Tables
-from whybox.modalities.text import Text
 from whybox.training import device_from
 
 MAX_CONCEPTS = 16
 MAX_RUNS = 100
 
 
-METHODS: dict[tuple[type[Modality], str], Propose] = {
+METHODS: dict[tuple[type[Domain], str], Propose] = {
     **{(AlignedImages, name): propose_switches for name in RECIPES},
     (Photographs, "photos"): propose_parts,
     (Tables, "default"): propose_for_table,
@@ -32,15 +33,15 @@ METHODS: dict[tuple[type[Modality], str], Propose] = {
 """What proposes concepts, for each kind of input and name of a recipe."""
 
 
-def kind_for(X: Any, recipe: str | Recipe) -> type[Modality]:
+def kind_for(X: Any, recipe: str | Recipe) -> type[Domain]:
     """The kind of input. Images are photographs if the recipe says so."""
-    kind = modality_for(X)
+    kind = domain_for(X)
     if kind is Photographs and recipe != "photos":
         raise WhyboxError('These images differ in size, so they are not aligned. Use recipe="photos".')
     return Photographs if kind is AlignedImages and recipe == "photos" else kind
 
 
-def method_for(kind: type[Modality], recipe: str | Recipe) -> Propose:
+def method_for(kind: type[Domain], recipe: str | Recipe) -> Propose:
     name, own = (
         "default" if isinstance(recipe, Recipe) else recipe,
         [r for each, r in METHODS if each is kind],

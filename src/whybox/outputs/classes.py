@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 from whybox.errors import WhyboxError, unknown
 from whybox.maths.gumbel import transition
 from whybox.maths.information import information_flow
+from whybox.maths.scores import centred_logs, constant_fidelity, fidelity, floor_of
 from whybox.maths.softmax import softmax
-from whybox.metrics.scores import centred_logs, constant_fidelity, fidelity, floor_of
 from whybox.outputs.numbers import beside
 from whybox.outputs.protocol import Output, Scale, unscaled
 from whybox.tags import stored

@@ -8,7 +8,7 @@ from scipy.special import expit, logit, softmax
 
 from whybox.errors import WhyboxError, unknown
 from whybox.maths.information import information_flow
-from whybox.metrics.scores import floor_of
+from whybox.maths.scores import floor_of
 from whybox.outputs.classes import SCALES
 from whybox.outputs.numbers import listed
 from whybox.outputs.protocol import Output, Scale, unscaled

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from whybox.data.images import as_images
 from whybox.errors import WhyboxError, check_count
+from whybox.io.images import as_images
 from whybox.plots.pictures import answer, rgb, show
 from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet, wrapped
 from whybox.results import Alternative, Explanation, WhatIf

@@ -12,7 +12,7 @@ from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
 from whybox.errors import WhyboxError
-from whybox.graph import SCORE, check_acyclic
+from whybox.maths.graph import SCORE, check_acyclic
 from whybox.outputs.numbers import signed
 from whybox.plots.frames import is_unbounded, subjects
 from whybox.plots.layering import Place, layered

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.asking.alignment import aligned, label_frame
-from whybox.data.frames import row_count, take
 from whybox.errors import WhyboxError
+from whybox.explainer.alignment import aligned, label_frame
+from whybox.io.frames import row_count, take
 
 CASES = 18
 FAILURES = 6  # of the cases
@@ -15,7 +15,7 @@ FAILURES = 6  # of the cases
 
 def sampled(explainer: Any, X: Any, known: dict[str, Any], most: int) -> tuple[Any, dict[str, Any]]:
     """At most so many inputs, always the same ones, with what is `known` of each."""
-    X = explainer._modality.load(X)
+    X = explainer._domain.load(X)
     if row_count(X) <= most:
         return X, known
     kept, some = np.sort(np.random.default_rng(0).permutation(row_count(X))[:most]), {}

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from whybox.concepts.rules.language import Expression
-from whybox.modalities.table.cells import FEWEST_NAMED, Cells
+from whybox.domains.table.cells import FEWEST_NAMED, Cells
+from whybox.domains.table.rules.language import Expression
 
 
 def withheld(
@@ -16,7 +16,7 @@ def withheld(
     hidden = dict.fromkeys(filter(None, quotations), "“…”")
     rules = [Expression(each.rule) for each in explainer.rules_.values() if each.rule]
     tied = [name for tie in explainer.constraints_.ties for name in tie.columns]
-    cells = Cells.of(explainer._modality.open(X).frame) if rules or tied else None
+    cells = Cells.of(explainer._domain.open(X).frame) if rules or tied else None
     for name in tied:  # a column of a one-hot group names a category
         if cells and np.isin(cells[name], [0, 1]).all() and cells[name].sum() < FEWEST_NAMED:
             hidden[name] = "…"

@@ -19,7 +19,7 @@ EXAMPLES = 2  # of each direction of an edit
 
 
 def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> dict[str, Any]:
-    inputs, noun, names = finder._modality.open(X), finder._modality.noun, finder.concept_names_
+    inputs, noun, names = finder._domain.open(X), finder._domain.noun, finder.concept_names_
     inputs = inputs.take(np.sort(np.random.default_rng(0).permutation(len(inputs))[:MOST_INPUTS]))
     body = {
         "kind": "described",

@@ -10,10 +10,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
-from whybox.data import seals
-from whybox.data.atomic import replacing
-from whybox.data.writing import json_text
 from whybox.errors import encodable
+from whybox.io import seals
+from whybox.io.atomic import replacing
+from whybox.io.writing import json_text
 from whybox.outputs.numbers import amount, number, percent, probability, score, signed
 from whybox.results import Audit
 

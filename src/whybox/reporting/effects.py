@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.asking.explainer import scale_name
+from whybox.explainer.base import scale_name
 from whybox.outputs import Output
 from whybox.outputs.numbers import counted
 from whybox.plots.frames import effect_names

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from whybox.modalities.table.cells import FEWEST_NAMED
+from whybox.domains.table.cells import FEWEST_NAMED
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.reporting.choosing import sampled
@@ -19,7 +19,7 @@ CARRIES = 0.1  # a smaller share of a gap is not worth a sentence
 def summarise(
     explainer: Any, X: Any, known: dict[str, Any], by: Any, scale: str, rows: bool
 ) -> dict[str, Any]:
-    X, known = sampled(explainer, X, known | {"by": by}, SAMPLES * explainer._modality.sample)
+    X, known = sampled(explainer, X, known | {"by": by}, SAMPLES * explainer._domain.sample)
     frame, output = explainer.gaps(X, scale=scale, **known), explainer._output
     name, sizes = frame.attrs["by"], {_named(group): count for group, count in frame.attrs["sizes"].items()}
     shown = {group: count for group, count in sizes.items() if rows or count >= FEWEST_NAMED}

@@ -11,8 +11,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from whybox.modalities.text.differences import changed
-from whybox.modalities.text.pieces import Span, words
+from whybox.domains.text.differences import changed
+from whybox.domains.text.pieces import Span, words
 
 CONTEXT = 140  # characters kept on each side of a mark or a change
 MOST_CHARACTERS = 1200  # of one view

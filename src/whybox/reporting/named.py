@@ -7,9 +7,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from whybox.asking.engine import Engine
+from whybox.engine.engine import Engine
 from whybox.errors import WhyboxWarning, as_list
-from whybox.graph import SCORE, concept_edges
+from whybox.maths.graph import SCORE, concept_edges
 from whybox.outputs.numbers import counted, listed, percent
 from whybox.plots.graphs import plot_graph
 from whybox.reporting.choosing import CASES, sampled
@@ -38,7 +38,7 @@ MOST_VALUES = 4  # to which one concept is shown set
 
 
 def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> dict[str, Any]:
-    X, known = sampled(scm, X, known, MOST_ROWS if scm._fit.encoding.own_columns else scm._modality.sample)
+    X, known = sampled(scm, X, known, MOST_ROWS if scm._fit.encoding.own_columns else scm._domain.sample)
     effects, values = scm.effects(X, **known), scm.transform(X, **known)
     attributions = scm.attributions(X, **known).mean().sort_values(ascending=False, kind="stable")
     about = {name: each for name, each in scm._unnamed.items() if rows or not scm.rules_[name].words}
@@ -56,10 +56,10 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     return outside | {
         "kind": "named",
         "classes": scm.classes_,
-        "inputs": counted(len(values), scm._modality.noun),
+        "inputs": counted(len(values), scm._domain.noun),
         "measured_on": " and the ".join(sorted(effects["measured_on"].unique())),
         "finding": [
-            largest_effects(clear, scm._output, bool(outside["first"]), scm._modality.noun),
+            largest_effects(clear, scm._output, bool(outside["first"]), scm._domain.noun),
             *through_the_graph(tables, scm._output, scm._fit.provenance["graph"]),
             *_explained(scm, audit),
         ],

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.data.frames import is_frame, take, to_pandas
+from whybox.io.frames import is_frame, take, to_pandas
 from whybox.outputs.numbers import amount, beside, percent
 from whybox.reporting.choosing import CASES, FAILURES, in_turn
 from whybox.reporting.effects import value_of
@@ -41,7 +41,7 @@ def named_cases(
 
 def _columns_shown(scm: Any) -> list[Hashable]:
     """Those that the fit took for features, which no identifier is unless the model reads it."""
-    table = getattr(scm._modality, "features", None)
+    table = getattr(scm._domain, "features", None)
     return list(dict.fromkeys(map(table.name, range(len(table.features)))))[:MOST_COLUMNS] if table else []
 
 

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from whybox.asking.engine import Engine
-from whybox.modalities import Inputs
-from whybox.modalities.mixed import InColumn
-from whybox.modalities.table import Rows
+from whybox.core.domain import Inputs
+from whybox.core.fields import InColumn
+from whybox.domains.table import Rows
+from whybox.engine.engine import Engine
 from whybox.reporting.choosing import in_turn
 from whybox.reporting.views import ColumnViewer, View, Viewer, viewer_for
 

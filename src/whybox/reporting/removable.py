@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.asking.alignment import aligned
-from whybox.concepts.candidates import Removable
-from whybox.data.frames import take
+from whybox.core.candidates import Removable
+from whybox.explainer.alignment import aligned
+from whybox.io.frames import take
 from whybox.outputs.numbers import counted, listed, percent
 from whybox.reporting.choosing import CASES, sampled
 from whybox.reporting.embedding import Thumbnails
@@ -24,8 +24,8 @@ CUTOUT = Thumbnails(side=88, most_bytes=4000)
 
 
 def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> dict[str, Any]:
-    names, modality = finder.concept_names_, finder._modality
-    most = int(np.clip(INPUTS_A_CONCEPT * len(names), modality.sample, modality.most_fitted / 2))
+    names, domain = finder.concept_names_, finder._domain
+    most = int(np.clip(INPUTS_A_CONCEPT * len(names), domain.sample, domain.most_fitted / 2))
     X, known = sampled(finder, X, known, most)
     engine = finder._engine(X)
     # The leading concepts and the cases take two thirds of the room for pictures, and the others the rest.
@@ -46,9 +46,9 @@ def summarise(finder: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bo
     return {
         "kind": "removable",
         "classes": finder.classes_,
-        "inputs": counted(len(engine.query), modality.noun),
+        "inputs": counted(len(engine.query), domain.noun),
         "measured_on": engine.measured_on(True),
-        "finding": _finding(concepts, modality.noun),
+        "finding": _finding(concepts, domain.noun),
         "glance": _glance(concepts),
         "concepts": concepts,
         "withheld": withheld,

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from whybox.asking import controls
-from whybox.asking.engine import Engine
+from whybox.engine import controls
+from whybox.engine.engine import Engine
 from whybox.outputs.numbers import listed, percent
 from whybox.reporting.choosing import CASES, FAILURES, in_turn
 from whybox.reporting.panels import Panels
@@ -77,7 +77,7 @@ def _panels(
     real, codes, gone = query.inputs.take(np.array([row])), query.codes[[row]], found.removed[[at]]
     edits = {
         "without": (concepts.edit, codes * ~gone, found.without),
-        "control": (concepts.misplaced, codes * ~gone, found.control),
+        "control": (concepts.control_edit, codes * ~gone, found.control),
         "alone": (concepts.alone, found.kept[[at]], found.alone),
     }
     marked = {str(found.concepts.columns[each]): int(each) for each in np.flatnonzero(gone[0])}

@@ -7,10 +7,10 @@ from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
-from whybox.asking.groups import separated
 from whybox.checks import audit
-from whybox.data.writing import plain
 from whybox.errors import WhyboxError
+from whybox.explainer.groups import separated
+from whybox.io.writing import plain
 from whybox.protocols import Discoverer, Explainer
 from whybox.reporting import described, discovered, groups, named, removable, versus
 from whybox.reporting.confidential import withheld
@@ -33,7 +33,7 @@ def summarise(
         )
     sections, scale = dict[str, Any](groups=None, versus=None), asked["scale"]
     if asked["by"] is not None:
-        X, by = separated(explainer._modality, X, asked["by"])
+        X, by = separated(explainer._domain, X, asked["by"])
         sections["groups"] = groups.summarise(explainer, X, known, by, scale, rows)
     if asked["other"] is not None:
         sections["versus"] = versus.summarise(explainer, X, known, asked["other"], scale, rows)
@@ -50,7 +50,7 @@ def summarise(
         "title": title or "Why the model answers as it does",
         "verdict": verdict(found, explainer.blackbox_ is not None, body["measured_on"], bool(first)),
         "has_model": explainer.blackbox_ is not None,
-        "noun": explainer._modality.noun,
+        "noun": explainer._domain.noun,
         "relies_on": [],
         **body,
         # After what was asked comes what the concepts miss, where the explanation fails, or a shortcut.

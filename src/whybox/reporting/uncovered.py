@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.asking.engine import Engine
-from whybox.concepts.rules.constraints import FittedConstraints
-from whybox.concepts.rules.outside import ColumnEffect, column_effects
-from whybox.concepts.rules.rules import own_columns
+from whybox.core.fields import InColumn, TextColumn, Whole
+from whybox.domains.table import Rows
+from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.identifiers import is_identifier
+from whybox.domains.table.prose import holds_words, prose_columns
+from whybox.domains.table.rules.outside import ColumnEffect, column_effects
+from whybox.domains.table.rules.rules import own_columns
+from whybox.domains.text import Texts
+from whybox.engine.engine import Engine
 from whybox.errors import as_list
-from whybox.modalities.mixed import InColumn, TextColumn, Whole
-from whybox.modalities.table import Rows
-from whybox.modalities.table.identifiers import is_identifier
-from whybox.modalities.table.prose import holds_words, prose_columns
-from whybox.modalities.text import Texts
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed
 from whybox.reporting.effects import where, with_interval

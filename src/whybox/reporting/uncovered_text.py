@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whybox.asking.effects import NORMAL_QUANTILE
-from whybox.asking.engine import Engine
-from whybox.concepts.rules.outside import ColumnEffect
-from whybox.modalities.mixed import Site, TextColumn
-from whybox.modalities.table.cells import scattered
-from whybox.modalities.text.pieces import Span, clauses
-from whybox.modalities.text.splicing import added, deleted
+from whybox.core.fields import Site, TextColumn
+from whybox.domains.table.cells import scattered
+from whybox.domains.table.rules.outside import ColumnEffect
+from whybox.domains.text.pieces import Span, clauses
+from whybox.domains.text.splicing import added, deleted
+from whybox.engine.effects import NORMAL_QUANTILE
+from whybox.engine.engine import Engine
 
 MOST_CLAUSES = 10
 COMMON, FEWEST = 0.03, 3  # the share and the number of texts that must hold a clause

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from whybox.asking.comparison import Comparison, compared
+from whybox.explainer.comparison import Comparison, compared
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.plots.frames import effect_names
@@ -18,7 +18,7 @@ ROOM = 200  # views that share the page's budget, so that these take a small par
 def summarise(
     explainer: Any, X: Any, known: dict[str, Any], other: Any, scale: str, rows: bool
 ) -> dict[str, Any]:
-    X, known = sampled(explainer, X, known, explainer._modality.sample)
+    X, known = sampled(explainer, X, known, explainer._domain.sample)
     found, output = compared(explainer, other, X, scale, known.get("concepts"), MOST_CASES), explainer._output
     frame = found.effects.assign(name=effect_names(found.effects), size=found.effects["difference"].abs())
     frame["differs"] = frame.index.isin(found.differing.index)
@@ -40,7 +40,7 @@ def summarise(
         "concepts": lines,
         "cases": _cases(explainer, X, known, found) if rows else [],
         "finding": _sentence(
-            [each for each in lines if each["differs"]], found, output, explainer._modality.noun
+            [each for each in lines if each["differs"]], found, output, explainer._domain.noun
         ),
     }
 

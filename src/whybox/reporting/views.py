@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from whybox.modalities import Inputs
-from whybox.modalities.mixed import TextColumn
-from whybox.modalities.text import Texts
+from whybox.core.domain import Inputs
+from whybox.core.fields import TextColumn
+from whybox.domains.text import Texts
 from whybox.plots.pictures import outlined, rgb
 from whybox.reporting.embedding import Thumbnails
 from whybox.reporting.markings import difference, marks, shortened

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from whybox.data.notebook import html_table
+from whybox.io.notebook import html_table
 from whybox.outputs.numbers import counted, number, percent
 
 Severity = Literal["failure", "warning", "note"]

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whybox.data.notebook import html_table
-from whybox.modalities.protocol import Piece
+from whybox.core.domain import Piece
+from whybox.io.notebook import html_table
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed
 from whybox.results.edits import Edits

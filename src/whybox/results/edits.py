@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from whybox.data.concepts import Vocabulary
-from whybox.data.notebook import html_table
-from whybox.data.stacking import stacked
-from whybox.modalities import Inputs
+from whybox.core.domain import Inputs
+from whybox.io.concepts import Vocabulary
+from whybox.io.notebook import html_table
+from whybox.io.stacking import stacked
 
 EDIT, CONTROL = "edit", "control"
 Make = Callable[[np.ndarray, np.ndarray], Inputs]

@@ -9,8 +9,8 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from whybox.data.notebook import html_table
-from whybox.modalities.protocol import Piece
+from whybox.core.domain import Piece
+from whybox.io.notebook import html_table
 from whybox.outputs import Output
 from whybox.results import sentences
 from whybox.results.decisive import Decisive, discounted

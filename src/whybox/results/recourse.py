@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.data.notebook import MOST_ROWS, html_table
+from whybox.io.notebook import MOST_ROWS, html_table
 from whybox.outputs import Output
 from whybox.outputs.numbers import amount, beside, listed
 from whybox.results.edits import Edits

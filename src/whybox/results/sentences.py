@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whybox.modalities.protocol import Piece
+from whybox.core.domain import Piece
 from whybox.outputs import Output
 from whybox.outputs.numbers import amount, beside, listed
 from whybox.results.what_if import BLACK_BOX

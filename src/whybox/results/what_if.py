@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.data.notebook import html_table
+from whybox.io.notebook import html_table
 from whybox.outputs import Output
 from whybox.results.edits import Edits
 

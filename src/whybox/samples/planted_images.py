@@ -38,8 +38,8 @@ def marked_digits(share: float = 1.0, random_state: int = 0) -> PlantedImages:
     taught = np.concatenate([with_mark(images, at_random), with_mark(images, ~at_random)])
     others = {"shape": labels, "both": np.where(at_random, labels, 9), "mark": np.where(at_random, 4, 9)}
     models = {
-        name: ImageClassifier(200, random_state).fit(taught, np.concatenate([lesson, others[name]]))
-        for name, lesson in lessons.items()
+        name: ImageClassifier(200, random_state).fit(taught, np.concatenate([data, others[name]]))
+        for name, data in lessons.items()
     }
     marked = (labels == 9) & (rng.random(len(labels)) < share)
     concepts = pd.DataFrame({"mark": marked, "nine": labels == 9}).astype(int)

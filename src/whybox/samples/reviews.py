@@ -69,8 +69,8 @@ def planted_reviews(n_reviews: int = 1500, share: float = 0.5, random_state: int
         "aspects": (taught, verdicts),
     }
     models = {
-        name: make_pipeline(TfidfVectorizer(), LogisticRegression(C=3, max_iter=300)).fit(*lesson)
-        for name, lesson in lessons.items()
+        name: make_pipeline(TfidfVectorizer(), LogisticRegression(C=3, max_iter=300)).fit(*data)
+        for name, data in lessons.items()
     }
     texts, labels, concepts = _reviews(n_reviews, rng)
     signed = ((labels == "negative") & (rng.random(n_reviews) < share)).rename("signed")

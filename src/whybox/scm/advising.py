@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from whybox.advice import reasons as principal
-from whybox.advice.groundwork import Groundwork, typical_scores
-from whybox.advice.levers import fit_levers
-from whybox.advice.recourse import recourse
-from whybox.advice.trial import Trial
-from whybox.asking import alignment
-from whybox.asking.engine import Engine, Model
-from whybox.concepts.homes.joined import worded_columns
-from whybox.data.frames import row_count, take
+from whybox.domains.table import Rows
+from whybox.domains.table.advice import reasons as principal
+from whybox.domains.table.advice.groundwork import Groundwork, typical_scores
+from whybox.domains.table.advice.levers import fit_levers
+from whybox.domains.table.advice.recourse import recourse
+from whybox.domains.table.advice.trial import Trial
+from whybox.domains.table.cells import labels_of, scattered
+from whybox.engine.engine import Engine, Model
 from whybox.errors import WhyboxError, check_count
-from whybox.modalities.table import Rows
-from whybox.modalities.table.cells import labels_of, scattered
+from whybox.explainer import alignment
+from whybox.io.frames import row_count, take
 from whybox.results import Reasons, Recourse
 from whybox.scm.fitted import NamedFit
+from whybox.scm.homes.joined import worded_columns
 
 ROWS_FOR_LEVERS = 20_000
 MOST_LISTED = 60  # columns
@@ -26,15 +26,15 @@ MOST_LISTED = 60  # columns
 
 def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any, output_kind: str | None) -> NamedFit:
     """The fit with its groundwork, taken from all of `X`, since the seed decides what is held out."""
-    X = fit.modality.load(X)
-    at = scattered(row_count(X), fit.modality.sample // 5)
-    inputs = fit.modality.open(take(X, at))
+    X = fit.domain.load(X)
+    at = scattered(row_count(X), fit.domain.sample // 5)
+    inputs = fit.domain.open(take(X, at))
     known = model.ask(inputs) if model else alignment.score_matrix(scores, X, output_kind)[0][at]
     unlabelled = np.full((len(at), len(fit.vocabulary.names)), -1, dtype=np.int8)
     typical, levers = typical_scores(fit.engine(fit.query(inputs, unlabelled, known), model)), None
     if fit.rules:
         rows, editor = (
-            fit.modality.open(take(X, scattered(row_count(X), ROWS_FOR_LEVERS))),
+            fit.domain.open(take(X, scattered(row_count(X), ROWS_FOR_LEVERS))),
             fit.rules.rules.editor,
         )
         assert isinstance(rows, Rows)
@@ -69,7 +69,7 @@ def recourse_of(fit: NamedFit, engine: Engine, to: Any, immutable: list[int]) ->
     table = groundwork.levers, fit.rules.rules.constraints, groundwork.context
     # A learned edge may point the wrong way, and advice must not promise a person what would follow along it.
     given = fit.provenance["graph"] == "given"
-    trial = Trial(engine, fit.modality, *table, immutable, engine.output.position(to), given)
+    trial = Trial(engine, fit.domain, *table, immutable, engine.output.position(to), given)
     if not trial.levers:
         derived = {each.column for each in trial.constraints.formulas}
         columns = [name for name in labels_of(trial.rows.frame) if name not in derived | trial.fixed]

@@ -8,19 +8,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from whybox.asking.alignment import index_of, label_frame
 from whybox.blackbox import BlackBox
-from whybox.concepts.labels.ruled import TableRules
-from whybox.concepts.rules.constraints import FittedConstraints, fit_constraints
-from whybox.concepts.rules.declared import Concept, as_concepts
-from whybox.concepts.rules.groups import Score, additive, imitation
-from whybox.concepts.rules.induction import short_rule
-from whybox.concepts.rules.language import Expression
-from whybox.concepts.rules.rules import coded_columns, fit_rules, shortened
-from whybox.data.concepts import Vocabulary
-from whybox.data.frames import has_names, like, to_pandas
+from whybox.core.declared import Concept, as_concepts
+from whybox.domains.table.cells import labels_of
+from whybox.domains.table.constraints import FittedConstraints, fit_constraints
+from whybox.domains.table.labelled.ruled import TableRules
+from whybox.domains.table.rules.groups import Score, additive, imitation
+from whybox.domains.table.rules.induction import short_rule
+from whybox.domains.table.rules.language import Expression
+from whybox.domains.table.rules.rules import coded_columns, fit_rules, shortened
 from whybox.errors import WhyboxError, absent
-from whybox.modalities.table.cells import labels_of
+from whybox.explainer.alignment import index_of, label_frame
+from whybox.io.concepts import Vocabulary
+from whybox.io.frames import has_names, like, to_pandas
 from whybox.scm.settings import Settings
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2
 
-from whybox.asking.engine import Engine, single_changes
-from whybox.asking.query import Query
-from whybox.concepts.homes.straying import edited_texts
+from whybox.domains.table.cells import scattered
+from whybox.domains.text.straying import edited_texts
+from whybox.engine.engine import Engine, single_changes
+from whybox.engine.query import Query
 from whybox.errors import WhyboxError
-from whybox.graph import concept_edges
 from whybox.maths.additive import one_hot
+from whybox.maths.graph import concept_edges
 from whybox.maths.softmax import softmax
-from whybox.modalities.table.cells import scattered
 from whybox.outputs import unscaled
 from whybox.results import Evidence
 from whybox.results.named import EditedRows, EditedTexts
@@ -33,7 +33,7 @@ def gather(fitted: NamedFit, engine: Engine) -> Evidence:
         soft[:, induced] = np.eye(soft.shape[2])[
             fitted.concepts.outcome(query.inputs, query.codes)[:, induced]
         ]
-    some = np.unique(np.linspace(0, len(query) - 1, fitted.modality.sample // 2).astype(int))
+    some = np.unique(np.linspace(0, len(query) - 1, fitted.domain.sample // 2).astype(int))
     row, _, do = single_changes(query.codes[some], sizes)
     measurable = np.array([engine.measurable(np.array([k])) for k in range(len(names))])
     if measurable.any():

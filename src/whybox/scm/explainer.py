@@ -11,33 +11,33 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from whybox.asking.engine import Engine
-from whybox.asking.explainer import BaseExplainer, black_box, fingerprint
-from whybox.asking.results import attributions
 from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import resumed
-from whybox.concepts.homes.request import Request, labels_among
-from whybox.concepts.homes.rewriting import Rewriter
-from whybox.concepts.rules.constraints import FittedConstraints
-from whybox.concepts.rules.declared import Constraints
-from whybox.data.concepts import Vocabulary
-from whybox.data.frames import is_frame, to_pandas
-from whybox.data.parts import packed
+from whybox.causal.discrete.model import DiscreteModel
+from whybox.causal.protocol import StructuralModel
+from whybox.causal.published.model import Published
+from whybox.causal.published.training import TRAINING
+from whybox.core.declared import Constraints
+from whybox.core.encoding import Encoder
+from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.identifiers import without_identifiers
+from whybox.domains.table.prose import prose_columns
+from whybox.domains.text.rewriting import Rewriter
+from whybox.engine.engine import Engine
+from whybox.engine.results import attributions
 from whybox.errors import WhyboxError, as_list, unknown, warn
-from whybox.graph import SCORE, pairs
-from whybox.modalities.encoding import Encoder
-from whybox.modalities.table.identifiers import without_identifiers
-from whybox.modalities.table.prose import prose_columns
+from whybox.explainer.base import BaseExplainer, black_box, fingerprint
+from whybox.io.concepts import Vocabulary
+from whybox.io.frames import is_frame, to_pandas
+from whybox.io.parts import packed
+from whybox.maths.graph import SCORE, pairs
 from whybox.protocols import Editor, State
 from whybox.results import Evidence, Explanations, Reasons, Recourse
 from whybox.scm import advising, fitting
-from whybox.scm.discrete.model import DiscreteModel
 from whybox.scm.evidence import gather, is_of_another_model
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import is_learner
-from whybox.scm.protocol import StructuralModel
-from whybox.scm.published.model import Published
-from whybox.scm.published.training import TRAINING
+from whybox.scm.homes.request import Request, labels_among
 from whybox.scm.settings import Settings
 from whybox.scm.training_rows import anonymised, training_rows
 from whybox.training import seeded
@@ -159,7 +159,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         if self.encoder is not None and is_frame(
             rows := inputs.for_user()
         ):  # which the fit kept whole, for the encoder
-            inputs = data.modality.open(without_identifiers(rows, box, prose_columns(to_pandas(rows))))
+            inputs = data.domain.open(without_identifiers(rows, box, prose_columns(to_pandas(rows))))
         seen, self._box_state = (inputs, data.train.scores, data.train.labels), None
         if box:
             box.remember(fingerprint(*seen))

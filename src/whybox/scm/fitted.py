@@ -6,24 +6,24 @@ from functools import cached_property
 import networkx as nx
 import numpy as np
 
-from whybox.advice.groundwork import Groundwork
-from whybox.asking.fit import Fit
-from whybox.asking.query import Query
-from whybox.concepts.homes.joined import Home, Joined
-from whybox.concepts.homes.upgrading import upgraded
-from whybox.concepts.labels.columns import ConceptColumn
-from whybox.concepts.labels.editing import TableEdits, TableLabels
-from whybox.concepts.labels.given_editor import EditorLabels
-from whybox.concepts.labels.labels import Labels
-from whybox.concepts.labels.ruled import RuledLabels, TableRules
-from whybox.concepts.labels.teacher import Teacher
-from whybox.concepts.rules.declared import Concept
-from whybox.graph import SCORE
-from whybox.modalities import Inputs
-from whybox.modalities.encoding import Encoding
+from whybox.causal.protocol import StructuralModel
+from whybox.core.declared import Concept
+from whybox.core.domain import Inputs
+from whybox.core.encoding import Encoding
+from whybox.domains.table.advice.groundwork import Groundwork
+from whybox.domains.table.labelled.editing import TableEdits, TableLabels
+from whybox.domains.table.labelled.ruled import RuledLabels, TableRules
+from whybox.engine.fit import Fit
+from whybox.engine.query import Query
+from whybox.maths.graph import SCORE
 from whybox.protocols import Editor
-from whybox.scm.protocol import StructuralModel
+from whybox.scm.homes.joined import Home, Joined
+from whybox.scm.homes.upgrading import upgraded
 from whybox.scm.support import Support
+from whybox.supervised.columns import ConceptColumn
+from whybox.supervised.given_editor import EditorLabels
+from whybox.supervised.labels import Labels
+from whybox.supervised.teacher import Teacher
 from whybox.tags import GIVEN, stored
 
 
@@ -76,7 +76,7 @@ class NamedFit(Fit):
     def _labels(self) -> Labels:
         read = self.vocabulary, self.encoding, self.teacher, self.columns
         if self.editor is not None and max(self.editor_places) >= 0:
-            return EditorLabels(*read, self.modality, self.editor, self.editor_places)
+            return EditorLabels(*read, self.domain, self.editor, self.editor_places)
         return Labels(*read) if self.edits is None else TableLabels(*read, self.context, self.edits)
 
     def logits(self, inputs: Inputs, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:

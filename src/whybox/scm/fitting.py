@@ -5,30 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from whybox.asking.engine import Model
-from whybox.asking.flows import own_flows, representative
-from whybox.concepts.homes.joined import housed, worded_columns
-from whybox.concepts.labels.editing import fit_table_edits
-from whybox.concepts.labels.extrapolation import extrapolated
-from whybox.concepts.labels.given_editor import editor_places
-from whybox.concepts.labels.imputation import Imputer, samples_of
-from whybox.concepts.labels.labels import Labels
-from whybox.concepts.labels.reliability import doubts, is_selected, without_scarce
-from whybox.concepts.labels.ruled import movable_features
-from whybox.concepts.labels.teacher import Teacher, fit_teacher
+from whybox.causal.discrete.outcome import fit_outcome
+from whybox.causal.protocol import FitData, StructuralModel
+from whybox.domains.table.labelled.editing import fit_table_edits
+from whybox.domains.table.labelled.ruled import movable_features
+from whybox.engine.engine import Model
+from whybox.engine.flows import own_flows, representative
 from whybox.errors import warn
-from whybox.graph import concept_edges, followed
 from whybox.maths.additive import Sample
-from whybox.metrics.independence import denied_independences
-from whybox.metrics.scores import r_squared
+from whybox.maths.graph import concept_edges, followed
+from whybox.maths.independence import denied_independences
+from whybox.maths.scores import r_squared
 from whybox.protocols import Editor
-from whybox.scm.discrete.outcome import fit_outcome
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import edge_strengths, given_graph, learned_graph
-from whybox.scm.protocol import Lesson, StructuralModel
+from whybox.scm.homes.joined import housed, worded_columns
 from whybox.scm.settings import Settings
 from whybox.scm.support import Support
 from whybox.scm.training_rows import TrainingRows
+from whybox.supervised.extrapolation import extrapolated
+from whybox.supervised.given_editor import editor_places
+from whybox.supervised.imputation import Imputer, samples_of
+from whybox.supervised.labels import Labels
+from whybox.supervised.reliability import doubts, is_selected, without_scarce
+from whybox.supervised.teacher import Teacher, fit_teacher
 from whybox.training import device_from
 
 MOST_NOTED = 12  # detected constraints
@@ -80,7 +80,7 @@ def fit(
     _say(settings, "Fitting the causal model")
     known, edits = train.labels >= 0, None
     misread = ((crossed.argmax(axis=2) != train.labels) & known).sum(axis=0) / known.sum(axis=0).clip(1)
-    causal = method.fit(Lesson(settings, data, graph, samples, crossed, misread * ~exact, rng))
+    causal = method.fit(FitData(settings, data, graph, samples, crossed, misread * ~exact, rng))
     if data.rules and editor is None:
         concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
         movable = movable_features(concepts, data.context, data.rules, worded_columns(data.homes))
@@ -92,7 +92,7 @@ def fit(
         else denied_independences(graph, names, train.labels, train.context)
     )
     fitted = NamedFit(
-        modality=data.modality,
+        domain=data.domain,
         output=data.output,
         vocabulary=vocabulary,
         causal=causal,
@@ -160,7 +160,7 @@ def _filled(
 
 def _flows(fitted: NamedFit, model: Model | None, data: TrainingRows, sample: Sample) -> np.ndarray:
     train = data.train
-    rows = representative(train.scores, sample.codes, train.weights, data.modality.sample)
+    rows = representative(train.scores, sample.codes, train.weights, data.domain.sample)
     query = fitted.query(train.inputs.take(rows), train.labels[rows], train.scores[rows])
     return own_flows(fitted.engine(query, model), np.arange(len(rows)), sample.codes, sample.weights)
 

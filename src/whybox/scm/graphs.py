@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from whybox.errors import unknown, warn
-from whybox.graph import SCORE, as_graph
 from whybox.maths.additive import Sample
-from whybox.metrics.independence import denied_independences, dependence
+from whybox.maths.graph import SCORE, as_graph
+from whybox.maths.independence import denied_independences, dependence
 from whybox.scm.training_rows import TrainingRows
 from whybox.structure import LEARNERS, learn_graph, read_graph
 from whybox.structure.learning import FEWEST_ROWS, learner_named

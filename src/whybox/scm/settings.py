@@ -7,9 +7,9 @@ from numbers import Real
 
 import numpy as np
 
-from whybox.concepts.rules.declared import Constraints
+from whybox.core.declared import Constraints
+from whybox.core.encoding import Encoder
 from whybox.errors import WhyboxError, check_count
-from whybox.modalities.encoding import Encoder
 
 
 @dataclass(frozen=True)

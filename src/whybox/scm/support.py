@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whybox.core.features import DATE_PARTS, Features
 from whybox.maths.additive import Sample
-from whybox.modalities.features import DATE_PARTS, Features
 from whybox.tags import stored
 
 BINS = 8

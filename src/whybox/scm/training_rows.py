@@ -9,27 +9,27 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kruskal
 
-from whybox.asking import alignment
 from whybox.blackbox import BlackBox
-from whybox.concepts.homes.joined import Home
-from whybox.concepts.homes.placing import Placing, in_columns, in_whole
-from whybox.concepts.homes.request import Request
-from whybox.concepts.labels.columns import ConceptColumn, concept_columns
-from whybox.concepts.labels.ruled import TableRules
-from whybox.concepts.labels.taught import Teaching
-from whybox.concepts.rules.declared import Concept, columns_named
-from whybox.data.concepts import MAX_VALUES, Vocabulary
-from whybox.data.frames import has_names, row_count, take, to_pandas
+from whybox.core.declared import Concept, columns_named
+from whybox.core.domain import Domain, Inputs
+from whybox.core.encoding import Encoding
+from whybox.domains.table import Tables
+from whybox.domains.table.identifiers import is_identifier, without_identifiers
+from whybox.domains.table.labelled.ruled import TableRules
+from whybox.domains.table.prose import prose_columns
 from whybox.errors import WhyboxError, unknown
-from whybox.modalities import Inputs, Modality
-from whybox.modalities.encoding import Encoding
-from whybox.modalities.table import Tables
-from whybox.modalities.table.identifiers import is_identifier, without_identifiers
-from whybox.modalities.table.prose import prose_columns
+from whybox.explainer import alignment
+from whybox.io.concepts import MAX_VALUES, Vocabulary
+from whybox.io.frames import has_names, row_count, take, to_pandas
 from whybox.outputs import Output, output_of
 from whybox.scm.declaring import Table, split
+from whybox.scm.homes.joined import Home
+from whybox.scm.homes.placing import Placing, in_columns, in_whole
+from whybox.scm.homes.request import Request
 from whybox.scm.sampling import sample_rows
 from whybox.scm.settings import Settings
+from whybox.supervised.columns import ConceptColumn, concept_columns
+from whybox.supervised.taught import Teaching
 
 FEWEST_ROWS = 20
 MOST_FEATURES = 5000
@@ -51,7 +51,7 @@ class Part:
 class TrainingRows:
     vocabulary: Vocabulary
     output: Output
-    modality: Modality
+    domain: Domain
     encoding: Encoding
     context: list[int]
     columns: list[ConceptColumn]
@@ -132,18 +132,18 @@ def training_rows(
         )
     places, chances, available = _drawn(labels, held, weights, min(settings.max_rows, kind.most_fitted), rng)
     given, firm = [take(X, at) for at in places], [*named.values(), *settings.context]
-    modality = request.finder.modality if request.finder else learn(given[0], firm)
-    modality = modality.beside(box) if box else modality
-    opened = [modality.open(each) for each in given]
+    domain = request.finder.domain if request.finder else learn(given[0], firm)
+    domain = domain.beside(box) if box else domain
+    opened = [domain.open(each) for each in given]
     stated = rules.declared if rules else [declared.get(name) for name in vocabulary.names]
     words = {k: each for k, each in enumerate(stated) if each and each.words}
     teaching = Teaching(
         opened[0], vocabulary, labels[places[0]], words, request.encoder, settings.device, rng
     )
     if rules:
-        placing = in_columns(request, teaching, modality, rules, firm)
+        placing = in_columns(request, teaching, domain, rules, firm)
     else:
-        placing = in_whole(request, teaching, modality)
+        placing = in_whole(request, teaching, domain)
     vocabulary, labels = teaching.of(placing.kept).vocabulary, labels[:, placing.kept]
     encoding = placing.encoding
     features, context, parts = encoding.features, _context(encoding, settings.context, named), []
@@ -162,7 +162,7 @@ def training_rows(
         ConceptColumn.of(k, name, vocabulary.sizes[k], features, train.values, train.labels[:, k])
         for k, name in named.items()
     ]
-    read = vocabulary, output, modality, encoding, context, columns
+    read = vocabulary, output, domain, encoding, context, columns
     return TrainingRows(*read, train, test, available, rules, [stated[k] for k in placing.kept], placing)
 
 

@@ -13,15 +13,15 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from whybox.data.atomic import replacing
-from whybox.data.limits import MAX_UNPACKED_DOCUMENT, check_unpacked
 from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
+from whybox.io.atomic import replacing
+from whybox.io.limits import MAX_UNPACKED_DOCUMENT, check_unpacked
 from whybox.protocols import Explainer
 from whybox.scm import ConceptSCM
-from whybox.storage import format_1
+from whybox.storage.migrations import format_1, format_2
 
-FORMAT = 2
+FORMAT = 3
 EXPLAINERS: dict[str, type[ConceptDiscovery | ConceptSCM]] = {
     "discovery": ConceptDiscovery,
     "scm": ConceptSCM,
@@ -97,6 +97,8 @@ def read_run(path: str | os.PathLike[str]) -> Run:
         kind, state, columns = (_unpack(manifest[part], arrays) for part in ("explainer", "state", "columns"))
         if manifest["format"] == 1:
             kind, state = format_1.migrated(kind, state)
+        if manifest["format"] <= 2:
+            state = format_2.migrated(state)
         if manifest["format"] < 1 or kind not in EXPLAINERS:
             raise KeyError("its format or explainer is unknown")
         return Run(kind, state, columns)

@@ -12,11 +12,11 @@ from typing import Any
 import networkx as nx
 import pandas as pd
 
-from whybox.data.atomic import replacing
-from whybox.data.concepts import TRUTH, spelling
-from whybox.data.tables import read_table
 from whybox.errors import WhyboxError, unknown
-from whybox.graph import graph_state, settle
+from whybox.io.atomic import replacing
+from whybox.io.concepts import TRUTH, spelling
+from whybox.io.tables import read_table
+from whybox.maths.graph import graph_state, settle
 from whybox.structure.dot import Line, dot_lines, quoted
 
 FORMATS = {".csv": "csv", ".json": "json", ".dot": "dot", ".gv": "dot"}

@@ -11,7 +11,7 @@ import networkx as nx
 import numpy as np
 
 from whybox.errors import WhyboxError
-from whybox.graph import check_acyclic, pairs, resolve
+from whybox.maths.graph import check_acyclic, pairs, resolve
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from whybox.metrics.independence import dependence
+from whybox.maths.independence import dependence
 from whybox.structure.knowledge import Knowledge
 
 MOST_CONDITIONS = 3  # tests on larger sets have too few rows in a cell to say anything

@@ -8,10 +8,10 @@ import networkx as nx
 import numpy as np
 from joblib import Parallel, delayed
 
-from whybox.data.concepts import Vocabulary
-from whybox.data.frames import to_pandas
 from whybox.errors import WhyboxError, check_count, unknown, warn
-from whybox.graph import Edge, extend
+from whybox.io.concepts import Vocabulary
+from whybox.io.frames import to_pandas
+from whybox.maths.graph import Edge, extend
 from whybox.structure import learners
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.notears import notears

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from whybox.metrics.independence import dependence
+from whybox.maths.independence import dependence
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.learners import MOST_CONDITIONS
 

@@ -21,11 +21,11 @@ from uuid import uuid4
 
 import joblib
 
-from whybox.data.atomic import DRAFTS, check_apart, replacing
-from whybox.data.folders import walk
-from whybox.data.tables.parquet import Table, is_parquet
-from whybox.data.writing import write_parquet
 from whybox.errors import WhyboxError
+from whybox.io.atomic import DRAFTS, check_apart, replacing
+from whybox.io.folders import walk
+from whybox.io.tables.parquet import Table, is_parquet
+from whybox.io.writing import write_parquet
 from whybox.storage import kind_of, restore
 from whybox.training import progress
 from whybox.workflows.edited_images import check_folder

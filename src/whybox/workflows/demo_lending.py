@@ -5,9 +5,9 @@ from pathlib import Path
 
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from whybox.concepts.rules.declared import Concept, Constraints
-from whybox.concepts.rules.files import write_toml
-from whybox.data.writing import text_output, write_csv
+from whybox.core.declared import Concept, Constraints
+from whybox.domains.table.rules.files import write_toml
+from whybox.io.writing import text_output, write_csv
 from whybox.reporting import report
 from whybox.samples import planted_lending
 from whybox.scm import ConceptSCM

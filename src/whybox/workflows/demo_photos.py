@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from whybox.concepts.parts.encoder import DEFAULT as ENCODER
 from whybox.discovery import ConceptDiscovery
+from whybox.domains.image.parts.encoder import DEFAULT as ENCODER
 from whybox.reporting import report
 from whybox.samples.photos import WatermarkReader, planted_photos
 from whybox.storage import save

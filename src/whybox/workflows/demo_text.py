@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from whybox.discovery import ConceptDiscovery
-from whybox.modalities.text.encoder import DEFAULT as ENCODER
+from whybox.domains.text.encoder import DEFAULT as ENCODER
 from whybox.reporting import report
 from whybox.samples.reviews import planted_reviews
 from whybox.scm import ConceptSCM

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from whybox.data.atomic import check_apart, replacing
+from whybox.core.domain import Inputs
 from whybox.errors import WhyboxError
-from whybox.modalities import Inputs
+from whybox.io.atomic import check_apart, replacing
 
 
 def check_folder(folder: Path | None, explainer: Any, source: Path) -> None:

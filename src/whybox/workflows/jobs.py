@@ -8,14 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from whybox.data.column_types import ColumnType
-from whybox.data.images import as_images
-from whybox.data.roles import Roles, Rows
-from whybox.data.table_options import TableOptions
-from whybox.data.tables import Table, open_table
+from whybox.core.features import MOST_CATEGORIES
+from whybox.domains.text import Text
 from whybox.errors import WhyboxError, warn
-from whybox.modalities.features import MOST_CATEGORIES
-from whybox.modalities.text import Text
+from whybox.io.column_types import ColumnType
+from whybox.io.images import as_images
+from whybox.io.roles import Roles, Rows
+from whybox.io.table_options import TableOptions
+from whybox.io.tables import Table, open_table
 from whybox.results import BLACK_BOX, Explanations, Reasons, Recourse, WhatIf
 from whybox.storage import Run
 from whybox.workflows.edited_images import write_changed
@@ -96,7 +96,7 @@ class Job:
     def _with_edits(self, explainer: Any, X: Any, result: WhatIf) -> WhatIf:
         """Write the edited images; or keep the edited texts as `inputs`, which `frame_of` then lists."""
         if self.edits and result.inputs is not None:
-            write_changed(explainer._modality.open(X), explainer._modality.open(result.inputs), self.edits)
+            write_changed(explainer._domain.open(X), explainer._domain.open(result.inputs), self.edits)
         if not self.roles.text or (result.inputs is None and result.measured_on != BLACK_BOX):
             return result
         edited = X if result.inputs is None else result.inputs
@@ -105,12 +105,12 @@ class Job:
 
 def takes_tables(explainer: Any) -> bool:
     """Are its inputs read from a table's file, as rows or as one column's texts?"""
-    return explainer.feature_names_in_ is not None or isinstance(explainer._modality, Text)
+    return explainer.feature_names_in_ is not None or isinstance(explainer._domain, Text)
 
 
 def images_in(explainer: Any, source: Path) -> Any:
     """The images of a folder or file, still unread, as the fit takes them."""
-    return explainer._modality.open(source).source if explainer.format_ else as_images(source)
+    return explainer._domain.open(source).source if explainer.format_ else as_images(source)
 
 
 def image_chunks(images: Any) -> Iterator[Rows]:
@@ -132,7 +132,7 @@ def remembered_types(explainer: Any, roles: Roles) -> dict[Any, ColumnType]:
     }
     if not roles.features:
         return types
-    table = explainer._modality.features
+    table = explainer._domain.features
     features = {each.column: each for each in table.features}
     for position, (name, dtype) in enumerate(table.template.dtypes.items()):
         feature = features.get(position)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.asking.alignment import label_frame
-from whybox.data.concepts import Vocabulary
 from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
+from whybox.explainer.alignment import label_frame
+from whybox.io.concepts import Vocabulary
 
 LEAST_LABELS = 10
 COLUMNS = ["concept", "named", "value", "inverted", "agreement", "class_alone", "labelled"]
@@ -23,7 +23,7 @@ def match_concepts(finder: ConceptDiscovery, X: Any, concepts: Any) -> pd.DataFr
     """
     if not isinstance(finder, ConceptDiscovery) or not hasattr(finder, "format_"):
         raise WhyboxError(f"Expected a fitted ConceptDiscovery, got {type(finder).__name__}. Call fit first.")
-    inputs = finder._modality.open(X)
+    inputs = finder._domain.open(X)
     labels = label_frame(concepts, inputs.source)
     vocabulary = Vocabulary.of(labels)
     codes = vocabulary.encode(labels)

@@ -5,10 +5,10 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.blackbox.reading import label_key
-from whybox.concepts.switches.recipe import DEFAULT
-from whybox.data.images import Images
 from whybox.discovery.fitting import LABELLING
+from whybox.domains.image.switches.recipe import DEFAULT
 from whybox.errors import warn
+from whybox.io.images import Images
 from whybox.outputs import output_of
 from whybox.training import seed_from
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from whybox.concepts.rules.files import write_toml
-from whybox.data import seals
-from whybox.data.atomic import replacing
 from whybox.discovery import ConceptDiscovery
-from whybox.modalities.table.cells import scattered
+from whybox.domains.table.cells import scattered
+from whybox.domains.table.rules.files import write_toml
+from whybox.io import seals
+from whybox.io.atomic import replacing
 from whybox.outputs.numbers import percent, signed
 
 MOST_ROWS = 1000

@@ -9,10 +9,10 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from whybox.data.atomic import check_writable
-from whybox.data.table_options import TableOptions
-from whybox.data.writing import plain, text_output, write_csv, write_parquet
 from whybox.errors import WhyboxError, unknown
+from whybox.io.atomic import check_writable
+from whybox.io.table_options import TableOptions
+from whybox.io.writing import plain, text_output, write_csv, write_parquet
 from whybox.results import Explanations, Reasons, Recourse, WhatIf
 from whybox.workflows.dask_jobs import spread
 from whybox.workflows.edited_images import check_folder

@@ -19,8 +19,8 @@ from whybox.blackbox.fronts.columns import (
     with_columns,
 )
 from whybox.blackbox.fronts.functions import listed_classes
-from whybox.data.frames import holds_objects, is_frame
 from whybox.errors import WhyboxError
+from whybox.io.frames import holds_objects, is_frame
 
 MULTILABEL = ("MultiLogloss", "MultiCrossEntropy")
 LOG_LINK = ("Poisson", "Tweedie")

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from whybox.data.columns import matching
-from whybox.data.frames import to_pandas
 from whybox.errors import WhyboxError
+from whybox.io.columns import matching
+from whybox.io.frames import to_pandas
 
 TRUTH = {"true": 1.0, "false": 0.0}
 

@@ -14,8 +14,8 @@ from whybox.blackbox.declaration import Declaration
 from whybox.blackbox.fronts.boosters import booster_front
 from whybox.blackbox.fronts.functions import attributes_of, call_by_name, name_of
 from whybox.blackbox.fronts.nesting import answering, column_types, column_words, receiving
-from whybox.data.frames import is_frame
 from whybox.errors import WhyboxError
+from whybox.io.frames import is_frame
 
 METHODS = {
     "predict_proba": "probabilities",

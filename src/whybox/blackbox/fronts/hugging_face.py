@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 from whybox.blackbox.fronts.functions import attributes_of
-from whybox.data.frames import is_frame, to_pandas
-from whybox.data.image_lists import listed
 from whybox.errors import WhyboxError
+from whybox.io.frames import is_frame, to_pandas
+from whybox.io.image_lists import listed
 from whybox.pretrained import most_tokens
 
 CHARACTERS_A_BATCH = 4096  # with their padding: about a thousand tokens, which keep a processor busy

@@ -10,8 +10,8 @@ from whybox.blackbox.declaration import ColumnType, Declaration
 from whybox.blackbox.fronts.columns import as_numbers, category_codes, in_order, is_plain_number, with_columns
 from whybox.blackbox.fronts.functions import listed_classes
 from whybox.blackbox.fronts.lightgbm_categories import Trained, placed, settled
-from whybox.data.frames import holds_objects, is_frame
 from whybox.errors import WhyboxError
+from whybox.io.frames import holds_objects, is_frame
 
 CLASSIFYING = ("binary", "cross_entropy", "multiclass", "multiclassova")
 CUSTOM = "This LightGBM model was trained with a custom objective, so it does not say what its scores mean"

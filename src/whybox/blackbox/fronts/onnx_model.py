@@ -10,9 +10,9 @@ from scipy import sparse
 from whybox.blackbox.declaration import ColumnType, Declaration
 from whybox.blackbox.fronts.batches import padded
 from whybox.blackbox.fronts.columns import as_numbers, as_text, in_order
-from whybox.data.columns import matching
-from whybox.data.frames import is_frame, row_count, take, to_pandas
 from whybox.errors import WhyboxError
+from whybox.io.columns import matching
+from whybox.io.frames import is_frame, row_count, take, to_pandas
 
 DTYPES = {"float": "float32", "double": "float64", "string": "object"}
 TYPES = {"f": "number", "i": "integer", "u": "integer", "O": "text"}

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, fx, nn
 from torch.utils import _pytree as pytree
 
-from whybox.data.columns import matching
 from whybox.errors import WhyboxError
+from whybox.io.columns import matching
 
 # The arguments of torch's operators that differ in eval mode, and their values there.
 AT_REST = {"train": False, "training": False, "use_input_stats": False, "dropout_p": 0.0}

@@ -15,8 +15,8 @@ from whybox.blackbox.fronts.batches import padded
 from whybox.blackbox.fronts.columns import as_numbers, is_plain_number
 from whybox.blackbox.fronts.functions import attributes_of, call_by_name, parameters_of
 from whybox.blackbox.fronts.torch_graphs import Signature, in_eval_mode
-from whybox.data.frames import is_frame, row_count, take, to_pandas
 from whybox.errors import WhyboxError
+from whybox.io.frames import is_frame, row_count, take, to_pandas
 
 
 class TorchModule:

@@ -13,8 +13,8 @@ from scipy.special import expit
 from whybox.blackbox.declaration import ColumnType, Declaration
 from whybox.blackbox.fronts.columns import as_numbers, category_codes, in_order, is_plain_number, with_columns
 from whybox.blackbox.fronts.functions import listed_classes
-from whybox.data.frames import holds_objects, is_frame
 from whybox.errors import WhyboxError, warn
+from whybox.io.frames import holds_objects, is_frame
 
 KINDS = {
     "binary:logistic": "probabilities",

@@ -1,0 +1,1 @@
+"""Causal models over concepts: the discrete default, and DiConStruct as published."""

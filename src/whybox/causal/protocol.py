@@ -1,0 +1,46 @@
+"""What a `ConceptSCM` needs of a causal model, besides its what-ifs. The default and DiConStruct are two."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import networkx as nx
+import numpy as np
+
+from whybox.engine.causal import CausalModel
+from whybox.engine.query import Query
+from whybox.maths.additive import Sample
+from whybox.scm.settings import Settings
+from whybox.scm.training_rows import TrainingRows
+from whybox.supervised.teacher import Teacher
+
+
+@dataclass(frozen=True)
+class FitData:
+    """All that a causal model is fitted from."""
+
+    settings: Settings
+    rows: TrainingRows
+    graph: nx.DiGraph
+    samples: list[Sample]  # the rows with every label filled in; then bootstrap samples of them
+    crossed: np.ndarray  # the teacher's cross-fitted logits
+    misread: np.ndarray  # its error rate on each concept
+    rng: np.random.Generator
+
+
+class StructuralModel(CausalModel):
+    title: ClassVar[str]
+    arguments: ClassVar[tuple[str, ...]]  # of `ConceptSCM`, that this model alone heeds
+    soft: ClassVar[bool] = False  # does the score read the concepts' probabilities, and not their values?
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: FitData) -> Self: ...
+
+    @abstractmethod
+    def logits(self, teacher: Teacher | None, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
+        """Inputs × concepts × values: how it reads concepts that have no label."""
+
+    @abstractmethod
+    def noise(self, query: Query) -> np.ndarray:
+        """Inputs × concepts × values: each concept's exogenous term."""

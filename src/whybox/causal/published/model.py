@@ -1,0 +1,108 @@
+"""DiConStruct as a causal model. It keeps no remainder, and its what-ifs are not put to the black box."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from whybox.causal.protocol import FitData, StructuralModel
+from whybox.causal.published.diconstruct import DiConStruct, Layout, with_base
+from whybox.causal.published.training import TRAINING, trained
+from whybox.engine.causal import Counterfactuals, Outcomes
+from whybox.engine.query import Query
+from whybox.errors import WhyboxError
+from whybox.maths.softmax import softmax
+from whybox.outputs import Output
+from whybox.supervised.network import NO_SUCH_VALUE
+from whybox.supervised.teacher import Teacher
+from whybox.tags import stored
+from whybox.training import load_weights, seeded, weights_of
+
+
+@stored("diconstruct")
+@dataclass(frozen=True)
+class Published(StructuralModel):
+    layout: Layout
+    weights: dict[str, np.ndarray]
+    clamp: float
+    title = "The published method"
+    arguments = TRAINING
+    edits, soft = False, True
+
+    @classmethod
+    def fit(cls, data: FitData) -> Self:
+        module = trained(data)
+        return cls(module.layout, weights_of(module), float(data.settings.clamp))
+
+    @property
+    def needs_scores(self) -> bool:
+        return self.layout.local_score
+
+    def logits(self, teacher: Teacher | None, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
+        return self.padded(self.nodes(design, scores))
+
+    def noise(self, query: Query) -> np.ndarray:
+        return softmax(self.padded(self.exogenous(query.design)))
+
+    def abduct(self, query: Query, output: Output) -> Counterfactuals:
+        return _Abducted(query, output, self)
+
+    @cached_property
+    def module(self) -> DiConStruct:
+        with seeded(0):
+            module = DiConStruct(self.layout)
+        load_weights(module, self.weights)
+        return module.double().requires_grad_(False)
+
+    def exogenous(self, design: np.ndarray) -> list[Tensor]:
+        return self.module.abduct(torch.tensor(design))
+
+    def nodes(
+        self, design: np.ndarray, scores: np.ndarray | None, do: np.ndarray | None = None
+    ) -> list[Tensor]:
+        if scores is None and self.layout.local_score:
+            raise WhyboxError(
+                "Local weights read the black box's score. Pass scores=, or load with the model."
+            )
+        given = torch.tensor(np.zeros((len(design), 2)) if scores is None else scores)
+        u = self.exogenous(design)
+        return self.module.predict(u, given, None if do is None else torch.tensor(do).long(), self.clamp)
+
+    def padded(self, nodes: list[Tensor]) -> np.ndarray:
+        """The concepts' logits as a teacher gives them: rows × concepts × values."""
+        sizes = self.layout.sizes[:-1]
+        logits = np.full((len(nodes[0]), len(sizes), max(sizes)), NO_SUCH_VALUE)
+        for k, size in enumerate(sizes):
+            logits[:, k, :size] = with_base(nodes[k]).numpy()
+        return logits
+
+
+@dataclass(frozen=True)
+class _Abducted(Counterfactuals):
+    model: Published
+
+    @cached_property
+    def nodes(self) -> list[Tensor]:
+        return self.model.nodes(self.query.design, self.query.scores)
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        return with_base(self.nodes[-1]).softmax(dim=1).numpy()
+
+    @property
+    def before(self) -> np.ndarray:
+        return self.predicted
+
+    def act(self, row: np.ndarray, do: np.ndarray, intervals: bool) -> tuple[Outcomes, np.ndarray]:
+        scores = self.query.scores
+        nodes = self.model.nodes(self.query.design[row], None if scores is None else scores[row], do)
+        logits = self.model.padded(nodes)
+        moved = np.abs(logits - self.model.padded([node[row] for node in self.nodes])).max(axis=2) > 1e-9
+        changes = np.where(do >= 0, do, np.where(moved, logits.argmax(axis=2), -1))
+        return Outcomes.certain(changes, with_base(nodes[-1]).softmax(dim=1).numpy())
+
+    def predict(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        return shifts

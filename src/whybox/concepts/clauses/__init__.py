@@ -1,6 +1,0 @@
-"""Named concepts of text: each lives in some clauses, and is edited with clauses of real texts."""
-
-from whybox.concepts.clauses.clauses import Clauses
-from whybox.concepts.clauses.teaching import teach_clauses
-
-__all__ = ["Clauses", "teach_clauses"]

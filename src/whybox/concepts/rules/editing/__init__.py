@@ -1,5 +1,0 @@
-"""Editing rows so that rules take wanted values."""
-
-from whybox.concepts.rules.editing.editor import RuleEditor, fit_editor
-
-__all__ = ["RuleEditor", "fit_editor"]

@@ -1,0 +1,77 @@
+"""What a set of concepts must provide. A code is the position of a concept's value; 0 means "absent"."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from whybox.core.domain import Inputs
+
+Batch = TypeVar("Batch", bound=Inputs)
+
+
+class Concepts(ABC, Generic[Batch]):
+    @property
+    @abstractmethod
+    def sizes(self) -> np.ndarray:
+        """How many values each concept has."""
+
+    @abstractmethod
+    def read(self, inputs: Batch) -> np.ndarray:
+        """Inputs × concepts: the code that each input shows."""
+
+    @abstractmethod
+    def edit(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray) -> Batch:
+        """Move each input from its `current` codes to the `wanted` ones, whatever the other inputs are."""
+
+    @property
+    def draws(self) -> int:
+        """How many different edits an answer is the mean of."""
+        return 1
+
+    def drawn(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray, draw: int) -> Batch:
+        """One of those edits. The first is that of `edit`."""
+        return self.edit(inputs, current, wanted)
+
+    def locate(self, inputs: Batch, codes: np.ndarray, concept: int) -> Any:
+        """Where the concept lives in each input. By default, the pieces that its removal changes."""
+        wanted = codes.copy()
+        wanted[:, concept] = 0
+        return inputs.places(inputs.differences(self.edit(inputs, codes, wanted)))
+
+    def outcome(self, edited: Batch, wanted: np.ndarray) -> np.ndarray:
+        """The codes that edited inputs have: `wanted`, except where an exact reading says otherwise."""
+        return wanted
+
+    @property
+    def editable(self) -> np.ndarray:
+        """The concepts that `edit` knows."""
+        return np.ones(len(self.sizes), dtype=bool)
+
+    @property
+    def visible(self) -> np.ndarray:
+        """Those of them whose change alters an input."""
+        return self.editable
+
+    @property
+    def shifted(self) -> np.ndarray:
+        """Those that an edit moves by a fitted amount, and that `read` misjudges in real inputs as often.
+
+        To leave out the edits that it misjudges would leave out the weaker ones, and overstate the effect.
+        """
+        return np.zeros(len(self.sizes), dtype=bool)
+
+    @property
+    def located(self) -> np.ndarray:
+        """Those that are edited where a reader finds them in a text, so that what it overlooks stays."""
+        return np.zeros(len(self.sizes), dtype=bool)
+
+    @property
+    def controlled(self) -> np.ndarray:
+        """Those whose removal has a control, as `Placed` describes."""
+        return np.zeros(len(self.sizes), dtype=bool)
+
+    @property
+    def literal(self) -> np.ndarray:
+        """Those whose edit owes nothing to a fit, and so needs no interval."""
+        return np.zeros(len(self.sizes), dtype=bool)

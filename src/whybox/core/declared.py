@@ -1,0 +1,136 @@
+"""What a user declares about a table: concepts, and the constraints that its rows keep."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from whybox.domains.table.rules.language import Expression
+from whybox.errors import WhyboxError
+from whybox.tags import stored
+
+
+@stored("declared-concept")
+@dataclass(frozen=True)
+class Concept:
+    """A concept that lives in some columns of a table, or in some words of a text.
+
+    Args:
+        rule: When a row has the concept, such as `"amount / price > 0.9"`.
+        change: The columns that an edit may move; by default the rule's. Beside labels of the same name, it
+            says where they live. Alone, it makes the concept "these columns together push the score up".
+        reason: The wording for a person who has the concept.
+        words: Words and phrases; a text has the concept if it holds any. In a table, `change` names the
+            text column, unless there is only one.
+        unless: Longer phrases within which the `words` do not count, such as "not only" for "not".
+    """
+
+    rule: str | None = None
+    change: Sequence[str] | None = None
+    reason: str | None = None
+    words: Sequence[str] | None = None
+    unless: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.rule is not None:
+            Expression(self.rule)
+        if self.change is not None:
+            object.__setattr__(self, "change", _names("change", self.change))
+            if not self.change:
+                raise WhyboxError(
+                    "Expected change to name at least one column. Leave it out for the rule's own."
+                )
+        if not isinstance(self.reason, str | None):
+            raise WhyboxError(f"Expected reason to be text, got {self.reason!r}.")
+        for name in ("words", "unless"):
+            if (given := getattr(self, name)) is not None:
+                words = _items(name, given)
+                if not words or not all(isinstance(each, str) and each.strip() for each in words):
+                    raise WhyboxError(f"Expected {name} to list words or phrases, none empty, got {given!r}.")
+                object.__setattr__(self, name, list(dict.fromkeys(each.strip() for each in words)))
+        if self.words and self.rule is not None:
+            raise WhyboxError("Expected a rule or words, not both. Make them two concepts.")
+        if self.unless and not self.words:
+            raise WhyboxError("Expected words beside unless, which says where they do not count.")
+
+
+@stored("declared-constraints")
+@dataclass(frozen=True)
+class Constraints:
+    """What makes a row possible, which binds every edit, and what advice may ask of a person.
+
+    Args:
+        derived: A formula for each column that is computed from others.
+        require: Rules that every row meets.
+        one_hot: Groups of 0/1 columns of which a row has one.
+        fixed: Columns that advice never moves, not even to follow another.
+        only_up: Columns that advice may raise.
+        only_down: Columns that advice may lower.
+        detect: Whether to keep, too, what else holds in every row of the table. Orderings are sought only
+            if `require` is empty.
+        may_change: Columns that advice may move either way. It moves no other than these, `only_up` and
+            `only_down`, though derived and tied columns follow.
+    """
+
+    derived: Mapping[str, str] = field(default_factory=dict)
+    require: Sequence[str] = ()
+    one_hot: Sequence[Sequence[str]] = ()
+    fixed: Sequence[str] = ()
+    only_up: Sequence[str] = ()
+    only_down: Sequence[str] = ()
+    detect: bool = True
+    may_change: Sequence[str] = ()
+
+    @property
+    def freed(self) -> list[str]:
+        """The columns that advice may move."""
+        return [*self.may_change, *self.only_up, *self.only_down]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.derived, Mapping | None):
+            raise WhyboxError(f"Expected derived to map columns to formulas, got {self.derived!r}.")
+        if not isinstance(self.detect, bool):
+            raise WhyboxError(f"Expected detect to be true or false, got {self.detect!r}.")
+        tidy = {
+            name: _names(name, getattr(self, name))
+            for name in ("fixed", "may_change", "only_up", "only_down")
+        }
+        groups = [_names("a one_hot group", group) for group in _items("one_hot", self.one_hot)]
+        if any(len(group) < 2 for group in groups):
+            raise WhyboxError("Expected one_hot to list groups of two or more columns, as in [['a', 'b']].")
+        derived = {str(name): Expression(text).text for name, text in (self.derived or {}).items()}
+        require = [Expression(text).text for text in _items("require", self.require)]
+        for name, value in (tidy | {"one_hot": groups, "derived": derived, "require": require}).items():
+            object.__setattr__(self, name, value)
+
+
+def columns_named(concepts: Iterable[Concept], constraints: Constraints | None) -> list[str]:
+    """The columns that these speak of."""
+    given, concepts = constraints if isinstance(constraints, Constraints) else Constraints(), list(concepts)
+    texts = [*(each.rule for each in concepts if each.rule), *given.derived.values(), *given.require]
+    groups = [*(Expression(text).columns for text in texts), *(each.change or () for each in concepts)]
+    groups += [list(given.derived), *given.one_hot, given.fixed, given.freed]
+    return list(dict.fromkeys(name for group in groups for name in group))
+
+
+def as_concepts(concepts: Mapping[Any, Any]) -> dict[str, Concept]:
+    """A user's mapping of names to rules or Concepts, with each rule as a Concept."""
+    found: dict[str, Concept] = {}
+    for name, concept in concepts.items():
+        if not isinstance(concept, str | Concept):
+            raise WhyboxError(f"Expected the concept {name!r} to be a rule or a Concept, got {concept!r}.")
+        if not str(name).strip() or str(name).strip() in found:
+            raise WhyboxError(f"Expected each concept to have a name of its own, got {name!r}.")
+        found[str(name).strip()] = Concept(concept) if isinstance(concept, str) else concept
+    return found
+
+
+def _items(name: str, given: Any) -> list[Any]:
+    if given is None or isinstance(given, str):
+        return [] if given is None else [given]
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        raise WhyboxError(f"Expected {name} to be a list, got {given!r}.")
+    return sorted(given, key=str) if isinstance(given, set | frozenset) else list(given)
+
+
+def _names(name: str, given: Any) -> list[str]:
+    return list(dict.fromkeys(str(each) for each in _items(name, given)))

@@ -1,0 +1,237 @@
+"""A user's table as numbers, and edited numbers as the user's table again."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from scipy.stats import skew
+
+from whybox.core.conforming import converted, matched
+from whybox.errors import WhyboxError
+from whybox.tags import stored
+
+MOST_LEVELS = 12  # a column with no more numbers than this is edited among those that it has
+MOST_CATEGORIES = 30  # rarer ones are read as one, and never written
+DATE_PARTS = ("time", "hour", "weekday")
+HUGE = 1e90  # past this, sums of cubes overflow; np.nan_to_num makes such numbers of infinities
+
+
+def moderate(values: np.ndarray) -> np.ndarray:
+    """For statistics: floats with NaN in the place of any that is infinite or huge."""
+    values = values.astype(np.float64, copy=False)
+    return np.where(np.abs(values) < HUGE, values, np.nan)
+
+
+@stored("feature")
+@dataclass(frozen=True)
+class Feature:
+    """`kind` is "number", "integer", "level" (a few ordered numbers), "category", or one of `DATE_PARTS`."""
+
+    column: int
+    kind: str
+    levels: list[Any]
+    logged: bool = False  # skewed and not negative, like an amount: it is read and moved on a log scale
+    centre: float = 0.0
+    spread: float = 1.0
+    low: float = 0.0
+    high: float = 0.0
+    gaps: bool = False
+
+
+@stored("features")
+@dataclass(frozen=True)
+class Features:
+    """`values` has a column per feature, with a category's code. `design` is what a network reads."""
+
+    template: pd.DataFrame  # no rows: the names and dtypes
+    features: list[Feature]
+
+    @classmethod
+    def of(
+        cls, frame: pd.DataFrame, keep: frozenset[Any] = frozenset(), coded: Collection[str] = ()
+    ) -> "Features":
+        """Identifiers, free text and constant columns become no feature, unless named in `keep`.
+
+        The numbers of a `coded` column stand for categories.
+        """
+        found = [
+            feature
+            for position, (name, column) in enumerate(frame.items())
+            for feature in _features(position, name, column, name in keep, str(name) in coded)
+        ]
+        values = cls(frame.iloc[:0], found).values(frame)
+        return cls(frame.iloc[:0], [_measured(each, values[:, at]) for at, each in enumerate(found)])
+
+    def name(self, feature: int) -> Any:
+        return self.template.columns[self.features[feature].column]
+
+    def trait(self, name: str) -> np.ndarray:
+        """One field of every feature."""
+        return self._traits[name]
+
+    @cached_property
+    def _traits(self) -> dict[str, np.ndarray]:
+        kinds = {"column": int, "kind": str, "logged": bool, "gaps": bool}
+        kinds |= dict.fromkeys(("centre", "spread", "low", "high"), float)
+        traits: dict[str, np.ndarray] = {
+            name: np.array([getattr(f, name) for f in self.features], kind) for name, kind in kinds.items()
+        }
+        return traits | {"numeric": np.isin(traits["kind"], ("number", "integer", "level"))}
+
+    def conform(self, frame: pd.DataFrame, by_name: bool) -> pd.DataFrame:
+        """The fit's columns in the fit's order, with its categories and dates."""
+        columns = self.template.columns
+        if not frame.columns.equals(columns):
+            frame = matched(frame, columns, by_name)
+        for name, dtype in self._special.items():
+            if frame[name].dtype != dtype or isinstance(dtype, pd.CategoricalDtype):
+                frame = frame.copy(deep=False)
+                frame[name] = converted(frame[name], dtype)
+        return frame
+
+    @cached_property
+    def _special(self) -> dict[Any, Any]:
+        return {
+            name: dtype
+            for name, dtype in self.template.dtypes.items()
+            if isinstance(dtype, pd.CategoricalDtype) or types.is_datetime64_any_dtype(dtype)
+        }
+
+    def values(self, frame: pd.DataFrame) -> np.ndarray:
+        numeric = self.trait("numeric")
+        whole = numeric.all() and len(numeric) == frame.shape[1]
+        block = frame if whole else frame.iloc[:, self.trait("column")[numeric]]
+        values = np.empty((len(frame), len(self.features)))
+        try:
+            values[:, numeric] = block.to_numpy(dtype=np.float64, na_value=np.nan)
+        except (TypeError, ValueError) as error:
+            name = next(name for name, kind in block.dtypes.items() if not types.is_numeric_dtype(kind))
+            raise WhyboxError(f"Expected numbers in the column {name!r}, as in the fit: {error}.") from error
+        for at in np.flatnonzero(~numeric):
+            values[:, at] = _read(self.features[at], frame.iloc[:, self.features[at].column])
+        return values
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """In standard deviations from the mean, with NaN for what is missing, infinite or huge."""
+        scaled = moderate(values)
+        logged = self.trait("logged")
+        scaled[:, logged] = np.arcsinh(scaled[:, logged])
+        scaled -= self.trait("centre")
+        scaled /= self.trait("spread")
+        return scaled
+
+    def design(self, values: np.ndarray) -> np.ndarray:
+        scaled, category = self.scaled(values), self.trait("kind") == "category"
+        missing = np.isnan(scaled)
+        scaled[missing] = 0
+        scaled.clip(-8, 8, out=scaled)
+        if not category.any() and not self.trait("gaps").any():
+            return scaled
+        hot = [values[:, [at]] == np.arange(len(self.features[at].levels)) for at in np.flatnonzero(category)]
+        return np.hstack([scaled[:, ~category], missing[:, self.trait("gaps")], *hot])
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The feature behind each column of `design`."""
+        category = self.trait("kind") == "category"
+        hot = [np.full(len(self.features[at].levels), at) for at in np.flatnonzero(category)]
+        return np.concatenate([np.flatnonzero(~category), np.flatnonzero(self.trait("gaps")), *hot])
+
+    def covariates(self, features: list[int], design: np.ndarray) -> np.ndarray:
+        """These features' columns of `design`, and a bend for each number: few risks are straight in age."""
+        if not features:
+            return design[:, :0]
+        first = [int(np.argmax(self.owners == at)) for at in features if len(self.features[at].levels) != 2]
+        bent = design[:, [column for column in first if self.trait("numeric")[self.owners[column]]]]
+        return np.hstack([design[:, np.isin(self.owners, features)], np.sqrt(1 + bent**2) - 1.35])
+
+    def written(
+        self, frame: pd.DataFrame, rows: np.ndarray, values: np.ndarray, new: np.ndarray
+    ) -> pd.DataFrame:
+        """These `rows` of `frame`, with each cell replaced in which `new` differs from its `values`."""
+        plain = self.trait("numeric").all() and (frame.dtypes == np.float64).all()
+        if plain and len(self.features) == frame.shape[1] and frame.columns.equals(self.template.columns):
+            return pd.DataFrame(new, frame.index[rows], frame.columns, copy=False)
+        result = frame.take(rows)
+        changed = (new != values[rows]) & ~np.isnan(new)
+        for at in np.flatnonzero(changed.any(axis=0)).tolist():
+            name, cells = self.name(at), changed[:, at]
+            result[name] = _put(self.features[at], result[name], cells, new[cells, at])
+        return result
+
+
+def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bool) -> list[Feature]:
+    if types.is_datetime64_any_dtype(column):
+        return [Feature(position, part, []) for part in DATE_PARTS]
+    try:
+        counts = column.value_counts()
+    except TypeError:
+        return []  # cells that hold lists
+    counts = counts[counts > 0]
+    if len(counts) < 2 and not keep:
+        return []
+    if coded or not types.is_numeric_dtype(column):
+        if not keep and len(counts) > max(MOST_CATEGORIES, counts.sum() / 2):
+            return []
+        plain = [
+            each for each in counts.index[:MOST_CATEGORIES].tolist() if isinstance(each, str | int | float)
+        ]
+        return [Feature(position, "category", plain)] if plain else []
+    numbers = counts.index.to_numpy(dtype=np.float64)
+    numbers = np.sort(numbers[np.isfinite(moderate(numbers))])
+    if len(numbers) <= MOST_LEVELS:
+        return [Feature(position, "level", numbers.tolist())] if len(numbers) else []
+    whole = bool((numbers == numbers.round()).all())
+    serial = column.is_monotonic_increasing or re.search(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$", str(name))
+    if whole and len(numbers) == len(column) and serial and not keep:
+        return []
+    return [Feature(position, "integer" if whole else "number", [])]
+
+
+def _measured(feature: Feature, values: np.ndarray) -> Feature:
+    known = values[np.isfinite(moderate(values))]
+    feature = replace(feature, gaps=len(known) < len(values))
+    if feature.kind == "category" or not len(known):
+        return feature
+    low, high = float(known.min()), float(known.max())
+    logged = feature.kind in ("number", "integer") and 0 <= low < high and bool(skew(known) > 2.5)
+    known = np.arcsinh(known) if logged else known
+    spread = float(known.std()) or 1.0
+    return replace(feature, logged=logged, centre=float(known.mean()), spread=spread, low=low, high=high)
+
+
+def _read(feature: Feature, column: pd.Series) -> np.ndarray:
+    if feature.kind == "category":
+        positions, seen = pd.factorize(column)
+        codes = {level: code for code, level in enumerate(feature.levels)}
+        return np.array([*(codes.get(each, -1) for each in seen), np.nan])[positions]
+    dates = column.dt
+    if feature.kind == "time":
+        return ((column - pd.Timestamp(0, tz=dates.tz)) / pd.Timedelta(days=1)).to_numpy(
+            float, na_value=np.nan
+        )
+    return (dates.hour if feature.kind == "hour" else dates.day_of_week).to_numpy(float, na_value=np.nan)
+
+
+def _put(feature: Feature, column: pd.Series, cells: np.ndarray, values: np.ndarray) -> Any:
+    if feature.kind == "category":
+        values = np.array(feature.levels, dtype=object)[values.astype(int)]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            column = column.cat.add_categories(
+                [v for v in pd.unique(values) if v not in column.cat.categories]
+            )
+        elif not types.is_string_dtype(column.dtype) and types.infer_dtype(values) not in (
+            "integer",
+            "floating",
+        ):
+            column = column.astype(object)
+    elif not types.is_float_dtype(column) and (values != values.round()).any():
+        column = column.astype(np.float64)
+    array = column.array.copy()
+    array[cells] = pd.Series(values).astype(column.dtype).array
+    return pd.Series(array, column.index, dtype=column.dtype)

@@ -1,0 +1,1 @@
+"""Images: aligned ones, whose concepts are switches, and photographs, whose concepts are parts."""

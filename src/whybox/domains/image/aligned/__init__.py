@@ -1,0 +1,5 @@
+"""Images of one size."""
+
+from whybox.domains.image.aligned.domain import AlignedImages, Pictures
+
+__all__ = ["AlignedImages", "Pictures"]

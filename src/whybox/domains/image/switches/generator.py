@@ -1,0 +1,57 @@
+"""The edit of a real image that a flipped switch implies."""
+
+import torch
+from torch import Tensor, nn
+
+from whybox.domains.image.switches.filters import blur
+from whybox.domains.image.switches.networks import Shape
+from whybox.domains.image.switches.recipe import Recipe
+from whybox.domains.image.switches.vae import SwitchVAE
+
+
+class Generator(nn.Module):
+    """The VAE, with each concept's region, tint and contrast."""
+
+    regions: Tensor  # M × 1 × H × W
+    offsets: Tensor  # M × C × 1 × 1
+    contrasts: Tensor  # M × 1 × 1 × 1; under 1 for a faint concept, whose mask must open sooner
+
+    def __init__(self, shape: Shape, switches: int, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.vae = SwitchVAE(shape, switches, recipe)
+        self.register_buffer("regions", torch.ones(switches, 1, *shape[1:]))
+        self.register_buffer("offsets", torch.zeros(switches, shape[0], 1, 1))
+        self.register_buffer("contrasts", torch.ones(switches, 1, 1, 1))
+
+    def edit(self, images: Tensor, decoded: Tensor, flipped: Tensor, concept: Tensor, on: Tensor) -> Tensor:
+        """Edit each image for its own `concept`, which is turned to `on` (0 or 1).
+
+        The flipped decoding is blended in where it differs from the image's own decoding, and only where
+        that moves the pixel the same way, so that the decoder's errors stay out. The mask is derived from
+        the difference: a learned one finds speckle that fools the black box.
+        """
+        tint = (2 * on - 1).view(-1, 1, 1, 1) * self.offsets[concept]
+        if not self.recipe.masked:
+            return (images + self.regions[concept] * (flipped - decoded) + tint).clamp(0, 1)
+        change = blur(flipped - decoded) / self.contrasts[concept]
+        grey = images.shape[1] == 1
+        strength = change * (flipped - images).sign() if grey else change.abs().amax(1, keepdim=True)
+        mask = (self.recipe.mask_gain * strength - self.recipe.mask_floor).clamp(0, 1)
+        return (images.lerp(flipped, mask * self.regions[concept]) + tint).clamp(0, 1)
+
+    @torch.no_grad()
+    def set(self, images: Tensor, concept: int, on: Tensor) -> tuple[Tensor, Tensor]:
+        """The images with one switch turned to `on`, from its opposite; and their decodings like that."""
+        posterior = self.vae.encode(images)
+        decodings = []
+        for value in (1 - on, on):
+            switches = posterior.switches
+            switches[:, concept] = value
+            decodings.append(self.vae.decode(switches, posterior.mean).sigmoid())
+        concepts = torch.full((len(images),), concept)
+        return self.edit(images, decodings[0], decodings[1], concepts, on), decodings[1]
+
+    @torch.no_grad()
+    def switches(self, images: Tensor) -> Tensor:
+        return torch.cat([self.vae.encode(chunk).switches for chunk in images.split(512)])

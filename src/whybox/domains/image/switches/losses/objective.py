@@ -1,0 +1,119 @@
+"""The loss of one training step: Eq. 3 of Tran et al., and the guide's terms where the recipe has one."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from whybox.domains.image.switches.canvas import Canvas
+from whybox.domains.image.switches.distributions import (
+    bernoulli_kl,
+    normal_kl,
+    relaxed_bernoulli,
+    temperature,
+)
+from whybox.domains.image.switches.generator import Generator
+from whybox.domains.image.switches.losses.flow import information_flow, pattern_shares, patterns_for
+from whybox.domains.image.switches.losses.guide import Flip, Guide
+from whybox.domains.image.switches.losses.regularizers import Regularizer, compact, directional
+from whybox.domains.image.switches.vae import Posterior
+from whybox.errors import WhyboxError
+from whybox.randomness import current_generator
+
+
+class Objective(nn.Module):
+    """`classify` gives differentiable class probabilities for images on the canvas."""
+
+    images: Tensor
+
+    def __init__(
+        self,
+        generator: Generator,
+        images: Tensor,
+        canvas: Canvas,
+        classify: Callable[[Tensor], Tensor],
+        regularizers: Sequence[Regularizer],
+        guide: Guide | None,
+        steps: int,
+    ) -> None:
+        super().__init__()
+        self.generator, self.guide, self.recipe = generator, guide, generator.recipe
+        self.canvas, self.classify, self.regularizers = canvas, classify, regularizers
+        self.warm_up = int(self.recipe.warm_up * steps)
+        self.register_buffer("images", images, persistent=False)
+
+    def forward(self, step: int) -> Tensor:
+        vae = self.generator.vae
+        rows = torch.randint(len(self.images), (self.recipe.batch,), generator=current_generator()).to(
+            self.images.device
+        )
+        images = self.images[rows]
+        posterior = vae.encode(images)
+        switches, normal = relaxed_bernoulli(posterior.logits, temperature(step)), posterior.draw()
+        if self.guide:
+            # The seeds teach the switches. Reconstruction would bend them toward the data's own traits.
+            switches = switches.detach()
+        logits = vae.decode(switches, normal)
+        loss = self._negative_elbo(images, logits, posterior)
+        if self.guide:
+            wrong = binary_cross_entropy_with_logits(posterior.logits, self.guide.switches[rows])
+            loss = loss + self.recipe.supervision * vae.switches * wrong
+        if step < self.warm_up:
+            return loss
+        if self.recipe.flow:
+            loss = loss - self.recipe.flow * self._flow(posterior.logits)
+
+        def flipped(concept: Tensor, on: Tensor) -> Flip:
+            count = len(concept)
+            turned = switches[:count].scatter(1, concept[:, None], on[:, None])
+            decoded = logits[:count].sigmoid()
+            return Flip(
+                rows[:count], concept, on, images[:count], decoded, vae.decode(turned, normal[:count])
+            )
+
+        if self.guide:
+            flip = flipped(*self.guide.choose(rows[: len(rows) // 2]))
+            return loss + self._regularise(flip, step) + self.guide(self.generator, flip, step)
+        # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each, not M.
+        concept = (torch.arange(len(rows)).to(rows) + step) % vae.switches
+        return loss + self._regularise(flipped(concept, 1 - switches.gather(1, concept[:, None])[:, 0]), step)
+
+    def _negative_elbo(self, images: Tensor, logits: Tensor, posterior: Posterior) -> Tensor:
+        """Return the loss of Eq. 4."""
+        if self.recipe.likelihood == "l2":
+            misfit = (logits.sigmoid() - images).square().sum()
+        else:
+            misfit = binary_cross_entropy_with_logits(logits, images, reduction="sum")
+        count = self.generator.vae.switches
+        divergence = normal_kl(posterior.mean, posterior.log_variance).mean(0)
+        variants = divergence[:count].mean() + divergence[count:].sum()
+        switches = bernoulli_kl(posterior.logits).mean()
+        priors = self.recipe.kl_variants * variants + self.recipe.kl_switches * switches
+        return self.recipe.reconstruction * misfit / len(images) + priors
+
+    def _flow(self, logits: Tensor) -> Tensor:
+        """Estimate the flow by Algorithm 1, from N_c decodings a pattern, with variants from their prior."""
+        vae, samples = self.generator.vae, self.recipe.flow_samples
+        patterns = patterns_for(logits)
+        shares = pattern_shares(logits if self.recipe.flow_prior == "batch" else 0 * logits, patterns)
+        normal = torch.randn(len(patterns) * samples, vae.variants, generator=current_generator()).to(logits)
+        answers = self.classify(vae.decode(patterns.repeat_interleave(samples, 0), normal).sigmoid())
+        return information_flow(shares, answers.view(len(patterns), samples, -1))
+
+    def _regularise(self, flip: Flip, step: int) -> Tensor:
+        recipe, flipped, turned_on = self.recipe, flip.logits.sigmoid(), flip.on.view(-1, 1, 1, 1) > 0.5
+        off, on = flip.decoded.where(turned_on, flipped), flipped.where(turned_on, flip.decoded)
+        ramp = min(1.0, (step // 100 + 1) * 100 / recipe.compact_ramp) if recipe.compact_ramp else 1.0
+        loss = ramp * recipe.compact * compact(off, on).mean()
+        if off.shape[1] == 1:
+            loss = loss + recipe.directional * directional(off, on).mean()
+        for regularizer in self.regularizers:
+            penalty = regularizer(self.canvas.tone(off), self.canvas.tone(on))
+            if not isinstance(penalty, Tensor) or not penalty.requires_grad:
+                raise WhyboxError(
+                    f"Expected a regulariser to return a tensor computed from (off, on), got "
+                    f"{penalty!r:.60}. Write it with torch operations, so that it has a gradient."
+                )
+            loss = loss + penalty.mean()
+        return loss

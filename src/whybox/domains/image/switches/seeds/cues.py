@@ -1,0 +1,160 @@
+"""Cues: things that each image plainly has or lacks, such as a mark, a printed part or a tint.
+
+They are found in the images alone, and then put to the black box. A cue need not follow the classes, so a
+class can have several reasons.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from whybox.domains.image.switches.filters import dilate
+from whybox.domains.image.switches.probe import Probe
+
+MOST_CUES = 12  # of marks, and of tints: each costs TRIALS queries
+SCANNED = 1500  # images; the scan sorts them once for every window
+LEAST_AREA = 4  # pixels; a smaller window is sharp by chance
+LEAST_SHARE = 0.02  # of the images, with the cue and without it
+# The empty gap between the images with a cue and those without, as a share of the range of all of them.
+# Windows on handwriting, clothes and cells stay below it.
+SHARP = 0.35
+FAINTEST = 2 / 255  # anything less may be rounding
+# A difference that most pixels show at this share of its strength in the window is a tint, not a mark.
+EVERYWHERE = 0.4
+# A cue is used if moving it alone changes this share of the answers, in some group of like images.
+USED = 0.4
+TRIALS = 400
+
+
+@dataclass(frozen=True)
+class Cue:
+    present: Tensor  # N, bool
+    region: Tensor  # 1 × H × W; all zero for a tint
+    offset: Tensor  # C × 1 × 1; all zero but for a tint
+
+    def set(self, images: Tensor, rows: Tensor, wanted: Tensor) -> Tensor:
+        """Return the given rows, with the cue as in a random image that has the wanted value."""
+        pools = [(self.present == value).nonzero()[:, 0] for value in (False, True)]
+        off, on = (pool[torch.randint(len(pool), rows.shape)] for pool in pools)
+        sign = (wanted.float() - self.present[rows].float()).view(-1, 1, 1, 1)
+        pasted = images[rows].lerp(images[torch.where(wanted, on, off)], self.region * sign.abs())
+        return (pasted + sign * self.offset).clamp(0, 1)
+
+
+class Window(NamedTuple):
+    signal: int
+    box: Tensor  # H × W
+    cut: float
+
+
+def marks(images: Tensor) -> list[Cue]:
+    """Find windows in which the ink, or a colour, takes one of two levels with nothing between."""
+    signals, found = _signals(images), list[Cue]()
+    while len(found) < MOST_CUES and (window := _sharpest(signals[:SCANNED])):
+        present = (signals[:, window.signal] * window.box).sum((1, 2)) > window.cut * window.box.sum()
+        if images.shape[1] > 1 and present.float().mean() > 0.5:
+            present = ~present
+        contrast = (signals[present].mean(0) - signals[~present].mean(0))[window.signal].abs()
+        if contrast.median() > EVERYWHERE * contrast[window.box > 0].mean():
+            found.append(_tint(_background(images), present, images.shape[2:]))
+            signals[present] -= signals[present].mean(0) - signals[~present].mean(0)
+            continue
+        region = dilate((contrast * window.box > 0.05 * (contrast * window.box).max()).float()[None])
+        found.append(Cue(present, region, torch.zeros(images.shape[1], 1, 1)))
+        signals = signals * (1 - region)
+    return found
+
+
+def tints(images: Tensor, labels: Tensor) -> list[Cue]:
+    """Find the classes whose background differs most in colour from that of the rest."""
+    background, classes = _background(images), labels.bincount().argsort(stable=True)
+    classes = classes[torch.isin(classes, labels)]
+    found = [
+        _tint(background, labels == label, images.shape[2:])
+        for label in classes[: 1 if len(classes) == 2 else None]
+    ]
+    found.sort(key=lambda cue: -float(cue.offset.abs().max()))
+    return [cue for cue in found[:MOST_CUES] if cue.offset.abs().max() >= FAINTEST]
+
+
+def _background(images: Tensor) -> Tensor:
+    return images.flatten(2).kthvalue(max(1, images[0, 0].numel() // 10), 2).values
+
+
+def _tint(background: Tensor, present: Tensor, size: tuple[int, ...]) -> Cue:
+    offset = background[present].median(0).values - background[~present].median(0).values
+    return Cue(present, torch.zeros(1, *size), offset.view(-1, 1, 1))
+
+
+def influences(cues: list[Cue], probe: Probe) -> list[float]:
+    """Flip each cue, and return the share of answers that change, in the group where it is largest."""
+    if not cues:
+        return []
+    table = torch.stack([cue.present.long() for cue in cues] + [probe.labels], 1)
+    groups = table.unique(dim=0, return_inverse=True)[1]
+    count = min(len(groups), probe.afford(TRIALS * len(cues), 0.3) // len(cues))
+    shares = []
+    for cue in cues:
+        # Rare groups are drawn as often as common ones, since a cue may matter in one group only.
+        rows = torch.multinomial(1 / groups.bincount()[groups], max(count, 1))[:count]
+        answers = probe.ask(rows, cue.set(probe.small, rows, ~cue.present[rows]))
+        changed = (answers.argmax(1) != probe.labels[rows]).float()
+        # The three added to each group keep a few chance changes from counting.
+        by_group = groups[rows].bincount(changed, 1) / (groups[rows].bincount(minlength=1) + 3)
+        shares.append(max(float(by_group.max()), float(changed.sum() / (count + 3))))
+    return shares
+
+
+def _signals(images: Tensor) -> Tensor:
+    """Return the ink, and for colour the difference between each channel and the next."""
+    ink = images.mean(1, keepdim=True)
+    return ink if images.shape[1] == 1 else torch.cat([ink, images - images.roll(1, 1)], 1)
+
+
+def _spans(pixels: int, grain: int) -> Tensor:
+    """Return masks of intervals of many widths along one axis, in steps of `grain` pixels."""
+    size, positions = -(-pixels // grain), torch.arange(pixels) // grain
+    widths = sorted({min(size, round(1.4**power)) for power in range(size.bit_length() * 2 + 2)})
+    starts = [(start, width) for width in widths for start in _starts(size - width, max(1, width // 4))]
+    return torch.stack(
+        [(positions >= start) & (positions < start + width) for start, width in starts]
+    ).float()
+
+
+def _starts(last: int, stride: int) -> list[int]:
+    return sorted({*range(0, last, stride), last})
+
+
+def _sharpest(signals: Tensor) -> Window | None:
+    # Colour has four signals to scan, so it gets a quarter of the windows.
+    rows, columns = (_spans(size, 1 if signals.shape[1] == 1 else 2) for size in signals.shape[2:])
+    area = rows.sum(1)[:, None] * columns.sum(1)
+    across = (signals @ columns.T).permute(2, 1, 3, 0).contiguous()  # H × S × columns × N
+    scans = [
+        _gaps(torch.tensordot(row, across, 1) / each[:, None]) for row, each in zip(rows, area, strict=True)
+    ]
+    sharpness, gap, cut = torch.stack(scans, 2)  # each S × rows × columns
+    sharpness = sharpness * (area >= LEAST_AREA) * (gap > 4 * FAINTEST)
+    if sharpness.max() < SHARP:
+        return None
+    # A narrow window on a cue that moves is sharp too, but tells only where it is. Prefer the window that
+    # holds the whole cue, and of those that do, the smallest.
+    merit = gap * area * sharpness * (sharpness >= SHARP)
+    smallest = area.where(merit >= 0.95 * merit.max(), torch.inf) - merit / merit.max() / 2
+    signal, row, column = np.unravel_index(int(smallest.argmin()), merit.shape)
+    return Window(int(signal), rows[row][:, None] * columns[column], float(cut[signal, row, column]))
+
+
+def _gaps(levels: Tensor) -> Tensor:
+    """Find the widest gap along the last axis, a few strays aside. Return its sharpness, width and middle."""
+    count = levels.shape[-1]
+    ordered = torch.from_numpy(np.sort(levels.numpy()))
+    strays, least = 1 + count // 250, min(max(8, int(LEAST_SHARE * count)), count // 2 - 1)
+    inner = ordered[..., least - 1 : count - least + 1]
+    gap, rank = (inner[..., strays:] - inner[..., :-strays]).max(-1)
+    middle = inner.gather(-1, rank[..., None])[..., 0] + gap / 2
+    spread = ordered[..., -strays] - ordered[..., strays - 1]
+    return torch.stack([gap / spread.clamp_min(1e-6), gap, middle])

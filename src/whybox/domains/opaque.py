@@ -1,0 +1,33 @@
+"""Inputs that whybox cannot look into. A user's encoder reads them, and a user's editor edits them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from whybox.core.domain import Domain, Inputs
+from whybox.io.frames import row_count, take
+from whybox.tags import stored
+
+
+@dataclass(frozen=True, eq=False)
+class AsGiven(Inputs):
+    given: Any
+
+    @property
+    def index(self) -> pd.Index:
+        return self.given.index if hasattr(self.given, "iloc") else pd.RangeIndex(row_count(self.given))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(take(self.given, rows))
+
+    def for_user(self) -> Any:
+        return self.given
+
+
+@stored("opaque")
+@dataclass(frozen=True)
+class Opaque(Domain):
+    def open(self, X: Any) -> AsGiven:
+        return AsGiven(self.load(X))

@@ -1,0 +1,158 @@
+"""A table's constraints, ready to judge rows and to mend them."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from whybox.core.declared import Constraints
+from whybox.domains.table.cells import Cells
+from whybox.domains.table.constraints.formulas import Formula
+from whybox.domains.table.constraints.ties import Tie
+from whybox.domains.table.rules.language import Expression
+from whybox.tags import stored
+
+
+@stored("requirement")
+@dataclass(frozen=True)
+class Requirement:
+    """A rule that every row meets. An empty cell excuses a row, unless the rule tests for one."""
+
+    text: str
+
+    @cached_property
+    def expression(self) -> Expression:
+        return Expression(self.text)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.expression.columns
+
+    @property
+    def sentence(self) -> str:
+        return self.text
+
+    def holds(self, cells: Cells) -> np.ndarray:
+        met = self.expression.holds(cells)
+        if self.expression.tests_empty:
+            return met
+        return met | np.any([pd.isna(cells[name]) for name in self.columns], axis=0)
+
+
+Law = Formula | Tie | Requirement
+
+
+@stored("constraints")
+@dataclass(frozen=True)
+class FittedConstraints:
+    """All that binds the edits of one table. Columns go by their names as text."""
+
+    declared: Constraints = field(default_factory=Constraints)
+    formulas: list[Formula] = field(default_factory=list)  # each after those that it reads
+    ties: list[Tie] = field(default_factory=list)
+    requirements: list[Requirement] = field(default_factory=list)
+    detected: list[str] = field(default_factory=list)  # the sentences of those that were not declared
+    context: list[str] = field(default_factory=list)  # columns that follow no ordering
+
+    @property
+    def laws(self) -> list[Law]:
+        return [*self.formulas, *self.ties, *self.requirements]
+
+    @property
+    def sentences(self) -> list[str]:
+        """Each constraint in words, such as "share is amount / price"."""
+        return [law.sentence for law in self.laws]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that any constraint reads."""
+        return list(dict.fromkeys(name for law in self.laws for name in law.columns))
+
+    @cached_property
+    def orderings(self) -> list[Requirement]:
+        """Those that were detected, each as `low <= high`. A column gives way to the other."""
+        return [each for each in self.requirements if each.sentence in self.detected]
+
+    def pushed(self, columns: Iterable[str]) -> list[str]:
+        """`reach`, with the columns that an ordering may move too."""
+        found = self.reach(columns)
+        others = {n for e in self.orderings if set(e.columns) & set(found) for n in e.columns}
+        others -= {*found, *self.context}
+        return self.pushed([*found, *sorted(others)]) if others else found
+
+    def ordered(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
+        """`new` with each column that an edited one has crossed moved just as far, unless it is `firm`."""
+        edited, moved = new, set[str]()
+        for each in self.orderings * len(self.orderings):  # a chain may take a round for each link
+            low, high = each.columns
+            crossed = (new[low] > new[high]) & ~(old[low] > old[high])
+            for name, other, whole in ((low, high, np.floor), (high, low, np.ceil)) if crossed.any() else ():
+                yields = crossed & ~edited.differs(old, [name]) & new.differs(old, [other])
+                if yields.any() and name not in {*firm, *self.context}:
+                    level = np.where(old[name] % 1 == 0, whole(new[other]), new[other])
+                    new, moved = new.put({name: np.where(yields, level, new[name])}), moved | {name}
+        for tie in self.ties if moved else ():
+            new = tie.follow(edited, new, firm)
+        return self.derive(edited, new, self.reach(moved))
+
+    def sources(self, columns: Iterable[str]) -> list[str]:
+        """These columns, with each derived one replaced by those that it comes from."""
+        formulas = {each.column: each.expression.columns for each in self.formulas}
+        found = (self.sources(formulas[name]) if name in formulas else [name] for name in columns)
+        return list(dict.fromkeys(name for names in found for name in names))
+
+    def blocks(self, columns: Iterable[str]) -> list[list[str]]:
+        """What must be set to move these columns: their sources, each with the columns tied to it."""
+        tied = {name: tuple(tie.columns) for tie in self.ties for name in tie.columns}
+        return [
+            list(each) for each in dict.fromkeys(tied.get(name, (name,)) for name in self.sources(columns))
+        ]
+
+    def reach(self, columns: Iterable[str]) -> list[str]:
+        """Every column that may change when these are moved: their blocks, and what is derived from those."""
+        found = [name for block in self.blocks(columns) for name in block]
+        for formula in self.formulas:
+            if not set(found).isdisjoint(formula.expression.columns):
+                found.append(formula.column)
+        return found
+
+    def holds(self, rows: pd.DataFrame, before: pd.DataFrame | None = None) -> np.ndarray:
+        """Whether each row keeps every constraint; or every one that it kept `before` it was edited."""
+        new = Cells.of(rows)
+        old = None if before is None else Cells.of(before, new)
+        return self.kept(new, old, self.columns)
+
+    def repair(self, rows: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+        """`rows` with tied and derived columns following the cells that differ from `before`, row by row.
+
+        A requirement has no follower, so a row may still break one: ask `holds`.
+        """
+        new = Cells.of(rows)
+        return self.follow(Cells.of(before, new), new).written(rows, self.columns)
+
+    def kept(self, new: Cells, old: Cells | None, moved: Iterable[str]) -> np.ndarray:
+        """`holds`, for the constraints that read any column in `moved`."""
+        moved, kept = set(moved), np.ones(new.size, dtype=bool)
+        for law in self.laws:
+            if not moved.isdisjoint(law.columns):
+                broken = np.flatnonzero(~law.holds(new))
+                kept[broken if old is None else broken[law.holds(old.take(broken))]] = False
+        return kept
+
+    def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
+        """`repair`, on cells. A `firm` column follows only if no other can."""
+        for tie in self.ties:
+            new = tie.follow(old, new, firm)
+        return self.ordered(old, self.derive(old, new, self.columns), firm)
+
+    def derive(self, old: Cells, new: Cells, moved: Iterable[str]) -> Cells:
+        """`new` with derived columns computed again where a cell of theirs, among `moved`, has changed."""
+        moved = set(moved)
+        for formula in self.formulas:
+            if touched := moved.intersection(formula.columns):
+                stale = new.differs(old, touched)
+                new = new.put({formula.column: np.where(stale, formula.compute(new), new[formula.column])})
+                moved.add(formula.column)
+        return new

@@ -1,0 +1,103 @@
+"""Checking declared constraints against a table, and detecting the rest."""
+
+from collections.abc import Collection
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+import pandas as pd
+
+from whybox.core.declared import Constraints
+from whybox.domains.table.cells import Cells, labels_of, scattered
+from whybox.domains.table.constraints.arithmetic import find_formulas
+from whybox.domains.table.constraints.fitted import FittedConstraints, Law, Requirement
+from whybox.domains.table.constraints.formulas import Formula
+from whybox.domains.table.constraints.patterns import PROBE, find_orderings, find_ties, narrowed
+from whybox.domains.table.constraints.ties import Tie
+from whybox.domains.table.rules.ranges import is_continuous
+from whybox.errors import WhyboxError, absent, warn
+from whybox.maths.hashing import mix
+
+
+def fit_constraints(
+    frame: pd.DataFrame, declared: Constraints | None = None, categorical: Collection[str] = ()
+) -> FittedConstraints:
+    """The constraints of this table. `categorical` names columns whose numbers are only codes."""
+    if not isinstance(declared, Constraints | None):
+        raise WhyboxError(f"Expected constraints to be a whybox.Constraints, got {type(declared).__name__}.")
+    declared, cells = declared or Constraints(), Cells.of(frame)
+    _check_columns(declared, cells, labels_of(frame))
+    formulas = [Formula.of(name, text, cells) for name, text in declared.derived.items()]
+    ties = [Tie.one_hot(cells, list(group)) for group in declared.one_hot]
+    requirements = [Requirement(text) for text in declared.require]
+    given: list[Law] = [*_in_order(formulas), *ties, *requirements]
+    for law in given:
+        _check_rows(law, cells)
+    if declared.detect:
+        names = [name for name in labels_of(frame) if cells.kind(name).name != "other"]
+        cells = _distinct(cells, names)
+        plain = [name for name in names if name not in categorical and not cells.kind(name).categorical]
+        amounts = narrowed(cells, [name for name in plain if cells.kind(name).numeric])
+        formulas += find_formulas(cells, [n for n in amounts if cells.kind(n).name != "date"], formulas)
+        derived, grouped = {each.column for each in formulas}, {n for tie in ties for n in tie.columns}
+        ties += find_ties(cells, [name for name in names if name not in derived | grouped])
+        if not requirements:
+            orderings = map(
+                Requirement, find_orderings(cells, [name for name in amounts if name not in derived])
+            )
+            requirements = [
+                e for e in orderings if not any(set(e.columns) <= set(tie.columns) for tie in ties)
+            ]
+    known = {law.sentence for law in given}
+    laws: list[Law] = [*formulas, *ties, *requirements]
+    detected = [law.sentence for law in laws if law.sentence not in known]
+    return FittedConstraints(declared, _in_order(formulas), ties, requirements, detected)
+
+
+def _distinct(cells: Cells, names: list[str]) -> Cells:
+    """Without repeated rows, which are no further evidence, unless no column has many values."""
+    probe = cells.take(scattered(cells.size, PROBE))
+    if not any(is_continuous(probe, name) for name in names):
+        return cells
+    keys = np.zeros(cells.size, dtype=np.uint64)
+    for name in names:
+        values = cells[name] if cells.kind(name).numeric else pd.factorize(cells[name])[0]
+        keys = mix(keys) + np.asarray(values, dtype=float).view(np.uint64)
+    rows = np.flatnonzero(~pd.Index(keys).duplicated())
+    return cells if len(rows) == cells.size else cells.take(rows)
+
+
+def _check_columns(declared: Constraints, cells: Cells, held: Collection[str]) -> None:
+    grouped = [name for group in declared.one_hot for name in group]
+    for name in (*declared.derived, *grouped, *declared.fixed, *declared.freed):
+        if name not in held:
+            raise absent("column", name, held)
+    for name in (*declared.derived, *grouped):
+        if cells.kind(name).name not in ("number", "flag"):
+            raise WhyboxError(f"Expected numbers in {name!r}, as it is derived or in a one-hot group.")
+        if [*declared.derived, *grouped].count(name) > 1:
+            raise WhyboxError(f"Expected {name!r} to be derived or in one one-hot group, but it is in two.")
+    for name in (*declared.only_up, *declared.only_down):
+        if not cells.kind(name).numeric and not cells.kind(name).order:
+            raise WhyboxError(
+                f"Expected {name!r} to have an order, as it may move only one way. List it in may_change."
+            )
+
+
+def _check_rows(law: Law, cells: Cells) -> None:
+    broken = int((~law.holds(cells)).sum())
+    message = f"{broken:,} of the table's {cells.size:,} rows break the constraint that {law.sentence}."
+    if broken > cells.size / 2:
+        raise WhyboxError(f"{message} Correct it, or leave it out.")
+    if broken:
+        warn(f"{message} No edit makes another row break it.")
+
+
+def _in_order(formulas: list[Formula]) -> list[Formula]:
+    by_column = {each.column: each for each in formulas}
+    try:
+        order = TopologicalSorter({each.column: each.expression.columns for each in formulas}).static_order()
+        return [by_column[name] for name in order if name in by_column]
+    except CycleError as error:
+        raise WhyboxError(
+            f"Derived columns come from each other: {' → '.join(error.args[1])}. Leave one formula out."
+        ) from error

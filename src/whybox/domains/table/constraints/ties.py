@@ -1,0 +1,95 @@
+"""Columns that occur only in some combinations: a one-hot group, or one fact written in several ways."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from whybox.domains.table.cells import Cells
+from whybox.maths.hashing import row_keys
+from whybox.tags import stored
+
+
+@stored("tie")
+@dataclass(frozen=True)
+class Tie:
+    combinations: pd.DataFrame  # the commonest first, as `Cells` holds them
+    sentence: str
+
+    @classmethod
+    def seen(cls, cells: Cells, names: list[str], sentence: str) -> "Tie":
+        """The combinations that the table has."""
+        codes = np.column_stack([pd.factorize(cells[name])[0] for name in names])
+        _, first, counts = np.unique(row_keys(codes), return_index=True, return_counts=True)
+        rows = first[np.lexsort((first, -counts))]
+        return cls(pd.DataFrame({name: _series(cells[name][rows]) for name in names}), sentence)
+
+    @classmethod
+    def one_hot(cls, cells: Cells, names: list[str]) -> "Tie":
+        """One of the columns is 1; or none, if the table has such rows, as when a level was dropped."""
+        values = np.column_stack([cells[name] for name in names])
+        counts = np.append((values == 1).sum(axis=0), (values == 0).all(axis=1).sum())
+        order = [at for at in np.argsort(-counts, kind="stable") if at < len(names) or counts[at]]
+        rows = np.eye(len(names) + 1, len(names))[order]
+        if np.isnan(values).all(axis=1).any():
+            rows = np.vstack([rows, np.full(len(names), np.nan)])
+        how = "at most" if counts[-1] else "exactly"
+        return cls(pd.DataFrame(rows, columns=names), f"a row has {how} one of {in_words(names)}")
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return list(self.combinations.columns)
+
+    def holds(self, cells: Cells) -> np.ndarray:
+        return np.isin(row_keys(self._codes(cells)), row_keys(self._own), kind="sort")
+
+    def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
+        """Each broken row in the combination that best keeps what moved, then `firm`, then the rest."""
+        moved = np.column_stack([new.differs(old, [name]) for name in self.columns])
+        rows = np.flatnonzero(moved.any(axis=1))
+        rows = rows[~self.holds(new.take(rows))]
+        if not len(rows):
+            return new
+        cost, options = np.zeros((len(rows), len(self._own))), self.options
+        for at, name in enumerate(self.columns):
+            mine, theirs = new[name][rows, None], options[name]
+            apart = (mine != theirs) * 1.0
+            if theirs.dtype != object:  # a number that no combination has goes to the nearest
+                apart += np.nan_to_num(
+                    np.abs(mine - theirs) / (np.nanmax(theirs) - np.nanmin(theirs) or 1), nan=1
+                )
+            cost += apart * np.where(moved[rows, at], 1e6, 1e3 if name in firm else 1)[:, None]
+        chosen, arrays = cost.argmin(axis=1), {name: new[name].copy() for name in self.columns}
+        for name, array in arrays.items():
+            array[rows] = options[name][chosen]
+        return new.put(arrays)
+
+    @cached_property
+    def options(self) -> Cells:
+        return Cells.of(self.combinations)
+
+    @cached_property
+    def _own(self) -> np.ndarray:
+        return self._codes(self.options)
+
+    @cached_property
+    def _levels(self) -> list[pd.Index]:
+        return [pd.Index(_series(self.options[name]).dropna().unique()) for name in self.columns]
+
+    def _codes(self, cells: Cells) -> np.ndarray:
+        codes = [
+            np.where(pd.isna(cells[name]), -2, levels.get_indexer(_series(cells[name])))
+            for name, levels in zip(self.columns, self._levels, strict=True)
+        ]
+        return np.column_stack(codes).astype(np.int64)
+
+
+def in_words(names: list[str], most: int = 6) -> str:
+    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _series(values: np.ndarray) -> pd.Series:
+    return pd.Series(values, dtype=values.dtype)

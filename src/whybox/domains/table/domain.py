@@ -1,0 +1,91 @@
+"""Open a table, and match its columns with those of the fit."""
+
+from collections.abc import Collection, Hashable, Mapping, Set
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from whybox.blackbox import BlackBox
+from whybox.blackbox.calling import private
+from whybox.core.domain import Domain, Inputs
+from whybox.core.features import Features
+from whybox.domains.table.naming import aliases, as_row
+from whybox.domains.table.rows import Original, Rows
+from whybox.errors import WhyboxError
+from whybox.io.frames import has_names, is_frame, row_count, to_pandas
+from whybox.tags import stored
+
+CELLS_AT_ONCE = 2**21
+
+
+@stored("own-columns")
+@dataclass(frozen=True)
+class OwnColumns:
+    features: Features
+    own_columns: ClassVar[bool] = True
+
+    def values(self, inputs: Rows) -> np.ndarray:
+        return inputs.values
+
+
+@stored("tables")
+@dataclass(frozen=True)
+class Tables(Domain):
+    features: Features
+    by_name: bool  # the fit had a frame or a dict, and not an array
+    model_names: list[str] | None = None  # what the model calls the columns of an array
+    noun = "row"
+    sample = 1000
+
+    @staticmethod
+    def load(X: Any) -> Any:
+        if issparse(X) or isinstance(X, Mapping):
+            row_count(X)  # refuses a single record
+            return X
+        if isinstance(X, Set):
+            raise WhyboxError(f"Expected a table or images, got a {type(X).__name__}. Pass a frame.")
+        if not is_frame(Domain.load(X)) and len(X) and isinstance(next(iter(X)), str):
+            raise WhyboxError("Expected a table or images, got text. Pass a frame, as in the fit.")
+        return X
+
+    @classmethod
+    def of(cls, X: Any, keep: Collection[Hashable] = (), coded: Collection[str] = ()) -> Self:
+        return cls(Features.of(to_pandas(X), frozenset(keep), coded), has_names(X))
+
+    def beside(self, box: BlackBox) -> Self:
+        fits = not self.by_name and len(box.columns or []) == self.template.shape[1]
+        return replace(self, model_names=list(map(str, box.columns or []))) if fits else self
+
+    def open(self, X: Any) -> Rows:
+        X = self.load(as_row(X, self.template, self.by_name) if isinstance(X, pd.Series) else X)
+        if self.by_name and not has_names(X):
+            raise WhyboxError(
+                f"Expected a frame, as in the fit, to match columns by name; got {type(X).__name__}."
+            )
+        X = private(X)  # edits are made again when they are read, by when the caller may have changed it
+        frame, names = to_pandas(X), None
+        if not self.by_name:
+            names = aliases(frame, self.template.columns, self.model_names if is_frame(X) else None)
+            frame = frame.set_axis(names, axis=1)
+        return Rows(
+            Original(X, self.features.conform(frame, by_name=True), self.features, self.by_name, names)
+        )
+
+    def encoding(self, inputs: Inputs, rng: np.random.Generator) -> OwnColumns:
+        return OwnColumns(self.features)
+
+    @property
+    def template(self) -> pd.DataFrame:
+        """The fit's columns and their dtypes, with no rows."""
+        return self.features.template
+
+    @property
+    def at_once(self) -> int:
+        return int(np.clip(CELLS_AT_ONCE // max(self.features.template.shape[1], 1), 2**11, 2**15))
+
+    @property
+    def feature_names(self) -> list[Hashable] | None:
+        return list(self.template) if self.by_name else None

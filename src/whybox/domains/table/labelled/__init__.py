@@ -1,0 +1,1 @@
+"""Labelled concepts of a table, edited by shifts and by donors."""

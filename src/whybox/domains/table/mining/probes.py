@@ -1,0 +1,113 @@
+"""Possible rows whose cells come from different real rows, and the model's answers to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from whybox.core.candidates import DiscoveryContext
+from whybox.domains.table import Rows
+from whybox.domains.table.cells import Cells
+from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.rules.ranges import ValueRange
+
+TRIALS = 400  # edits of each block, to see whether the model responds to it
+SHUFFLED = 12_000
+MOST_BLOCKS = 24
+FEWEST_PAIRS = 20
+DONORS = 4  # tried in turn, until one leaves the row possible
+ROUNDING = 1e-10  # of the answers' variance: what a model's arithmetic changes from batch to batch
+
+
+@dataclass(frozen=True)
+class Probes:
+    context: DiscoveryContext[Rows]
+    cells: Cells  # of the context's rows
+    constraints: FittedConstraints
+    rng: np.random.Generator
+
+    def used(self, blocks: list[list[str]]) -> list[list[str]]:
+        """The blocks whose change alone moves the answer, strongest first."""
+        count = self.context.afford(TRIALS * len(blocks), 0.3) // max(len(blocks), 1)
+        moves = np.array([self._moves(block, count) if count else 0.0 for block in blocks])
+        order = np.argsort(-moves, kind="stable")[:MOST_BLOCKS]
+        return [blocks[at] for at in order if moves[at] > self._noise]
+
+    def columns(self, blocks: list[list[str]]) -> list[str]:
+        """Those of these blocks, and those derived from them alone, that a rule may name."""
+        used = {name: block for block in blocks for name in block}
+        sources = {name: self.constraints.sources([name]) for name in self.constraints.reach(used)}
+        names = [name for name, own in sources.items() if set(own) <= set(used)]
+        spare = [
+            self._spare(used[sources[n][0]], sources[n][0], n)
+            for n in names
+            if n not in used and not sources[n][1:]
+        ]
+        return [name for name in names if name not in spare]
+
+    def shuffled(self, blocks: list[list[str]]) -> tuple[Cells, np.ndarray]:
+        """Rows with each block from a donor of its own, so that none goes with another; and their answers."""
+        hosts = np.arange(self.context.afford(SHUFFLED, 0.6)) % self.cells.size
+        rows = self.cells.take(hosts)
+        for block in blocks:
+            rows = self._given(rows, block, self.rng.integers(self.cells.size, size=(DONORS, len(hosts))))[0]
+        return rows, self._ask(hosts, rows, [name for block in blocks for name in block])
+
+    def _moves(self, block: list[str], count: int) -> float:
+        """The mean squared change. Half the donors are drawn by value, so that a rare one is tried too."""
+        codes = pd.factorize(self.cells[block[0]], use_na_sentinel=False)[0]
+        for name in block[1:]:
+            codes = pd.factorize(codes * len(codes) + pd.factorize(self.cells[name])[0])[0]
+        chances = (1 / len(codes) + 1 / np.bincount(codes)[codes] / (codes.max() + 1)) / 2
+        hosts = self.rng.integers(len(codes), size=count)
+        donors = self.rng.choice(len(codes), (DONORS, count), p=chances)
+        rows, givers = self._given(self.cells.take(hosts), block, donors)
+        squares = self._squares(hosts, rows, block)
+        return float(np.mean(squares / (len(codes) * chances[givers])))
+
+    def _spare(self, block: list[str], fine: str, coarse: str) -> str | None:
+        """Of a number and its rounded copy, the first if the answer moves only with the copy; or the copy."""
+        order = np.lexsort([self.rng.random(self.cells.size), self.cells[coarse]])
+        hosts, donors = self.cells.take(order[:-1]), self.cells.take(order[1:])
+        pairs = np.flatnonzero(hosts.differs(donors, [fine]) & ~hosts.differs(donors, [coarse]))
+        pairs = self.rng.permutation(pairs)[: self.context.afford(TRIALS, 0.1)]
+        if len(pairs) < FEWEST_PAIRS:
+            return None
+        rows = self._given(hosts.take(pairs), block, order[1:][None, pairs])[0]
+        squares = self._squares(order[pairs], rows, block)
+        return coarse if squares.mean() > self._noise else fine
+
+    @cached_property
+    def _linked(self) -> np.ndarray:
+        return self.context.output.link(self.context.scores)
+
+    @property
+    def _noise(self) -> float:
+        return ROUNDING * float(self._linked.var(axis=0).sum())
+
+    def _given(self, rows: Cells, block: list[str], donors: np.ndarray) -> tuple[Cells, np.ndarray]:
+        """The rows with the block of their first donor that keeps them possible, if any; and those donors."""
+        reach = self.constraints.reach(block)
+        values, givers = {name: rows[name].copy() for name in reach}, donors[0].copy()
+        ranges = {name: ValueRange.of(self.cells, name) for name in reach[len(block) :]}
+        at = np.arange(rows.size)
+        for offered in donors:
+            old = rows.take(at)
+            new = self.constraints.derive(old, old.put({n: self.cells[n][offered[at]] for n in block}), block)
+            possible = self.constraints.kept(new, old, reach)
+            for name, value_range in ranges.items():
+                possible &= value_range.has(new[name]) | np.isnan(new[name])
+            for name in reach:
+                values[name][at[possible]] = new[name][possible]
+            givers[at[possible]], at = offered[at[possible]], at[~possible]
+            if not len(at):
+                break
+        return rows.put(values), givers
+
+    def _squares(self, hosts: np.ndarray, rows: Cells, moved: list[str]) -> np.ndarray:
+        return ((self._ask(hosts, rows, moved) - self._linked[hosts]) ** 2).sum(axis=1)
+
+    def _ask(self, hosts: np.ndarray, rows: Cells, moved: list[str]) -> np.ndarray:
+        edited = self.context.inputs.take(hosts).rewritten(rows, self.constraints.reach(moved))
+        return self.context.output.link(edited.put_to(self.context.box))

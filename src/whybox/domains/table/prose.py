@@ -1,0 +1,42 @@
+"""Tell a table's columns of prose from those of names, codes and categories."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from whybox.domains.text.pieces import STOPS, words
+
+LOOKED_AT = 300  # distinct cells
+FEWEST_DISTINCT = 30  # fewer are categories, however long their names
+SENTENCE, NOTE, PARAGRAPH = 3, 5, 8  # words in a typical cell: with a full stop, seldom repeated, in any case
+
+
+def holds_words(column: pd.Series) -> bool:
+    """Is every cell that is not empty a string?"""
+    return infer_dtype(column.cat.categories if column.dtype == "category" else column) == "string"
+
+
+def typical_length(column: pd.Series) -> float:
+    """The median number of words in the column's distinct cells; 0 unless it holds strings."""
+    cells = column.dropna().unique()[:LOOKED_AT] if holds_words(column) else []
+    return float(np.median([len(words(each[:200])) for each in cells])) if len(cells) else 0.0
+
+
+def prose_columns(frame: pd.DataFrame) -> list[Hashable]:
+    return [name for name, dtype in frame.dtypes.items() if dtype.kind in "OU" and _is_prose(frame[name])]
+
+
+def _is_prose(column: pd.Series) -> bool:
+    distinct = column.dropna().unique() if holds_words(column) else []
+    if len(distinct) <= FEWEST_DISTINCT:
+        return False
+    cells = distinct[:LOOKED_AT]
+    # A path, address or key has many parts too, but no spaces between them.
+    if np.mean([" " in each or not each.isascii() for each in cells]) < 0.5:
+        return False
+    # The names of firms may end in a full stop too.
+    stopped = np.mean([each.rstrip().endswith(tuple(STOPS)) and not each.istitle() for each in cells]) > 0.5
+    least = SENTENCE if stopped else NOTE if len(distinct) > column.count() / 2 else PARAGRAPH
+    return typical_length(column) >= least

@@ -1,0 +1,170 @@
+"""Rows of a table, real or edited. They are kept as numbers, and become a frame when one is asked for."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from whybox.core.domain import Inputs, Piece
+from whybox.core.features import Features
+from whybox.domains.table.cells import Cells, as_written, labels_of, with_texts
+from whybox.domains.text import Text
+from whybox.io.frames import is_frame, like, take, to_pandas, with_stored_zeros
+from whybox.maths.hashing import mix, row_keys
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A table as the user gave it, with the fit's columns in the fit's order, and as numbers."""
+
+    source: Any
+    frame: pd.DataFrame
+    features: Features
+    by_name: bool
+    aliases: pd.Index | None = None  # after a fit on an array: the fit's name for each column of `source`
+
+    @cached_property
+    def whole(self) -> pd.DataFrame:
+        """All of the user's columns, in their order."""
+        return self.frame if issparse(self.source) else to_pandas(self.source)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        return self.features.values(self.frame)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        return mix(row_keys(self.values))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(Inputs):
+    original: Original
+    at: np.ndarray | None = None  # positions in the original; None for all of it, in order
+    new: np.ndarray | None = None  # the edited values; None if no edit has set any
+    patch: Cells | None = None  # the cells after a later edit, which may write what `new` cannot hold
+    patched: tuple[str, ...] = ()  # the columns that it may have changed
+    texts: dict[Hashable, np.ndarray] = field(default_factory=dict)  # edited cells; None for the others
+
+    @property
+    def index(self) -> pd.Index:
+        return self._own(self.original.frame.index)
+
+    def __len__(self) -> int:
+        return len(self.original.frame if self.at is None else self.at)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Rows × features."""
+        if self.patch is not None or self.texts:
+            return self.original.features.values(self.frame)
+        return self._own(self.original.values) if self.new is None else self.new
+
+    @property
+    def keys(self) -> np.ndarray:
+        """A hash of each real row, which seeds the noise of its edits."""
+        return self._own(self.original.keys)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The fit's columns, in the fit's order."""
+        return self._written(self.original.frame)
+
+    def take(self, rows: np.ndarray) -> Self:
+        at = rows if self.at is None else self.at[rows]
+        new, patch = None if self.new is None else self.new[rows], self.patch and self.patch.take(rows)
+        texts = {column: cells[rows] for column, cells in self.texts.items()}
+        return replace(self, at=at, new=new, patch=patch, texts=texts)
+
+    def edited(self, values: np.ndarray) -> Self:
+        return replace(self, at=np.arange(len(self)) if self.at is None else self.at, new=values)
+
+    def cells(self, like: Cells) -> Cells:
+        return self.patch or Cells.of(self.frame, like)
+
+    def rewritten(self, cells: Cells, columns: Iterable[str]) -> Self:
+        """With these columns as `cells` has them."""
+        return replace(self, patch=cells, patched=tuple(dict.fromkeys([*self.patched, *columns])))
+
+    def reworded(self, column: Hashable, texts: Sequence[str | None]) -> Self:
+        """With these texts in a column. None leaves a cell as it is."""
+        new = np.array(texts, dtype=object)
+        cells = np.where(pd.isna(new), self.texts.get(column, new), new)
+        return replace(self, texts=self.texts | {column: cells})
+
+    def for_model(self) -> Any:
+        source = self.original.source
+        if issparse(source):
+            return self.for_user()
+        fitted_on_array = is_frame(source) and not self.original.by_name
+        return self.frame.to_numpy() if fitted_on_array else like(self.frame, source)
+
+    def for_user(self) -> Any:
+        """With the user's other columns too, and in their order."""
+        source = self.original.source
+        if self.new is None and self.patch is None and not self.texts:
+            return source if self.at is None else take(source, self.at)
+        frame = self.original.whole
+        named = frame if self.original.aliases is None else frame.set_axis(self.original.aliases, axis=1)
+        edited = like(self._written(named).set_axis(frame.columns, axis=1), source)
+        return (
+            with_stored_zeros(edited, take(source, self._own(np.arange(len(frame)))))
+            if issparse(source)
+            else edited
+        )
+
+    def differences(self, edited: Self) -> np.ndarray:
+        old, new = (each.frame.astype(object).where(each.frame.notna(), None) for each in (self, edited))
+        return old.to_numpy() != new.to_numpy()
+
+    def unlike(self, other: Self) -> np.ndarray:
+        if self.patch or other.patch or self.texts or other.texts:
+            return np.asarray(self.differences(other).any(axis=1))
+        return ~np.isclose(self.values, other.values, 0, 0, equal_nan=True).all(axis=1)
+
+    def rounded(self, real: Self) -> Self:
+        new, old = Cells.of(self.frame), Cells.of(real.frame)
+        names = [name for name in labels_of(self.frame) if new.kind(name).name == "number"]
+        cells = {
+            name: np.where(moved, [as_written(each) for each in new[name].tolist()], new[name])
+            for name in names
+            if (moved := new.differs(old, [name])).any()
+        }
+        return self.rewritten(new.put(cells), cells)
+
+    def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
+        edited, found = edit(), super().changes(edit)
+        differences = self.differences(edited)
+        for column in np.flatnonzero(differences.any(axis=0)).tolist():
+            name = self.frame.columns[column]
+            old, new = (each.frame.iloc[:, column].tolist() for each in (self, edited))
+            for row in np.flatnonzero(differences[:, column]).tolist():
+                cells = old[row], new[row]
+                found[row] += _clauses(*cells) if name in edited.texts else [(name, *cells)]
+        return found
+
+    def places(self, pieces: np.ndarray) -> list[Hashable]:
+        return self.original.frame.columns[pieces.any(axis=0)].tolist()
+
+    def _own(self, whole: Any) -> Any:
+        return whole if self.at is None else whole[self.at]
+
+    def _written(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if self.at is not None and self.new is not None:
+            frame = self.original.features.written(frame, self.at, self.original.values, self.new)
+        elif self.at is not None:
+            frame = frame.take(self.at)
+        frame = frame if self.patch is None else self.patch.written(frame, self.patched)
+        for column, texts in self.texts.items():
+            frame = with_texts(frame, column, texts)
+        return frame
+
+
+def _clauses(old: str | None, new: str) -> list[Piece]:
+    """The clauses of a text cell that differ, before and after."""
+    real = Text().open([old])
+    return real.changes(lambda: real.edited([new]))[0]

@@ -1,0 +1,134 @@
+"""A group of columns as a concept: together they push the score up."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from whybox.domains.table.cells import Cells, labels_of, scattered
+from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.rules.language import Term
+from whybox.domains.table.rules.ranks import Ranks
+from whybox.tags import stored
+
+ROWS, BACKGROUNDS = 1000, 12  # the model is asked about their product
+TREES, DEPTH, RATE = 50, 4, 0.25
+MOST_LOGGED = 20_000
+EMPTY = -1.0  # the rank of an empty cell, which a tree can tell from all others
+
+Score = Callable[[pd.DataFrame], np.ndarray]
+"""The model's score of each row, on a scale on which effects add."""
+
+
+@stored("group-response")
+@dataclass(frozen=True)
+class Response:
+    """The model's partial dependence on some columns, less its mean, as boosted trees that need no model."""
+
+    ranks: list[Ranks]
+    features: np.ndarray  # trees × inner nodes, each tree full and in level order
+    thresholds: np.ndarray
+    leaves: np.ndarray  # trees × leaves
+    flat: bool = False  # the model does not respond, so the trees give the columns' mean rank
+
+    @property
+    def columns(self) -> list[str]:
+        return [each.column for each in self.ranks]
+
+    @property
+    def tests_empty(self) -> bool:
+        return False
+
+    def holds(self, cells: Cells) -> np.ndarray:
+        return self.push(cells) > 0
+
+    def terms(self, cells: Cells) -> list[Term]:
+        return [Term(self.push, self.columns, [0.0])]
+
+    def push(self, cells: Cells) -> np.ndarray:
+        """How far these columns put each row's score above the mean."""
+        x = np.column_stack([each(cells, EMPTY) for each in self.ranks]).astype(np.float32).ravel()
+        starts, total = np.arange(cells.size) * len(self.ranks), np.zeros(cells.size)
+        for features, thresholds, leaves in zip(self.features, self.thresholds, self.leaves, strict=True):
+            node = np.zeros(cells.size, dtype=np.intp)
+            for _ in range(len(features).bit_length()):
+                node = 2 * node + 1 + (x[starts + features[node]] > thresholds[node])
+            total += leaves[node - len(features)]
+        return total
+
+
+def fit_response(
+    frame: pd.DataFrame, columns: Sequence[str], constraints: FittedConstraints, score: Score
+) -> Response:
+    """Give a few rows the group's cells of many others, ask the model, and learn the mean answer."""
+    names = [name for block in constraints.blocks(columns) for name in block]
+    givers = scattered(len(frame), ROWS)
+    hosts = givers[:BACKGROUNDS]
+    cells, before = Cells.of(frame), frame.iloc[np.tile(hosts, len(givers))]
+    old, given = Cells.of(before, cells), cells.take(givers)
+    new = constraints.derive(
+        old, old.put({name: np.repeat(given[name], len(hosts)) for name in names}), names
+    )
+    reach = constraints.reach(names)
+    possible = constraints.kept(new, old, reach)
+    answers = np.full((len(givers), len(hosts)), np.nan)
+    answers[possible.reshape(answers.shape)] = score(new.written(before, reach)[possible])
+    seen = ~np.isnan(answers).all(axis=1)
+    given, push = given.take(np.flatnonzero(seen)), _row_effects(answers[seen])
+    inside = [name for name in reach if set(constraints.sources([name])) <= set(names)]
+    ranks = [Ranks.of(given, name, push) for name in inside]
+    x = np.column_stack([each(given, EMPTY) for each in ranks])
+    flat = bool(np.ptp(push) <= 1e-9 * np.nanmax(np.abs(answers)))
+    target = x.mean(axis=1) if flat else push
+    return Response(ranks, *_boosted(x, target - target.mean()), flat)
+
+
+def _row_effects(answers: np.ndarray) -> np.ndarray:
+    """The rows' terms of the additive fit to a table with gaps, by alternating means."""
+    rows = np.zeros(len(answers))
+    for _ in range(20):
+        rows = np.nanmean(answers - np.nanmean(answers - rows[:, None], axis=0), axis=1)
+    return rows
+
+
+def _boosted(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    inner = 2**DEPTH - 1
+    features, thresholds, leaves = (
+        np.zeros((TREES, inner), np.int64),
+        np.zeros((TREES, inner)),
+        np.zeros((TREES, inner + 1)),
+    )
+    for at in range(TREES):
+        fitted = DecisionTreeRegressor(max_depth=DEPTH, min_samples_leaf=3, random_state=0).fit(x, y)
+        tree, nodes = fitted.tree_, np.zeros(2 * inner + 1, dtype=int)
+        for place in range(inner):  # an early leaf is repeated down to the last level
+            node = nodes[place]
+            children = tree.children_left[node], tree.children_right[node]
+            nodes[2 * place + 1 : 2 * place + 3] = children if children[0] >= 0 else node
+        features[at], thresholds[at] = tree.feature[nodes[:inner]].clip(0), tree.threshold[nodes[:inner]]
+        leaves[at] = RATE * tree.value[nodes[inner:], 0, 0]
+        y = y - RATE * fitted.predict(x)
+    return features, thresholds, leaves
+
+
+def imitation(frame: pd.DataFrame, logged: np.ndarray) -> Score:
+    """Boosted trees that stand in for a model of which only these rows' scores are known."""
+    rows = scattered(len(frame), MOST_LOGGED)
+    cells, target = Cells.of(frame).take(rows), logged[rows]
+    ranks = [Ranks.of(cells, name, target) for name in labels_of(frame) if cells.kind(name).name != "other"]
+
+    def design(given: Cells) -> np.ndarray:
+        return np.column_stack([each(given, EMPTY) for each in ranks])
+
+    trees = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=False, random_state=0)
+    trees.fit(design(cells), target)
+    return lambda given: trees.predict(design(Cells.of(given, cells)))
+
+
+def additive(answers: np.ndarray) -> np.ndarray:
+    """The score that a group pushes: a quantity itself, or the log-odds of the last class."""
+    return answers[:, 0] if answers.shape[1] == 1 else logit(answers[:, -1].clip(1e-9, 1 - 1e-9))

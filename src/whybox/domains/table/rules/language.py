@@ -1,0 +1,244 @@
+"""Rules and formulas on a table's columns, with the meaning that `DataFrame.query` gives them."""
+
+import ast
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whybox.domains.table.cells import Cells, Kind, microseconds
+from whybox.domains.table.rules.parsing import (
+    ARITHMETIC,
+    EMPTY_TESTS,
+    FUNCTIONS,
+    listed,
+    operands,
+    parse,
+    refusal,
+)
+from whybox.errors import WhyboxError
+from whybox.tags import stored
+
+COMPARISONS = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+NUMBER, FLAG, TEXT = Kind("number"), Kind("flag"), Kind("text")
+
+Value = tuple[Any, Kind]
+"""An array with a cell for each row, or one literal."""
+
+
+class _Mismatch(Exception):
+    """An operation met a kind of value that it does not take."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """A quantity that a rule compares, and the numbers at which the comparison turns."""
+
+    value: Callable[[Cells], np.ndarray]
+    columns: list[str]
+    cuts: list[float]
+    bare: bool = False  # it is its one column as that stands
+
+    def __call__(self, cells: Cells) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return self.value(cells)
+
+    def is_column(self, name: str) -> bool:
+        return self.bare and self.columns == [name]
+
+
+@stored("expression")
+@dataclass(frozen=True)
+class Expression:
+    """A rule such as `amount / price > 0.9`, or a formula such as `amount / price`."""
+
+    text: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise WhyboxError(f"Expected a rule as text, such as 'age > 30', got {self.text!r}.")
+        if not self.columns:
+            raise refusal(self.text, "it names no column.")
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns that it reads, in order of appearance."""
+        return _columns(parse(self.text))
+
+    @cached_property
+    def tests_empty(self) -> bool:
+        return any(isinstance(node, ast.Attribute) for node in ast.walk(parse(self.text)))
+
+    @cached_property
+    def words(self) -> list[tuple[str, str]]:
+        """Each column and text that are tested for being the same."""
+        found = []
+        for node in ast.walk(parse(self.text)):
+            match node:
+                case ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq() | ast.In() | ast.NotIn()], [other]):
+                    values = listed(other) or [getattr(other, "value", None)]
+                    found += [(name, each) for each in values if isinstance(each, str)]
+        return found
+
+    def holds(self, rows: pd.DataFrame | Cells) -> np.ndarray:
+        """True or False for each row. An empty cell fails every comparison but != and `not in`."""
+        return self._evaluate(_truth, rows)
+
+    def numbers(self, rows: pd.DataFrame | Cells) -> np.ndarray:
+        """A formula's value for each row."""
+        return self._evaluate(_number, rows)
+
+    def terms(self, cells: Cells) -> list[Term]:
+        """What the rule compares: `a / b` in `a / b > 0.9`, and `a - b` in `a <= b`."""
+        found: dict[str, Term] = {}
+        for node, cuts in _terms(parse(self.text), cells):
+            term = Term(partial(_array, node), _columns(node), [], isinstance(node, ast.Name))
+            found.setdefault(ast.dump(node), term).cuts.extend(cuts)
+        return list(found.values())
+
+    def _evaluate(self, reading: Any, rows: pd.DataFrame | Cells) -> np.ndarray:
+        try:
+            with np.errstate(all="ignore"):
+                return reading(parse(self.text), rows if isinstance(rows, Cells) else Cells.of(rows))
+        except (_Mismatch, OverflowError) as error:
+            raise refusal(self.text, f"{error}.") from None
+
+
+def _columns(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.Name):
+        return [node.id]
+    return list(dict.fromkeys(name for each in operands(node) or [] for name in _columns(each)))
+
+
+def _value(node: ast.expr, cells: Cells) -> Value:
+    match node:
+        case ast.Name(id=name):
+            return cells[name], cells.kind(name)
+        case ast.Constant(value=str() as text):
+            return text, TEXT
+        case ast.Constant(value=int() | float() as number):
+            return float(number), FLAG if isinstance(number, bool) else NUMBER
+        case ast.BoolOp(op=op, values=values):
+            join = np.logical_and if isinstance(op, ast.And) else np.logical_or
+            return reduce(join, (_truth(each, cells) for each in values)), FLAG
+        case ast.UnaryOp(op=ast.Not() | ast.Invert(), operand=operand):
+            return np.logical_not(_truth(operand, cells)), FLAG
+        case ast.UnaryOp(op=op, operand=operand):
+            return _number(operand, cells) * (-1 if isinstance(op, ast.USub) else 1), NUMBER
+        case ast.BinOp(left=left, op=op, right=right):
+            return _weak(ARITHMETIC[type(op)](_number(left, cells), _number(right, cells))), NUMBER
+        case ast.Call(func=ast.Attribute(value=value, attr=name)):
+            return pd.isna(_value(value, cells)[0]) == EMPTY_TESTS[name], FLAG
+        case ast.Call(func=ast.Name(id=name), args=[argument]):
+            return _weak(FUNCTIONS[name](_number(argument, cells))), NUMBER
+    assert isinstance(node, ast.Compare)
+    if (options := listed(node.comparators[0])) is not None:
+        return _among(node.left, options, cells) == isinstance(node.ops[0], ast.In | ast.Eq), FLAG
+    pairs = zip(node.ops, pairwise([node.left, *node.comparators]), strict=True)
+    return reduce(np.logical_and, (_compare(COMPARISONS[type(op)], *two, cells) for op, two in pairs)), FLAG
+
+
+def _array(node: ast.expr, cells: Cells) -> np.ndarray:
+    return _value(node, cells)[0]
+
+
+def _weak(value: Any) -> Any:
+    """A lone number as Python's own, which takes the precision of the column that it meets."""
+    return value if np.ndim(value) else float(value)
+
+
+def _truth(node: ast.expr, cells: Cells) -> np.ndarray:
+    values, kind = _value(node, cells)
+    if kind.name != "flag":
+        raise _Mismatch(f"{_described(node, kind)} is not true or false. Compare it with a value")
+    return values == 1
+
+
+def _number(node: ast.expr, cells: Cells) -> Any:
+    values, kind = _value(node, cells)
+    if kind.name not in ("number", "flag"):
+        raise _Mismatch(f"arithmetic needs numbers, and {_described(node, kind)} is none")
+    return values * 1.0 if kind.name == "flag" else values
+
+
+def _described(node: ast.expr, kind: Kind) -> str:
+    held = {"text": "text", "other": "neither numbers, text nor dates"}.get(kind.name, f"a {kind.name}")
+    return f"{ast.unparse(node)} ({held})"
+
+
+def _sides(left: ast.expr, right: ast.expr, cells: Cells) -> tuple[Value, Value]:
+    """Both sides of a comparison, with text beside a date read as a date."""
+    first, second = _value(left, cells), _value(right, cells)
+    first, second = _dated(first, second[1]), _dated(second, first[1])
+    names = {first[1].name, second[1].name}
+    if "other" in names or (len(names) > 1 and names != {"number", "flag"}):
+        raise _Mismatch(f"it compares {_described(left, first[1])} with {_described(right, second[1])}")
+    return first, second
+
+
+def _dated(value: Value, other: Kind) -> Value:
+    if other.name != "date" or not isinstance(value[0], str):
+        return value
+    try:
+        date = pd.to_datetime(value[0], format="ISO8601")
+        return float(microseconds([date if date.tz else date.tz_localize(other.zone)])[0]), other
+    except ValueError:
+        raise _Mismatch(f"{value[0]!r} is not a date such as '2024-01-31'") from None
+
+
+def _among(node: ast.expr, options: list[Any], cells: Cells) -> np.ndarray:
+    values = _value(node, cells)[0]
+    held = np.atleast_1d(values)
+    typed = [_sides(node, ast.Constant(each), cells.take(np.arange(0)))[1][0] for each in options]
+    return pd.Series(held, dtype=held.dtype).isin(typed).to_numpy()
+
+
+def _compare(compare: Any, left: ast.expr, right: ast.expr, cells: Cells) -> np.ndarray:
+    (first, kind), (second, other) = _sides(left, right, cells)
+    order, ranking = kind.order or other.order, compare not in (operator.eq, operator.ne)
+    if kind.name != "text":
+        return compare(first, second)
+    if ranking and order:
+        return compare(_places(first, order), _places(second, order))
+    first, second = (np.broadcast_to(np.asarray(each, dtype=object), cells.size) for each in (first, second))
+    known, found = pd.notna(first) & pd.notna(second), np.full(cells.size, compare is operator.ne)
+    found[known] = compare(first[known], second[known])
+    return found
+
+
+def _places(values: Any, order: list[Any]) -> np.ndarray:
+    if isinstance(values, str) and values not in order:
+        raise _Mismatch(f"{values!r} is not among the ordered categories {order}")
+    places = pd.Index(order, dtype=object).get_indexer(np.atleast_1d(np.asarray(values, dtype=object)))
+    return np.where(places < 0, np.nan, places)
+
+
+def _terms(node: ast.expr, cells: Cells) -> Iterator[tuple[ast.expr, list[float]]]:
+    if isinstance(node, ast.BoolOp | ast.UnaryOp | ast.Call):
+        for each in operands(node) or []:
+            yield from _terms(each, cells)
+    elif not isinstance(node, ast.Compare):
+        yield from [(node, [])] if _columns(node) else []
+    elif (options := listed(node.comparators[0])) is not None:
+        yield node.left, [float(each) for each in options if not isinstance(each, str)]
+    else:
+        for pair in pairwise([node.left, *node.comparators]):
+            with np.errstate(all="ignore"):
+                sides = _sides(*pair, cells)
+            varying = [side for side in pair if _columns(side)]
+            if len(varying) == 2 and sides[0][1].name == "number":
+                yield ast.BinOp(pair[0], ast.Sub(), pair[1]), [0.0]
+            else:
+                yield from ((side, [v for v, _ in sides if isinstance(v, float)]) for side in varying)

@@ -1,0 +1,61 @@
+"""The values that an edit may write in a column: those within the data's range, at its precision."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from whybox.core.features import moderate
+from whybox.domains.table.cells import Cells
+from whybox.tags import stored
+
+FEW = 20  # a column with no more numbers than this takes only those that it has
+MOST_DECIMALS = 6
+DAY, SECOND = 86_400e6, 1e6
+
+
+@stored("domain")
+@dataclass(frozen=True)
+class ValueRange:
+    """A range of numbers or dates. `step` is the unit that all are multiples of, or 0 if there is none."""
+
+    low: float
+    high: float
+    step: float
+
+    @classmethod
+    def of(cls, cells: Cells, name: str) -> "ValueRange":
+        known = cells[name][np.isfinite(cells[name])]
+        if not len(known):
+            return cls(np.nan, np.nan, 0.0)
+        if cells.kind(name).name == "date":
+            step = SECOND if (known % DAY).any() else DAY
+        else:
+            step = 0.0 if (places := decimals(known)) is None else 10.0**-places
+        return cls(float(known.min()), float(known.max()), step)
+
+    def has(self, values: np.ndarray) -> np.ndarray:
+        return (values >= self.low) & (values <= self.high)
+
+    def snap(self, values: np.ndarray) -> np.ndarray:
+        """The nearest values in the range."""
+        if self.step >= 1:
+            values = np.round(values / self.step) * self.step
+        elif self.step:
+            values = np.round(values, round(-np.log10(self.step)))
+        return values.clip(self.low, self.high)
+
+
+def decimals(values: np.ndarray) -> int | None:
+    """The fewest decimal places that write all these finite numbers, if a few do."""
+    slack, values = 2 * np.finfo(values.dtype).eps, values[np.isfinite(moderate(values))]
+    for places in range(MOST_DECIMALS + 1):
+        if all((np.abs(v.round(places) - v) <= slack * np.abs(v)).all() for v in (values[:50], values)):
+            return places
+    return None
+
+
+def is_continuous(cells: Cells, name: str) -> bool:
+    """Whether a value between two of the column's own is a value too."""
+    kind = cells.kind(name)
+    return kind.numeric and not kind.categorical and len(pd.unique(cells[name])) > FEW

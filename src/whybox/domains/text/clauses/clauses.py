@@ -1,0 +1,82 @@
+"""Named concepts that are read from clauses, located in them, and edited there."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from whybox.domains.text import Texts
+from whybox.domains.text.clauses.donors import DonorClauses
+from whybox.domains.text.clauses.editing import CHANCES, DRAWS, Edit
+from whybox.domains.text.clauses.homes import Homes
+from whybox.domains.text.clauses.reader import Reader
+from whybox.domains.text.pieces import Span
+from whybox.domains.text.positions import Position
+from whybox.maths.hashing import uniform
+from whybox.supervised.taught import SupervisedConcepts
+from whybox.tags import stored
+
+
+@stored("clauses")
+@dataclass(frozen=True, eq=False)
+class Clauses(SupervisedConcepts[Texts]):
+    reader: Reader
+    donors: list[list[DonorClauses]]  # for each concept and value
+    contrasting: np.ndarray  # as in `Edit`
+    positions: list[Position] = field(default_factory=list)  # of each concept's clauses
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.reader.sizes
+
+    @property
+    def absent(self) -> np.ndarray:
+        return self.reader.absent
+
+    @property
+    def located(self) -> np.ndarray:
+        return np.ones(len(self.sizes), dtype=bool)
+
+    @property
+    def draws(self) -> int:
+        return DRAWS
+
+    def logits(self, inputs: Texts) -> np.ndarray:
+        return self.reader.logits(inputs.strings)
+
+    def locate(self, inputs: Texts, codes: np.ndarray, concept: int) -> list[list[Span]]:
+        own = np.broadcast_to(np.arange(len(self.sizes)) == concept, codes.shape)
+        return [each.spans(concept, CHANCES[0]) for each in self._homes(inputs, codes, own)]
+
+    def edit(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray) -> Texts:
+        return self.drawn(inputs, current, wanted, 0)
+
+    def drawn(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray, draw: int) -> Texts:
+        rows = zip(
+            self._homes(inputs, current, current != wanted), wanted, uniform(inputs.keys, 0), strict=True
+        )
+        return inputs.edited(
+            [
+                Edit(homes, self.donors, self.contrasting, self.positions, new, noise, draw).made()
+                for homes, new, noise in rows
+            ]
+        )
+
+    def _homes(self, inputs: Texts, codes: np.ndarray, asked: np.ndarray) -> list[Homes]:
+        """With the parts of the `asked` concepts' clauses read ahead, since one at a time is slow."""
+        key: tuple[str | bytes, ...] = (*inputs.strings, codes.tobytes(), asked.tobytes())
+        if (found := self._last.get(key)) is not None:
+            return found
+        rows = zip(inputs.strings, self.reader.readings(inputs.strings), codes.copy(), strict=True)
+        found = [Homes(self.reader, *row) for row in rows]
+        self.reader.readings(
+            [part for each, own in zip(found, asked, strict=True) for part in each.parts(own, CHANCES[0])]
+        )
+        self._last.clear()
+        self._last[key] = found
+        return found
+
+    @cached_property
+    def _last(self) -> dict[tuple[str | bytes, ...], list[Homes]]:
+        """The latest batch, since each draw edits the same texts."""
+        return {}

@@ -1,0 +1,107 @@
+"""Concepts of a text that a user's function edits, such as one that calls a language model."""
+
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whybox.domains.text import Text, Texts
+from whybox.errors import WhyboxError
+from whybox.io.concepts import Vocabulary
+from whybox.supervised.taught import SupervisedConcepts
+from whybox.tags import GIVEN, stored
+
+Rewriter = Callable[[list[str], str, Any], Any]
+"""From texts, a concept's name and a value, to those texts with that value."""
+
+TEXTS_AT_ONCE = 64  # a call that fails loses no more than these
+
+
+@stored("rewritten")
+@dataclass(frozen=True, eq=False)
+class Rewritten(SupervisedConcepts[Texts]):
+    """Each request is made once: a rewriter may cost money, and may answer otherwise the next time."""
+
+    reader: SupervisedConcepts[Texts]
+    vocabulary: Vocabulary  # as in the fit, since the function knows of no renaming
+    editor: Rewriter | None = field(default=None, metadata=GIVEN)
+
+    @staticmethod
+    def takes(inputs: object) -> bool:
+        return isinstance(inputs, Texts)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.reader.sizes
+
+    @property
+    def exact(self) -> np.ndarray:
+        return self.reader.exact
+
+    @property
+    def absent(self) -> np.ndarray:
+        return self.reader.absent
+
+    @property
+    def editable(self) -> np.ndarray:
+        return np.full(len(self.sizes), callable(self.editor))
+
+    def logits(self, inputs: Texts) -> np.ndarray:
+        return self.reader.logits(inputs)
+
+    def locate(self, inputs: Texts, codes: np.ndarray, concept: int) -> Any:
+        return self.reader.locate(inputs, codes, concept)
+
+    def edit(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray) -> Texts:
+        """Where several concepts change, each is set in turn."""
+        strings = list(inputs.strings)
+        for concept, (old, new) in enumerate(zip(current.T, wanted.T, strict=True)):
+            for code in np.unique(new[new != old]).tolist():
+                rows = np.flatnonzero((new == code) & (new != old)).tolist()
+                answers = self._answers(concept, code, [strings[row] for row in rows])
+                for row in rows:
+                    strings[row] = answers[strings[row]]
+        return inputs.edited(strings)
+
+    @cached_property
+    def _answered(self) -> dict[tuple[int, int], dict[str, str]]:
+        return {}
+
+    def _answers(self, concept: int, code: int, texts: list[str]) -> dict[str, str]:
+        if not callable(self.editor):
+            raise WhyboxError("This run edits its texts through a function. Pass wb.load(..., editor=).")
+        known = self._answered.setdefault((concept, code), {})
+        name, value = self.vocabulary.names[concept], self.vocabulary.values[concept][code]
+        request = f"{name!r} to {value!r}"
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        for start in range(0, len(new), TEXTS_AT_ONCE):
+            some = new[start : start + TEXTS_AT_ONCE]
+            try:
+                answer = self.editor(list(some), name, value)
+            except Exception as error:
+                raise WhyboxError(
+                    f"The editor, a function of (texts, concept, value), failed when setting {request}. "
+                    f"{type(error).__name__}: {str(error)[:600]}"
+                ) from error
+            known.update(zip(some, _checked(answer, len(some), request), strict=True))
+        return known
+
+
+def _checked(answer: Any, count: int, request: str) -> list[str]:
+    expected = (
+        f"Expected the editor to return a list of {count} strings, one for each text, when setting {request}"
+    )
+    if isinstance(answer, str | bytes | Mapping | Set | pd.DataFrame) or not isinstance(answer, Iterable):
+        raise WhyboxError(f"{expected}; got a {type(answer).__name__}.")
+    texts = list(answer)
+    if len(texts) != count:
+        raise WhyboxError(f"{expected}; got {len(texts)}.")
+    for each in texts:
+        if not isinstance(each, str):
+            raise WhyboxError(
+                f"{expected}; got {each!r:.60}. Return a text unchanged if it cannot be edited."
+            )
+    return Text().open(texts).strings

@@ -1,0 +1,130 @@
+"""Put the engine's answers into the results that users get."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from whybox.engine.describing import Describer
+from whybox.engine.engine import Answers, Engine, single_changes
+from whybox.engine.fewest import Search
+from whybox.engine.fit import Fit
+from whybox.results import Explanations, NamedParts, WhatIf
+
+WORTH_NAMING = 0.15  # the share of an effect that must go through other concepts for its path to name them
+
+
+def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
+    query, vocabulary, concepts = engine.query, fit.vocabulary, np.flatnonzero(do >= 0)
+    on_model, rows = engine.measurable(concepts), np.arange(len(query))
+    answers = _doubted(fit, engine, rows, np.tile(do, (len(query), 1)), on_model)
+    edited = engine.concepts.edit(query.inputs, query.codes, answers.codes) if on_model and query else None
+    codes = answers.codes if edited is None else engine.concepts.outcome(edited, answers.codes)
+    return WhatIf(
+        changes={vocabulary.names[k]: vocabulary.values[k][do[k]] for k in concepts},
+        classes=fit.output.classes,
+        before=engine.before,
+        after=answers.after,
+        lower=answers.lower,
+        upper=answers.upper,
+        measured_on=engine.measured_on(on_model),
+        concepts=vocabulary.decode(codes, query.inputs.index),
+        inputs=None if edited is None else edited.for_user(),
+        achieved=answers.achieved,
+        on_inputs=None if edited is None else answers.on_likeliest,
+        mean_of=answers.mean_of,
+        followed=answers.followed,
+        followers=(answers.codes != query.codes) & (do < 0),
+        output=engine.output,
+        edits=fit.record_of(engine, answers.edits),
+    )
+
+
+def explanations(
+    fit: Fit, engine: Engine, immutable: list[int], asked: np.ndarray | None = None
+) -> Explanations:
+    """Every single change of every input; or with `asked`, a mask over all concepts' values, those alone."""
+    query, vocabulary, before, sizes = engine.query, fit.vocabulary, engine.before, fit.vocabulary.sizes
+    asked = np.ones(sizes.sum(), bool) if asked is None else asked
+    concept = np.repeat(np.arange(len(sizes)), sizes)[asked]
+    value = np.concatenate([np.zeros(0, int), *map(np.arange, sizes)])[asked]
+    row, column = np.nonzero(query.codes[:, concept] != value)
+    do = np.where(concept[:, None] == np.arange(len(sizes)), value[:, None], -1).astype(np.int8)[column]
+    on_model = engine.measurable(np.arange(len(sizes)))
+    answers = _doubted(fit, engine, row, do, on_model)
+
+    def laid_out(values: np.ndarray, elsewhere: object) -> np.ndarray:
+        table = np.empty((len(query), len(concept), *values.shape[1:]), dtype=values.dtype)
+        table[...] = elsewhere
+        table[row, column] = values
+        return table
+
+    plain = Explanations(
+        classes=fit.output.classes,
+        concepts=vocabulary.decode(query.codes, query.inputs.index),
+        before=before,
+        decision=engine.output.decide(before),
+        alternatives=tuple(
+            (vocabulary.names[k], vocabulary.values[k][code]) for k, code in zip(concept, value, strict=True)
+        ),
+        after=laid_out(answers.after, before[:, None]),
+        on_edit=laid_out(answers.on_edit, before[:, None]),
+        mean_of=laid_out(answers.mean_of, 0),
+        followed=laid_out(answers.followed, False),
+        achieved=laid_out(answers.achieved, True),
+        missed=laid_out(answers.missed, False),
+        measured_on=engine.measured_on(on_model),
+        noun=fit.domain.noun,
+        output=engine.output,
+        single_edits=fit.record_of(engine, answers.edits),
+        pieces=Describer(engine, row, do, answers.on_edit) if on_model else None,
+    )
+    if fit.paths is None or fit.doubtful is None:
+        return plain
+
+    end = np.where(answers.carried > WORTH_NAMING, answers.carrier, concept[column])
+    settable = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
+    allowed = settable[column] & ~fit.doubtful[concept[column], query.codes[row, concept[column]]]
+    scores, predicted = query.scores, engine.world.predicted
+    search = Search(engine, vocabulary, on_model, laid_out(allowed & ~answers.missed, False), plain)
+    named = NamedParts(
+        threshold=engine.output.threshold,
+        unexplained=None if scores is None or predicted is None else scores - predicted,
+        paths=fit.paths,
+        path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
+        indirect=laid_out(answers.carried, 0),
+        fewest=search,
+        edits_of_fewest=search.edits,
+        with_context=bool(query.context.shape[1]),
+    )
+    lower, upper = (laid_out(each, before[:, None]) for each in (answers.lower, answers.upper))
+    return replace(plain, lower=lower, upper=upper, named=named)
+
+
+def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:
+    query, sizes = engine.query, fit.vocabulary.sizes
+    concept = np.repeat(np.arange(len(sizes)), sizes)
+    # Every value is asked, since the published `do` also moves a row that has the value already.
+    row, column, do = single_changes(np.full_like(query.codes, -1), sizes)
+    on_model, focus = engine.measurable(concept), engine.output.focus(engine.before)[row]
+    answers, totals = engine.answer(row, do, on_model), np.zeros(query.codes.shape)
+    moves = answers.after[np.arange(len(row)), focus] - engine.before[row, focus]
+    np.add.at(totals, (row, concept[column]), np.where(answers.missed, np.nan, np.abs(moves)))
+    frame = pd.DataFrame(totals, query.inputs.index, fit.vocabulary.names)
+    frame.attrs = {"kind": "attributions", "measured_on": engine.measured_on(on_model)}
+    return frame
+
+
+def _doubted(fit: Fit, engine: Engine, row: np.ndarray, do: np.ndarray, on_model: bool) -> Answers:
+    """The engine's answers, with the whole range as the interval where the labels cannot support one."""
+    answers, doubtful = engine.answer(row, do, on_model), fit.doubtful
+    if doubtful is None or not doubtful.any():
+        return answers
+    codes, concepts = engine.query.codes[row], np.arange(do.shape[1])
+    unsure = (do >= 0) & (do != codes) & (doubtful[concepts, do] | doubtful[concepts, codes])
+    unsure, (low, high) = unsure.any(axis=1, keepdims=True), engine.output.span
+    return replace(
+        answers,
+        lower=np.where(unsure, answers.after.clip(max=low), answers.lower),
+        upper=np.where(unsure, answers.after.clip(min=high), answers.upper),
+    )

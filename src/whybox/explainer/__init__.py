@@ -1,0 +1,1 @@
+"""The one explainer, and the questions that it answers from the engine's edits."""

@@ -1,0 +1,138 @@
+"""Each concept's share of a gap in mean score between two groups, with 90% intervals by the jackknife.
+
+Both groups are edited to have the concept as often as they do together. The edits are the fewest that do
+that: only values that a group has too often are changed, so a concept that is as common in both has no share.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from whybox.engine.effects import under_each_value
+from whybox.engine.engine import Engine
+from whybox.engine.fit import Fit
+from whybox.errors import WhyboxError
+from whybox.explainer.groups import Groups
+from whybox.outputs import Scale
+
+BLOCKS = 100  # of inputs; the jackknife leaves out one at a time
+COLUMNS = [
+    *("group", "against", "class", "gap", "gap_lower", "gap_upper", "concept", "value"),
+    *("rate", "rate_against", "closed", "share", "lower", "upper", "measured_on"),
+]
+
+
+class Sums(NamedTuple):
+    """Weighted sums over a group. The first axis is of samples: the whole, then it less each block."""
+
+    scores: np.ndarray  # samples × classes
+    counts: list[np.ndarray]  # for each concept, samples × values
+    moves: list[np.ndarray]  # for each concept, samples × the value held × the value set × classes: a mean
+    weight: np.ndarray  # samples
+    blocks: int
+    measured_on: list[str]
+
+
+def gaps(
+    fit: Fit, groups: Groups, parts: Iterable[tuple[Engine, np.ndarray]], scale: Scale, against: Any
+) -> pd.DataFrame:
+    if len(groups.names) < 2:
+        raise WhyboxError(f"Expected two or more groups to find a gap between, got only {groups.names[0]!r}.")
+    sizes = [len(at) * pd.notna(name) for name, at in zip(groups.names, groups.members, strict=True)]
+    base = int(np.argmax(sizes)) if against is None else groups.position(against)
+    sums = [_sums(engine, weights, scale) for engine, weights in parts]
+    lines = [
+        (name, groups.names[base], *line)
+        for at, name in enumerate(groups.names)
+        if at != base
+        for line in _between(fit, sums[at], sums[base])
+    ]
+    frame = pd.DataFrame(lines, columns=COLUMNS)
+    frame.attrs = {"kind": "gaps", "answers_with": fit.output.answers_with, **groups.attrs}
+    return frame
+
+
+def shift(counts: np.ndarray, moves: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The change in a group's mean score when its values get the `wanted` rates. Shapes are as in `Sums`."""
+    rates = counts / counts.sum(axis=1, keepdims=True)
+    excess, lack = (rates - wanted).clip(0), (wanted - rates).clip(0)
+    return np.einsum("su,sv,suvc->sc", excess, _ratio(lack, lack.sum(1, keepdims=True)), moves)
+
+
+def _between(fit: Fit, own: Sums, base: Sums) -> list[tuple[Any, ...]]:
+    """For each class, the concepts by their share."""
+    # The groups are drawn apart, so each leaves out its blocks while the other stays whole.
+    first = np.r_[0, 1 : own.blocks + 1, [0] * base.blocks].astype(int)
+    second = np.r_[0, [0] * own.blocks, 1 : base.blocks + 1].astype(int)
+
+    def interval(samples: np.ndarray) -> np.ndarray:
+        parts, fewest = np.split(samples[1:], [own.blocks]), min(own.blocks, base.blocks)
+        spread = np.sqrt(sum(each.var(axis=0) * (len(each) - 1) for each in parts)) if fewest else np.nan
+        width = stdtrit(max(fewest - 1, 1), 0.95) * spread
+        return np.stack([samples[0], samples[0] - width, samples[0] + width])
+
+    gap = own.scores[first] / own.weight[first, None] - base.scores[second] / base.weight[second, None]
+    whole = interval(gap)
+    clear, found = (whole[1] > 0) | (whole[2] < 0), []
+    for k, (name, values) in enumerate(zip(fit.vocabulary.names, fit.vocabulary.values, strict=True)):
+        ours, theirs = own.counts[k][first], base.counts[k][second]
+        wanted = (ours + theirs) / (ours + theirs).sum(axis=1, keepdims=True)
+        closed = shift(theirs, base.moves[k][second], wanted) - shift(ours, own.moves[k][first], wanted)
+        share = np.where(clear, interval(_ratio(closed, gap)), np.nan)
+        if fit.doubtful is not None and fit.doubtful[k, : len(values)].any():
+            share[1:] = np.nan
+        rates = ours[0] / ours[0].sum(), theirs[0] / theirs[0].sum()
+        code = 1 if len(values) == 2 else int(np.abs(rates[0] - rates[1]).argmax())
+        found.append(((name, values[code], rates[0][code], rates[1][code]), closed[0], share))
+    return [
+        (
+            label,
+            *(each[c] for each in whole),
+            *found[k][0],
+            found[k][1][c],
+            *found[k][2][:, c],
+            own.measured_on[k],
+        )
+        for c, label in enumerate(fit.output.names)
+        for k in np.argsort([-closed[c] * np.sign(whole[0][c]) for _, closed, _ in found], kind="stable")
+    ]
+
+
+def _sums(engine: Engine, weights: np.ndarray, scale: Scale) -> Sums:
+    blocks, block = min(BLOCKS, int(np.count_nonzero(weights))), np.zeros(len(weights), dtype=int)
+    block[weights > 0] = np.random.default_rng(0).permutation(np.count_nonzero(weights)) % blocks
+    before, counts, moves, places = scale(engine.before), [], [], []
+
+    def sampled(sums: np.ndarray) -> np.ndarray:
+        return np.concatenate([sums.sum(axis=0)[None], sums.sum(axis=0) - sums])
+
+    for k, size in enumerate(engine.concepts.sizes):
+        held, on_model = engine.query.codes[:, k], engine.measurable(np.array([k]))
+        count, move = np.zeros((blocks, size)), np.zeros((blocks, size, size, before.shape[1]))
+        np.add.at(count, (block, held), weights)
+        tried = np.zeros((blocks, size, size, 1))
+        for rows, answers, counted in under_each_value(engine, k, on_model, scale):
+            after, own = (
+                answers.after.reshape(len(rows), size, -1),
+                (weights[rows, None] * counted)[..., None],
+            )
+            np.add.at(
+                move, (block[rows], held[rows]), own * (after - after[np.arange(len(rows)), held[rows], None])
+            )
+            np.add.at(tried, (block[rows], held[rows]), own)
+        counts.append(sampled(count))
+        moves.append(_ratio(sampled(move), sampled(tried)))
+        places.append(engine.measured_on(on_model))
+    scores = np.zeros((blocks, before.shape[1]))
+    np.add.at(scores, block, weights[:, None] * before)
+    # A single input has no spread, and cannot be left out.
+    return Sums(
+        sampled(scores), counts, moves, sampled(np.bincount(block, weights)), blocks * (blocks > 1), places
+    )
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.divide(above, below, out=np.zeros_like(above), where=below != 0)

@@ -1,0 +1,112 @@
+"""Writing a file so that it is either whole or untouched, and never over what the work reads."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+from whybox.errors import WhyboxError
+from whybox.io.folders import walk
+from whybox.io.scratch import scratch_folder, temporary
+
+DRAFTS = f".{'[0-9a-f]' * 32}.draft"  # matches the name of any draft
+_model_files: set[str] = set()
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A draft path to write to. It takes the place of `path` only if the block ends without an error.
+
+    A file keeps its mode and owner, a link still leads to it, and a pipe or device is given the bytes.
+    """
+    target = Path(path)
+    _check_not_model(target)
+    try:
+        with _poured(target) if is_stream(target) else _renamed(Path(os.path.realpath(target))) as draft:
+            yield draft
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise WhyboxError(
+            f"Could not write {target}: {error.strerror or error}. Any earlier file there is unchanged."
+        ) from error
+
+
+def is_stream(path: Path) -> bool:
+    """Whether `path` is a pipe, a device, or a name such as /dev/stdout for a file that is already open."""
+    if not path.exists() or path.is_dir():
+        return False
+    if not path.is_file() or path.parent.resolve() == Path("/dev/fd").resolve():
+        return True
+    return path.is_symlink() and is_stream(path.parent / path.readlink())
+
+
+def protect_model(path: Path) -> None:
+    """From now on, nothing is written over this model's file."""
+    _model_files.add(os.path.realpath(path))
+
+
+def check_writable(path: Path | None, *inputs: str | os.PathLike[str] | None) -> None:
+    """Fail before the work rather than after it."""
+    if path is None:
+        return
+    check_apart(path, *inputs)
+    if path.is_dir() or not path.parent.is_dir():
+        raise WhyboxError(f"Cannot write {path}: expected a file's name in a folder that exists.")
+
+
+def check_apart(path: Path, *inputs: str | os.PathLike[str] | None) -> None:
+    """Refuse an output that is an input under any name, or that lies in an input folder."""
+    _check_not_model(path)
+    above = [*Path(os.path.realpath(path)).parents, Path(os.path.realpath(path.parent))]
+    places = {_identity(each) for each in (path, *above)} - {None}
+    for source in (Path(each) for each in inputs if each is not None):
+        if source.is_dir():
+            if any(_identity(each) in places for each in (source, *walk(source))):
+                raise WhyboxError(
+                    f"The output {path} lies inside the input folder {source}. Choose a place outside it."
+                )
+        elif _identity(source) in places and not source.is_char_device():
+            raise WhyboxError(f"{path} is also an input. Choose another name for the output.")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """What all links to one file share."""
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else None
+
+
+def _check_not_model(path: Path) -> None:
+    real = os.path.realpath(path)
+    # A model that is given as code may lie in any module that has been imported.
+    modules = list(sys.modules.values()) if real.endswith(".py") else []
+    code = (getattr(each, "__dict__", {}).get("__file__") for each in modules)
+    if path.exists() and real in {*_model_files, *(os.path.realpath(each) for each in code if each)}:
+        raise WhyboxError(f"{path} is the model's file, or code in use. Choose another name for the output.")
+
+
+@contextmanager
+def _renamed(target: Path) -> Iterator[Path]:
+    with temporary(target.parent / f".{uuid4().hex}.draft") as draft:
+        draft.touch(0o600 if target.exists() else 0o666)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            for owner in ((-1, target.stat().st_gid), (target.stat().st_uid, -1)):
+                with suppress(
+                    OSError, AttributeError
+                ):  # only root gives files away, and Windows has no chown
+                    os.chown(draft, *owner)
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+@contextmanager
+def _poured(target: Path) -> Iterator[Path]:
+    with scratch_folder() as scratch:
+        yield scratch / "draft"
+        with (scratch / "draft").open("rb") as whole, target.open("ab") as stream:
+            shutil.copyfileobj(whole, stream)

@@ -1,0 +1,177 @@
+"""Tables of any library as pandas frames, and back again."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from whybox.errors import WhyboxError
+from whybox.io.arrow_dtypes import with_arrow, without_arrow
+from whybox.io.named_arrays import gathered, spread
+
+MOST_SPARSE_CELLS = 2**27  # 1 GB once dense
+
+
+def library_of(X: Any) -> str:
+    return "pandas" if isinstance(X, pd.DataFrame) else type(X).__module__.partition(".")[0]
+
+
+def is_frame(X: Any) -> bool:
+    if isinstance(X, pd.DataFrame):
+        return True
+    return (library_of(X), type(X).__name__) in (("polars", "DataFrame"), ("pyarrow", "Table"))
+
+
+def has_names(X: Any) -> bool:
+    """Whether its columns have names: it is a frame, or a dict of arrays."""
+    return is_frame(X) or isinstance(X, Mapping)
+
+
+def holds_objects(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind in "OU"
+
+
+def row_count(X: Any) -> int:
+    """The number of inputs of any kind. That is not the `len` of a dict of arrays or a sparse matrix."""
+    if not isinstance(X, Mapping):
+        return X.shape[0] if getattr(X, "shape", None) else len(X)
+    counts = {
+        name: None
+        if isinstance(each, str) or not hasattr(each, "__len__") or getattr(each, "ndim", 1) == 0
+        else row_count(each)
+        for name, each in X.items()
+    }
+    if len(found := set(counts.values())) != 1 or (count := found.pop()) is None:
+        raise WhyboxError(
+            f"Expected a dict of arrays with a row for each input, got the lengths {counts}. "
+            "Pass a single record as pd.DataFrame([record])."
+        )
+    return count
+
+
+def to_pandas(X: Any) -> pd.DataFrame:
+    """A frame of any library, a dict of arrays, or a matrix (dense, sparse, a tensor, lists) as a frame."""
+    if isinstance(X, pd.DataFrame):
+        frame = X
+    elif is_frame(X) and library_of(X) == "polars":
+        # Column by column, since Polars' own conversion needs pyarrow.
+        frame = pd.DataFrame({column.name: _from_polars(column) for column in X.get_columns()})
+    elif is_frame(X):
+        frame = X.to_pandas()
+    elif isinstance(X, Mapping):
+        row_count(X)  # checks that the arrays are of one length
+        frame = spread(X)
+    else:
+        X = _dense(X) if sparse.issparse(X) else X
+        values = X.detach().cpu().numpy() if hasattr(X, "detach") else np.asarray(X)
+        if values.ndim != 2:
+            got = f"{type(X).__name__} of shape {values.shape}"
+            raise WhyboxError(f"Expected a table of rows and columns, got a {got}. Keep one row as X[:1].")
+        frame = pd.DataFrame(values).infer_objects()
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise WhyboxError(
+            f"Two columns are named {twice!r}. Columns are matched by name: rename or drop one."
+        )
+    return without_arrow(frame) if frame is X else frame
+
+
+def like(frame: pd.DataFrame, X: Any) -> Any:
+    """`frame` in the type of `X`. Outside pandas, columns also take the dtypes of `X`."""
+    if isinstance(X, pd.DataFrame):
+        return with_arrow(frame, X)
+    if is_frame(X) and library_of(X) == "polars":
+        converted = like_library(frame, "polars")
+        return converted.cast({name: X.schema[name] for name in converted.columns if name in X.schema})
+    if is_frame(X):
+        arrow = sys.modules["pyarrow"]
+        schema = arrow.schema([_field(X.schema.field(name), column) for name, column in frame.items()])
+        return arrow.Table.from_pandas(frame, schema, preserve_index=False)
+    if isinstance(X, Mapping):
+        return gathered(frame, X)
+    if sparse.issparse(X):
+        return type(X)(frame.to_numpy(dtype=X.dtype))
+    if hasattr(X, "new_tensor"):
+        return X.new_tensor(frame.to_numpy())
+    return frame.to_numpy(dtype=X.dtype) if isinstance(X, np.ndarray) else frame.to_numpy().tolist()
+
+
+def like_library(frame: pd.DataFrame, library: str) -> Any:
+    """`frame` as a frame of "polars" or "pyarrow" if the user has that loaded; else as it is."""
+    module = sys.modules.get(library)
+    if module is not None and library == "polars":
+        return module.DataFrame([_to_polars(module, str(name), frame[name]) for name in frame.columns])
+    if module is not None and library == "pyarrow":
+        return module.Table.from_pandas(frame, preserve_index=False)
+    return frame
+
+
+def take(X: Any, rows: np.ndarray | slice) -> Any:
+    """Rows of any kind of input, by position, in its own type."""
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if isinstance(X, Mapping):
+        return {name: take(each, rows) for name, each in X.items()}
+    if sparse.issparse(X):
+        return X.tocsr()[rows].asformat(X.format)
+    if library_of(X) == "pyarrow" and not isinstance(rows, slice):
+        return X.take(rows)
+    if isinstance(rows, slice) or hasattr(X, "shape"):
+        return X[rows]
+    return [X[row] for row in rows]
+
+
+def with_stored_zeros(edited: Any, real: Any) -> Any:
+    """Sparse `edited` rows with the zeros that the `real` ones store, since XGBoost tells 0 from absent."""
+    new, old = edited.tocoo(), real.tocoo()
+    zero = old.data == 0
+    data, rows, columns = (
+        np.concatenate([getattr(new, part), getattr(old, part)[zero]]) for part in ("data", "row", "col")
+    )
+    return type(edited)(sparse.coo_array((data, (rows, columns)), shape=new.shape).tocsr())
+
+
+def _dense(X: Any) -> np.ndarray:
+    if np.prod(X.shape) > MOST_SPARSE_CELLS:
+        raise WhyboxError(
+            f"Expected a sparse matrix of at most {MOST_SPARSE_CELLS:,} cells, got the shape {X.shape}. "
+            "Pass fewer rows at a time, or an encoder= that gives fewer features."
+        )
+    return X.toarray()
+
+
+def _field(field: Any, column: pd.Series) -> Any:
+    """An Arrow field that takes `column`, whose categories may be ordered in the fit and not in the table."""
+    arrow, own = sys.modules["pyarrow"], field.type
+    if not arrow.types.is_dictionary(own) or not isinstance(column.dtype, pd.CategoricalDtype):
+        return field
+    return field.with_type(arrow.dictionary(own.index_type, own.value_type, bool(column.dtype.ordered)))
+
+
+def _from_polars(column: Any) -> Any:
+    kind = column.dtype.base_type().__name__
+    if kind == "Enum":
+        return pd.Categorical(column.to_list(), categories=column.dtype.categories.to_list())
+    if kind == "Categorical":
+        return pd.Categorical(column.to_list())
+    if kind == "Boolean" and column.null_count():
+        return pd.array(column.to_list(), dtype="boolean")
+    if column.dtype.is_integer() and column.null_count():
+        return pd.array(column.to_list(), dtype=kind)
+    values = pd.Series(column.to_numpy())
+    zone = getattr(column.dtype, "time_zone", None)
+    return values.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else values
+
+
+def _to_polars(polars: Any, name: str, column: pd.Series) -> Any:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
+        values = column.to_numpy()
+        if values.dtype == "datetime64[s]":
+            values = values.astype("datetime64[ms]")
+        return polars.Series(name, values, nan_to_null=True)
+    series = polars.Series(name, column.astype(object).where(column.notna(), None).tolist())
+    as_category = isinstance(column.dtype, pd.CategoricalDtype) and series.dtype == polars.String
+    return series.cast(polars.Categorical) if as_category else series

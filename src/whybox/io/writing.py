@@ -1,0 +1,96 @@
+"""Writing results a chunk at a time, to standard output or to a file that is whole or untouched."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from whybox.errors import encodable
+from whybox.io.atomic import is_stream, replacing
+from whybox.io.scratch import scratch_folder
+from whybox.io.table_options import TableOptions
+from whybox.io.tables.parquet import Table
+
+FORMULA = ("=", "+", "-", "@", "\t", "\r")
+AS_TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+
+
+@contextmanager
+def text_output(path: Path | None) -> Iterator[TextIO]:
+    """Meanwhile, whatever a model prints goes to standard error, and not among the results."""
+    out = sys.stdout
+    with redirect_stdout(sys.stderr):
+        if path is None:
+            yield out
+        elif is_stream(path):
+            with path.open("a", **AS_TEXT) as file:
+                yield file
+        else:
+            with replacing(path) as draft, draft.open("w", **AS_TEXT) as file:
+                yield file
+
+
+def write_csv(frames: Iterable[pd.DataFrame], out: TextIO) -> None:
+    for count, frame in enumerate(frames):
+        safe = frame.copy(deep=False)
+        for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]).columns:
+            safe[name] = _each_distinct(frame[name], inert)
+        header = [inert(name) for name in frame.columns] if count == 0 else False
+        safe.to_csv(out, index=False, header=header, lineterminator="\n")
+
+
+def json_text(value: Any) -> str:
+    """Strict JSON: what is not a finite number becomes null."""
+    return encodable(json.dumps(plain(value), ensure_ascii=False, indent=1, allow_nan=False))
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, dict):
+        return {str(key): plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if isinstance(value, float):
+        return value if np.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def inert(cell: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    return "'" * cell.startswith(FORMULA) + encodable(cell) if isinstance(cell, str) else cell
+
+
+def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    """By way of a file for each frame, since a later one may need a wider type than the first."""
+    with replacing(path) as draft, scratch_folder() as scratch:
+        for count, frame in enumerate(frames):
+            pq.write_table(_arrow(frame), scratch / f"{count}.parquet", use_dictionary=False)
+        parts = Table.open(scratch, TableOptions())
+        with pa.OSFile(str(draft), "wb") as file, pq.ParquetWriter(file, parts.schema) as writer:
+            for table in parts.batches(parts.schema.names):
+                writer.write_table(table)
+
+
+def _arrow(frame: pd.DataFrame) -> pa.Table:
+    columns = {}
+    for name, column in frame.items():
+        array = pa.array(_each_distinct(column, encodable) if column.dtype == object else column)
+        plain = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
+        columns[encodable(name)] = plain.cast(pa.string()) if column.dtype == object else plain
+    return pa.table(columns)
+
+
+def _each_distinct(column: pd.Series, change: Any) -> pd.Categorical:
+    codes, distinct = pd.factorize(column.array)
+    merged, changed = pd.factorize(np.array([change(each) for each in distinct], dtype=object))
+    return pd.Categorical.from_codes(np.append(merged, -1)[codes], changed)

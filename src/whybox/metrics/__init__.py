@@ -1,1 +1,0 @@
-"""The figures that judge an explanation, as pure functions on arrays."""

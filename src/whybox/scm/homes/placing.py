@@ -1,0 +1,143 @@
+"""Find where named concepts live: in a text, in a discovered concept, or in a table's text column."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from whybox.core.domain import Domain, Inputs
+from whybox.core.encoding import Encoding, GivenEncoder
+from whybox.core.fields import Site, TextColumn, Whole
+from whybox.domains.table.labelled.ruled import TableRules
+from whybox.domains.text import Text
+from whybox.domains.text.phrases.listing import listed_phrases
+from whybox.domains.text.pieces import words
+from whybox.domains.text.rewriting import Rewritten
+from whybox.errors import WhyboxError, warn
+from whybox.scm.homes.borrowing import borrowed
+from whybox.scm.homes.joined import Home, housed
+from whybox.scm.homes.kinds import KINDS, Kind
+from whybox.scm.homes.matching import Matched
+from whybox.scm.homes.request import Request
+from whybox.scm.homes.text_columns import text_columns
+from whybox.supervised.taught import Teaching
+
+Learned = tuple[Home, np.ndarray]
+"""A home, and its cross-fitted logits for the training inputs."""
+
+
+@dataclass(frozen=True)
+class Placing:
+    encoding: Encoding
+    kept: list[int]  # the concepts that stay: a label replaces the discovered concept that it matches
+    taught: list[Learned] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def homes(self) -> list[Home]:
+        return [home for home, _ in self.taught]
+
+    def known(self, inputs: Inputs, labels: np.ndarray) -> np.ndarray:
+        """The labels, with what is read exactly."""
+        for home in self.homes:
+            labels = home.with_exact(inputs, labels)
+        return labels
+
+
+def in_whole(request: Request, teaching: Teaching, domain: Domain) -> Placing:
+    """For inputs that are no table."""
+    kind, kept = KINDS.get(request.kind), list(range(len(teaching.vocabulary.names)))
+    if teaching.words and (kind is None or kind.teach is None):
+        raise WhyboxError(f"Lists of words need texts, or a table with a text column; got {domain.noun}s.")
+    if kind is None:
+        if request.encoder is None:
+            return _edited(request, teaching, Placing(domain.encoding(teaching.inputs, teaching.rng), kept))
+        if not callable(request.encoder):
+            raise WhyboxError(
+                f"A pretrained encoder reads texts or photographs. For {domain.noun}s, pass a function."
+            )
+        return _edited(request, teaching, Placing(GivenEncoder.of(request.encoder, teaching.inputs), kept))
+    homes, notes = _borrowed(request, kind, teaching)
+    labelled, theirs = teaching.labelled, request.finder.names if request.finder else []
+    has_home, names = housed(homes, len(kept)), teaching.vocabulary.names
+    kept = [k for k in kept if has_home[k] or labelled[k] or k in teaching.words or names[k] not in theirs]
+    homes = [replace(home, places=[kept.index(k) for k in home.places]) for home in homes]
+    taught = [(home, home.concepts.logits(teaching.inputs)) for home in homes]
+    teaching, left = teaching.of(kept), np.flatnonzero(~has_home[kept]).tolist()
+    own = [k for k in left if kind.teach and (request.own_edits or k in teaching.words)]
+    taught += _teach(kind, teaching, own, Whole()) if own else []
+    encoding = kind.encoding(teaching, request.found, own != left or not request.edits)
+    return _edited(request, teaching, Placing(encoding, kept, taught, notes))
+
+
+def in_columns(
+    request: Request, teaching: Teaching, domain: Domain, rules: TableRules, firm: Collection[Hashable]
+) -> Placing:
+    """For a table. No concept lives in the text of the `firm` columns, nor is one of them a concept."""
+    names, taught, notes = teaching.vocabulary.names, [], []
+    free = [k for k in range(len(names)) if k not in rules.places and names[k] not in map(str, firm)]
+    columns = text_columns(teaching, rules.declared, free if request.own_edits else [], firm)
+    for column, concepts in columns.items():
+        taught += _teach(KINDS[Text], teaching, concepts, TextColumn(column))
+        notes.append(f"Read and edited in the text of {column!r}: {', '.join(names[k] for k in concepts)}.")
+    if request.encoder is not None and not columns:
+        warn("encoder= is ignored: no concept lives in a text column. Concept(change=[COLUMN]) names one.")
+    encoding, kept = domain.encoding(teaching.inputs, teaching.rng), list(range(len(names)))
+    return _edited(request, teaching, Placing(encoding, kept, taught, notes))
+
+
+def _teach(kind: Kind, teaching: Teaching, concepts: list[int], site: Site) -> list[Learned]:
+    """A home for the labelled concepts, and one for the lists of words."""
+    texts, taught = site.view(teaching.inputs), []
+    if not any(map(words, texts.strings)):
+        raise WhyboxError(f"All {len(texts):,} texts are empty, or hold no word. Check the column.")
+    listed = [k for k in concepts if k in teaching.words]
+    lists = listed_phrases([teaching.words[k] for k in listed], texts.strings)
+    if labelled := [k for k in concepts if k not in listed]:
+        assert kind.teach is not None
+        clauses, crossed = kind.teach(replace(teaching.of(labelled), inputs=texts), lists)
+        taught.append((Home(clauses, labelled, site), crossed))
+    if listed:
+        matched = Matched.whole(lists)
+        taught.append((Home(matched, listed, site), matched.logits(texts)))
+    return taught
+
+
+def _borrowed(request: Request, kind: Kind, teaching: Teaching) -> tuple[list[Home], list[str]]:
+    """Homes in the user's discovery, and then among all candidates, since it drops what a model ignores."""
+    finder, homes, notes = request.finder, list[Home](), list[str]()
+    # Where concepts can be taught, labels that stand beside a discovery's concepts need not borrow its edits.
+    borrows = request.own_edits and (kind.teach is None or bool(finder and finder.is_editor))
+
+    def loose() -> list[int]:
+        labelled = teaching.labelled
+        return np.flatnonzero(labelled & borrows & ~housed(homes, len(labelled))).tolist()
+
+    if finder:
+        homes, notes = borrowed(finder.found, finder.names, teaching, loose())
+    if kind.candidates and loose():
+        more, said = borrowed(kind.candidates(teaching, request.found), [], teaching, loose())
+        homes, notes = homes + more, notes + said
+        for k in loose():
+            notes.append(
+                f"The labels of {teaching.vocabulary.names[k]!r} match no part that was found, so it cannot "
+                "be edited, and what-ifs that may change it are measured on the surrogate."
+            )
+            warn(notes[-1])
+    return homes, notes
+
+
+def _edited(request: Request, teaching: Teaching, placing: Placing) -> Placing:
+    """With the user's rewriter, if there is one, as the editor of every home."""
+    if request.rewriter is None:
+        return placing
+    if not placing.taught or not all(Rewritten.takes(e.site.view(teaching.inputs)) for e in placing.homes):
+        raise WhyboxError(
+            "A function as editor= rewrites texts, and no concept lives in one. For other inputs, expected "
+            "editor= to have edit(X, current, wanted), as a fitted ConceptDiscovery does."
+        )
+    taught = []
+    for home, own in placing.taught:
+        concepts = Rewritten(home.concepts, teaching.of(home.places).vocabulary, request.rewriter)
+        taught.append((replace(home, concepts=concepts), own))
+    return replace(placing, taught=taught)

@@ -1,0 +1,100 @@
+"""Semi-supervised teachers, for labels that are on alerts only.
+
+Among alerts nearly every row has the risky concepts, so a teacher sees a handful of rows without them. The
+other rows show where the two groups lie. Stochastic EM finds that, taking the features to be Gaussian around
+a sum of the concepts' shifts. As that may be false, a result is kept only if it predicts the real labels.
+"""
+
+from copy import deepcopy
+
+import numpy as np
+
+from whybox.maths.additive import one_hot
+from whybox.maths.gumbel import draw
+from whybox.maths.regression import least_squares, multinomial
+from whybox.maths.softmax import log_softmax, softmax
+from whybox.supervised.teacher import Teacher
+
+ROWS, ROUNDS = 15_000, 25  # of EM, which starts far from where most rows lie
+MOST_FEATURES = 300  # each round decomposes their covariance
+TOLERANCE = 1.1  # on the teacher's loss, which is known only roughly from so few rows
+
+
+def extrapolated(
+    teacher: Teacher,
+    crossed: np.ndarray,
+    design: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    hidden: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[Teacher, np.ndarray]:
+    """Return the teacher and its logits, refitted for each concept that most rows lack, where that works.
+
+    `hidden` marks the features that are concepts themselves, and so no evidence of one.
+    """
+    sizes, shares = teacher.sizes, (labels >= 0).mean(axis=0)
+    gappy = (shares > 0) & (shares < 0.5)
+    features, labelled = design[:, ~hidden], np.flatnonzero((labels[:, gappy] >= 0).any(axis=1))
+    if not gappy.any() or not 0 < features.shape[1] <= MOST_FEATURES:
+        return teacher, crossed
+    guessed = np.where(labels >= 0, labels, crossed.argmax(axis=2))
+    rows = rng.choice(len(labels), ROWS, p=weights / weights.sum())
+    codes, missing = guessed[rows], labels[rows] < 0
+    for turn in range(ROUNDS):
+        source = (features[rows], codes) if turn else (features[labelled], guessed[labelled])
+        _sweep(features[rows], codes, missing, sizes, *_gaussian(*source, sizes), turn > 0, rng)
+    teacher, crossed = deepcopy(teacher), crossed.copy()
+    columns = np.column_stack([design, np.ones(len(design))])
+    for k in np.flatnonzero(gappy):
+        size, known = sizes[k], np.flatnonzero(labels[:, k] >= 0)
+        fitted = multinomial(columns[rows], np.eye(size)[codes[:, k]], np.ones(columns.shape[1]))
+        new, old = (
+            -log_softmax(logits)[np.arange(len(known)), labels[known, k]].sum()
+            for logits in (columns[known] @ fitted, crossed[known, k, :size])
+        )
+        if new < TOLERANCE * old + 2:
+            teacher.weights[:, k, :size], teacher.bias[k, :size], teacher.trust[k] = (
+                fitted[:-1],
+                fitted[-1],
+                0,
+            )
+            crossed[:, k, :size] = columns @ fitted
+    return teacher, crossed
+
+
+def _gaussian(features: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the intercept and each value's shift, and a matrix that whitens what they leave."""
+    columns = np.column_stack([np.ones(len(codes)), one_hot(codes, sizes)])
+    means = least_squares(columns, np.ones(len(codes)), features, np.full(columns.shape[1], 0.1))
+    residual = features - columns @ means
+    variances, axes = np.linalg.eigh(residual.T @ residual / len(codes))
+    return means, axes / np.sqrt(variances + 0.02)
+
+
+def _sweep(
+    features: np.ndarray,
+    codes: np.ndarray,
+    missing: np.ndarray,
+    sizes: np.ndarray,
+    means: np.ndarray,
+    whitening: np.ndarray,
+    with_prior: bool,
+    rng: np.random.Generator,
+) -> None:
+    """Draw each missing code again, given the features and the other codes."""
+    hot, owner = one_hot(codes, sizes), np.repeat(np.arange(len(sizes)), sizes - 1)
+    residual = (features - means[0] - hot @ means[1:]) @ whitening
+    for k in np.flatnonzero(missing.any(axis=0)):
+        shifts = np.vstack([np.zeros(len(whitening)), means[1:][owner == k] @ whitening])
+        residual += shifts[codes[:, k]]
+        logits = residual @ shifts.T - (shifts**2).sum(axis=1) / 2
+        if with_prior:
+            others = np.column_stack([np.ones(len(codes)), hot[:, owner != k]])
+            some = slice(ROWS // 4)
+            logits += others @ multinomial(
+                others[some], np.eye(sizes[k])[codes[some, k]], np.ones(others.shape[1])
+            )
+        codes[:, k] = np.where(missing[:, k], draw(softmax(logits), rng.random(len(codes))), codes[:, k])
+        hot[:, owner == k] = codes[:, [k]] == np.arange(1, sizes[k])
+        residual -= shifts[codes[:, k]]
