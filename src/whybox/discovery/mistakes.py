@@ -23,7 +23,9 @@ def mistakes(engine: Engine, y: Any, names: list[str], descriptions: list[str]) 
     row, concept = np.nonzero(codes)
     removed, wrong = np.eye(len(names), dtype=bool)[concept], (group(engine.before) != truth)[row]
     right, by_control = group(controls.without(engine, row, removed)) == truth[row], np.zeros_like(wrong)
-    by_control[wrong] = group(controls.control_edit(engine, row[wrong], removed[wrong])) == truth[row[wrong]]
+    by_control[wrong] = (
+        group(controls.control_answers(engine, row[wrong], removed[wrong])) == truth[row[wrong]]
+    )
     marks = {"mistakes": wrong, "mended": wrong & right, "control": by_control, "broken": ~wrong & ~right}
     counts = {name: np.bincount(concept[each], minlength=len(names)) for name, each in marks.items()}
     frame = pd.DataFrame({"concept": names, "description": descriptions, **counts})

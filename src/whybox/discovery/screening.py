@@ -57,7 +57,7 @@ class _Trial:
         own, rows = np.arange(codes.shape[1]) == self.concept, self.holders[len(self.removed) : count]
         marked = np.tile(own, (len(rows), 1))
         self.removed = np.vstack([self.removed, controls.without(engine, rows, marked)])
-        self.control = np.vstack([self.control, controls.control_edit(engine, rows, marked)])
+        self.control = np.vstack([self.control, controls.control_answers(engine, rows, marked)])
         rows = self.lackers[len(self.added) : count]
         self.added = np.vstack([self.added, engine.measure(rows, codes[rows] | own, rows < 0)[0]])
 

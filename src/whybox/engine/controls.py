@@ -41,7 +41,7 @@ def without(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
     return engine.measure(row, np.where(removed, 0, engine.query.codes[row]), np.zeros(len(row), bool))[0]
 
 
-def misplaced(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
+def control_answers(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
     """The answers on the controls of those removals."""
     return _asked(engine, row, removed, partial(_misplaced, engine))
 
@@ -55,7 +55,7 @@ def left_alone(engine: Engine, row: np.ndarray, kept: np.ndarray) -> Inputs:
     return placed(engine).alone(engine.query.inputs.take(row), engine.query.codes[row], kept)
 
 
-def _misplaced(engine: Engine, row: np.ndarray, removed: np.ndarray) -> Inputs:
+def _control_answers(engine: Engine, row: np.ndarray, removed: np.ndarray) -> Inputs:
     codes = engine.query.codes[row]
     return placed(engine).control_edit(engine.query.inputs.take(row), codes, codes * ~removed)
 
@@ -71,7 +71,7 @@ def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.n
 
     It merely leads there if it leaves the input nearly blank, or if its control goes half of the way.
     """
-    output, before, control = engine.output, engine.before[row], misplaced(engine, row, removed)
+    output, before, control = engine.output, engine.before[row], control_answers(engine, row, removed)
     old, new = output.group(before), output.group(after)
     discounted = np.where((new != old) & (output.group(control) != old), "control", "")
     gains = (output.chances(each) - output.chances(before) for each in (after, control))

@@ -104,7 +104,7 @@ def _moves(shares: np.ndarray) -> np.ndarray:
     return flat(shares * (1 - np.eye(shares.shape[-1])))
 
 
-def misplaced(images: np.ndarray, edits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def control_edit(images: np.ndarray, edits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Move each change to the nearest place that it does not cover. Return these, and which found one."""
     change, (height, width) = edits - images, images.shape[2:]
     size = np.abs(change)

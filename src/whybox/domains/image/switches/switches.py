@@ -10,7 +10,7 @@ from torch import Tensor
 
 from whybox.core.candidates import NEARLY_BLANK, Placed
 from whybox.domains.image.aligned import Pictures
-from whybox.domains.image.metrics import misplaced
+from whybox.domains.image.metrics import control_edit
 from whybox.domains.image.switches.canvas import Canvas, chunk_rows
 from whybox.domains.image.switches.filters import resize
 from whybox.domains.image.switches.generator import Generator
@@ -82,7 +82,7 @@ class Switches(Placed[Pictures]):
 
     def control_edit(self, inputs: Pictures, current: np.ndarray, wanted: np.ndarray) -> Pictures:
         """A change that fits nowhere else, such as a tint, has the unedited image for its control."""
-        return inputs.edited(misplaced(inputs.pixels, self.edit(inputs, current, wanted).pixels)[0])
+        return inputs.edited(control_edit(inputs.pixels, self.edit(inputs, current, wanted).pixels)[0])
 
     def alone(self, inputs: Pictures, current: np.ndarray, kept: np.ndarray) -> Pictures:
         pixels = inputs.pixels
