@@ -43,7 +43,7 @@ def without(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
 
 def control_answers(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
     """The answers on the controls of those removals."""
-    return _asked(engine, row, removed, partial(_misplaced, engine))
+    return _asked(engine, row, removed, partial(_control_edit, engine))
 
 
 def alone(engine: Engine, row: np.ndarray, kept: np.ndarray) -> np.ndarray:
@@ -55,7 +55,7 @@ def left_alone(engine: Engine, row: np.ndarray, kept: np.ndarray) -> Inputs:
     return placed(engine).alone(engine.query.inputs.take(row), engine.query.codes[row], kept)
 
 
-def _control_answers(engine: Engine, row: np.ndarray, removed: np.ndarray) -> Inputs:
+def _control_edit(engine: Engine, row: np.ndarray, removed: np.ndarray) -> Inputs:
     codes = engine.query.codes[row]
     return placed(engine).control_edit(engine.query.inputs.take(row), codes, codes * ~removed)
 
@@ -83,7 +83,7 @@ def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.n
     blank = alone(engine, row[at], nothing)
     discounted[at[output.group(blank) == new[at]]] = "blank"
     made = EditBatch.single(
-        partial(_misplaced, engine), CONTROL, row, removed, np.where(removed, 0, -1), control
+        partial(_control_edit, engine), CONTROL, row, removed, np.where(removed, 0, -1), control
     )
     return Controlled(control, discounted, [made, recorded_alone(engine, CONTROL, row[at], nothing, blank)])
 
