@@ -18,7 +18,6 @@ from whybox.engine.query import Query
 from whybox.maths.graph import SCORE
 from whybox.protocols import Editor
 from whybox.scm.homes.joined import Home, Joined
-from whybox.scm.homes.upgrading import upgraded
 from whybox.scm.support import Support
 from whybox.supervised.columns import ConceptColumn
 from whybox.supervised.given_editor import EditorLabels
@@ -53,9 +52,6 @@ class NamedFit(Fit):
     homes: list[Home] = field(default_factory=list)
     apart: list[int] = field(default_factory=list)  # the concepts that the graph says nothing of
     stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "homes", [each for home in self.homes for each in upgraded(home)])
 
     @cached_property
     def concepts(self) -> Labels | RuledLabels | Joined:

@@ -3,15 +3,21 @@
 from typing import Any
 
 from whybox.storage.migrations import fits, images, tables, texts
-
-UPGRADES = fits.UPGRADES | images.UPGRADES | tables.UPGRADES | texts.UPGRADES
+from whybox.storage.migrations.steps import Upgrade
 
 
 def migrated(state: Any) -> Any:
+    """Each kind of input upgrades its own parts first, so that those of the whole fit find today's."""
+    for module in (texts, images, tables, fits):
+        state = _upgraded(state, module.UPGRADES)
+    return state
+
+
+def _upgraded(state: Any, upgrades: dict[str, Upgrade]) -> Any:
     if isinstance(state, list):
-        return [migrated(each) for each in state]
+        return [_upgraded(each, upgrades) for each in state]
     if not isinstance(state, dict) or state.get("part") in ("frame", "graph"):
         return state
-    part = {name: migrated(each) for name, each in state.items()}
+    part = {name: _upgraded(each, upgrades) for name, each in state.items()}
     tag = part.get("part")
-    return UPGRADES[tag](part) if isinstance(tag, str) and tag in UPGRADES else part
+    return upgrades[tag](part) if isinstance(tag, str) and tag in upgrades else part

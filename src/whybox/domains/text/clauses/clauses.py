@@ -1,6 +1,6 @@
 """Named concepts that are read from clauses, located in them, and edited there."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,7 @@ class Clauses(SupervisedConcepts[Texts]):
     reader: Reader
     donors: list[list[DonorClauses]]  # for each concept and value
     contrasting: np.ndarray  # as in `Edit`
-    positions: list[Position] = field(default_factory=list)  # of each concept's clauses
+    positions: list[Position]  # of each concept's clauses
 
     @property
     def sizes(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Read what each clause says of each concept, and so what each text says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -43,7 +43,6 @@ class Reader:
     weights: np.ndarray  # (features + 1) × concepts × (1 + values)
     scale: np.ndarray  # these two calibrate a text's logits
     bias: np.ndarray
-    words: list[list[str]] = field(default_factory=list)  # only as stored by the second release
 
     def readings(self, strings: Sequence[str]) -> list[Reading]:
         known = self._known
