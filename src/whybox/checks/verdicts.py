@@ -39,6 +39,8 @@ def judge(measured: Measured, noun: str = "row") -> Judged:
         failure_limit=rule.failure,
         limit_is=rule.limit_is.format(**words),
         share=rule.share,
+        code=rule.code,
+        concept=measured.concept,
     )
     if rule.passes(measured.figure) if measured.passed is None else measured.passed:
         return check, None

@@ -27,7 +27,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Check:
-    """One question put to an explainer, with its figure, what that is compared with, and the verdict."""
+    """One question, the figure that answers it, and the verdict, which follows from the limits alone.
+
+    To show it, print `question`, `answer`, `verdict`, `standard` and `comparison`. A figure of one concept is
+    named as in "confirmed[c0]", and `Audit.figures` also holds those that no check judges.
+    """
 
     name: str  # its key in Audit.figures
     question: str
@@ -40,6 +44,8 @@ class Check:
     failure_limit: float | None = None  # the worst figure that is no failure
     limit_is: str = ""  # what it takes to pass, where that is no single number
     share: bool = False  # is it written as a percentage?
+    code: str = ""  # of its finding, if it does not pass
+    concept: str | None = None  # the concept that the figure is of, if it is of one
 
     @property
     def answer(self) -> str:
