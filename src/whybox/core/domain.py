@@ -1,7 +1,7 @@
 """What a kind of input must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.core.encoding import Encoding
+from whybox.core.views import View, lines
 from whybox.errors import WhyboxError
 from whybox.io.images import ImageFormat
 
@@ -64,6 +65,17 @@ class Inputs(ABC):
     def places(self, pieces: np.ndarray) -> Any:
         """Marked pieces, as `locate` gives them to the user."""
         return pieces
+
+    def render(self, places: Mapping[str, Any], real: Self | None = None) -> list[View]:
+        """A view of each input for a reader, or no view at all if these inputs cannot be drawn.
+
+        `places` has the concepts to mark, by name, as `locate` gives them. If these inputs are edits, `real`
+        holds what they were made from. By default, the rows of a 2-D array of numbers are drawn as lines.
+        """
+        values = self.for_user()
+        if not isinstance(values, np.ndarray) or values.ndim != 2 or values.dtype.kind not in "biuf":
+            return []
+        return lines(values, places.values(), None if real is None else real.for_user())
 
     @property
     def pixels(self) -> np.ndarray:

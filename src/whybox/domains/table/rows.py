@@ -1,6 +1,6 @@
 """Rows of a table, real or edited. They are kept as numbers, and become a frame when one is asked for."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +11,9 @@ from scipy.sparse import issparse
 
 from whybox.core.domain import Inputs, Piece
 from whybox.core.features import Features
+from whybox.core.views import NamedCells, View
 from whybox.domains.table.cells import Cells, as_written, labels_of, with_texts
+from whybox.domains.table.drawing import changed_cell, marked_cells
 from whybox.domains.text import Text
 from whybox.io.frames import is_frame, like, take, to_pandas, with_stored_zeros
 from whybox.maths.hashing import mix, row_keys
@@ -149,6 +151,26 @@ class Rows(Inputs):
 
     def places(self, pieces: np.ndarray) -> list[Hashable]:
         return self.original.frame.columns[pieces.any(axis=0)].tolist()
+
+    def render(self, places: Mapping[str, Any], real: Self | None = None) -> list[View]:
+        """The cells that an edit changed, or those of the `places`, or else the fit's features.
+
+        No identifier is among those, unless the model reads it.
+        """
+        frame, table = self.frame, self.original.features
+        if real is None:
+            own = [column for place in places.values() for column in place]
+            columns = list(dict.fromkeys(own if places else map(table.name, range(len(table.features)))))
+            return [marked_cells(frame, row, columns, places) for row in range(len(self))]
+        return [
+            NamedCells(
+                {
+                    str(n): changed_cell(real.frame[n].iloc[row], frame[n].iloc[row], n in self.texts)
+                    for n in frame.columns[changed]
+                }
+            )
+            for row, changed in enumerate(real.differences(self))
+        ]
 
     def _own(self, whole: Any) -> Any:
         return whole if self.at is None else whole[self.at]

@@ -1,7 +1,7 @@
 """Open a list, array or Series of strings, and hand edited ones back in the same type."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.domain import Domain, Inputs, Piece
+from whybox.core.views import View
 from whybox.domains.text.differences import changed
+from whybox.domains.text.drawing import difference, marked
 from whybox.domains.text.pieces import Span, words
 from whybox.domains.text.replacements import replacements
 from whybox.errors import WhyboxError, warn
@@ -80,9 +82,17 @@ class Texts(Inputs):
         found = []
         for text, marks in zip(self.strings, pieces, strict=True):
             runs = groupby(zip(marks, words(text), strict=False), key=lambda each: each[0])
-            spans = [[span for _, span in run] for marked, run in runs if marked]
+            spans = [[span for _, span in run] for inside, run in runs if inside]
             found.append([(run[0][0], run[-1][1]) for run in spans])
         return found
+
+    def render(self, places: Mapping[str, Any], real: Self | None = None) -> list[View]:
+        if real is not None:
+            return [difference(*each) for each in zip(real.strings, self.strings, strict=True)]
+        return [
+            marked(text, {name: spans[at] for name, spans in places.items()})
+            for at, text in enumerate(self.strings)
+        ]
 
     def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
         return [replacements(*each) for each in zip(self.strings, edit().strings, strict=True)]

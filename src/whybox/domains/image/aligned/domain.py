@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,8 +11,10 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.core.domain import Domain, Inputs
+from whybox.core.views import View
 from whybox.domains.image.aligned.alignment import NOT_ALIGNED, are_unaligned
 from whybox.domains.image.aligned.patches import PatchEncoder
+from whybox.domains.image.drawing import pictures
 from whybox.io.image_format import channels_first
 from whybox.io.images import ImageFormat, Images, as_images
 from whybox.tags import stored
@@ -58,6 +60,9 @@ class Pictures(Inputs):
 
     def put_to(self, box: BlackBox) -> np.ndarray:
         return box.predict_proba(self.images)  # which reads files a batch at a time
+
+    def render(self, places: Mapping[str, Any], real: Self | None = None) -> list[View]:
+        return pictures(self.pixels, places.values())
 
     def differences(self, edited: Self) -> np.ndarray:
         old, new = (channels_first(np.asarray(e.for_user()), e.images.own.layout) for e in (self, edited))

@@ -1,6 +1,6 @@
 """A batch of photographs, read one at a time and handed back in the user's type."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple, Self
@@ -11,6 +11,8 @@ from PIL import Image
 
 from whybox.blackbox import BlackBox
 from whybox.core.domain import Inputs
+from whybox.core.views import View
+from whybox.domains.image.drawing import pictures
 from whybox.io.image_files import ImageFiles
 from whybox.io.image_format import ImageFormat, in_layout
 from whybox.io.image_lists import in_dtype, resized
@@ -125,6 +127,9 @@ class Photos(Inputs):
     def put_to(self, box: BlackBox) -> np.ndarray:
         at_once = box.batch_size or box._caller.rows_a_batch(self.shape)
         return box.predict_proba(self.for_model() if len(self) <= at_once else _Unread(self))
+
+    def render(self, places: Mapping[str, Any], real: Self | None = None) -> list[View]:
+        return pictures(self.pixels, places.values())
 
     def differences(self, edited: Self) -> Any:
         return self.places([(self.raw(at) != edited.raw(at)).any(axis=2) for at in range(len(self))])
