@@ -10,8 +10,8 @@ from scipy.special import entr
 import whybox as wb
 from whybox.core.candidates import Candidates, Discovered
 from whybox.core.domain import Domain, Inputs
-from whybox.discovery.settings import METHODS
-from whybox.domains import DOMAINS
+from whybox.core.kinds import InputKind
+from whybox.domains.registry import KINDS
 from whybox.tags import stored
 
 SAMPLES = 32
@@ -85,9 +85,10 @@ def propose_tones(study):
 
 
 @pytest.fixture(autouse=True)
-def registered(monkeypatch):
-    monkeypatch.setattr("whybox.domains.DOMAINS", [*DOMAINS, Audio])
-    monkeypatch.setitem(METHODS, (Audio, "default"), propose_tones)
+def registered():
+    KINDS.append(InputKind(Audio, {"default": propose_tones}))
+    yield
+    KINDS.pop()
 
 
 def record(count=2000, seed=0):

@@ -92,15 +92,3 @@ class NamedExplainer(Explainer, Protocol):
     def attributions(self, X: Any) -> pd.DataFrame: ...
 
     def evidence(self, X: Any, *, concepts: Any = None, scores: Any = None) -> Evidence: ...
-
-
-@runtime_checkable
-class Editor(Protocol):
-    """Changes real inputs so that they show other concept values."""
-
-    def edit(self, X: Any, current: pd.DataFrame, wanted: pd.DataFrame) -> Any:
-        """`X`, in its own type, layout and range, moved from `current` to `wanted`.
-
-        Both frames have a row per input, by position. A row in which they agree comes back unchanged, and
-        columns that the editor does not know are ignored.
-        """

@@ -10,8 +10,8 @@ from scipy.special import entr
 import whybox as wb
 from whybox.core.candidates import Candidates, Removable
 from whybox.core.domain import Domain, Inputs
-from whybox.discovery.settings import METHODS
-from whybox.domains import DOMAINS
+from whybox.core.kinds import InputKind
+from whybox.domains.registry import KINDS
 from whybox.tags import stored
 
 TOKENS, FILLER = 6, 14
@@ -92,10 +92,11 @@ class Tokens(Removable):
 
 
 @pytest.fixture(autouse=True)
-def registered(monkeypatch):
+def registered():
     found = Candidates(Tokens(list(range(TOKENS)), [f"token {each}" for each in range(TOKENS)]))
-    monkeypatch.setattr("whybox.domains.DOMAINS", [*DOMAINS, Bagged])
-    monkeypatch.setitem(METHODS, (Bagged, "default"), lambda study: found)
+    KINDS.append(InputKind(Bagged, {"default": lambda study: found}))
+    yield
+    KINDS.pop()
 
 
 def bags(count=1000, seed=0):

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from whybox.core.declared import Concept, Constraints
+from whybox.core.parsing import quoted
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.rules.files import read_toml, write_toml
 from whybox.domains.table.rules.language import Expression
-from whybox.domains.table.rules.parsing import quoted
 from whybox.errors import WhyboxError
 
 

@@ -1,5 +1,6 @@
 """What a method of discovery is given, and what it proposes. Information flow then chooses among these."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,10 +11,8 @@ import numpy as np
 
 from whybox.blackbox import BlackBox
 from whybox.core.concepts import Batch, Concepts
-from whybox.core.declared import Concept
+from whybox.core.declared import Concept, Constraints
 from whybox.core.domain import Inputs
-from whybox.domains.image.switches.losses.learning import Settings
-from whybox.domains.table.constraints import FittedConstraints
 from whybox.errors import WhyboxError
 from whybox.outputs import Output
 from whybox.results import Ignored
@@ -38,9 +37,9 @@ class Discovered(Concepts[Batch]):
         return []
 
     @property
-    def constraints(self) -> FittedConstraints:
-        """What binds their edits."""
-        return FittedConstraints()
+    def constraints(self) -> Any:
+        """The `FittedConstraints` that bind a table's edits; None for other inputs."""
+        return None
 
     @abstractmethod
     def keep(self, order: list[int]) -> Self:
@@ -113,6 +112,21 @@ class Removable(Placed[Batch]):
 
     def emptied(self, inputs: Batch, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
         return self.area(inputs, current, removed) > 1 - NEARLY_BLANK
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A discovery's checked settings."""
+
+    recipe: Any  # the switches' `Recipe`
+    concepts: int | None = None  # None: as many as the evidence supports
+    regularizers: Sequence[Callable[..., Any]] = ()
+    max_queries: float = math.inf
+    runs: int = 1
+    steps: int | None = None  # None: as the recipe has it
+    device: str = "cpu"
+    verbose: bool = False
+    constraints: Constraints | None = None  # of a table
 
 
 @dataclass(frozen=True)

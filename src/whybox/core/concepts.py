@@ -8,6 +8,7 @@ import numpy as np
 from whybox.core.domain import Inputs
 
 Batch = TypeVar("Batch", bound=Inputs)
+NO_SUCH_VALUE = -1e4  # the logit that pads a concept with fewer values than the widest
 
 
 class Concepts(ABC, Generic[Batch]):
@@ -42,6 +43,20 @@ class Concepts(ABC, Generic[Batch]):
     def outcome(self, edited: Batch, wanted: np.ndarray) -> np.ndarray:
         """The codes that edited inputs have: `wanted`, except where an exact reading says otherwise."""
         return wanted
+
+    def known(self, inputs: Batch, labels: np.ndarray) -> np.ndarray:
+        """`labels`, which has -1 for none, with the `exact` concepts as the inputs show them."""
+        return np.where(self.exact, self.read(inputs), labels).astype(np.int8) if self.exact.any() else labels
+
+    @property
+    def exact(self) -> np.ndarray:
+        """The concepts that are read by a rule, and never predicted."""
+        return np.zeros(len(self.sizes), dtype=bool)
+
+    @property
+    def absent(self) -> np.ndarray:
+        """For each concept, the code that means "not in this input"; -1 if it has none."""
+        return np.full(len(self.sizes), -1)
 
     @property
     def editable(self) -> np.ndarray:

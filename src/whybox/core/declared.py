@@ -1,10 +1,11 @@
 """What a user declares about a table: concepts, and the constraints that its rows keep."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from whybox.domains.table.rules.language import Expression
+from whybox.core.parsing import columns_of
 from whybox.errors import WhyboxError
 from whybox.tags import stored
 
@@ -32,7 +33,7 @@ class Concept:
 
     def __post_init__(self) -> None:
         if self.rule is not None:
-            Expression(self.rule)
+            columns_of(self.rule)
         if self.change is not None:
             object.__setattr__(self, "change", _names("change", self.change))
             if not self.change:
@@ -51,6 +52,12 @@ class Concept:
             raise WhyboxError("Expected a rule or words, not both. Make them two concepts.")
         if self.unless and not self.words:
             raise WhyboxError("Expected words beside unless, which says where they do not count.")
+
+    @property
+    def description(self) -> str:
+        """A few words on what it is: its rule, its first word, or its reason."""
+        quoted = self.words and f"“{self.words[0]}”" + ", …" * bool(self.words[1:])
+        return self.rule or quoted or self.reason or ""
 
 
 @stored("declared-constraints")
@@ -97,17 +104,24 @@ class Constraints:
         groups = [_names("a one_hot group", group) for group in _items("one_hot", self.one_hot)]
         if any(len(group) < 2 for group in groups):
             raise WhyboxError("Expected one_hot to list groups of two or more columns, as in [['a', 'b']].")
-        derived = {str(name): Expression(text).text for name, text in (self.derived or {}).items()}
-        require = [Expression(text).text for text in _items("require", self.require)]
+        derived = {str(name): text for name, text in (self.derived or {}).items()}
+        require = _items("require", self.require)
+        for text in (*derived.values(), *require):
+            columns_of(text)
         for name, value in (tidy | {"one_hot": groups, "derived": derived, "require": require}).items():
             object.__setattr__(self, name, value)
+
+
+def is_key(name: str) -> bool:
+    """Whether a concept still has the name that a discovery gave it, such as c3."""
+    return bool(re.fullmatch(r"c\d+", name))
 
 
 def columns_named(concepts: Iterable[Concept], constraints: Constraints | None) -> list[str]:
     """The columns that these speak of."""
     given, concepts = constraints if isinstance(constraints, Constraints) else Constraints(), list(concepts)
     texts = [*(each.rule for each in concepts if each.rule), *given.derived.values(), *given.require]
-    groups = [*(Expression(text).columns for text in texts), *(each.change or () for each in concepts)]
+    groups = [*map(columns_of, texts), *(each.change or () for each in concepts)]
     groups += [list(given.derived), *given.one_hot, given.fixed, given.freed]
     return list(dict.fromkeys(name for group in groups for name in group))
 

@@ -1,12 +1,9 @@
-"""Where in an input some concepts live: in all of it, or in one text column of a table."""
+"""Where in an input some concepts live: in all of it, or in one of its fields."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from whybox.core.domain import Inputs
-from whybox.domains.table import Rows
-from whybox.domains.text import Text, Texts
 from whybox.tags import stored
 
 
@@ -32,28 +29,3 @@ class Whole:
 
     def places(self, within: Any) -> Any:
         return within
-
-
-class InColumn(list[Hashable]):
-    """The place of a table's concept that lives in words: its one column, and its `spans` in each row."""
-
-    spans: list[list[tuple[int, int]]]
-
-
-@stored("text-column")
-@dataclass(frozen=True)
-class TextColumn:
-    column: Hashable
-
-    def view(self, inputs: Rows) -> Texts:
-        return Text().open(inputs.frame[self.column])
-
-    def put(self, inputs: Rows, edited: Texts) -> Rows:
-        """An empty cell that gets no words stays as it was."""
-        pairs = zip(self.view(inputs).strings, edited.strings, strict=True)
-        return inputs.reworded(self.column, [None if old == new else new for old, new in pairs])
-
-    def places(self, within: list[list[tuple[int, int]]]) -> InColumn:
-        place = InColumn([self.column])
-        place.spans = within
-        return place

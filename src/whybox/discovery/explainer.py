@@ -16,21 +16,21 @@ from whybox.core.declared import Constraints, columns_named
 from whybox.core.domain import Inputs
 from whybox.discovery import fitting, flipping
 from whybox.discovery.fitted import DiscoveredFit
-from whybox.discovery.mistakes import mistakes
-from whybox.discovery.settings import checked, kind_for, method_for
+from whybox.discovery.settings import checked, kind_for
 from whybox.domains.image.aligned import Pictures
 from whybox.domains.image.metrics import claimed, class_of
 from whybox.domains.image.switches.losses.regularizers import Regularizer
 from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.table import Tables
+from whybox.domains.table.cells import scattered
 from whybox.domains.table.identifiers import without_identifiers
 from whybox.engine import controls
-from whybox.engine.decisive import decisive
 from whybox.engine.engine import Engine, Model
-from whybox.errors import WhyboxError, check_count, warn
-from whybox.explainer.base import BaseExplainer
+from whybox.errors import WhyboxError, warn
+from whybox.explainer.base import BaseExplainer, black_box
+from whybox.explainer.reasons import typical_scores
 from whybox.protocols import State
-from whybox.results import Decisive, Explanations, Flips, Transitions, Variants
+from whybox.results import Explanations, FitRecord, Flips, Transitions, Variants
 
 STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_state")
 # Explanations carry their pictures, for plots, up to this many bytes.
@@ -53,6 +53,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
     length of training. A fit that was interrupted resumes from the file `checkpoint`, which keeps the
     model's answers, and is removed when the fit is whole.
     """
+
+    record_: FitRecord
 
     def __init__(
         self,
@@ -90,8 +92,8 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         settings, box = checked(self.get_params(deep=False)), BlackBox.wrap(self.model)
         fitting.check_gradients(settings, box)
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint).absolute()
-        kind = kind_for(X, self.recipe)
-        propose, X = method_for(kind, self.recipe), kind.load(X)
+        kind, propose = kind_for(X, self.recipe)
+        X = kind.load(X)
         with resumed(self.checkpoint, X, box, self.random_state) as seed:
             if issubclass(kind, Tables):
                 named = columns_named((), settings.constraints)
@@ -102,6 +104,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
                 warn(misfit)
             given = settings, seed, checkpoint, self.encoder, self.device
             fitted = fitting.fit(propose, box, domain, inputs, *given)
+            fitted = _with_typical(fitted, inputs, box, settings.max_queries)
         self._adopt(fitted, box)
         if not self.concept_names_:
             warn("No concept was found that explains this model. The audit says why.")
@@ -135,24 +138,6 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
             achieved,
             controls.discounted_flips(engine, after)[0],
         )
-
-    def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive:
-        """For each input, the fewest concepts whose removal changes the class, and that alone keep it.
-
-        A set has up to `most` concepts. A removal counts only if it beats the same edit in the wrong place,
-        and does not merely lead to what the model says of a blank input.
-        """
-        self._vocabulary("remove")
-        return decisive(
-            self._fit, self._engine(X), self._unnamed, check_count("most", most, 1, 6), sufficient
-        )
-
-    def mistakes(self, X: Any, y: Any) -> pd.DataFrame:
-        """Rank the concepts by how many of the model's mistakes their removal mends, beyond its control.
-
-        `y` holds the true classes. `broken` counts the right answers that the removal loses.
-        """
-        return mistakes(self._engine(X), y, self._vocabulary("remove").names, self.descriptions_)
 
     def suggest_names(self, X: Any, words: Iterable[str] | None = None, model: Any = None) -> pd.DataFrame:
         """Have an image-text model suggest a name for each part, from `words` or a built-in list.
@@ -214,27 +199,15 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
 
     @classmethod
     def from_state(cls, state: State, model: Any = None, encoder: Any = None) -> Self:
-        finder = cls._restored(state, model, encoder=encoder)
-        declared = finder.constraints_.declared
-        finder.constraints = None if declared == Constraints() else declared
-        return finder
+        return cls._restored(state, model, encoder=encoder)
 
     def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
         inputs, images, edits = engine.query.inputs, None, None
         size = inputs.take(np.arange(min(len(inputs), 1))).pixels.size * len(inputs)
         if 0 < size * (len(self.concept_names_) + 1) <= MOST_PICTURES:
             engine, images, edits = flipping.with_pictures(engine, np.uint8)
-        batch = flipping.explained(self._fit, engine, immutable, self._unnamed)
-        return replace(
-            batch, descriptions=self._unnamed, images=images, edited_images=edits, graded=self._graded
-        )
-
-    @property
-    def _unnamed(self) -> dict[str, str]:
-        """What a sentence says of each concept that the user has not named."""
-        about = enumerate(zip(self.concept_names_, self.descriptions_, strict=True))
-        words = {at: f"“{word}”, model-labelled" for at, word in self._fit.suggested.items()}
-        return {name: words.get(at, each) for at, (name, each) in about if name == f"c{at}"}
+        batch = flipping.explained(self._fit, engine, immutable)
+        return replace(batch, images=images, edited_images=edits, graded=self._graded)
 
     def _read_back(self, inputs: Inputs, count: int) -> float:
         return flipping.read_back(self._fit, inputs, count)
@@ -250,14 +223,18 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         return self._arguments
 
     def _adopt(self, fit: DiscoveredFit, box: BlackBox | None) -> Self:
-        self.descriptions_, self.ignored_, self.record_ = fit.found.descriptions, fit.ignored, fit.record
-        self.rules_ = dict(zip(fit.vocabulary.names, fit.found.stated, strict=False))
-        self.constraints_, self._graded = fit.found.constraints, fit.found.graded
-        self.concept_values_ = dict(zip(fit.vocabulary.names, fit.vocabulary.values, strict=True))
-        self._removable, self.removals_ = isinstance(fit.found, Removable), fit.removals_table
-        self.suggested_names_ = {fit.vocabulary.names[at]: word for at, word in fit.suggested.items()}
-        self.unreliable_: dict[str, str] = {}
-        if box and box.is_another:
-            self.ignored_, self.removals_ = [], self.removals_[:0]
+        self._graded, self._removable = fit.found.graded, isinstance(fit.found, Removable)
         self._arguments = {name: getattr(self, name) for name in STORED}
         return super()._adopt(fit, box)
+
+
+def _with_typical(fit: DiscoveredFit, inputs: Inputs, box: BlackBox, max_queries: float) -> DiscoveredFit:
+    """With the typical scores, for reasons. Where they are all alike, no lack is given as a reason."""
+    count = len(fit.flows)
+    rows = int(min(fit.domain.sample // 5, (max_queries - box.queries) // (count + 1)))
+    if rows < 1 or not count or isinstance(fit.found, Removable):  # of which an input lacks nearly all
+        return replace(fit, typical=np.zeros((2 * count, len(fit.output.names))))
+    some, model = inputs.take(scattered(len(inputs), rows)), black_box(box, fit.output)
+    query = fit.query(some, np.full((len(some), count), -1), model.ask(some))
+    typical = typical_scores(fit.engine(query, model))
+    return replace(fit, typical=typical, record=replace(fit.record, queries=box.queries))

@@ -1,11 +1,13 @@
 """Everything that a discovery produces."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whybox.core.candidates import Ask, Discovered
+from whybox.core.declared import Concept
 from whybox.core.domain import Inputs
 from whybox.engine.engine import Model
 from whybox.engine.fit import Fit
@@ -30,6 +32,34 @@ class DiscoveredFit(Fit):
     @property
     def concepts(self) -> Discovered:
         return self.found
+
+    @property
+    def declared(self) -> list[Concept | None]:
+        return [*self.found.stated] or [Concept(reason=each) for each in self.descriptions]
+
+    @property
+    def descriptions(self) -> list[str]:
+        return self.found.descriptions
+
+    @property
+    def unnamed(self) -> dict[str, str]:
+        words = {
+            self.vocabulary.names[at]: f"“{word}”, model-labelled" for at, word in self.suggested.items()
+        }
+        return {name: words.get(name, about) for name, about in super().unnamed.items()}
+
+    @property
+    def constraints(self) -> Any:
+        return self.found.constraints
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return super().attributes | {
+            "ignored_": self.ignored,
+            "record_": self.record,
+            "removals_": self.removals_table,
+            "suggested_names_": {self.vocabulary.names[at]: word for at, word in self.suggested.items()},
+        }
 
     @property
     def stand_in(self) -> Model | None:

@@ -9,14 +9,13 @@ from joblib import Parallel, delayed
 
 from whybox.blackbox import BlackBox
 from whybox.blackbox.fingerprint import MOST_REPEATED
-from whybox.core.candidates import Discovered, DiscoveryContext, Propose, Removable
+from whybox.core.candidates import Discovered, DiscoveryContext, Propose, Removable, Settings
 from whybox.core.domain import Domain, Inputs
 from whybox.discovery import flipping
 from whybox.discovery.fitted import DiscoveredFit
 from whybox.discovery.screening import screen
 from whybox.discovery.selection import select
 from whybox.domains.image.metrics import consistency, pattern_classes
-from whybox.domains.image.switches.losses.learning import Settings
 from whybox.engine.causal import Unconnected
 from whybox.engine.engine import Engine
 from whybox.engine.query import Query

@@ -40,9 +40,7 @@ def flipped(engine: Engine) -> tuple[np.ndarray, np.ndarray]:
     return answers.after.reshape(*codes.shape, engine.before.shape[1]), answers.achieved.reshape(codes.shape)
 
 
-def explained(
-    fit: DiscoveredFit, engine: Engine, immutable: list[int], descriptions: dict[str, str]
-) -> Explanations:
+def explained(fit: DiscoveredFit, engine: Engine, immutable: list[int]) -> Explanations:
     """Every flip, with each removal held against its control. Of many concepts, only the removals."""
     count, removable = len(fit.flows), isinstance(fit.found, Removable)
     asked = np.tile([True, not removable or count <= MOST_ADDED], count)
@@ -50,7 +48,7 @@ def explained(
     if not count or not removable:
         return batch
     singles = batch.after[:, [value == 0 for _, value in batch.alternatives]]
-    sets = decisive(fit, replace(engine, watch=None), descriptions, MOST_REMOVED, False, singles)
+    sets = decisive(fit, replace(engine, watch=None), MOST_REMOVED, False, singles)
     # A single removal that changes the class is in the record already.
     edits = [each.take((each.asked == 0).sum(axis=1) > 1) for each in sets.edits.batches]
     return replace(batch, decisive=sets, single_edits=batch.single_edits.extended(edits))

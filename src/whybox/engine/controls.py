@@ -26,10 +26,10 @@ class Controlled(NamedTuple):
 
 
 def placed(engine: Engine) -> Placed:
-    if not isinstance(engine.concepts, Placed) and not engine.concepts.controlled.any():
+    if len(engine.concepts.sizes) and not engine.concepts.controlled.any():
         raise WhyboxError(
             "These concepts cannot be removed from an input, as parts of images and texts can. "
-            "For a table, use ConceptSCM's reasons and recourse."
+            "For a table, use reasons and recourse."
         )
     if engine.model is None:
         raise WhyboxError("These concepts are explained by calling the model. Pass it to wb.load.")
@@ -93,7 +93,9 @@ def discounted_flips(engine: Engine, after: np.ndarray) -> tuple[np.ndarray | No
     if not engine.concepts.controlled.any() or engine.model is None:
         return None, []
     codes, group = engine.query.codes, engine.output.group
-    row, concept = np.nonzero((codes > 0) & (group(after) != group(engine.before)[:, None]))
+    row, concept = np.nonzero(
+        (codes > 0) & engine.concepts.controlled & (group(after) != group(engine.before)[:, None])
+    )
     found, removed = np.full(codes.shape, "", dtype="U7"), np.eye(codes.shape[1], dtype=bool)[concept]
     _, found[row, concept], edits = controlled(engine, row, removed, after[row, concept])
     return found, edits
@@ -104,7 +106,7 @@ def with_controls(engine: Engine, batch: Explanations) -> Explanations:
     own, names = np.flatnonzero(engine.concepts.controlled), batch.concepts.columns
     if not len(own) or not engine.measurable(np.arange(len(names))):
         return batch
-    removals = [batch.alternatives.index((name, 0)) for name in names[own]]
+    removals = [[name for name, _ in batch.alternatives].index(name) for name in names[own]]  # to code 0
     singles = engine.before[:, None].repeat(len(names), axis=1)
     marks = np.full(batch.achieved.shape, "", dtype="U7")
     singles[:, own] = batch.on_edit[:, removals]

@@ -1,8 +1,6 @@
 """The fewest concepts whose removal changes an input's class, and the fewest that alone keep it."""
 
-from collections.abc import Callable, Mapping
-from itertools import combinations
-from math import comb
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,10 +9,9 @@ from whybox.engine import controls
 from whybox.engine.describing import described, stated
 from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
+from whybox.engine.search import Judged, smallest_sets
 from whybox.results import Decisive
 from whybox.results.edits import CONTROL, EDIT, EditBatch
-
-SPARE = 2  # as many sets of n concepts are tried as an input's n + SPARE strongest would make
 
 Ask = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -22,7 +19,6 @@ Ask = Callable[[np.ndarray, np.ndarray], np.ndarray]
 def decisive(
     fit: Fit,
     engine: Engine,
-    descriptions: Mapping[str, str],
     most: int,
     sufficient: bool,
     singles: np.ndarray | None = None,
@@ -72,7 +68,7 @@ def decisive(
         alone=alone,
         most=most,
         measured_on=engine.measured_on(True),
-        descriptions=descriptions,
+        descriptions=fit.unnamed,
         quotes=concepts.quoted(engine.query.inputs, codes),
         noun=fit.domain.noun,
         output=engine.output,
@@ -86,41 +82,21 @@ def _fewest(
     engine: Engine, rows: np.ndarray, ask: Ask, most: int, keeping: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's successful set of fewest concepts and least area, or else its strongest; and the answers."""
-    output, codes, before = engine.output, engine.query.codes[rows], engine.before[rows]
-    chosen, answers = np.zeros(codes.shape, bool), before.copy()
-    pools, nearest = {at: np.flatnonzero(held) for at, held in enumerate(codes)}, np.full(len(rows), np.inf)
-    largest = 1.0 if keeping else controls.placed(engine).largest_set
-    for size in range(1, most + 1):
-        sets = [
-            (at, each) for at, pool in pools.items() for each in _sets(engine, rows[at], pool, size, largest)
-        ]
-        if not sets:
-            break
-        at, marked = np.array([at for at, _ in sets]), np.zeros((len(sets), codes.shape[1]), bool)
-        marked[np.arange(len(sets))[:, None], [each for _, each in sets]] = True
-        after = ask(rows[at], marked)
-        success = (output.group(after) == output.group(before[at])) == keeping
-        gap, cost = output.lead(before[at], after) * (-1 if keeping else 1), np.full(len(at), np.inf)
-        cost[success] = controls.area(engine, rows[at[success]], marked[success])
-        order = np.lexsort([gap, cost, at])
-        for ranked in np.split(order, np.flatnonzero(np.diff(at[order])) + 1):
-            best, own = ranked[0], at[ranked[0]]
-            if success[best] or gap[best] < nearest[own]:
-                chosen[own], answers[own], nearest[own] = marked[best], after[best], gap[best]
-            if success[best]:
-                del pools[own]
-            elif size == 1:
-                pools[own] = marked[ranked].argmax(axis=1)
-    return chosen, answers
-
-
-def _sets(engine: Engine, row: int, pool: np.ndarray, size: int, largest: float) -> list[np.ndarray]:
-    """The sets to try on one input: of the earliest concepts in `pool`, and small enough."""
-    if size == 1:
-        return list(pool[:, None])
-    ranks = sorted(combinations(range(min(len(pool), size + 2 * SPARE)), size), key=lambda each: each[::-1])
-    sets = pool[np.array(ranks, int).reshape(-1, size)]
+    output, before = engine.output, engine.before[rows]
+    held = (engine.query.codes[rows] > 0) & engine.concepts.controlled
+    largest, areas = 1.0 if keeping else controls.placed(engine).largest_set, np.zeros(held.shape)
     if largest < 1:
-        marked = np.eye(engine.query.codes.shape[1], dtype=bool)[sets].any(axis=1)
-        sets = sets[controls.area(engine, np.full(len(sets), row), marked) <= largest]
-    return list(sets[: comb(size + SPARE, size)])
+        at, concept = np.nonzero(held)
+        areas[held] = controls.area(engine, rows[at], np.eye(held.shape[1], dtype=bool)[concept])
+
+    def judge(at: np.ndarray, marked: np.ndarray) -> Judged:
+        after, cost = ask(rows[at], marked), np.full(len(at), np.inf)
+        success = (output.group(after) == output.group(before[at])) == keeping
+        cost[success] = controls.area(engine, rows[at[success]], marked[success])
+        return Judged(after, output.lead(before[at], after) * (-1 if keeping else 1), cost)
+
+    def is_small(at: np.ndarray, marked: np.ndarray) -> np.ndarray:
+        return (areas[at] * marked).sum(axis=1) <= largest
+
+    chosen, best = smallest_sets(held, before, judge, most, is_small)
+    return chosen, best.scores

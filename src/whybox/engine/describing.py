@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from whybox.core.domain import Inputs, Piece
-from whybox.domains.table.cells import as_written
 from whybox.engine.engine import Engine
+from whybox.outputs.numbers import as_written
 
 ROWS_AT_ONCE = 32  # inputs are read in turn, so an input's neighbours are described with it
 

@@ -273,10 +273,15 @@ def _batches(positions: np.ndarray, size: int) -> list[np.ndarray]:
     return [positions[start : start + size] for start in range(0, len(positions), size)]
 
 
+def all_values(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The concept and the code of every value, in turn."""
+    concept = np.repeat(np.arange(len(sizes)), sizes)
+    return concept, np.arange(len(concept)) - (np.cumsum(sizes) - sizes)[concept]
+
+
 def single_changes(codes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each row and each value that it does not have: the row, the value's number, and the `do`."""
-    concept = np.repeat(np.arange(len(sizes)), sizes)
-    value = np.arange(len(concept)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    concept, value = all_values(sizes)
     row, alternative = np.nonzero(codes[:, concept] != value)
     do = np.where(concept[:, None] == np.arange(len(sizes)), value[:, None], -1).astype(np.int8)
     return row, alternative, do[alternative]

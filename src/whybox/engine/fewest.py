@@ -1,12 +1,13 @@
 """The fewest concept changes that alter a decision. The surrogate screens; the black box confirms."""
 
 from dataclasses import dataclass, field
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from whybox.engine.describing import ROWS_AT_ONCE, described
-from whybox.engine.engine import Engine
+from whybox.engine.engine import Engine, all_values
+from whybox.engine.search import Judged, smallest_sets
 from whybox.io.concepts import Vocabulary
 from whybox.maths.hashing import mix, row_keys
 from whybox.outputs import unscaled
@@ -15,12 +16,17 @@ from whybox.results.edits import EditBatch
 from whybox.results.sentences import MEASURED, in_words
 
 MOST_CHANGES = 4
-POOLS = {2: 14, 3: 10, 4: 8}  # sets of each size are made of this many of the row's strongest single changes
-CHECKED = 12  # sets of each size that are put to the black box
+
+
+class _Tried(NamedTuple):
+    row: np.ndarray
+    do: np.ndarray
+    outcome: dict[str, np.ndarray]
+    edits: list[EditBatch]
 
 
 @dataclass
-class Search:
+class FewestChanges:
     """Called with a row's position. It answers for that row's neighbours too, since rows are read in turn."""
 
     engine: Engine
@@ -38,69 +44,58 @@ class Search:
         return self.found[position]
 
     def _search(self, rows: np.ndarray) -> None:
-        sizes = self.vocabulary.sizes
-        concept, value = np.repeat(np.arange(len(sizes)), sizes), np.concatenate([*map(np.arange, sizes)])
-        lead = np.where(self.allowed[rows], self._lead(rows[:, None], self.singles.after[rows]), np.inf)
-        ranked, found = np.argsort(lead.round(9), axis=1, kind="stable"), dict[int, Change]()
-        for size in range(1, MOST_CHANGES + 1):
-            pending = np.flatnonzero([row not in found for row in rows])
-            picks = np.array(
-                list(combinations(range(min(POOLS.get(size, len(concept)), len(concept))), size))
-            )
-            if not len(pending) or not len(picks):
-                break
-            sets, row = ranked[pending][:, picks].reshape(-1, size), np.repeat(rows[pending], len(picks))
-            valid = self.allowed[row[:, None], sets].all(axis=1) & np.diff(np.sort(concept[sets])).all(axis=1)
-            sets, row = sets[valid], row[valid]
-            do = np.full((len(row), len(sizes)), -1, dtype=np.int8)
-            do[np.arange(len(row))[:, None], concept[sets]] = value[sets]
+        engine, (concept, value) = self.engine, all_values(self.vocabulary.sizes)
+        owners, tried = np.eye(len(self.vocabulary.sizes), dtype=int)[concept], dict[int, _Tried]()
+
+        def intervention(marked: np.ndarray) -> np.ndarray:
+            return ((marked * (value + 1)) @ owners - 1).astype(np.int8)
+
+        def judge(at: np.ndarray, marked: np.ndarray) -> Judged:
+            row, do, size = rows[at], intervention(marked), marked[0].sum()
             if size == 1:
-                found |= self._best(
-                    row, do, {n: getattr(self.singles, n)[row, sets[:, 0]] for n in MEASURED}, []
+                edits, outcome = (
+                    [],
+                    {n: getattr(self.singles, n)[row, marked.argmax(axis=1)] for n in MEASURED},
                 )
-                continue
-            kept = self._screened(row, do, sets)
-            answers = self.engine.answer(row[kept], do[kept], self.on_model, unscaled)
-            found |= self._best(
-                row[kept], do[kept], {n: getattr(answers, n) for n in MEASURED}, answers.edits
-            )
-        self.found |= {int(row): found.get(row) for row in rows}
+            else:
+                answers = engine.answer(row, do, self.on_model, unscaled)
+                edits, outcome = answers.edits, {n: getattr(answers, n) for n in MEASURED}
+            tried[size], after = _Tried(row, do, outcome, edits), outcome["after"]
+            turns = engine.output.differ(engine.before[row], after) & ~outcome.pop("missed")
+            cost = np.where(turns, ~outcome["achieved"], np.inf)
+            return Judged(after, engine.output.lead(engine.before[row], after), cost)
 
-    def _lead(self, row: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return self.engine.output.lead(self.engine.before[row], scores)
+        def by_surrogate(at: np.ndarray, marked: np.ndarray) -> np.ndarray:
+            after = engine.answer(rows[at], intervention(marked), False, unscaled).after
+            return engine.output.lead(engine.before[rows[at]], after)
 
-    def _screened(self, row: np.ndarray, do: np.ndarray, sets: np.ndarray) -> np.ndarray:
-        """The sets that are worth a query: by the surrogate, or else by the sum of their single changes."""
-        if not self.on_model:
-            return np.arange(len(row))
-        if self.engine.world.predicted is None:
-            lead = self._lead(row[:, None], self.singles.after[row[:, None], sets]).sum(axis=1)
-        else:
-            lead = self._lead(row, self.engine.answer(row, do, False, unscaled).after)
-        order = np.lexsort([lead.round(9), row])
-        return order[np.arange(len(row)) - np.searchsorted(row, row[order]) < CHECKED]
+        chosen, best = smallest_sets(
+            self.allowed[rows],
+            engine.before[rows],
+            judge,
+            MOST_CHANGES,
+            admits=lambda _, marked: (marked @ owners <= 1).all(axis=1),
+            guess=None if engine.world.predicted is None else by_surrogate,
+        )
+        won = np.isfinite(best.cost)
+        self.found |= dict.fromkeys(rows.tolist())
+        for each in tried.values():
+            self._keep(each, _keys(rows[won], intervention(chosen[won])))
 
-    def _best(
-        self, row: np.ndarray, do: np.ndarray, outcome: dict[str, np.ndarray], edits: list[EditBatch]
-    ) -> dict[int, Change]:
-        engine, after, missed = self.engine, outcome["after"], outcome.pop("missed")
-        order = np.lexsort([self._lead(row, after).round(9), ~outcome["achieved"]])
-        order = order[(engine.output.differ(engine.before[row], after) & ~missed)[order]]
-        best = order[np.unique(row[order], return_index=True)[1]]
-        chosen = _keys(row[best], do[best])
-        self.edits += [each.take(np.isin(_keys(each.position, each.asked), chosen)) for each in edits]
+    def _keep(self, tried: _Tried, winners: np.ndarray) -> None:
+        """Describe those of the tried sets that won, and record their edits."""
+        engine, (row, do, outcome, edits) = self.engine, tried
+        best, names, values = np.isin(_keys(row, do), winners), self.vocabulary.names, self.vocabulary.values
+        self.edits += [each.take(np.isin(_keys(each.position, each.asked), winners)) for each in edits]
         pieces = described(engine, row[best], do[best], outcome["on_edit"][best]) if self.on_model else None
-        names, values = self.vocabulary.names, self.vocabulary.values
-        return {
-            row[at]: Change(
+        for turn, at in enumerate(np.flatnonzero(best)):
+            self.found[row[at]] = Change(
                 changes={names[k]: values[k][do[at, k]] for k in np.flatnonzero(do[at] >= 0)},
-                decision=np.asarray(engine.output.decision(after[at])).tolist(),
+                decision=np.asarray(engine.output.decision(outcome["after"][at])).tolist(),
                 measured_on=engine.measured_on(self.on_model),
                 edit=in_words(pieces[turn]) if pieces else "",
                 **{name: each[at].tolist() for name, each in outcome.items()},
             )
-            for turn, at in enumerate(best)
-        }
 
 
 def _keys(row: np.ndarray, do: np.ndarray) -> np.ndarray:

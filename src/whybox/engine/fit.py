@@ -2,16 +2,22 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from whybox.core.concepts import Concepts
+from whybox.core.declared import Concept, is_key
 from whybox.core.domain import Domain, Inputs
 from whybox.engine.causal import CausalModel, WithoutSurrogate
 from whybox.engine.engine import Engine, Model
 from whybox.engine.query import Query
+from whybox.errors import WhyboxError
 from whybox.io.concepts import Vocabulary
+from whybox.maths.graph import as_graph
 from whybox.outputs import Output
+from whybox.results import Recourse
 from whybox.results.edits import EditBatch, Edits
 
 
@@ -26,6 +32,8 @@ class Fit(ABC):
     holdout: np.ndarray
     doubtful: np.ndarray | None = None  # concepts × values: those that the fit's labels cannot support
 
+    typical: np.ndarray | None = None  # values × scores: the mean when every input is given that value
+
     @property
     @abstractmethod
     def concepts(self) -> Concepts: ...
@@ -33,6 +41,55 @@ class Fit(ABC):
     @abstractmethod
     def query(self, inputs: Inputs, labels: np.ndarray, scores: np.ndarray | None) -> Query:
         """Read the inputs' concepts, where `labels` has -1."""
+
+    @property
+    @abstractmethod
+    def declared(self) -> list[Concept | None]:
+        """Each concept as a user declared it, or would."""
+
+    @property
+    @abstractmethod
+    def descriptions(self) -> list[str]:
+        """A few words on each concept; "" if its name is all that is known."""
+
+    @property
+    def unnamed(self) -> dict[str, str]:
+        """What a reader is told of each concept that still has a discovery's key for a name."""
+        described = zip(self.vocabulary.names, self.descriptions, strict=True)
+        return {name: about for name, about in described if about and is_key(name)}
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """The explainer's fitted attributes, by name. Each kind of fit adds what it knows."""
+        names, values = self.vocabulary.names, self.vocabulary.values
+        stated = zip(names, self.declared, strict=True)
+        return {
+            "concept_names_": list(names),
+            "concept_values_": {name: list(values[k]) for k, name in enumerate(names)},
+            "references_": {name: values[k][self.references[k]] for k, name in enumerate(names)},
+            "descriptions_": self.descriptions,
+            "rules_": {name: e for name, e in stated if e and (e.words or self.constraints is not None)},
+            "flows_": pd.Series(self.flows, names, dtype=float, name="flow", copy=True),
+            "graph_": as_graph([], names),
+            "classes_": self.output.classes,
+            "holdout_": self.holdout,
+            "feature_names_in_": self.domain.feature_names,
+            "format_": self.domain.image_format,
+            "completeness_": np.nan,
+            "unreliable_": {},
+            "notes_": [],
+            "ignored_": [],
+            "removals_": pd.DataFrame({"worth_a_look": [], "changed": []}),
+            "suggested_names_": {},
+        }
+
+    @property
+    def constraints(self) -> Any:
+        """The `FittedConstraints` that bind a table's edits; None for other inputs."""
+        return None
+
+    def recourse(self, engine: Engine, to: object, immutable: list[int]) -> Recourse:
+        raise WhyboxError("Recourse changes a table's cells, so it needs a fit on a table, with no encoder.")
 
     @property
     def stand_in(self) -> Model | None:

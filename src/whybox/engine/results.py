@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.engine.describing import Describer
-from whybox.engine.engine import Answers, Engine, single_changes
-from whybox.engine.fewest import Search
+from whybox.engine.engine import Answers, Engine, all_values, single_changes
+from whybox.engine.fewest import FewestChanges
 from whybox.engine.fit import Fit
 from whybox.results import Explanations, NamedParts, WhatIf
 
@@ -46,8 +46,7 @@ def explanations(
     """Every single change of every input; or with `asked`, a mask over all concepts' values, those alone."""
     query, vocabulary, before, sizes = engine.query, fit.vocabulary, engine.before, fit.vocabulary.sizes
     asked = np.ones(sizes.sum(), bool) if asked is None else asked
-    concept = np.repeat(np.arange(len(sizes)), sizes)[asked]
-    value = np.concatenate([np.zeros(0, int), *map(np.arange, sizes)])[asked]
+    concept, value = (each[asked] for each in all_values(sizes))
     row, column = np.nonzero(query.codes[:, concept] != value)
     do = np.where(concept[:, None] == np.arange(len(sizes)), value[:, None], -1).astype(np.int8)[column]
     on_model = engine.measurable(np.arange(len(sizes)))
@@ -75,6 +74,7 @@ def explanations(
         missed=laid_out(answers.missed, False),
         measured_on=engine.measured_on(on_model),
         noun=fit.domain.noun,
+        descriptions=fit.unnamed,
         output=engine.output,
         single_edits=fit.record_of(engine, answers.edits),
         pieces=Describer(engine, row, do, answers.on_edit) if on_model else None,
@@ -86,7 +86,7 @@ def explanations(
     settable = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
     allowed = settable[column] & ~fit.doubtful[concept[column], query.codes[row, concept[column]]]
     scores, predicted = query.scores, engine.world.predicted
-    search = Search(engine, vocabulary, on_model, laid_out(allowed & ~answers.missed, False), plain)
+    search = FewestChanges(engine, vocabulary, on_model, laid_out(allowed & ~answers.missed, False), plain)
     named = NamedParts(
         threshold=engine.output.threshold,
         unexplained=None if scores is None or predicted is None else scores - predicted,

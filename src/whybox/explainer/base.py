@@ -4,28 +4,35 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from whybox.blackbox import BlackBox
 from whybox.blackbox.fingerprint import Fingerprint
+from whybox.core.declared import Concept, Constraints
 from whybox.core.domain import Inputs
+from whybox.domains.table.constraints import FittedConstraints
 from whybox.engine import results
 from whybox.engine.causal import another_model
 from whybox.engine.controls import with_controls
+from whybox.engine.decisive import decisive
 from whybox.engine.effects import effects
 from whybox.engine.engine import Engine, Model
 from whybox.engine.fit import Fit
-from whybox.errors import WhyboxError, as_list, check_renaming
+from whybox.errors import WhyboxError, as_list, check_count, check_renaming
 from whybox.explainer import alignment
 from whybox.explainer.gaps import gaps
 from whybox.explainer.groups import Groups, separated
+from whybox.explainer.mistakes import mistakes
+from whybox.explainer.reasons import principal_reasons, warn_of_remainder
 from whybox.io.concepts import Vocabulary
+from whybox.io.images import ImageFormat
 from whybox.io.parts import packed, unpacked
 from whybox.outputs import Output
 from whybox.protocols import State
-from whybox.results import BLACK_BOX, Explanations, WhatIf
+from whybox.results import BLACK_BOX, Decisive, Explanations, Ignored, Reasons, Recourse, WhatIf
 
 Fitted = TypeVar("Fitted", bound=Fit)
 
@@ -37,6 +44,26 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     threshold: float | None = None
     immutable: Iterable[str] = ()
     output_kind: str | None = None
+    constraints: Constraints | None = None
+
+    concept_names_: list[str]
+    concept_values_: dict[str, list[Any]]
+    references_: dict[str, Any]
+    descriptions_: list[str]
+    rules_: dict[str, Concept]
+    constraints_: FittedConstraints
+    flows_: pd.Series
+    graph_: nx.DiGraph
+    classes_: np.ndarray
+    holdout_: np.ndarray
+    feature_names_in_: list[Any] | None
+    format_: ImageFormat | None
+    completeness_: float
+    unreliable_: dict[str, str]
+    notes_: list[str]
+    ignored_: list[Ignored]
+    removals_: pd.DataFrame
+    suggested_names_: dict[str, str]
 
     def __sklearn_clone__(self) -> Self:
         """An unfitted copy that shares the model, the encoder and the editor, so that they stay fitted."""
@@ -132,6 +159,62 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         groups, parts = self._grouped(X, by, concepts, scores, sample_weight)
         return gaps(self._fit, groups, parts, scaled, against)
 
+    def predict_proba(self, X: Any, *, concepts: Any = None, scores: Any = None) -> np.ndarray:
+        """Class probabilities from the concepts and the context alone, without the row's remainder."""
+        self._require_own_model("A score from the concepts alone")
+        predicted = self._engine(X, concepts, scores, scored=False).world.predicted
+        if predicted is None:
+            raise WhyboxError("A discovery has no score from its concepts alone. Fit a ConceptSCM to them.")
+        return predicted
+
+    def attributions(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
+        """Rows × concepts: Σ over the values of |P(y | do(value)) − P(y)|. y is the decided class."""
+        return results.attributions(self._fit, self._engine(X, concepts, scores))
+
+    def reasons(
+        self,
+        X: Any,
+        against: Any,
+        top: int = 4,
+        *,
+        keep_empty: bool = False,
+        concepts: Any = None,
+        scores: Any = None,
+    ) -> pd.DataFrame:
+        """For each input whose decision is `against`, up to `top` traits that it has and whose change helps.
+
+        `effect` is how far the score moves away from that decision when the concept alone changes.
+        `unexplained` is the share of the decision's margin that is left when all such traits change: 0 if
+        that turns it. With `keep_empty`, an adverse decision that has no reason gets a line of rank 0.
+        """
+        return self._reasons(X, against, top, keep_empty, concepts, scores).to_frame()
+
+    def recourse(self, X: Any, to: Any, *, concepts: Any = None, scores: Any = None) -> Recourse:
+        """The fewest and smallest changes to each row of a table with which the model's decision is `to`.
+
+        It changes only the columns that `constraints` free, by `may_change`, `only_up` or `only_down`.
+        """
+        if self._output.decimals is not None and self._output.threshold is None:
+            self._require_own_model("Without a threshold, what counts as low or high")
+        immutable = [self._fit.vocabulary.position(name) for name in as_list(self.immutable)]
+        return self._fit.recourse(self._engine(X, concepts, scores), to, immutable)
+
+    def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive:
+        """For each input, the fewest concepts whose removal changes the class, and that alone keep it.
+
+        A set has up to `most` concepts. A removal counts only if it beats the same edit in the wrong place,
+        and does not merely lead to what the model says of a blank input.
+        """
+        self._vocabulary("remove")
+        return decisive(self._fit, self._engine(X), check_count("most", most, 1, 6), sufficient)
+
+    def mistakes(self, X: Any, y: Any) -> pd.DataFrame:
+        """Rank the concepts by how many of the model's mistakes their removal mends, beyond its control.
+
+        `y` holds the true classes. `broken` counts the right answers that the removal loses.
+        """
+        return mistakes(self._engine(X), y, self._vocabulary("remove").names, self.descriptions_)
+
     def rename(self, mapping: Mapping[str, str]) -> Self:
         vocabulary = self._fit.vocabulary
         renamed = Vocabulary(check_renaming(vocabulary.names, mapping), vocabulary.values)
@@ -149,7 +232,9 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         if model is not None:
             box = explainer._wrapped() if not state["blackbox"] or not state["blackbox"]["reading"] else model
             box = BlackBox.from_state(state["blackbox"], box) if state["blackbox"] else box
-        return explainer._adopt(unpacked(state["fit"], callables), box)
+        declared = explainer._adopt(unpacked(state["fit"], callables), box).constraints_.declared
+        explainer.constraints = None if declared == Constraints() else declared
+        return explainer
 
     def _settings(self) -> dict[str, Any]:
         """The constructor's arguments that a run keeps."""
@@ -163,22 +248,28 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
         return with_controls(engine, results.explanations(self._fit, engine, immutable))
 
+    def _reasons(
+        self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
+    ) -> Reasons:
+        self._require_own_model("Which traits count as reasons")
+        self._vocabulary("give as a reason")
+        engine = self._engine(X, concepts, scores)
+        reasons = principal_reasons(
+            self._fit, engine, engine.output.position(against), check_count("top", top, 1)
+        )
+        warn_of_remainder(reasons, self.completeness_)
+        return replace(reasons, keep_empty=keep_empty)
+
     def _renamed(self, vocabulary: Vocabulary) -> Fitted:
         return replace(self._fit, vocabulary=vocabulary)
 
     def _adopt(self, fit: Fitted, box: BlackBox | None) -> Self:
         fit = replace(fit, domain=fit.domain.beside(box)) if box else fit
         self._fitted, self._domain, self.blackbox_ = fit, fit.domain, box
-        self.concept_names_ = list(fit.vocabulary.names)
-        self.classes_, self.holdout_ = fit.output.classes, fit.holdout
-        self.flows_ = pd.Series(
-            np.nan if self._is_another else fit.flows,
-            self.concept_names_,
-            dtype=float,
-            name="flow",
-            copy=True,
-        )
-        self.feature_names_in_, self.format_ = fit.domain.feature_names, fit.domain.image_format
+        vars(self).update(fit.attributes, constraints_=fit.constraints or FittedConstraints())
+        if self._is_another:  # what the fit measured does not hold for this model
+            self.flows_[:], self.completeness_ = np.nan, np.nan
+            self.ignored_, self.removals_ = [], self.removals_[:0]
         return self
 
     _box_state: State | None = None
@@ -248,7 +339,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         fit, model, names = self._fit, self._model, self._fit.vocabulary.names
         labels = np.full((len(inputs), len(names)), -1, dtype=np.int8)
         if concepts is not None:
-            alignment.refuse_new_rules(concepts, getattr(self, "rules_", ()))
+            alignment.refuse_new_rules(concepts, self.rules_)
             labels = fit.vocabulary.encode(alignment.label_frame(concepts, inputs.source, names))
         before = None
         if scores is not None:

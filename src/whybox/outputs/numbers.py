@@ -86,3 +86,8 @@ def listed(items: Sequence[str], word: str = "and") -> str:
 
 def _digits(value: float) -> str:
     return f"{value:.{1 - math.floor(math.log10(value))}f}"
+
+
+def as_written(number: float) -> float:
+    """To the five digits with which a sentence writes it, or to a whole number if it has more."""
+    return float(f"{number:.0f}" if abs(number) >= 1e5 else f"{number:.5g}")

@@ -41,7 +41,11 @@ def summarise(scm: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool)
     X, known = sampled(scm, X, known, MOST_ROWS if scm._fit.encoding.own_columns else scm._domain.sample)
     effects, values = scm.effects(X, **known), scm.transform(X, **known)
     attributions = scm.attributions(X, **known).mean().sort_values(ascending=False, kind="stable")
-    about = {name: each for name, each in scm._unnamed.items() if rows or not scm.rules_[name].words}
+    about = {
+        name: each
+        for name, each in scm._fit.unnamed.items()
+        if rows or (name in scm.rules_ and scm.rules_[name].rule)
+    }
     tables, engine = effect_tables(scm, effects, about), scm._engine(X, **known)
     columns = scm.locate(X, **known) if scm._fit.encoding.own_columns else {}
     sizes = [abs(row["direct"]["effect"]) for each in tables for row in each["rows"] if not row["unreliable"]]

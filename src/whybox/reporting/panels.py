@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from whybox.core.domain import Inputs
-from whybox.core.fields import InColumn
 from whybox.domains.table import Rows
+from whybox.domains.table.text_column import InColumn
 from whybox.engine.engine import Engine
 from whybox.reporting.choosing import in_turn
 from whybox.reporting.views import ColumnViewer, View, Viewer, viewer_for

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.core.fields import InColumn, TextColumn, Whole
+from whybox.core.fields import Whole
 from whybox.domains.table import Rows
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.identifiers import is_identifier
 from whybox.domains.table.prose import holds_words, prose_columns
 from whybox.domains.table.rules.outside import ColumnEffect, column_effects
 from whybox.domains.table.rules.rules import own_columns
+from whybox.domains.table.text_column import InColumn, TextColumn
 from whybox.domains.text import Texts
 from whybox.engine.engine import Engine
 from whybox.errors import as_list

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whybox.core.fields import Site, TextColumn
+from whybox.core.fields import Site
 from whybox.domains.table.cells import scattered
 from whybox.domains.table.rules.outside import ColumnEffect
+from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text.pieces import Span, clauses
 from whybox.domains.text.splicing import added, deleted
 from whybox.engine.effects import NORMAL_QUANTILE

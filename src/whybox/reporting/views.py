@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from whybox.core.domain import Inputs
-from whybox.core.fields import TextColumn
+from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text import Texts
 from whybox.plots.pictures import outlined, rgb
 from whybox.reporting.embedding import Thumbnails

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 from whybox.domains.table import Rows
-from whybox.domains.table.advice import reasons as principal
-from whybox.domains.table.advice.groundwork import Groundwork, typical_scores
+from whybox.domains.table.advice.groundwork import Groundwork
 from whybox.domains.table.advice.levers import fit_levers
 from whybox.domains.table.advice.recourse import recourse
 from whybox.domains.table.advice.trial import Trial
 from whybox.domains.table.cells import labels_of, scattered
+from whybox.domains.table.text_column import worded_columns
 from whybox.engine.engine import Engine, Model
-from whybox.errors import WhyboxError, check_count
+from whybox.errors import WhyboxError
 from whybox.explainer import alignment
+from whybox.explainer.reasons import typical_scores
 from whybox.io.frames import row_count, take
-from whybox.results import Reasons, Recourse
+from whybox.results import Recourse
 from whybox.scm.fitted import NamedFit
-from whybox.scm.homes.joined import worded_columns
 
 ROWS_FOR_LEVERS = 20_000
 MOST_LISTED = 60  # columns
@@ -42,20 +42,7 @@ def prepared(fit: NamedFit, model: Model | None, X: Any, scores: Any, output_kin
         coded = [str(table.name(at)) for at, each in enumerate(table.features) if each.kind == "category"]
         levers = fit_levers(rows.frame, editor.constraints, labels_of(editor.donors), coded)
     context = [str(fit.encoding.features.name(feature)) for feature in fit.context]
-    return replace(fit, groundwork=Groundwork(typical, levers, context + worded_columns(fit.homes)))
-
-
-def reasons_of(fit: NamedFit, engine: Engine, against: Any, top: int, keep_empty: bool) -> Reasons:
-    names, values, wordings = fit.vocabulary.names, fit.vocabulary.values, []
-    for k, declared in enumerate(fit.declared):
-        group = bool(fit.rules and k in fit.rules.places and declared and declared.rule is None)
-        wordings.append(principal.wordings(names[k], values[k], declared, group))
-    if engine.query.scores is None:
-        raise WhyboxError("Reasons are for the model's own decisions. Give the model, or these rows' scores.")
-    asked = engine.output.position(against), check_count("top", top, 1)
-    reasons = principal.principal_reasons(fit, engine, _groundwork(fit).typical, wordings, *asked)
-    principal.warn_of_remainder(reasons, fit.completeness)
-    return replace(reasons, keep_empty=keep_empty)
+    return replace(fit, typical=typical, groundwork=Groundwork(levers, context + worded_columns(fit.homes)))
 
 
 def recourse_of(fit: NamedFit, engine: Engine, to: Any, immutable: list[int]) -> Recourse:

@@ -1,7 +1,6 @@
 """`ConceptSCM`: the public front over the fit and the questions."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from inspect import signature
@@ -9,9 +8,7 @@ from typing import Any, Self
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 
-from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import resumed
 from whybox.causal.discrete.model import DiscreteModel
 from whybox.causal.protocol import StructuralModel
@@ -19,20 +16,18 @@ from whybox.causal.published.model import Published
 from whybox.causal.published.training import TRAINING
 from whybox.core.declared import Constraints
 from whybox.core.encoding import Encoder
-from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.identifiers import without_identifiers
 from whybox.domains.table.prose import prose_columns
 from whybox.domains.text.rewriting import Rewriter
 from whybox.engine.engine import Engine
-from whybox.engine.results import attributions
 from whybox.errors import WhyboxError, as_list, unknown, warn
 from whybox.explainer.base import BaseExplainer, black_box, fingerprint
 from whybox.io.concepts import Vocabulary
 from whybox.io.frames import is_frame, to_pandas
 from whybox.io.parts import packed
 from whybox.maths.graph import SCORE, pairs
-from whybox.protocols import Editor, State
-from whybox.results import Evidence, Explanations, Reasons, Recourse
+from whybox.protocols import State
+from whybox.results import Evidence
 from whybox.scm import advising, fitting
 from whybox.scm.evidence import gather, is_of_another_model
 from whybox.scm.fitted import NamedFit
@@ -40,6 +35,7 @@ from whybox.scm.graphs import is_learner
 from whybox.scm.homes.request import Request, labels_among
 from whybox.scm.settings import Settings
 from whybox.scm.training_rows import anonymised, training_rows
+from whybox.supervised.given_editor import Editor
 from whybox.training import seeded
 
 METHODS: dict[str, type[StructuralModel]] = {
@@ -176,43 +172,6 @@ class ConceptSCM(BaseExplainer[NamedFit]):
 
         return self._adopt(replace(fitted, provenance=fitted.provenance | about), box)
 
-    def predict_proba(self, X: Any, *, concepts: Any = None, scores: Any = None) -> np.ndarray:
-        """Class probabilities from the concepts and the context alone, without the row's remainder."""
-        self._require_own_model("A score from the concepts alone")
-        return np.asarray(self._engine(X, concepts, scores, scored=False).world.predicted)
-
-    def attributions(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
-        """Rows × concepts: Σ over the values of |P(y | do(value)) − P(y)|. y is the decided class."""
-        return attributions(self._fit, self._engine(X, concepts, scores))
-
-    def reasons(
-        self,
-        X: Any,
-        against: Any,
-        top: int = 4,
-        *,
-        keep_empty: bool = False,
-        concepts: Any = None,
-        scores: Any = None,
-    ) -> pd.DataFrame:
-        """For each input whose decision is `against`, up to `top` traits that it has and whose change helps.
-
-        `effect` is how far the score moves away from that decision when the concept alone changes.
-        `unexplained` is the share of the decision's margin that is left when all such traits change: 0 if
-        that turns it. With `keep_empty`, an adverse decision that has no reason gets a line of rank 0.
-        """
-        return self._reasons(X, against, top, keep_empty, concepts, scores).to_frame()
-
-    def recourse(self, X: Any, to: Any, *, concepts: Any = None, scores: Any = None) -> Recourse:
-        """The fewest and smallest changes to each row of a table with which the model's decision is `to`.
-
-        It changes only the columns that `constraints` free, by `may_change`, `only_up` or `only_down`.
-        """
-        if self._output.decimals is not None and self._output.threshold is None:
-            self._require_own_model("Without a threshold, what counts as low or high")
-        immutable = [self._fit.vocabulary.position(name) for name in as_list(self.immutable)]
-        return advising.recourse_of(self._fit, self._engine(X, concepts, scores), to, immutable)
-
     def evidence(self, X: Any, *, concepts: Any = None, scores: Any = None) -> Evidence:
         """The arrays that `whybox.audit` judges."""
         self._require_own_model("An audit")
@@ -236,8 +195,7 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         editor: Editor | Rewriter | None = None,
     ) -> Self:
         explainer = cls._restored(state, model, encoder=encoder, editor=editor)
-        explainer.graph, declared = explainer.graph_.copy(), explainer.constraints_.declared
-        explainer.constraints = None if declared == Constraints() else declared
+        explainer.graph = explainer.graph_.copy()
         return explainer
 
     def _engine(self, X: Any, concepts: Any = None, scores: Any = None, **how: Any) -> Engine:
@@ -250,24 +208,6 @@ class ConceptSCM(BaseExplainer[NamedFit]):
                 "another model's, and what the fit learned does not hold for them. Fit again on these scores."
             )
         return engine
-
-    def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
-        return replace(super()._explain(engine, immutable), descriptions=self._unnamed)
-
-    @property
-    def _unnamed(self) -> dict[str, str]:
-        """What a reader is told of each concept that still has a discovery's key for a name."""
-        keyed = [(name, each) for name, each in self.rules_.items() if re.fullmatch(r"c\d+", name)]
-        listed = {
-            name: f"“{each.words[0]}”" + ", …" * bool(each.words[1:]) for name, each in keyed if each.words
-        }
-        return listed | {name: each.rule for name, each in keyed if each.rule}
-
-    def _reasons(
-        self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
-    ) -> Reasons:
-        self._require_own_model("Which traits count as reasons")
-        return advising.reasons_of(self._fit, self._engine(X, concepts, scores), against, top, keep_empty)
 
     def _method(self) -> type[StructuralModel]:
         """The mechanism's class. An argument that it would ignore is refused, or warned of."""
@@ -300,15 +240,3 @@ class ConceptSCM(BaseExplainer[NamedFit]):
         elif self.graph is not None and not is_learner(self.graph):
             self.graph = graph.copy()
         return replace(self._fit, vocabulary=vocabulary, graph=graph)
-
-    def _adopt(self, fit: NamedFit, box: BlackBox | None) -> Self:
-        names, values = fit.vocabulary.names, fit.vocabulary.values
-        self.concept_values_ = {name: list(values[k]) for k, name in enumerate(names)}
-        self.references_ = {name: values[k][fit.references[k]] for k, name in enumerate(names)}
-        self.graph_ = fit.graph.copy()
-        self.unreliable_, self.notes_ = fit.unreliable, list(fit.notes)
-        declared = zip(names, fit.declared, strict=True)
-        self.rules_ = {name: each for name, each in declared if each and (fit.rules or each.words)}
-        self.constraints_ = fit.rules.rules.constraints if fit.rules else FittedConstraints()
-        self.completeness_ = np.nan if box and box.is_another else fit.completeness
-        return super()._adopt(fit, box)

@@ -2,25 +2,29 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from whybox.causal.protocol import StructuralModel
+from whybox.core.concepts import Concepts
 from whybox.core.declared import Concept
 from whybox.core.domain import Inputs
 from whybox.core.encoding import Encoding
+from whybox.core.fields import Whole
+from whybox.core.joined import Home, Joined
 from whybox.domains.table.advice.groundwork import Groundwork
 from whybox.domains.table.labelled.editing import TableEdits, TableLabels
 from whybox.domains.table.labelled.ruled import RuledLabels, TableRules
+from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
 from whybox.engine.query import Query
 from whybox.maths.graph import SCORE
-from whybox.protocols import Editor
-from whybox.scm.homes.joined import Home, Joined
+from whybox.results import Recourse
 from whybox.scm.support import Support
 from whybox.supervised.columns import ConceptColumn
-from whybox.supervised.given_editor import EditorLabels
+from whybox.supervised.given_editor import Editor, EditorLabels
 from whybox.supervised.labels import Labels
 from whybox.supervised.teacher import Teacher
 from whybox.tags import GIVEN, stored
@@ -54,13 +58,36 @@ class NamedFit(Fit):
     stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
 
     @cached_property
-    def concepts(self) -> Labels | RuledLabels | Joined:
-        return Joined(self._ruled, self.homes) if self.homes else self._ruled
+    def concepts(self) -> Concepts:
+        labelled = Home(self._ruled, list(range(len(self.vocabulary.names))), Whole())
+        return Joined([labelled, *self.homes]) if self.homes else self._ruled
 
     @property
     def declared(self) -> list[Concept | None]:
         """What was declared of each concept, or found from its labels."""
         return self.rules.declared if self.rules else self.stated or [None] * len(self.vocabulary.names)
+
+    @property
+    def descriptions(self) -> list[str]:
+        return [each.description if each else "" for each in self.declared]
+
+    @property
+    def constraints(self) -> Any:
+        return self.rules.rules.constraints if self.rules else None
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return super().attributes | {
+            "graph_": self.graph.copy(),
+            "completeness_": self.completeness,
+            "unreliable_": self.unreliable,
+            "notes_": list(self.notes),
+        }
+
+    def recourse(self, engine: Engine, to: object, immutable: list[int]) -> Recourse:
+        from whybox.scm.advising import recourse_of
+
+        return recourse_of(self, engine, to, immutable)
 
     @property
     def _ruled(self) -> Labels | RuledLabels:

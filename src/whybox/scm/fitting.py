@@ -7,8 +7,10 @@ import numpy as np
 
 from whybox.causal.discrete.outcome import fit_outcome
 from whybox.causal.protocol import FitData, StructuralModel
+from whybox.core.joined import housed
 from whybox.domains.table.labelled.editing import fit_table_edits
 from whybox.domains.table.labelled.ruled import movable_features
+from whybox.domains.table.text_column import worded_columns
 from whybox.engine.engine import Model
 from whybox.engine.flows import own_flows, representative
 from whybox.errors import warn
@@ -16,15 +18,13 @@ from whybox.maths.additive import Sample
 from whybox.maths.graph import concept_edges, followed
 from whybox.maths.independence import denied_independences
 from whybox.maths.scores import r_squared
-from whybox.protocols import Editor
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import edge_strengths, given_graph, learned_graph
-from whybox.scm.homes.joined import housed, worded_columns
 from whybox.scm.settings import Settings
 from whybox.scm.support import Support
 from whybox.scm.training_rows import TrainingRows
 from whybox.supervised.extrapolation import extrapolated
-from whybox.supervised.given_editor import editor_places
+from whybox.supervised.given_editor import Editor, editor_places
 from whybox.supervised.imputation import Imputer, samples_of
 from whybox.supervised.labels import Labels
 from whybox.supervised.reliability import doubts, is_selected, without_scarce

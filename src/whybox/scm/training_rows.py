@@ -13,6 +13,7 @@ from whybox.blackbox import BlackBox
 from whybox.core.declared import Concept, columns_named
 from whybox.core.domain import Domain, Inputs
 from whybox.core.encoding import Encoding
+from whybox.core.joined import Home
 from whybox.domains.table import Tables
 from whybox.domains.table.identifiers import is_identifier, without_identifiers
 from whybox.domains.table.labelled.ruled import TableRules
@@ -23,7 +24,6 @@ from whybox.io.concepts import MAX_VALUES, Vocabulary
 from whybox.io.frames import has_names, row_count, take, to_pandas
 from whybox.outputs import Output, output_of
 from whybox.scm.declaring import Table, split
-from whybox.scm.homes.joined import Home
 from whybox.scm.homes.placing import Placing, in_columns, in_whole
 from whybox.scm.homes.request import Request
 from whybox.scm.sampling import sample_rows

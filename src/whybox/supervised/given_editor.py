@@ -1,7 +1,7 @@
 """Labelled concepts that a user's `Editor` edits. A fitted discovery is such an editor."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,19 @@ from whybox.core.concepts import Concepts
 from whybox.core.domain import Domain, Inputs
 from whybox.errors import WhyboxError
 from whybox.io.frames import row_count
-from whybox.protocols import Editor
 from whybox.supervised.labels import Labels
+
+
+@runtime_checkable
+class Editor(Protocol):
+    """Changes real inputs so that they show other concept values."""
+
+    def edit(self, X: Any, current: pd.DataFrame, wanted: pd.DataFrame) -> Any:
+        """`X`, in its own type, layout and range, moved from `current` to `wanted`.
+
+        Both frames have a row per input, by position. A row in which they agree comes back unchanged, and
+        columns that the editor does not know are ignored.
+        """
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-NO_SUCH_VALUE = -1e4  # the logit that pads a concept with fewer values than the widest
+from whybox.core.concepts import NO_SUCH_VALUE
 
 
 class Dense(nn.Module):

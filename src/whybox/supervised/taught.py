@@ -21,15 +21,8 @@ class SupervisedConcepts(Concepts[Batch]):
     def read(self, inputs: Batch) -> np.ndarray:
         return self.logits(inputs).argmax(axis=2).astype(np.int8)
 
-    @property
-    def exact(self) -> np.ndarray:
-        """The concepts that are never predicted, such as a list of words."""
-        return np.zeros(len(self.sizes), dtype=bool)
-
-    @property
-    def absent(self) -> np.ndarray:
-        """For each concept, the code that means "not in this input"; -1 if it has none."""
-        return np.full(len(self.sizes), -1)
+    def outcome(self, edited: Batch, wanted: np.ndarray) -> np.ndarray:
+        return self.known(edited, wanted)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from whybox.core.concepts import NO_SUCH_VALUE
 from whybox.supervised.deep_teacher import SHAPE, fit_network
 from whybox.supervised.linear_teacher import FOLDS, calibration, fit_linear
-from whybox.supervised.network import NO_SUCH_VALUE, ExogenousNetwork
+from whybox.supervised.network import ExogenousNetwork
 from whybox.tags import stored
 from whybox.training import load_weights, seeded, weights_of
 

@@ -7,11 +7,10 @@ import numpy as np
 from whybox.checks.remainder import Remainder
 from whybox.checks.rules import FEWEST_ROWS, SMALLEST_GAIN, rule_proposals
 from whybox.discovery import ConceptDiscovery
-from whybox.discovery.settings import METHODS
+from whybox.domains.registry import kind_of
 from whybox.errors import WhyboxError, check_count
 from whybox.results import Proposal
 from whybox.scm import ConceptSCM
-from whybox.scm.homes.kinds import KINDS
 
 
 def propose(
@@ -54,9 +53,10 @@ def propose(
 def _finder(explainer: ConceptSCM, X: Any, rows: np.ndarray) -> ConceptDiscovery:
     """A discovery on these rows, by the first recipe for their kind."""
     domain, box = explainer._domain, explainer.blackbox_
-    recipe = next((name for kind, name in METHODS if kind is type(domain)), None)
+    kind = kind_of(type(domain))
+    recipe = next(iter(kind.proposers), None)
     if recipe is None or box is None:
         raise WhyboxError("Concepts can be proposed for a table, or for images and texts with their model.")
-    encoder, seed = explainer.encoder if type(domain) in KINDS else None, explainer.provenance()["seed"]
+    encoder, seed = explainer.encoder if kind.encoding else None, explainer.provenance()["seed"]
     finder = ConceptDiscovery(box, recipe=recipe, encoder=encoder, verbose=False, random_state=seed)
     return finder.fit(domain.open(X).take(rows).source)

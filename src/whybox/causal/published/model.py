@@ -11,12 +11,12 @@ from torch import Tensor
 from whybox.causal.protocol import FitData, StructuralModel
 from whybox.causal.published.diconstruct import DiConStruct, Layout, with_base
 from whybox.causal.published.training import TRAINING, trained
+from whybox.core.concepts import NO_SUCH_VALUE
 from whybox.engine.causal import Counterfactuals, Outcomes
 from whybox.engine.query import Query
 from whybox.errors import WhyboxError
 from whybox.maths.softmax import softmax
 from whybox.outputs import Output
-from whybox.supervised.network import NO_SUCH_VALUE
 from whybox.supervised.teacher import Teacher
 from whybox.tags import stored
 from whybox.training import load_weights, seeded, weights_of

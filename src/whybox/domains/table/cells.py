@@ -134,11 +134,6 @@ def with_texts(frame: pd.DataFrame, column: Any, texts: np.ndarray) -> pd.DataFr
     return result
 
 
-def as_written(number: float) -> float:
-    """To the five digits with which a sentence writes it, or to a whole number if it has more."""
-    return float(f"{number:.0f}" if abs(number) >= 1e5 else f"{number:.5g}")
-
-
 def labels_of(frame: pd.DataFrame) -> dict[str, Any]:
     """The frame's column labels, by their text."""
     return {str(label): label for label in frame.columns}

@@ -24,7 +24,7 @@ SHORTEST_CODE = 10_000  # whole numbers that all lie above this may be codes; sm
 
 def is_identifier(column: pd.Series) -> bool:
     """Whether its cells are names that few others share, or codes. The commonest may stand for none."""
-    if column.dtype.kind == "f" and (column.iloc[:PROBES].dropna().drop_duplicates() % 1 != 0).sum() > 1:
+    if column.dtype.kind == "f" and sum(each % 1 > 0 for each in set(column.iloc[:PROBES].dropna())) > 1:
         return False  # spares a count of a million measurements
     try:
         counts = column.value_counts().iloc[1:]

@@ -12,11 +12,12 @@ from scipy.sparse import issparse
 from whybox.core.domain import Inputs, Piece
 from whybox.core.features import Features
 from whybox.core.views import NamedCells, View
-from whybox.domains.table.cells import Cells, as_written, labels_of, with_texts
+from whybox.domains.table.cells import Cells, labels_of, with_texts
 from whybox.domains.table.drawing import changed_cell, marked_cells
 from whybox.domains.text import Text
 from whybox.io.frames import is_frame, like, take, to_pandas, with_stored_zeros
 from whybox.maths.hashing import mix, row_keys
+from whybox.outputs.numbers import as_written
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ import numpy as np
 
 from whybox.core.concepts import Concepts
 from whybox.core.domain import Inputs
+from whybox.core.joined import Home
 from whybox.domains.text import Texts
 from whybox.domains.text.pieces import Span, words
 from whybox.results.named import EditedTexts
-from whybox.scm.homes.joined import Home
 
 
 def edited_texts(

@@ -6,7 +6,7 @@ import numpy as np
 
 from whybox.core.candidates import Discovered
 from whybox.core.fields import Whole
-from whybox.scm.homes.joined import Home
+from whybox.core.joined import Home
 from whybox.scm.homes.matching import Matched, Pair, pairs_for
 from whybox.supervised.taught import Teaching
 

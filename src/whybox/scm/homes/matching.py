@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from whybox.core.candidates import Discovered
-from whybox.supervised.network import NO_SUCH_VALUE
+from whybox.core.concepts import NO_SUCH_VALUE
 from whybox.supervised.taught import SupervisedConcepts, Teaching
 from whybox.tags import stored
 
@@ -27,7 +27,7 @@ class Pair(NamedTuple):
 @stored("matched")
 @dataclass(frozen=True)
 class Matched(SupervisedConcepts[Any]):
-    found: Discovered
+    found: Any  # `Discovered`, and `Placed` if it has controls
     owners: np.ndarray  # parts × (concept, code). Of one concept's parts, the first that is on decides
     otherwise: np.ndarray  # each concept's code where none of its parts is on
     table: np.ndarray  # concepts × the code that the parts show × values: logits
@@ -67,8 +67,8 @@ class Matched(SupervisedConcepts[Any]):
 
     @property
     def controlled(self) -> np.ndarray:
-        """Where the concepts are the parts themselves, so are their controls."""
-        return self.unlabelled & self.unlabelled.all() & self.found.controlled.all()
+        """A concept whose first value is that of none of its parts is removed with them, under control."""
+        return (self.absent == 0) & self.found.controlled.all()
 
     @property
     def sizes(self) -> np.ndarray:
@@ -98,14 +98,44 @@ class Matched(SupervisedConcepts[Any]):
         return self.drawn(inputs, current, wanted, 0)
 
     def drawn(self, inputs: Any, current: np.ndarray, wanted: np.ndarray, draw: int) -> Any:
-        """Remove the parts of the other values, and add the wanted value's first unless it has one."""
+        return self.found.drawn(inputs, *self._parts(inputs, current, wanted), draw)
+
+    # These five are as in `Placed`.
+
+    @property
+    def largest_set(self) -> float:
+        return self.found.largest_set
+
+    def control_edit(self, inputs: Any, current: np.ndarray, wanted: np.ndarray) -> Any:
+        return self.found.control_edit(inputs, *self._parts(inputs, current, wanted))
+
+    def alone(self, inputs: Any, current: np.ndarray, kept: np.ndarray) -> Any:
+        return self.found.alone(inputs, *self._marked(inputs, kept))
+
+    def area(self, inputs: Any, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
+        return self.found.area(inputs, *self._marked(inputs, marked))
+
+    def emptied(self, inputs: Any, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        return self.found.emptied(inputs, *self._marked(inputs, removed))
+
+    def quoted(self, inputs: Any, current: np.ndarray) -> list[dict[int, str]]:
+        quotes = self.found.quoted(inputs, self.found.read(inputs))
+        return [{int(self.owners[part, 0]): words for part, words in each.items()} for each in quotes]
+
+    def _marked(self, inputs: Any, marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The parts that the inputs have, and those of them that belong to the `marked` concepts."""
+        shown = self.found.read(inputs)
+        return shown, marked[:, self.owners[:, 0]] & (shown > 0)
+
+    def _parts(self, inputs: Any, current: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The parts before and after: those of other values go, and the wanted value gets one."""
         old, (concept, code) = self.found.read(inputs), self.owners.T
         moved, fits = (current != wanted)[:, concept], wanted[:, concept] == code
         new = (old > 0) & (fits | ~moved)
         for part, owner in enumerate(self.owners):
             alike = (self.owners == owner).all(axis=1)
             new[:, part] |= moved[:, part] & fits[:, part] & ~new[:, alike].any(axis=1)
-        return self.found.drawn(inputs, old, new.astype(np.int8), draw)
+        return old, new.astype(np.int8)
 
     def locate(self, inputs: Any, codes: np.ndarray, concept: int) -> Any:
         """The place of its one part, or else what the removal of all its parts changes."""

@@ -7,16 +7,18 @@ import numpy as np
 
 from whybox.core.domain import Domain, Inputs
 from whybox.core.encoding import Encoding, GivenEncoder
-from whybox.core.fields import Site, TextColumn, Whole
+from whybox.core.fields import Site, Whole
+from whybox.core.joined import Home, housed
+from whybox.core.kinds import InputKind
+from whybox.domains.registry import kind_of
 from whybox.domains.table.labelled.ruled import TableRules
+from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text import Text
 from whybox.domains.text.phrases.listing import listed_phrases
 from whybox.domains.text.pieces import words
 from whybox.domains.text.rewriting import Rewritten
 from whybox.errors import WhyboxError, warn
 from whybox.scm.homes.borrowing import borrowed
-from whybox.scm.homes.joined import Home, housed
-from whybox.scm.homes.kinds import KINDS, Kind
 from whybox.scm.homes.matching import Matched
 from whybox.scm.homes.request import Request
 from whybox.scm.homes.text_columns import text_columns
@@ -40,23 +42,15 @@ class Placing:
     def known(self, inputs: Inputs, labels: np.ndarray) -> np.ndarray:
         """The labels, with what is read exactly."""
         for home in self.homes:
-            labels = home.with_exact(inputs, labels)
+            labels = home.known(inputs, labels)
         return labels
 
 
 def in_whole(request: Request, teaching: Teaching, domain: Domain) -> Placing:
     """For inputs that are no table."""
-    kind, kept = KINDS.get(request.kind), list(range(len(teaching.vocabulary.names)))
-    if teaching.words and (kind is None or kind.teach is None):
+    kind, kept = kind_of(request.kind), list(range(len(teaching.vocabulary.names)))
+    if teaching.words and kind.teach is None:
         raise WhyboxError(f"Lists of words need texts, or a table with a text column; got {domain.noun}s.")
-    if kind is None:
-        if request.encoder is None:
-            return _edited(request, teaching, Placing(domain.encoding(teaching.inputs, teaching.rng), kept))
-        if not callable(request.encoder):
-            raise WhyboxError(
-                f"A pretrained encoder reads texts or photographs. For {domain.noun}s, pass a function."
-            )
-        return _edited(request, teaching, Placing(GivenEncoder.of(request.encoder, teaching.inputs), kept))
     homes, notes = _borrowed(request, kind, teaching)
     labelled, theirs = teaching.labelled, request.finder.names if request.finder else []
     has_home, names = housed(homes, len(kept)), teaching.vocabulary.names
@@ -66,7 +60,16 @@ def in_whole(request: Request, teaching: Teaching, domain: Domain) -> Placing:
     teaching, left = teaching.of(kept), np.flatnonzero(~has_home[kept]).tolist()
     own = [k for k in left if kind.teach and (request.own_edits or k in teaching.words)]
     taught += _teach(kind, teaching, own, Whole()) if own else []
-    encoding = kind.encoding(teaching, request.found, own != left or not request.edits)
+    if kind.encoding:
+        encoding = kind.encoding(teaching, request.found, own != left or not request.edits)
+    elif request.encoder is None:
+        encoding = domain.encoding(teaching.inputs, teaching.rng)
+    elif callable(request.encoder):
+        encoding = GivenEncoder.of(request.encoder, teaching.inputs)
+    else:
+        raise WhyboxError(
+            f"A pretrained encoder reads texts or photographs. For {domain.noun}s, pass a function."
+        )
     return _edited(request, teaching, Placing(encoding, kept, taught, notes))
 
 
@@ -78,7 +81,7 @@ def in_columns(
     free = [k for k in range(len(names)) if k not in rules.places and names[k] not in map(str, firm)]
     columns = text_columns(teaching, rules.declared, free if request.own_edits else [], firm)
     for column, concepts in columns.items():
-        taught += _teach(KINDS[Text], teaching, concepts, TextColumn(column))
+        taught += _teach(kind_of(Text), teaching, concepts, TextColumn(column))
         notes.append(f"Read and edited in the text of {column!r}: {', '.join(names[k] for k in concepts)}.")
     if request.encoder is not None and not columns:
         warn("encoder= is ignored: no concept lives in a text column. Concept(change=[COLUMN]) names one.")
@@ -86,7 +89,7 @@ def in_columns(
     return _edited(request, teaching, Placing(encoding, kept, taught, notes))
 
 
-def _teach(kind: Kind, teaching: Teaching, concepts: list[int], site: Site) -> list[Learned]:
+def _teach(kind: InputKind, teaching: Teaching, concepts: list[int], site: Site) -> list[Learned]:
     """A home for the labelled concepts, and one for the lists of words."""
     texts, taught = site.view(teaching.inputs), []
     if not any(map(words, texts.strings)):
@@ -103,7 +106,7 @@ def _teach(kind: Kind, teaching: Teaching, concepts: list[int], site: Site) -> l
     return taught
 
 
-def _borrowed(request: Request, kind: Kind, teaching: Teaching) -> tuple[list[Home], list[str]]:
+def _borrowed(request: Request, kind: InputKind, teaching: Teaching) -> tuple[list[Home], list[str]]:
     """Homes in the user's discovery, and then among all candidates, since it drops what a model ignores."""
     finder, homes, notes = request.finder, list[Home](), list[str]()
     # Where concepts can be taught, labels that stand beside a discovery's concepts need not borrow its edits.

@@ -1,21 +1,19 @@
 """What a fit's arguments ask for: the kind of input, and who reads and edits its concepts."""
 
-import re
 from collections.abc import Container, Mapping, Set
 from dataclasses import dataclass
 from typing import Any, Self
 
 from whybox.core.candidates import Discovered
-from whybox.core.declared import Concept
+from whybox.core.declared import Concept, is_key
 from whybox.core.domain import Domain
-from whybox.domains import domain_for
+from whybox.domains.registry import alternatives, domain_for
+from whybox.domains.table import Tables
 from whybox.domains.text.rewriting import Rewriter
 from whybox.errors import unknown
 from whybox.io.concepts import MAX_VALUES
 from whybox.io.frames import row_count
-from whybox.protocols import Editor
-from whybox.scm.homes.kinds import KINDS
-from whybox.supervised.given_editor import editor_of
+from whybox.supervised.given_editor import Editor, editor_of
 
 BUILTIN = "builtin"
 
@@ -88,7 +86,7 @@ def labels_among(concepts: Any, listed: Container[str], taken_in: bool) -> Any:
 def _kind(X: Any, encoder: Any, opaque: bool) -> type[Domain]:
     kind = domain_for(X, encoded=opaque)
     named = encoder is not None and not opaque
-    return next((each for each, entry in KINDS.items() if named and kind in entry.instead_of), kind)
+    return next((each.domain for each in alternatives(kind) if named), kind)
 
 
 def _parts(concepts: Any) -> Any:
@@ -96,7 +94,8 @@ def _parts(concepts: Any) -> Any:
 
 
 def _is_taken_in(part: Any) -> bool:
-    return hasattr(part, "edit") and type(getattr(part, "_domain", None)) in KINDS
+    """Whether it is a discovery that the fit keeps whole. A table's is restated as rules instead."""
+    return hasattr(part, "edit") and hasattr(part, "_domain") and not isinstance(part._domain, Tables)
 
 
 def _has_words(part: Any) -> bool:
@@ -109,9 +108,7 @@ def _stated(concepts: Any, X: Any, discovery: Any) -> Any:
         return {name: Concept(words=e) if _is_word_list(e, X) else e for name, e in concepts.items()}
     if discovery is not None and concepts is discovery:
         described = zip(discovery.concept_names_, discovery.descriptions_, strict=True)
-        return {
-            name: Concept(reason=about if re.fullmatch(r"c\d+", name) else None) for name, about in described
-        }
+        return {name: Concept(reason=about if is_key(name) else None) for name, about in described}
     if hasattr(concepts, "edit"):
         return getattr(concepts, "rules_", None) or concepts
     if _parts(concepts) is concepts and any(isinstance(e, Mapping) or hasattr(e, "edit") for e in concepts):

@@ -11,10 +11,10 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from whybox.core.declared import Concept
-from whybox.core.fields import TextColumn
 from whybox.domains.table import Rows
 from whybox.domains.table.cells import labels_of
 from whybox.domains.table.prose import holds_words, prose_columns, typical_length
+from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text.pieces import words
 from whybox.errors import WhyboxError
 from whybox.supervised.taught import Teaching

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from whybox.core.features import moderate
+from whybox.core.parsing import FUNCTIONS, quoted
 from whybox.domains.table.cells import Cells, scattered
 from whybox.domains.table.constraints.formulas import Formula
-from whybox.domains.table.rules.parsing import FUNCTIONS, quoted
 
 PROBE = 3000  # the rows among which each regression finds its own
 ROWS = 300

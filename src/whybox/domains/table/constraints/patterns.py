@@ -10,9 +10,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from whybox.core.parsing import quoted
 from whybox.domains.table.cells import Cells, scattered
 from whybox.domains.table.constraints.ties import Tie, in_words
-from whybox.domains.table.rules.parsing import quoted
 
 PROBE = 2000  # rows that rule out most candidates before the whole table is read
 SURPRISE = 9.0  # nats beyond the number of pairs tried: a false find in one table of 8,000

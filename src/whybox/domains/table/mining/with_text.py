@@ -9,11 +9,14 @@ import numpy as np
 from whybox.blackbox import BlackBox
 from whybox.core.candidates import Candidates, Discovered, DiscoveryContext
 from whybox.core.declared import Concept
-from whybox.core.fields import Site, TextColumn, Whole
+from whybox.core.domain import Inputs
+from whybox.core.fields import Whole
+from whybox.core.joined import Home, Joined
 from whybox.domains.table import Rows
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.mining.proposing import MinedRules, propose_rules
+from whybox.domains.table.mining.proposing import propose_rules
 from whybox.domains.table.prose import prose_columns
+from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text import TextEncoder, Texts
 from whybox.domains.text.phrases.phrases import Phrases
 from whybox.domains.text.phrases.proposing import propose_phrases
@@ -28,66 +31,30 @@ MOST_PHRASES = 12  # that go on from there; each costs as many queries as a rule
 
 @stored("rules-and-phrases")
 @dataclass(frozen=True, eq=False)
-class RulesAndPhrases(Discovered[Rows]):
+class RulesAndPhrases(Joined, Discovered[Rows]):
+    """The first member is the rules, and each of the others a column's phrases."""
+
     descriptions: list[str]
-    rules: MinedRules
-    phrases: list[Phrases]
-    columns: list[TextColumn]  # one for each set of phrases
-    owners: np.ndarray  # for each concept: 0 for a rule, else 1 + the number of its column
     graded = True
 
     @property
     def constraints(self) -> FittedConstraints:
-        return self.rules.constraints
-
-    @property
-    def literal(self) -> np.ndarray:
-        return np.ones(len(self.owners), dtype=bool)
+        return self.homes[0].concepts.constraints
 
     @property
     def stated(self) -> list[Concept]:
-        each = [iter(self.rules.stated), *map(_as_words, self.phrases, self.columns)]
-        return [next(each[owner]) for owner in self.owners]
+        stated = dict(zip(self.homes[0].places, self.homes[0].concepts.stated, strict=True))
+        for home in self.homes[1:]:
+            stated.update(
+                zip(home.places, _as_words(home.concepts, cast(TextColumn, home.site)), strict=True)
+            )
+        return [stated[k] for k in range(len(stated))]
 
-    def read(self, inputs: Rows) -> np.ndarray:
-        codes = np.zeros((len(inputs), len(self.owners)), dtype=np.int8)
-        for concepts, site, own in self._parts():
-            codes[:, own] = concepts.read(site.view(inputs))
-        return codes
-
-    def outcome(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
+    def outcome(self, edited: Inputs, wanted: np.ndarray) -> np.ndarray:
         return self.read(edited)
 
-    def edit(self, inputs: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
-        for concepts, site, own in self._parts():
-            if (current != wanted)[:, own].any():
-                inputs = site.put(inputs, concepts.edit(site.view(inputs), current[:, own], wanted[:, own]))
-        return inputs
-
-    def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> Any:
-        concepts, site, own = next(part for part in self._parts() if concept in part[2])
-        return site.places(concepts.locate(site.view(inputs), codes[:, own], own.index(concept)))
-
     def keep(self, order: list[int]) -> Self:
-        def own(owner: int) -> list[int]:
-            return [int(np.sum(self.owners[:k] == owner)) for k in order if self.owners[k] == owner]
-
-        return replace(
-            self,
-            descriptions=[self.descriptions[k] for k in order],
-            rules=self.rules.keep(own(0)),
-            phrases=[each.keep(own(1 + at)) for at, each in enumerate(self.phrases)],
-            owners=self.owners[order],
-        )
-
-    def _parts(self) -> Iterator[tuple[Discovered, Site, list[int]]]:
-        parts: list[tuple[Discovered, Site]] = [
-            (self.rules, Whole()),
-            *zip(self.phrases, self.columns, strict=True),
-        ]
-        for owner, (concepts, site) in enumerate(parts):
-            if own := np.flatnonzero(self.owners == owner).tolist():
-                yield concepts, site, own
+        return replace(super().keep(order), descriptions=[self.descriptions[k] for k in order])
 
 
 def _as_words(phrases: Phrases, site: TextColumn) -> Iterator[Concept]:
@@ -128,12 +95,11 @@ def propose_for_table(context: DiscoveryContext[Rows]) -> Candidates:
         found = _strongest(own, cast(Phrases, propose_phrases(own, COMMON).concepts))
         phrases.append(replace(found, unless=[found.longer(k) for k in range(len(found.sizes))], others=[]))
     rules = propose_rules(context, [str(site.column) for site in sites]).concepts
-    assert isinstance(rules, MinedRules)
-    described = [
-        f"{s.column} says {about}" for s, p in zip(sites, phrases, strict=True) for about in p.descriptions
-    ]
-    owners = np.repeat(np.arange(1 + len(sites)), [len(rules.sizes), *(len(e.sizes) for e in phrases)])
-    return Candidates(RulesAndPhrases(rules.descriptions + described, rules, phrases, sites, owners))
+    homes, described = [Home(rules, list(range(len(rules.sizes))), Whole())], list(rules.descriptions)
+    for site, each in zip(sites, phrases, strict=True):
+        homes.append(Home(each, [len(described) + k for k in range(len(each.sizes))], site))
+        described += [f"{site.column} says {about}" for about in each.descriptions]
+    return Candidates(RulesAndPhrases(homes, described))
 
 
 def _strongest(context: DiscoveryContext[Texts], phrases: Phrases) -> Phrases:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from whybox.domains.table.rules.parsing import quoted
+from whybox.core.parsing import quoted
 from whybox.outputs.numbers import amount, listed
 
 MOST_CONDITIONS = 3

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from whybox.core.parsing import quoted
 from whybox.domains.table.cells import Cells
-from whybox.domains.table.rules.parsing import quoted
 
 MOST_BOUNDS = 3
 MOST_LISTED = 12  # categories in one bound

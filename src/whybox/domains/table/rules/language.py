@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.domains.table.cells import Cells, Kind, microseconds
-from whybox.domains.table.rules.parsing import (
+from whybox.core.parsing import (
     ARITHMETIC,
     EMPTY_TESTS,
     FUNCTIONS,
+    columns_in,
+    columns_of,
     listed,
     operands,
     parse,
     refusal,
 )
-from whybox.errors import WhyboxError
+from whybox.domains.table.cells import Cells, Kind, microseconds
 from whybox.tags import stored
 
 COMPARISONS = {
@@ -67,15 +68,12 @@ class Expression:
     text: str
 
     def __post_init__(self) -> None:
-        if not isinstance(self.text, str):
-            raise WhyboxError(f"Expected a rule as text, such as 'age > 30', got {self.text!r}.")
-        if not self.columns:
-            raise refusal(self.text, "it names no column.")
+        columns_of(self.text)
 
     @cached_property
     def columns(self) -> list[str]:
         """The columns that it reads, in order of appearance."""
-        return _columns(parse(self.text))
+        return columns_of(self.text)
 
     @cached_property
     def tests_empty(self) -> bool:
@@ -104,7 +102,7 @@ class Expression:
         """What the rule compares: `a / b` in `a / b > 0.9`, and `a - b` in `a <= b`."""
         found: dict[str, Term] = {}
         for node, cuts in _terms(parse(self.text), cells):
-            term = Term(partial(_array, node), _columns(node), [], isinstance(node, ast.Name))
+            term = Term(partial(_array, node), columns_in(node), [], isinstance(node, ast.Name))
             found.setdefault(ast.dump(node), term).cuts.extend(cuts)
         return list(found.values())
 
@@ -114,12 +112,6 @@ class Expression:
                 return reading(parse(self.text), rows if isinstance(rows, Cells) else Cells.of(rows))
         except (_Mismatch, OverflowError) as error:
             raise refusal(self.text, f"{error}.") from None
-
-
-def _columns(node: ast.expr) -> list[str]:
-    if isinstance(node, ast.Name):
-        return [node.id]
-    return list(dict.fromkeys(name for each in operands(node) or [] for name in _columns(each)))
 
 
 def _value(node: ast.expr, cells: Cells) -> Value:
@@ -230,14 +222,14 @@ def _terms(node: ast.expr, cells: Cells) -> Iterator[tuple[ast.expr, list[float]
         for each in operands(node) or []:
             yield from _terms(each, cells)
     elif not isinstance(node, ast.Compare):
-        yield from [(node, [])] if _columns(node) else []
+        yield from [(node, [])] if columns_in(node) else []
     elif (options := listed(node.comparators[0])) is not None:
         yield node.left, [float(each) for each in options if not isinstance(each, str)]
     else:
         for pair in pairwise([node.left, *node.comparators]):
             with np.errstate(all="ignore"):
                 sides = _sides(*pair, cells)
-            varying = [side for side in pair if _columns(side)]
+            varying = [side for side in pair if columns_in(side)]
             if len(varying) == 2 and sides[0][1].name == "number":
                 yield ast.BinOp(pair[0], ast.Sub(), pair[1]), [0.0]
             else:

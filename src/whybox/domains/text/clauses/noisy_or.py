@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch.nn.functional import pad, softplus
 
-from whybox.supervised.network import NO_SUCH_VALUE
+from whybox.core.concepts import NO_SUCH_VALUE
 
 STEPS = 40  # of L-BFGS; 100 read no better
 TINY = 1e-6

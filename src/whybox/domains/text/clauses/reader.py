@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from whybox.core.concepts import NO_SUCH_VALUE
 from whybox.domains.text import TextEncoder
 from whybox.domains.text.clauses.noisy_or import Bags, log_chances, rates_of
 from whybox.domains.text.pieces import HIDDEN, Span, clauses, masked
-from whybox.supervised.network import NO_SUCH_VALUE
 from whybox.tags import stored
 
 MOST_REMEMBERED = 20_000  # texts

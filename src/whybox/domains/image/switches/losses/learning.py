@@ -1,19 +1,16 @@
 """The training of one generator: its settings, its length and its loop."""
 
 import math
-from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from whybox.core.declared import Constraints
+from whybox.core.candidates import Settings
 from whybox.domains.image.switches.generator import Generator
 from whybox.domains.image.switches.losses.flow import EXHAUSTIVE, MOST_PATTERNS
 from whybox.domains.image.switches.losses.guide import Guide
 from whybox.domains.image.switches.losses.objective import Objective
-from whybox.domains.image.switches.losses.regularizers import Regularizer
 from whybox.domains.image.switches.probe import Probe
 from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.image.switches.seeds.seeding import Seeds
@@ -28,21 +25,6 @@ FULL_CONTRAST = 0.15
 CUE_STEPS = 0.3
 # With fewer images than this a fit is shorter, or the decoder learns them by heart and edits others roughly.
 ENOUGH_IMAGES = 4000
-
-
-@dataclass(frozen=True)
-class Settings:
-    """A fit's checked settings."""
-
-    recipe: Recipe
-    concepts: int | None = None  # None: as many as the evidence supports
-    regularizers: Sequence[Regularizer] = ()
-    max_queries: float = math.inf
-    runs: int = 1
-    steps: int | None = None  # None: as the recipe has it
-    device: str = "cpu"
-    verbose: bool = False
-    constraints: Constraints | None = None  # of a table
 
 
 def learn(

@@ -1,17 +1,14 @@
 """Principal reasons: the traits that an input has and whose change helps, by their direct effect."""
 
-import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whybox.core.declared import Concept
-from whybox.domains.table.advice.groundwork import direct_changes, on_model
-from whybox.engine.engine import Engine
+from whybox.core.declared import Concept, is_key
+from whybox.engine.engine import Answers, Engine, single_changes
 from whybox.engine.fit import Fit
-from whybox.errors import warn
+from whybox.errors import WhyboxError, warn
 from whybox.results import SURROGATE
 from whybox.results.reasons import Reasons
 
@@ -22,13 +19,17 @@ BEYOND_NOISE = 4  # standard deviations
 LARGE_REMAINDER = 0.25  # the mean unexplained share
 
 
-def principal_reasons(
-    fit: Fit, engine: Engine, typical: np.ndarray, wordings: Sequence[Sequence[str]], against: int, top: int
-) -> Reasons:
-    """`wordings` has a sentence for each value of each concept."""
+def principal_reasons(fit: Fit, engine: Engine, against: int, top: int) -> Reasons:
+    if engine.query.scores is None:
+        raise WhyboxError("Reasons are for the model's own decisions. Give the model, or these rows' scores.")
+    if fit.typical is None:
+        raise WhyboxError("This run is from a release that gave it no reasons and recourse. Fit it again.")
+    wordings = [
+        *map(_wordings, fit.vocabulary.names, fit.vocabulary.values, fit.declared, engine.concepts.literal)
+    ]
     output, before, codes = engine.output, engine.before, engine.query.codes
     adverse = output.holds(before, against)
-    helps = _helpful(fit, engine, np.flatnonzero(adverse), output.support(typical, against), against)
+    helps = _helpful(fit, engine, np.flatnonzero(adverse), output.support(fit.typical, against), against)
     helps = helps.sort_values(["row", "order", "concept", "code"]).drop_duplicates(["row", "concept"])
     helps = helps[helps.effect >= SLIGHT * helps.groupby("row").effect.transform("max")]
     helps = helps.assign(rank=helps.groupby("row").cumcount() + 1)
@@ -56,13 +57,14 @@ def principal_reasons(
     )
 
 
-def wordings(name: str, values: list[Any], declared: Concept | None, group: bool) -> list[str]:
+def _wordings(name: str, values: list[Any], declared: Concept | None, literal: bool) -> list[str]:
     """The user's wording speaks of someone who has the concept, so it is never used of one who lacks it."""
     own = (declared and declared.reason) or name
     if values != [0, 1]:
         return [f"{own}: {value}" for value in values]
     # A group's columns count against a person on whichever side they lie.
-    unnamed = declared and re.fullmatch(r"c\d+", name) and declared.rule
+    group = literal and declared and declared.change and not (declared.rule or declared.words)
+    unnamed = declared and is_key(name) and declared.description
     return [name if group else f"Not the case: {unnamed or name}", own]
 
 
@@ -135,3 +137,30 @@ def _values(fit: Fit, traits: list[tuple[int, int]]) -> pd.Series:
     values = fit.vocabulary.values
     whole = all(isinstance(value, int) for each in values for value in each)
     return pd.Series([values[k][code] for k, code in traits], dtype=np.int64 if whole else object)
+
+
+def direct_changes(engine: Engine, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, Answers]:
+    """Set each value that these rows lack, with the rest held: the row, the value's number, the answer."""
+    codes = engine.query.codes[rows]
+    row, value, do = single_changes(codes, engine.concepts.sizes)
+    return rows[row], value, engine.answer(rows[row], np.where(do >= 0, do, codes[row]), on_model(engine))
+
+
+def on_model(engine: Engine) -> bool:
+    return engine.measurable(np.arange(len(engine.concepts.sizes)))
+
+
+def typical_scores(engine: Engine) -> np.ndarray:
+    """Edits that missed are left out. Where all to a value did, the surrogate answers in their place."""
+    row, value, answers = direct_changes(engine, np.arange(len(engine.query)))
+    changes, counts = answers.after - engine.before[row], ~answers.missed
+    for each in np.unique(value[answers.missed]):
+        lost, kept = (value == each) & ~counts, (value == each) & counts
+        if kept.any():
+            changes[lost] = changes[kept].mean(axis=0)
+        else:
+            guess = engine.answer(row[lost], answers.codes[lost], on_model=False)
+            changes[lost] = guess.after - engine.before[row[lost]]
+    scores = np.zeros((engine.concepts.sizes.sum(), changes.shape[1]))
+    np.add.at(scores, value, changes / len(engine.query))
+    return np.asarray(engine.before.mean(axis=0) + scores)

@@ -126,3 +126,18 @@ def _check(node: ast.expr, text: str, depth: int) -> None:
         raise refusal(text, f"part of it is outside the language of rules. {LANGUAGE}")
     for each in inner:
         _check(each, text, depth + 1)
+
+
+def columns_in(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.Name):
+        return [node.id]
+    return list(dict.fromkeys(name for each in operands(node) or [] for name in columns_in(each)))
+
+
+def columns_of(text: str) -> list[str]:
+    """The columns that a rule or formula reads, in order of appearance. It must read some."""
+    if not isinstance(text, str):
+        raise WhyboxError(f"Expected a rule as text, such as 'age > 30', got {text!r}.")
+    if not (columns := columns_in(parse(text))):
+        raise refusal(text, "it names no column.")
+    return columns

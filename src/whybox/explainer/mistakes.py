@@ -13,7 +13,9 @@ from whybox.outputs.protocol import position_in
 
 
 def mistakes(engine: Engine, y: Any, names: list[str], descriptions: list[str]) -> pd.DataFrame:
-    given, group, codes = per_row(y, engine.query.inputs.source, "y"), engine.output.group, engine.query.codes
+    controls.placed(engine)
+    given, group = per_row(y, engine.query.inputs.source, "y"), engine.output.group
+    codes = engine.query.codes * engine.concepts.controlled
     if given.shape[1] != 1 or not engine.output.exclusive:
         raise WhyboxError(
             "Expected y to hold one true class for each input, of a model that gives one class."

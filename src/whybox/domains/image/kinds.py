@@ -1,0 +1,32 @@
+"""Aligned images and photographs as kinds of input."""
+
+from typing import Any
+
+from whybox.core.candidates import Discovered
+from whybox.core.encoding import Embedded, Encoding
+from whybox.core.kinds import InputKind
+from whybox.domains.image.aligned import AlignedImages
+from whybox.domains.image.parts.encoder import Encoder
+from whybox.domains.image.parts.proposing import find_parts, propose_parts
+from whybox.domains.image.photos import Photographs
+from whybox.domains.image.switches.fitting import propose_switches
+from whybox.domains.image.switches.recipe import RECIPES
+from whybox.supervised.taught import Teaching
+
+
+def _encoder(teaching: Teaching, found: Any) -> Encoder:
+    return Encoder.of(teaching.encoder, teaching.device) if found is None else found.encoder
+
+
+def _features(teaching: Teaching, found: Any, read: bool) -> Encoding:
+    return Embedded.of(_encoder(teaching, found), teaching.inputs)
+
+
+def _parts(teaching: Teaching, found: Any) -> Discovered:
+    return find_parts(teaching.inputs, _encoder(teaching, found), teaching.rng)
+
+
+ALIGNED_IMAGES = InputKind(AlignedImages, dict.fromkeys(RECIPES, propose_switches))
+PHOTOGRAPHS = InputKind(
+    Photographs, {"photos": propose_parts}, _features, candidates=_parts, instead_of=[AlignedImages]
+)
