@@ -6,6 +6,7 @@ import warnings
 
 import pandas as pd
 import pytest
+from releases import photos
 from releases.answers import load
 from releases.release_2 import CASES, FOLDER, all_answers, json_keys
 from releases.test_format_1 import as_corrected, differences
@@ -42,6 +43,18 @@ def test_a_run_gives_the_answers_that_it_gave(name, with_model, tmp_path):
         )
     ]
     assert len(expected) > 20 and wrong == []
+
+
+@pytest.mark.parametrize("name", photos.NAMES)
+def test_a_run_of_photographs_gives_the_answers_that_it_gave(name):
+    found = photos.answers(photos.opened(name))
+    # Pixels are integers, and an edited one may round the other way on another processor.
+    wrong = [
+        key + place
+        for key, then in stored(name).items()
+        for place in differences(then, found.get(key, "missing"), 5e-3)
+    ]
+    assert len(stored(name)) > 40 and wrong == []
 
 
 def test_advice_is_as_it_was_where_it_kept_to_the_freed_columns():
