@@ -25,7 +25,7 @@ JUDGED = 1000  # pairs for each seed
 
 
 @dataclass
-class DiscoveryContext:
+class Study:
     data: Path
     kept: Path
     scored_on: str = "test"
@@ -116,7 +116,7 @@ def _stars(scores: np.ndarray) -> np.ndarray:
     return scores @ np.arange(1.0, 6)[:, None]
 
 
-def main(study: DiscoveryContext) -> None:
+def main(study: Study) -> None:
     errors, effects, judged = (Ledger(__file__, name) for name in ("errors", "effects", "judged"))
     for seed in SEEDS:
         for name in MODELS:
@@ -129,4 +129,4 @@ def main(study: DiscoveryContext) -> None:
 
 
 if __name__ == "__main__":
-    main(DiscoveryContext(*folders(__doc__)))
+    main(Study(*folders(__doc__)))

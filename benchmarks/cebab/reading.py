@@ -8,7 +8,7 @@ written CACHE/verdicts.csv, a second call stores the verdicts, without the revie
 
 import pandas as pd
 
-from benchmarks.cebab.counterfactuals import SEEDS, DiscoveryContext
+from benchmarks.cebab.counterfactuals import SEEDS, Study
 from benchmarks.cebab.models import ASPECTS, folders
 from benchmarks.ledger import Ledger
 
@@ -26,14 +26,14 @@ Each review was edited by a program. Write verdicts.csv, with a line for each nu
 """
 
 
-def drawn(study: DiscoveryContext) -> pd.DataFrame:
+def drawn(study: Study) -> pd.DataFrame:
     """Pairs with whybox's own edit, by the fits of each seed in turn."""
     pairs = study.pairs.sample(COUNT, random_state=0).set_axis(pd.RangeIndex(1, COUNT + 1, name="number"))
     own = [study.what_ifs(study.fit("tfidf", None, seed), pairs[seed :: len(SEEDS)])[1] for seed in SEEDS]
     return pairs.assign(edit=pd.concat(own))
 
 
-def write(study: DiscoveryContext) -> None:
+def write(study: Study) -> None:
     pairs = drawn(study)
     pairs[["aspect", "old", "new"]].to_csv(study.kept / "meant.csv")
     cases = [
@@ -56,4 +56,4 @@ if __name__ == "__main__":
             ["model-labelled"], lambda: {"edits": [scored(row) for _, row in cases.iterrows()]}
         )
     else:
-        write(DiscoveryContext(data, kept))
+        write(Study(data, kept))

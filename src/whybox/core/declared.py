@@ -56,7 +56,7 @@ class Concept:
     @property
     def description(self) -> str:
         """A few words on what it is: its rule, its first word, or its reason."""
-        quoted = self.words and f"“{self.words[0]}”" + ", …" * bool(self.words[1:])
+        quoted = f"“{self.words[0]}”" + ", …" * bool(self.words[1:]) if self.words else ""
         return self.rule or quoted or self.reason or ""
 
 

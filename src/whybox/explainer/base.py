@@ -266,7 +266,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     def _adopt(self, fit: Fitted, box: BlackBox | None) -> Self:
         fit = replace(fit, domain=fit.domain.beside(box)) if box else fit
         self._fitted, self._domain, self.blackbox_ = fit, fit.domain, box
-        vars(self).update(fit.attributes, constraints_=fit.constraints or FittedConstraints())
+        self.__dict__.update(fit.attributes, constraints_=fit.constraints or FittedConstraints())
         if self._is_another:  # what the fit measured does not hold for this model
             self.flows_[:], self.completeness_ = np.nan, np.nan
             self.ignored_, self.removals_ = [], self.removals_[:0]
