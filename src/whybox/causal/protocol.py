@@ -2,25 +2,42 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import networkx as nx
 import numpy as np
 
+from whybox.core.domain import Inputs
 from whybox.engine.causal import CausalModel
 from whybox.engine.query import Query
+from whybox.io.concepts import Vocabulary
 from whybox.maths.additive import Sample
-from whybox.scm.settings import Settings
-from whybox.scm.training_rows import TrainingRows
+from whybox.outputs import Output
 from whybox.supervised.teacher import Teacher
+
+
+@dataclass(frozen=True)
+class Split:
+    """The rows that a fit learns from, or those that it holds out."""
+
+    positions: np.ndarray
+    inputs: Inputs
+    values: np.ndarray  # these three are as in a Query
+    design: np.ndarray
+    context: np.ndarray
+    labels: np.ndarray
+    scores: np.ndarray
+    weights: np.ndarray
 
 
 @dataclass(frozen=True)
 class FitData:
     """All that a causal model is fitted from."""
 
-    settings: Settings
-    rows: TrainingRows
+    settings: Any  # has the arguments of `ConceptSCM` as attributes
+    vocabulary: Vocabulary
+    output: Output
+    train: Split
     graph: nx.DiGraph
     samples: list[Sample]  # the rows with every label filled in; then bootstrap samples of them
     crossed: np.ndarray  # the teacher's cross-fitted logits

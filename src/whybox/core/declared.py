@@ -23,6 +23,10 @@ class Concept:
         words: Words and phrases; a text has the concept if it holds any. In a table, `change` names the
             text column, unless there is only one.
         unless: Longer phrases within which the `words` do not count, such as "not only" for "not".
+
+    Example:
+        >>> Concept("loan / price > 0.9", change=["loan"], reason="The loan is large for the price").change
+        ['loan']
     """
 
     rule: str | None = None
@@ -76,6 +80,10 @@ class Constraints:
             if `require` is empty.
         may_change: Columns that advice may move either way. It moves no other than these, `only_up` and
             `only_down`, though derived and tied columns follow.
+
+    Example:
+        >>> Constraints(derived={"share": "loan / price"}, only_down=["loan"], only_up=["savings"]).freed
+        ['savings', 'loan']
     """
 
     derived: Mapping[str, str] = field(default_factory=dict)

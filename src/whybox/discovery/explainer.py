@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,68 +27,76 @@ from whybox.domains.table.identifiers import without_identifiers
 from whybox.engine import controls
 from whybox.engine.engine import Engine, Model
 from whybox.errors import WhyboxError, warn
-from whybox.explainer.base import BaseExplainer, black_box
+from whybox.explainer.base import black_box
 from whybox.explainer.reasons import typical_scores
+from whybox.explainer.verbs import Explainer
 from whybox.protocols import State
-from whybox.results import Explanations, FitRecord, Flips, Transitions, Variants
+from whybox.results import Explanations, Flips, Transitions, Variants
 
 STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_state")
 # Explanations carry their pictures, for plots, up to this many bytes.
 MOST_PICTURES = 2**28
 
 
-class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
+@dataclass(eq=False, repr=False)
+class ConceptDiscovery(Explainer[DiscoveredFit]):
     """Finds yes-or-no concepts that change a model's answer, after Tran et al. (2022).
 
     They are chosen and ordered by their information flow to that answer, which is measured by edits. In a
-    table they are short rules: `rules_` holds them as `ConceptSCM.fit` takes them, and `constraints` say
-    which rows are possible. In texts they are groups of words, phrases and lines. In aligned images they are
-    parts with a fixed place; `recipe="photos"` finds parts anywhere. For texts and photographs, `encoder` is
-    a pretrained model's name or folder, or a function, and `removals_` holds what was measured of each.
+    table they are short rules, which `rules_` holds as `ConceptSCM.fit` takes them. In texts they are groups
+    of words, phrases and lines. In images they are parts.
 
-    `n_concepts` is a number, or "auto" for as many as the evidence supports. `recipe="paper"` is the
-    published method, which needs a torch module. Each of `regularizers` takes decoded images (N × C × H × W,
-    from 0 to 1) with a switch off and on, and returns a penalty. `max_queries` caps the inputs handed to the
-    model during `fit`. `n_runs` repeats the fit with other seeds, to measure consistency. `steps` sets the
-    length of training. A fit that was interrupted resumes from the file `checkpoint`, which keeps the
-    model's answers, and is removed when the fit is whole.
+    Args:
+        model: The black box.
+        n_concepts: A number, or "auto" for as many as the evidence supports.
+        constraints: Which rows of a table are possible, beyond what the fit detects.
+        recipe: "default"; "photos" for parts that may lie anywhere; "paper" for the published method, which
+            needs a torch module; or a `Recipe`.
+        encoder: For texts and photographs, a pretrained model's name or folder, or a function.
+        regularizers: Functions of decoded images (N × C × H × W, from 0 to 1) with a switch off and on, each
+            of which returns a penalty.
+        max_queries: The most inputs that `fit` hands to the model.
+        n_runs: Fits with other seeds, to measure consistency.
+        steps: The length of training.
+        checkpoint: A file that keeps the model's answers, from which an interrupted fit resumes. It is
+            removed when the fit is whole.
+        device: Where networks run: "auto", or a torch device.
+        verbose: Whether to show progress.
+        random_state: The seed.
+
+    Example:
+        >>> import whybox as wb
+        >>> X, _ = wb.samples.planted_lending(200)
+        >>> model = lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes")
+        >>> wb.ConceptDiscovery(model, verbose=False, random_state=0).fit(X).rules_["c0"].rule
+        "arrears == 'yes'"
     """
 
-    record_: FitRecord
-
-    def __init__(
-        self,
-        model: Any,
-        n_concepts: int | str = "auto",
-        *,
-        constraints: Constraints | None = None,
-        recipe: str | Recipe = "default",
-        encoder: Any = None,
-        regularizers: Sequence[Regularizer] = (),
-        max_queries: int | None = None,
-        n_runs: int = 1,
-        steps: int | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
-        device: str = "auto",
-        verbose: bool = True,
-        random_state: int | None = None,
-    ) -> None:
-        self.model = model
-        self.n_concepts = n_concepts
-        self.constraints = constraints
-        self.recipe = recipe
-        self.encoder = encoder
-        self.regularizers = regularizers
-        self.max_queries = max_queries
-        self.n_runs = n_runs
-        self.steps = steps
-        self.checkpoint = checkpoint
-        self.device = device
-        self.verbose = verbose
-        self.random_state = random_state
+    model: Any
+    n_concepts: int | str = "auto"
+    _: KW_ONLY
+    constraints: Constraints | None = None
+    recipe: str | Recipe = "default"
+    encoder: Any = None
+    regularizers: Sequence[Regularizer] = ()
+    max_queries: int | None = None
+    n_runs: int = 1
+    steps: int | None = None
+    checkpoint: str | os.PathLike[str] | None = None
+    device: str = "auto"
+    verbose: bool = True
+    random_state: int | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn concepts from unlabelled inputs. `y` is ignored."""
+        """Find concepts in unlabelled inputs.
+
+        Args:
+            X: A table, texts or images.
+            y: Ignored.
+
+        Returns:
+            The explainer itself.
+        """
         settings, box = checked(self.get_params(deep=False)), BlackBox.wrap(self.model)
         fitting.check_gradients(settings, box)
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint).absolute()
@@ -223,6 +231,7 @@ class ConceptDiscovery(BaseExplainer[DiscoveredFit]):
         return self._arguments
 
     def _adopt(self, fit: DiscoveredFit, box: BlackBox | None) -> Self:
+        self.record_ = fit.record
         self._graded, self._removable = fit.found.graded, isinstance(fit.found, Removable)
         self._arguments = {name: getattr(self, name) for name in STORED}
         return super()._adopt(fit, box)

@@ -56,7 +56,6 @@ class DiscoveredFit(Fit):
     def attributes(self) -> dict[str, Any]:
         return super().attributes | {
             "ignored_": self.ignored,
-            "record_": self.record,
             "removals_": self.removals_table,
             "suggested_names_": {self.vocabulary.names[at]: word for at, word in self.suggested.items()},
         }

@@ -1,6 +1,6 @@
-"""The methods that both explainers have. Each opens the inputs, reads their concepts, and asks the engine."""
+"""What lies under every verb: the fit and its model, and the one way from a user's inputs to an engine."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
@@ -14,32 +14,23 @@ from whybox.blackbox.fingerprint import Fingerprint
 from whybox.core.declared import Concept, Constraints
 from whybox.core.domain import Inputs
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.engine import results
 from whybox.engine.causal import another_model
-from whybox.engine.controls import with_controls
-from whybox.engine.decisive import decisive
-from whybox.engine.effects import effects
 from whybox.engine.engine import Engine, Model
 from whybox.engine.fit import Fit
-from whybox.errors import WhyboxError, as_list, check_count, check_renaming
+from whybox.errors import WhyboxError
 from whybox.explainer import alignment
-from whybox.explainer.gaps import gaps
 from whybox.explainer.groups import Groups, separated
-from whybox.explainer.mistakes import mistakes
-from whybox.explainer.reasons import principal_reasons, warn_of_remainder
 from whybox.io.concepts import Vocabulary
 from whybox.io.images import ImageFormat
 from whybox.io.parts import packed, unpacked
 from whybox.outputs import Output
 from whybox.protocols import State
-from whybox.results import BLACK_BOX, Decisive, Explanations, Ignored, Reasons, Recourse, WhatIf
+from whybox.results import BLACK_BOX, Ignored
 
 Fitted = TypeVar("Fitted", bound=Fit)
 
 
 class BaseExplainer(BaseEstimator, Generic[Fitted]):
-    """Every method takes `concepts=`, labels that replace predicted ones, and `scores=`, logged scores."""
-
     model: Any
     threshold: float | None = None
     immutable: Iterable[str] = ()
@@ -64,6 +55,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     ignored_: list[Ignored]
     removals_: pd.DataFrame
     suggested_names_: dict[str, str]
+    _box_state: State | None = None  # what a run keeps of its model, while that is not at hand
 
     def __sklearn_clone__(self) -> Self:
         """An unfitted copy that shares the model, the encoder and the editor, so that they stay fitted."""
@@ -71,154 +63,6 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         return type(self)(
             **{n: each if n in shared else clone(each, safe=False) for n, each in given.items()}
         )
-
-    def transform(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
-        """Each input's concepts: 0 or 1, or a category."""
-        query = self._engine(X, concepts, scores, scored=False).query
-        return self._fit.vocabulary.decode(query.codes, query.inputs.index)
-
-    def locate(self, X: Any, *, concepts: Any = None, scores: Any = None) -> dict[str, Any]:
-        """Where each concept lives: a list of columns for a table, or a boolean mask for each image.
-
-        An edit that removes a concept changes nothing outside its place and those of its descendants.
-        """
-        query, fit = self._engine(X, concepts, scores, scored=False).query, self._fit
-        return {
-            n: fit.concepts.locate(query.inputs, query.codes, k) for k, n in enumerate(self.concept_names_)
-        }
-
-    def what_if(
-        self, X: Any, changes: Mapping[str, Any], *, concepts: Any = None, scores: Any = None
-    ) -> WhatIf:
-        """The scores had these concepts been set so, with their descendants following."""
-        do = self._vocabulary("set").encode_changes(changes)  # first: a wrong name should cost no queries
-        return results.what_if(self._fit, self._engine(X, concepts, scores), do)
-
-    def explain(
-        self,
-        X: Any,
-        *,
-        concepts: Any = None,
-        scores: Any = None,
-        threshold: float | None = None,
-        immutable: Iterable[str] | None = None,
-    ) -> Explanations:
-        """Every single what-if of every input. `threshold` and `immutable` replace the constructor's."""
-        names = as_list(self.immutable if immutable is None else immutable)
-        fixed = [self._fit.vocabulary.position(name) for name in names]
-        return self._explain(self._engine(X, concepts, scores, threshold=threshold), fixed)
-
-    def effects(
-        self,
-        X: Any,
-        scale: str = "probability",
-        *,
-        concepts: Any = None,
-        scores: Any = None,
-        sample_weight: Any = None,
-        by: Any = None,
-    ) -> pd.DataFrame:
-        """The mean effect of each value against the concept's reference value, with a 90% interval.
-
-        A "total" effect lets descendants follow, and a "direct" one holds the other concepts. `scale` is
-        "probability", "log-odds", or "threshold" for the share of inputs that are given the class. A
-        quantity's effects are in its own units. `by`, a column's name or a value for each input, adds the
-        column `group`: each group's effects are those of its inputs alone.
-        """
-        scaled = self._output.scale(scale_name(scale))
-        if by is None:
-            engine = self._engine(X, concepts, scores)
-            weights = alignment.weights_of(sample_weight, engine.query.inputs.source)
-            return effects(self._fit, engine, *scaled, weights)
-        groups, parts = self._grouped(X, by, concepts, scores, sample_weight)
-        frames = [effects(self._fit, engine, *scaled, weights) for engine, weights in parts]
-        frame = pd.concat(frames, ignore_index=True)
-        frame.insert(0, "group", pd.Series(groups.names).repeat(len(frames[0])).array)
-        frame.attrs |= groups.attrs
-        return frame
-
-    def gaps(
-        self,
-        X: Any,
-        by: Any,
-        scale: str = "probability",
-        *,
-        against: Any = None,
-        concepts: Any = None,
-        scores: Any = None,
-        sample_weight: Any = None,
-    ) -> pd.DataFrame:
-        """Each concept's share of the gap in mean score between each group and `against`, largest first.
-
-        The share is the part of the gap that closes when both groups are edited to have the concept as often
-        as they do together, with its descendants following. Shares need not add up to 1, and are NaN where
-        the gap's own interval holds 0. `against` is by default the largest group; `by` is as for `effects`.
-        The 90% intervals are from the choice of inputs, with the graph and the edits as they were fitted.
-        """
-        scaled = self._output.scale(scale_name(scale))[0]
-        groups, parts = self._grouped(X, by, concepts, scores, sample_weight)
-        return gaps(self._fit, groups, parts, scaled, against)
-
-    def predict_proba(self, X: Any, *, concepts: Any = None, scores: Any = None) -> np.ndarray:
-        """Class probabilities from the concepts and the context alone, without the row's remainder."""
-        self._require_own_model("A score from the concepts alone")
-        predicted = self._engine(X, concepts, scores, scored=False).world.predicted
-        if predicted is None:
-            raise WhyboxError("A discovery has no score from its concepts alone. Fit a ConceptSCM to them.")
-        return predicted
-
-    def attributions(self, X: Any, *, concepts: Any = None, scores: Any = None) -> pd.DataFrame:
-        """Rows × concepts: Σ over the values of |P(y | do(value)) − P(y)|. y is the decided class."""
-        return results.attributions(self._fit, self._engine(X, concepts, scores))
-
-    def reasons(
-        self,
-        X: Any,
-        against: Any,
-        top: int = 4,
-        *,
-        keep_empty: bool = False,
-        concepts: Any = None,
-        scores: Any = None,
-    ) -> pd.DataFrame:
-        """For each input whose decision is `against`, up to `top` traits that it has and whose change helps.
-
-        `effect` is how far the score moves away from that decision when the concept alone changes.
-        `unexplained` is the share of the decision's margin that is left when all such traits change: 0 if
-        that turns it. With `keep_empty`, an adverse decision that has no reason gets a line of rank 0.
-        """
-        return self._reasons(X, against, top, keep_empty, concepts, scores).to_frame()
-
-    def recourse(self, X: Any, to: Any, *, concepts: Any = None, scores: Any = None) -> Recourse:
-        """The fewest and smallest changes to each row of a table with which the model's decision is `to`.
-
-        It changes only the columns that `constraints` free, by `may_change`, `only_up` or `only_down`.
-        """
-        if self._output.decimals is not None and self._output.threshold is None:
-            self._require_own_model("Without a threshold, what counts as low or high")
-        immutable = [self._fit.vocabulary.position(name) for name in as_list(self.immutable)]
-        return self._fit.recourse(self._engine(X, concepts, scores), to, immutable)
-
-    def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive:
-        """For each input, the fewest concepts whose removal changes the class, and that alone keep it.
-
-        A set has up to `most` concepts. A removal counts only if it beats the same edit in the wrong place,
-        and does not merely lead to what the model says of a blank input.
-        """
-        self._vocabulary("remove")
-        return decisive(self._fit, self._engine(X), check_count("most", most, 1, 6), sufficient)
-
-    def mistakes(self, X: Any, y: Any) -> pd.DataFrame:
-        """Rank the concepts by how many of the model's mistakes their removal mends, beyond its control.
-
-        `y` holds the true classes. `broken` counts the right answers that the removal loses.
-        """
-        return mistakes(self._engine(X), y, self._vocabulary("remove").names, self.descriptions_)
-
-    def rename(self, mapping: Mapping[str, str]) -> Self:
-        vocabulary = self._fit.vocabulary
-        renamed = Vocabulary(check_renaming(vocabulary.names, mapping), vocabulary.values)
-        return self._adopt(self._renamed(renamed), self.blackbox_)
 
     def to_state(self) -> State:
         """All that was fitted, as JSON values and arrays. `from_state` reverses it."""
@@ -245,21 +89,6 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         settings: dict[str, Any] = {**box.settings, "output_kind": self.output_kind}
         return BlackBox(box.model, **settings) if self.output_kind else box
 
-    def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
-        return with_controls(engine, results.explanations(self._fit, engine, immutable))
-
-    def _reasons(
-        self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
-    ) -> Reasons:
-        self._require_own_model("Which traits count as reasons")
-        self._vocabulary("give as a reason")
-        engine = self._engine(X, concepts, scores)
-        reasons = principal_reasons(
-            self._fit, engine, engine.output.position(against), check_count("top", top, 1)
-        )
-        warn_of_remainder(reasons, self.completeness_)
-        return replace(reasons, keep_empty=keep_empty)
-
     def _renamed(self, vocabulary: Vocabulary) -> Fitted:
         return replace(self._fit, vocabulary=vocabulary)
 
@@ -271,8 +100,6 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
             self.flows_[:], self.completeness_ = np.nan, np.nan
             self.ignored_, self.removals_ = [], self.removals_[:0]
         return self
-
-    _box_state: State | None = None
 
     @property
     def _fit(self) -> Fitted:

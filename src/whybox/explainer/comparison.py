@@ -51,11 +51,27 @@ class Comparison:
 def compare(
     explainer: Any, other_model: Any, X: Any, scale: str = "probability", *, concepts: Any = None
 ) -> pd.DataFrame:
-    """Each concept's total effect on the explainer's model and on another, from the same edits of `X`.
+    """Measure each concept's total effect on two models, from the same edits.
 
-    `difference` is `other` less `effect`, and `lower` and `upper` are its 90% interval from the choice of
-    inputs. `scale` is as for `effects`. Classes are matched by name. Images are prepared for both models
-    alike, unless the other is a `BlackBox` of its own.
+    Args:
+        explainer: A fitted explainer, with its own model.
+        other_model: Classes are matched by name. Images are prepared as for the first model, unless this is
+            a `BlackBox` of its own.
+        X: The inputs.
+        scale: As for `effects`.
+        concepts: Labels that replace the predicted ones.
+
+    Returns:
+        A line for each concept, value and class. `difference` is `other` less `effect`, and `lower` and
+        `upper` are its 90% interval from the choice of inputs.
+
+    Example:
+        >>> import whybox as wb
+        >>> X, _ = wb.samples.planted_lending(200)
+        >>> model = lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes")
+        >>> scm = wb.ConceptSCM(model).fit(X, {"late": "arrears == 'yes'"})
+        >>> wb.compare(scm, lambda rows: model(rows) / 2, X)["difference"].round(2).tolist()
+        [0.3, -0.3]
     """
     return compared(explainer, other_model, X, scale, concepts).effects
 
@@ -69,10 +85,22 @@ def compare_cases(
     concepts: Any = None,
     most: int = 10,
 ) -> pd.DataFrame:
-    """The edits to which two models react most differently, with both models' scores before and after.
+    """Find the single edits to which two models react most differently.
 
-    Each sets `concept` from `now` to `value` in one input, and holds the others. `edit` says what that
-    changed, and `difference` is on the `scale`.
+    Args:
+        most: How many to list. The other arguments are as for `compare`.
+
+    Returns:
+        A line for each edit, which sets `concept` from `now` to `value` in one input and holds the others.
+        It has both models' scores before and after, what the `edit` changed, and the `difference`.
+
+    Example:
+        >>> import whybox as wb
+        >>> X, _ = wb.samples.planted_lending(200)
+        >>> model = lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes")
+        >>> scm = wb.ConceptSCM(model).fit(X, {"late": "arrears == 'yes'"})
+        >>> wb.compare_cases(scm, lambda rows: model(rows) / 2, X, most=1)["concept"].tolist()
+        ['late']
     """
     return compared(explainer, other_model, X, scale, concepts, check_count("most", most, 1)).cases
 

@@ -1,8 +1,6 @@
 """`ConceptSCM`: the public front over the fit and the questions."""
 
-import os
-from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import dataclass, replace
 from inspect import signature
 from typing import Any, Self
 
@@ -14,7 +12,6 @@ from whybox.causal.discrete.model import DiscreteModel
 from whybox.causal.protocol import StructuralModel
 from whybox.causal.published.model import Published
 from whybox.causal.published.training import TRAINING
-from whybox.core.declared import Constraints
 from whybox.core.encoding import Encoder
 from whybox.domains.table.identifiers import without_identifiers
 from whybox.domains.table.prose import prose_columns
@@ -22,6 +19,7 @@ from whybox.domains.text.rewriting import Rewriter
 from whybox.engine.engine import Engine
 from whybox.errors import WhyboxError, as_list, unknown, warn
 from whybox.explainer.base import BaseExplainer, black_box, fingerprint
+from whybox.explainer.verbs import Explainer
 from whybox.io.concepts import Vocabulary
 from whybox.io.frames import is_frame, to_pandas
 from whybox.io.parts import packed
@@ -47,95 +45,64 @@ METHOD_ARGUMENTS = {name for method in METHODS.values() for name in method.argum
 STORED = ("mechanism", "threshold", "output_kind", "max_rows", "random_state", "n_bootstraps", *TRAINING)
 
 
-class ConceptSCM(BaseExplainer[NamedFit]):
-    """Explains a model in named concepts, through a causal graph from the concepts to its score.
+@dataclass(eq=False, repr=False)
+class ConceptSCM(Settings, Explainer[NamedFit]):
+    """Explains a model in concepts that you name, through a causal graph from the concepts to its score.
 
-    `graph` is a list of (cause, effect) pairs, a networkx graph, a file, or a learner's name. Without one, a
-    what-if edits its concept and holds the others. Only edges that have a direction are followed.
-    `context` names columns, such as age, that are adjusted for and never edited. `threshold` is the
-    probability of the second class at which the decision turns. For labels that hold together it applies to
-    each, and for a quantity it is a value. `immutable` lists concepts that a proposed change may not set.
-    `output_kind` is as for `BlackBox`, and also says how to read logged scores, such as "quantity".
-    `constraints` say which rows of a table are possible, beyond what the fit detects. Intervals come from
-    `n_bootstraps` refits, and a table longer than `max_rows` is sampled. A fit that was interrupted resumes
-    from the file `checkpoint`.
+    Args:
+        model: The black box, or None to fit on logged scores.
+        graph: (cause, effect) pairs, a networkx graph, a file, or a learner's name. Only edges that have a
+            direction are followed. Without a graph, a what-if edits its concept and holds the others.
+        mechanism: "discrete"; or "global" or "local" for DiConStruct as published.
+        context: Columns, such as age, that are adjusted for and never edited.
+        constraints: Which rows of a table are possible, beyond what the fit detects.
+        threshold: The probability of the second class at which the decision turns. For labels that hold
+            together it applies to each, and for a quantity it is a value.
+        immutable: Concepts that a proposed change may not set.
+        output_kind: As for `BlackBox`. It also says how to read logged scores, such as "quantity".
+        encoder: A pretrained model's name or folder, for texts or photographs; or a function from inputs of
+            any kind to features. Inputs that only a function reads are not edited, as they may be keys.
+        editor: A fitted discovery, or an object with `edit(X, current, wanted)`. For texts, a function of
+            (texts, concept, value) that rewrites them, or "builtin" to edit by clauses.
+        n_bootstraps: The refits from which intervals come.
+        max_rows: A longer table is sampled.
+        independence: DiConStruct's γ.
+        concept_weight: Its β.
+        shared_layers: Its L.
+        concept_layers: Its N.
+        clamp: Its `do` gives a value the probability 1 − `clamp`.
+        local_score: Whether its local weights read the black box's score.
+        checkpoint: A file from which an interrupted fit resumes.
+        n_jobs: Processes for learning a graph.
+        device: Where networks run: "auto", or a torch device.
+        verbose: Whether to show progress.
+        random_state: The seed.
 
-    `encoder` is a pretrained model's name or folder, for texts or photographs, or a function from inputs of
-    any kind to features. `editor` is a fitted discovery or another `Editor`; for texts, it may be a function
-    of (texts, concept, value) that returns the rewritten texts. Inputs that only a function reads are not
-    edited, since strings may be keys or paths: `editor="builtin"` says that they are texts, to be edited by
-    clauses.
-
-    `mechanism="global"` or `"local"` is DiConStruct as published, to which the arguments from `independence`
-    (γ) on belong: `concept_weight` is β, `shared_layers` L and `concept_layers` N; `do` gives a value the
-    probability 1 − `clamp`; and `local_score` lets local weights read the black box's score.
-
-    Every method takes `concepts=`, labels that replace the predicted ones, and `scores=`, logged scores.
+    Example:
+        >>> import whybox as wb
+        >>> X, _ = wb.samples.planted_lending(200)
+        >>> model = lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes")
+        >>> wb.ConceptSCM(model).fit(X, {"late": "arrears == 'yes'"}).concept_names_
+        ['late']
     """
-
-    def __init__(
-        self,
-        model: Any = None,
-        graph: Any = None,
-        *,
-        mechanism: str = "discrete",
-        context: Iterable[Any] = (),
-        constraints: Constraints | None = None,
-        threshold: float | None = None,
-        immutable: Iterable[str] = (),
-        output_kind: str | None = None,
-        encoder: Encoder | str | os.PathLike[str] | None = None,
-        editor: Editor | Rewriter | str | None = None,
-        n_bootstraps: int = 30,
-        max_rows: int = 100_000,
-        independence: float = 0.0,
-        concept_weight: float = 1.0,
-        shared_layers: int = 2,
-        concept_layers: int = 2,
-        clamp: float = 0.05,
-        local_score: bool = True,
-        checkpoint: str | os.PathLike[str] | None = None,
-        n_jobs: int | None = None,
-        device: str = "auto",
-        verbose: bool = False,
-        random_state: int | None = None,
-    ) -> None:
-        self.model = model
-        self.graph = graph
-        self.mechanism = mechanism
-        self.context = context
-        self.constraints = constraints
-        self.threshold = threshold
-        self.immutable = immutable
-        self.output_kind = output_kind
-        self.encoder = encoder
-        self.editor = editor
-        self.n_bootstraps = n_bootstraps
-        self.max_rows = max_rows
-        self.independence = independence
-        self.concept_weight = concept_weight
-        self.shared_layers = shared_layers
-        self.concept_layers = concept_layers
-        self.clamp = clamp
-        self.local_score = local_score
-        self.checkpoint = checkpoint
-        self.n_jobs = n_jobs
-        self.device = device
-        self.verbose = verbose
-        self.random_state = random_state
 
     def fit(
         self, X: Any, concepts: Any, *, scores: Any = None, sample_weight: Any = None, holdout: Any = None
     ) -> Self:
-        """Fit to `concepts`: labels, columns of `X`, rules, word lists, a discovery, or a list of these.
+        """Learn to read and edit the concepts, and fit their causal model.
 
-        Labels are a frame. Rules are a mapping from names to text or to `Concept`s, and word lists one from
-        names to lists of words and phrases.
-        `holdout` is a mask, index labels or a share (by default a fifth): rows that only test the fit.
+        Args:
+            X: A table, texts or images.
+            concepts: A frame of labels, columns of `X`, a mapping from names to rules, `Concept`s or lists of
+                words, a fitted discovery, or a list of these.
+            scores: Logged scores, in place of a model.
+            sample_weight: A weight for each input.
+            holdout: A mask, index labels or a share (by default a fifth): inputs that only test the fit.
+
+        Returns:
+            The explainer itself.
         """
-        method, given = self._method(), self.get_params(deep=False)
-        lists: dict[str, Any] = {name: as_list(given[name]) for name in ("context", "immutable")}
-        settings = Settings(**{each.name: given[each.name] for each in fields(Settings)} | lists)
+        method, settings = self._method(), self._checked()
         request = Request.of(X, concepts, self.encoder, self.editor, method.edits)
         box = None if self.model is None else self._wrapped()
         with resumed(self.checkpoint, X, box, self.random_state) as seed, seeded(seed):

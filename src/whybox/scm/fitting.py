@@ -80,7 +80,9 @@ def fit(
     _say(settings, "Fitting the causal model")
     known, edits = train.labels >= 0, None
     misread = ((crossed.argmax(axis=2) != train.labels) & known).sum(axis=0) / known.sum(axis=0).clip(1)
-    causal = method.fit(FitData(settings, data, graph, samples, crossed, misread * ~exact, rng))
+    causal = method.fit(
+        FitData(settings, vocabulary, data.output, train, graph, samples, crossed, misread * ~exact, rng)
+    )
     if data.rules and editor is None:
         concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
         movable = movable_features(concepts, data.context, data.rules, worded_columns(data.homes))

@@ -1,42 +1,49 @@
 """A `ConceptSCM`'s arguments, checked once when a fit starts."""
 
 import os
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 
 from whybox.core.declared import Constraints
 from whybox.core.encoding import Encoder
-from whybox.errors import WhyboxError, check_count
+from whybox.domains.text.rewriting import Rewriter
+from whybox.errors import WhyboxError, as_list, check_count
+from whybox.supervised.given_editor import Editor
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Settings:
-    graph: object
-    mechanism: str
-    context: list[Hashable]
-    constraints: Constraints | None
-    threshold: float | None
-    immutable: list[str]
-    output_kind: str | None
-    encoder: Encoder | str | os.PathLike[str] | None
-    n_bootstraps: int
-    max_rows: int
-    independence: float
-    concept_weight: float
-    shared_layers: int
-    concept_layers: int
-    clamp: float
-    local_score: bool
-    checkpoint: str | os.PathLike[str] | None
-    n_jobs: int | None
-    device: str
-    verbose: bool
-    random_state: int | None
+    model: Any = None
+    graph: Any = None
+    _: KW_ONLY
+    mechanism: str = "discrete"
+    context: Iterable[Any] = ()
+    constraints: Constraints | None = None
+    threshold: float | None = None
+    immutable: Iterable[str] = ()
+    output_kind: str | None = None
+    encoder: Encoder | str | os.PathLike[str] | None = None
+    editor: Editor | Rewriter | str | None = None
+    n_bootstraps: int = 30
+    max_rows: int = 100_000
+    independence: float = 0.0
+    concept_weight: float = 1.0
+    shared_layers: int = 2
+    concept_layers: int = 2
+    clamp: float = 0.05
+    local_score: bool = True
+    checkpoint: str | os.PathLike[str] | None = None
+    n_jobs: int | None = None
+    device: str = "auto"
+    verbose: bool = False
+    random_state: int | None = None
 
-    def __post_init__(self) -> None:
+    def _checked(self) -> Self:
+        """A copy in which a single name is a list of one."""
         check_count("n_bootstraps", self.n_bootstraps, 3, 1000)
         check_count("max_rows", self.max_rows, 100)
         check_count("shared_layers", self.shared_layers, 1, 16)
@@ -54,3 +61,4 @@ class Settings:
                 "Expected encoder= to be a function from inputs to features, or a pretrained model's name or "
                 f"folder; got {self.encoder!r}."
             )
+        return replace(self, context=as_list(self.context), immutable=as_list(self.immutable))

@@ -10,8 +10,9 @@ import pandas as pd
 from scipy.stats import kruskal
 
 from whybox.blackbox import BlackBox
+from whybox.causal.protocol import Split
 from whybox.core.declared import Concept, columns_named
-from whybox.core.domain import Domain, Inputs
+from whybox.core.domain import Domain
 from whybox.core.encoding import Encoding
 from whybox.core.joined import Home
 from whybox.domains.table import Tables
@@ -36,18 +37,6 @@ MOST_FEATURES = 5000
 
 
 @dataclass(frozen=True)
-class Part:
-    positions: np.ndarray
-    inputs: Inputs
-    values: np.ndarray  # these three are as in a Query
-    design: np.ndarray
-    context: np.ndarray
-    labels: np.ndarray
-    scores: np.ndarray
-    weights: np.ndarray
-
-
-@dataclass(frozen=True)
 class TrainingRows:
     vocabulary: Vocabulary
     output: Output
@@ -55,8 +44,8 @@ class TrainingRows:
     encoding: Encoding
     context: list[int]
     columns: list[ConceptColumn]
-    train: Part
-    held: Part
+    train: Split
+    held: Split
     available: int  # rows that could have been trained on
     rules: TableRules | None
     declared: list[Concept | None]
@@ -146,13 +135,13 @@ def training_rows(
         placing = in_whole(request, teaching, domain)
     vocabulary, labels = teaching.of(placing.kept).vocabulary, labels[:, placing.kept]
     encoding = placing.encoding
-    features, context, parts = encoding.features, _context(encoding, settings.context, named), []
+    features, context, parts = encoding.features, _context(encoding, list(settings.context), named), []
     for at, inputs, chance in zip(places, opened, chances, strict=True):
         values, share = encoding.values(inputs), weights[at] / chance
         known = placing.known(inputs, labels[at])
         design, answers = features.design(values), inputs.put_to(box) if box else np.asarray(logged)[at]
         covariates = features.covariates(context, design)
-        parts.append(Part(at, inputs, values, design, covariates, known, answers, share / share.mean()))
+        parts.append(Split(at, inputs, values, design, covariates, known, answers, share / share.mean()))
     train, test = parts
     output = output_of(scorer, train.scores)
     if box and scores is not None:

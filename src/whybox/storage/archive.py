@@ -36,12 +36,35 @@ class Run(NamedTuple):
 
 
 def save(explainer: Explainer, path: str | os.PathLike[str]) -> None:
-    """Write a fitted explainer, without its model. An earlier file is replaced only by a whole one."""
+    """Write a fitted explainer, without its model. An earlier file is replaced only by a whole one.
+
+    Args:
+        explainer: A fitted `ConceptDiscovery` or `ConceptSCM`.
+        path: The run file, such as "run.whybox". `load` has an example.
+    """
     write_run(path, Run(kind_of(explainer), explainer.to_state()))
 
 
 def load(path: str | os.PathLike[str], model: Any = None, **callables: Any) -> Any:
-    """The explainer in a run. `model`, and an `encoder` or `editor` of the fit, are passed again."""
+    """Open a run of any release. Doing so runs no code.
+
+    Args:
+        path: The run file.
+        model: The black box. Without it, a run answers from its surrogate, if it has one.
+        callables: The fit's `encoder` or `editor`, if that was a function or an object of yours.
+
+    Returns:
+        The fitted explainer.
+
+    Example:
+        >>> import tempfile, whybox as wb
+        >>> X, _ = wb.samples.planted_lending(200)
+        >>> model = lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     wb.save(wb.ConceptSCM(model).fit(X, {"late": "arrears == 'yes'"}), f"{folder}/run.whybox")
+        ...     wb.load(f"{folder}/run.whybox", model).concept_names_
+        ['late']
+    """
     run = read_run(path)
     return restore(path, run.kind, run.state, model, **callables)
 

@@ -35,13 +35,13 @@ class DiscreteModel(StructuralModel):
 
     @classmethod
     def fit(cls, data: FitData) -> Self:
-        vocabulary, scores, graph = data.rows.vocabulary, data.rows.train.scores, data.graph
-        others, linked = equivalent_dags(graph, MOST_RIVALS, data.rng), data.rows.output.link(scores)
-        shares = scores if data.rows.output.exclusive else None
+        vocabulary, scores, graph = data.vocabulary, data.train.scores, data.graph
+        others, linked = equivalent_dags(graph, MOST_RIVALS, data.rng), data.output.link(scores)
+        shares = scores if data.output.exclusive else None
         equations = fit_equations(
             followed(graph), others, vocabulary.names, vocabulary.sizes, data.samples, shares, linked
         )
-        seen = mix(row_keys(data.rows.train.values[:: len(scores) // ROWS_RECOGNISED + 1]))
+        seen = mix(row_keys(data.train.values[:: len(scores) // ROWS_RECOGNISED + 1]))
         return cls(equations, data.misread, seen, len(scores))
 
     def reached(self, concepts: np.ndarray) -> np.ndarray:

@@ -20,9 +20,9 @@ TRAINING = ("independence", "concept_weight", "shared_layers", "concept_layers",
 
 
 def trained(data: FitData) -> DiConStruct:
-    if not data.rows.output.exclusive:
+    if not data.output.exclusive:
         raise WhyboxError("The published method explains only classes. Use the default mechanism.")
-    settings, rows, layout = data.settings, data.rows.train, _layout(data)
+    settings, rows, layout = data.settings, data.train, _layout(data)
     independence, concept_weight = float(settings.independence), float(settings.concept_weight)
     codes = np.where(rows.labels >= 0, rows.labels, data.crossed.argmax(axis=2))
     device, checkpoint = device_from(settings.device), None
@@ -73,11 +73,11 @@ def trained(data: FitData) -> DiConStruct:
 
 
 def _layout(data: FitData) -> Layout:
-    settings, rows, graph = data.settings, data.rows, followed(data.graph)
-    nodes, local = [*rows.vocabulary.names, SCORE], settings.mechanism == "local"
+    settings, graph = data.settings, followed(data.graph)
+    nodes, local = [*data.vocabulary.names, SCORE], settings.mechanism == "local"
     return Layout(
-        features=rows.train.design.shape[1],
-        sizes=[*rows.vocabulary.sizes.tolist(), len(rows.output.names)],
+        features=data.train.design.shape[1],
+        sizes=[*data.vocabulary.sizes.tolist(), len(data.output.names)],
         parents=[sorted(map(nodes.index, graph.predecessors(node))) for node in nodes],
         order=[nodes.index(node) for node in nx.lexicographical_topological_sort(graph, key=nodes.index)],
         shared_layers=int(settings.shared_layers),
