@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import whybox as wb
 from whybox.domains.image import metrics
-from whybox.io.images import as_images
+from whybox.domains.image.images import as_images
 
 SHEETS = Path(__file__).parents[2] / "docs/pictures"
 
@@ -29,7 +29,7 @@ def timed_fit(model, images, seed, **settings):
 def score(finder, train, test, sheet=None, brief=False):
     """The witnesses are up to 2,400 of the fit's images that no loss saw, at full size."""
     flips = finder.flips(test)
-    reserved = as_images(train)[finder.holdout_[:2400]].pixels()
+    reserved = as_images(train)[finder.holdout_[:2400]].pixels
     labels = finder.answer_pixels(reserved).argmax(1)
     rows, concepts = np.nonzero(flips.claims >= 0)
     switches, classes = flips.concepts.to_numpy(), len(flips.classes)
@@ -73,7 +73,7 @@ def findings(finder, test):
 
 def paste(finder, train, images, targets):
     """No concept at all: the mean of the three nearest training images of the target class."""
-    pool = as_images(train)[np.setdiff1d(np.arange(len(train)), finder.holdout_)[:2400]].pixels()
+    pool = as_images(train)[np.setdiff1d(np.arange(len(train)), finder.holdout_)[:2400]].pixels
     labels, pasted = finder.answer_pixels(pool).argmax(1), images.copy()
     for target in np.unique(targets):
         others, rows = pool[labels == target], targets == target

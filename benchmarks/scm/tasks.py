@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from torch import nn
 
-from whybox.io.images import as_images
+from whybox.domains.image.images import as_images
 
 COMPLICATIONS = {
     "FIBR_PREDS": "atrial fibrillation",
@@ -82,7 +82,7 @@ def brfss2015(data):
 def wbcatt(data):
     images = as_images(data / "wbcatt/images.zip")
     table = pd.read_csv(data / "wbcatt/attributes.csv", index_col="path").loc[images.index]
-    pixels, (target, classes) = images.pixels(), pd.factorize(table["class"], sort=True)
+    pixels, (target, classes) = images.pixels, pd.factorize(table["class"], sort=True)
     split = table["split"].to_numpy(dtype=str)
     model = small_cnn(torch.tensor(pixels[split == "train"]), torch.tensor(target[split == "train"]))
     with torch.no_grad():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.core.domain import Domain, Inputs
-from whybox.io.images import ImageFormat
+from whybox.domains.image.format import ImageFormat
 from whybox.results import (
     Decisive,
     Evidence,

@@ -136,7 +136,7 @@ def test_catboost_keeps_its_threshold_and_its_categories(tmp_path):
     for form in (model, saved(model, tmp_path / "m.cbm"), make_pipeline(model)):
         box = assert_read(form, model.predict_proba(rows), "classes", from_file)
         assert box.threshold == 0.49
-        assert box.column_types["zip"] == box.column_types["branch"] == "text"
+        assert box.column_types["zip"].kind == box.column_types["branch"].kind == "text"
         with pytest.raises(WhyboxError, match="'zip'"):
             box.predict_proba(rows.assign(zip=None))
 
@@ -205,8 +205,8 @@ def test_lightgbm_finds_the_columns_of_its_categories(tmp_path):
     ):
         box = assert_read(opened, pair(booster.predict(rows)), "classes", frame)
     types = box.column_types
-    assert (types["a"], types["zip"]) == ("number", "text")
-    assert list(types["branch"].categories) == [4, 7]
+    assert (types["a"].kind, types["zip"].kind) == ("number", "text")
+    assert list(types["branch"].dtype.categories) == [4, 7]
 
 
 def test_categories_that_fit_two_columns_or_two_spellings_are_refused():

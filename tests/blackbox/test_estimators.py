@@ -204,8 +204,9 @@ def test_encoders_say_which_columns_are_text():
         make_pipeline(columns, clone(LINEAR)),
         HistGradientBoostingClassifier(max_iter=2, categorical_features=["zip", "kind"]),
     ):
-        assert BlackBox(model.fit(rows, TWO)).column_types == {"zip": "text", "kind": "text"}
-    assert BlackBox(expit).column_types is None
+        types = BlackBox(model.fit(rows, TWO)).column_types
+        assert {name: each.kind for name, each in types.items()} == {"zip": "text", "kind": "text"}
+    assert not BlackBox(expit).column_types
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from scipy.special import expit, softmax
 from torch import nn
 
 from whybox import BlackBox, WhyboxError, WhyboxWarning
-from whybox.io.images import as_images
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 X = np.random.default_rng(0).normal(size=(21, 3))
@@ -102,14 +101,11 @@ def test_whole_numbers_reach_an_embedding_as_indices_and_a_linear_layer_as_float
     ("problem", "width", "link"),
     [("multi_label_classification", 3, torch.sigmoid), ("regression", 1, torch.clone)],
 )
-def test_a_config_says_what_a_network_gives_with_or_without_gradients(problem, width, link):
+def test_a_config_says_what_a_network_gives(problem, width, link):
     net, images = nn.Sequential(nn.Flatten(), nn.Linear(64, width)), torch.rand(4, 1, 8, 8)
     net.config = SimpleNamespace(problem_type=problem)
     box, expected = BlackBox(net), link(net(images)).detach()
     np.testing.assert_allclose(box.predict_proba(images), expected, atol=1e-6)
-    np.testing.assert_allclose(
-        box.forward_pixels(images, as_images(images).format).detach(), expected, atol=1e-6
-    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from whybox import BlackBox, WhyboxError, WhyboxWarning
-from whybox.io.images import as_images
+from whybox.domains.image.images import as_images
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (12, 8, 10, 3), dtype=np.uint8)
 PIXELS = torch.tensor(IMAGES).permute(0, 3, 1, 2) / 255
@@ -48,7 +48,8 @@ def test_gradients_reach_the_pixels_and_not_the_weights(net):
         BlackBox(net, output_kind="logits", scale=255, layout="NCHW"),
         PIXELS.clone().requires_grad_(),
     )
-    answers = box.forward_pixels(pixels, as_images(IMAGES).format)
+    box.predict_proba(IMAGES)
+    answers = box.forward(as_images(IMAGES).format.restore_differentiably(pixels))
     answers[:, 0].sum().backward()
     np.testing.assert_allclose(answers.detach(), at_rest(net, PIXELS), atol=1e-6)
     assert pixels.grad.abs().sum() > 0
@@ -69,7 +70,7 @@ def test_preprocessing_matches_the_steps_done_by_hand(net):
 )
 def test_the_model_gets_the_users_type_layout_dtype_and_range(images):
     seen, read = [], as_images(images)
-    BlackBox(lambda x: seen.append(x) or np.zeros(len(x))).predict_pixels(read.pixels(), read.format)
+    BlackBox(lambda x: seen.append(x) or np.zeros(len(x))).predict_proba(read.format.restore(read.pixels))
     assert (type(seen[0]), seen[0].dtype) == (type(images), images.dtype)
     np.testing.assert_allclose(seen[0], images, atol=1e-4)
 
@@ -99,7 +100,7 @@ def test_a_hugging_face_classifier_gives_its_logits_and_label_names():
 
 def test_a_stored_box_knows_its_model_again(net):
     box = BlackBox(net, scale=255, layout="NCHW", classes=["a", "b", "c"])
-    answers = box.predict_proba(as_images(IMAGES))
+    answers = as_images(IMAGES).put_to(box)
     with warnings.catch_warnings(action="error"):
         again = BlackBox.from_state(box.to_state(), copy.deepcopy(net))
     assert again.queries == 0
@@ -107,11 +108,3 @@ def test_a_stored_box_knows_its_model_again(net):
     net[-1].bias.data[0] += 0.1
     with pytest.warns(WhyboxWarning, match="answers differently"):
         BlackBox.from_state(box.to_state(), net)
-
-
-def test_a_preview_is_paid_for_once():
-    calls, images = [], as_images(IMAGES)
-    box = BlackBox(lambda x: calls.append(len(x)) or x.mean(axis=(1, 2, 3)) / 255)
-    answers, fresh = box.preview(images), BlackBox.wrap(box)
-    assert (fresh.predict_proba(images[np.array([5, 2])]) == answers[[5, 2]]).all()
-    assert (sum(calls), fresh.queries) == (len(IMAGES), 2)

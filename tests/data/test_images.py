@@ -10,8 +10,8 @@ import torch
 from PIL import Image, PngImagePlugin
 
 from whybox import WhyboxError, WhyboxWarning
-from whybox.io import image_files
-from whybox.io.images import ImageFormat, as_images
+from whybox.domains.image import files as image_files
+from whybox.domains.image.images import as_images
 
 GREY = np.random.default_rng(0).integers(0, 256, (6, 12, 16), dtype=np.uint8)
 COLOUR = np.random.default_rng(1).integers(0, 256, (6, 12, 16, 3), dtype=np.uint8)
@@ -40,21 +40,20 @@ def folder(tmp_path):
 )
 def test_an_edit_comes_back_in_the_users_form_and_the_rest_bit_for_bit(source):
     images = as_images(source)
-    pixels = images.pixels()
+    pixels = images.pixels
     assert (pixels.shape[2:], pixels.dtype, pixels.min(), pixels.max()) == ((12, 16), np.float32, 0, 1)
-    assert ImageFormat.from_state(images.format.to_state()) == images.format
     pixels[0] = 1 - pixels[0]
-    edited = images.restore(pixels)
+    edited = images.with_pixels(pixels).for_user()
     assert (type(edited), edited.dtype, edited.shape) == (type(source), source.dtype, source.shape)
     assert (edited[1:] == source[1:]).all()
-    np.testing.assert_allclose(as_images(edited, images.format).pixels(), pixels, atol=1e-4)
+    np.testing.assert_allclose(as_images(edited, images.format).pixels, pixels, atol=1e-4)
 
 
 def test_later_images_reach_the_model_in_the_form_of_the_fit():
     fit = as_images(COLOUR.transpose(0, 3, 1, 2) / 255).format
     later = as_images(COLOUR, fit)
     np.testing.assert_allclose(later.for_model(), COLOUR.transpose(0, 3, 1, 2) / 255, atol=1e-6)
-    assert (later.restore(later.pixels()) == COLOUR).all()
+    assert (later.with_pixels(later.pixels).for_user() == COLOUR).all()
     with pytest.raises(WhyboxError, match="as in the fit"):
         as_images(COLOUR.astype(float), fit)
     with pytest.raises(WhyboxError, match="as in the fit"):
@@ -69,7 +68,7 @@ def test_a_folder_zip_npy_and_npz_agree(folder, tmp_path):
     for source in (folder, shutil.make_archive(tmp_path / "z", "zip", folder), *tmp_path.glob("*.np?")):
         images = as_images(source)
         assert (images.for_model() == GREY).all()
-        assert str(source).endswith(".npy") or images.folder_labels.tolist() == list("aaabbb")
+        assert str(source).endswith(".npy") or images.labels.tolist() == list("aaabbb")
     assert as_images(folder)[4:].index.tolist() == ["b/4.png", "b/5.png"]
 
 
@@ -89,20 +88,20 @@ def test_mixed_sizes_and_colours_are_brought_to_one_form(folder):
     Image.fromarray(COLOUR[0]).resize((40, 40)).save(folder / "a/0.png")
     with pytest.warns(WhyboxWarning, match="1 of 6 images are resized to 12×16"):
         assert as_images(folder).format.shape == (3, 12, 16)
-    assert as_images(folder, size=(8, 8)).pixels().shape == (6, 3, 8, 8)
+    assert as_images(folder, size=(8, 8)).pixels.shape == (6, 3, 8, 8)
 
 
 @pytest.mark.parametrize("keep", [0, 10, 120])
 def test_a_broken_image_is_named(folder, keep):
     (folder / "b/4.png").write_bytes((folder / "b/4.png").read_bytes()[:keep])
     with pytest.raises(WhyboxError, match=r"b/4\.png"):
-        as_images(folder).pixels()
+        as_images(folder).for_model()
 
 
 def test_files_and_memory_maps_are_read_only_when_asked_for(folder, tmp_path):
     images = as_images(folder)
     (folder / "a/0.png").unlink()
-    assert (images.for_model(np.array([5, 1])) == GREY[[5, 1]]).all()
+    assert (images[np.array([5, 1])].for_model() == GREY[[5, 1]]).all()
     np.save(tmp_path / "images.npy", GREY)
     assert isinstance(as_images(tmp_path / "images.npy")[2:].store, np.memmap)
 
@@ -162,8 +161,8 @@ def test_deep_files_share_one_scale_which_later_ones_keep(tmp_path, dtype, black
         Image.fromarray(image.astype(dtype)).save(tmp_path / f"{at}.{suffix}")
     with pytest.warns(WhyboxWarning, match=f"{black:,} is read as black|0.0 is read as black"):
         images = as_images(tmp_path)
-    np.testing.assert_allclose(images.pixels()[:, 0], shades, atol=0.004)
-    assert (as_images(tmp_path / f"1.{suffix}", images.format).pixels() == images.pixels()[1:]).all()
+    np.testing.assert_allclose(images.pixels[:, 0], shades, atol=0.004)
+    assert (as_images(tmp_path / f"1.{suffix}", images.format).pixels == images.pixels[1:]).all()
 
 
 def test_linked_folders_are_followed_but_not_in_circles(folder, tmp_path_factory):

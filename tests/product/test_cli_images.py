@@ -7,7 +7,7 @@ from PIL import Image
 from product import toys
 
 import whybox as wb
-from whybox.io.images import as_images
+from whybox.domains.image.images import as_images
 from whybox.workflows.preview import preview
 
 SCALED = """
@@ -101,7 +101,9 @@ def test_what_if_audit_and_report_take_images(finder, bars, whybox, tmp_path):
 def test_wrong_preprocessing_shows_before_the_fit(bars, tmp_path):
     images = as_images(write_folder(tmp_path, bars))
     with pytest.warns(wb.WhyboxWarning) as caught:
-        preview(wb.BlackBox(toys.read_bars, classes=toys.BAR_CLASSES, scale=255), images)
+        preview(
+            wb.BlackBox(toys.read_bars, classes=toys.BAR_CLASSES, scale=255), images, images.labels, "image"
+        )
     assert "nearly every image the class blank" in str(caught[0].message)
     assert "little better" in str(caught[1].message)
-    assert "give --classes" in preview(wb.BlackBox(toys.read_bars), images)
+    assert "give --classes" in preview(wb.BlackBox(toys.read_bars), images, images.labels, "image")

@@ -223,9 +223,9 @@ def test_images_work_through_the_built_in_encoder_and_an_editor():
 
     class Painter:
         def edit(self, X, current, wanted):
-            pixels, changed = X.pixels(), (current != wanted)["red corner"].to_numpy()
+            pixels, changed = X.pixels.copy(), (current != wanted)["red corner"].to_numpy()
             pixels[changed, 0, :4, :4] = wanted["red corner"].to_numpy()[changed, None, None]
-            return X.restore(pixels)
+            return X.with_pixels(pixels).for_user()
 
     def model(batch):
         return 0.1 + 0.8 * (batch[:, :4, :4, 0].mean(axis=(1, 2)) > 200)

@@ -1,44 +1,64 @@
 """A model, how to feed it, and how to read it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from whybox.blackbox.caller import Caller, Fetch, rows_of, slices
-from whybox.blackbox.calling import at_rest
-from whybox.blackbox.declaration import ColumnType
-from whybox.blackbox.fingerprint import Fingerprint
-from whybox.blackbox.first_answers import check_decisions, resumed, settled
-from whybox.blackbox.fronts import front_of
-from whybox.blackbox.outputs import KINDS, Expected, unwrap
+from whybox.blackbox.adapters import adapter_for
+from whybox.blackbox.adapters.protocol import Declaration
+from whybox.blackbox.calling import as_trained, at_rest, call_safely, private
+from whybox.blackbox.decisions import disagreements, reconciled
+from whybox.blackbox.fingerprint import ROWS, Fingerprint
+from whybox.blackbox.ordering import Aligner
+from whybox.blackbox.outputs import KINDS, Output, check_numbers, collect, join, unwrap
 from whybox.blackbox.preprocessing import Preprocessing
-from whybox.blackbox.reading import QUANTITY, Reading
-from whybox.errors import WhyboxError, check_count, unknown, warn
-from whybox.io.frames import row_count
-from whybox.io.image_format import ImageFormat
-from whybox.io.images import Images
+from whybox.blackbox.reading import QUANTITY, Reading, are_probabilities, warn_misread
+from whybox.errors import WhyboxError, as_list, check_count, unknown, warn
+from whybox.io.frames import row_count, take
 
+TABLE_BATCH = 65_536
+IMAGE_BATCH_VALUES = 2**21  # 14 colour images of 224 × 224, whose activations in a ResNet-50 stay under 1 GB
+STEADY = 0.005  # above what half precision makes of another batch size
 WORDS = {
     "quantity": "a quantity",
     "multilabel": "a probability for each label",
     "multilabel-logits": "a logit for each label",
 }
+Call = Callable[[Any], Any]
+Fetch = Callable[[Any], Any]  # the inputs at a slice, or at positions
 
 
 class BlackBox:
-    """A model that whybox may only call.
+    """A model that whybox may only call, with whatever cannot be inferred about it.
 
-    `classes` names the classes or labels in the model's order, or a quantity by one name. `output_kind` is
-    "probabilities", "logits", "labels", "multilabel", "multilabel-logits" or "quantity"; left out, it is what
-    the model declares. Numbers that are no probabilities, from a model that declares nothing, need
-    `output_kind`, or `classes`, which says that the classes exclude each other. Images are resized to
-    `resize` (a side, or height and width), divided by `scale`, standardised by `mean` and `std`, given
-    `channels` (1 or 3) and laid out as "NCHW", "NHWC", "NHW" or "flat". Each step left out is skipped.
+    The image steps run in the order given here, and each that is left out is skipped.
+
+    Args:
+        model: A function of a batch, an estimator, a booster, a torch module, an ONNX session or a pipeline.
+        classes: The names of the classes or labels in the model's order, or one name for a quantity.
+        output_kind: "probabilities", "logits", "labels", "multilabel", "multilabel-logits" or "quantity". By
+            default, what the model declares. If it declares nothing and returns no probabilities, give this,
+            or `classes`, which says that the classes exclude each other.
+        batch_size: The most inputs in one call.
+        resize: A side, or a height and a width, for images.
+        channels: 1 or 3, to turn colour to grey or the reverse.
+        scale: What to divide pixels by.
+        mean: What to subtract then: one number, or one for each channel.
+        std: What to divide by after that.
+        layout: "NCHW", "NHWC", "NHW" or "flat".
+
+    Example:
+        >>> box = BlackBox(lambda rows: rows[:, 0], classes=["no", "yes"], output_kind="logits")
+        >>> box.predict_proba(np.zeros((1, 3))).tolist(), box.queries
+        ([[0.5, 0.5]], 1)
     """
 
     def __init__(
@@ -57,32 +77,26 @@ class BlackBox:
     ) -> None:
         if output_kind not in (None, *KINDS):
             raise unknown("output_kind", output_kind, KINDS)
-        self.model = model
-        front = front_of(model)
-        self._declared = front.declared
-        single = KINDS.get(output_kind or self._declared.kind or "", "classes") != "classes"
+        self.model, self.output_kind, self._adapter = model, output_kind, adapter_for(model)
+        self._declared = declared = self._adapter.declared
+        single = KINDS.get(output_kind or declared.kind or "", "classes") != "classes"
         self.classes = None if classes is None else _class_list(classes, 1 if single else 2)
-        self.output_kind = output_kind
         self.batch_size = None if batch_size is None else check_count("batch_size", batch_size, 1)
         self.preprocessing = Preprocessing.checked(resize, scale, mean, std, layout, channels)
+        steps = declared.image_form | self.preprocessing.settings
+        self.image_steps = Preprocessing(**steps) if steps else None  # with those that the model declares
+        self.columns, self.column_types = declared.columns, declared.column_types
         self.queries = 0
-        self.columns = self._declared.columns
-        steps = replace(self.preprocessing, **self._declared.image_form | self.preprocessing.settings)
-        self._caller = Caller(model, front, steps if steps.settings else None)
+        self.is_another = False  # than the model of the run that it was opened with
         self._reading: Reading | None = None
         self._fingerprint: Fingerprint | None = None
-        self.is_another = False  # than the model of the run that it was opened with
-        self._previewed: tuple[Images, np.ndarray] | None = None
+        self._aligned = Aligner()
+        self._map: Callable[..., Iterable[Output]] = map  # or a checkpoint's, which keeps the answers
 
     @classmethod
     def wrap(cls, model: Any) -> Self:
-        """A fresh black box, with a query count of its own. A given one's settings are kept."""
-        if not isinstance(model, BlackBox):
-            return cls(model)
-        box = cls(model.model, **model.settings)
-        if model._previewed:
-            box._previewed, box._reading = model._previewed, model._reading
-        return box
+        """Return a fresh black box, with a query count of its own. A given one's settings are kept."""
+        return cls(model.model, **model.settings) if isinstance(model, BlackBox) else cls(model)
 
     def __sklearn_clone__(self) -> Self:
         return self.wrap(self)
@@ -112,27 +126,23 @@ class BlackBox:
         return (self._reading or self._declared).threshold
 
     @property
-    def column_types(self) -> dict[str, ColumnType] | None:
-        """What the model records of its columns: "text", "number", "integer", or their categories."""
-        return self._declared.column_types
-
-    @property
     def hard_labels(self) -> bool:
         return self._expected.kind == "labels"
-
-    @property
-    def _expected(self) -> Expected:
-        kind = self._reading.kind if self._reading else self.output_kind or self._declared.kind
-        return Expected(kind, self._declared.classes or self.classes)
 
     @property
     def differentiable(self) -> bool:
         return isinstance(self.model, nn.Module) and not self.hard_labels
 
     @property
-    def matches_loosely(self) -> bool:
-        """Whether `columns` are a file format's respellings, which are found whatever their punctuation."""
-        return self._declared.respelled
+    def noise(self) -> float:
+        """How far the model's answer to one input varied in the fit, as a standard deviation."""
+        return (self._fingerprint and self._fingerprint.noise) or 0.0
+
+    @property
+    def _expected(self) -> Declaration:
+        """What is known of an output before it comes, from the user, the model and its first answers."""
+        kind = self._reading.kind if self._reading else self.output_kind or self._declared.kind
+        return replace(self._declared, kind=kind, classes=self._declared.classes or self.classes)
 
     def describe(self) -> str:
         kind = f", which returns {WORDS.get(self._reading.kind, self._reading.kind)}" if self._reading else ""
@@ -140,56 +150,50 @@ class BlackBox:
         return f"{self._declared.name}{kind}" + (f" ({steps})" if steps else "")
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Rows × classes, rows × labels, or rows × 1 for a quantity, for inputs as the user gave them."""
-        if isinstance(X, Images):
-            return self._ask_images(X)
-        shape = getattr(X, "shape", None) or (row_count(X),)
-        answers = self._ask(partial(rows_of, X), shape)
-        if self._fingerprint is None and len(answers):
-            self._fingerprint = Fingerprint.of(X, answers)
-        return answers
+        """Return rows × classes, rows × labels, or rows × 1 for a quantity, for inputs in the user's type."""
+        return self.predict_lazily(partial(_rows_of, X), getattr(X, "shape", None) or (row_count(X),))
 
-    def preview(self, images: Images) -> np.ndarray:
-        """Answers that a fit on these images takes over, so that a look at them first costs no queries."""
-        answers = self.predict_proba(images)
-        self._previewed = (images, answers) if np.array_equal(images.rows, range(len(images.store))) else None
-        return answers
+    def predict_lazily(self, fetch: Fetch, shape: Sequence[int]) -> np.ndarray:
+        """Do the same for inputs of this `shape` that `fetch` reads a batch at a time."""
+        if not shape[0]:
+            if not hasattr(self, "classes_"):
+                raise WhyboxError("Expected at least one input, got none.")
+            return np.zeros((0, len(self.classes_)))
+        size = self.batch_size or self._default_batch_size(shape)
 
-    def predict_pixels(self, pixels: np.ndarray | Tensor, format: ImageFormat) -> np.ndarray:
-        """The same for N × C × H × W pixels from 0 to 1, which are first put back in the user's form."""
-        return self.predict_proba(format.restore(pixels))
+        def batches() -> Iterator[Any]:
+            for start in range(0, shape[0], size):
+                yield fetch(slice(start, stop := min(start + size, shape[0])))
+                self.queries += stop - start
 
-    def forward_pixels(self, pixels: Tensor, format: ImageFormat) -> Tensor:
-        """Probabilities with a gradient that reaches the pixels, and not the model's weights."""
+        output = self._outputs((self.hard_labels and self._adapter.decide) or self._adapter, batches())
         if self._reading is None:
-            self.predict_pixels(pixels, format)
-        if not self.differentiable or self._reading is None:
-            raise WhyboxError(f"Expected a torch module, which has gradients, got {self._declared.name}.")
+            self._reading, output = self._first_reading(output, partial(self._ask_again, fetch, size))
+        answers = self._reading.probabilities(output)
+        if self._fingerprint is None:
+            kept = Fingerprint.positions(answers, math.prod(shape[1:]))
+            self._fingerprint = Fingerprint(fetch(kept), answers[kept])
+        return answers
+
+    def forward(self, batch: Tensor) -> Tensor:
+        """Return the classes' probabilities with a gradient that reaches `batch`, and not the weights."""
+        if not self.differentiable or self._reading is None or self.answers_with != "classes":
+            raise WhyboxError(f"Expected a torch classifier, which has gradients, got {self.describe()}.")
         with at_rest(self.model, frozen=True):
-            output = unwrap(self._caller.answer(self._caller.front, format.spread(pixels)), self._expected)[0]
-        self.queries += len(pixels)
-        values = output.reshape(len(pixels), -1).to(pixels)
-        if self.answers_with != "classes":
-            return values.sigmoid() if self._reading.kind == "multilabel-logits" else values
+            values = unwrap(self._call(self._adapter, batch), self._expected)[0].reshape(len(batch), -1)
+        self.queries, values = self.queries + len(batch), values.to(batch)
         if self._reading.kind == "logits":
             return (torch.cat([0 * values, values], 1) if values.shape[1] == 1 else values).softmax(1)
         return torch.cat([1 - values, values], 1) if values.shape[1] == 1 else values / values.sum(1, True)
-
-    @property
-    def noise(self) -> float:
-        """How far the model's answer to one input varied in the fit, as a standard deviation."""
-        return (self._fingerprint and self._fingerprint.noise) or 0.0
 
     def remember(self, fingerprint: Fingerprint, may_ask: bool = True) -> None:
         quantity = self.answers_with == "quantity"
         self._fingerprint = fingerprint.repeated(self.predict_proba, quantity) if may_ask else fingerprint
 
     def has_changed(self) -> bool:
-        """Whether a steady model answers otherwise than it did, as when it was trained again in place."""
-        kept = self._fingerprint
-        return bool(
-            kept and kept.noise == 0 and kept.gap(self.predict_proba, self.answers_with == "quantity")
-        )
+        """Tell whether a steady model answers otherwise than it did, as after training again in place."""
+        kept, quantity = self._fingerprint, self.answers_with == "quantity"
+        return bool(kept and kept.noise == 0 and kept.gap(self.predict_proba, quantity))
 
     def to_state(self) -> dict[str, Any]:
         return {
@@ -200,80 +204,104 @@ class BlackBox:
 
     @classmethod
     def from_state(cls, state: dict[str, Any], model: Any) -> Self:
-        """The stored black box around `model`. Warns if it answers differently from the run's model."""
+        """Put the stored black box around `model`. Warn if it answers differently from the run's model."""
         given = model.settings if isinstance(model, BlackBox) else {}
         box = cls(model.model if isinstance(model, BlackBox) else model, **state["settings"] | given)
         stored = Reading(**state["reading"]) if state["reading"] else None
         if stored and box.output_kind in (None, stored.kind):
-            box._reading = resumed(stored, box._declared)
+            box._reading = stored.adapted_to(box._declared)
         if state["fingerprint"]:
             box._fingerprint = Fingerprint.from_state(state["fingerprint"])
             box._compare(box._fingerprint)
         return box
 
-    def _compare(self, fingerprint: Fingerprint) -> None:
-        advice = (
-            "What-ifs and effects are measured on it afresh, but reasons, audits and reports need the model "
-            "that was explained, or a new fit."
-        )
-
+    def _compare(self, kept: Fingerprint) -> None:
         def ask(inputs: Any) -> np.ndarray:
             """A log may have had its classes in another order."""
-            answers, names, own = (
-                self.predict_proba(inputs),
-                fingerprint.logged_as or [],
-                [*map(str, self.classes_)],
-            )
+            answers = self.predict_proba(inputs)
+            names, own = kept.logged_as or [], [*map(str, self.classes_)]
             return answers[:, [*map(own.index, names)]] if sorted(own) == sorted(names) else answers
 
         try:
-            gap = fingerprint.gap(ask, self.answers_with == "quantity")
+            gap = kept.gap(ask, self.answers_with == "quantity")
             fault = f"answers differently from the run's model, by up to {gap:.3f}." * bool(gap)
         except WhyboxError as error:
             fault = f"cannot answer as the run's model did. {error}"
-        self.queries, self.is_another = 0, bool(fault)
+        self.queries, self.is_another, reading = 0, bool(fault), self._reading
         if fault:
-            warn(f"This model {fault} {advice}")
-        elif self._reading and not fingerprint.logged_as and not self.noise:
-            answers = fingerprint.answers
-            again = self._caller.again(
-                partial(rows_of, fingerprint.inputs), self.batch_size or len(answers), self._expected
+            warn(
+                f"This model {fault} What-ifs and effects are measured on it afresh, but reasons, audits and "
+                "reports need the model that was explained, or a new fit."
             )
-            check_decisions(self._reading, answers, again)
+        elif (
+            reading and self._decides_apart(reading) and not (reading.stated or kept.logged_as or self.noise)
+        ):
+            again = partial(self._ask_again, partial(take, kept.inputs), self.batch_size or TABLE_BATCH)
+            if disagreements(reading, kept.answers, self._decisions(again, np.arange(len(kept.answers)))):
+                warn_misread(f"as {reading.kind}, which do not give the model's own decisions")
 
-    def _ask_images(self, images: Images) -> np.ndarray:
-        if self._previewed and self._previewed[0].store is images.store:
-            answers, self._previewed = self._previewed[1][images.rows], None
-            self.queries += len(images)
-        else:
-            answers = self._ask(images.for_model, (len(images), *images.format.shape))
-        if self._fingerprint is None and len(images):
-            kept = Fingerprint.positions(answers, int(np.prod(images.format.shape)))
-            self._fingerprint = Fingerprint(images.for_model(kept), answers[kept])
-        return answers
+    def _first_reading(self, output: Output, again: Callable[..., Output]) -> tuple[Reading, Output]:
+        """Settle how to read the model. If its scores have no link, the output becomes its decisions."""
+        declared, rows = self._declared, np.arange(len(output.values))
+        unsaid = not (self.output_kind or declared.kind or output.kind or declared.network)
+        if self._adapter.decide and unsaid and not are_probabilities(output.values):
+            warn(
+                "The model's scores are margins, not probabilities, so it is explained by its decisions "
+                "alone. If they are logits, say output_kind='logits'."
+            )
+            output = again(self._adapter.decide, rows)._replace(names=output.names, kind="labels")
+        reading = Reading.of(output, self.output_kind, self.classes, declared)
+        answers, few = reading.probabilities(output), rows[:ROWS]
+        if declared.network:
+            gap = np.abs(reading.probabilities(again(self._adapter, few)) - answers[few]).max()
+            if gap > STEADY * (np.abs(answers).max() if reading.kind == "quantity" else 1):
+                warn(
+                    f"The model gives different answers when it is asked again, by up to {gap:.3g}, so "
+                    "effects will hold noise. Is dropout or batch normalisation in training mode? Export it "
+                    "after model.eval()."
+                )
+        if self._decides_apart(reading):
+            named = bool(output.names or declared.classes)
+            reading = reconciled(reading, answers, partial(self._decisions, again), named)
+        return reading, output
 
-    def _ask(self, fetch: Fetch, shape: Sequence[int]) -> np.ndarray:
-        if not shape[0]:
-            if not hasattr(self, "classes_"):
-                raise WhyboxError("Expected at least one input, got none.")
-            return np.zeros((0, len(self.classes_)))
-        caller, size = self._caller, self.batch_size or self._caller.rows_a_batch(shape)
-        call = (self.hard_labels and caller.front.decide) or caller.front
-        output = caller.outputs(call, self._counted(fetch, shape[0], size), self._expected)
-        if self._reading is None:
-            again = caller.again(fetch, size, self._expected)
-            self._reading, output = settled(output, again, self._declared, self.output_kind, self.classes)
-        return self._reading.probabilities(output)
+    def _decides_apart(self, reading: Reading) -> bool:
+        return self._adapter.decide is not None and reading.kind not in ("labels", "quantity")
 
-    def _counted(self, fetch: Fetch, count: int, size: int) -> Iterator[Any]:
-        for part in slices(count, size):
-            yield fetch(part)
-            self.queries += part.stop - part.start
+    def _decisions(self, again: Callable[..., Output], rows: np.ndarray) -> np.ndarray:
+        with suppress(WhyboxError):  # a user's class may have a predict that serves another purpose
+            return again(self._adapter.decide, rows).values
+        return np.full(len(rows), np.nan)
+
+    def _default_batch_size(self, shape: Sequence[int]) -> int:
+        if len(shape) < 3:
+            return TABLE_BATCH
+        resized = 3 * math.prod(self.image_steps.resize or [0]) if self.image_steps else 0
+        return int(np.clip(IMAGE_BATCH_VALUES // max(math.prod(shape[1:]), resized, 1), 1, 512))
+
+    def _ask_again(self, fetch: Fetch, size: int, call: Call, rows: np.ndarray) -> Output:
+        return self._outputs(call, (fetch(rows[at : at + size]) for at in range(0, len(rows), size)))
+
+    def _outputs(self, call: Call, batches: Iterable[Any]) -> Output:
+        def indexed(batch: Any) -> tuple[Output, pd.Index | None]:
+            return collect(self._call(call, batch), row_count(batch), self._expected)
+
+        with torch.no_grad(), at_rest(self.model):
+            return join(list(self._map(lambda batch: check_numbers(self._aligned(indexed, batch)), batches)))
+
+    def _call(self, call: Call, batch: Any) -> Any:
+        batch = self.image_steps(private(batch)) if self.image_steps else private(batch)
+        return call_safely(call, as_trained(batch, self._declared))
+
+
+def _rows_of(X: Any, rows: np.ndarray | slice) -> Any:
+    """As `take`, but with no copy of the whole."""
+    return X if isinstance(rows, slice) and rows == slice(0, row_count(X)) else take(X, rows)
 
 
 def _class_list(classes: Any, least: int) -> list[Any]:
-    listed = [] if isinstance(classes, str) or not isinstance(classes, Iterable) else list(classes)
+    listed = [] if isinstance(classes, str) else as_list(classes)
     if len(listed) < least or len(set(map(str, listed))) < len(listed):
         expected = "two or more different names" if least > 1 else "a name for each answer"
         raise WhyboxError(f"Expected classes to list {expected}, got {classes!r}.")
-    return [each.item() if isinstance(each, np.generic) else each for each in listed]
+    return listed

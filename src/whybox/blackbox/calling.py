@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Number
 from typing import Any
@@ -13,9 +13,10 @@ from pandas.api.types import infer_dtype
 from torch import Tensor, nn
 from torch.nn.modules.module import register_module_forward_pre_hook
 
-from whybox.blackbox.declaration import Declaration
+from whybox.blackbox.adapters.protocol import Declaration
 from whybox.errors import WhyboxError
 from whybox.io.frames import is_frame, library_of, row_count, to_pandas
+from whybox.randomness import unseeded
 
 
 @contextmanager
@@ -101,8 +102,18 @@ def as_trained(batch: Any, declared: Declaration) -> Any:
     return batch
 
 
-def failure(error: Exception, batch: Any) -> WhyboxError:
-    """The error for a model that raised, with what it was given."""
+def call_safely(call: Callable[[Any], Any], batch: Any) -> Any:
+    """Call the model outside whybox's seeds. If it raises, say what it was given."""
+    try:
+        with unseeded():
+            return call(batch)
+    except WhyboxError:
+        raise
+    except Exception as error:
+        raise _failure(error, batch) from error
+
+
+def _failure(error: Exception, batch: Any) -> WhyboxError:
     shape = " × ".join(map(str, getattr(batch, "shape", [row_count(batch)])))
     dtype = f" of {batch.dtype}" if hasattr(batch, "dtype") else ""
     advice = ""

@@ -35,9 +35,7 @@ def reconciled(
                 f"{high:.4g}. whybox takes {threshold:g}."
             )
             return replace(reading, threshold=threshold)
-    differs = (
-        f"The model's own decisions differ from what its scores say, in {wrong} of {len(rows)} close calls"
-    )
+    differs = f"The model's own decisions differ from its scores in {wrong} of {len(rows)} close calls"
     advice = "To explain its decisions, use wb.BlackBox(model, output_kind='labels')"
     if not reading.stated:
         raise WhyboxError(f"{differs}. {advice}; to explain its probabilities, output_kind={reading.kind!r}.")
@@ -49,9 +47,7 @@ def telling_rows(reading: Reading, answers: np.ndarray) -> np.ndarray:
     """The closest calls for each class, or either side of each label, and the surest row of each."""
     margins, chosen = _margins(reading, answers), reading.decisions(answers)
     found = []
-    for margin, choice in zip(
-        margins.reshape(len(answers), -1).T, chosen.reshape(len(answers), -1).T, strict=True
-    ):
+    for margin, choice in zip(np.atleast_2d(margins.T), np.atleast_2d(chosen.T), strict=True):
         order = np.argsort(margin, kind="stable")
         order = order[margin[order] > TIE]
         for each in np.unique(choice[order]):

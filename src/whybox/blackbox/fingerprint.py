@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from whybox.io.arrays import as_array
 from whybox.io.frame_state import frame_from_state, frame_to_state
-from whybox.io.frames import is_frame, library_of, like_library, take, to_pandas
+from whybox.io.frames import is_frame, library_of, like_library, to_pandas
 
 ROWS = 16
 MOST_VALUES = 500_000  # large images keep fewer rows
@@ -34,9 +35,8 @@ class Fingerprint:
         Up to half are chosen to show the values of concepts that the others lack, as `codes` give them.
         """
         count = int(np.clip(MOST_VALUES // max(values_a_row, 1), 2, ROWS))
-        order = np.argsort(
-            answers @ np.arange(answers.shape[1]) if answers.shape[1] > 1 else answers[:, 0], kind="stable"
-        )
+        level = answers @ np.arange(answers.shape[1]) if answers.shape[1] > 1 else answers[:, 0]
+        order = np.argsort(level, kind="stable")
         chosen = order[np.linspace(0, len(order) - 1, count).round().astype(int)]
         for place in range(1, count - 1, 2) if codes is not None else ():
             assert codes is not None
@@ -47,11 +47,6 @@ class Fingerprint:
                 best = order[lacking == lacking.max()]
                 chosen[place] = best[len(best) // 2]
         return np.unique(chosen)
-
-    @classmethod
-    def of(cls, X: Any, answers: np.ndarray) -> Self:
-        positions = cls.positions(answers, int(np.prod(getattr(X, "shape", (1,))[1:])))
-        return cls(take(X, positions), answers[positions])
 
     def repeated(self, ask: Callable[[Any], np.ndarray], quantity: bool) -> Self:
         """With the model's noise, and if it has any, with the mean of several answers."""
@@ -106,9 +101,8 @@ def gap_beyond_noise(
     expected = own.sum() / repeats * (1 / mean_of + 1 / (repeats + 1))
     # The first term is about five standard errors of the ratio. The second lets a sampled label differ once
     # or twice.
-    allowed = expected * (1 + 10 / np.sqrt(len(kept))) + 2 * (
-        own.sum(axis=2).max() / mean_of + (noise or 0) ** 2
-    )
+    once = own.sum(axis=2).max() / mean_of + (noise or 0) ** 2
+    allowed = expected * (1 + 10 / np.sqrt(len(kept))) + 2 * once
     return 0.0 if np.sum(gaps**2) <= allowed else float(np.abs(gaps).max())
 
 
@@ -117,10 +111,8 @@ def _inputs_state(inputs: Any) -> dict[str, Any] | None:
     if is_frame(inputs):
         form = library_of(inputs)
         stored = frame_to_state(inputs if form == "pandas" else to_pandas(inputs))
-    elif isinstance(inputs, torch.Tensor) and inputs.dtype == torch.bfloat16:
-        form, stored = "bfloat16", inputs.detach().cpu().float().numpy()
     elif isinstance(inputs, torch.Tensor):
-        form, stored = "tensor", inputs.detach().cpu().numpy()
+        form, stored = "bfloat16" if inputs.dtype == torch.bfloat16 else "tensor", as_array(inputs)
     elif isinstance(inputs, np.ndarray) and inputs.dtype.kind in "biuf":
         form, stored = "array", np.array(inputs)
     elif isinstance(inputs, list) and all(isinstance(each, str) for each in inputs):

@@ -11,10 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from whybox.blackbox.model_folders import classifier
 from whybox.errors import WhyboxError
 from whybox.io.atomic import protect_model
-from whybox.pretrained import is_hub_name
+from whybox.pretrained import Pretrained, is_hub_name
 
 # skops leaves these to the caller: they hold arrays and no code, but it does not check their indices.
 SKOPS_ARRAYS = {
@@ -28,10 +27,19 @@ OTHER_FILES = (".py", ".bin", ".safetensors", ".h5", ".keras", ".zip", ".whybox"
 
 
 def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
-    """A model from `file.py:name`, `module:name`, or an ONNX, skops, LightGBM, XGBoost or CatBoost file.
+    """Open a model from a file, from code, or from Hugging Face.
 
-    A folder, or `owner/name` on the hub, is a Hugging Face classifier of texts or images, in safetensors.
-    Pickle, joblib, TorchScript and torch export files can run code, and open only with `trust`.
+    Args:
+        source: `file.py:name` or `module:name`; an ONNX, skops, LightGBM, XGBoost or CatBoost file; or a
+            Hugging Face classifier of texts or images in safetensors, as a folder or as `owner/name`.
+        trust: Also open pickle, joblib, TorchScript and torch export files, which can run any code.
+
+    Returns:
+        The model in its library's own type, for an explainer or a `BlackBox`.
+
+    Example:
+        >>> float(open_model("scipy.special:expit")(0))
+        0.5
     """
     path = Path(source)
     named = re.fullmatch(r"(.+\.py|[\w.]+):([\w.]+)", str(source))
@@ -39,7 +47,7 @@ def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
     if not named and not path.exists():
         if is_hub_name(source) and len(path.parts) == 2 and suffix not in (*READERS, *OTHER_FILES):
             print(f"{source} is no file or folder here, so it is taken from Hugging Face.", file=sys.stderr)
-            return classifier(source, _extra("transformers", "encoders"))
+            return _classifier(source)
         raise WhyboxError(
             f"There is no model file {path}. Give a file, a folder, file.py:name, module:name, or a Hugging "
             "Face model as owner/name."
@@ -97,7 +105,7 @@ def _folder(path: Path, _: bool) -> Any:
         )
     for file in path.iterdir():
         protect_model(file)
-    return classifier(path, _extra("transformers", "encoders"))
+    return _classifier(path)
 
 
 def _onnx(path: Path, _: bool) -> Any:
@@ -124,14 +132,6 @@ def _lightgbm(path: Path, _: bool) -> Any:
     return _extra("lightgbm", "lightgbm").Booster(model_file=path)
 
 
-def _xgboost(path: Path, _: bool) -> Any:
-    return _extra("xgboost", "xgboost").Booster(model_file=path)
-
-
-def _catboost(path: Path, _: bool) -> Any:
-    return _extra("catboost", "catboost").CatBoost().load_model(str(path))
-
-
 def _joblib(path: Path, _: bool) -> Any:
     sys.path.insert(0, str(Path.cwd()))  # a pickle names the modules of its classes
     return importlib.import_module("joblib").load(path)
@@ -155,8 +155,29 @@ READERS: dict[str, Callable[[Path, bool], Any]] = {
     ".onnx": _onnx,
     ".skops": _skops,
     **dict.fromkeys((".txt", ".lgb"), _lightgbm),
-    **dict.fromkeys((".json", ".ubj"), _xgboost),
-    ".cbm": _catboost,
+    **dict.fromkeys((".json", ".ubj"), lambda path, _: _extra("xgboost", "xgboost").Booster(model_file=path)),
+    ".cbm": lambda path, _: _extra("catboost", "catboost").CatBoost().load_model(str(path)),
     **dict.fromkeys(RUNS_CODE[:3], _joblib),
     **dict.fromkeys(RUNS_CODE[3:], _torch),
 }
+
+
+def _classifier(source: Any) -> Any:
+    """Open a Hugging Face classifier of texts or images as a pipeline. None of its code runs."""
+    transformers = _extra("transformers", "encoders")
+    model = Pretrained.find(source, argument="the model")
+    config = model.settings("config.json")
+    if "auto_map" in config and config.get("model_type") not in transformers.CONFIG_MAPPING:
+        raise WhyboxError(
+            f"The model {source} needs code of its own, which whybox does not run. "
+            "Build its pipeline in a file, and give file.py:name."
+        )
+    name = (config.get("architectures") or ["a model of no named architecture"])[0]
+    if name.endswith("ForSequenceClassification"):
+        network = model.network("AutoModelForSequenceClassification")
+        return transformers.TextClassificationPipeline(model=network, tokenizer=model.tokenizer())
+    if "ForImageClassification" in name or "pretrained_cfg" in config:  # the latter is timm's
+        network = model.network("AutoModelForImageClassification")
+        processor = model.processor("AutoImageProcessor")
+        return transformers.ImageClassificationPipeline(model=network, image_processor=processor)
+    raise WhyboxError(f"Expected a classifier of texts or images in {source}, got {name}.")

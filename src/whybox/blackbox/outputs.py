@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 from torch import Tensor
 
+from whybox.blackbox.adapters.protocol import Declaration
 from whybox.blackbox.records import as_table, scored_labels
 from whybox.errors import WhyboxError, warn
 from whybox.io.frames import is_frame, to_pandas
@@ -32,14 +33,7 @@ class Output(NamedTuple):
     kind: str | None = None  # where the output says so itself
 
 
-class Expected(NamedTuple):
-    """What is known of an output before it comes."""
-
-    kind: str | None = None
-    classes: list[Any] | None = None
-
-
-def unwrap(output: Any, expected: Expected) -> tuple[Any, str | None]:
+def unwrap(output: Any, expected: Declaration) -> tuple[Any, str | None]:
     """The answer inside an output object, such as Hugging Face's, and its kind if it is named."""
     if isinstance(output, np.ndarray | Tensor) or is_frame(output):
         return output, None
@@ -56,7 +50,7 @@ def unwrap(output: Any, expected: Expected) -> tuple[Any, str | None]:
     return output, None
 
 
-def _scores_among(output: tuple[Any, ...], expected: Expected) -> Any:
+def _scores_among(output: tuple[Any, ...], expected: Declaration) -> Any:
     """The one member that can be the scores; of several, the first, unless a later one is narrower."""
     tables = [each for each in output if getattr(each, "ndim", 0) in (1, 2)]
     tables = [each for each in tables if "float" in str(getattr(each, "dtype", "float"))] or tables
@@ -97,7 +91,7 @@ def _is_pair_for_each_label(output: Any, rows: int) -> bool:
     )
 
 
-def collect(output: Any, rows: int, expected: Expected) -> tuple[Output, pd.Index | None]:
+def collect(output: Any, rows: int, expected: Declaration) -> tuple[Output, pd.Index | None]:
     """One batch's output, checked for its shape, and its index if it has one."""
     output, kind = unwrap(output, expected)
     names, index = None, output.index if isinstance(output, pd.Series | pd.DataFrame) else None
@@ -141,14 +135,15 @@ def join(outputs: list[Output]) -> Output:
     return first._replace(values=np.concatenate([each.values for each in outputs]))
 
 
-def check_numbers(values: np.ndarray) -> None:
-    missing = pd.isna(values)
-    if missing.any():
+def check_numbers(output: Output) -> Output:
+    values = output.values
+    if (missing := pd.isna(values)).any():
         rows = np.flatnonzero(missing.reshape(len(values), -1).any(1))
         raise WhyboxError(
             f"The model returned NaN for {len(rows):,} of {len(values):,} inputs, first at position "
             f"{rows[0]}. Check the inputs for missing values, and the preprocessing (scale=, mean=, std=)."
         )
+    return output
 
 
 def as_numbers(values: np.ndarray) -> np.ndarray:

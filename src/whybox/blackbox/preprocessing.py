@@ -1,5 +1,6 @@
 """From images as the user holds them to images as the model takes them."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from whybox.errors import WhyboxError, check_count, unknown
-from whybox.io.image_format import channels_first, in_layout, layout_of
+from whybox.io.arrays import channels_first, in_layout, layout_of
 
 LAYOUTS = ("NCHW", "NHWC", "NHW", "flat")
 LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as Pillow turns colour to grey
@@ -60,10 +61,8 @@ class Preprocessing:
         if self.scale is None and self.mean is None and self.std is None:
             images = (images if dtype.is_floating_point else images.round()).to(dtype)
         else:
-            mean, std = (
-                torch.tensor(each).view(-1, 1, 1) for each in (self.mean or [0.0], self.std or [1.0])
-            )
-            images = (images / (self.scale or 1.0) - mean.to(images.device)) / std.to(images.device)
+            mean, std = (images.new_tensor(e).view(-1, 1, 1) for e in (self.mean or [0], self.std or [1]))
+            images = (images / (self.scale or 1.0) - mean) / std
         if self.layout == "flat":
             images = in_layout(images, layout).reshape(len(images), -1)
         else:
@@ -82,16 +81,9 @@ class Preprocessing:
 def _numbers(name: str, value: Any, lengths: tuple[int, ...]) -> list[float] | None:
     if value is None:
         return None
-    expected = "a number" if name == "mean" else "a positive number"
-    error = WhyboxError(f"Expected {name} to be {expected}{', or three' * (3 in lengths)}, got {value!r}.")
-    try:
+    with suppress(TypeError, ValueError):
         numbers = np.asarray(value, dtype=float).ravel()
-    except (TypeError, ValueError):
-        raise error from None
-    if (
-        len(numbers) not in lengths
-        or not np.isfinite(numbers).all()
-        or (name != "mean" and numbers.min() <= 0)
-    ):
-        raise error
-    return numbers.tolist()
+        if len(numbers) in lengths and np.isfinite(numbers).all() and (name == "mean" or numbers.min() > 0):
+            return numbers.tolist()
+    expected = "a number" if name == "mean" else "a positive number"
+    raise WhyboxError(f"Expected {name} to be {expected}{', or three' * (3 in lengths)}, got {value!r}.")

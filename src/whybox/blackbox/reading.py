@@ -1,18 +1,20 @@
 """From a model's output to probabilities, or a quantity. The first answers settle the reading."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
+from scipy.special import expit, logsumexp, softmax
 
-from whybox.blackbox.declaration import Declaration
+from whybox.blackbox.adapters.protocol import Declaration
+from whybox.blackbox.fingerprint import TOLERANCE
 from whybox.blackbox.outputs import KINDS, SETTLE, SLACK, Output, as_numbers
-from whybox.errors import WhyboxError
+from whybox.errors import WhyboxError, warn
 
 MAX_CLASSES = 1000
 QUANTITY = "value"
+MEANINGS = {"classes": "a choice among classes", "labels": "several labels", "quantity": "a quantity"}
 NAME_THEM = "List every class, in the model's order, with wb.BlackBox(model, classes=...) or --classes."
 
 
@@ -26,9 +28,13 @@ class Reading:
     one_against_all: bool = False
 
     @classmethod
-    def settle(cls, output: Output, kind: str, stated: bool, classes: Any, declared: Declaration) -> Self:
-        """`classes` come from the user, and so does `kind` if it is `stated`."""
+    def of(cls, output: Output, stated: str | None, classes: Any, declared: Declaration) -> Self:
+        """Read a model's first answers. The kind that is `stated`, and `classes`, come from the user."""
         values, own = output.values, output.names or declared.classes
+        two_classes = len(classes or []) == 2 and values.ndim == 1
+        if not stated and declared.kind == "quantity" and two_classes and are_probabilities(values):
+            stated = "probabilities"  # by naming classes for a regressor of probabilities
+        kind = _kind_of(output, stated, declared, classes)
         width = _width(kind, values)
         if kind == "labels":
             labels = own or _labels(values, classes)
@@ -48,7 +54,20 @@ class Reading:
         if classes is not None:
             check_names(classes, labels, labels is own)
         cut = declared.threshold if kind in ("probabilities", "logits") and len(labels) == 2 else None
-        return cls(kind, stated, classes or labels, labels, cut, declared.one_against_all)
+        return cls(kind, bool(stated), classes or labels, labels, cut, declared.one_against_all)
+
+    def adapted_to(self, declared: Declaration) -> Self:
+        """Adapt a run's reading to its model in another form. Warn if the model contradicts it."""
+        if self.stated or declared.kind is None:
+            return self
+        if KINDS[declared.kind] != self.answers_with and declared.kind != "labels":
+            warn_misread(f"as {self.kind}, but the model says that it gives {MEANINGS[KINDS[declared.kind]]}")
+            return self
+        if declared.threshold is not None and abs(declared.threshold - (self.threshold or 0.5)) > TOLERANCE:
+            warn_misread(f"without the threshold at which it decides, {declared.threshold:.3g}")
+        if "labels" in (self.kind, declared.kind) or self.answers_with != "classes":
+            return self
+        return replace(self, kind=declared.kind, one_against_all=declared.one_against_all)
 
     @property
     def answers_with(self) -> str:
@@ -120,6 +139,10 @@ class Reading:
         return np.array([known[label_key(label)] for label in seen.tolist()])[codes]
 
 
+def warn_misread(how: str) -> None:
+    warn(f"This run read its model {how}. Its answers may not be the model's own: fit again.")
+
+
 def label_key(label: Any) -> str:
     """The same text for 1, 1.0, True and "1"."""
     if isinstance(label, bool | np.bool_) or (isinstance(label, float) and label.is_integer()):
@@ -161,3 +184,49 @@ def check_names(classes: list[Any], labels: list[Any], own: bool) -> None:
     given, held = list(map(label_key, classes)), list(map(label_key, labels))
     if own and given != held and set(given) == set(held):
         raise WhyboxError(f"classes is {classes}, but the model's own order is {labels}. Leave classes out.")
+
+
+def _kind_of(output: Output, stated: str | None, declared: Declaration, classes: list[Any] | None) -> str:
+    """The kind that the user `stated` comes first, then the model's own word."""
+    kind = stated or declared.kind
+    if kind and KINDS[kind] == "labels":
+        if stated == "multilabel-logits" or output.kind is None:
+            return "multilabel-logits" if declared.kind in ("logits", "multilabel-logits") else kind
+        return "multilabel-logits" if output.kind == "logits" else "multilabel"
+    if stated or kind == "quantity":
+        return str(kind)
+    if kind == "labels" and output.values.ndim == 2 and np.isin(output.values, (0, 1)).all():
+        return "multilabel"
+    if declared.unclear:
+        raise WhyboxError(f"{declared.unclear}: 'logits', 'probabilities' or a 'quantity'? {SETTLE}.")
+    return output.kind or kind or _evident(output.values, bool(classes or declared.classes), declared.network)
+
+
+def are_probabilities(values: np.ndarray) -> bool:
+    if values.dtype.kind not in "biuf" or values.min() < -1e-6:
+        return False
+    return bool(values.max() <= 1 if values.ndim == 1 else np.abs(values.sum(1) - 1).max() <= SLACK)
+
+
+def _evident(values: np.ndarray, exclusive: bool, network: bool) -> str:
+    """The one way to read `values`, or an error. Named classes say that they are `exclusive`."""
+    if values.ndim == 1 and values.dtype.kind != "f":
+        return "labels"
+    values = as_numbers(values)
+    if are_probabilities(values):
+        return "probabilities"
+    if values.ndim == 2 and np.abs(logsumexp(values, axis=1)).max() <= SLACK:  # logarithms of probabilities
+        return "logits"
+    low, high = values.min(), values.max()
+    whole = values.ndim == 1 and (values == values.round()).all()
+    # A function's positive scores may as well be points, votes or percentages.
+    if exclusive and not whole and (low < 0 or (network and high > 1)):
+        return "logits"
+    got, kinds = "one number a row", "a 'quantity' in its own units, 'logits', or 'labels'"
+    if values.ndim == 2:
+        got = "rows of numbers that do not sum to 1"
+        kinds = (
+            "'logits' of classes that exclude each other, 'multilabel' or 'multilabel-logits' of labels that "
+            "can hold together, or 'probabilities' that are still to be divided by their sum"
+        )
+    raise WhyboxError(f"The model returned {got}, from {low:.3g} to {high:.3g}. Are they {kinds}? {SETTLE}.")

@@ -9,8 +9,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +39,11 @@ def resumed(
     """
     if path is None:
         yield seed_from(random_state)
-    elif isinstance(path, Progress):
-        with path.answering_for(box):
-            yield path.seed
     else:
-        with Progress(Path(path), X, box, random_state) as progress, progress.answering_for(box):
+        opened = (
+            nullcontext(path) if isinstance(path, Progress) else Progress(Path(path), X, box, random_state)
+        )
+        with opened as progress, progress.answering_for(box):
             yield progress.seed
 
 
@@ -83,11 +82,11 @@ class Progress(os.PathLike[str]):
         if box is None:
             yield
             return
-        box._caller = replace(box._caller, each=self.answers)
+        box._map = self.answers
         try:
             yield
         finally:
-            box._caller = replace(box._caller, each=map)
+            box._map = map
 
     def answers(self, ask: Ask, batches: Iterable[Any]) -> list[Output]:
         keys, outputs, self._latest = [], [], []

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import Progress
 from whybox.checks import audit
@@ -15,19 +17,27 @@ from whybox.cli import finishing, labelling, opening, training_table
 from whybox.cli.declared import Declared
 from whybox.cli.flags import ColumnFlags, FileFlags, ImageFlags, ModelFlags, listed
 from whybox.discovery import ConceptDiscovery
+from whybox.domains.image import files as image_files
+from whybox.domains.image.images import as_images
 from whybox.domains.image.photos.domain import USUAL_SIZE
 from whybox.domains.table.rules.files import read_toml
 from whybox.errors import WhyboxError, warn
-from whybox.io import image_files
 from whybox.io.atomic import check_writable
 from whybox.io.folders import walk
-from whybox.io.images import as_images
 from whybox.io.roles import Roles
 from whybox.io.tables import parquet, workbook
-from whybox.workflows.preview import preview, preview_sample, split
+from whybox.training import seed_from
+from whybox.workflows.preview import preview
 from whybox.workflows.rule_file import check_rule_file, write_rules
 
 PICTURES = {*image_files.SUFFIXES, ".zip", ".npy", ".npz"}
+
+
+def split(total: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    order = np.random.default_rng(seed_from(seed)).permutation(total)
+    count = min(int(0.15 * total), 500)
+    count = count if count >= 50 else 0
+    return np.sort(order[count:]), np.sort(order[:count])
 
 
 def is_table(path: Path) -> bool:
@@ -63,10 +73,11 @@ class Task:
         images = as_images(self.data, size=size)
         truth = labelling.true_classes(labels, [], listed(self.model.classes))
         found = labelling.labelled_images(images, labels, Roles(beside=truth))
-        seen, spent = preview_sample(images, max_queries, recipe)
+        spent = min(len(images), 500, max((max_queries or 10_000) // 20, 1))
+        seen = images[np.linspace(0, len(images) - 1, spent).astype(int)]
         training, unseen = split(len(images), self.seed)
         with self._checkpoint(images) as checkpoint, checkpoint.answering_for(self.box):
-            print(preview(self.box, seen), flush=True)
+            print(preview(self.box, seen, seen.labels, "image"), flush=True)
             finder = self.fitted(images[training], spent, checkpoint=checkpoint)
             try:
                 finishing.suggest_names(finder, images[training], words)

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox.reading import label_key
+from whybox.domains.image.files import SUFFIXES
 from whybox.errors import WhyboxError, warn
 from whybox.io.column_types import ColumnType
 from whybox.io.columns import Names, find, matching
-from whybox.io.image_files import SUFFIXES
 from whybox.io.roles import Roles, Rows, by_id
 from whybox.io.table_options import TableOptions
 from whybox.io.tables import open_table, whole
@@ -74,8 +74,8 @@ def _key(label: Any) -> str:
 def labelled_images(images: Any, labels: pd.DataFrame | None, roles: Roles) -> Rows:
     """Images with their concept labels, and with the columns that `roles` has beside them."""
     table = pd.DataFrame(index=images.index) if labels is None else _by_name(labels, images.index)
-    if images.folder_labels is not None and find(FOLDER, table.columns) is None:
-        table[FOLDER] = images.folder_labels
+    if images.labels is not None and find(FOLDER, table.columns) is None:
+        table[FOLDER] = images.labels
     if roles.beside and table.columns.empty:
         raise WhyboxError("These images have no groups. Put them in a folder for each, or give --labels.")
     known: dict[str, Any] = {
@@ -89,7 +89,7 @@ def labelled_images(images: Any, labels: pd.DataFrame | None, roles: Roles) -> R
 
 def with_folder_classes(rows: Rows, classes: np.ndarray) -> Rows:
     """Unless true classes are given, they are the images' folders, if the model has a class for each."""
-    folders = getattr(rows.X, "folder_labels", None)
+    folders = getattr(rows.X, "labels", None)
     named = {_key(each): each for each in classes.tolist()}
     found = [] if folders is None else [named.get(_key(each)) for each in folders.tolist()]
     if not found or None in found:

@@ -103,14 +103,8 @@ def _input_types(box: BlackBox | None, roles: Roles) -> dict[Any, ColumnType]:
     """Those that the model declares. Any other is left to the cells, as far as they leave no doubt."""
     if box is None:
         return {}
-    declared, types = box.column_types or {}, {}
-    names = Names(declared)
-    for feature in roles.features:
-        name = names.find(feature)
-        kind, words = declared.get(name, "input"), box._declared.column_words.get(name, [])
-        known = ColumnType(kind, None, tuple(words), bool(words)) if isinstance(kind, str) else None
-        types[feature] = known or ColumnType.of(kind)
-    return types
+    names = Names(box.column_types)
+    return {each: box.column_types.get(names.find(each), ColumnType("input")) for each in roles.features}
 
 
 def _features(held: list[str], named: list[str], box: BlackBox | None, taken: set[str]) -> list[str]:
@@ -118,7 +112,7 @@ def _features(held: list[str], named: list[str], box: BlackBox | None, taken: se
     if named or not (box and box.columns):
         return matching(named, held) or [name for name in held if name not in taken]
     found = matching(box.columns, held, "column for the model's input")
-    return found if box.matches_loosely else list(box.columns)
+    return found if box._declared.respelled else list(box.columns)
 
 
 def _check_join(labels: pd.DataFrame, ids: pd.Series) -> None:

@@ -11,7 +11,6 @@ from whybox.blackbox import BlackBox
 from whybox.core.encoding import Encoding
 from whybox.core.views import View, lines
 from whybox.errors import WhyboxError
-from whybox.io.images import ImageFormat
 
 Piece = tuple[Hashable, object, object]
 """A piece's name, what it held, and what an edit put there."""
@@ -137,5 +136,5 @@ class Domain(ABC):
         return None
 
     @property
-    def image_format(self) -> ImageFormat | None:
+    def image_format(self) -> Any:
         return None

@@ -11,8 +11,8 @@ from scipy.sparse import issparse
 from torch import Tensor
 
 from whybox.errors import WhyboxError
+from whybox.io.arrays import as_array
 from whybox.io.frames import has_names, like, to_pandas
-from whybox.io.images import as_array
 from whybox.tags import stored
 
 TEXTS = [

@@ -13,16 +13,13 @@ from whybox.core.declared import Concept
 from whybox.core.domain import Inputs
 from whybox.errors import WhyboxError, unknown, warn
 from whybox.io.frames import has_names, is_frame, row_count, to_pandas
-from whybox.io.images import Images
 
 HELD_OUT = 0.2
 MOST_HELD_OUT = 10_000
 
 
 def index_of(X: Any) -> pd.Index:
-    return (
-        X.index if isinstance(X, pd.DataFrame | pd.Series | Images | Inputs) else pd.RangeIndex(row_count(X))
-    )
+    return X.index if isinstance(X, pd.DataFrame | pd.Series | Inputs) else pd.RangeIndex(row_count(X))
 
 
 def aligned(values: Any, X: Any, what: str) -> Any:
@@ -31,7 +28,7 @@ def aligned(values: Any, X: Any, what: str) -> Any:
     if values.index.equals(index):
         return values
     # Inputs without an index of their own are matched by place if the lengths agree, else by row number.
-    opened = isinstance(X, Images | Inputs)
+    opened = isinstance(X, Inputs)
     named = isinstance(X, pd.DataFrame | pd.Series) or (opened and index.dtype.kind not in "iu")
     if len(values) == len(index) and (not named or (opened and values.index.dtype.kind in "iu")):
         return values.set_axis(index)

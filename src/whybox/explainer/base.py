@@ -13,6 +13,7 @@ from whybox.blackbox import BlackBox
 from whybox.blackbox.fingerprint import Fingerprint
 from whybox.core.declared import Concept, Constraints
 from whybox.core.domain import Inputs
+from whybox.domains.image.format import ImageFormat
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.engine.causal import another_model
 from whybox.engine.engine import Engine, Model
@@ -21,7 +22,6 @@ from whybox.errors import WhyboxError
 from whybox.explainer import alignment
 from whybox.explainer.groups import Groups, separated
 from whybox.io.concepts import Vocabulary
-from whybox.io.images import ImageFormat
 from whybox.io.parts import packed, unpacked
 from whybox.outputs import Output
 from whybox.protocols import State

@@ -30,10 +30,6 @@ def has_names(X: Any) -> bool:
     return is_frame(X) or isinstance(X, Mapping)
 
 
-def holds_objects(X: Any) -> bool:
-    return isinstance(X, np.ndarray) and X.dtype.kind in "OU"
-
-
 def row_count(X: Any) -> int:
     """The number of inputs of any kind. That is not the `len` of a dict of arrays or a sparse matrix."""
     if not isinstance(X, Mapping):

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
+from whybox.domains.image.images import as_images
 from whybox.errors import WhyboxError, check_count
-from whybox.io.images import as_images
 from whybox.plots.pictures import answer, rgb, show
 from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet, wrapped
 from whybox.results import Alternative, Explanation, WhatIf
@@ -97,7 +97,7 @@ def plot_what_if(result: WhatIf, rows: int = 8) -> Figure:
     title = f"What if {asked}? Measured on the {result.measured_on}"
     if getattr(result.inputs, "ndim", 0) < 3:
         return _before_and_after(result, title)
-    pixels = as_images(result.inputs).pixels(np.arange(min(check_count("rows", rows, 1, 50), len(result))))
+    pixels = as_images(result.inputs)[np.arange(min(check_count("rows", rows, 1, 50), len(result)))].pixels
     made = figure(max(1.25 * len(pixels), 5), 2.2, title)
     for row, axes in enumerate(made.subplots(1, len(pixels), squeeze=False)[0]):
         before, after = (

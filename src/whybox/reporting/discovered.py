@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from whybox.io.images import as_images
+from whybox.domains.image.images import as_images
 from whybox.outputs.numbers import counted, listed, percent
 from whybox.plots.galleries import examples
 from whybox.plots.pictures import difference, rgb

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from whybox.io.images import Images
+from whybox.domains.image.images import Images
 from whybox.outputs import Output
 from whybox.outputs.numbers import percent
 from whybox.plots.pictures import difference, rgb

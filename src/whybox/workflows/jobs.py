@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.features import MOST_CATEGORIES
+from whybox.domains.image.images import as_images
 from whybox.domains.text import Text
 from whybox.errors import WhyboxError, warn
 from whybox.io.column_types import ColumnType
-from whybox.io.images import as_images
 from whybox.io.roles import Roles, Rows
 from whybox.io.table_options import TableOptions
 from whybox.io.tables import Table, open_table

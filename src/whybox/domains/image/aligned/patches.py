@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from whybox.core.domain import Inputs
 from whybox.core.features import Features
-from whybox.io.images import Images
+from whybox.domains.image.images import Images
 from whybox.tags import stored
 
 SIDE, PATCH, FILTERS, GRID, AXES = 48, 5, 48, 4, 192
@@ -54,7 +54,7 @@ class PatchEncoder:
 
 
 def _small(images: Images) -> Tensor:
-    pixels = torch.as_tensor(images.pixels())
+    pixels = torch.as_tensor(images.pixels)
     size = [int(np.clip(side, 2 * PATCH, SIDE)) for side in pixels.shape[2:]]
     return functional.interpolate(pixels, size, mode="area")
 

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from PIL import Image
 
+from whybox.domains.image.format import standard_range
 from whybox.domains.image.parts.filters import stretched
 from whybox.domains.image.photos import Photos
 from whybox.domains.image.switches.naming import place
-from whybox.io.image_format import standard_range
 
 HUES = {
     15: "red",
@@ -29,7 +29,7 @@ def describe(photos: Photos, masks: np.ndarray, noun: str) -> str:
     pixels = [stretched(photos.picture(at), each.shape)[each] for at, each in enumerate(masks[:LOOKED_AT])]
     spread = np.concatenate([each[np.linspace(0, len(each) - 1, 100).astype(int)] for each in pixels])
     # After an unknown standardisation each channel has a scale of its own, so hues cannot be told.
-    low, high = photos.own.format.low, photos.own.format.high
+    low, high = photos.own.low, photos.own.high
     known = len(low) == 1 or standard_range(low, high) is not None
     colour = _colour(spread) if known else ""
     if is_border(masks):

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from whybox.domains.image.lists import resized
 from whybox.domains.image.parts.filling import filled, push_pull
 from whybox.domains.image.parts.filters import grown, stretched
-from whybox.io.image_lists import resized
 from whybox.tags import stored
 
 DONORS = 7  # of each part

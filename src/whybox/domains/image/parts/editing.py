@@ -7,11 +7,11 @@ from zlib import crc32
 import numpy as np
 from scipy import ndimage
 
+from whybox.domains.image.images import Edit
 from whybox.domains.image.parts.donors import Box, Donor, box_of
 from whybox.domains.image.parts.filling import filled
 from whybox.domains.image.parts.filters import grown, softened, stretched
 from whybox.domains.image.parts.reader import NOTHING, SIDE, Layout, Reader
-from whybox.domains.image.photos.inputs import Edit
 
 MARGIN = 1  # pixels of the map by which a removal exceeds its part, so that no rim of it is left
 SHIFTS = 6  # that a control chooses among

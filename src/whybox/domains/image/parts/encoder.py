@@ -9,15 +9,14 @@ from functools import cached_property, lru_cache
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from whybox.core.probing import Probe
+from whybox.domains.image.lists import resized
 from whybox.domains.image.photos import Photos
 from whybox.errors import WhyboxError
-from whybox.io.image_lists import resized
 from whybox.pretrained import MOST_HELD, Pretrained
 from whybox.randomness import unseeded
 from whybox.tags import GIVEN, stored
@@ -152,10 +151,10 @@ def _shared(source: Pretrained, stamp: int) -> Cache[np.ndarray]:
 
 def _test_card(photos: Photos) -> Photos:
     """Blocks of colour, in the form and the size of the fit's photographs."""
-    channels, *size = photos.asked.format.shape
+    channels, *size = photos.format.shape
     blocks = (np.arange(64 * channels).reshape(8, 8, channels) ** 2 % 251 / 250).astype(np.float32)
-    card = photos.asked.unscaled(resized(blocks, (size[0], size[1])))
-    return Photos([card], np.arange(1), pd.RangeIndex(1), photos.asked, photos.asked)
+    card = photos.format.unscaled(resized(blocks, (size[0], size[1])))
+    return Photos.of([card], photos.format)
 
 
 def _features_in(output: Any, count: int) -> Any:

@@ -8,6 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from whybox.core.candidates import Removable
+from whybox.domains.image.images import Edit
 from whybox.domains.image.parts.donors import DONORS, Donor
 from whybox.domains.image.parts.editing import Draft, on_map, place_of
 from whybox.domains.image.parts.encoder import Encoder
@@ -15,7 +16,6 @@ from whybox.domains.image.parts.filters import stretched
 from whybox.domains.image.parts.naming import suggested_names
 from whybox.domains.image.parts.reader import NOTHING, Reader
 from whybox.domains.image.photos import Photos
-from whybox.domains.image.photos.inputs import Edit
 from whybox.tags import stored
 
 SWEEP_EXAMPLES, SWEEP_POOL = 4, 64

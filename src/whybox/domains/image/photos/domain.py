@@ -2,20 +2,20 @@
 
 import math
 import os
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 
 from whybox.blackbox import BlackBox
 from whybox.core.domain import Domain
-from whybox.domains.image.photos.inputs import Form, Photos
-from whybox.io.image_files import ImageFiles
-from whybox.io.image_lists import conformed, listed, with_channels
-from whybox.io.images import ImageFormat, Images, as_images
+from whybox.domains.image.files import ImageFiles
+from whybox.domains.image.format import ImageFormat
+from whybox.domains.image.images import Images, as_images
+from whybox.domains.image.lists import conformed, listed, with_channels
+from whybox.io import arrays
 from whybox.io.limits import MAX_PIXELS
 from whybox.tags import stored
 
@@ -32,7 +32,7 @@ class Photographs(Domain):
     photographs of a list keep each its own.
     """
 
-    form: Form  # that the model takes
+    format: ImageFormat  # that the model takes
     uneven: bool  # whether the fit's photographs differed in size
     own_sizes: bool  # whether each reaches the model at its own
     noun = "photograph"
@@ -42,90 +42,79 @@ class Photographs(Domain):
     @staticmethod
     def claims(X: Any) -> bool:
         """Only a list of images that differ in size cannot be aligned images."""
-        if isinstance(X, Photos):
-            return True
+        if isinstance(X, Images):
+            return isinstance(X.store, list)
         if not isinstance(X, list | tuple):
             return False
         shapes = {each.size if isinstance(each, Image.Image) else getattr(each, "shape", ()) for each in X}
         return len(shapes) > 1 and all(len(each) in (2, 3) for each in shapes)
 
     @staticmethod
-    def load(X: Any) -> Photos:
+    def load(X: Any) -> Images:
         return _loaded(X, None)
 
     @classmethod
-    def of(cls, X: Photos, keep: Collection[Hashable] = ()) -> Self:
+    def of(cls, X: Images, keep: Collection[Hashable] = ()) -> Self:
         if isinstance(X.store, ImageFiles):
             return cls(X.own, X.store.resized, own_sizes=False)
-        sizes = {X.store[row].shape[:2] for row in X.rows}
-        uneven, container = len(sizes) > 1, X.own.container
-        form = Form(X.own.format, container if uneven or container == "pil" else "stack")
-        return cls(_sized(form, USUAL_SIZE if uneven else _within_limit(sizes.pop())), uneven, uneven)
+        sizes = {X.raw(at).shape[:2] for at in range(len(X))}
+        uneven = len(sizes) > 1
+        format = X.own if uneven or X.own.container == "pil" else replace(X.own, container="stack")
+        return cls(_sized(format, USUAL_SIZE if uneven else _within_limit(sizes.pop())), uneven, uneven)
 
     def beside(self, box: BlackBox) -> Self:
-        steps, size = box._caller.prepare, self.form.format.shape[1:]
+        steps, size = box.image_steps, self.format.shape[1:]
         if steps is None and not box._declared.network:
             return self
         # Enlarging photographs of one size would add nothing to them, so the black box is left to do it.
         if steps and steps.resize and (self.uneven or math.prod(steps.resize) < math.prod(size)):
             size = (steps.resize[0], steps.resize[1])
-        return replace(self, form=_sized(Form(self.form.format, "stack"), size), own_sizes=False)
+        return replace(self, format=_sized(replace(self.format, container="stack"), size), own_sizes=False)
 
-    def open(self, X: Any) -> Photos:
-        photos, shape = _loaded(X, self.form.format), self.form.format.shape
+    def open(self, X: Any) -> Images:
+        photos, shape = _loaded(X, self.format), self.format.shape
         if isinstance(photos.store, ImageFiles):
-            format = replace(photos.own.format, shape=shape, layout="NHWC" if shape[0] == 3 else "NHW")
-            return replace(photos, store=photos.store.at(shape), own=Form(format, "stack"), asked=self.form)
-        images = [photos.store[row] for row in photos.rows]
-        return replace(
-            photos,
-            store=[conformed(each, shape[0], self._size_of(each)) for each in images],
-            rows=np.arange(len(images)),
-            own=_sized(Form(with_channels(photos.own.format, shape[0]), photos.own.container), shape[1:]),
-            asked=self.form,
-            notes=None,
-        )
+            own = replace(photos.own, shape=shape, layout="NHWC" if shape[0] == 3 else "NHW")
+            return replace(photos, store=photos.store.at(shape), own=own, format=self.format)
+        store = [
+            conformed(each, shape[0], self._size_of(each)) for each in map(photos.raw, range(len(photos)))
+        ]
+        own = _sized(with_channels(photos.own, shape[0]), shape[1:])
+        return photos.holding(store, own=own, format=self.format, notes=None)
 
     @property
     def at_once(self) -> int:
-        return int(np.clip(VALUES_AT_ONCE // math.prod(self.form.format.shape), 1, 256))
+        return int(np.clip(VALUES_AT_ONCE // math.prod(self.format.shape), 1, 256))
 
     @property
     def described(self) -> str:
-        channels, height, width = self.form.format.shape
+        channels, height, width = self.format.shape
         size = "of their own sizes" if self.own_sizes else f"at {height} × {width}"
         return f"{'grey' if channels == 1 else 'colour'} photographs {size}"
 
     @property
     def image_format(self) -> ImageFormat:
-        return self.form.format
+        return self.format
 
     def _size_of(self, image: np.ndarray) -> tuple[int, int]:
-        return _within_limit(image.shape[:2]) if self.own_sizes else self.form.format.shape[1:]
+        return _within_limit(image.shape[:2]) if self.own_sizes else self.format.shape[1:]
 
 
-def _loaded(X: Any, like: ImageFormat | None) -> Photos:
+def _loaded(X: Any, like: ImageFormat | None) -> Images:
     """The photographs at the sizes that they came in. Files are still unread."""
-    if isinstance(X, Photos):
-        return X
     if isinstance(X, str | os.PathLike):
-        is_array = str(X).lower().endswith((".npy", ".npz"))
-        X = as_images(X, None if is_array else like, size=USUAL_SIZE)
+        X = as_images(X, None if str(X).lower().endswith(arrays.SUFFIXES) else like, size=USUAL_SIZE)
     if not isinstance(X, Images):
-        store, format = listed(X, like)
-        is_pil = isinstance(X[0], Image.Image)
-        form = Form(format, "pil" if is_pil else "list" if isinstance(X, Sequence) else "stack")
-        return Photos(store, np.arange(len(store)), pd.RangeIndex(len(store)), form, form)
-    if isinstance(X.store, ImageFiles):
-        form = Form(X.own, "stack")
-        return Photos(X.store, X.rows, X.index, form, form, folder_labels=X.folder_labels)
-    store, format = listed([X.store[row] for row in X.rows], like)
-    form = Form(replace(format, tensor=X.own.tensor), "stack")
-    return Photos(store, np.arange(len(store)), X.index, form, form, folder_labels=X.folder_labels)
+        return Images.of(*listed(X, like))
+    if not isinstance(X.store, np.ndarray):
+        return X
+    store, format = listed([X.raw(at) for at in range(len(X))], like)
+    format = replace(X.own, low=format.low, high=format.high)
+    return X.holding(store, own=format, format=format)
 
 
-def _sized(form: Form, size: tuple[int, int]) -> Form:
-    return replace(form, format=replace(form.format, shape=(form.format.shape[0], *size)))
+def _sized(format: ImageFormat, size: tuple[int, int]) -> ImageFormat:
+    return replace(format, shape=(format.shape[0], *size))
 
 
 def _within_limit(size: tuple[int, ...]) -> tuple[int, int]:

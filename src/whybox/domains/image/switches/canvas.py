@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from whybox.domains.image.images import Images
 from whybox.domains.image.switches.filters import blur, resize
 from whybox.domains.image.switches.networks import Shape
-from whybox.io.images import Images
 from whybox.tags import stored
 
 MOST_VALUES = 3 * 32 * 32
@@ -35,7 +35,7 @@ class Canvas:
         scale = min(1.0, math.sqrt(MOST_VALUES / math.prod(full)))
         size = (max(1, int(height * scale + 1e-6)), max(1, int(width * scale + 1e-6)))
         count = min(len(images), 1000, chunk_rows(full))
-        sample = images.pixels(np.linspace(0, len(images) - 1, count).astype(int))
+        sample = images[np.linspace(0, len(images) - 1, count).astype(int)].pixels
         low, high = float(sample.min()), float(sample.max())
         if high == low:
             low, high = 0.0, 1.0
@@ -50,7 +50,7 @@ class Canvas:
     def read(self, images: Images) -> Tensor:
         rows = np.arange(len(images))
         chunks = np.array_split(rows, len(rows) // chunk_rows(self.full) + 1)
-        return torch.cat([self.shrink(torch.tensor(images.pixels(chunk))) for chunk in chunks])
+        return torch.cat([self.shrink(torch.tensor(images[chunk].pixels)) for chunk in chunks])
 
     def shrink(self, pixels: Tensor) -> Tensor:
         return ((resize(pixels, self.shape[1:]) - self.paper) / (self.ink - self.paper)).clamp(0, 1)

@@ -32,11 +32,11 @@ def propose_switches(context: DiscoveryContext[Pictures]) -> Candidates:
     settings, recipe = context.settings, context.settings.recipe
     if settings.constraints is not None:
         raise WhyboxError("Expected no constraints for images: they speak of a table's columns.")
-    canvas = Canvas.of(context.inputs.images, recipe.networks == "paper")
+    canvas = Canvas.of(context.inputs, recipe.networks == "paper")
 
     def probe_of(inputs: Pictures, scores: np.ndarray) -> Probe:
-        small, answers = canvas.read(inputs.images), torch.tensor(context.output.chances(scores)).float()
-        return Probe(context.box, inputs.images, canvas, small, answers, context.output, context.limit)
+        small, answers = canvas.read(inputs), torch.tensor(context.output.chances(scores)).float()
+        return Probe(context.box, inputs, canvas, small, answers, context.output, context.limit)
 
     probe, reserved = (
         probe_of(context.inputs, context.scores),

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from whybox.blackbox import BlackBox
+from whybox.domains.image.images import Images
 from whybox.domains.image.switches.canvas import Canvas, chunk_rows
-from whybox.io.images import Images
 from whybox.outputs import Output
 from whybox.randomness import current_generator
 from whybox.training import threads
@@ -46,9 +46,9 @@ class Probe:
         for start in range(0, len(rows), size):
             chunk = rows[start : start + size]
             distinct, copies = chunk.unique(return_inverse=True)
-            pixels = torch.tensor(self.images.pixels(distinct.numpy()))[copies]
+            pixels = torch.tensor(self.images[distinct.numpy()].pixels)[copies]
             blended = self.canvas.blend(pixels, self.small[chunk], edited[start : start + size])
             with threads(self.model_threads):
-                scores = self.box.predict_pixels(blended.numpy(), self.images.format)
+                scores = self.box.predict_proba(self.images.format.restore(blended.numpy()))
             answers.append(torch.tensor(self.output.chances(scores)).float())
         return torch.cat(answers)

@@ -67,7 +67,7 @@ class Switches(Placed[Pictures]):
         for rows in self._chunks(inputs):
             real = torch.tensor(pixels[rows])
             pixels[rows] = self._moved(real, current[rows], wanted[rows]).numpy()
-        edited, removed = inputs.edited(pixels), wanted < current
+        edited, removed = inputs.with_pixels(pixels), wanted < current
         # A second removal starts from the first one's result, and so may stray from where its concept lives.
         rows = np.flatnonzero((removed.sum(axis=1) > 1) & (wanted <= current).all(axis=1))
         if not self.confined or not len(rows):
@@ -78,17 +78,17 @@ class Switches(Placed[Pictures]):
             for k in range(len(self.active))
         ]
         pixels[rows] = np.where(np.any(places, axis=0)[:, None], pixels[rows], some.pixels)
-        return inputs.edited(pixels)
+        return inputs.with_pixels(pixels)
 
     def control_edit(self, inputs: Pictures, current: np.ndarray, wanted: np.ndarray) -> Pictures:
         """A change that fits nowhere else, such as a tint, has the unedited image for its control."""
-        return inputs.edited(control_edit(inputs.pixels, self.edit(inputs, current, wanted).pixels)[0])
+        return inputs.with_pixels(control_edit(inputs.pixels, self.edit(inputs, current, wanted).pixels)[0])
 
     def alone(self, inputs: Pictures, current: np.ndarray, kept: np.ndarray) -> Pictures:
         pixels = inputs.pixels
         change = np.abs(self.edit(inputs, current, current * ~kept).pixels - pixels).max(1, keepdims=True)
         places = change > PLAIN * change.max((2, 3), keepdims=True).clip(FAINTEST)
-        return inputs.edited(np.where(places, pixels, _paper(pixels)))
+        return inputs.with_pixels(np.where(places, pixels, _paper(pixels)))
 
     def area(self, inputs: Pictures, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
         return inputs.differences(self.edit(inputs, current, current * ~marked)).mean(axis=(1, 2))
@@ -100,7 +100,7 @@ class Switches(Placed[Pictures]):
 
     @torch.no_grad()
     def decode(self, inputs: Pictures, flipped: int | None) -> Pictures:
-        posterior = self.generator.vae.encode(self.canvas.read(inputs.images))
+        posterior = self.generator.vae.encode(self.canvas.read(inputs))
         switches = posterior.switches
         if flipped is not None:
             switches[:, self.active[flipped]] = 1 - switches[:, self.active[flipped]]
@@ -109,7 +109,7 @@ class Switches(Placed[Pictures]):
     @torch.no_grad()
     def sweep(self, inputs: Pictures) -> tuple[list[str], np.ndarray, Pictures]:
         vae = self.generator.vae
-        posterior = vae.encode(self.canvas.read(inputs.images[:SWEEP_POOL]))
+        posterior = vae.encode(self.canvas.read(inputs[:SWEEP_POOL]))
         # A variant that the encoder is unsure of is one that the decoder does not use.
         shared = posterior.log_variance[:, vae.switches :].mean(0).argsort()[:SWEPT_GLOBALS].tolist()
         steps, patterns, variants = [], [], []
@@ -131,7 +131,7 @@ class Switches(Placed[Pictures]):
 
     def _drawn(self, switches: Tensor, variants: Tensor, like: Pictures) -> Pictures:
         pixels = self.canvas.enlarge(self.generator.vae.decode(switches, variants).sigmoid())
-        return Pictures.drawn(pixels.numpy(), like.images.format)
+        return Pictures.drawn(pixels.numpy(), like.format)
 
     def _moved(self, pixels: Tensor, current: np.ndarray, wanted: np.ndarray) -> Tensor:
         """Concepts are removed first, and then added, on the canvas. The change goes to the full image."""
@@ -173,7 +173,7 @@ class StoredStandIn:
     @torch.no_grad()
     def __call__(self, inputs: Pictures) -> np.ndarray:
         drawn = inputs.unrounded
-        small = self.canvas.read(inputs.images) if drawn is None else self.canvas.shrink(torch.tensor(drawn))
+        small = self.canvas.read(inputs) if drawn is None else self.canvas.shrink(torch.tensor(drawn))
         return self.network(small).double().softmax(1).numpy()
 
 

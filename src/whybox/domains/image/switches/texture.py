@@ -37,7 +37,7 @@ class Textures:
         scale = min(1.0, math.sqrt(MOST_PIXELS / math.prod(full[1:])))
         size = tuple(max(1, int(side * scale)) for side in full[1:])
         chunks = np.array_split(rows, len(rows) // chunk_rows(full) + 1)
-        pixels = torch.cat([resize(torch.tensor(probe.images.pixels(chunk)), size) for chunk in chunks])
+        pixels = torch.cat([resize(torch.tensor(probe.images[chunk].pixels), size) for chunk in chunks])
         return cls((pixels * 255).round().byte().numpy(), switches[rows])
 
     def patchwork(self, canvas: Canvas, edited: Tensor, wanted: np.ndarray) -> Tensor:

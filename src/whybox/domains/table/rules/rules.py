@@ -90,7 +90,7 @@ def shortened(frame: pd.DataFrame, also: Sequence[int] = ()) -> pd.DataFrame:
 def coded_columns(frame: pd.DataFrame, box: BlackBox, by_name: bool) -> list[str]:
     """Those whose numbers the model takes for categories."""
     placed = {} if by_name else dict(zip(box.columns or [], frame.columns, strict=False))
-    names = [name for name, kind in (box.column_types or {}).items() if isinstance(kind, pd.CategoricalDtype)]
+    names = [name for name, kind in box.column_types.items() if isinstance(kind.dtype, pd.CategoricalDtype)]
     found = [placed.get(name, find(name, frame.columns)) for name in names]
     return [str(name) for name in found if name is not None and frame[name].dtype.kind in "iuf"]
 

@@ -48,7 +48,7 @@ def learn(
 
     def classify(small: Tensor) -> Tensor:
         if recipe.gradients:
-            return probe.box.forward_pixels(probe.canvas.enlarge(small), probe.images.format)
+            return probe.box.forward(probe.images.format.restore_differentiably(probe.canvas.enlarge(small)))
         return stand_in(small).softmax(1)
 
     objective = Objective(generator, probe.small, probe.canvas, classify, plan.regularizers, guide, steps)

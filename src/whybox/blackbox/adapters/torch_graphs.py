@@ -100,17 +100,14 @@ def _traced_training(block: Any) -> Iterator[tuple[Any, int, str]]:
             yield from _traced_training(inner)
         if node.kind().startswith("aten::") and "(no schema)" not in node.schema():
             names = [each.name for each in torch._C.parse_schema(node.schema()).arguments]
-            values = [
-                each.toIValue() if each.node().kind() == "prim::Constant" else _unknown(each)
-                for each in node.inputs()
-            ]
-            yield from (
-                (node, names.index(name), name) for name in _training(dict(zip(names, values, strict=False)))
-            )
+            given = dict(zip(names, map(_constant, node.inputs()), strict=False))
+            yield from ((node, names.index(name), name) for name in _training(given))
 
 
-def _unknown(value: Any) -> Any:
-    return None if value.type().kind() == "NoneType" else value
+def _constant(value: Any) -> Any:
+    """Return a traced argument's value if the graph fixes it, and else the argument."""
+    fixed = value.node().kind() == "prim::Constant"
+    return value.toIValue() if fixed else None if value.type().kind() == "NoneType" else value
 
 
 def _training(given: dict[str, Any]) -> list[str]:

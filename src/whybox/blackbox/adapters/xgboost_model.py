@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import expit
 
-from whybox.blackbox.declaration import ColumnType, Declaration
-from whybox.blackbox.fronts.columns import as_numbers, category_codes, in_order, is_plain_number, with_columns
-from whybox.blackbox.fronts.functions import listed_classes
+from whybox.blackbox.adapters.boosters import Booster, declaration
+from whybox.blackbox.adapters.columns import (
+    as_numbers,
+    category_codes,
+)
+from whybox.blackbox.adapters.functions import listed_classes
 from whybox.errors import WhyboxError, warn
-from whybox.io.frames import holds_objects, is_frame
+from whybox.io.column_types import ColumnType
 
 KINDS = {
     "binary:logistic": "probabilities",
@@ -28,13 +30,9 @@ TYPES = {"int": "integer", "float": "number", "q": "number"}
 CUT = 0.5  # XGBClassifier cuts whatever its objective gives at this value, even a raw margin
 
 
-class XGBoostModel:
-    decide = None
-
+class XGBoostModel(Booster):
     def __init__(self, model: Any) -> None:
         wrapped = hasattr(model, "get_booster")
-        if wrapped and not model.__sklearn_is_fitted__():
-            raise WhyboxError(f"Expected a trained model; this {type(model).__name__} has not been fitted.")
         self.booster = booster = model.get_booster() if wrapped else model
         self.missing = model.missing if wrapped else np.nan
         learner = json.loads(booster.save_config())["learner"]
@@ -55,22 +53,21 @@ class XGBoostModel:
         if kind != "quantity" and int(learner["learner_model_param"]["num_target"]) > 1:
             kind = "multilabel-logits" if self.margins else "multilabel"
         self.categories, self.garbled = _categories(booster)
-        self.declared = Declaration(
+        kinds = enumerate(booster.feature_types or [])
+        types = {at: ColumnType(TYPES[each]) for at, each in kinds if each in TYPES}
+        known = {at: each for at, each in self.categories.items() if each is not None}
+        types |= {at: ColumnType.of(pd.CategoricalDtype(each)) for at, each in known.items()}
+        self.declared = declaration(
             f"XGBoost {type(model).__name__}",
+            booster.feature_names,
+            types | dict.fromkeys(self.garbled, ColumnType("text")),
             kind=kind,
             classes=[0, 1] if kind == "labels" else listed_classes(model) if "multil" not in kind else None,
             threshold=float(expit(CUT)) if role == "classifier" and objective == "binary:logitraw" else None,
-            columns=booster.feature_names,
-            respelled=True,
-            column_types=self._types(),
             width=booster.num_features(),
         )
 
-    def __call__(self, X: Any) -> np.ndarray:
-        if sparse.issparse(X):
-            X = sparse.csr_matrix(X)  # never dense: to XGBoost an absent cell is missing, not 0
-        else:
-            X = self.conformed(X) if is_frame(X) or holds_objects(X) else np.asarray(X)
+    def predict(self, X: Any) -> np.ndarray:
         if self.linear:
             matrix = sys.modules["xgboost"].DMatrix(X, missing=self.missing)
             return self.booster.predict(matrix, output_margin=self.margins, validate_features=False)
@@ -82,16 +79,10 @@ class XGBoostModel:
             validate_features=False,
         )
 
-    def conformed(self, X: Any) -> pd.DataFrame:
-        """The model's columns, as numbers and as the categories that it was trained on."""
-        frame = in_order(X, self.declared.columns, self.declared.width)
+    def categorical(self, frame: pd.DataFrame) -> dict[int, Any]:
         for at in [at for at in self.garbled if self.categories[at] is None]:
             self.categories[at] = _ungarbled(frame.iloc[:, at], self.garbled[at])
-        columns = {at: self._category(frame.iloc[:, at], listed) for at, listed in self.categories.items()}
-        others = [
-            at for at, dtype in enumerate(frame.dtypes) if at not in columns and not is_plain_number(dtype)
-        ]
-        return with_columns(frame, columns | {at: as_numbers(frame.iloc[:, at]) for at in others})
+        return {at: self._category(frame.iloc[:, at], listed) for at, listed in self.categories.items()}
 
     def _category(self, column: pd.Series, listed: pd.Index | None) -> Any:
         if listed is None:
@@ -107,16 +98,6 @@ class XGBoostModel:
         if len(new := column[(codes < 0) & column.notna().to_numpy()]):
             raise WhyboxError(f"The XGBoost model knows no category {new.tolist()[0]!r} in {column.name!r}.")
         return pd.Categorical.from_codes(codes, listed)
-
-    def _types(self) -> dict[str, ColumnType] | None:
-        names, kinds = self.booster.feature_names, self.booster.feature_types
-        if not names or not kinds:
-            return None
-        known: dict[str, ColumnType] = {
-            names[at]: pd.CategoricalDtype(each) for at, each in self.categories.items() if each is not None
-        }
-        known |= {names[at]: "text" for at in self.garbled}
-        return {name: TYPES[kind] for name, kind in zip(names, kinds, strict=True) if kind in TYPES} | known
 
 
 def _categories(booster: Any) -> tuple[dict[int, pd.Index | None], dict[int, list[bytes]]]:

@@ -1,5 +1,6 @@
-"""The estimators inside scikit-learn's pipelines, searches and other wrappers."""
+"""The estimators inside scikit-learn's pipelines, searches and other wrappers, boosters among them."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sklearn.calibration import CalibratedClassifierCV
@@ -11,8 +12,29 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import FeatureUnion
 
-from whybox.blackbox.declaration import ColumnType
-from whybox.blackbox.fronts.boosters import booster_front
+from whybox.blackbox.adapters.boosters import Booster, check_fitted
+from whybox.blackbox.adapters.catboost_model import CatBoostModel
+from whybox.blackbox.adapters.lightgbm_model import LightGBMModel
+from whybox.blackbox.adapters.xgboost_model import XGBoostModel
+from whybox.io.column_types import ColumnType
+from whybox.io.frames import library_of
+
+BOOSTERS: dict[str, Callable[[Any], Booster]] = {
+    "lightgbm.Booster": LightGBMModel,
+    "lightgbm.LGBMModel": LightGBMModel,
+    "xgboost.Booster": XGBoostModel,
+    "xgboost.XGBModel": XGBoostModel,
+    "catboost.CatBoost": CatBoostModel,
+}
+
+
+def booster_adapter(model: Any) -> Booster | None:
+    """None for any other model, and for a user's subclass, which may answer in its own way."""
+    for name in (f"{library_of(model)}.{base.__name__}" for base in type(model).__mro__):
+        if name in BOOSTERS:
+            check_fitted(model)
+            return BOOSTERS[name](model)
+    return None
 
 
 def answering(model: Any) -> list[Any]:
@@ -38,18 +60,9 @@ def receiving(model: Any) -> Any:
 
 def column_types(model: Any) -> dict[str, ColumnType]:
     """What the encoders and boosters that first get each column say of it."""
-    return {name: "text" if isinstance(each, list) else each for name, each in _recorded(model).items()}
-
-
-def column_words(model: Any) -> dict[str, list[str]]:
-    """The words that the encoders know in each column of text."""
-    return {name: each for name, each in _recorded(model).items() if isinstance(each, list)}
-
-
-def _recorded(model: Any) -> dict[str, ColumnType | list[str]]:
     first = receiving(model)
-    if booster := booster_front(first):
-        return dict(booster.declared.column_types or {})
+    if booster := booster_adapter(first):
+        return booster.declared.column_types
     parts = list(getattr(first, "named_estimators_", {}).values())
     if isinstance(first, ColumnTransformer):
         parts = [part for _, part, _ in getattr(first, "transformers_", [])]
@@ -58,7 +71,7 @@ def _recorded(model: Any) -> dict[str, ColumnType | list[str]]:
     elif getattr(first, "is_categorical_", None) is not None:  # histogram gradient boosting
         parts = [first._preprocessor]
     if parts:
-        return {name: kind for part in parts for name, kind in _recorded(part).items()}
+        return {name: kind for part in parts for name, kind in column_types(part).items()}
     if isinstance(first, SimpleImputer) and hasattr(first, "statistics_"):
         later = (getattr(step, "categories_", []) for _, step in getattr(model, "steps", []))
         encoded = next((each for each in later if len(each) == len(first.statistics_)), None)
@@ -66,7 +79,8 @@ def _recorded(model: Any) -> dict[str, ColumnType | list[str]]:
     else:
         held = getattr(first, "categories_", [])
     columns = zip(getattr(first, "feature_names_in_", []), held, strict=False)
-    return {name: words for name, values in columns if (words := [e for e in values if isinstance(e, str)])}
+    words = {name: tuple(each for each in values if isinstance(each, str)) for name, values in columns}
+    return {name: ColumnType("text", values=each, complete=True) for name, each in words.items() if each}
 
 
 def _has_steps(model: Any) -> bool:

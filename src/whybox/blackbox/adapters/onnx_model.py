@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from whybox.blackbox.declaration import ColumnType, Declaration
-from whybox.blackbox.fronts.batches import padded
-from whybox.blackbox.fronts.columns import as_numbers, as_text, in_order
+from whybox.blackbox.adapters.columns import as_numbers, as_text, in_order
+from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter, padded
 from whybox.errors import WhyboxError
+from whybox.io.column_types import ColumnType
 from whybox.io.columns import matching
 from whybox.io.frames import is_frame, row_count, take, to_pandas
 
@@ -19,7 +19,7 @@ TYPES = {"f": "number", "i": "integer", "u": "integer", "O": "text"}
 CONVERTERS = ("skl2onnx", "onnxmltools", "catboost")  # each gives every classifier an output of labels
 
 
-class OnnxModel:
+class OnnxModel(ModelAdapter):
     """One input takes the whole batch. Several take the columns, or the arrays, of their names."""
 
     def __init__(self, session: Any) -> None:
@@ -43,7 +43,11 @@ class OnnxModel:
             kind="quantity" if converted and labels is None and not kind and "prob" not in name else kind,
             columns=[each.name for each in self.inputs] if named else None,
             respelled=True,
-            column_types=self._types() if named else None,
+            column_types={
+                each.name: ColumnType(kind)
+                for each in self.inputs
+                if named and (kind := TYPES.get(_dtype(each).kind))
+            },
             image_form=self._image_form(),
             network=not converted,
         )
@@ -99,18 +103,11 @@ class OnnxModel:
             )
         return {each.name: _cast(values, each) for each, values in zip(self.inputs, given, strict=True)}
 
-    def _types(self) -> dict[str, ColumnType]:
-        kinds = {each.name: _dtype(each).kind for each in self.inputs}
-        return {name: TYPES[kind] for name, kind in kinds.items() if kind in TYPES}
-
     def _image_form(self) -> dict[str, Any]:
-        if (
-            len(self.inputs) > 1
-            or len(self.shape) != 4
-            or (self.shape[1] in (1, 3)) == (self.shape[3] in (1, 3))
-        ):
+        if len(self.inputs) > 1 or len(self.shape) != 4:
             return {}
-        first = self.shape[1] in (1, 3)
+        if (first := self.shape[1] in (1, 3)) == (self.shape[3] in (1, 3)):
+            return {}
         size = self.shape[2:] if first else self.shape[1:3]
         form = {"layout": "NCHW" if first else "NHWC", "channels": self.shape[1 if first else 3]}
         return form | ({"resize": size} if all(size) else {})
@@ -119,11 +116,8 @@ class OnnxModel:
 def _scores(outputs: list[Any], classifier: bool) -> list[str]:
     """The name of the output of scores, or of one for each class."""
     names = [each.name for each in outputs]
-    if (
-        classifier
-        and len(names) > 1
-        and all(len(each.shape) == 1 and each.name[0] in "is" for each in outputs)
-    ):
+    one_a_class = all(len(each.shape) == 1 and each.name[0] in "is" for each in outputs)
+    if classifier and len(names) > 1 and one_a_class:
         return names
     named = [name for name in names if "prob" in name.lower() or "logit" in name.lower()]
     if len(names) > 1 and not named:

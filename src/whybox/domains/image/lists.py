@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from whybox.domains.image.depth import DEEP_MODES
+from whybox.domains.image.files import BROKEN, GREY_MODES, upright
+from whybox.domains.image.format import ImageFormat, in_dtype, tensor_form, value_range
 from whybox.errors import WhyboxError
-from whybox.io.image_depth import DEEP_MODES
-from whybox.io.image_files import BROKEN, GREY_MODES, upright
-from whybox.io.image_format import ImageFormat, tensor_form
-from whybox.io.images import as_array, value_range
+from whybox.io.arrays import as_array
 from whybox.io.limits import MAX_FILE_PIXELS
 
 LUMA = np.array([[0.299], [0.587], [0.114]], dtype=np.float32)  # ITU-R BT.601, as in Pillow
@@ -47,7 +47,9 @@ def listed(source: Any, like: ImageFormat | None = None) -> tuple[list[np.ndarra
         low, high = value_range(np.array(ends)[..., None, None], like)
     layout = next((each for each in layouts if each != "NHW"), "NHW")
     shape = (channels, images[0].shape[0], images[0].shape[1])
-    format = ImageFormat(shape, layout, dtypes[0], low, high, tensor_form(source[0]))
+    listing = "pil" if isinstance(source[0], Image.Image) else "list"
+    container = listing if isinstance(source, Sequence) else "stack"
+    format = ImageFormat(shape, layout, dtypes[0], low, high, tensor_form(source[0]), container=container)
     return [_opaque(each, high[0]) for each in images], format
 
 
@@ -80,10 +82,6 @@ def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     planes = (Image.fromarray(plane.astype(np.float32)) for plane in image.transpose(2, 0, 1))
     values = np.dstack([np.asarray(each.resize(size[::-1], Image.Resampling.BILINEAR)) for each in planes])
     return in_dtype(values, image.dtype)
-
-
-def in_dtype(values: np.ndarray, dtype: np.dtype | str) -> np.ndarray:
-    return (values if np.dtype(dtype).kind == "f" else values.round()).astype(dtype)
 
 
 def _one(source: Any, position: int) -> tuple[np.ndarray, str]:

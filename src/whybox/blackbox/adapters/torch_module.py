@@ -11,17 +11,15 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
-from whybox.blackbox.fronts.batches import padded
-from whybox.blackbox.fronts.columns import as_numbers, is_plain_number
-from whybox.blackbox.fronts.functions import attributes_of, call_by_name, parameters_of
-from whybox.blackbox.fronts.torch_graphs import Signature, in_eval_mode
+from whybox.blackbox.adapters.columns import as_numbers
+from whybox.blackbox.adapters.functions import attributes_of, call_by_name, parameters_of
+from whybox.blackbox.adapters.protocol import ModelAdapter, padded
+from whybox.blackbox.adapters.torch_graphs import Signature, in_eval_mode
 from whybox.errors import WhyboxError
 from whybox.io.frames import is_frame, row_count, take, to_pandas
 
 
-class TorchModule:
-    decide = None
-
+class TorchModule(ModelAdapter):
     def __init__(self, module: nn.Module) -> None:
         self.declared = replace(attributes_of(module), network=True)
         self.signature = Signature.of(module)
@@ -35,13 +33,11 @@ class TorchModule:
             )
         held = chain(self.module.parameters(), self.module.buffers())
         weight = next((each for each in held if each.is_floating_point()), None)
-        if isinstance(batch, Mapping):
-            tensors: Any = {name: _tensor(each) for name, each in batch.items()}
-        else:
-            tensors = _tensor(batch)
+        named = isinstance(batch, Mapping)
+        tensors: Any = {name: _tensor(each) for name, each in batch.items()} if named else _tensor(batch)
         if self.signature:
             return self._exported(tensors, self.signature)
-        if isinstance(tensors, dict):
+        if named:
             tensors = {name: _beside(each, weight) for name, each in tensors.items()}
             return call_by_name(self.module, tensors, self.module.forward)
         errors = []
@@ -68,10 +64,6 @@ class TorchModule:
         return pytree.tree_map(joined, *(answer for answer, _ in answers))
 
 
-def exported_front(program: Any) -> TorchModule:
-    return TorchModule(program.module())
-
-
 def _holds_text(batch: Any) -> bool:
     first = () if isinstance(batch, Mapping | Tensor) else np.asarray(take(batch, slice(1)), object).flat
     return any(isinstance(each, str) for each in first)
@@ -79,11 +71,7 @@ def _holds_text(batch: Any) -> bool:
 
 def _tensor(batch: Any) -> Any:
     if is_frame(batch):
-        frame = to_pandas(batch)
-        if all(map(is_plain_number, frame.dtypes)):
-            batch = frame.to_numpy(dtype=float, copy=True)
-        else:
-            batch = np.column_stack([as_numbers(column) for _, column in frame.items()])
+        batch = np.column_stack([as_numbers(column) for _, column in to_pandas(batch).items()])
     elif sparse.issparse(batch):
         batch = batch.toarray()
     return torch.from_numpy(np.ascontiguousarray(batch)) if isinstance(batch, np.ndarray) else batch

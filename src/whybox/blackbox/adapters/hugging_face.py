@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from whybox.blackbox.fronts.functions import attributes_of
+from whybox.blackbox.adapters.functions import attributes_of
+from whybox.blackbox.adapters.protocol import ModelAdapter
 from whybox.errors import WhyboxError
+from whybox.io.arrays import as_array
 from whybox.io.frames import is_frame, to_pandas
-from whybox.io.image_lists import listed
 from whybox.pretrained import most_tokens
 
 CHARACTERS_A_BATCH = 4096  # with their padding: about a thousand tokens, which keep a processor busy
@@ -21,7 +22,7 @@ PAIR = ["text", "text_pair"]
 DARKEST = 16  # floats up to here, but over 1, are more likely on another scale than out of 255
 
 
-def pipeline_front(model: Any) -> "HuggingFacePipeline | None":
+def pipeline_adapter(model: Any) -> "HuggingFacePipeline | None":
     """None for any other model, and for a subclass that answers in a way of its own."""
     bases = {base.__name__ for base in type(model).__mro__ if base.__module__.startswith("transformers.")}
     if bases & PIPELINES:
@@ -31,9 +32,7 @@ def pipeline_front(model: Any) -> "HuggingFacePipeline | None":
     return None
 
 
-class HuggingFacePipeline:
-    decide = None
-
+class HuggingFacePipeline(ModelAdapter):
     def __init__(self, pipeline: Any, reads_text: bool) -> None:
         own, self.reads_text = attributes_of(pipeline.model), reads_text
         self.pipeline = _relabelled(pipeline, own.classes) if own.classes else pipeline
@@ -107,8 +106,9 @@ def _pictures(inputs: list[Any], processor: Any) -> list[Any]:
     """Arrays and tensors of any layout as pictures of bytes, which is what a processor rescales."""
     if not hasattr(inputs[0], "shape"):
         return inputs
-    images, format = listed(inputs)
-    if format.dtype != "uint8":
+    images = [np.atleast_3d(as_array(each)) for each in inputs]
+    images = [each if each.shape[2] in (1, 3, 4) else each.transpose(1, 2, 0) for each in images]
+    if images[0].dtype != np.uint8:
         if not getattr(processor, "do_rescale", True):  # it was set up for floats
             return images
         low, high = min(map(np.min, images)), max(map(np.max, images))

@@ -8,27 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from whybox.blackbox.declaration import Declaration
-from whybox.blackbox.outputs import KINDS
+from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter
+from whybox.errors import as_list
 
 PROBLEMS = {"multi_label_classification": "multilabel-logits", "regression": "quantity"}  # Hugging Face's
 ONE_OUTPUT = "This network has one output, and its config does not say what that is"
 
 
-class Function:
-    decide = None
-
+class Function(ModelAdapter):
     def __init__(self, model: Any) -> None:
         self.model = model
         owner = getattr(model, "__self__", model)
         own = attributes_of(owner)
         # Any other method may do to the network's answers what it likes.
         whole = owner is model or getattr(model, "__name__", None) in ("forward", "__call__")
-        said = getattr(model, "output_kind", None)
-        kind = said if said in tuple(KINDS) else own.kind if whole else None
-        self.declared = replace(
-            own, name=name_of(model), kind=kind, unclear=own.unclear if whole and not kind else None
-        )
+        self.declared = replace(own if whole else replace(own, kind=None, unclear=None), name=name_of(model))
 
     def __call__(self, batch: Any) -> Any:
         return call_by_name(self.model, batch, self.model)
@@ -53,7 +47,7 @@ def listed_classes(model: Any) -> list[Any] | None:
     classes = getattr(model, "classes_", None)
     if classes is None or not len(classes) or np.ndim(classes[0]):
         return None
-    return [each.item() if isinstance(each, np.generic) else each for each in classes]
+    return as_list(classes)
 
 
 def name_of(model: Any) -> str:

@@ -4,26 +4,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from whybox.blackbox.declaration import ColumnType, Declaration
-from whybox.blackbox.fronts.columns import as_numbers, category_codes, in_order, is_plain_number, with_columns
-from whybox.blackbox.fronts.functions import listed_classes
-from whybox.blackbox.fronts.lightgbm_categories import Trained, placed, settled
-from whybox.errors import WhyboxError
-from whybox.io.frames import holds_objects, is_frame
+from whybox.blackbox.adapters.boosters import Booster, declaration
+from whybox.blackbox.adapters.columns import (
+    category_codes,
+)
+from whybox.blackbox.adapters.functions import listed_classes
+from whybox.blackbox.adapters.lightgbm_categories import Trained, placed, settled
+from whybox.io.column_types import ColumnType
 
 CLASSIFYING = ("binary", "cross_entropy", "multiclass", "multiclassova")
 CUSTOM = "This LightGBM model was trained with a custom objective, so it does not say what its scores mean"
 
 
-class LightGBMModel:
-    decide = None
-
+class LightGBMModel(Booster):
     def __init__(self, model: Any) -> None:
         wrapped = hasattr(model, "get_params")
-        if wrapped and not model.__sklearn_is_fitted__():
-            raise WhyboxError(f"Expected a trained model; this {type(model).__name__} has not been fitted.")
         self.booster = model.booster_ if wrapped else model
         # From the text, since dump_model writes broken JSON if a name holds a backslash.
         lines = self.booster.model_to_string(num_iteration=1).partition("\nTree=")[0].split("\n")
@@ -38,47 +34,38 @@ class LightGBMModel:
         else:
             kind = "probabilities" if objective in CLASSIFYING and not wrapped else "quantity"
         unclear = objective == "custom" and not wrapped
-        self.declared = Declaration(
+        self.declared = declaration(
             f"LightGBM {type(model).__name__}",
+            names if named else None,
+            self._types(),
             kind=None if unclear else kind,
             unclear=CUSTOM if unclear else None,
             one_against_all=objective == "multiclassova",
             classes=classes,
-            columns=names if named else None,
-            respelled=True,
-            column_types=self._types(names) if named else None,
             width=len(names),
         )
 
-    def __call__(self, X: Any) -> np.ndarray:
-        if sparse.issparse(X):
-            return self.booster.predict(sparse.csr_matrix(X, dtype=np.float64))
-        return self.booster.predict(self.conformed(X) if is_frame(X) or holds_objects(X) else np.asarray(X))
+    def predict(self, X: Any) -> np.ndarray:
+        return self.booster.predict(X)
 
-    def conformed(self, X: Any) -> pd.DataFrame:
-        """The model's columns, as numbers and as the categories that it was trained on."""
-        frame = in_order(X, self.declared.columns, self.declared.width)
+    def categorical(self, frame: pd.DataFrame) -> dict[int, Any]:
         if len(self.categories) < len(self.lists):
             self.categories = placed(self.trained, self.lists, frame)
-        columns = {
+        return {
             at: pd.Categorical.from_codes(category_codes(frame.iloc[:, at], listed), listed)
             for at, listed in self.categories.items()
         }
-        others = [
-            at for at, dtype in enumerate(frame.dtypes) if at not in columns and not is_plain_number(dtype)
-        ]
-        return with_columns(frame, columns | {at: as_numbers(frame.iloc[:, at]) for at in others})
 
-    def _types(self, names: list[str]) -> dict[str, ColumnType]:
-        types: dict[str, ColumnType] = {}
+    def _types(self) -> dict[int, ColumnType]:
+        types = {}
         unplaced = self.lists if len(self.categories) < len(self.lists) else []
-        for at, (name, trained) in enumerate(zip(names, self.trained, strict=True)):
+        for at, trained in enumerate(self.trained):
             if at in self.categories:
-                types[name] = pd.CategoricalDtype(self.categories[at], ordered=not trained.codes)
+                types[at] = ColumnType.of(pd.CategoricalDtype(self.categories[at], ordered=not trained.codes))
             elif any(trained.may_code(listed) for listed in unplaced):
-                types |= {name: "text"} if trained.codes else {}  # as text, no spelling is lost
+                types |= {at: ColumnType("text")} if trained.codes else {}  # as text, no spelling is lost
             elif trained.codes:
-                types[name] = pd.CategoricalDtype(trained.codes)
+                types[at] = ColumnType.of(pd.CategoricalDtype(trained.codes))
             elif trained.span not in (None, (0, 1)):  # these may be truth values
-                types[name] = "number"
+                types[at] = ColumnType("number")
         return types

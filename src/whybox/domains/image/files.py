@@ -12,9 +12,9 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
+from whybox.domains.image.depth import DEEP_MODES, Depth, deep_values, depth_of, is_cut_short
 from whybox.errors import WhyboxError, encodable, warn
 from whybox.io.folders import walk
-from whybox.io.image_depth import DEEP_MODES, Depth, deep_values, depth_of, is_cut_short
 from whybox.io.limits import MAX_FILE_PIXELS, MAX_PIXELS, MAX_UNPACKED, check_unpacked
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
@@ -25,13 +25,11 @@ BROKEN = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, BadZipFile, 
 
 
 class ImageFiles:
-    """Indexed like a uint8 array: N × H × W if grey, N × H × W × 3 if in colour.
+    """Indexed like a uint8 array of N × H × W × C.
 
     `shape` fixes channels, height and width. Otherwise files take `size` if they differ in size or are too
     large, and failing that their commonest size. `depth` is that of the fit's files, if they had over 8 bits.
     """
-
-    dtype = np.dtype(np.uint8)
 
     def __init__(
         self,
@@ -48,9 +46,8 @@ class ImageFiles:
         self.depth = depth_of(map(self._deep, deep), depth, path)
         channels = shape[0] if shape else self._channels([mode for mode, _ in headers])
         self._sizes = [each for _, each in headers]
-        self.size = shape[1:] if shape else _common_size(self._sizes, size)
-        self.resized = any(each != self.size for each in self._sizes)
-        self.shape = (len(self.names), *self.size, *([3] if channels == 3 else []))
+        self.shape = shape or (channels, *_common_size(self._sizes, size))
+        self.resized = any(each != self.shape[1:] for each in self._sizes)
         self._cache: dict[int, np.ndarray] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -62,11 +59,10 @@ class ImageFiles:
 
     def at(self, shape: tuple[int, int, int]) -> "ImageFiles":
         """The same files, read with these channels, height and width."""
-        wanted = (len(self), *shape[1:], *([3] if shape[0] == 3 else []))
-        if wanted == self.shape:
+        if shape == self.shape:
             return self
         files = object.__new__(ImageFiles)
-        vars(files).update(vars(self), size=shape[1:], shape=wanted, _cache={})
+        vars(files).update(vars(self), shape=shape, _cache={})
         return files
 
     @property
@@ -78,19 +74,20 @@ class ImageFiles:
     def __len__(self) -> int:
         return len(self.names)
 
-    def __getitem__(self, positions: np.ndarray) -> np.ndarray:
-        images = np.empty((len(positions), *self.shape[1:]), dtype=np.uint8)
-        for row, position in enumerate(positions.tolist()):
-            if position in self._cache:
-                images[row] = self._cache[position]
-                continue
-            image = self._decode(self.names[position]).convert("RGB" if len(self.shape) == 4 else "L")
-            if image.size[::-1] != self._sizes[position]:
-                raise WhyboxError(f"{self.names[position]} is turned by a tag at its end. Save it upright.")
-            images[row] = pixels = np.asarray(image.resize(self.size[::-1], Image.Resampling.BILINEAR))
-            if len(self._cache) * pixels.size < CACHE_BYTES:
-                self._cache[position] = pixels
-        return images
+    def __getitem__(self, positions: Any) -> np.ndarray:
+        channels, height, width = self.shape
+        if np.ndim(positions):
+            images = np.array([self[each] for each in positions], np.uint8)
+            return images.reshape(-1, height, width, channels)
+        if positions in self._cache:
+            return self._cache[positions]
+        image = self._decode(self.names[positions]).convert("RGB" if channels == 3 else "L")
+        if image.size[::-1] != self._sizes[positions]:
+            raise WhyboxError(f"{self.names[positions]} is turned by a tag at its end. Save it upright.")
+        pixels = np.atleast_3d(np.array(image.resize((width, height), Image.Resampling.BILINEAR)))
+        if len(self._cache) * pixels.size < CACHE_BYTES:
+            self._cache[positions] = pixels
+        return pixels
 
     def _listing(self) -> list[str]:
         if self.archive:
@@ -157,13 +154,8 @@ class ImageFiles:
     def _channels(self, modes: list[str]) -> int:
         """Grey files that were saved in a colour mode, among grey ones, do not make the set colourful."""
         others = [name for name, mode in zip(self.names, modes, strict=True) if mode not in GREY_MODES]
-        if len(others) == len(modes):
-            return 3
-        return (
-            3
-            if any(np.ptp(np.asarray(self._decode(n).convert("RGB")), axis=2).max() > 2 for n in others)
-            else 1
-        )
+        tints = (np.ptp(np.asarray(self._decode(name).convert("RGB")), axis=2).max() for name in others)
+        return 3 if len(others) == len(modes) or any(each > 2 for each in tints) else 1
 
 
 def upright(image: Image.Image) -> Image.Image:

@@ -10,10 +10,9 @@ from sklearn.base import BaseEstimator, is_regressor
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.svm import SVC, NuSVC
 
-from whybox.blackbox.declaration import Declaration
-from whybox.blackbox.fronts.boosters import booster_front
-from whybox.blackbox.fronts.functions import attributes_of, call_by_name, name_of
-from whybox.blackbox.fronts.nesting import answering, column_types, column_words, receiving
+from whybox.blackbox.adapters.functions import attributes_of, call_by_name, name_of
+from whybox.blackbox.adapters.nesting import answering, booster_adapter, column_types, receiving
+from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter
 from whybox.errors import WhyboxError
 from whybox.io.frames import is_frame
 
@@ -25,15 +24,15 @@ METHODS = {
 }
 
 
-class Estimator:
+class Estimator(ModelAdapter):
     """Asked by `method`. Left out, that is predict_proba if it has one, beside predict for its decisions."""
 
     def __init__(self, model: Any, method: str | None = None) -> None:
         self.model, self.whole = model, method is None
         self.method = method or ("predict_proba" if hasattr(model, "predict_proba") else "predict")
-        self.feeder = booster_front(receiving(model))
+        self.feeder = booster_adapter(receiving(model))
         chain = answering(model)
-        last = booster_front(chain[-1])
+        last = booster_adapter(chain[-1])
         inner = last.declared if last else Declaration("")
         # XGBClassifier gives a raw margin m as the probabilities 1 − m and m.
         self.raw = self.method == "predict_proba" and inner.kind == "logits" and inner.threshold is not None
@@ -49,8 +48,7 @@ class Estimator:
             threshold=_threshold(chain, inner.threshold) if self.whole and kind != "labels" else None,
             columns=self.feeder.declared.columns if self.feeder else own.columns,
             respelled=self.feeder is not None,
-            column_types=column_types(model) or None,
-            column_words=column_words(model),
+            column_types=column_types(model),
         )
 
     @property
@@ -94,19 +92,14 @@ class Estimator:
         if _regresses(self.model) or boosted == "quantity":
             return "quantity"
         kind = METHODS[self.method]
-        if (
-            self.method == "predict_proba"
-            and boosted
-            and (self.raw or callable(getattr(last, "objective", None)))
-        ):
-            kind = "logits" if boosted == "logits" else kind
+        custom = self.raw or callable(getattr(last, "objective", None))
+        if self.method == "predict_proba" and boosted == "logits" and custom:
+            kind = "logits"
         several = getattr(last, "out_activation_", None) == "logistic" and last.n_outputs_ > 1
         if self.outputs or several or getattr(last, "multilabel_", False) or "multilabel" in str(boosted):
             return "multilabel-logits" if kind == "logits" or boosted == "multilabel-logits" else "multilabel"
-        pairwise = (
-            getattr(last, "decision_function_shape", None) == "ovo" and len(getattr(last, "classes_", [])) > 2
-        )
-        if self.method == "decision_function" and pairwise:
+        pairwise = getattr(last, "decision_function_shape", None) == "ovo"
+        if self.method == "decision_function" and pairwise and len(getattr(last, "classes_", [])) > 2:
             raise WhyboxError(
                 "This decision_function gives one-against-one margins: one for each pair of classes, not for "
                 "each class. Pass the model itself, or set decision_function_shape='ovr'."

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from whybox.blackbox.fronts.columns import category_codes, number_in
+from whybox.blackbox.adapters.columns import category_codes, number_in
 from whybox.errors import WhyboxError
 
 TIE = 1e-9

@@ -1,12 +1,13 @@
-"""What a model says about itself, in one form for every library."""
+"""What an adapter provides: a model as a function of a batch, and what the model says about itself."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
-ColumnType: TypeAlias = str | pd.CategoricalDtype  # as text: "text", "number" or "integer"
+from whybox.io.column_types import ColumnType
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,13 @@ class Declaration:
     threshold: float | None = None  # the second class is chosen from this probability up
     columns: list[str] | None = None
     respelled: bool = False  # `columns` may differ from the user's in punctuation
-    column_types: dict[str, ColumnType] | None = None
-    column_words: dict[str, list[str]] = field(default_factory=dict)  # those that it knows in text
+    column_types: dict[str, ColumnType] = field(default_factory=dict)
     width: int | None = None  # of a row
     image_form: dict[str, Any] = field(default_factory=dict)  # the preprocessing that its input settles
     network: bool = False  # it may hold layers that act at random, or across a batch
 
 
-class Front(Protocol):
+class ModelAdapter(ABC):
     """A model of one library, as a function of a batch."""
 
     declared: Declaration
@@ -36,5 +36,15 @@ class Front(Protocol):
     @property
     def decide(self) -> Callable[[Any], Any] | None:
         """The model's own decisions for a batch, if it gives them apart from its scores."""
+        return None
 
+    @abstractmethod
     def __call__(self, batch: Any, /) -> Any: ...
+
+
+def padded(rows: int, least: int, most: int | None) -> Iterator[tuple[np.ndarray | slice, int]]:
+    """The rows of each batch, and how many of them count. A short batch gets its last row again."""
+    for start in range(0, rows, most or rows):
+        count = min(most or rows, rows - start)
+        whole = slice(start, start + count)
+        yield (whole if count >= least else np.arange(start, start + least).clip(max=rows - 1)), count
