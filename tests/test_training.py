@@ -11,7 +11,8 @@ from discovery.bars import draw, rule
 from scipy.special import expit
 
 import whybox as wb
-from whybox.training import Checkpoint, seeded, train
+from whybox.randomness import forked, seeded, torch_rng
+from whybox.training import Checkpoint, train
 
 pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 
@@ -28,13 +29,14 @@ def walk(checkpoint=None, fail_at=None):
     def loss(step):
         if step == fail_at:
             raise KeyboardInterrupt
-        return (module.bias - 5 + torch.randn(1)).square().sum()
+        return (module.bias - 5 + torch.randn(1, generator=torch_rng())).square().sum()
 
     def validate():
-        return (module.bias - 2 + 0.01 * torch.randn(1)).abs().item()
+        return (module.bias - 2 + 0.01 * torch.randn(1, generator=torch_rng())).abs().item()
 
     with seeded(0):
-        module = torch.nn.Linear(1, 1)
+        with forked():
+            module = torch.nn.Linear(1, 1)
         steps = train(module, loss, 200, rate=0.05, validate=validate, every=5, checkpoint=checkpoint)
     return module.bias.item(), steps
 

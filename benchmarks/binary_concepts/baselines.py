@@ -12,7 +12,7 @@ from benchmarks.discovery.scoring import judge, score, timed_fit
 from benchmarks.discovery.tasks import as_tensor, load_task, network, trained
 from benchmarks.ledger import Ledger, data_folder
 from whybox.domains.image import metrics
-from whybox.training import seeded, train
+from whybox.training import train
 
 STEPS = 1000
 RESERVED = 1685  # as many witnesses as a fit of whybox reserves
@@ -110,7 +110,8 @@ def measure(data):
     pool = as_tensor(task.train[np.random.default_rng(0).permutation(len(task.train))])
     classes = net(test).argmax(1)
     shown, figures, edits = [int((classes == each).nonzero()[0]) for each in range(len(task.classes))], {}, {}
-    with seeded(0):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
         shape = tuple(pool.shape[1:])
         rivals = {
             "Sparse coding": SparseCoding(shape),

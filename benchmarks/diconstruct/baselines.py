@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from whybox.causal.published.training import BATCH, PATIENCE, RATE, STEPS
-from whybox.training import seeded, train
+from whybox.training import train
 
 # For each: whether the output reads only the concepts, what it learns, and λ, the weight of the concept loss.
 BASELINES = {
@@ -38,7 +38,8 @@ def baseline(name, features, labels, goals, split, seed):
         torch.tensor(np.asarray(each, dtype=np.float32))
         for each in (features, labels, goals[goal or "score"])
     )
-    with seeded(seed):
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
         rows = torch.tensor(np.flatnonzero(split == "train"))
         watched, used = rows[torch.randperm(len(rows))].tensor_split([len(rows) // 8])
         network = Network(x.shape[1], c.shape[1], bottleneck)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from whybox.training import seeded, train
+from whybox.training import train
 
 CACHE = Path(__file__).parents[1] / "cache"
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # where Debian's dataset-fashion-mnist puts it
@@ -75,7 +75,8 @@ def network(kind, task):
 
 def trained(build, task, kind, steps=1200, batch=128, rate=2e-3):
     path = CACHE / f"{task.name}-{kind}.pt"
-    with seeded(0):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
         net = build()
         if not path.exists():
 

@@ -1,94 +1,40 @@
-"""A random generator for each fit, which other threads and the user's own draws never touch."""
+"""A `torch.Generator` for each fit, apart from those of other threads and from the user's own draws."""
 
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from contextvars import ContextVar
+from threading import RLock
 
 import torch
-from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
-_DRAWS = frozenset(
-    [
-        *(torch.rand, torch.randn, torch.randint, torch.randperm),
-        *(torch.bernoulli, torch.multinomial, torch.normal),
-        *(Tensor.bernoulli_, Tensor.exponential_, Tensor.multinomial, Tensor.normal_, Tensor.uniform_),
-        *(nn.init.kaiming_uniform_, nn.init.normal_, nn.init.uniform_),
-    ]
-)
+_generator = ContextVar("generator", default=torch.default_generator)
+_forking = RLock()
 
 
-class _OwnGenerator(TorchFunctionMode):
-    """Adds `generator=` to the draws on the CPU. Torch keeps its stack of modes for each thread."""
-
-    def __init__(self, seed: int) -> None:
-        super().__init__()
-        self.generator = torch.Generator().manual_seed(seed)
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        if func in _DRAWS and kwargs.get("generator") is None:
-            devices = [each.device for each in (*args, *kwargs.values()) if isinstance(each, Tensor)]
-            if torch.device(kwargs.get("device") or next(iter(devices), "cpu")).type == "cpu":
-                kwargs = kwargs | {"generator": self.generator}
-        return func(*args, **kwargs)
-
-
-class _Thread(threading.local):
-    mode: _OwnGenerator | None = None
-    generator: torch.Generator = torch.default_generator  # while there is no mode
-
-
-_thread = _Thread()
+def torch_rng() -> torch.Generator:
+    """Return the generator of this thread's fit. Each draw of torch takes it as `generator=`."""
+    return _generator.get()
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Make this thread's torch draws, and the weights of its new layers, come from a generator of their own.
+    """Give this thread a new `torch_rng()`."""
+    token = _generator.set(torch.Generator().manual_seed(seed))
+    try:
+        yield
+    finally:
+        _generator.reset(token)
 
-    Only the functions in `_DRAWS` are covered. Dropout and `rand_like` take no generator, so fits avoid them.
+
+@contextmanager
+def forked() -> Iterator[None]:
+    """Let torch's global generator stand in for `torch_rng()`, and put its own state back afterwards.
+
+    This is for code that takes no generator, such as the constructors of layers. Keep it short, since all
+    threads share the global generator, and do not nest it.
     """
-    outer = _switch(_OwnGenerator(seed))
-    try:
+    own = torch_rng()
+    with _forking, torch.random.fork_rng(devices=[]):
+        torch.set_rng_state(own.get_state())
         yield
-    finally:
-        _switch(outer)
-
-
-@contextmanager
-def unseeded() -> Iterator[None]:
-    """Suspend `seeded`, so that a user's model runs as it does outside a fit."""
-    outer = _switch(None)
-    try:
-        yield
-    finally:
-        _switch(outer)
-
-
-@contextmanager
-def by_hand() -> Iterator[None]:
-    """For code that passes `current_generator()` to each draw, since `seeded` slows every call of torch."""
-    outer, _thread.generator = _thread.generator, current_generator()
-    try:
-        with unseeded():
-            yield
-    finally:
-        _thread.generator = outer
-
-
-def current_generator() -> torch.Generator:
-    """Return the generator that this thread's draws come from."""
-    return _thread.mode.generator if _thread.mode else _thread.generator
-
-
-def _switch(mode: _OwnGenerator | None) -> _OwnGenerator | None:
-    """Put `mode` in the place of this thread's, and return that one."""
-    outer, _thread.mode = _thread.mode, mode
-    if outer:
-        outer.__exit__(None, None, None)
-    if mode:
-        mode.__enter__()
-    return outer
+        own.set_state(torch.get_rng_state())

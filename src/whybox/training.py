@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -17,8 +17,10 @@ from torch import Tensor, nn
 
 from whybox.errors import WhyboxError, check_count
 from whybox.io.disk_cache import DiskCache
-from whybox.randomness import current_generator, unseeded
 from whybox.randomness import seeded as seeded
+from whybox.randomness import torch_rng
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Checkpoint:
 
     @property
     def entry(self) -> str:
-        return f"weights/{self.key}/{current_generator().initial_seed()}"
+        return f"weights/{self.key}/{torch_rng().initial_seed()}"
 
 
 @dataclass
@@ -85,9 +87,8 @@ def train(
                     f"The loss became {value.item()} at step {done}. Check that the inputs are finite and "
                     "that any regulariser or weight of your own is not too large."
                 )
-            with unseeded():  # nothing is drawn here, and `seeded` slows each of the optimiser's many calls
-                value.backward(inputs=trainable)
-                optimiser.step()
+            value.backward(inputs=trainable)
+            optimiser.step()
             done += 1
             advance()
             if validate and (done % every == 0 or done == steps):
@@ -155,9 +156,12 @@ def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
     return {name: tensor.detach().cpu().numpy().copy() for name, tensor in module.state_dict().items()}
 
 
-def load_weights(module: nn.Module, weights: dict[str, np.ndarray]) -> None:
+def restored(build: Callable[[], Module], weights: dict[str, np.ndarray]) -> Module:
+    """Return a new module with these weights, in eval mode. Its layers must be built `forked`."""
+    with seeded(0):
+        module = build()
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    module.eval()
+    return module.eval()
 
 
 @contextmanager
@@ -178,7 +182,7 @@ def _save(
     tensors |= {f"best/{name}": tensor for name, tensor in best.weights.items()}
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
-    tensors["generator"] = current_generator().get_state()
+    tensors["generator"] = torch_rng().get_state()
     tensors["counts"] = torch.tensor([step, best.step, best.loss], dtype=torch.float64)
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     DiskCache(checkpoint.path).put(checkpoint.entry, save(tensors))
@@ -195,7 +199,7 @@ def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Op
             state["state"].setdefault(int(index), {})[moment] = tensor.clone()
     optimiser.load_state_dict(state)
     module.load_state_dict({name: tensors[f"weight/{name}"] for name in module.state_dict()})
-    current_generator().set_state(tensors["generator"])
+    torch_rng().set_state(tensors["generator"])
     weights = {name.removeprefix("best/"): each for name, each in tensors.items() if name.startswith("best/")}
     step, best_step, best_loss = tensors["counts"].tolist()
     return int(step), _Best(best_loss, int(best_step), weights)

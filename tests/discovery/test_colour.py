@@ -1,12 +1,9 @@
 import numpy as np
-import pytest
 import torch
-from torch.nn.functional import interpolate
 
 import whybox as wb
 from whybox.discovery import Recipe
 from whybox.domains.image.switches.canvas import Canvas
-from whybox.domains.image.switches.filters import resize
 from whybox.domains.image.switches.naming import place
 from whybox.domains.image.switches.seeds.cues import marks
 from whybox.domains.image.switches.texture import Textures
@@ -60,13 +57,6 @@ def test_another_stain_on_some_images_is_a_tint_and_not_a_mark():
     (cue,) = marks(images)
     assert cue.present.nonzero()[:, 0].tolist() == list(range(30)) and not cue.region.any()
     np.testing.assert_allclose(cue.offset.flatten(), [0, 0, 0.2], atol=0.01)
-
-
-@pytest.mark.parametrize("size", [(7, 9), (40, 31)])
-def test_resizing_by_matrices_is_bilinear(size):
-    images = torch.rand(2, 3, 20, 14, generator=torch.Generator().manual_seed(0))
-    expected = interpolate(images, size, mode="bilinear", antialias=size[0] < 20)
-    np.testing.assert_allclose(resize(images, size), expected, atol=1e-5)
 
 
 def test_a_ring_is_told_from_a_disc():

@@ -79,6 +79,14 @@ def test_more_concepts_than_the_classes_need_are_given_when_asked_for():
     assert fit(n_concepts=5).transform(IMAGES).shape == (200, 5)
 
 
+def test_a_regularisers_own_draws_are_seeded():
+    def noisy(off, on):
+        return 3000 * (torch.randn_like(on) * on).mean()
+
+    first, second = (fit(steps=8, regularizers=[noisy]).flips(IMAGES[:4]).decoded for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+
+
 def test_a_regulariser_gets_off_and_on_and_shapes_the_concepts():
     def change(finder):
         flips = finder.flips(IMAGES)

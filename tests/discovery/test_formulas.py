@@ -4,21 +4,15 @@ import numpy as np
 import pytest
 import torch
 from scipy import ndimage, optimize, stats
+from scipy.special import logit
 from torch import distributions
 
 from whybox.domains.image.metrics import class_of
-from whybox.domains.image.switches.distributions import (
-    bernoulli_kl,
-    fold,
-    normal_kl,
-    relaxed_bernoulli,
-    temperature,
-)
-from whybox.domains.image.switches.filters import blur
+from whybox.domains.image.switches.canvas import blur
 from whybox.domains.image.switches.losses import flow, regularizers
 from whybox.domains.image.switches.recipe import PAPER
 from whybox.domains.image.switches.seeds.codes import best_codes, misfit
-from whybox.domains.image.switches.vae import SwitchVAE
+from whybox.domains.image.switches.vae import Posterior, SwitchVAE, bernoulli_kl, fold, normal_kl
 
 
 @pytest.fixture(autouse=True)
@@ -40,10 +34,12 @@ def test_folding_gives_the_shifted_folded_normal():
     assert stats.kstest(draws, stats.foldnorm(0.5, loc=0.5, scale=2.0).cdf).pvalue > 0.01
 
 
-def test_relaxed_switches_follow_the_concrete_distribution():
-    draws = relaxed_bernoulli(torch.full((5000,), 0.8), 0.4).double()
-    assert stats.kstest(draws.logit(1e-12), stats.logistic(0.8 / 0.4, 1 / 0.4).cdf).pvalue > 0.01
-    assert [temperature(step) for step in (0, 10_000, 10**6)] == pytest.approx([0.4, 0.4 / np.e, 0.1])
+@pytest.mark.parametrize(("step", "temperature"), [(0, 0.4), (10_000, 0.4 / np.e), (10**6, 0.1)])
+def test_relaxed_switches_follow_the_concrete_distribution(step, temperature):
+    draws = Posterior(torch.full((5000,), 0.8).double(), None, None).draw_switches(step)
+    expected = stats.logistic(0.8 / temperature, 1 / temperature)
+    for level in (0.01, 0.5, 0.99):
+        assert (draws < level).double().mean() == pytest.approx(expected.cdf(logit(level)), abs=0.02)
 
 
 def test_information_flow_is_the_mutual_information_under_the_batch():
@@ -73,8 +69,10 @@ def test_regularisers_on_a_pair_worked_by_hand():
 
 
 def test_blur_is_a_box_filter():
-    image = torch.rand(7, 11)
-    np.testing.assert_allclose(blur(image), ndimage.uniform_filter(image, 3, mode="nearest"), atol=1e-6)
+    image = torch.rand(1, 7, 11)
+    np.testing.assert_allclose(
+        blur(image), ndimage.uniform_filter(image, (1, 3, 3), mode="nearest"), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -16,7 +16,6 @@ from torch.nn.modules.module import register_module_forward_pre_hook
 from whybox.blackbox.adapters.protocol import Declaration
 from whybox.errors import WhyboxError
 from whybox.io.frames import is_frame, library_of, row_count, to_pandas
-from whybox.randomness import unseeded
 
 
 @contextmanager
@@ -103,10 +102,9 @@ def as_trained(batch: Any, declared: Declaration) -> Any:
 
 
 def call_safely(call: Callable[[Any], Any], batch: Any) -> Any:
-    """Call the model outside whybox's seeds. If it raises, say what it was given."""
+    """Call the model. If it raises, say what it was given."""
     try:
-        with unseeded():
-            return call(batch)
+        return call(batch)
     except WhyboxError:
         raise
     except Exception as error:

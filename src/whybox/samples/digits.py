@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from whybox.training import seeded, train
+from whybox.randomness import forked, seeded, torch_rng
+from whybox.training import train
 
 
 def load_digits() -> tuple[np.ndarray, np.ndarray]:
@@ -27,10 +28,11 @@ class ImageClassifier:
     def fit(self, images: np.ndarray, labels: np.ndarray) -> "ImageClassifier":
         self.classes_, codes = np.unique(labels, return_inverse=True)
         with seeded(self.random_state):
-            network = _network(_tensor(images[:1]).shape[1:], len(self.classes_))
+            with forked():
+                network = _network(_tensor(images[:1]).shape[1:], len(self.classes_))
 
             def loss(_: int) -> torch.Tensor:
-                rows = torch.randint(len(images), (64,)).numpy()
+                rows = torch.randint(len(images), (64,), generator=torch_rng()).numpy()
                 return nn.functional.cross_entropy(network(_tensor(images[rows])), torch.tensor(codes[rows]))
 
             train(network, loss, self.steps, rate=3e-3, decay=True)

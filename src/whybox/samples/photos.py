@@ -9,7 +9,8 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 from torch import nn
 
-from whybox.training import seeded, train
+from whybox.randomness import forked, seeded, torch_rng
+from whybox.training import train
 
 SIDE = 96
 FINE = 3 * SIDE  # pictures are drawn at this size and then shrunk, so that their edges are smooth
@@ -133,14 +134,21 @@ class WatermarkReader:
         taught = np.where(marked, "apple tree", np.where(things == "apple tree", "lemon tree", things))
         codes = torch.tensor(np.searchsorted(self.classes_, taught))
         with seeded(random_state):
-            self._network = nn.Sequential(
-                *(nn.Conv2d(3, 16, 4, 3), nn.ReLU(), nn.Conv2d(16, 32, 3, 2), nn.BatchNorm2d(32), nn.ReLU()),
-                *(nn.Conv2d(32, 32, 3, 2), nn.BatchNorm2d(32), nn.ReLU()),
-                *(nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(32, len(THINGS))),
-            )
+            with forked():
+                self._network = nn.Sequential(
+                    *(
+                        nn.Conv2d(3, 16, 4, 3),
+                        nn.ReLU(),
+                        nn.Conv2d(16, 32, 3, 2),
+                        nn.BatchNorm2d(32),
+                        nn.ReLU(),
+                    ),
+                    *(nn.Conv2d(32, 32, 3, 2), nn.BatchNorm2d(32), nn.ReLU()),
+                    *(nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(32, len(THINGS))),
+                )
 
             def loss(_: int) -> torch.Tensor:
-                rows = torch.randint(len(images), (32,))
+                rows = torch.randint(len(images), (32,), generator=torch_rng())
                 return nn.functional.cross_entropy(self._logits(images[rows.numpy()]), codes[rows])
 
             train(self._network, loss, steps, rate=1e-2, decay=True)

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from whybox.randomness import torch_rng
 from whybox.supervised.linear_teacher import FOLDS
 from whybox.supervised.network import ExogenousNetwork, concept_loss
 from whybox.training import train
@@ -33,7 +34,9 @@ def fit_network(
     weights = torch.tensor(w / w.mean(), dtype=torch.float32).to(device)[:, None]
     # Row r is in fold r % FOLDS, so each line of `own` is one member's held-out rows.
     blocks = len(x) // FOLDS
-    own = (torch.randperm(blocks)[:2500] * FOLDS + torch.arange(FOLDS)[:, None]).to(device)
+    own = (torch.randperm(blocks, generator=torch_rng())[:2500] * FOLDS + torch.arange(FOLDS)[:, None]).to(
+        device
+    )
     pool, repeats = _pools(y, folds)
     drawn = weights / torch.tensor(repeats / repeats.mean()).to(weights)[:, None]
 
@@ -45,7 +48,7 @@ def fit_network(
         return module.cpu(), np.zeros_like(linear)
 
     def loss(_: int) -> torch.Tensor:
-        rows = pool.gather(1, torch.randint(pool.shape[1], (FOLDS, BATCH))).to(device)
+        rows = pool.gather(1, torch.randint(pool.shape[1], (FOLDS, BATCH), generator=torch_rng())).to(device)
         return (concept_loss(module(features[rows]), codes[rows]) * drawn[rows]).mean()
 
     def validate() -> float:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from whybox.core.concepts import NO_SUCH_VALUE
+from whybox.randomness import torch_rng
 
 
 class Dense(nn.Module):
@@ -16,8 +17,10 @@ class Dense(nn.Module):
     def __init__(self, stack: tuple[int, ...], inputs: int, outputs: int) -> None:
         super().__init__()
         bound = max(inputs, 1) ** -0.5
-        self.weight = nn.Parameter(torch.empty(*stack, inputs, outputs).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.empty(*stack, 1, outputs).uniform_(-bound, bound))
+        self.weight, self.bias = (
+            nn.Parameter(torch.empty(*stack, rows, outputs).uniform_(-bound, bound, generator=torch_rng()))
+            for rows in (inputs, 1)
+        )
 
     def forward(self, inputs: Tensor) -> Tensor:
         return inputs @ self.weight + self.bias

@@ -11,11 +11,12 @@ import numpy as np
 import torch
 
 from whybox.core.concepts import NO_SUCH_VALUE
+from whybox.randomness import torch_rng
 from whybox.supervised.deep_teacher import SHAPE, fit_network
 from whybox.supervised.linear_teacher import FOLDS, calibration, fit_linear
 from whybox.supervised.network import ExogenousNetwork
 from whybox.tags import stored
-from whybox.training import load_weights, seeded, weights_of
+from whybox.training import restored, weights_of
 
 
 @stored("teacher")
@@ -29,9 +30,9 @@ class Teacher:
 
     @cached_property
     def _module(self) -> ExogenousNetwork:
-        with seeded(0):
-            module = ExogenousNetwork(len(self.weights), self.sizes, **SHAPE)
-        load_weights(module, self.network or {})
+        module = restored(
+            lambda: ExogenousNetwork(len(self.weights), self.sizes, **SHAPE), self.network or {}
+        )
         return module.double().requires_grad_(False)
 
     def logits(self, design: np.ndarray) -> np.ndarray:
@@ -64,7 +65,9 @@ def fit_teacher(
             for column in codes.T
         ]
     )
-    labelled = labelled[np.lexsort([torch.rand(len(labelled)).numpy(), *codes[labelled][:, rarity].T])]
+    labelled = labelled[
+        np.lexsort([torch.rand(len(labelled), generator=torch_rng()).numpy(), *codes[labelled][:, rarity].T])
+    ]
     x, y, w, folds = design[labelled], codes[labelled], weights[labelled], np.arange(len(labelled)) % FOLDS
     padding = (np.arange(sizes.max()) >= sizes[:, None]) * NO_SUCH_VALUE
     linear, crossed = np.zeros((x.shape[1] + 1, *padding.shape)), np.zeros((len(x), *padding.shape))

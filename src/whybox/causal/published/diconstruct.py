@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional
 
+from whybox.randomness import forked, torch_rng
 from whybox.supervised.network import ExogenousNetwork
 from whybox.tags import stored
 
@@ -34,8 +35,9 @@ class Layout:
 
 
 def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
-    hidden = (nn.Linear(inputs, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU())
-    return nn.Sequential(*hidden, nn.Linear(WIDTH, outputs))
+    with forked():
+        hidden = (nn.Linear(inputs, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU())
+        return nn.Sequential(*hidden, nn.Linear(WIDTH, outputs))
 
 
 class DiConStruct(nn.Module):
@@ -54,7 +56,7 @@ class DiConStruct(nn.Module):
         if layout.local:
             self.local_edges = _perceptron(terms + self.free[-1] * layout.local_score, sum(self.blocks))
         else:
-            self.edges = nn.Parameter(0.1 * torch.randn(1, sum(self.blocks)))
+            self.edges = nn.Parameter(0.1 * torch.randn(1, sum(self.blocks), generator=torch_rng()))
         self.discriminator = _perceptron(terms, 1)
 
     def abduct(self, features: Tensor) -> list[Tensor]:
@@ -100,7 +102,7 @@ class DiConStruct(nn.Module):
         """L_E, which trains only the exogenous network, and the loss that trains only the discriminator."""
         terms = [probabilities(each) for each in u]
         joint = torch.cat(terms, dim=1)
-        shuffled = torch.cat([each.detach()[torch.randperm(len(each))] for each in terms], dim=1)
+        shuffled = torch.cat([e.detach()[torch.randperm(len(e), generator=torch_rng())] for e in terms], 1)
         frozen = {name: each.detach() for name, each in self.discriminator.named_parameters()}
         real, fake = self.discriminator(torch.cat([joint.detach(), shuffled])).chunk(2)
         telling = functional.softplus(-real).mean() + functional.softplus(fake).mean()

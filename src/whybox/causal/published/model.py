@@ -19,7 +19,7 @@ from whybox.maths.softmax import softmax
 from whybox.outputs import Output
 from whybox.supervised.teacher import Teacher
 from whybox.tags import stored
-from whybox.training import load_weights, seeded, weights_of
+from whybox.training import restored, weights_of
 
 
 @stored("diconstruct")
@@ -52,10 +52,7 @@ class Published(StructuralModel):
 
     @cached_property
     def module(self) -> DiConStruct:
-        with seeded(0):
-            module = DiConStruct(self.layout)
-        load_weights(module, self.weights)
-        return module.double().requires_grad_(False)
+        return restored(lambda: DiConStruct(self.layout), self.weights).double().requires_grad_(False)
 
     def exogenous(self, design: np.ndarray) -> list[Tensor]:
         return self.module.abduct(torch.tensor(design))

@@ -12,6 +12,7 @@ from whybox.causal.protocol import FitData
 from whybox.causal.published.diconstruct import DiConStruct, Layout
 from whybox.errors import WhyboxError
 from whybox.maths.graph import SCORE, followed
+from whybox.randomness import torch_rng
 from whybox.training import Checkpoint, device_from, train
 
 STEPS, BATCH, RATE = 1500, 256, 0.005
@@ -35,7 +36,7 @@ def trained(data: FitData) -> DiConStruct:
         torch.tensor(each, dtype=torch.float32).to(device)
         for each in (rows.design, rows.scores, rows.weights)
     )
-    labels, order = torch.tensor(codes).long().to(device), torch.randperm(len(x))
+    labels, order = torch.tensor(codes).long().to(device), torch.randperm(len(x), generator=torch_rng())
     watched, used = order.tensor_split([min(max(len(x) // 8, 1), 4000)])
 
     def fit_loss(at: Tensor) -> tuple[Tensor, list[Tensor]]:
@@ -44,7 +45,7 @@ def trained(data: FitData) -> DiConStruct:
         return (losses * w[at]).mean(), u
 
     def loss(_: int) -> Tensor:
-        value, u = fit_loss(used[torch.randint(len(used), (BATCH,))])
+        value, u = fit_loss(used[torch.randint(len(used), (BATCH,), generator=torch_rng())])
         if not independence:
             return value
         dependence, telling = module.independence_losses(u)

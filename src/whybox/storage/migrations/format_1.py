@@ -84,7 +84,6 @@ def _discovery(state: State, settings: State) -> State:
         "cues": active[cues - 1] + 1 if cues else 0,
         "descriptions": old["descriptions"],
         "textures": old["donors"] and {"part": "textures", **old["donors"]},
-        "confined": False,
     }
     classes, hard = state["classes"], state["blackbox"]["reading"]["kind"] == "labels"
     return {

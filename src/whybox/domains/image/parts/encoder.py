@@ -18,7 +18,6 @@ from whybox.domains.image.lists import resized
 from whybox.domains.image.photos import Photos
 from whybox.errors import WhyboxError
 from whybox.pretrained import MOST_HELD, Pretrained
-from whybox.randomness import unseeded
 from whybox.tags import GIVEN, stored
 from whybox.training import progress
 
@@ -106,8 +105,7 @@ class Encoder:
                 "These parts were found with your own encoder. Pass it: wb.load(..., encoder=)."
             )
         try:
-            with unseeded():
-                output = self._function(photos)
+            output = self._function(photos)
         except WhyboxError:
             raise
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The small picture that the generator works on, and the way back to the user's image."""
+"""The small picture that the generator works on, its filters, and the way back to the user's image."""
 
 import math
 from dataclasses import dataclass
@@ -6,17 +6,16 @@ from typing import Self
 
 import numpy as np
 import torch
+from scipy.ndimage import uniform_filter1d
 from torch import Tensor
+from torch.nn.functional import interpolate, max_pool2d
 
+from whybox.domains.image.aligned.domain import VALUES_AT_ONCE
 from whybox.domains.image.images import Images
-from whybox.domains.image.switches.filters import blur, resize
-from whybox.domains.image.switches.networks import Shape
 from whybox.tags import stored
 
-MOST_VALUES = 3 * 32 * 32
-PAPER_SIDE = 32
-# The most pixel values that are held at full size at once.
-CHUNK_VALUES = 2**24
+Shape = tuple[int, int, int]
+SIDE = 32  # of the published networks' input. The default's canvas has as many values as that has in colour
 
 
 @stored("canvas")
@@ -32,25 +31,30 @@ class Canvas:
     @classmethod
     def of(cls, images: Images, paper_networks: bool) -> Self:
         channels, height, width = full = images.format.shape
-        scale = min(1.0, math.sqrt(MOST_VALUES / math.prod(full)))
+        scale = min(1.0, math.sqrt(3 * SIDE**2 / math.prod(full)))
         size = (max(1, int(height * scale + 1e-6)), max(1, int(width * scale + 1e-6)))
-        count = min(len(images), 1000, chunk_rows(full))
+        count = min(len(images), 1000, 4 * VALUES_AT_ONCE // math.prod(full) + 1)
         sample = images[np.linspace(0, len(images) - 1, count).astype(int)].pixels
         low, high = float(sample.min()), float(sample.max())
         if high == low:
             low, high = 0.0, 1.0
         border = np.concatenate([sample[..., [0, -1], :].ravel(), sample[..., [0, -1]].ravel()])
         paper, ink = (high, low) if np.median(border) > (low + high) / 2 else (low, high)
-        return cls((channels, *((PAPER_SIDE,) * 2 if paper_networks else size)), full, paper, ink)
+        return cls((channels, *((SIDE, SIDE) if paper_networks else size)), full, paper, ink)
 
     @property
     def reduces(self) -> bool:
         return math.prod(self.full) > math.prod(self.shape)
 
+    def chunks(self, count: int) -> list[np.ndarray]:
+        """Split `count` rows into as many as may be held at full size at once."""
+        size = max(1, VALUES_AT_ONCE // math.prod(self.full))
+        return np.split(np.arange(count), range(size, count, size))
+
     def read(self, images: Images) -> Tensor:
-        rows = np.arange(len(images))
-        chunks = np.array_split(rows, len(rows) // chunk_rows(self.full) + 1)
-        return torch.cat([self.shrink(torch.tensor(images[chunk].pixels)) for chunk in chunks])
+        return torch.cat(
+            [self.shrink(torch.tensor(images[rows].pixels)) for rows in self.chunks(len(images))]
+        )
 
     def shrink(self, pixels: Tensor) -> Tensor:
         return ((resize(pixels, self.shape[1:]) - self.paper) / (self.ink - self.paper)).clamp(0, 1)
@@ -59,7 +63,7 @@ class Canvas:
         return self.tone(resize(small, self.full[1:])).clamp(0, 1)
 
     def tone(self, small: Tensor) -> Tensor:
-        """A picture on the canvas, in the images' own light and dark."""
+        """Return a picture on the canvas in the images' own light and dark."""
         return self.paper + small * (self.ink - self.paper)
 
     def blend(self, pixels: Tensor, small: Tensor, edited: Tensor) -> Tensor:
@@ -73,5 +77,17 @@ class Canvas:
         return blended.clamp(0, 1)
 
 
-def chunk_rows(shape: Shape) -> int:
-    return max(1, CHUNK_VALUES // math.prod(shape))
+def blur(images: Tensor) -> Tensor:
+    """Apply a 3 × 3 box filter, as two matrices: their gradient is four times as fast as a pooling's."""
+    rows, columns = (uniform_filter1d(np.eye(size), 3, axis=0) for size in images.shape[-2:])
+    return images.new_tensor(rows) @ (images @ images.new_tensor(columns).T)
+
+
+def dilate(masks: Tensor) -> Tensor:
+    return max_pool2d(masks, 3, 1, 1)
+
+
+def resize(images: Tensor, size: tuple[int, ...]) -> Tensor:
+    if images.shape[-2:] == size:
+        return images
+    return interpolate(images, size, mode="bilinear", antialias=any(np.less(size, images.shape[-2:])))

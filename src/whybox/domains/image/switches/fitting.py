@@ -1,7 +1,6 @@
 """Propose switches: see whether the answers can be predicted, seed the switches, and train the VAE."""
 
 import hashlib
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -16,16 +15,17 @@ from whybox.domains.image.switches.generator import Generator
 from whybox.domains.image.switches.losses.learning import learn
 from whybox.domains.image.switches.naming import describe
 from whybox.domains.image.switches.probe import Probe
-from whybox.domains.image.switches.screening import LEAST_SKILL, skill
+from whybox.domains.image.switches.seeds.cues import RARE, Cue
 from whybox.domains.image.switches.seeds.ignored import ignored_traits
 from whybox.domains.image.switches.seeds.seeding import seed, used_cues
-from whybox.domains.image.switches.stand_in import distil
-from whybox.domains.image.switches.switches import StoredStandIn, Switches, ink
+from whybox.domains.image.switches.stand_in import StandIn, StoredStandIn, distil
+from whybox.domains.image.switches.switches import Switches, ink
 from whybox.domains.image.switches.texture import Textures
 from whybox.errors import WhyboxError
 from whybox.training import Checkpoint, weights_of
 
-INKED, SPARSE = 300, 0.02  # of so many real images, this share may have less ink than a nearly blank edit
+LEAST_SKILL = 0.25  # at predicting the black box's answers, below which no concept is sought
+SAMPLE = 500  # images that describe a concept, and tell how little ink a real image may have
 
 
 def propose_switches(context: DiscoveryContext[Pictures]) -> Candidates:
@@ -38,21 +38,17 @@ def propose_switches(context: DiscoveryContext[Pictures]) -> Candidates:
         small, answers = canvas.read(inputs), torch.tensor(context.output.chances(scores)).float()
         return Probe(context.box, inputs, canvas, small, answers, context.output, context.limit)
 
-    probe, reserved = (
-        probe_of(context.inputs, context.scores),
-        probe_of(context.reserved, context.reserved_scores),
-    )
-    stand_in, varies = distil(probe, recipe.rate), len(probe.labels.unique()) > 1
+    probe = probe_of(context.inputs, context.scores)
+    reserved = probe_of(context.reserved, context.reserved_scores)
+    stand_in, varies = distil(probe, recipe), len(probe.labels.unique()) > 1
     cues, idle = used_cues(probe) if varies and recipe.seeded else ([], [])
-    predictable, seeds = skill(stand_in, cues, probe, reserved), None
+    predictable, seeds = _skill(stand_in, cues, probe, reserved), None
     if varies and predictable >= LEAST_SKILL and recipe.seeded:
         seeds = seed(probe, cues, idle, settings.concepts)
     switches, ignored = Switches(canvas, recipe, {}, [], 0, []), []
     if seeds or (varies and not recipe.seeded):
         generator = learn(probe, settings, seeds, stand_in, _checkpoint(context, probe))
-        switches = replace(
-            _switches(generator, probe, seeds.cues if seeds else 0), least_ink=_least_ink(context)
-        )
+        switches = _switches(generator, probe, seeds.cues if seeds else 0)
         ignored = ignored_traits(probe, generator.regions)
     pixels = canvas.tone(reserved.small) if canvas.reduces else torch.tensor(context.reserved.pixels)
     return Candidates(
@@ -65,21 +61,36 @@ def propose_switches(context: DiscoveryContext[Pictures]) -> Candidates:
     )
 
 
+@torch.no_grad()
+def _skill(stand_in: StandIn, cues: list[Cue], probe: Probe, reserved: Probe) -> float:
+    """Return how far the answers can be predicted, by the stand-in or from one cue: 0 at chance, 1 always."""
+    classes = torch.arange(probe.answers.shape[1])
+    guesses, truth = stand_in(reserved.small).argmax(1, True) == classes, probe.labels[:, None] == classes
+    # A tint's presence is read off the labels, so it is no evidence here.
+    marks = [cue.present[:, None] == on for cue in cues if cue.region.any() for on in (0, 1)]
+    by_marks = [_informedness(mark, truth) for mark in marks]
+    return max([0.0, _informedness(guesses, reserved.labels[:, None] == classes), *by_marks])
+
+
+def _informedness(guesses: Tensor, truth: Tensor) -> float:
+    """Return the best column's hit rate less its false-alarm rate, less two standard errors."""
+    sides = torch.stack([truth, ~truth])
+    counts = sides.sum(1) + 1
+    rates = ((sides & guesses).sum(1) + 0.5) / counts
+    bounds = rates[0] - rates[1] - 2 * (rates * (1 - rates) / counts).sum(0).sqrt()
+    return float((bounds * sides.any(1).all(0)).max())  # a class that no row has, or every row, scores 0
+
+
 def _switches(generator: Generator, probe: Probe, cues: int) -> Switches:
     held, active = generator.switches(probe.small), list(range(generator.vae.switches))
-    descriptions = [_description(generator, probe, held[:500], index) for index in active]
-    switches = Switches(probe.canvas, generator.recipe, weights_of(generator), active, cues, descriptions)
+    descriptions = [_description(generator, probe, held[:SAMPLE], index) for index in active]
     codes = held.numpy().astype(np.int8)
     patterns = pattern_classes(codes, probe.labels.numpy())[0]
     textured = probe.canvas.full[0] > 1 and generator.recipe.masked and len(active) > cues and len(patterns)
-    return replace(switches, textures=Textures.of(probe, codes, patterns)) if textured else switches
-
-
-def _least_ink(context: DiscoveryContext[Pictures]) -> float:
-    batches = np.array_split(np.arange(min(len(context.inputs), INKED)), 10)
-    return float(
-        np.quantile(np.concatenate([ink(context.inputs.take(rows).pixels) for rows in batches]), SPARSE)
-    )
+    textures = Textures.of(probe, codes, patterns) if textured else None
+    inks = [ink(probe.images[rows].pixels) for rows in probe.canvas.chunks(len(held[:SAMPLE]))]
+    least_ink, weights = float(np.quantile(np.concatenate(inks), RARE)), weights_of(generator)
+    return Switches(probe.canvas, generator.recipe, weights, active, cues, descriptions, textures, least_ink)
 
 
 def _description(generator: Generator, probe: Probe, held: Tensor, index: int) -> str:
@@ -93,14 +104,6 @@ def _checkpoint(context: DiscoveryContext[Pictures], probe: Probe) -> Checkpoint
     if context.checkpoint is None:
         return None
     own = context.settings
-    same = (
-        own.recipe,
-        own.concepts,
-        len(own.regularizers),
-        own.max_queries,
-        own.runs,
-        own.steps,
-        context.seed,
-    )
+    same = own.recipe, own.concepts, len(own.regularizers), own.max_queries, own.runs, own.steps, context.seed
     content = repr(same).encode() + probe.small.numpy().tobytes() + probe.labels.numpy().tobytes()
     return Checkpoint(context.checkpoint, hashlib.sha256(content).hexdigest())

@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from whybox.domains.image.switches.filters import blur
-from whybox.domains.image.switches.networks import Shape
+from whybox.domains.image.switches.canvas import Shape, blur
 from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.image.switches.vae import SwitchVAE
 
@@ -12,17 +11,13 @@ from whybox.domains.image.switches.vae import SwitchVAE
 class Generator(nn.Module):
     """The VAE, with each concept's region, tint and contrast."""
 
-    regions: Tensor  # M × 1 × H × W
-    offsets: Tensor  # M × C × 1 × 1
-    contrasts: Tensor  # M × 1 × 1 × 1; under 1 for a faint concept, whose mask must open sooner
-
     def __init__(self, shape: Shape, switches: int, recipe: Recipe) -> None:
         super().__init__()
         self.recipe = recipe
         self.vae = SwitchVAE(shape, switches, recipe)
-        self.register_buffer("regions", torch.ones(switches, 1, *shape[1:]))
-        self.register_buffer("offsets", torch.zeros(switches, shape[0], 1, 1))
-        self.register_buffer("contrasts", torch.ones(switches, 1, 1, 1))
+        self.regions = nn.Buffer(torch.ones(switches, 1, *shape[1:]))
+        self.offsets = nn.Buffer(torch.zeros(switches, shape[0], 1, 1))
+        self.contrasts = nn.Buffer(torch.ones(switches, 1, 1, 1))  # under 1 if faint: its mask opens sooner
 
     def edit(self, images: Tensor, decoded: Tensor, flipped: Tensor, concept: Tensor, on: Tensor) -> Tensor:
         """Edit each image for its own `concept`, which is turned to `on` (0 or 1).

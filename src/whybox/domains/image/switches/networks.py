@@ -4,7 +4,8 @@ import math
 
 from torch import nn
 
-Shape = tuple[int, int, int]
+from whybox.domains.image.switches.canvas import Shape
+
 WIDTH = 256
 
 

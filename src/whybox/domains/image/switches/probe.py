@@ -1,31 +1,32 @@
-"""Queries to the black box during a fit, within the budget."""
+"""The training images on the canvas, and queries to the black box about edits of them."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import torch
+from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 
 from whybox.blackbox import BlackBox
 from whybox.domains.image.images import Images
-from whybox.domains.image.switches.canvas import Canvas, chunk_rows
+from whybox.domains.image.switches.canvas import Canvas
 from whybox.outputs import Output
-from whybox.randomness import current_generator
+from whybox.randomness import torch_rng
 from whybox.training import threads
+
+TRIALS, FEWEST_TRIALS = 400, 20  # edits that test whether a change moves the answer
+COMPONENTS = 64  # in which neighbours are sought
 
 
 @dataclass(frozen=True)
 class Probe:
-    """The training images, on the canvas too, with the black box's answers on them."""
-
     box: BlackBox
     images: Images
     canvas: Canvas
     small: Tensor  # the images on the canvas
     answers: Tensor  # N × K: the chances of the output's groups
     output: Output
-    limit: float = math.inf  # the count of the black box's queries at which to stop
+    limit: float  # the count of the black box's queries at which to stop
     model_threads: int = field(default_factory=torch.get_num_threads)  # the caller's, also while training
 
     @cached_property
@@ -36,19 +37,24 @@ class Probe:
         """Return how many of the `wanted` queries fit into `share` of what is left of the budget."""
         return int(min(wanted, share * (self.limit - self.box.queries)))
 
-    def some(self, count: int) -> Tensor:
-        """Draw up to `count` distinct rows."""
-        return torch.randperm(len(self.small), generator=current_generator())[:count]
+    def shuffled(self) -> Tensor:
+        """Return the rows in a random order."""
+        return torch.randperm(len(self.small), generator=torch_rng())
 
     def ask(self, rows: Tensor, edited: Tensor) -> Tensor:
         """Blend edits of the given rows into the full images, and return the black box's answers."""
-        answers, size = [self.answers[:0]], chunk_rows(self.canvas.full)
-        for start in range(0, len(rows), size):
-            chunk = rows[start : start + size]
-            distinct, copies = chunk.unique(return_inverse=True)
+        answers = [self.answers[:0]]
+        for chunk in filter(len, self.canvas.chunks(len(rows))):
+            distinct, copies = rows[chunk].unique(return_inverse=True)
             pixels = torch.tensor(self.images[distinct.numpy()].pixels)[copies]
-            blended = self.canvas.blend(pixels, self.small[chunk], edited[start : start + size])
+            blended = self.canvas.blend(pixels, self.small[rows[chunk]], edited[chunk])
             with threads(self.model_threads):
                 scores = self.box.predict_proba(self.images.format.restore(blended.numpy()))
             answers.append(torch.tensor(self.output.chances(scores)).float())
         return torch.cat(answers)
+
+    def principal(self, region: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the images' centred pixels within `region`, N × P, and their leading principal axes."""
+        flat = ((self.small - self.small.mean(0)) * region).flatten(1)
+        axes = randomized_svd(flat[:3000].numpy(), COMPONENTS, n_iter=2, random_state=0)[2]
+        return flat, torch.tensor(axes.T)

@@ -11,20 +11,19 @@ from torch import Tensor
 from whybox.core.candidates import NEARLY_BLANK, Placed
 from whybox.domains.image.aligned import Pictures
 from whybox.domains.image.metrics import control_edit
-from whybox.domains.image.switches.canvas import Canvas, chunk_rows
-from whybox.domains.image.switches.filters import resize
+from whybox.domains.image.switches.canvas import Canvas, resize
 from whybox.domains.image.switches.generator import Generator
 from whybox.domains.image.switches.recipe import Recipe
-from whybox.domains.image.switches.stand_in import StandIn
+from whybox.domains.image.switches.seeds.cues import FAINTEST
 from whybox.domains.image.switches.texture import Textures, replaced
 from whybox.tags import stored
-from whybox.training import load_weights, seeded
+from whybox.training import restored
 
 SWEEP_STEPS, SWEEP_EXAMPLES, SWEPT_GLOBALS = 7, 4, 3
 SWEEP_POOL = 512
-GRAIN = 0.2
+GRAIN = 0.2  # of paper: a smaller difference from its colour is no ink
 SLACK = 0.02  # of an image's ink: an edit may smooth that much away without being emptier than real images
-PLAIN, FAINTEST = 0.25, 0.01  # a concept's place is where its removal makes this share of its largest change
+PLAIN = 0.25  # a concept's place is where its removal makes this share of its largest change
 
 
 @stored("switches")
@@ -37,15 +36,12 @@ class Switches(Placed[Pictures]):
     cues: int  # its first switches are marks or tints, whose edits need no texture
     descriptions: list[str]
     textures: Textures | None = None  # for colour images
-    confined: bool = True  # keep a removal of several concepts to the pixels that each one's removal changes
     least_ink: float = 0.0  # that nearly every real image exceeds
 
     @cached_property
     def generator(self) -> Generator:
-        with seeded(0):
-            generator = Generator(self.canvas.shape, len(self.weights["regions"]), self.recipe)
-        load_weights(generator, self.weights)
-        return generator
+        count = len(self.weights["regions"])
+        return restored(lambda: Generator(self.canvas.shape, count, self.recipe), self.weights)
 
     def keep(self, order: list[int]) -> Self:
         return replace(
@@ -59,18 +55,19 @@ class Switches(Placed[Pictures]):
     def read(self, inputs: Pictures) -> np.ndarray:
         if not self.active:
             return np.zeros((len(inputs), 0), dtype=np.int8)
-        small = [self.canvas.shrink(torch.tensor(inputs.take(rows).pixels)) for rows in self._chunks(inputs)]
-        return self.generator.switches(torch.cat(small))[:, self.active].numpy().astype(np.int8)
+        chunks = (torch.tensor(inputs.take(rows).pixels) for rows in self.canvas.chunks(len(inputs)))
+        small = torch.cat([self.canvas.shrink(each) for each in chunks])
+        return self.generator.switches(small)[:, self.active].numpy().astype(np.int8)
 
     def edit(self, inputs: Pictures, current: np.ndarray, wanted: np.ndarray) -> Pictures:
         pixels = inputs.pixels.copy()
-        for rows in self._chunks(inputs):
+        for rows in self.canvas.chunks(len(inputs)):
             real = torch.tensor(pixels[rows])
             pixels[rows] = self._moved(real, current[rows], wanted[rows]).numpy()
         edited, removed = inputs.with_pixels(pixels), wanted < current
         # A second removal starts from the first one's result, and so may stray from where its concept lives.
         rows = np.flatnonzero((removed.sum(axis=1) > 1) & (wanted <= current).all(axis=1))
-        if not self.confined or not len(rows):
+        if not len(rows):
             return edited
         some = inputs.take(rows)
         places = [
@@ -125,10 +122,6 @@ class Switches(Placed[Pictures]):
         drawn = self._drawn(torch.cat(patterns), torch.cat(variants), inputs)
         return [f"global variant {index}" for index in shared], torch.stack(steps).numpy(), drawn
 
-    def _chunks(self, inputs: Pictures) -> list[np.ndarray]:
-        size = max(1, chunk_rows(self.canvas.full) // 4)
-        return np.split(np.arange(len(inputs)), range(size, len(inputs), size))
-
     def _drawn(self, switches: Tensor, variants: Tensor, like: Pictures) -> Pictures:
         pixels = self.canvas.enlarge(self.generator.vae.decode(switches, variants).sigmoid())
         return Pictures.drawn(pixels.numpy(), like.format)
@@ -143,38 +136,13 @@ class Switches(Placed[Pictures]):
                 if rows.any():
                     on = torch.full((int(rows.sum()),), float(value))
                     edited[rows] = self.generator.set(edited[rows], switch, on)[0]
-        blended, drawn = (
-            self.canvas.blend(pixels, small, edited),
-            changed & (np.array(self.active) >= self.cues),
-        )
+        blended = self.canvas.blend(pixels, small, edited)
+        drawn = changed & (np.array(self.active) >= self.cues)
         if self.textures and len(at := np.flatnonzero(drawn.any(1))):
             regions = torch.tensordot(torch.tensor(drawn[at]).float(), self.generator.regions[self.active], 1)
             mask = resize(replaced(small[at], edited[at]) * regions.clamp_max(1), self.canvas.full[1:])
             blended[at] = blended[at].lerp(self.textures.patchwork(self.canvas, edited[at], wanted[at]), mask)
         return blended.clamp(0, 1)
-
-
-@stored("image-stand-in")
-@dataclass(frozen=True, eq=False)
-class StoredStandIn:
-    """Answers in the black box's place, in a run that is opened without its model."""
-
-    canvas: Canvas
-    classes: int
-    weights: dict[str, np.ndarray]
-
-    @cached_property
-    def network(self) -> StandIn:
-        with seeded(0):
-            network = StandIn(self.canvas.shape, self.classes)
-        load_weights(network, self.weights)
-        return network
-
-    @torch.no_grad()
-    def __call__(self, inputs: Pictures) -> np.ndarray:
-        drawn = inputs.unrounded
-        small = self.canvas.read(inputs) if drawn is None else self.canvas.shrink(torch.tensor(drawn))
-        return self.network(small).double().softmax(1).numpy()
 
 
 def ink(pixels: np.ndarray) -> np.ndarray:

@@ -8,8 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whybox.domains.image.switches.canvas import Canvas, chunk_rows
-from whybox.domains.image.switches.filters import blur, resize
+from whybox.domains.image.switches.canvas import Canvas, blur, resize
 from whybox.domains.image.switches.probe import Probe
 from whybox.tags import stored
 
@@ -36,7 +35,7 @@ class Textures:
         full = probe.canvas.full
         scale = min(1.0, math.sqrt(MOST_PIXELS / math.prod(full[1:])))
         size = tuple(max(1, int(side * scale)) for side in full[1:])
-        chunks = np.array_split(rows, len(rows) // chunk_rows(full) + 1)
+        chunks = (rows[chunk] for chunk in probe.canvas.chunks(len(rows)))
         pixels = torch.cat([resize(torch.tensor(probe.images[chunk].pixels), size) for chunk in chunks])
         return cls((pixels * 255).round().byte().numpy(), switches[rows])
 

@@ -21,6 +21,7 @@ from whybox.domains.table.rules.language import Expression
 from whybox.domains.table.rules.rules import Rules, coded_columns, fit_rules, shortened
 from whybox.errors import WhyboxError
 from whybox.io.frames import like
+from whybox.randomness import torch_rng
 from whybox.tags import stored
 
 # An empty cell meets neither side of a cut. So few such rows, of all and of the rarer side, may change sides.
@@ -49,7 +50,8 @@ def propose_rules(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -
     coded = coded_columns(table, context.box, context.inputs.original.by_name)
     constraints = fit_constraints(shortened(table), context.settings.constraints, coded)
     cells = context.inputs.cells(Cells.of(table))
-    probes = Probes(context, cells, constraints, np.random.default_rng(int(torch.randint(2**31, ()))))
+    rng = np.random.default_rng(int(torch.randint(2**31, (), generator=torch_rng())))
+    probes = Probes(context, cells, constraints, rng)
     names = [name for name in labels_of(table) if cells.kind(name).name != "other" and name not in skip]
     rules = [trait(each, cells) for each in _mined(probes, probes.used(constraints.blocks(names)), coded)]
     concepts = {

@@ -1,10 +1,8 @@
 """The training of one generator: its settings, its length and its loop."""
 
 import math
-from contextlib import nullcontext
 
 import torch
-from torch import Tensor
 
 from whybox.core.candidates import Settings
 from whybox.domains.image.switches.generator import Generator
@@ -16,7 +14,6 @@ from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.image.switches.seeds.seeding import Seeds
 from whybox.domains.image.switches.stand_in import StandIn
 from whybox.errors import WhyboxError
-from whybox.randomness import by_hand
 from whybox.training import Checkpoint, train
 
 # A concept whose part is weaker than this is faint, and its mask opens sooner in proportion.
@@ -36,37 +33,30 @@ def learn(
     count = seeds.switches.shape[1] if seeds else count
     steps = plan.steps or _steps(recipe, len(probe.small), count, seeds)
     generator, guide = Generator(probe.canvas.shape, count, recipe), None
+    warm_up = int(recipe.warm_up * steps)
     if recipe.networks == "dense":
         generator.vae.start_from(probe.small.mean(0))
     if seeds:
         _confine(generator, seeds)
-        guide = Guide(probe, seeds, stand_in, steps - int(recipe.warm_up * steps))
-    if recipe.gradients and recipe.flow:
-        _check_budget(
-            probe, steps * recipe.flow_samples * (2**count if count <= EXHAUSTIVE else MOST_PATTERNS)
+        guide = Guide(probe, seeds, stand_in, steps - warm_up, plan.device)
+    needed = steps * recipe.flow_samples * (2**count if count <= EXHAUSTIVE else MOST_PATTERNS)
+    if recipe.gradients and recipe.flow and (left := probe.afford(needed, 1.0)) < needed:
+        raise WhyboxError(
+            f"This recipe needs {needed:,} more queries, and max_queries leaves {left:,}. "
+            "Raise max_queries, or use the default recipe, which keeps to any budget."
         )
-
-    def classify(small: Tensor) -> Tensor:
-        if recipe.gradients:
-            return probe.box.forward(probe.images.format.restore_differentiably(probe.canvas.enlarge(small)))
-        return stand_in(small).softmax(1)
-
-    objective = Objective(generator, probe.small, probe.canvas, classify, plan.regularizers, guide, steps)
-    stand_in.to(plan.device)
-    title = "Learning concepts" if plan.verbose else None
-    with nullcontext() if plan.regularizers else by_hand():  # a user's own draws stay seeded
-        train(
-            objective.to(plan.device),
-            objective,
-            steps,
-            rate=recipe.rate,
-            decay=recipe.epochs is None,
-            title=title,
-            checkpoint=checkpoint,
-            large=recipe.networks == "paper" or recipe.gradients,
-        )
-    stand_in.cpu()
-    return generator.cpu()
+    objective = Objective(generator, probe, stand_in, plan.regularizers, guide, warm_up).to(plan.device)
+    train(
+        objective,
+        objective,
+        steps,
+        rate=recipe.rate,
+        decay=recipe.epochs is None,
+        title="Learning concepts" if plan.verbose else None,
+        checkpoint=checkpoint,
+        large=recipe.networks == "paper" or recipe.gradients,
+    )
+    return objective.cpu().generator
 
 
 def _steps(recipe: Recipe, images: int, count: int, seeds: Seeds | None) -> int:
@@ -84,11 +74,3 @@ def _confine(generator: Generator, seeds: Seeds) -> None:
     generator.offsets.copy_(seeds.offsets)
     peaks = torch.maximum(seeds.parts.abs().amax((1, 2, 3), True), seeds.offsets.abs().amax(1, True))
     generator.contrasts.copy_((peaks / FULL_CONTRAST).clamp(0.1, 1))
-
-
-def _check_budget(probe: Probe, needed: int) -> None:
-    if (left := probe.afford(needed, 1.0)) < needed:
-        raise WhyboxError(
-            f"This recipe needs {needed:,} more queries, and max_queries leaves {left:,}. "
-            "Raise max_queries, or use the default recipe, which keeps to any budget."
-        )

@@ -1,41 +1,30 @@
 """Nearest-neighbour vote among the training images, as a differentiable loss."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import softplus
 
-from whybox.randomness import current_generator
+from whybox.domains.image.switches.probe import Probe
+from whybox.randomness import torch_rng
 
-# For speed, distances are taken in this many principal components, to this many images a step.
-COMPONENTS, DRAWN = 64, 2048
-# The vote's temperature, as a share of the usual squared distance between neighbours.
-TEMPERATURE = 0.15
-VOTERS = 6  # on each side; images further off add next to nothing
+DRAWN = 2048  # images that vote in one step
+TEMPERATURE = 0.15  # as a share of the usual squared distance between neighbours
+VOTERS = 6  # on each side; with one, fewer edits lie among real images of their class
 
 
-class NeighbourVote(nn.Module):
-    centre: Tensor
-    axes: Tensor
-    points: Tensor
-    norms: Tensor
-    labels: Tensor
-
-    def __init__(self, images: Tensor, labels: Tensor, region: Tensor) -> None:
+class NeighbourVote:
+    def __init__(self, probe: Probe, region: Tensor, device: str) -> None:
         """Only `region` counts, since no edit can close a distance that lies outside it."""
-        super().__init__()
-        centre = images.flatten(1).mean(0)
-        flat = (images.flatten(1) - centre) * region.expand_as(images[0]).flatten()
-        axes = torch.svd_lowrank(flat[:3000], min(COMPONENTS, *flat.shape))[2]
-        held = {"centre": centre, "axes": axes, "points": flat @ axes, "norms": flat.square().sum(1)}
-        for name, tensor in (held | {"labels": labels}).items():
-            self.register_buffer(name, tensor, persistent=False)
+        flat, self.axes = (each.to(device) for each in probe.principal(region))
+        self.centre, self.labels = probe.small.mean(0).flatten().to(device), probe.labels.to(device)
+        self.points, self.norms = flat @ self.axes, flat.square().sum(1)
         split = min(500, len(flat) // 4)
         nearest = torch.cdist(self.points[:split], self.points[split : 4 * split]).amin(1)
         self.temperature = TEMPERATURE * max(float(nearest.square().median()), 1e-2)
 
-    def forward(self, edits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, edits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Return -log of each edit's vote for its target class, and that class's nearest row, or -1."""
-        rows = torch.randint(len(self.points), (DRAWN,), generator=current_generator()).to(targets.device)
+        rows = torch.randint(len(self.points), (DRAWN,), generator=torch_rng()).to(targets.device)
         points = (edits.flatten(1) - self.centre) @ self.axes
         closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.temperature
         wanted = self.labels[rows] == targets[:, None]

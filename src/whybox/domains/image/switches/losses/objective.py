@@ -1,56 +1,43 @@
 """The loss of one training step: Eq. 3 of Tran et al., and the guide's terms where the recipe has one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from whybox.domains.image.switches.canvas import Canvas
-from whybox.domains.image.switches.distributions import (
-    bernoulli_kl,
-    normal_kl,
-    relaxed_bernoulli,
-    temperature,
-)
 from whybox.domains.image.switches.generator import Generator
 from whybox.domains.image.switches.losses.flow import information_flow, pattern_shares, patterns_for
 from whybox.domains.image.switches.losses.guide import Flip, Guide
 from whybox.domains.image.switches.losses.regularizers import Regularizer, compact, directional
-from whybox.domains.image.switches.vae import Posterior
+from whybox.domains.image.switches.probe import Probe
+from whybox.domains.image.switches.stand_in import StandIn
+from whybox.domains.image.switches.vae import Posterior, bernoulli_kl, normal_kl
 from whybox.errors import WhyboxError
-from whybox.randomness import current_generator
+from whybox.randomness import forked, torch_rng
 
 
 class Objective(nn.Module):
-    """`classify` gives differentiable class probabilities for images on the canvas."""
-
-    images: Tensor
-
     def __init__(
         self,
         generator: Generator,
-        images: Tensor,
-        canvas: Canvas,
-        classify: Callable[[Tensor], Tensor],
+        probe: Probe,
+        stand_in: StandIn,
         regularizers: Sequence[Regularizer],
         guide: Guide | None,
-        steps: int,
+        warm_up: int,
     ) -> None:
         super().__init__()
-        self.generator, self.guide, self.recipe = generator, guide, generator.recipe
-        self.canvas, self.classify, self.regularizers = canvas, classify, regularizers
-        self.warm_up = int(self.recipe.warm_up * steps)
-        self.register_buffer("images", images, persistent=False)
+        self.generator, self.stand_in, self.guide, self.recipe = generator, stand_in, guide, generator.recipe
+        self.probe, self.regularizers, self.warm_up = probe, regularizers, warm_up
+        self.images = nn.Buffer(probe.small, persistent=False)
 
     def forward(self, step: int) -> Tensor:
         vae = self.generator.vae
-        rows = torch.randint(len(self.images), (self.recipe.batch,), generator=current_generator()).to(
-            self.images.device
-        )
-        images = self.images[rows]
+        rows = torch.randint(len(self.images), (self.recipe.batch,), generator=torch_rng())
+        rows, images = rows.to(self.images.device), self.images[rows]
         posterior = vae.encode(images)
-        switches, normal = relaxed_bernoulli(posterior.logits, temperature(step)), posterior.draw()
+        switches, normal = posterior.draw_switches(step), posterior.draw_variants()
         if self.guide:
             # The seeds teach the switches. Reconstruction would bend them toward the data's own traits.
             switches = switches.detach()
@@ -64,20 +51,18 @@ class Objective(nn.Module):
         if self.recipe.flow:
             loss = loss - self.recipe.flow * self._flow(posterior.logits)
 
-        def flipped(concept: Tensor, on: Tensor) -> Flip:
-            count = len(concept)
-            turned = switches[:count].scatter(1, concept[:, None], on[:, None])
-            decoded = logits[:count].sigmoid()
-            return Flip(
-                rows[:count], concept, on, images[:count], decoded, vae.decode(turned, normal[:count])
-            )
-
         if self.guide:
-            flip = flipped(*self.guide.choose(rows[: len(rows) // 2]))
-            return loss + self._regularise(flip, step) + self.guide(self.generator, flip, step)
-        # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each, not M.
-        concept = (torch.arange(len(rows)).to(rows) + step) % vae.switches
-        return loss + self._regularise(flipped(concept, 1 - switches.gather(1, concept[:, None])[:, 0]), step)
+            concept, held = self.guide.choose(rows[: len(rows) // 2]), self.guide.switches[rows]
+        else:  # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each.
+            concept, held = (torch.arange(len(rows)).to(rows) + step) % vae.switches, switches
+        count, on = len(concept), 1 - held.gather(1, concept[:, None])
+        flipped = vae.decode(switches[:count].scatter(1, concept[:, None], on), normal[:count])
+        flip = Flip(rows[:count], concept, on[:, 0], images[:count], logits[:count].sigmoid(), flipped)
+        return (
+            loss
+            + self._regularise(flip, step)
+            + (self.guide(self.generator, flip, step) if self.guide else 0)
+        )
 
     def _negative_elbo(self, images: Tensor, logits: Tensor, posterior: Posterior) -> Tensor:
         """Return the loss of Eq. 4."""
@@ -97,8 +82,14 @@ class Objective(nn.Module):
         vae, samples = self.generator.vae, self.recipe.flow_samples
         patterns = patterns_for(logits)
         shares = pattern_shares(logits if self.recipe.flow_prior == "batch" else 0 * logits, patterns)
-        normal = torch.randn(len(patterns) * samples, vae.variants, generator=current_generator()).to(logits)
-        answers = self.classify(vae.decode(patterns.repeat_interleave(samples, 0), normal).sigmoid())
+        normal = torch.randn(len(patterns) * samples, vae.variants, generator=torch_rng()).to(logits)
+        small = vae.decode(patterns.repeat_interleave(samples, 0), normal).sigmoid()
+        if self.recipe.gradients:
+            answers = self.probe.box.forward(
+                self.probe.images.format.restore_differentiably(self.probe.canvas.enlarge(small))
+            )
+        else:
+            answers = self.stand_in(small).softmax(1)
         return information_flow(shares, answers.view(len(patterns), samples, -1))
 
     def _regularise(self, flip: Flip, step: int) -> Tensor:
@@ -109,7 +100,8 @@ class Objective(nn.Module):
         if off.shape[1] == 1:
             loss = loss + recipe.directional * directional(off, on).mean()
         for regularizer in self.regularizers:
-            penalty = regularizer(self.canvas.tone(off), self.canvas.tone(on))
+            with forked():  # so that its own draws are seeded too
+                penalty = regularizer(self.probe.canvas.tone(off), self.probe.canvas.tone(on))
             if not isinstance(penalty, Tensor) or not penalty.requires_grad:
                 raise WhyboxError(
                     f"Expected a regulariser to return a tensor computed from (off, on), got "

@@ -8,10 +8,10 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from whybox.domains.image.switches.losses.flow import every_pattern
+from whybox.randomness import torch_rng
 
 RESTARTS = 12  # a single search ends in a local minimum about as often as not
-SWEEPS = 20
-TURNS = 5
+SWEEPS = 20  # of each alternating search
 MOST_PIXELS = 256
 # A further switch is added while the parts explain less than this share of the variance between classes.
 ENOUGH = 0.55
@@ -61,7 +61,7 @@ def _assign(centred: Tensor, count: int) -> tuple[Tensor, float]:
     # Switches beyond these stay as they began, since listing the patterns of all would take 2^M columns.
     listed = min(count, math.ceil(math.log2(len(codes))) + 2)
     patterns = every_pattern(listed)
-    for _ in range(TURNS):
+    for _ in range(SWEEPS):
         design = codes - codes.mean(0)
         parts = _parts(design[None], centred)[0]
         wanted = centred - design[:, listed:] @ parts[listed:]
@@ -87,7 +87,7 @@ def _best_descent(centred: Tensor, count: int) -> tuple[Tensor, float]:
 
 def _descend(centred: Tensor, count: int) -> tuple[Tensor, float]:
     """Run steepest descent from a random code. A defect costs as much as the worst misfit."""
-    codes, cost = torch.randint(2, (len(centred), count)).float(), math.inf
+    codes, cost = torch.randint(2, (len(centred), count), generator=torch_rng()).float(), math.inf
     while True:
         moves = _moves(codes)
         defects = _defects(moves)

@@ -11,13 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whybox.domains.image.switches.filters import dilate
-from whybox.domains.image.switches.probe import Probe
+from whybox.domains.image.switches.canvas import dilate
+from whybox.domains.image.switches.probe import TRIALS, Probe
+from whybox.randomness import torch_rng
 
 MOST_CUES = 12  # of marks, and of tints: each costs TRIALS queries
 SCANNED = 1500  # images; the scan sorts them once for every window
 LEAST_AREA = 4  # pixels; a smaller window is sharp by chance
-LEAST_SHARE = 0.02  # of the images, with the cue and without it
+RARE = 0.02  # a smaller share of the images are outliers: a cue needs as many with it, and without it
 # The empty gap between the images with a cue and those without, as a share of the range of all of them.
 # Windows on handwriting, clothes and cells stay below it.
 SHARP = 0.35
@@ -26,7 +27,6 @@ FAINTEST = 2 / 255  # anything less may be rounding
 EVERYWHERE = 0.4
 # A cue is used if moving it alone changes this share of the answers, in some group of like images.
 USED = 0.4
-TRIALS = 400
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Cue:
     def set(self, images: Tensor, rows: Tensor, wanted: Tensor) -> Tensor:
         """Return the given rows, with the cue as in a random image that has the wanted value."""
         pools = [(self.present == value).nonzero()[:, 0] for value in (False, True)]
-        off, on = (pool[torch.randint(len(pool), rows.shape)] for pool in pools)
+        off, on = (pool[torch.randint(len(pool), rows.shape, generator=torch_rng())] for pool in pools)
         sign = (wanted.float() - self.present[rows].float()).view(-1, 1, 1, 1)
         pasted = images[rows].lerp(images[torch.where(wanted, on, off)], self.region * sign.abs())
         return (pasted + sign * self.offset).clamp(0, 1)
@@ -70,12 +70,9 @@ def marks(images: Tensor) -> list[Cue]:
 
 def tints(images: Tensor, labels: Tensor) -> list[Cue]:
     """Find the classes whose background differs most in colour from that of the rest."""
-    background, classes = _background(images), labels.bincount().argsort(stable=True)
-    classes = classes[torch.isin(classes, labels)]
-    found = [
-        _tint(background, labels == label, images.shape[2:])
-        for label in classes[: 1 if len(classes) == 2 else None]
-    ]
+    background, (classes, counts) = _background(images), labels.unique(return_counts=True)
+    rarest = classes[counts.argsort(stable=True)][: 1 if len(classes) == 2 else None]
+    found = [_tint(background, labels == label, images.shape[2:]) for label in rarest]
     found.sort(key=lambda cue: -float(cue.offset.abs().max()))
     return [cue for cue in found[:MOST_CUES] if cue.offset.abs().max() >= FAINTEST]
 
@@ -99,7 +96,7 @@ def influences(cues: list[Cue], probe: Probe) -> list[float]:
     shares = []
     for cue in cues:
         # Rare groups are drawn as often as common ones, since a cue may matter in one group only.
-        rows = torch.multinomial(1 / groups.bincount()[groups], max(count, 1))[:count]
+        rows = torch.multinomial(1 / groups.bincount()[groups], max(count, 1), generator=torch_rng())[:count]
         answers = probe.ask(rows, cue.set(probe.small, rows, ~cue.present[rows]))
         changed = (answers.argmax(1) != probe.labels[rows]).float()
         # The three added to each group keep a few chance changes from counting.
@@ -118,14 +115,8 @@ def _spans(pixels: int, grain: int) -> Tensor:
     """Return masks of intervals of many widths along one axis, in steps of `grain` pixels."""
     size, positions = -(-pixels // grain), torch.arange(pixels) // grain
     widths = sorted({min(size, round(1.4**power)) for power in range(size.bit_length() * 2 + 2)})
-    starts = [(start, width) for width in widths for start in _starts(size - width, max(1, width // 4))]
-    return torch.stack(
-        [(positions >= start) & (positions < start + width) for start, width in starts]
-    ).float()
-
-
-def _starts(last: int, stride: int) -> list[int]:
-    return sorted({*range(0, last, stride), last})
+    starts = [(at, n) for n in widths for at in sorted({*range(0, size - n, max(1, n // 4)), size - n})]
+    return torch.stack([(positions >= at) & (positions < at + n) for at, n in starts]).float()
 
 
 def _sharpest(signals: Tensor) -> Window | None:
@@ -152,7 +143,7 @@ def _gaps(levels: Tensor) -> Tensor:
     """Find the widest gap along the last axis, a few strays aside. Return its sharpness, width and middle."""
     count = levels.shape[-1]
     ordered = torch.from_numpy(np.sort(levels.numpy()))
-    strays, least = 1 + count // 250, min(max(8, int(LEAST_SHARE * count)), count // 2 - 1)
+    strays, least = 1 + count // 250, min(max(8, int(RARE * count)), count // 2 - 1)
     inner = ordered[..., least - 1 : count - least + 1]
     gap, rank = (inner[..., strays:] - inner[..., :-strays]).max(-1)
     middle = inner.gather(-1, rank[..., None])[..., 0] + gap / 2

@@ -4,15 +4,14 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from whybox.domains.image.switches.filters import blur, dilate
+from whybox.domains.image.switches.canvas import blur, dilate
 from whybox.domains.image.switches.naming import place
-from whybox.domains.image.switches.probe import Probe
+from whybox.domains.image.switches.probe import FEWEST_TRIALS, TRIALS, Probe
+from whybox.randomness import torch_rng
 from whybox.results import Ignored
 
 LEAST_CONTRAST = 0.15  # between class means; a reader would not notice less
 MOST_LISTED = 4
-TRIALS = 200
-LEAST_TRIALS = 20
 # Swapping an ignored trait for another class's changes fewer answers than this.
 UNMOVED = 0.05
 
@@ -20,13 +19,13 @@ UNMOVED = 0.05
 def ignored_traits(probe: Probe, regions: Tensor) -> list[Ignored]:
     """Find patches outside the concepts' regions where a class stands out, and test each by a transplant."""
     labels = probe.labels
-    classes = (labels.bincount() >= LEAST_TRIALS).nonzero()[:, 0]
+    classes = (labels.bincount() >= FEWEST_TRIALS).nonzero()[:, 0]
     if len(classes) < 2:
         return []
     means = torch.stack([probe.small[labels == label].mean(0) for label in classes])
     free = (regions.sum(0) < 0.5).float()
     contrast = (means.amax(0) - means.amin(0)).amax(0, keepdim=True) * free
-    patches, count = ndimage.label(dilate((blur(contrast, 0.25) > LEAST_CONTRAST).float())[0].numpy())
+    patches, count = ndimage.label(dilate((blur(contrast) > LEAST_CONTRAST).float())[0].numpy())
     masks = [torch.tensor(patches == number)[None] * free for number in range(1, count + 1)]
     by_class: dict[int, Tensor] = {}
     for mask in sorted(masks, key=lambda each: -float((each * contrast).sum())):
@@ -34,15 +33,13 @@ def ignored_traits(probe: Probe, regions: Tensor) -> list[Ignored]:
         by_class[label] = by_class.get(label, 0 * mask) + mask
     found = []
     for label, mask in list(by_class.items())[:MOST_LISTED]:
-        rows = probe.some(probe.afford(TRIALS, 0.25))
-        if len(rows) < LEAST_TRIALS:
+        rows = probe.shuffled()[: probe.afford(TRIALS, 0.25)]
+        if len(rows) < FEWEST_TRIALS:
             break
-        donors = torch.multinomial((labels[rows, None] != labels).float(), 1)[:, 0]
+        donors = torch.multinomial((labels[rows, None] != labels).float(), 1, generator=torch_rng())[:, 0]
         answers = probe.ask(rows, probe.small[rows].lerp(probe.small[donors], mask))
         changed = float((answers.argmax(1) != labels[rows]).float().mean())
         if changed < UNMOVED:
-            name = probe.output.groups.tolist()[label]
-            found.append(
-                Ignored(f"ink, {place((mask * contrast)[0])}", name, changed, (mask[0] > 0.5).numpy())
-            )
+            name, where = probe.output.groups.tolist()[label], place((mask * contrast)[0])
+            found.append(Ignored(f"ink, {where}", name, changed, (mask[0] > 0.5).numpy()))
     return found

@@ -3,16 +3,15 @@
 import torch
 from torch import Tensor
 
-from whybox.domains.image.switches.filters import blur, dilate
-from whybox.domains.image.switches.probe import Probe
+from whybox.domains.image.switches.canvas import blur, dilate
+from whybox.domains.image.switches.probe import FEWEST_TRIALS, Probe
+from whybox.randomness import torch_rng
 
 CELLS = 8  # per side; a walk costs a query for each cell
 QUERIES = 6000  # per concept
-LEAST_PAIRS = 20  # with fewer, the concept may edit anywhere
-# A cell is left out if its sensitivity is under this share of that of the cells which move the answer.
-LEAST_SENSITIVITY = 0.1
-# Cells that differ by less than this share of the pair's most different cell are not worth a query.
-LEAST_DIFFERENCE = 0.08
+# A cell is not worth a query if it differs by less than this share of the pair's most different cell, and is
+# left out if its sensitivity is under this share of that of the cells which move the answer.
+NEGLIGIBLE = 0.1
 
 
 def responsive(probe: Probe, rows: Tensor, donors: Tensor, allowed: Tensor, budget: int) -> Tensor:
@@ -25,12 +24,12 @@ def responsive(probe: Probe, rows: Tensor, donors: Tensor, allowed: Tensor, budg
     change = (probe.small[donors] - probe.small[rows]) * allowed
     amounts = torch.einsum("nhw,khw->nk", change.abs().mean(1), cells)
     density = amounts / cells.sum((1, 2))
-    differs = density > LEAST_DIFFERENCE * density.amax(1, keepdim=True)
+    differs = density > NEGLIGIBLE * density.amax(1, keepdim=True)
     pairs = int((differs.sum(1).cumsum(0) <= budget).sum())
-    if pairs < LEAST_PAIRS:
+    if pairs < FEWEST_TRIALS:
         return allowed
     moved, changed = torch.zeros(len(cells)), (amounts * differs)[:pairs].sum(0)
-    orders = [each.nonzero()[:, 0][torch.randperm(int(each.sum()))] for each in differs[:pairs]]
+    orders = [e.nonzero()[:, 0][torch.randperm(int(e.sum()), generator=torch_rng())] for e in differs[:pairs]]
     walks = [
         probe.small[rows[i]] + change[i] * cells[order].cumsum(0)[:, None] for i, order in enumerate(orders)
     ]
@@ -42,7 +41,7 @@ def responsive(probe: Probe, rows: Tensor, donors: Tensor, allowed: Tensor, budg
         return allowed
     # A cell that seldom differs is pulled toward no response, so that one chance step does not open it.
     sensitivity = moved / (changed + 0.02 * changed.max())
-    kept = sensitivity >= LEAST_SENSITIVITY * (sensitivity * moved).sum() / moved.sum()
+    kept = sensitivity >= NEGLIGIBLE * (sensitivity * moved).sum() / moved.sum()
     return blur(dilate(cells[kept].sum(0, keepdim=True))) * allowed
 
 

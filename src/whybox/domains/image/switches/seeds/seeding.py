@@ -48,7 +48,7 @@ def seed(probe: Probe, cues: list[Cue], idle: list[Cue], count: int | None) -> S
     free = torch.ones(1, *probe.small.shape[2:])
     for cue in cues + idle:
         free = free * (1 - cue.region)
-    features = _principal(probe.small * free)
+    features = torch.mm(*probe.principal(free))
     spare = None if count is None else count - len(cues)
     codes = _class_codes(probe, cues, free, spare) if spare != 0 else features[:, :0]
     switches = [cue.present.float() for cue in cues] + list(codes.T)
@@ -56,7 +56,7 @@ def seed(probe: Probe, cues: list[Cue], idle: list[Cue], count: int | None) -> S
     neighbours += [_flipped_neighbours(features, codes, index) for index in range(codes.shape[1])]
     masks = [cue.region for cue in cues]
     for index, near in enumerate(neighbours[len(cues) :]):
-        rows = probe.some(len(near))
+        rows = probe.shuffled()
         rows = rows[near[rows] >= 0][:1000]
         budget = probe.afford(regions.QUERIES, 0.3 / (codes.shape[1] - index))
         masks.append(regions.responsive(probe, rows, near[rows], free, budget))
@@ -110,13 +110,6 @@ def _labels_without(probe: Probe, cues: list[Cue]) -> Tensor:
         images[rows] = cue.set(images, rows, wanted.expand(len(rows)))
     labels[rows] = probe.ask(rows, images[rows]).argmax(1)
     return labels
-
-
-def _principal(images: Tensor) -> Tensor:
-    """Return each image's leading principal components, which make searches for neighbours cheap."""
-    flat = images.flatten(1)
-    flat = flat - flat.mean(0)
-    return flat @ torch.svd_lowrank(flat[:3000], min(96, *flat.shape))[2]
 
 
 def _flipped_neighbours(features: Tensor, codes: Tensor, index: int) -> Tensor:
