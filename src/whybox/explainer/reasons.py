@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.declared import Concept, is_key
+from whybox.engine.causal import Unconnected
 from whybox.engine.engine import Answers, Engine, single_changes
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError, warn
@@ -158,7 +159,7 @@ def typical_scores(engine: Engine) -> np.ndarray:
         lost, kept = (value == each) & ~counts, (value == each) & counts
         if kept.any():
             changes[lost] = changes[kept].mean(axis=0)
-        else:
+        elif not isinstance(engine.causal, Unconnected):  # which has no surrogate
             guess = engine.answer(row[lost], answers.codes[lost], on_model=False)
             changes[lost] = guess.after - engine.before[row[lost]]
     scores = np.zeros((engine.concepts.sizes.sum(), changes.shape[1]))
