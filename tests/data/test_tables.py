@@ -197,6 +197,7 @@ def test_ids_stay_as_typed_and_names_are_not_sql(read):
         ("a,b\n1,2\n3,4\n5\n", "t.csv", "Row 4"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "t.csv", "Row 4"),
         ('a,b\n1,2\n1,2\n3,"open\n5,6\n', "t.csv", "quote"),
+        ('a,b\n1,2\n3,"open\n5,"x"\n', "t.csv", "line 3.*quote"),
         ("0.5,1.5\n2,3\n", "t.csv", "Add a header"),
         ("a\n" + "\n".join(map(str, range(30))) + "\nabout 3\n", "t.csv", "Row 32.*about 3"),
         (gzip.compress(CLEAN.encode())[:-20], "t.csv.gz", "whole"),
@@ -206,7 +207,7 @@ def test_ids_stay_as_typed_and_names_are_not_sql(read):
         (CLEAN, "t.xlsx", "workbook"),
         (CLEAN, "t.parquet", "Cannot read"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_broken_table_names_the_cause(read, content, name, words):
     with pytest.raises(WhyboxError, match=words):
@@ -332,3 +333,18 @@ def test_among_many_words_na_and_short_codes_are_not_guessed(tmp_path):
 def test_a_label_with_a_stray_full_stop_is_pointed_out():
     with pytest.warns(WhyboxWarning, match="'full.' and 'full'"):
         Vocabulary.of(pd.DataFrame({"job": ["full", "part", "full."]}))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_texts_of_many_lines_come_back_whole_across_blocks(tmp_path, monkeypatch, end):
+    monkeypatch.setattr("whybox.io.tables.text.BLOCK", 300)
+    rng, pieces = np.random.default_rng(0), ["a", "ü", " ", ",", '"', "\n", "\r\n", ' "b" ,', "Total"]
+    texts = ["".join(rng.choice(pieces, 8)) for _ in range(600)]
+    lines = [f"{at}," + '"' + text.replace('"', '""') + '"' for at, text in enumerate(texts)]
+    content = end.join(["n,text", *lines[:400], "", " ", *lines[400:], "x,y"])
+    (tmp_path / "t.csv").write_bytes(content.encode())
+    with open_table(tmp_path / "t.csv") as table:
+        chunks = table.chunks({"text": ColumnType("prose")}, 1000)
+        assert next(chunks)["text"].tolist() == [*texts, "y"]
+        with pytest.raises(WhyboxError, match="Row 604, column 'n' has 'x'"):
+            next(table.chunks({"n": ColumnType("number")}, 1000))

@@ -2,11 +2,11 @@
 
 from datetime import date, datetime
 from decimal import Decimal
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 TAGGED: dict[str, Any] = {"time": pd.Timestamp, "date": date.fromisoformat, "decimal": Decimal}
 
@@ -26,17 +26,11 @@ def _column_state(column: pd.Series) -> dict[str, Any]:
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         categories = _column_state(pd.Series(dtype.categories))
-        codes = column.cat.codes.to_numpy()
-        return {
-            "dtype": "category",
-            "values": codes,
-            "categories": categories,
-            "ordered": bool(dtype.ordered),
-        }
+        codes, ordered = column.cat.codes.to_numpy(), bool(dtype.ordered)
+        return {"dtype": "category", "values": codes, "categories": categories, "ordered": ordered}
     if isinstance(dtype, pd.ArrowDtype):  # Arrow's own format, since most of its types have no spelling
-        arrow = import_module("pyarrow")
-        table, stream = arrow.table({"values": arrow.array(column)}), arrow.BufferOutputStream()
-        with arrow.ipc.new_stream(stream, table.schema) as writer:
+        table, stream = pa.table({"values": pa.array(column)}), pa.BufferOutputStream()
+        with pa.ipc.new_stream(stream, table.schema) as writer:
             writer.write_table(table)
         return {"dtype": "arrow", "values": np.frombuffer(stream.getvalue(), np.uint8)}
     if isinstance(dtype, pd.IntervalDtype):
@@ -57,7 +51,7 @@ def _column(state: dict[str, Any]) -> pd.Series:
         dtype = pd.CategoricalDtype(pd.Index(_column(state["categories"])), state["ordered"])
         return pd.Series(pd.Categorical.from_codes(values, dtype=dtype))
     if state["dtype"] == "arrow":
-        table = import_module("pyarrow").ipc.open_stream(values.tobytes()).read_all()
+        table = pa.ipc.open_stream(values.tobytes()).read_all()
         table.validate(full=True)
         return pd.Series(pd.arrays.ArrowExtensionArray(table["values"]))
     if state["dtype"] == "interval":

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from whybox.errors import WhyboxError
-from whybox.io.arrow_dtypes import with_arrow, without_arrow
+from whybox.io.arrays import as_array
 from whybox.io.named_arrays import gathered, spread
 
 MOST_SPARSE_CELLS = 2**27  # 1 GB once dense
@@ -53,7 +54,6 @@ def to_pandas(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         frame = X
     elif is_frame(X) and library_of(X) == "polars":
-        # Column by column, since Polars' own conversion needs pyarrow.
         frame = pd.DataFrame({column.name: _from_polars(column) for column in X.get_columns()})
     elif is_frame(X):
         frame = X.to_pandas()
@@ -62,7 +62,7 @@ def to_pandas(X: Any) -> pd.DataFrame:
         frame = spread(X)
     else:
         X = _dense(X) if sparse.issparse(X) else X
-        values = X.detach().cpu().numpy() if hasattr(X, "detach") else np.asarray(X)
+        values = as_array(X)
         if values.ndim != 2:
             got = f"{type(X).__name__} of shape {values.shape}"
             raise WhyboxError(f"Expected a table of rows and columns, got a {got}. Keep one row as X[:1].")
@@ -72,20 +72,19 @@ def to_pandas(X: Any) -> pd.DataFrame:
         raise WhyboxError(
             f"Two columns are named {twice!r}. Columns are matched by name: rename or drop one."
         )
-    return without_arrow(frame) if frame is X else frame
+    return _without_arrow(frame) if frame is X else frame
 
 
 def like(frame: pd.DataFrame, X: Any) -> Any:
     """`frame` in the type of `X`. Outside pandas, columns also take the dtypes of `X`."""
     if isinstance(X, pd.DataFrame):
-        return with_arrow(frame, X)
+        return _with_arrow(frame, X)
     if is_frame(X) and library_of(X) == "polars":
         converted = like_library(frame, "polars")
         return converted.cast({name: X.schema[name] for name in converted.columns if name in X.schema})
     if is_frame(X):
-        arrow = sys.modules["pyarrow"]
-        schema = arrow.schema([_field(X.schema.field(name), column) for name, column in frame.items()])
-        return arrow.Table.from_pandas(frame, schema, preserve_index=False)
+        schema = pa.schema([_field(X.schema.field(name), column) for name, column in frame.items()])
+        return pa.Table.from_pandas(frame, schema, preserve_index=False)
     if isinstance(X, Mapping):
         return gathered(frame, X)
     if sparse.issparse(X):
@@ -97,12 +96,9 @@ def like(frame: pd.DataFrame, X: Any) -> Any:
 
 def like_library(frame: pd.DataFrame, library: str) -> Any:
     """`frame` as a frame of "polars" or "pyarrow" if the user has that loaded; else as it is."""
-    module = sys.modules.get(library)
-    if module is not None and library == "polars":
-        return module.DataFrame([_to_polars(module, str(name), frame[name]) for name in frame.columns])
-    if module is not None and library == "pyarrow":
-        return module.Table.from_pandas(frame, preserve_index=False)
-    return frame
+    if library == "polars" and library in sys.modules:
+        return sys.modules[library].from_pandas(frame)
+    return pa.Table.from_pandas(frame, preserve_index=False) if library == "pyarrow" else frame
 
 
 def take(X: Any, rows: np.ndarray | slice) -> Any:
@@ -118,6 +114,24 @@ def take(X: Any, rows: np.ndarray | slice) -> Any:
     if isinstance(rows, slice) or hasattr(X, "shape"):
         return X[rows]
     return [X[row] for row in rows]
+
+
+def stacked(batches: list[Any]) -> Any:
+    """The batches end to end, in their own type."""
+    first, library = batches[0], library_of(batches[0])
+    if len(batches) == 1:
+        return first
+    if isinstance(first, pd.DataFrame | pd.Series):
+        return pd.concat(batches)
+    if isinstance(first, Mapping):
+        return {name: stacked([each[name] for each in batches]) for name in first}
+    if isinstance(first, list | tuple):
+        return type(first)(item for each in batches for item in each)
+    if sparse.issparse(first):
+        return sparse.vstack(batches, format=first.format)
+    if library == "pyarrow":
+        return (pa.concat_tables if isinstance(first, pa.Table) else pa.concat_arrays)(batches)
+    return sys.modules[library].concat(batches) if library in ("polars", "torch") else np.concatenate(batches)
 
 
 def with_stored_zeros(edited: Any, real: Any) -> Any:
@@ -141,10 +155,10 @@ def _dense(X: Any) -> np.ndarray:
 
 def _field(field: Any, column: pd.Series) -> Any:
     """An Arrow field that takes `column`, whose categories may be ordered in the fit and not in the table."""
-    arrow, own = sys.modules["pyarrow"], field.type
-    if not arrow.types.is_dictionary(own) or not isinstance(column.dtype, pd.CategoricalDtype):
+    own = field.type
+    if not pa.types.is_dictionary(own) or not isinstance(column.dtype, pd.CategoricalDtype):
         return field
-    return field.with_type(arrow.dictionary(own.index_type, own.value_type, bool(column.dtype.ordered)))
+    return field.with_type(pa.dictionary(own.index_type, own.value_type, bool(column.dtype.ordered)))
 
 
 def _from_polars(column: Any) -> Any:
@@ -153,21 +167,34 @@ def _from_polars(column: Any) -> Any:
         return pd.Categorical(column.to_list(), categories=column.dtype.categories.to_list())
     if kind == "Categorical":
         return pd.Categorical(column.to_list())
-    if kind == "Boolean" and column.null_count():
-        return pd.array(column.to_list(), dtype="boolean")
-    if column.dtype.is_integer() and column.null_count():
-        return pd.array(column.to_list(), dtype=kind)
-    values = pd.Series(column.to_numpy())
-    zone = getattr(column.dtype, "time_zone", None)
-    return values.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else values
+    if column.null_count() and (kind == "Boolean" or column.dtype.is_integer()):
+        return pd.array(column.to_list(), dtype=kind.replace("Boolean", "boolean"))
+    return column.to_pandas()
 
 
-def _to_polars(polars: Any, name: str, column: pd.Series) -> Any:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
-        values = column.to_numpy()
-        if values.dtype == "datetime64[s]":
-            values = values.astype("datetime64[ms]")
-        return polars.Series(name, values, nan_to_null=True)
-    series = polars.Series(name, column.astype(object).where(column.notna(), None).tolist())
-    as_category = isinstance(column.dtype, pd.CategoricalDtype) and series.dtype == polars.String
-    return series.cast(polars.Categorical) if as_category else series
+def _without_arrow(frame: pd.DataFrame) -> pd.DataFrame:
+    """Convert Arrow's times and dictionaries, which lack much of what pandas' own can do."""
+    awkward = _awkward(frame)
+    frame = frame.copy(deep=False) if awkward else frame
+    for name in awkward:
+        frame[name] = pa.array(frame[name]).to_pandas(date_as_object=False).array
+    return frame
+
+
+def _with_arrow(frame: pd.DataFrame, original: pd.DataFrame) -> pd.DataFrame:
+    """`frame`, with such columns of `original` in their dtypes again."""
+    awkward = {name: dtype for name, dtype in _awkward(original).items() if name in frame.columns}
+    frame = frame.copy(deep=False) if awkward else frame
+    for name, dtype in awkward.items():
+        cells = pa.array(frame[name]).cast(dtype.pyarrow_dtype)
+        frame[name] = pd.arrays.ArrowExtensionArray(cells)
+    return frame
+
+
+def _awkward(frame: pd.DataFrame) -> dict[object, pd.ArrowDtype]:
+    return {
+        name: dtype
+        for name, dtype in frame.dtypes.items()
+        if isinstance(dtype, pd.ArrowDtype)
+        and (dtype.kind in "Mm" or pa.types.is_dictionary(dtype.pyarrow_dtype))
+    }

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.io.arrays import as_array
+
 
 def spread(arrays: Mapping[Any, Any]) -> pd.DataFrame:
     """An array of one value a row is the column of its name; a wider one gives "name[0]", "name[1]", …"""
@@ -14,7 +16,7 @@ def spread(arrays: Mapping[Any, Any]) -> pd.DataFrame:
         if isinstance(array, pd.Series):
             parts.append(array.reset_index(drop=True).rename(name))
         else:
-            values, columns = _values(array), _columns(name, array)
+            values, columns = as_array(array), _columns(name, array)
             parts.append(pd.DataFrame(values.reshape(len(values), len(columns)), columns=columns))
     return pd.concat(parts, axis=1).infer_objects()
 
@@ -36,10 +38,6 @@ def _like(block: pd.DataFrame, array: Any) -> Any:
     if not isinstance(array, np.ndarray):
         return values.tolist()
     return values.astype(str if array.dtype.kind == "U" else array.dtype)  # a longer word must not be cut
-
-
-def _values(array: Any) -> np.ndarray:
-    return array.detach().cpu().numpy() if hasattr(array, "detach") else np.asarray(array)
 
 
 def _columns(name: Hashable, array: Any) -> list[Hashable]:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from whybox.core.domain import Inputs
 from whybox.io.concepts import Vocabulary
+from whybox.io.frames import stacked
 from whybox.io.notebook import html_table
-from whybox.io.stacking import stacked
 
 EDIT, CONTROL = "edit", "control"
 Make = Callable[[np.ndarray, np.ndarray], Inputs]

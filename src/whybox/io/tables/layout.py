@@ -14,7 +14,17 @@ NUMERIC = re.compile(r"\W*\d[\W\deETZ]*")  # a number, an amount or a date
 NO_VALUE = re.compile(r"[-–—−_=:/ ]*|[(\[].*[^\d.,+-].*[)\]]|\[-\]|\(-\)")  # dashes, or a unit in brackets
 
 
-def header_row(rows: list[list[str]], path: Path) -> int:
+def header_of(rows: list[list[str]], path: Path, na: tuple[str, ...] | None) -> tuple[list[str], int]:
+    """Return the header, and the position of the row at which the data start."""
+    at = last = _header_row(rows, path)
+    for below in [below for below in range(at + 1, len(rows)) if any(rows[below])][:2]:
+        if not _holds_units(rows, below, path, na):
+            break
+        last = below
+    return rows[at], last + 1
+
+
+def _header_row(rows: list[list[str]], path: Path) -> int:
     """Titles, notes and grouped names leave gaps above columns that hold values; a header does not."""
     if not any(map(any, rows)):
         raise WhyboxError(f"Expected a table in {path}, but it is empty.")
@@ -38,7 +48,7 @@ def names_in(header: list[str], path: Path) -> list[str]:
     return [tidy(name) or f"Unnamed: {at}" for at, name in enumerate(header)]
 
 
-def holds_units(rows: list[list[str]], at: int, path: Path, na: tuple[str, ...] | None) -> bool:
+def _holds_units(rows: list[list[str]], at: int, path: Path, na: tuple[str, ...] | None) -> bool:
     """Whether a row has only dashes, or only words above columns of numbers. If it may be data, stop."""
     empty, units, others = {"", "?", "None", *(MISSING if na is None else na)}, list[str](), list[str]()
     for cell, *below in zip_longest(*rows[at:], fillvalue=""):

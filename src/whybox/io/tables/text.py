@@ -1,119 +1,78 @@
-"""A text file or a workbook, cut into cells and kept as a scratch Parquet file of text."""
+"""A text file or a workbook, cut into cells by Arrow and kept as a scratch Parquet file of text.
+
+No library's detection is used for the header or the types. DuckDB's takes a row with a cell too many for
+the header, reads a file with a short last row as one column, and guesses whether 01/02/2024 is in January.
+"""
 
 import csv
 import gzip
+import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from whybox.errors import WhyboxError, warn
 from whybox.io.columns import find
 from whybox.io.limits import MAX_UNPACKED_RATIO
 from whybox.io.table_options import TableOptions
-from whybox.io.tables.layout import header_row, holds_units, names_in
-from whybox.io.tables.parquet import BATCH_ROWS, Table
-from whybox.io.tables.workbook import WORKBOOKS, sheet_rows
+from whybox.io.tables.layout import header_of, names_in
+from whybox.io.tables.parquet import Table
+from whybox.io.tables.workbook import WORKBOOKS, sheet_as_csv
 
 SEPARATORS = "\t;|,"  # in a tie the comma loses, since it also stands inside numbers and text
 TOP_ROWS = 200
-TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum):?")
+BLOCK = 2**22  # characters that are read at once; no row may be longer
+# These two match a row whose cells are joined by \x1f.
+BLANK = r"^[\s\xa0\x1f]*$"
+TOTAL = r"(?i)^[\s\xa0\x1f]*((grand |sub)?totals?|sum):?[\s\xa0]*(\x1f|$)"
 QUOTES = "Remove notes below the table, close any open quote, and quote cells with a separator."
-csv.field_size_limit(max(csv.field_size_limit(), 2**22))
+csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
 
 
 def spooled(path: Path, spool: Path, options: TableOptions) -> Table:
-    """In the table's options, `sheet` names the sheet if there is one."""
-    sheet, held = sheet_rows(path, options) if path.suffix.lower() in WORKBOOKS else (None, None)
-    rows = _rows(path, options) if held is None else iter(held)
-    top = list(islice(rows, TOP_ROWS))
-    bare = [[cell.strip() for cell in row] for row in top]
-    at = header_row(bare, path)
-    header, names = bare[at], names_in(bare[at], path)
-    for below in [below for below in range(at + 1, len(top)) if any(bare[below])][:2]:
-        if not holds_units(bare, below, path, options.na):
-            break
-        top[below] = []
-    skipped, schema = [0] * (at + 1), pa.schema([(name, pa.string()) for name in names])
-    body = chain.from_iterable(_body(chain(top[at + 1 :], rows), header, skipped, path))
-    unused = {at for at, name in enumerate(header) if not name}
-    with pq.ParquetWriter(spool, schema, use_dictionary=False, write_statistics=False) as writer:
-        size = min(BATCH_ROWS, 2**20 // len(names)) * len(names)
-        while cells := list(islice(body, size)):
-            columns = [cells[at :: len(names)] for at in range(len(names))]
-            unused = {at for at in unused if not "".join(columns[at]).strip()}
-            writer.write_table(pa.table(columns, schema=schema))
-    table = Table.open(spool, replace(options, sheet=sheet))
-    return replace(
-        table, schema=pa.schema(each for at, each in enumerate(schema) if at not in unused), skipped=skipped
-    )
-
-
-def _body(
-    rows: Iterable[list[str]], header: list[str], skipped: list[int], path: Path
-) -> Iterator[list[str]]:
-    """The rows that are not empty, but for a last one of totals. Empty ones are noted in `skipped`."""
-    width, named = len(header), max(at for at, name in enumerate(header) if name)
-
-    def even(line: int, row: list[str]) -> list[str]:
-        if len(row) != width and (len(row) <= named or "".join(row[width:]).strip()):
-            raise WhyboxError(
-                f"Row {line} of {path}, which begins {row[0][:40]!r}, does not have the header's {width} "
-                f"cells. {QUOTES}"
-            )
-        return row if len(row) == width else (row + [""] * width)[:width]
-
-    last, is_total, totals = None, False, 0
-    for line, row in enumerate(rows, len(skipped) + 1):
-        if not (first := next(filter(None, map(str.strip, row)), "")):
-            skipped.append(line - 1 - len(skipped))
-            continue
-        if last:
-            yield even(*last)
-        last, is_total = (line, row), bool(TOTAL.fullmatch(first))
-        totals += is_total
-    if is_total and totals == 1:
-        warn(f"The last row of {path} holds totals, and is left out.")
-    elif last:
-        yield even(*last)
-
-
-def _rows(path: Path, options: TableOptions) -> Iterator[list[str]]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    reader = csv.reader([])
+    """Copy the rows below the header, but for empty ones and a last one of totals."""
     try:
-        if opener is gzip.open:
-            most = max(MAX_UNPACKED_RATIO * path.stat().st_size, 2**26)
-            with gzip.open(path) as packed:
-                if packed.seek(most + 1) > most:
-                    raise WhyboxError(f"{path} unpacks over {MAX_UNPACKED_RATIO}-fold. Unpack it first.")
-        with opener(path, "rt", encoding=options.encoding, newline="") as file:
-            top = [line.removeprefix("\ufeff") for line in islice(file, 1)] + list(islice(file, TOP_ROWS))
+        if path.suffix.lower() in WORKBOOKS:
+            sheet, file = sheet_as_csv(path, options)
+            return _copied(_blocks(file, "", ",", path), ",", path, spool, replace(options, sheet=sheet))
+        with closing(_opened(path, options.encoding)) as file:
+            top = [file.readline().removeprefix("\ufeff"), *islice(file, TOP_ROWS)]
             separator = _separator(top, options.prose)
-            # Spaces outside a cell's quotes are dropped, and any others stay.
-            padded = re.compile(rf'(?<![^{separator}]) *+("(?:[^"]++|"")*+") *(?![^{separator}\r\n])')
-            lines = (padded.sub(r"\1", each) if '"' in each else each for each in chain(top, file))
-            yield from (reader := csv.reader(lines, delimiter=separator, strict=True))
+            blocks = _blocks(file, "".join(top), separator, path)
+            return _copied(blocks, separator, path, spool, replace(options, sheet=None))
     except UnicodeError as error:
         raise WhyboxError(
             f"{path} is not {options.encoding} text. If it is a CSV, name its encoding, as in --encoding "
             "cp1252 or --encoding utf-16. Other tables must end in .parquet, .xlsx or .gz."
         ) from error
-    except (EOFError, zlib.error, OSError) as error:
+    except (EOFError, zlib.error, OSError, csv.Error) as error:
         raise WhyboxError(f"Cannot read {path}: {error}. Is it whole?") from error
-    except csv.Error as error:
-        raise WhyboxError(f"Cannot read line {reader.line_num} of {path}: {error}. {QUOTES}") from error
+
+
+def _opened(path: Path, encoding: str) -> TextIO:
+    if path.suffix.lower() != ".gz":
+        return path.open(encoding=encoding, newline="")
+    most = max(MAX_UNPACKED_RATIO * path.stat().st_size, 2**26)
+    with gzip.open(path) as packed:
+        if packed.seek(most + 1) > most:
+            raise WhyboxError(f"{path} unpacks over {MAX_UNPACKED_RATIO}-fold. Unpack it first.")
+    return gzip.open(path, "rt", encoding=encoding, newline="")
 
 
 def _separator(top: list[str], prose: str | None) -> str:
-    """That which gives most rows one width. A file of texts alone has none, whatever their punctuation."""
+    """Return that which gives most rows one width. A file of texts alone has none."""
 
     def regularity(separator: str) -> tuple[int, int]:
         rows = csv.reader(top, delimiter=separator, skipinitialspace=True)
@@ -126,3 +85,66 @@ def _separator(top: list[str], prose: str | None) -> str:
             top[:at] = ["\n"] * at  # notes
             return "\x1f"
     return max(SEPARATORS, key=regularity)
+
+
+def _blocks(file: TextIO, rest: str, separator: str, path: Path) -> Iterator[str]:
+    """Yield whole rows, without spaces outside quotes. Arrow would let an open quote swallow later rows."""
+    cell = rf' *("([^"]|"")*" *|([^ "{separator}\r\n][^{separator}\r\n]*)?)'
+    rows = rf"\A({cell}([{separator}]{cell})*(\r\n?|\n))*"
+    padded = re.compile(rf'(?<![^{separator}\r\n]) *+("(?:[^"]++|"")*+") *')
+    line = 1
+    while text := rest + file.read(BLOCK) + file.readline():
+        text += "" if text[-1] in "\r\n" else "\n"
+        rest = pc.replace_substring_regex(text, rows, "").as_py() if '"' in text else ""
+        if not (block := text.removesuffix(rest)):
+            raise WhyboxError(f"Cannot read line {line} of {path}, which begins {rest[:40]!r}. {QUOTES}")
+        line += block.count("\n") or block.count("\r")
+        yield padded.sub(r"\1", block) if ' "' in block or '" ' in block else block
+
+
+def _copied(blocks: Iterator[str], separator: str, path: Path, spool: Path, options: TableOptions) -> Table:
+    first = next(blocks, "")
+    top = islice(csv.reader(io.StringIO(first, newline=""), delimiter=separator), TOP_ROWS)
+    header, start = header_of([[cell.strip() for cell in row] for row in top], path, options.na)
+    next(islice(csv.reader(body := io.StringIO(first, newline=""), delimiter=separator), start - 1, None))
+    schema = pa.schema([(name, pa.string()) for name in names_in(header, path)])
+    skipped, totals, count = [0] * start, list[int](), 0
+    unused = {at for at, name in enumerate(header) if not name}
+    with pq.ParquetWriter(spool, schema, use_dictionary=False, write_statistics=False) as writer:
+        for block in filter(None, chain([body.read()], blocks)):
+            cells = _cells(block, separator, header, count + len(skipped) + 1, path)
+            joined = pc.binary_join_element_wise(*cells, "\x1f")
+            blank, total = (np.array(pc.match_substring_regex(joined, each)) for each in (BLANK, TOTAL))
+            before = count + np.cumsum(~blank)
+            skipped += before[blank].tolist()
+            totals, count = totals + before[total].tolist(), int(before[-1])
+            unused = {at for at in unused if not "".join(cells[at].unique().tolist()).strip()}
+            writer.write_table(pa.table(cells, schema=schema).filter(~blank))
+    if totals == [count]:
+        warn(f"The last row of {path} holds totals, and is left out.")
+    table, used = Table.open(spool, options), [each for at, each in enumerate(schema) if at not in unused]
+    piece = replace(table.pieces[0], stop=count - (totals == [count]))
+    return replace(table, pieces=[piece], schema=pa.schema(used), skipped=skipped)
+
+
+def _cells(block: str, separator: str, header: list[str], line: int, path: Path) -> list[pa.ChunkedArray]:
+    """Return a column for each of the header's cells. `line` is the number of the block's first row."""
+    data, names, width = block.encode(), [str(at) for at in range(len(header))], len(header)
+    with suppress(pa.ArrowInvalid):  # Arrow takes only rows of one length
+        return read_csv(
+            pa.BufferReader(data),
+            ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).columns
+    rows = list(csv.reader(io.StringIO(block, newline=""), delimiter=separator))
+    named = max(at for at, name in enumerate(header) if name)
+    for number, row in enumerate(rows, line):
+        uneven = len(row) <= named or "".join(row[width:]).strip()
+        if uneven and not any(re.match(each, "\x1f".join(row)) for each in (BLANK, TOTAL)):
+            raise WhyboxError(
+                f"Row {number} of {path}, which begins {row[0][:40]!r}, does not have the header's {width} "
+                f"cells. {QUOTES}"
+            )
+        row += [""] * (width - len(row))
+    return [pa.chunked_array([[row[at] for row in rows]], pa.string()) for at in range(width)]

@@ -1,5 +1,6 @@
 """A workbook's sheet as rows of text."""
 
+import csv
 import io
 import re
 import zlib
@@ -23,7 +24,7 @@ FORMULA = re.compile(
 )
 
 
-def sheet_rows(path: Path, options: TableOptions) -> tuple[str, list[list[str]]]:
+def sheet_as_csv(path: Path, options: TableOptions) -> tuple[str, io.StringIO]:
     """The sheet's name, and its rows from the first on, so that their numbers are its own."""
     copy, named = io.BytesIO(), options.sheet
     try:
@@ -45,8 +46,10 @@ def sheet_rows(path: Path, options: TableOptions) -> tuple[str, list[list[str]]]
         raise WhyboxError(f"Cannot read {path} as a workbook: {error}. Save it again as .xlsx.") from error
     if not named and len(book.sheet_names) > 1:
         warn(f"Reading the largest visible sheet of {path}, {sheet.name!r}. Choose another with --sheet.")
-    rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
-    return sheet.name, [[_text(each, options.decimal) for each in row] for row in rows]
+    rows, text = sheet.to_python(skip_empty_area=False) if sheet.height else [], io.StringIO(newline="")
+    csv.writer(text).writerows([_text(each, options.decimal) for each in row] for row in rows)
+    text.seek(0)
+    return sheet.name, text
 
 
 def _text(value: Any, decimal: str) -> str:
