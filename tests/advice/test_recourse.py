@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 from scipy.special import expit
 
 import whybox as wb
-from whybox.domains.table.advice.levers import round_figures
+from whybox.domains.table.editing.values import round_figures
 from whybox.workflows.jobs import frame_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")

@@ -1,6 +1,7 @@
 """A run stored by the first release opens whole, and answers as it did then."""
 
 import json
+import re
 import warnings
 import zipfile
 
@@ -13,6 +14,8 @@ import whybox as wb
 
 pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 
+# The runs whose edits borrow from real rows, with the columns that they borrow.
+BORROWED = {"frame": "drift"} | dict.fromkeys(("rules", "quantity", "mined"), "amount|share|income|assets")
 PARTS = """Additive ConceptColumn Donors Feature Fitted Layout Link Mechanism PatchEncoder Published Reader
 Redraw Shifts Support Surrogate Table TableEdits Teacher Vocabulary frame graph"""
 
@@ -46,6 +49,27 @@ def as_corrected(key, then, found):
     return then
 
 
+def as_borrowed(name, key, then, found):
+    """An edit may now borrow other values, which must give the same concepts and, on the whole, scores."""
+    now = found.get(key)
+    if name not in BORROWED or not key.startswith("with the model") or now is None:
+        return then
+    if re.search(f"/ cells / ({BORROWED[name]})$", key):
+        return now
+    if key.endswith("fewest_changes"):
+        return (
+            now
+            if [bool(e) and len(e["changes"]) for e in now] == [bool(e) and len(e["changes"]) for e in then]
+            else then
+        )
+    if re.search("reasons / (concept|reason)$", key):
+        return now if sorted(now) == sorted(then) else then
+    if re.search(r"/ (after|lower|upper|effect|attributions / .*)$", key) and np.shape(now) == np.shape(then):
+        old, new = np.array([then, now], dtype=float)
+        return now if np.nansum(abs(new - old)) <= 0.25 * np.nansum(abs(old)) else then
+    return then
+
+
 def assert_same(name, found, asked, but=None):
     expected = {key: each for key, each in stored(name).items() if key.startswith(asked)}
     assert expected
@@ -58,9 +82,8 @@ def assert_same(name, found, asked, but=None):
         elif key.endswith("inputs") and then is None and f"{key} / values" in found:
             continue  # a what-if that changed nothing gave no inputs
         else:
-            places = list(
-                differences(as_corrected(key, then, found), found.get(key, "missing"), CASES[name].tolerance)
-            )
+            then = as_borrowed(name, key, as_corrected(key, then, found), found)
+            places = list(differences(then, found.get(key, "missing"), CASES[name].tolerance))
             wrong += [f"{key}{places[0]} ({len(places)} differ)"] if places else []
     if wrong:
         pytest.fail("\n".join([f"{len(wrong)} answers of {name}.whybox differ:", *wrong]), pytrace=False)

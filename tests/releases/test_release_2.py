@@ -9,7 +9,7 @@ import pytest
 from releases import photos
 from releases.answers import load
 from releases.release_2 import CASES, FOLDER, all_answers, json_keys
-from releases.test_format_1 import as_corrected, differences
+from releases.test_format_1 import as_borrowed, as_corrected, differences
 
 import whybox as wb
 
@@ -39,7 +39,9 @@ def test_a_run_gives_the_answers_that_it_gave(name, with_model, tmp_path):
         key + place
         for key, then in expected.items()
         for place in differences(
-            as_corrected(key, then, found), found.get(key, "missing"), CASES[name].tolerance
+            as_borrowed(name, key, as_corrected(key, then, found), found),
+            found.get(key, "missing"),
+            CASES[name].tolerance,
         )
     ]
     assert len(expected) > 20 and wrong == []

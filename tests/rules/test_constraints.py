@@ -4,8 +4,17 @@ import pytest
 from rules.lending import applicants
 
 from whybox.core.declared import Constraints
+from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import fit_constraints
 from whybox.errors import WhyboxError, WhyboxWarning
+
+
+def repair(fitted, rows, before):
+    return fitted.follow(Cells.of(before), Cells.of(rows)).written(rows, fitted.columns)
+
+
+def holds(fitted, rows, before=None):
+    return fitted.kept(Cells.of(rows), None if before is None else Cells.of(before), fitted.columns)
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +67,7 @@ def test_a_band_is_tied_to_its_number():
     X["band"] = pd.cut(X.age, [0, 30, 60, 99], labels=["young", "middle", "old"])
     fitted = fit_constraints(X)
     assert fitted.detected == ["age determines band"]
-    assert (fitted.repair(X.assign(age=70), X).band == "old").all()
+    assert (repair(fitted, X.assign(age=70), X).band == "old").all()
 
 
 def test_a_group_with_a_level_dropped_may_have_none():
@@ -69,8 +78,8 @@ def test_a_group_with_a_level_dropped_may_have_none():
 def test_followers_follow_what_moved(fitted):
     X = applicants(50, seed=1)
     moved = X.assign(amount=X.amount // 2 + 1, owns=True, school="college")
-    assert not fitted.holds(moved).any()
-    repaired = fitted.repair(moved, X)
+    assert not holds(fitted, moved).any()
+    repaired = repair(fitted, moved, X)
     share = (moved.amount / moved.price).round(3)
     expected = moved.assign(share=share, rents=False, lodges=False, **{"school years": 16})
     pd.testing.assert_frame_equal(repaired, expected)
@@ -78,16 +87,16 @@ def test_followers_follow_what_moved(fitted):
 
 def test_a_row_is_not_blamed_for_what_it_broke_before(fitted):
     X = applicants(30)[:3]
-    broken = fitted.repair(X.assign(amount=X.price + 2, price=X.price + np.array([2, 1, 1])), X)
-    assert fitted.holds(broken, X).tolist() == fitted.holds(broken).tolist() == [True, False, False]
-    assert fitted.holds(broken.assign(age=30), broken).all()
+    broken = repair(fitted, X.assign(amount=X.price + 2, price=X.price + np.array([2, 1, 1])), X)
+    assert holds(fitted, broken, X).tolist() == holds(fitted, broken).tolist() == [True, False, False]
+    assert holds(fitted, broken.assign(age=30), broken).all()
 
 
 def test_a_formula_divides_by_zero_as_the_table_does():
     X = pd.DataFrame({"debt": np.arange(1.0, 41), "income": np.arange(40.0) % 8})
     X["ratio"] = (X.debt / X.income).replace(np.inf, -1)
     fitted = fit_constraints(X, Constraints({"ratio": "debt / income"}))
-    assert (fitted.repair(X.assign(income=0.0), X).ratio == -1).all()
+    assert (repair(fitted, X.assign(income=0.0), X).ratio == -1).all()
 
 
 @pytest.mark.parametrize(

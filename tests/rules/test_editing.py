@@ -4,9 +4,8 @@ import pytest
 from rules.lending import applicants
 
 import whybox as wb
-from whybox.domains.table.constraints import fit_constraints
-from whybox.domains.table.editing import fit_editor
-from whybox.domains.table.rules.groups import fit_response
+from whybox.domains.table import Tables
+from whybox.domains.table.declaring import Table
 from whybox.domains.table.rules.induction import short_rule
 from whybox.domains.table.rules.language import Expression
 from whybox.errors import WhyboxError
@@ -31,12 +30,27 @@ def score(X):
     return (np.log(X.income) * (X.job == "fixed") + 0.05 * X.age).to_numpy()
 
 
+class Editor:
+    """A table's concepts, on frames."""
+
+    def __init__(self, concepts, constraints=None):
+        table = Table.of(X, wb.BlackBox(score, output_kind="quantity"), declared=constraints)
+        self.concepts, self.open = table.concepts(concepts, concepts), Tables.of(X).open
+
+    def read(self, rows):
+        return self.concepts.read(self.open(rows))
+
+    def edit(self, rows, wanted):
+        return self.concepts.edit(self.open(rows), self.read(rows), wanted).for_user()
+
+    def locate(self, concept):
+        return self.concepts.locate(self.open(X), None, concept)
+
+
 @pytest.fixture(scope="module")
 def editor():
-    constraints = fit_constraints(X)
-    conditions = {name: Expression(rule) for name, rule in RULES.items()}
-    conditions["standing"] = fit_response(X, ["income", "job"], constraints, score)
-    return fit_editor(X, conditions, constraints, CHANGE)
+    rules = {name: wb.Concept(rule, CHANGE.get(name)) for name, rule in RULES.items()}
+    return Editor(rules | {"standing": wb.Concept(change=["income", "job"])})
 
 
 def flipped(editor, concept, rows=ROWS):
@@ -70,8 +84,8 @@ def test_a_detected_ordering_gives_way_only_where_it_would_block_and_a_stated_on
     edited, wanted = flipped(editor, 1)
     blocked = (wanted[:, 1] == 1) & (ROWS.price <= 600)
     assert blocked.any() and (edited.price == np.where(blocked, edited.amount, ROWS.price)).all()
-    stated = fit_constraints(X, wb.Constraints(require=["amount <= price"]))
-    edited, _ = flipped(fit_editor(X, {"large": Expression("amount > 600")}, stated), 0)
+    stated = wb.Constraints(require=["amount <= price"])
+    edited, _ = flipped(Editor({"large": wb.Concept("amount > 600")}, stated), 0)
     assert edited[blocked].equals(ROWS[blocked])
 
 
@@ -84,7 +98,7 @@ def test_new_values_are_typical_of_similar_rows(editor):
 
 
 def test_an_edit_does_not_depend_on_the_other_rows(editor):
-    wanted = np.random.default_rng(0).integers(-1, 2, (len(ROWS), len(editor.moves)))
+    wanted = np.random.default_rng(0).integers(2, size=editor.read(ROWS).shape)
     together = editor.edit(ROWS, wanted)
     for rows in (slice(0, 1), slice(5, 6), slice(None, None, -3)):
         pd.testing.assert_frame_equal(editor.edit(ROWS[rows], wanted[rows]), together[rows], check_exact=True)
@@ -98,9 +112,9 @@ def test_a_group_is_read_from_the_models_response_and_moved_together(editor):
     assert edited.merge(X[["income", "job"]].drop_duplicates()).shape == edited.shape
 
 
-def test_a_change_that_cannot_alter_the_rule_is_refused(editor):
+def test_a_change_that_cannot_alter_the_rule_is_refused():
     with pytest.raises(WhyboxError, match=r"'young'.*no change of \['income'\]"):
-        fit_editor(X, {"young": Expression("age < 30")}, editor.constraints, {"young": ["income"]})
+        Editor({"young": wb.Concept("age < 30", ["income"])})
 
 
 @pytest.mark.parametrize(

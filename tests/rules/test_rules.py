@@ -7,8 +7,7 @@ from rules.lending import applicants
 
 import whybox as wb
 from whybox.domains.table import Tables
-from whybox.domains.table.constraints import fit_constraints
-from whybox.domains.table.rules.rules import fit_rules
+from whybox.domains.table.declaring import Table
 from whybox.io.parts import packed, unpacked
 
 X = applicants()
@@ -21,9 +20,8 @@ CONCEPTS = {
 
 
 def test_rules_edit_a_tables_rows_alike_after_they_are_stored():
-    rules = fit_rules(
-        X, CONCEPTS, fit_constraints(X), lambda rows: (rows.income * (rows.job == "own")).to_numpy()
-    )
+    box = wb.BlackBox(lambda rows: (rows.income * (rows.job == "own")).to_numpy(), output_kind="quantity")
+    rules = Table.of(X, box).concepts(CONCEPTS, CONCEPTS)
     rows = Tables.of(X).open(X.assign(note="kept")).take(np.arange(40))
     wanted = 1 - rules.read(rows)
     edited = rules.edit(rows, 1 - wanted, wanted)
@@ -37,7 +35,7 @@ def test_rules_edit_a_tables_rows_alike_after_they_are_stored():
 
 def test_a_misspelt_category_is_refused():
     with pytest.raises(wb.WhyboxError, match=r"concept 'safe'.*Did you mean 'fixed'"):
-        fit_rules(X, {"safe": wb.Concept("job == 'Fixed'")}, fit_constraints(X))
+        Table.of(X, None).concepts({"safe": wb.Concept("job == 'Fixed'")}, ["safe"])
 
 
 def test_a_run_holds_a_column_of_intervals():

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from whybox.core.domain import Inputs
+from whybox.errors import WhyboxError
 
 Batch = TypeVar("Batch", bound=Inputs)
 NO_SUCH_VALUE = -1e4  # the logit that pads a concept with fewer values than the widest
@@ -47,6 +48,10 @@ class Concepts(ABC, Generic[Batch]):
     def known(self, inputs: Batch, labels: np.ndarray) -> np.ndarray:
         """`labels`, which has -1 for none, with the `exact` concepts as the inputs show them."""
         return np.where(self.exact, self.read(inputs), labels).astype(np.int8) if self.exact.any() else labels
+
+    def recourse(self, fit: Any, engine: Any, to: object, immutable: list[int]) -> Any:
+        """The `Recourse` that gives each of an engine's inputs the decision `to`."""
+        raise WhyboxError("Recourse changes a table's cells, so it needs a fit on a table, with no encoder.")
 
     @property
     def exact(self) -> np.ndarray:

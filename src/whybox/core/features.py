@@ -1,10 +1,10 @@
-"""A user's table as numbers, and edited numbers as the user's table again."""
+"""A user's table as numbers, and the kind of each of its columns."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,45 @@ from whybox.core.conforming import converted, matched
 from whybox.errors import WhyboxError
 from whybox.tags import stored
 
-MOST_LEVELS = 12  # a column with no more numbers than this is edited among those that it has
+MOST_LEVELS = 20  # a column with no more numbers than this is edited among those that it has
 MOST_CATEGORIES = 30  # rarer ones are read as one, and never written
 DATE_PARTS = ("time", "hour", "weekday")
 HUGE = 1e90  # past this, sums of cubes overflow; np.nan_to_num makes such numbers of infinities
+
+
+NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
+KINDS = {
+    **dict.fromkeys(("floating", "integer", "mixed-integer-float", "decimal"), "number"),
+    **dict.fromkeys(("datetime64", "datetime", "date"), "date"),
+    **{"boolean": "flag", "string": "text", "empty": "text"},
+}
+
+
+class Kind(NamedTuple):
+    """What a column holds. `name` is "number", "flag", "date", "text" or "other"."""
+
+    name: str
+    zone: Any = None
+    order: list[Any] | None = None  # an ordered category's values
+    categorical: bool = False
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "Kind":
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            levels = column.cat.categories
+            order = levels.tolist() if column.cat.ordered else None
+            return cls.of(levels.to_series())._replace(order=order, categorical=True)
+        return cls(KINDS.get(types.infer_dtype(column), "other"), getattr(column.dtype, "tz", None))
+
+    @property
+    def numeric(self) -> bool:
+        """Whether its cells are held as floats: a flag is 0 or 1, and a date is microseconds since 1970."""
+        return self.name in ("number", "flag", "date")
+
+    @property
+    def measured(self) -> bool:
+        """Whether those floats are amounts or times, and not the codes of categories."""
+        return self.numeric and not self.categorical
 
 
 def moderate(values: np.ndarray) -> np.ndarray:
@@ -150,23 +185,10 @@ class Features:
         bent = design[:, [column for column in first if self.trait("numeric")[self.owners[column]]]]
         return np.hstack([design[:, np.isin(self.owners, features)], np.sqrt(1 + bent**2) - 1.35])
 
-    def written(
-        self, frame: pd.DataFrame, rows: np.ndarray, values: np.ndarray, new: np.ndarray
-    ) -> pd.DataFrame:
-        """These `rows` of `frame`, with each cell replaced in which `new` differs from its `values`."""
-        plain = self.trait("numeric").all() and (frame.dtypes == np.float64).all()
-        if plain and len(self.features) == frame.shape[1] and frame.columns.equals(self.template.columns):
-            return pd.DataFrame(new, frame.index[rows], frame.columns, copy=False)
-        result = frame.take(rows)
-        changed = (new != values[rows]) & ~np.isnan(new)
-        for at in np.flatnonzero(changed.any(axis=0)).tolist():
-            name, cells = self.name(at), changed[:, at]
-            result[name] = _put(self.features[at], result[name], cells, new[cells, at])
-        return result
-
 
 def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bool) -> list[Feature]:
-    if types.is_datetime64_any_dtype(column):
+    kind = Kind.of(column)
+    if kind.name == "date" and kind.measured:
         return [Feature(position, part, []) for part in DATE_PARTS]
     try:
         counts = column.value_counts()
@@ -175,7 +197,7 @@ def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bo
     counts = counts[counts > 0]
     if len(counts) < 2 and not keep:
         return []
-    if coded or not types.is_numeric_dtype(column):
+    if coded or not kind.measured:
         if not keep and len(counts) > max(MOST_CATEGORIES, counts.sum() / 2):
             return []
         plain = [
@@ -187,7 +209,7 @@ def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bo
     if len(numbers) <= MOST_LEVELS:
         return [Feature(position, "level", numbers.tolist())] if len(numbers) else []
     whole = bool((numbers == numbers.round()).all())
-    serial = column.is_monotonic_increasing or re.search(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$", str(name))
+    serial = column.is_monotonic_increasing or NAMED_AS_ID.search(str(name))
     if whole and len(numbers) == len(column) and serial and not keep:
         return []
     return [Feature(position, "integer" if whole else "number", [])]
@@ -210,28 +232,10 @@ def _read(feature: Feature, column: pd.Series) -> np.ndarray:
         positions, seen = pd.factorize(column)
         codes = {level: code for code, level in enumerate(feature.levels)}
         return np.array([*(codes.get(each, -1) for each in seen), np.nan])[positions]
+    column = pd.to_datetime(column)
     dates = column.dt
     if feature.kind == "time":
         return ((column - pd.Timestamp(0, tz=dates.tz)) / pd.Timedelta(days=1)).to_numpy(
             float, na_value=np.nan
         )
     return (dates.hour if feature.kind == "hour" else dates.day_of_week).to_numpy(float, na_value=np.nan)
-
-
-def _put(feature: Feature, column: pd.Series, cells: np.ndarray, values: np.ndarray) -> Any:
-    if feature.kind == "category":
-        values = np.array(feature.levels, dtype=object)[values.astype(int)]
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.cat.add_categories(
-                [v for v in pd.unique(values) if v not in column.cat.categories]
-            )
-        elif not types.is_string_dtype(column.dtype) and types.infer_dtype(values) not in (
-            "integer",
-            "floating",
-        ):
-            column = column.astype(object)
-    elif not types.is_float_dtype(column) and (values != values.round()).any():
-        column = column.astype(np.float64)
-    array = column.array.copy()
-    array[cells] = pd.Series(values).astype(column.dtype).array
-    return pd.Series(array, column.index, dtype=column.dtype)

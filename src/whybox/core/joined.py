@@ -95,6 +95,10 @@ class Joined(Concepts[Any]):
         own = home.site.view(inputs), codes[:, home.places], home.places.index(concept)
         return home.site.places(home.concepts.locate(*own))
 
+    def recourse(self, fit: Any, engine: Any, to: object, immutable: list[int]) -> Any:
+        """That of the first member, which lives in the whole input."""
+        return self.homes[0].concepts.recourse(fit, engine, to, immutable)
+
     def keep(self, order: list[int]) -> Self:
         """These concepts only, in this order."""
         homes = []

@@ -13,11 +13,9 @@ from whybox.core.domain import Domain, Inputs
 from whybox.engine.causal import CausalModel, WithoutSurrogate
 from whybox.engine.engine import Engine, Model
 from whybox.engine.query import Query
-from whybox.errors import WhyboxError
 from whybox.io.concepts import Vocabulary
 from whybox.maths.graph import as_graph
 from whybox.outputs import Output
-from whybox.results import Recourse
 from whybox.results.edits import EditBatch, Edits
 
 
@@ -88,8 +86,10 @@ class Fit(ABC):
         """The `FittedConstraints` that bind a table's edits; None for other inputs."""
         return None
 
-    def recourse(self, engine: Engine, to: object, immutable: list[int]) -> Recourse:
-        raise WhyboxError("Recourse changes a table's cells, so it needs a fit on a table, with no encoder.")
+    @property
+    def graph_is_given(self) -> bool:
+        """Whether the user vouches for the edges between the concepts."""
+        return False
 
     @property
     def stand_in(self) -> Model | None:

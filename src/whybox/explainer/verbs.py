@@ -264,7 +264,7 @@ class Explainer(BaseExplainer[Fitted]):
         if self._output.decimals is not None and self._output.threshold is None:
             self._require_own_model("Without a threshold, what counts as low or high")
         immutable = [self._fit.vocabulary.position(name) for name in as_list(self.immutable)]
-        return self._fit.recourse(self._engine(X, concepts, scores), to, immutable)
+        return self._fit.concepts.recourse(self._fit, self._engine(X, concepts, scores), to, immutable)
 
     def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive:
         """Find each input's fewest parts or phrases whose removal changes the class, and that alone keep it.

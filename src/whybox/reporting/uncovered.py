@@ -9,9 +9,9 @@ from whybox.core.fields import Whole
 from whybox.domains.table import Rows
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.identifiers import is_identifier
+from whybox.domains.table.places import own_columns
 from whybox.domains.table.prose import holds_words, prose_columns
 from whybox.domains.table.rules.outside import ColumnEffect, column_effects
-from whybox.domains.table.rules.rules import own_columns
 from whybox.domains.table.text_column import InColumn, TextColumn
 from whybox.domains.text import Texts
 from whybox.engine.engine import Engine

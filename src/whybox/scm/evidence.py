@@ -119,7 +119,7 @@ def _edited(fitted: NamedFit, query: Query, row: np.ndarray, do: np.ndarray) -> 
     assert fitted.rules is not None
     real: Any = query.inputs.take(row)
     edited: Any = fitted.concepts.edit(real, query.codes[row], np.where(do >= 0, do, query.codes[row]))
-    rules, features = fitted.rules.rules, fitted.encoding.features
+    rules, features = fitted.rules, fitted.encoding.features
     new, old = (each.cells(rules.editor.kinds) for each in (edited, real))
     low, high = features.trait("low"), features.trait("high")
     # The fit's rows are a sample, so a real value may lie somewhat beyond theirs.

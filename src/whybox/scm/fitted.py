@@ -1,6 +1,6 @@
 """Everything that the fit of a `ConceptSCM` produces."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,14 +14,10 @@ from whybox.core.domain import Inputs
 from whybox.core.encoding import Encoding
 from whybox.core.fields import Whole
 from whybox.core.joined import Home, Joined
-from whybox.domains.table.advice.groundwork import Groundwork
-from whybox.domains.table.labelled.editing import TableEdits, TableLabels
-from whybox.domains.table.labelled.ruled import RuledLabels, TableRules
-from whybox.engine.engine import Engine
+from whybox.domains.table.concepts import TableConcepts
 from whybox.engine.fit import Fit
 from whybox.engine.query import Query
 from whybox.maths.graph import SCORE
-from whybox.results import Recourse
 from whybox.scm.support import Support
 from whybox.supervised.columns import ConceptColumn
 from whybox.supervised.given_editor import Editor, EditorLabels
@@ -38,7 +34,6 @@ class NamedFit(Fit):
     context: list[int]  # features
     columns: list[ConceptColumn]
     teacher: Teacher | None  # a DiConStruct of format 1 has none
-    edits: TableEdits | None
     editor: Editor | None = field(default=None, metadata=GIVEN)
     editor_places: list[int]
     graph: nx.DiGraph
@@ -51,16 +46,16 @@ class NamedFit(Fit):
     also_denied: list[tuple[float, int, int]] = field(default_factory=list)
     notes: list[str]
     provenance: dict[str, int | str]
-    rules: TableRules | None = None
-    groundwork: Groundwork | None = None
+    rules: TableConcepts | None = None
     homes: list[Home] = field(default_factory=list)
     apart: list[int] = field(default_factory=list)  # the concepts that the graph says nothing of
     stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
 
     @cached_property
     def concepts(self) -> Concepts:
-        labelled = Home(self._ruled, list(range(len(self.vocabulary.names))), Whole())
-        return Joined([labelled, *self.homes]) if self.homes else self._ruled
+        whole = replace(self.rules, labels=self._labels) if self.rules else self._labels
+        labelled = Home(whole, list(range(len(self.vocabulary.names))), Whole())
+        return Joined([labelled, *self.homes]) if self.homes else whole
 
     @property
     def declared(self) -> list[Concept | None]:
@@ -73,7 +68,7 @@ class NamedFit(Fit):
 
     @property
     def constraints(self) -> Any:
-        return self.rules.rules.constraints if self.rules else None
+        return self.rules.constraints if self.rules else None
 
     @property
     def attributes(self) -> dict[str, Any]:
@@ -84,23 +79,16 @@ class NamedFit(Fit):
             "notes_": list(self.notes),
         }
 
-    def recourse(self, engine: Engine, to: object, immutable: list[int]) -> Recourse:
-        from whybox.scm.advising import recourse_of
-
-        return recourse_of(self, engine, to, immutable)
-
     @property
-    def _ruled(self) -> Labels | RuledLabels:
-        if self.rules and (self.rules.places or self.rules.rules.constraints.laws):
-            return RuledLabels(self._labels, self.rules)
-        return self._labels
+    def graph_is_given(self) -> bool:
+        return self.provenance["graph"] == "given"
 
     @property
     def _labels(self) -> Labels:
         read = self.vocabulary, self.encoding, self.teacher, self.columns
         if self.editor is not None and max(self.editor_places) >= 0:
             return EditorLabels(*read, self.domain, self.editor, self.editor_places)
-        return Labels(*read) if self.edits is None else TableLabels(*read, self.context, self.edits)
+        return Labels(*read)
 
     def logits(self, inputs: Inputs, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
         """Inputs × concepts × values: how concepts that have no label are read."""

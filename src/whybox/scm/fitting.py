@@ -8,8 +8,7 @@ import numpy as np
 from whybox.causal.discrete.outcome import fit_outcome
 from whybox.causal.protocol import FitData, StructuralModel
 from whybox.core.joined import housed
-from whybox.domains.table.labelled.editing import fit_table_edits
-from whybox.domains.table.labelled.ruled import movable_features
+from whybox.domains.table.editing.labels import with_label_edits
 from whybox.domains.table.text_column import worded_columns
 from whybox.engine.engine import Model
 from whybox.engine.flows import own_flows, representative
@@ -78,16 +77,16 @@ def fit(
             "allow for it. Give it a direction in a graph of your own."
         )
     _say(settings, "Fitting the causal model")
-    known, edits = train.labels >= 0, None
+    known = train.labels >= 0
     misread = ((crossed.argmax(axis=2) != train.labels) & known).sum(axis=0) / known.sum(axis=0).clip(1)
     causal = method.fit(
         FitData(settings, vocabulary, data.output, train, graph, samples, crossed, misread * ~exact, rng)
     )
-    if data.rules and editor is None:
-        concepts = Labels(vocabulary, data.encoding, teacher, data.columns)
-        movable = movable_features(concepts, data.context, data.rules, worded_columns(data.homes))
-        movable[housed(data.homes, len(names))] = False
-        edits = fit_table_edits(concepts, train.values, train.labels, crossed, samples[0], movable, rng)
+    table = data.rules and data.rules.with_context(worded_columns(data.homes))
+    if table and editor is None:
+        reader = Labels(vocabulary, data.encoding, teacher, data.columns)
+        taught, elsewhere = (train.inputs, train.labels, crossed, samples[0]), housed(data.homes, len(names))
+        table = with_label_edits(table, reader, *taught, data.context, elsewhere, rng)
     denied = (
         []
         if selected or not concept_edges(graph)
@@ -106,7 +105,6 @@ def fit(
         context=data.context,
         columns=data.columns,
         teacher=teacher,
-        edits=edits,
         editor=editor,
         editor_places=places,
         graph=graph,
@@ -119,7 +117,7 @@ def fit(
         also_denied=denied[1:],
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
-        rules=data.rules,
+        rules=table,
         homes=data.homes,
         stated=[] if data.rules else data.declared,
     )
@@ -201,7 +199,7 @@ def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
             "Concept accuracy describes the labelled rows; every other figure describes all rows."
         )
         warn(notes[-1])
-    if data.rules and (detected := data.rules.rules.constraints.detected):
+    if data.rules and (detected := data.rules.constraints.detected):
         more = [f"and {len(detected) - MOST_NOTED} more, in constraints_.sentences"]
         shown = detected[:MOST_NOTED] + more * (len(detected) > MOST_NOTED)
         notes.append(f"Edits keep what holds in every row of the table: {'; '.join(shown)}.")

@@ -16,15 +16,16 @@ from whybox.core.domain import Domain
 from whybox.core.encoding import Encoding
 from whybox.core.joined import Home
 from whybox.domains.table import Tables
+from whybox.domains.table.concepts import TableConcepts
+from whybox.domains.table.declaring import Table
 from whybox.domains.table.identifiers import is_identifier, without_identifiers
-from whybox.domains.table.labelled.ruled import TableRules
 from whybox.domains.table.prose import prose_columns
 from whybox.errors import WhyboxError, unknown
 from whybox.explainer import alignment
 from whybox.io.concepts import MAX_VALUES, Vocabulary
 from whybox.io.frames import has_names, row_count, take, to_pandas
 from whybox.outputs import Output, output_of
-from whybox.scm.declaring import Table, split
+from whybox.scm.declaring import split
 from whybox.scm.homes.placing import Placing, in_columns, in_whole
 from whybox.scm.homes.request import Request
 from whybox.scm.sampling import sample_rows
@@ -47,7 +48,7 @@ class TrainingRows:
     train: Split
     held: Split
     available: int  # rows that could have been trained on
-    rules: TableRules | None
+    rules: TableConcepts | None
     declared: list[Concept | None]
     placing: Placing
 
@@ -110,10 +111,10 @@ def training_rows(
     logged, scorer = (None, box) if box else alignment.score_matrix(scores, X, settings.output_kind)
     rules, learn = None, kind.of
     if issubclass(kind, Tables):
-        table = Table.of(X, box, logged, settings)
-        rules = table.rules(vocabulary, labels, declared, named, request.own_edits)
+        table = Table.of(X, box, logged, settings.constraints, settings.context)
+        rules = table.named_concepts(vocabulary, labels, declared, named, request.own_edits)
         named = {k: name for k, name in named.items() if k not in rules.places}
-        learn = partial(kind.of, coded=table.categorical)
+        learn = partial(kind.of, coded=table.coded)
     elif settings.constraints is not None or any(each.rule or each.change for each in declared.values()):
         raise WhyboxError(
             "Rules and constraints need a table's own columns: not images, text or an encoder. For texts, "

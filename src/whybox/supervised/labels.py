@@ -15,7 +15,7 @@ from whybox.supervised.teacher import Teacher
 
 @dataclass(frozen=True)
 class Labels(Concepts[Any]):
-    """Without an editor. `TableLabels` and `EditorLabels` add one each."""
+    """Without an editor. `EditorLabels` adds one, and so do a table's concepts."""
 
     vocabulary: Vocabulary
     encoding: Encoding

@@ -1,78 +1,72 @@
 """A frame's columns as plain arrays, read when first needed, and edited arrays as that frame again."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from whybox.core.features import Kind
 from whybox.errors import WhyboxError, absent
-from whybox.maths.hashing import mix
+from whybox.maths.hashing import mix, row_keys
 
 FEWEST_NAMED = 10  # rows: to name a category or a group that has fewer may be to name a person
-KINDS = {
-    **dict.fromkeys(("floating", "integer", "mixed-integer-float", "decimal"), "number"),
-    **dict.fromkeys(("datetime64", "datetime", "date"), "date"),
-    **{"boolean": "flag", "string": "text", "empty": "text"},
-}
+SAMPLE = 2000  # rows: enough for a first look at a table
 
 
-class Kind(NamedTuple):
-    """`name` is "number", "flag", "date", "text" or "other"."""
-
-    name: str
-    zone: Any = None
-    order: list[Any] | None = None  # an ordered category's values
-    categorical: bool = False
-
-    @classmethod
-    def of(cls, column: pd.Series) -> "Kind":
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            levels = column.cat.categories
-            order = levels.tolist() if column.cat.ordered else None
-            return cls.of(levels.to_series())._replace(order=order, categorical=True)
-        return cls(KINDS.get(infer_dtype(column), "other"), getattr(column.dtype, "tz", None))
-
-    @property
-    def numeric(self) -> bool:
-        """Whether the array holds floats: a flag is 0 or 1, and a date is microseconds since 1970."""
-        return self.name in ("number", "flag", "date")
-
-
-class Cells(ABC):
+@dataclass(eq=False)
+class Cells:
     """Columns by their names as text. An empty cell is NaN among floats, and None among objects."""
 
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self._arrays: dict[str, np.ndarray] = {}
+    source: "pd.DataFrame | Cells"
+    labels: dict[str, Any]
+    size: int
+    like: "Cells | None" = None
+    rows: np.ndarray | None = None  # positions in a source of cells; None for all
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    kinds: dict[str, Kind] = field(default_factory=dict)
 
-    @staticmethod
-    def of(frame: pd.DataFrame, like: "Cells | None" = None) -> "Cells":
-        """The kinds are those of `like`, if given, so that they do not depend on which rows are here."""
-        return _FrameCells(frame, like)
+    @classmethod
+    def of(cls, frame: pd.DataFrame, like: "Cells | None" = None) -> "Cells":
+        """The kinds are those that `like` has, so that they do not depend on which rows are here."""
+        return cls(frame, labels_of(frame), len(frame), like)
 
-    @abstractmethod
-    def kind(self, name: str) -> Kind: ...
-
-    @abstractmethod
-    def _load(self, name: str) -> np.ndarray: ...
+    def kind(self, name: str) -> Kind:
+        if name not in self.labels:
+            raise absent("column", name, self.labels)
+        if self.like and name in self.like.labels:
+            return self.like.kind(name)
+        if name not in self.kinds:
+            self.kinds[name] = Kind.of(self.source[self.labels[name]])
+        return self.kinds[name]
 
     def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self._arrays:
-            self._arrays[name] = self._load(name)
-        return self._arrays[name]
+        if name not in self.arrays:
+            if isinstance(self.source, Cells):
+                self.arrays[name] = self.source[name] if self.rows is None else self.source[name][self.rows]
+            else:
+                self.arrays[name] = _array(self.kind(name), self.source[self.labels[name]])
+        return self.arrays[name]
+
+    @cached_property
+    def plain(self) -> list[str]:
+        """The columns that hold numbers, flags, dates or text."""
+        return [name for name in self.labels if self.kind(name).name != "other"]
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The rows at these positions."""
-        return _View(self, rows)
+        return Cells(self, self.labels, len(rows), self, rows)
+
+    def sample(self) -> "Cells":
+        return self.take(scattered(self.size, SAMPLE))
 
     def put(self, new: Mapping[str, np.ndarray]) -> "Cells":
         """A copy with other values in some columns, at the precision that those columns have."""
-        copy = _View(self, None)
-        copy._arrays = {name: np.asarray(values, self[name].dtype) for name, values in new.items()}
-        return copy
+        arrays = {name: np.asarray(values, self[name].dtype) for name, values in new.items()}
+        return Cells(self, self.labels, self.size, self, None, arrays)
 
     def differs(self, other: "Cells", names: Iterable[str]) -> np.ndarray:
         """For each row, whether any of these cells is another in `other`."""
@@ -83,48 +77,42 @@ class Cells(ABC):
                 found |= (mine != theirs) & ((mine == mine) | (theirs == theirs))
         return found
 
+    def complete(self, names: Iterable[str]) -> np.ndarray:
+        """For each row, whether none of these cells is empty or infinite."""
+        return np.all([(np.isfinite if self.kind(n).numeric else pd.notna)(self[n]) for n in names], axis=0)
+
+    def codes(self, names: Iterable[str]) -> np.ndarray:
+        """A number for each combination of these cells, in order of appearance."""
+        return pd.factorize(row_keys(np.column_stack([pd.factorize(self[name])[0] for name in names])))[0]
+
+    def commonest(self, names: Iterable[str]) -> np.ndarray:
+        """The first row of each combination of these cells, the commonest first."""
+        _, first, counts = np.unique(self.codes(names), return_index=True, return_counts=True)
+        return first[np.argsort(-counts, kind="stable")]
+
     def written(self, frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
         """`frame` with these columns' changed cells. A dtype widens only if it cannot hold one."""
-        result, labels, old = frame.copy(deep=False), labels_of(frame), Cells.of(frame, self)
+        result, old = frame.copy(deep=False), Cells.of(frame, self)
         for name in names:
-            changed = self.differs(old, [name])
-            if changed.any():
-                result[labels[name]] = _put(
-                    frame[labels[name]], changed, self[name][changed], self.kind(name)
-                )
+            if (changed := self.differs(old, [name])).any():
+                label = old.labels[name]
+                result[label] = _put(frame[label], changed, self[name][changed], self.kind(name))
         return result
 
-
-class _FrameCells(Cells):
-    def __init__(self, frame: pd.DataFrame, like: Cells | None) -> None:
-        super().__init__(len(frame))
-        self._frame, self._like, self._labels = frame, like, labels_of(frame)
-        self._kinds: dict[str, Kind] = {}
-
-    def kind(self, name: str) -> Kind:
-        if name not in self._kinds:
-            self._kinds[name] = self._like.kind(name) if self._like else Kind.of(self._column(name))
-        return self._kinds[name]
-
-    def _load(self, name: str) -> np.ndarray:
-        return _array(self._column(name), self.kind(name))
-
-    def _column(self, name: str) -> pd.Series:
-        if name not in self._labels:
-            raise absent("column", name, self._labels)
-        return self._frame[self._labels[name]]
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({label: _series(self[n], self.kind(n)) for n, label in self.labels.items()})
 
 
-class _View(Cells):
-    def __init__(self, whole: Cells, rows: np.ndarray | None) -> None:
-        super().__init__(whole.size if rows is None else len(rows))
-        self._whole, self._rows = whole, rows
+def excerpt(frame: pd.DataFrame, rows: np.ndarray, names: list[str]) -> pd.DataFrame:
+    """Some rows and columns for a run to keep, without their index."""
+    labels = labels_of(frame)
+    return frame[[labels[name] for name in names]].iloc[rows].set_axis(names, axis=1).reset_index(drop=True)
 
-    def kind(self, name: str) -> Kind:
-        return self._whole.kind(name)
 
-    def _load(self, name: str) -> np.ndarray:
-        return self._whole[name] if self._rows is None else self._whole[name][self._rows]
+def positions(values: Any, among: list[Any]) -> np.ndarray:
+    """Of each value in a list; NaN if it is not there."""
+    found = pd.Index(among, dtype=object).get_indexer(pd.Index(np.atleast_1d(values), dtype=object))
+    return np.where(found < 0, np.nan, found)
 
 
 def with_texts(frame: pd.DataFrame, column: Any, texts: np.ndarray) -> pd.DataFrame:
@@ -149,7 +137,7 @@ def microseconds(dates: Any) -> np.ndarray:
     return np.where(dates.isna(), np.nan, dates.asi8)
 
 
-def _array(column: pd.Series, kind: Kind) -> np.ndarray:
+def _array(kind: Kind, column: pd.Series) -> np.ndarray:
     if not kind.numeric:
         return column.astype(object).to_numpy(dtype=object, na_value=None)
     try:
@@ -162,13 +150,17 @@ def _array(column: pd.Series, kind: Kind) -> np.ndarray:
         raise WhyboxError(f"Expected each cell of {column.name!r} to be a {kind.name}: {error}.") from error
 
 
-def _put(column: pd.Series, changed: np.ndarray, values: np.ndarray, kind: Kind) -> pd.Series:
+def _series(values: np.ndarray, kind: Kind) -> pd.Series:
     new = pd.Series(values, dtype=values.dtype)
     if kind.name == "date":
-        new = pd.to_datetime(new.round().astype("Int64"), unit="us", utc=True).dt.tz_convert(kind.zone)
-        new = new.dt.date if infer_dtype(column) == "date" else new
-    elif kind.name == "flag":
-        new = new.map({0: False, 1: True})
+        return pd.to_datetime(new.round().astype("Int64"), unit="us", utc=True).dt.tz_convert(kind.zone)
+    return new.map({0: False, 1: True}) if kind.name == "flag" else new
+
+
+def _put(column: pd.Series, changed: np.ndarray, values: np.ndarray, kind: Kind) -> pd.Series:
+    new = _series(values, kind)
+    if kind.name == "date" and infer_dtype(column) == "date":
+        new = new.dt.date
     if isinstance(column.dtype, pd.CategoricalDtype):
         unseen = pd.Index(new.dropna().unique()).difference(column.cat.categories)
         column = column.cat.add_categories(unseen) if len(unseen) else column

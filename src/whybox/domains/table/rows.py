@@ -1,4 +1,4 @@
-"""Rows of a table, real or edited. They are kept as numbers, and become a frame when one is asked for."""
+"""Rows of a table, real or edited. Edits are kept as arrays, and become a frame when one is asked for."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -48,8 +48,7 @@ class Original:
 class Rows(Inputs):
     original: Original
     at: np.ndarray | None = None  # positions in the original; None for all of it, in order
-    new: np.ndarray | None = None  # the edited values; None if no edit has set any
-    patch: Cells | None = None  # the cells after a later edit, which may write what `new` cannot hold
+    patch: Cells | None = None  # the cells after an edit
     patched: tuple[str, ...] = ()  # the columns that it may have changed
     texts: dict[Hashable, np.ndarray] = field(default_factory=dict)  # edited cells; None for the others
 
@@ -65,7 +64,7 @@ class Rows(Inputs):
         """Rows × features."""
         if self.patch is not None or self.texts:
             return self.original.features.values(self.frame)
-        return self._own(self.original.values) if self.new is None else self.new
+        return self._own(self.original.values)
 
     @property
     def keys(self) -> np.ndarray:
@@ -79,12 +78,9 @@ class Rows(Inputs):
 
     def take(self, rows: np.ndarray) -> Self:
         at = rows if self.at is None else self.at[rows]
-        new, patch = None if self.new is None else self.new[rows], self.patch and self.patch.take(rows)
+        patch = self.patch and self.patch.take(rows)
         texts = {column: cells[rows] for column, cells in self.texts.items()}
-        return replace(self, at=at, new=new, patch=patch, texts=texts)
-
-    def edited(self, values: np.ndarray) -> Self:
-        return replace(self, at=np.arange(len(self)) if self.at is None else self.at, new=values)
+        return replace(self, at=at, patch=patch, texts=texts)
 
     def cells(self, like: Cells) -> Cells:
         return self.patch or Cells.of(self.frame, like)
@@ -109,7 +105,7 @@ class Rows(Inputs):
     def for_user(self) -> Any:
         """With the user's other columns too, and in their order."""
         source = self.original.source
-        if self.new is None and self.patch is None and not self.texts:
+        if self.patch is None and not self.texts:
             return source if self.at is None else take(source, self.at)
         frame = self.original.whole
         named = frame if self.original.aliases is None else frame.set_axis(self.original.aliases, axis=1)
@@ -125,9 +121,10 @@ class Rows(Inputs):
         return old.to_numpy() != new.to_numpy()
 
     def unlike(self, other: Self) -> np.ndarray:
-        if self.patch or other.patch or self.texts or other.texts:
+        if self.texts or other.texts:
             return np.asarray(self.differences(other).any(axis=1))
-        return ~np.isclose(self.values, other.values, 0, 0, equal_nan=True).all(axis=1)
+        mine = self.patch or Cells.of(self.frame, other.patch)
+        return mine.differs(other.cells(mine), mine.labels)
 
     def rounded(self, real: Self) -> Self:
         new, old = Cells.of(self.frame), Cells.of(real.frame)
@@ -177,10 +174,7 @@ class Rows(Inputs):
         return whole if self.at is None else whole[self.at]
 
     def _written(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if self.at is not None and self.new is not None:
-            frame = self.original.features.written(frame, self.at, self.original.values, self.new)
-        elif self.at is not None:
-            frame = frame.take(self.at)
+        frame = frame if self.at is None else frame.take(self.at)
         frame = frame if self.patch is None else self.patch.written(frame, self.patched)
         for column, texts in self.texts.items():
             frame = with_texts(frame, column, texts)

@@ -11,7 +11,7 @@ from whybox.core.fields import Site, Whole
 from whybox.core.joined import Home, housed
 from whybox.core.kinds import InputKind
 from whybox.domains.registry import kind_of
-from whybox.domains.table.labelled.ruled import TableRules
+from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text import Text
 from whybox.domains.text.phrases.listing import listed_phrases
@@ -74,7 +74,7 @@ def in_whole(request: Request, teaching: Teaching, domain: Domain) -> Placing:
 
 
 def in_columns(
-    request: Request, teaching: Teaching, domain: Domain, rules: TableRules, firm: Collection[Hashable]
+    request: Request, teaching: Teaching, domain: Domain, rules: TableConcepts, firm: Collection[Hashable]
 ) -> Placing:
     """For a table. No concept lives in the text of the `firm` columns, nor is one of them a concept."""
     names, taught, notes = teaching.vocabulary.names, [], []

@@ -1,4 +1,4 @@
-"""Plans: an option for each lever, or -1 where the lever stays. A plan's `owner` is a position in a query."""
+"""Plans: an option for each block, or -1 where the block stays. A plan's `owner` is a position in a query."""
 
 from typing import NamedTuple
 
@@ -8,9 +8,9 @@ from whybox.maths.hashing import mix, row_keys
 
 
 class Steps(NamedTuple):
-    """Some options of every lever, end to end."""
+    """Some options of every block, end to end."""
 
-    lever: np.ndarray
+    block: np.ndarray
     option: np.ndarray
 
     @classmethod
@@ -22,15 +22,15 @@ class Steps(NamedTuple):
 
 class Plans(NamedTuple):
     owner: np.ndarray
-    options: np.ndarray  # plans × levers
+    options: np.ndarray  # plans × blocks
 
     def take(self, at: np.ndarray) -> "Plans":
         return Plans(self.owner[at], self.options[at])
 
-    def setting(self, at: np.ndarray, lever: np.ndarray, option: np.ndarray | int) -> "Plans":
-        """The plans `at`, each with one lever at another option."""
+    def setting(self, at: np.ndarray, block: np.ndarray, option: np.ndarray | int) -> "Plans":
+        """The plans `at`, each with one block at another option."""
         plans = self.take(at)
-        plans.options[np.arange(len(at)), lever] = option
+        plans.options[np.arange(len(at)), block] = option
         return plans
 
     @property
@@ -38,7 +38,7 @@ class Plans(NamedTuple):
         return np.asarray((self.options >= 0).sum(axis=1))
 
     def best(self, keys: list[np.ndarray], most: int) -> np.ndarray:
-        """Up to `most` plans of each row, no two with the same levers. The first key counts most."""
+        """Up to `most` plans of each row, no two with the same blocks. The first key counts most."""
         order = np.lexsort([*keys[::-1], self.owner])
         kinds = mix(row_keys((self.options >= 0).astype(np.int8))) + self.owner.astype(np.uint64)
         order = order[np.sort(np.unique(kinds[order], return_index=True)[1])]

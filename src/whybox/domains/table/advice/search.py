@@ -1,6 +1,6 @@
-"""The search for each row's plan: the fewest levers, then one that holds when overshot, then the smallest.
+"""The search for each row's plan: the fewest blocks, then one that holds when overshot, then the smallest.
 
-A beam adds one lever at a time, on a coarse grid. The best few plans are then pruned, and drawn back toward
+A beam adds one block at a time, on a coarse grid. The best few plans are then pruned, and drawn back toward
 the row's own values. Nothing is drawn from a seed, and no row affects another.
 """
 
@@ -10,26 +10,26 @@ from itertools import chain, repeat
 
 import numpy as np
 
+from whybox.domains.table.advice.actions import ActionSet
 from whybox.domains.table.advice.plans import Plans, Steps, joined
-from whybox.domains.table.advice.trial import Trial
 
-WIDTHS = (4, 3)  # plans that are extended after one lever and after two; after more, one
+WIDTHS = (4, 3)  # plans that are extended after one block and after two; after more, one
 FINALISTS = 4
 DRAWS = 256  # for a row whose score no single step raises enough
 OVERSHOOT = 1.5
 OUTSIDE = 2.0  # a change to a column in which no concept lives counts so many times
-PLANS_AT_ONCE = 2**22  # times their levers
+PLANS_AT_ONCE = 2**22  # times their blocks
 
 
 @dataclass(frozen=True)
-class Search:
-    trial: Trial
+class PlanSearch:
+    actions: ActionSet
 
     def run(self, rows: np.ndarray) -> tuple[Plans, np.ndarray]:
         """A plan for each of these rows that has one, and whether it holds when overshot."""
-        if not len(rows) or not self.trial.levers:
+        if not len(rows) or not self.actions.blocks:
             return self._idle(rows[:0]), np.zeros(0, dtype=bool)
-        size = max(PLANS_AT_ONCE // (max(len(self._fine.lever), DRAWS) * len(self.trial.levers)), 1)
+        size = max(PLANS_AT_ONCE // (max(len(self._fine.block), DRAWS) * len(self.actions.blocks)), 1)
         parts = [self._chosen(rows[start : start + size]) for start in range(0, len(rows), size)]
         return joined([plans for plans, _ in parts]), np.concatenate([steady for _, steady in parts])
 
@@ -43,13 +43,13 @@ class Search:
 
     def _grown(self, rows: np.ndarray) -> tuple[Plans, np.ndarray]:
         """The beam's finalists; and rows × coarse steps, whether a step is permitted by itself."""
-        idle, engine = self._idle(rows), self.trial.engine
+        idle, engine = self._idle(rows), self.actions.engine
         _, support, winners = self._extended(idle, self._coarse)
         found, permitted = [winners], np.isfinite(support).reshape(len(rows), -1)
-        # Before a second lever is asked for, every option of each single one is tried.
+        # Before a second block is asked for, every option of each single one is tried.
         beam, steps = idle.take(np.flatnonzero(~np.isin(rows, winners.owner))), self._fine
         reached = np.full(len(engine.query), -np.inf)
-        reached[rows] = engine.output.support(engine.before[rows], self.trial.goal).astype(np.float32)
+        reached[rows] = engine.output.support(engine.before[rows], self.actions.goal).astype(np.float32)
         for width in chain(WIDTHS, repeat(1)):
             if not len(beam.owner):
                 break
@@ -63,16 +63,16 @@ class Search:
 
     def _extended(self, beam: Plans, steps: Steps) -> tuple[Plans, np.ndarray, Plans]:
         """Each plan with each further step; their support; and the finalists among those that hold."""
-        parent, step = np.nonzero(beam.options[:, steps.lever] < 0)
-        lever = steps.lever[step]
-        plans = beam.setting(parent, lever, steps.option[step])
-        support, holds = self.trial(*plans)
+        parent, step = np.nonzero(beam.options[:, steps.block] < 0)
+        block = steps.block[step]
+        plans = beam.setting(parent, block, steps.option[step])
+        support, holds = self.actions(*plans)
         won = np.flatnonzero(holds)
         winners = plans.take(won)
         # Steps are in order, so the next one outward shows whether a plan rests on a narrow ledge.
-        outward = np.nan_to_num(np.sign(self._shifts(winners)[np.arange(len(won)), lever[won]]))
+        outward = np.nan_to_num(np.sign(self._shifts(winners)[np.arange(len(won)), block[won]]))
         beyond = (won + outward.astype(int)).clip(0, len(step) - 1)
-        same = (parent[beyond] == parent[won]) & (lever[beyond] == lever[won])
+        same = (parent[beyond] == parent[won]) & (block[beyond] == block[won])
         ledge = same & np.isfinite(support[beyond]) & ~holds[beyond]
         return (
             plans,
@@ -81,25 +81,25 @@ class Search:
         )
 
     def _drawn(self, rows: np.ndarray, permitted: np.ndarray) -> Plans:
-        """Finalists among fixed draws of many steps, which find levers that act only together."""
-        lever, option = self._coarse
-        counts, rng = np.bincount(lever), np.random.default_rng(0)
+        """Finalists among fixed draws of many steps, which find blocks that act only together."""
+        block, option = self._coarse
+        counts, rng = np.bincount(block), np.random.default_rng(0)
         # Half of the draws lie at a column's ends.
         steps = np.rint((2 * rng.random((DRAWS, len(counts))) - 0.5).clip(0, 1) * (counts - 1)).astype(int)
         steps += np.cumsum(counts) - counts
         used = rng.random(steps.shape) < np.linspace(0.3, 1, DRAWS)[:, None]
         options = np.where(used & permitted[:, steps], option[steps], -1).astype(np.int16)
         plans = Plans(np.repeat(rows, DRAWS), options.reshape(-1, len(counts)))
-        plans = plans.take(self.trial(*plans)[1])
+        plans = plans.take(self.actions(*plans)[1])
         return plans.take(plans.best([plans.counts], FINALISTS))
 
     def _pruned(self, plans: Plans) -> Plans:
-        """Without the levers that a plan can do without. No step sufficed alone, so a pair stays."""
+        """Without the blocks that a plan can do without. No step sufficed alone, so a pair stays."""
         active = np.flatnonzero(plans.counts > 2)
         while len(active):
-            which, lever = np.nonzero(plans.options[active] >= 0)
-            shorter = plans.setting(active[which], lever, -1)
-            support, holds = self.trial(*shorter)
+            which, block = np.nonzero(plans.options[active] >= 0)
+            shorter = plans.setting(active[which], block, -1)
+            support, holds = self.actions(*shorter)
             order = np.lexsort([-support, which])
             order = order[holds[order]]
             best = order[np.unique(which[order], return_index=True)[1]]
@@ -109,22 +109,22 @@ class Search:
         return plans
 
     def _shrunk(self, plans: Plans) -> Plans:
-        """Each ordered lever in turn, the largest first, at the nearest option that holds when overshot."""
+        """Each ordered block in turn, the largest first, at the nearest option that holds when overshot."""
         sizes = np.where(np.isfinite(self._shifts(plans)), self._sizes(plans), 0)
-        for lever in np.argsort(-sizes, axis=1, kind="stable").T:
-            at = np.flatnonzero(sizes[np.arange(len(lever)), lever] > 0)
+        for block in np.argsort(-sizes, axis=1, kind="stable").T:
+            at = np.flatnonzero(sizes[np.arange(len(block)), block] > 0)
             if not len(at):
                 break
-            plans.options[at, lever[at]] = self._nearest(plans.take(at), lever[at])
+            plans.options[at, block[at]] = self._nearest(plans.take(at), block[at])
         return plans
 
-    def _nearest(self, plans: Plans, lever: np.ndarray) -> np.ndarray:
-        each = np.arange(len(lever))
-        shift, current = self._shifts(plans)[each, lever, None], plans.options[each, lever]
+    def _nearest(self, plans: Plans, block: np.ndarray) -> np.ndarray:
+        each = np.arange(len(block))
+        shift, current = self._shifts(plans)[each, block, None], plans.options[each, block]
         # Plans × options: how far each option lies, as a multiple of the plan's change.
-        far = (self._places[lever] - self._own[plans.owner, lever, None]) / shift
+        far = (self._places[block] - self._own[plans.owner, block, None]) / shift
         which, option = np.nonzero((far > 0) & (far <= OVERSHOOT))
-        support, holds = self.trial(*plans.setting(which, lever[which], option))
+        support, holds = self.actions(*plans.setting(which, block[which], option))
         works, failing = np.zeros(far.shape, dtype=bool), np.full(far.shape, np.inf)
         works[which, option] = holds
         failing[which, option] = np.where(holds | np.isinf(support), np.inf, far[which, option])
@@ -136,20 +136,20 @@ class Search:
     def _steady(self, plans: Plans) -> np.ndarray:
         """Does a plan hold when all its changes go further, as far as that is permitted?"""
         shifts, further = self._shifts(plans), []
-        which, lever = np.nonzero(np.isfinite(shifts))
-        far = (self._places[lever] - self._own[plans.owner[which], lever, None]) / shifts[which, lever, None]
+        which, block = np.nonzero(np.isfinite(shifts))
+        far = (self._places[block] - self._own[plans.owner[which], block, None]) / shifts[which, block, None]
         for factor in np.linspace(1, OVERSHOOT, 4)[1:]:
             options = plans.options.copy()
-            options[which, lever] = np.nan_to_num(np.abs(far - factor), nan=np.inf).argmin(axis=1)
+            options[which, block] = np.nan_to_num(np.abs(far - factor), nan=np.inf).argmin(axis=1)
             further.append(Plans(plans.owner, options))
-        support, holds = self.trial(*joined(further))
+        support, holds = self.actions(*joined(further))
         return np.asarray((holds | np.isinf(support)).reshape(len(further), -1).all(axis=0))
 
     def _idle(self, rows: np.ndarray) -> Plans:
-        return Plans(rows, np.full((len(rows), len(self.trial.levers)), -1, dtype=np.int16))
+        return Plans(rows, np.full((len(rows), len(self.actions.blocks)), -1, dtype=np.int16))
 
     def _shifts(self, plans: Plans) -> np.ndarray:
-        """Plans × levers, in standard deviations; NaN where a lever stays, or the change has no direction."""
+        """Plans × blocks, in standard deviations; NaN where a block stays, or the change has no direction."""
         return self._places[np.arange(plans.options.shape[1]), plans.options] - self._own[plans.owner]
 
     def _sizes(self, plans: Plans) -> np.ndarray:
@@ -158,26 +158,26 @@ class Search:
 
     @cached_property
     def _coarse(self) -> Steps:
-        return Steps.of([each.coarse for each in self.trial.levers])
+        return Steps.of([each.coarse for each in self.actions.blocks])
 
     @cached_property
     def _fine(self) -> Steps:
-        return Steps.of([np.arange(len(each.options)) for each in self.trial.levers])
+        return Steps.of([np.arange(len(each.options)) for each in self.actions.blocks])
 
     @cached_property
     def _places(self) -> np.ndarray:
-        """Levers × options. The last column, which -1 selects, is NaN."""
-        places = np.full((len(self.trial.levers), max(o.size for o in self.trial.options) + 1), np.nan)
-        for line, lever, options in zip(places, self.trial.levers, self.trial.options, strict=True):
-            line[: options.size] = lever.places(options)
+        """Blocks × options. The last column, which -1 selects, is NaN."""
+        places = np.full((len(self.actions.blocks), max(o.size for o in self.actions.options) + 1), np.nan)
+        for line, block, options in zip(places, self.actions.blocks, self.actions.options, strict=True):
+            line[: options.size] = block.places(options)
         return places
 
     @cached_property
     def _own(self) -> np.ndarray:
-        own = np.column_stack([each.places(self.trial.cells) for each in self.trial.levers])
+        own = np.column_stack([each.places(self.actions.cells) for each in self.actions.blocks])
         return np.where(np.isfinite(own), own, np.nan)
 
     @cached_property
     def _weights(self) -> np.ndarray:
-        housed = set().union(*self.trial.homes)
-        return np.array([OUTSIDE if housed.isdisjoint(each.columns) else 1 for each in self.trial.levers])
+        housed = set().union(*self.actions.homes)
+        return np.array([OUTSIDE if housed.isdisjoint(each.columns) else 1 for each in self.actions.blocks])

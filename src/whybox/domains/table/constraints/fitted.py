@@ -1,6 +1,6 @@
 """A table's constraints, ready to judge rows and to mend them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import pandas as pd
 from whybox.core.declared import Constraints
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints.formulas import Formula
+from whybox.domains.table.constraints.ranges import ValueRange
 from whybox.domains.table.constraints.ties import Tie
 from whybox.domains.table.rules.language import Expression
 from whybox.tags import stored
@@ -54,7 +55,8 @@ class FittedConstraints:
     ties: list[Tie] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
     detected: list[str] = field(default_factory=list)  # the sentences of those that were not declared
-    context: list[str] = field(default_factory=list)  # columns that follow no ordering
+    context: list[str] = field(default_factory=list)  # columns that no edit moves
+    ranges: dict[str, ValueRange] = field(default_factory=dict)  # of the continuous and the derived columns
 
     @property
     def laws(self) -> list[Law]:
@@ -82,20 +84,25 @@ class FittedConstraints:
         others -= {*found, *self.context}
         return self.pushed([*found, *sorted(others)]) if others else found
 
-    def ordered(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
-        """`new` with each column that an edited one has crossed moved just as far, unless it is `firm`."""
-        edited, moved = new, set[str]()
-        for each in self.orderings * len(self.orderings):  # a chain may take a round for each link
+    def ordered(self, old: Cells, new: Cells, moved: Collection[str]) -> Cells:
+        """`new` with each column that an edited one has crossed moved just as far, but for the context."""
+        edited, pushed = new, set[str]()
+        orderings = [each for each in self.orderings if set(each.columns).intersection(moved)]
+        for each in orderings * len(orderings):  # a chain may take a round for each link
             low, high = each.columns
             crossed = (new[low] > new[high]) & ~(old[low] > old[high])
             for name, other, whole in ((low, high, np.floor), (high, low, np.ceil)) if crossed.any() else ():
                 yields = crossed & ~edited.differs(old, [name]) & new.differs(old, [other])
-                if yields.any() and name not in {*firm, *self.context}:
+                if yields.any() and name not in self.context:
                     level = np.where(old[name] % 1 == 0, whole(new[other]), new[other])
-                    new, moved = new.put({name: np.where(yields, level, new[name])}), moved | {name}
-        for tie in self.ties if moved else ():
-            new = tie.follow(edited, new, firm)
-        return self.derive(edited, new, self.reach(moved))
+                    new, pushed = new.put({name: np.where(yields, level, new[name])}), pushed | {name}
+        for tie in self.ties if pushed else ():
+            new = tie.follow(edited, new, self.context)
+        return self.derive(edited, new, self.reach(pushed))
+
+    def free(self, columns: Iterable[str]) -> list[str]:
+        """The sources of these columns that can move without moving the context."""
+        return [name for name in self.sources(columns) if not set(self.reach([name])) & set(self.context)]
 
     def sources(self, columns: Iterable[str]) -> list[str]:
         """These columns, with each derived one replaced by those that it comes from."""
@@ -118,22 +125,23 @@ class FittedConstraints:
                 found.append(formula.column)
         return found
 
-    def holds(self, rows: pd.DataFrame, before: pd.DataFrame | None = None) -> np.ndarray:
-        """Whether each row keeps every constraint; or every one that it kept `before` it was edited."""
-        new = Cells.of(rows)
-        old = None if before is None else Cells.of(before, new)
-        return self.kept(new, old, self.columns)
+    def assign(self, old: Cells, values: Mapping[str, np.ndarray]) -> tuple[Cells, np.ndarray]:
+        """The rows with whole blocks at these values and derived columns following, and which are valid."""
+        new = self.derive(old, old.put(values), values)
+        return new, self.kept(new, old, self.reach(values))
 
-    def repair(self, rows: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
-        """`rows` with tied and derived columns following the cells that differ from `before`, row by row.
-
-        A requirement has no follower, so a row may still break one: ask `holds`.
-        """
-        new = Cells.of(rows)
-        return self.follow(Cells.of(before, new), new).written(rows, self.columns)
+    def in_range(self, new: Cells, old: Cells, moved: Collection[str], empty: bool = False) -> np.ndarray:
+        """Whether each derived cell is within the data's range, no further out than it was, or `empty`."""
+        kept = np.ones(new.size, dtype=bool)
+        for name in (each.column for each in self.formulas if each.column in moved):
+            low, high = np.fmin(self.ranges[name].low, old[name]), np.fmax(self.ranges[name].high, old[name])
+            kept &= (new[name] >= low) & (new[name] <= high) | np.isnan(new[name]) & (
+                empty | np.isnan(old[name])
+            )
+        return kept
 
     def kept(self, new: Cells, old: Cells | None, moved: Iterable[str]) -> np.ndarray:
-        """`holds`, for the constraints that read any column in `moved`."""
+        """Whether each row keeps the constraints on the columns `moved`, or those of them that `old` kept."""
         moved, kept = set(moved), np.ones(new.size, dtype=bool)
         for law in self.laws:
             if not moved.isdisjoint(law.columns):
@@ -141,11 +149,14 @@ class FittedConstraints:
                 kept[broken if old is None else broken[law.holds(old.take(broken))]] = False
         return kept
 
-    def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
-        """`repair`, on cells. A `firm` column follows only if no other can."""
+    def follow(self, old: Cells, new: Cells) -> Cells:
+        """`new` with tied, derived and ordered columns following the cells that differ from `old`.
+
+        A requirement has no follower, so a row may still break one.
+        """
         for tie in self.ties:
-            new = tie.follow(old, new, firm)
-        return self.ordered(old, self.derive(old, new, self.columns), firm)
+            new = tie.follow(old, new, self.context)
+        return self.ordered(old, self.derive(old, new, self.columns), self.columns)
 
     def derive(self, old: Cells, new: Cells, moved: Iterable[str]) -> Cells:
         """`new` with derived columns computed again where a cell of theirs, among `moved`, has changed."""

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.declared import Constraints
-from whybox.domains.table.cells import Cells, labels_of, scattered
+from whybox.domains.table.cells import Cells, labels_of
 from whybox.domains.table.constraints.arithmetic import find_formulas
 from whybox.domains.table.constraints.fitted import FittedConstraints, Law, Requirement
 from whybox.domains.table.constraints.formulas import Formula
-from whybox.domains.table.constraints.patterns import PROBE, find_orderings, find_ties, narrowed
+from whybox.domains.table.constraints.patterns import find_orderings, find_ties, narrowed
+from whybox.domains.table.constraints.ranges import ValueRange, is_continuous
 from whybox.domains.table.constraints.ties import Tie
-from whybox.domains.table.rules.ranges import is_continuous
 from whybox.errors import WhyboxError, absent, warn
-from whybox.maths.hashing import mix
 
 
 def fit_constraints(
@@ -29,14 +28,14 @@ def fit_constraints(
     formulas = [Formula.of(name, text, cells) for name, text in declared.derived.items()]
     ties = [Tie.one_hot(cells, list(group)) for group in declared.one_hot]
     requirements = [Requirement(text) for text in declared.require]
+    names, whole = cells.plain, cells
+    plain = [name for name in names if name not in categorical and cells.kind(name).measured]
     given: list[Law] = [*_in_order(formulas), *ties, *requirements]
     for law in given:
         _check_rows(law, cells)
     if declared.detect:
-        names = [name for name in labels_of(frame) if cells.kind(name).name != "other"]
         cells = _distinct(cells, names)
-        plain = [name for name in names if name not in categorical and not cells.kind(name).categorical]
-        amounts = narrowed(cells, [name for name in plain if cells.kind(name).numeric])
+        amounts = narrowed(cells, plain)
         formulas += find_formulas(cells, [n for n in amounts if cells.kind(n).name != "date"], formulas)
         derived, grouped = {each.column for each in formulas}, {n for tie in ties for n in tie.columns}
         ties += find_ties(cells, [name for name in names if name not in derived | grouped])
@@ -50,19 +49,18 @@ def fit_constraints(
     known = {law.sentence for law in given}
     laws: list[Law] = [*formulas, *ties, *requirements]
     detected = [law.sentence for law in laws if law.sentence not in known]
-    return FittedConstraints(declared, _in_order(formulas), ties, requirements, detected)
+    derived, tied = {each.column for each in formulas}, {name for tie in ties for name in tie.columns}
+    continuous = [name for name in plain if name not in tied and is_continuous(whole, name)]
+    ranges = {name: ValueRange.of(whole, name) for name in [*continuous, *sorted(derived)]}
+    return FittedConstraints(declared, _in_order(formulas), ties, requirements, detected, [], ranges)
 
 
 def _distinct(cells: Cells, names: list[str]) -> Cells:
     """Without repeated rows, which are no further evidence, unless no column has many values."""
-    probe = cells.take(scattered(cells.size, PROBE))
+    probe = cells.sample()
     if not any(is_continuous(probe, name) for name in names):
         return cells
-    keys = np.zeros(cells.size, dtype=np.uint64)
-    for name in names:
-        values = cells[name] if cells.kind(name).numeric else pd.factorize(cells[name])[0]
-        keys = mix(keys) + np.asarray(values, dtype=float).view(np.uint64)
-    rows = np.flatnonzero(~pd.Index(keys).duplicated())
+    rows = np.flatnonzero(~pd.Index(cells.codes(names)).duplicated())
     return cells if len(rows) == cells.size else cells.take(rows)
 
 

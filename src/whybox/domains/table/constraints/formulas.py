@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from whybox.domains.table.cells import Cells
+from whybox.domains.table.constraints.ranges import decimals
 from whybox.domains.table.rules.language import Expression
-from whybox.domains.table.rules.ranges import decimals
 from whybox.tags import stored
 
 RELATIVE = 1e-5  # what single precision, or a file with six significant digits, may lose

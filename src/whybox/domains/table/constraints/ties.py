@@ -21,9 +21,7 @@ class Tie:
     @classmethod
     def seen(cls, cells: Cells, names: list[str], sentence: str) -> "Tie":
         """The combinations that the table has."""
-        codes = np.column_stack([pd.factorize(cells[name])[0] for name in names])
-        _, first, counts = np.unique(row_keys(codes), return_index=True, return_counts=True)
-        rows = first[np.lexsort((first, -counts))]
+        rows = cells.commonest(names)
         return cls(pd.DataFrame({name: _series(cells[name][rows]) for name in names}), sentence)
 
     @classmethod

@@ -1,5 +1,1 @@
-"""Editing rows so that rules take wanted values."""
-
-from whybox.domains.table.editing.editor import RuleEditor, fit_editor
-
-__all__ = ["RuleEditor", "fit_editor"]
+"""Edit a table's rows so that concepts take wanted values, within the constraints."""

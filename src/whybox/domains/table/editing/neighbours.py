@@ -1,61 +1,59 @@
-"""Which real rows are like a given row, in the columns that go with those to be moved."""
+"""Find the donors that are most like a row, and the typical one among them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
+from scipy.stats import chi2
 
 from whybox.domains.table.cells import Cells
+from whybox.domains.table.editing.shifts import SIGNIFICANCE
 from whybox.domains.table.rules.ranks import Ranks
-from whybox.tags import stored
 
+NEIGHBOURS = 15  # odd, so that their median is a real row's value
 MOST_COLUMNS = 8
-GRADES = 15  # ranks are whole numbers, so that a distance is exact and the same in any batch
-HEAVIEST = 8
-WEAKEST = 0.1  # correlation
 
 
-@stored("likeness")
 @dataclass(frozen=True)
-class Likeness:
+class Neighbours:
+    """A distance between rows, on the ranks of the columns that go with those to be moved."""
+
+    donors: Cells
+    codes: np.ndarray  # each donor's value of the concept
     ranks: list[Ranks]
     weights: np.ndarray
 
     @classmethod
     def of(
-        cls, cells: Cells, others: list[str], moved: list[str], read: list[str], has: np.ndarray
-    ) -> "Likeness":
-        """Each of `others` weighs by its rank correlation with a `moved` column, or most if it is `read`."""
-        targets = np.array([Ranks.of(cells, name, has * 1.0)(cells) for name in moved])
-        ranks = [Ranks.of(cells, name, targets[0]) for name in others]
-        if not ranks:
-            return cls([], np.zeros(0))
+        cls, donors: Cells, codes: np.ndarray, moved: list[str], others: list[str], read: Collection[str]
+    ) -> "Neighbours":
+        """Each of `others` weighs by its rank correlation with a `moved` column, or by 1 if it is `read`."""
+        targets = np.array([Ranks.of(donors, name, codes * 1.0)(donors) for name in moved])
+        ranks = [Ranks.of(donors, name, targets[0]) for name in others]
         with np.errstate(all="ignore"):
-            links = np.corrcoef([each(cells) for each in ranks], targets)[: len(ranks), len(ranks) :]
-        strength = np.where(np.isin(others, read), 1, np.nan_to_num(np.abs(links)).max(axis=1))
-        kept = np.argsort(-strength.round(6), kind="stable")[:MOST_COLUMNS]
-        kept = kept[strength[kept] > WEAKEST]
-        return cls([ranks[at] for at in kept], np.ceil(HEAVIEST * strength[kept].round(6)))
+            links = [np.nan_to_num(np.corrcoef(each(donors), targets)[0, 1:]) for each in ranks]
+        weights = np.where(np.isin(others, read), 1, [np.abs(each).max().round(6) for each in links])
+        chance = chi2.isf(SIGNIFICANCE, [max(len(each.levels) - 1, 1) for each in ranks]) / donors.size
+        kept = [at for at in np.argsort(-weights, kind="stable") if weights[at] ** 2 >= min(chance[at], 1)]
+        return cls(donors, codes, [ranks[at] for at in kept[:MOST_COLUMNS]], weights[kept[:MOST_COLUMNS]])
 
     @property
     def columns(self) -> list[str]:
         return [each.column for each in self.ranks]
 
-    def distances(self, rows: Cells, donors: np.ndarray) -> np.ndarray:
-        """Weighted squared distances, rows × donors (as `grades`), less a constant for each row."""
-        return donors**2 @ self.weights - 2 * (self.grades(rows) * self.weights) @ donors.T
+    def nearest(self, rows: Cells, value: int) -> np.ndarray:
+        """Rows × neighbours: the donors with this value, nearest first. Of two as near, the earlier wins."""
+        pool = np.flatnonzero(self.codes == value)
+        distances = cdist(self._points(rows), self._points(self.donors.take(pool)), "sqeuclidean")
+        keys = (distances * 1e6).astype(np.int64) * len(pool) + np.arange(len(pool))
+        keys = np.partition(keys, min(NEIGHBOURS, len(pool)) - 1, axis=1)[:, :NEIGHBOURS]
+        return pool[np.sort(keys, axis=1) % len(pool)]
 
-    def grades(self, cells: Cells) -> np.ndarray:
-        grades = [np.round(GRADES * each(cells)) for each in self.ranks]
-        return np.array(grades).reshape(len(grades), cells.size).T
-
-
-def nearest(distances: np.ndarray, count: int) -> np.ndarray:
-    """The `count` nearest donors of each row, nearest first, and the earlier of two that are as near."""
-    size = distances.shape[1]
-    keys = distances.astype(np.int64) * size + np.arange(size)
-    keys = np.partition(keys, count - 1, axis=1)[:, :count] if count < size else keys
-    return np.sort(keys, axis=1) % size
+    def _points(self, cells: Cells) -> np.ndarray:
+        ranks = np.array([each(cells) for each in self.ranks]).reshape(len(self.ranks), cells.size)
+        return ranks.T * np.sqrt(self.weights)
 
 
 def centrality(values: np.ndarray, among: np.ndarray, cuts: list[float]) -> np.ndarray:

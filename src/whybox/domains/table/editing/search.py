@@ -2,167 +2,167 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.editing.moves import Block, Condition, Move
+from whybox.domains.table.editing.moves import Reader
 from whybox.domains.table.editing.neighbours import centrality
-from whybox.domains.table.editing.solving import Line
-from whybox.domains.table.rules.language import Term
-from whybox.domains.table.rules.ranges import ValueRange
-from whybox.domains.table.rules.ranks import Ranks
-
-NEIGHBOURS = 15  # odd, so that their median is a real row's value
-ROUNDS = 3
-# An edit's faults, worst first: another concept lost, a derived column out of its range, a block moved.
-LOST, BEYOND, MOVED = 1e6, 1e3, 1.0
+from whybox.domains.table.editing.solving import solve
+from whybox.domains.table.editing.values import Block
+from whybox.domains.table.rules.language import Expression, Term
 
 Values = Mapping[str, np.ndarray]
 
 
-@dataclass(frozen=True)
-class Material:
-    """What every edit of one table draws on."""
+class Held(NamedTuple):
+    """Another concept, and the value that each row should keep."""
+
+    reader: Reader
+    wanted: np.ndarray
+    just_set: np.ndarray  # rows in which an earlier edit set it, as it was asked to
+
+
+@dataclass
+class EditSearch:
+    """Keeps each row's best edit among the candidates that it is offered. No row affects another.
+
+    An edit must give the concept its `value` and keep the constraints. Its faults are, worst first: to push
+    a column by an ordering, to lose a concept that was just set, to lose a held one, to take a derived column
+    out of its range, and to move a block.
+    """
 
     constraints: FittedConstraints
+    options: Mapping[str, Block]  # by their first column
+    reader: Reader
+    columns: list[str]
+    rows: Cells
+    value: int
+    held: list[Held]
     donors: Cells
-    ranges: dict[str, ValueRange]
+    similar: np.ndarray  # rows × neighbours, among the donors
 
+    def __post_init__(self) -> None:
+        self.blocks, self.reach = self.constraints.blocks(self.columns), self.constraints.reach(self.columns)
+        self.best = {name: self.rows[name].copy() for name in self.constraints.pushed(self.columns)}
+        self.terms, self.faults = self.reader.terms(self.rows), np.full(self.rows.size, np.inf)
+        self.base = len(self.held) + len(self.best) + 2  # the counts of faults are one number's digits
 
-@dataclass(frozen=True)
-class Held:
-    """Another concept, the value that each row should keep, and how much that matters there."""
-
-    condition: Condition
-    wanted: np.ndarray
-    weights: np.ndarray
-
-
-class Search:
-    """The best edit so far of each row, to which candidates are offered. No row affects another."""
-
-    def __init__(self, material: Material, move: Move, rows: Cells, value: bool, held: list[Held]) -> None:
-        self.material, self.move, self.rows, self.value, self.held = material, move, rows, value, held
-        self.constraints, self.reach = material.constraints, material.constraints.reach(move.columns)
-        self.terms = move.condition.terms(material.donors)
-        self.faults = np.full(rows.size, np.inf)
-        self.best = {name: rows[name].copy() for name in move.columns}
-
-    def run(self, similar: np.ndarray) -> dict[str, np.ndarray]:
-        """The moved columns, unchanged where no row is possible. `similar` ranks each row's donors."""
-        for subset in self.move.subsets:
-            self._borrow(np.flatnonzero(self.faults > MOVED * len(subset)), subset, similar[:, :NEIGHBOURS])
-        if not self.move.together:
-            self._sweep(np.flatnonzero(self.faults >= BEYOND), {})
-        for start in range(NEIGHBOURS, similar.shape[1], NEIGHBOURS):
-            at = np.flatnonzero(self.faults >= BEYOND)
-            self._borrow(at, self.move.blocks, similar[:, start : start + NEIGHBOURS])
-        for tried, anchor in enumerate(self._anchors(similar) if len(self.move.blocks) > 1 else []):
-            at = np.flatnonzero(self.faults >= (np.inf if tried or self.move.together else LOST))
+    def run(self) -> dict[str, np.ndarray]:
+        """The columns that may have changed. A row for which no edit is possible stays as it is."""
+        # A rule moves the fewest blocks. Other concepts take all of theirs from one donor.
+        count, is_rule = len(self.blocks), isinstance(self.reader, Expression)
+        for size in sorted({1, 2 if 2 < count < 5 else 1, count}) if is_rule else [count]:
+            for blocks in combinations(self.blocks, size):
+                names = [name for block in blocks for name in block]
+                if is_rule and size == 1 and names[0] in self.constraints.ranges:
+                    self._borrow_terms(names[0])
+                at = np.flatnonzero(self.faults > size)
+                self._offer(at, {name: self.donors[name][self.similar[at]] for name in names})
+        if is_rule:
+            self._sweep(np.flatnonzero(self.faults >= self.base), {})
+        for turn, anchor in enumerate(self._anchors() if count > 1 or not is_rule else []):
+            at = np.flatnonzero(self.faults >= (self.base**2 if is_rule and not turn else np.inf))
             self._sweep(at, {name: values[at] for name, values in anchor.items()})
         return self.best
 
-    def _borrow(self, at: np.ndarray, subset: list[Block], donors: np.ndarray) -> None:
-        """Offer the donors' values; and for a ratio or a sum, the value that makes it the donors' median."""
-        if not len(at):
-            return
-        names, donors = [name for block in subset for name in block.columns], donors[at]
-        terms = self._affected(self.terms, names)
-        if len(subset) == 1 and subset[0].continuous:
-            for term in (each for each in terms if not each.is_column(names[0])):
-                seen = term(self.material.donors)[donors]
-                median = seen[np.arange(len(at)), centrality(seen, ~np.isnan(seen), term.cuts).argmin(axis=1)]
-                line = self._line(self.rows.take(at), names[0])
-                solved = line.crossing(term, median)
-                found = ~np.isnan(solved)
-                self._offer(
-                    at[found], {names[0]: line.value_range.snap(solved[found, None])}, np.zeros((1, 1))
-                )
-            unsolved = self.faults[at] > MOVED
-            at, donors = at[unsolved], donors[unsolved]
-        self._offer(at, {name: self.material.donors[name][donors] for name in names}, terms)
+    def _borrow_terms(self, name: str) -> None:
+        """For a ratio or a sum, offer the value of this column that makes it the neighbours' median."""
+        for term in (each for each in self._affected(self.terms, [name]) if not each.is_column(name)):
+            seen = term(self.donors)[self.similar]
+            median = seen[np.arange(len(seen)), centrality(seen, ~np.isnan(seen), term.cuts).argmin(axis=1)]
+            solved = self.constraints.ranges[name].snap(
+                solve(self.constraints, self.rows, name, term, median)
+            )
+            at = np.flatnonzero((self.faults > 1) & ~np.isnan(solved))
+            self._offer(at, {name: solved[at, None]})
+
+    def _anchors(self) -> Iterator[Values]:
+        """Where a sweep may start: at the nearest donors, and then at the corners of the columns' ranges."""
+        for donors in self.similar.T[:2]:
+            yield {name: self.donors[name][donors] for block in self.blocks for name in block}
+        spans = {name: span for name, *_ in self.blocks if (span := self.constraints.ranges.get(name))}
+        for corner in product(*((each.low, each.high) for each in list(spans.values())[:3])):
+            yield {name: np.full(self.rows.size, end) for name, end in zip(spans, corner, strict=False)}
 
     def _sweep(self, at: np.ndarray, anchor: Values) -> None:
         """Offer every distinct outcome of moving one block, with the others at `anchor`."""
-        for block in self.move.blocks if len(at) else []:
-            name, donors = block.columns[0], self.material.donors
-            if block.continuous:
-                start = self.constraints.derive(self.rows.take(at), self.rows.take(at).put(anchor), anchor)
-                conditions = [
-                    *(each.condition for each in self.held),
-                    *(each.expression for each in self.constraints.requirements),
-                ]
-                terms = [*self.terms, *(term for each in conditions for term in each.terms(donors))]
-                values, costs = self._line(start, name).samples(
-                    self._affected(terms, [name]), Ranks.of(donors, name, np.zeros(0))
-                )
-                swept = {name: values}
-            else:
-                swept = {name: np.tile(donors[name][block.options], (len(at), 1)) for name in block.columns}
-                costs = np.zeros((1, 1))
-            fixed = {
-                name: np.repeat(values[:, None], swept[block.columns[0]].shape[1], 1)
-                for name, values in anchor.items()
-            }
-            self._offer(at, fixed | swept, costs, doubt=0.75)
+        for name in (block[0] for block in self.blocks if len(at) and block[0] in self.options):
+            block = self.options[name]
+            options = Cells.of(block.options, self.rows)
+            swept = {each: np.tile(options[each], (len(at), 1)) for each in block.columns}
+            if name in self.constraints.ranges:
+                typical = np.median(self.donors[name][self.similar[at]], axis=1, keepdims=True)
+                coarse = options[name][block.coarse]
+                start = self.constraints.assign(self.rows.take(at), anchor)[0]
+                swept = {
+                    name: np.hstack([coarse[np.abs(coarse - typical).argsort()], self._gaps(start, name)])
+                }
+            self._offer(
+                at,
+                {n: np.repeat(v[:, None], swept[name].shape[1], 1) for n, v in anchor.items()} | swept,
+                True,
+            )
 
-    def _anchors(self, similar: np.ndarray) -> Iterator[Values]:
-        """Where a sweep may start: at the nearest donors, and then at the corners of the columns' ranges."""
-        for donors in similar.T[:2]:
-            yield {name: self.material.donors[name][donors] for name in self.move.columns}
-        ranges = {b.columns[0]: self.material.ranges[b.columns[0]] for b in self.move.blocks if b.continuous}
-        for corner in product(*((each.low, each.high) for each in list(ranges.values())[:3])):
-            yield {name: np.full(self.rows.size, end) for name, end in zip(ranges, corner, strict=False)}
+    def _gaps(self, rows: Cells, name: str) -> np.ndarray:
+        """Rows × candidates: the middle and the ends of every range in which no comparison turns."""
+        readers = [
+            *(each.reader for each in self.held),
+            *(e.expression for e in self.constraints.requirements),
+        ]
+        terms = self._affected(
+            [*self.terms, *(term for each in readers for term in each.terms(rows))], [name]
+        )
+        span = self.constraints.ranges[name]
+        cuts = [solve(self.constraints, rows, name, term, cut) for term in terms for cut in set(term.cuts)]
+        points = np.column_stack([*cuts, np.full(rows.size, span.low), np.full(rows.size, span.high)])
+        points = np.sort(np.nan_to_num(points, nan=span.low).clip(span.low, span.high), axis=1)
+        middles = (points[:, 1:] + points[:, :-1]) / 2
+        return span.snap(np.hstack([middles, points, points - span.step, points + span.step]))
 
-    def _offer(
-        self, at: np.ndarray, values: Values, costs: np.ndarray | list[Term], doubt: float = 0
-    ) -> None:
-        """Keep each row's candidate with the fewest faults and least cost, if it beats the best so far.
+    def _offer(self, at: np.ndarray, values: Values, in_order: bool = False) -> None:
+        """Keep each row's candidate with the fewest faults, if it beats the best so far.
 
-        `values` are rows × candidates. Given terms for `costs`, the most central candidate costs least.
+        `values` are rows × candidates. Among equals the most typical wins, or with `in_order` the first.
         """
-        if not len(at):
-            return
         shape = next(iter(values.values())).shape
+        if 0 in shape:
+            return
         owners = np.repeat(at, shape[1])
         old = self.rows.take(owners)
-        new = self.constraints.derive(
-            old, old.put({name: each.ravel() for name, each in values.items()}), values
+        assigned = self.constraints.derive(
+            old, old.put({n: each.ravel() for n, each in values.items()}), values
         )
-        faults = self._faults(old, new, owners).reshape(shape)
-        fewest = faults.min(axis=1)
-        among = faults == fewest[:, None]
-        if isinstance(costs, list):
-            costs = sum(
-                (centrality(term(new).reshape(shape), among, term.cuts) for term in costs), np.zeros(shape)
-            )
-            fewest = fewest + 0.5 - 0.4 * among.mean(axis=1)  # the way that most similar rows take
-        better = np.flatnonzero(fewest + doubt < self.faults[at])
-        chosen = np.where(among, costs, np.inf).argmin(axis=1)[better]
-        self.faults[at[better]] = fewest[better] + doubt
+        new = self.constraints.ordered(old, assigned, self.best)
+        faults = self._faults(old, assigned, new, owners).reshape(shape)
+        among, costs = faults == faults.min(axis=1, keepdims=True), np.zeros(shape)
+        for term in () if in_order else self._affected(self.terms, list(values)):
+            costs += centrality(term(new).reshape(shape), among, term.cuts)
+        # Of two ways with the same faults, the one that more similar rows take is better.
+        fewest = faults.min(axis=1) + (1 if in_order else 1 - among.mean(axis=1))
+        better = np.flatnonzero(fewest < self.faults[at])
+        chosen = new.take(better * shape[1] + np.where(among, costs, np.inf).argmin(axis=1)[better])
+        self.faults[at[better]] = fewest[better]
         for name, best in self.best.items():
-            best[at[better]] = values[name][better, chosen] if name in values else self.rows[name][at[better]]
+            best[at[better]] = chosen[name]
 
-    def _faults(self, old: Cells, new: Cells, owners: np.ndarray) -> np.ndarray:
-        faults = np.full(new.size, np.inf)
-        met = np.flatnonzero(self.move.condition.holds(new) == self.value)
-        old, new, owners = old.take(met), new.take(met), owners[met]
-        found = np.where(self.constraints.kept(new, old, self.reach), 0, np.inf)
-        for held in self.held:
-            found += LOST * held.weights[owners] * (held.condition.holds(new) != held.wanted[owners])
-        for name in self.reach[len(self.move.columns) :]:
-            found += BEYOND * (
-                self.material.ranges[name].has(old[name]) > self.material.ranges[name].has(new[name])
-            )
-        faults[met] = found + MOVED * sum(new.differs(old, block.columns) for block in self.move.blocks)
+    def _faults(self, old: Cells, assigned: Cells, new: Cells, owners: np.ndarray) -> np.ndarray:
+        faults, met = np.full(new.size, np.inf), np.flatnonzero(self.reader.read(new) == self.value)
+        pushed, owners = new.differs(assigned, self.best)[met], owners[met]
+        old, new, counts = old.take(met), new.take(met), np.zeros((5, len(met)))
+        for reader, wanted, just_set in self.held:
+            lost = reader.read(new) != wanted[owners]
+            counts[1:3] += lost & just_set[owners], lost
+        counts[0], counts[3] = pushed, ~self.constraints.in_range(new, old, self.reach)
+        counts[4] = sum(new.differs(old, block) for block in self.blocks)
+        faults[met] = np.where(
+            self.constraints.kept(new, old, self.best), np.polyval(counts, self.base), np.inf
+        )
         return faults
 
     def _affected(self, terms: list[Term], names: list[str]) -> list[Term]:
         reach = set(self.constraints.reach(names))
         return [term for term in terms if not reach.isdisjoint(term.columns)]
-
-    def _line(self, rows: Cells, name: str) -> Line:
-        return Line(rows, name, self.material.ranges[name], self.constraints)

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from whybox.core.candidates import DiscoveryContext
 from whybox.domains.table import Rows
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.rules.ranges import ValueRange
 
 TRIALS = 400  # edits of each block, to see whether the model responds to it
 SHUFFLED = 12_000
@@ -56,9 +54,7 @@ class Probes:
 
     def _moves(self, block: list[str], count: int) -> float:
         """The mean squared change. Half the donors are drawn by value, so that a rare one is tried too."""
-        codes = pd.factorize(self.cells[block[0]], use_na_sentinel=False)[0]
-        for name in block[1:]:
-            codes = pd.factorize(codes * len(codes) + pd.factorize(self.cells[name])[0])[0]
+        codes = self.cells.codes(block)
         chances = (1 / len(codes) + 1 / np.bincount(codes)[codes] / (codes.max() + 1)) / 2
         hosts = self.rng.integers(len(codes), size=count)
         donors = self.rng.choice(len(codes), (DONORS, count), p=chances)
@@ -90,14 +86,14 @@ class Probes:
         """The rows with the block of their first donor that keeps them possible, if any; and those donors."""
         reach = self.constraints.reach(block)
         values, givers = {name: rows[name].copy() for name in reach}, donors[0].copy()
-        ranges = {name: ValueRange.of(self.cells, name) for name in reach[len(block) :]}
+
         at = np.arange(rows.size)
         for offered in donors:
             old = rows.take(at)
-            new = self.constraints.derive(old, old.put({n: self.cells[n][offered[at]] for n in block}), block)
-            possible = self.constraints.kept(new, old, reach)
-            for name, value_range in ranges.items():
-                possible &= value_range.has(new[name]) | np.isnan(new[name])
+            new, possible = self.constraints.assign(
+                old, {name: self.cells[name][offered[at]] for name in block}
+            )
+            possible &= self.constraints.in_range(new, old, reach, empty=True)
             for name in reach:
                 values[name][at[possible]] = new[name][possible]
             givers[at[possible]], at = offered[at[possible]], at[~possible]

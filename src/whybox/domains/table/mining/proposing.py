@@ -1,7 +1,7 @@
 """Propose rules: see which columns the model responds to, shuffle those, and fit rules to its answers."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,17 +10,16 @@ import torch
 from whybox.core.candidates import Candidates, Discovered, DiscoveryContext
 from whybox.core.declared import Concept
 from whybox.domains.table import Rows
-from whybox.domains.table.cells import Cells, labels_of
-from whybox.domains.table.constraints import fit_constraints
+from whybox.domains.table.cells import Cells
+from whybox.domains.table.concepts import TableConcepts
+from whybox.domains.table.declaring import Table
 from whybox.domains.table.mining.choosing import Choice, main_directions
 from whybox.domains.table.mining.columns import column_of
 from whybox.domains.table.mining.probes import Probes
 from whybox.domains.table.mining.search import Binned
 from whybox.domains.table.mining.wording import Rule
 from whybox.domains.table.rules.language import Expression
-from whybox.domains.table.rules.rules import Rules, coded_columns, fit_rules, shortened
 from whybox.errors import WhyboxError
-from whybox.io.frames import like
 from whybox.randomness import torch_rng
 from whybox.tags import stored
 
@@ -30,13 +29,13 @@ OF_ALL, OF_RARER = 0.01, 0.1
 
 @stored("mined-rules")
 @dataclass(frozen=True)
-class MinedRules(Rules, Discovered[Rows]):
-    descriptions: list[str]
+class MinedRules(TableConcepts, Discovered[Rows]):
+    descriptions: list[str] = field(kw_only=True)
     graded = True
 
     @property
     def stated(self) -> list[Concept]:
-        return self.declared
+        return [each for each in self.declared if each]
 
     def keep(self, order: Sequence[int]) -> Self:
         return replace(super().keep(order), descriptions=[self.descriptions[at] for at in order])
@@ -46,30 +45,20 @@ def propose_rules(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -
     """Only the constraints and the editor's donors come from the whole table, as they do for ConceptSCM."""
     if context.settings.regularizers:
         raise WhyboxError("Expected no regularizers for a table: they judge pictures. Leave them out.")
-    table = context.inputs.original.frame
-    coded = coded_columns(table, context.box, context.inputs.original.by_name)
-    constraints = fit_constraints(shortened(table), context.settings.constraints, coded)
-    cells = context.inputs.cells(Cells.of(table))
+    table = Table.of(context.inputs.original.source, context.box, declared=context.settings.constraints)
+    cells, constraints = context.inputs.cells(Cells.of(table.frame)), table.constraints
     rng = np.random.default_rng(int(torch.randint(2**31, (), generator=torch_rng())))
     probes = Probes(context, cells, constraints, rng)
-    names = [name for name in labels_of(table) if cells.kind(name).name != "other" and name not in skip]
-    rules = [trait(each, cells) for each in _mined(probes, probes.used(constraints.blocks(names)), coded)]
+    blocks = probes.used(constraints.blocks(name for name in cells.plain if name not in skip))
+    rules = [trait(each, cells) for each in _mined(probes, blocks, table.coded)]
     concepts = {
-        each.text: Concept(each.text, reason=each.words)
-        for each in rules
-        if np.ptp(Expression(each.text).holds(cells) * 1)
+        e.text: Concept(e.text, reason=e.words) for e in rules if np.ptp(Expression(e.text).read(cells))
     }
-    fitted = fit_rules(
-        table,
-        concepts,
-        constraints,
-        lambda rows: context.box.predict_proba(like(rows, context.inputs.original.source)),
-        coded,
-    )
-    return Candidates(MinedRules(fitted.declared, fitted.editor, list(concepts)))
+    fitted = table.concepts(concepts, concepts).with_context(skip)
+    return Candidates(MinedRules(fitted.declared, fitted.editor, descriptions=list(concepts)))
 
 
-def _mined(probes: Probes, blocks: list[list[str]], coded: list[str]) -> list[Rule]:
+def _mined(probes: Probes, blocks: list[list[str]], coded: Collection[str]) -> list[Rule]:
     columns = [
         each for name in probes.columns(blocks) if (each := column_of(probes.cells, name, name in coded))
     ]

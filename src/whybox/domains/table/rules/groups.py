@@ -2,22 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
-from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 
-from whybox.domains.table.cells import Cells, labels_of, scattered
+from whybox.domains.table.cells import SAMPLE, Cells, scattered
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.rules.language import Term
 from whybox.domains.table.rules.ranks import Ranks
 from whybox.tags import stored
 
-ROWS, BACKGROUNDS = 1000, 12  # the model is asked about their product
-TREES, DEPTH, RATE = 50, 4, 0.25
-MOST_LOGGED = 20_000
+BACKGROUNDS = 8  # rows, each of which is given the cells of all of a sample
+TREES, DEPTH = 50, 4
 EMPTY = -1.0  # the rank of an empty cell, which a tree can tell from all others
 
 Score = Callable[[pd.DataFrame], np.ndarray]
@@ -39,12 +38,8 @@ class Response:
     def columns(self) -> list[str]:
         return [each.column for each in self.ranks]
 
-    @property
-    def tests_empty(self) -> bool:
-        return False
-
-    def holds(self, cells: Cells) -> np.ndarray:
-        return self.push(cells) > 0
+    def read(self, cells: Cells) -> np.ndarray:
+        return (self.push(cells) > 0).astype(np.int8)
 
     def terms(self, cells: Cells) -> list[Term]:
         return [Term(self.push, self.columns, [0.0])]
@@ -66,15 +61,12 @@ def fit_response(
 ) -> Response:
     """Give a few rows the group's cells of many others, ask the model, and learn the mean answer."""
     names = [name for block in constraints.blocks(columns) for name in block]
-    givers = scattered(len(frame), ROWS)
+    givers = scattered(len(frame), SAMPLE)
     hosts = givers[:BACKGROUNDS]
     cells, before = Cells.of(frame), frame.iloc[np.tile(hosts, len(givers))]
     old, given = Cells.of(before, cells), cells.take(givers)
-    new = constraints.derive(
-        old, old.put({name: np.repeat(given[name], len(hosts)) for name in names}), names
-    )
+    new, possible = constraints.assign(old, {name: np.repeat(given[name], len(hosts)) for name in names})
     reach = constraints.reach(names)
-    possible = constraints.kept(new, old, reach)
     answers = np.full((len(givers), len(hosts)), np.nan)
     answers[possible.reshape(answers.shape)] = score(new.written(before, reach)[possible])
     seen = ~np.isnan(answers).all(axis=1)
@@ -96,30 +88,31 @@ def _row_effects(answers: np.ndarray) -> np.ndarray:
 
 
 def _boosted(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    inner = 2**DEPTH - 1
-    features, thresholds, leaves = (
-        np.zeros((TREES, inner), np.int64),
-        np.zeros((TREES, inner)),
-        np.zeros((TREES, inner + 1)),
-    )
-    for at in range(TREES):
-        fitted = DecisionTreeRegressor(max_depth=DEPTH, min_samples_leaf=3, random_state=0).fit(x, y)
-        tree, nodes = fitted.tree_, np.zeros(2 * inner + 1, dtype=int)
-        for place in range(inner):  # an early leaf is repeated down to the last level
-            node = nodes[place]
-            children = tree.children_left[node], tree.children_right[node]
-            nodes[2 * place + 1 : 2 * place + 3] = children if children[0] >= 0 else node
-        features[at], thresholds[at] = tree.feature[nodes[:inner]].clip(0), tree.threshold[nodes[:inner]]
-        leaves[at] = RATE * tree.value[nodes[inner:], 0, 0]
-        y = y - RATE * fitted.predict(x)
-    return features, thresholds, leaves
+    """The features, thresholds and leaves of a `Response`."""
+    model = GradientBoostingRegressor(
+        n_estimators=TREES, max_depth=DEPTH, min_samples_leaf=3, init="zero", random_state=0
+    ).fit(x, y)
+    inner, parts = 2**DEPTH - 1, []
+    for tree in (each.tree_ for each in model.estimators_[:, 0]):
+        nodes = [0]
+        for node in islice(nodes, inner):  # an early leaf is repeated down to the last level
+            nodes += (
+                [tree.children_left[node], tree.children_right[node]]
+                if tree.feature[node] >= 0
+                else [node] * 2
+            )
+        parts.append(
+            (tree.feature[nodes[:inner]], tree.threshold[nodes[:inner]], tree.value[nodes[inner:], 0, 0])
+        )
+    features, thresholds, leaves = map(np.array, zip(*parts, strict=True))
+    return features.clip(0), thresholds, model.learning_rate * leaves
 
 
 def imitation(frame: pd.DataFrame, logged: np.ndarray) -> Score:
     """Boosted trees that stand in for a model of which only these rows' scores are known."""
-    rows = scattered(len(frame), MOST_LOGGED)
+    rows = scattered(len(frame), SAMPLE * BACKGROUNDS)  # as many as the model would be asked about
     cells, target = Cells.of(frame).take(rows), logged[rows]
-    ranks = [Ranks.of(cells, name, target) for name in labels_of(frame) if cells.kind(name).name != "other"]
+    ranks = [Ranks.of(cells, name, target) for name in cells.plain]
 
     def design(given: Cells) -> np.ndarray:
         return np.column_stack([each(given, EMPTY) for each in ranks])

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.core.features import Kind
 from whybox.core.parsing import (
     ARITHMETIC,
     EMPTY_TESTS,
@@ -22,7 +23,7 @@ from whybox.core.parsing import (
     parse,
     refusal,
 )
-from whybox.domains.table.cells import Cells, Kind, microseconds
+from whybox.domains.table.cells import Cells, microseconds, positions
 from whybox.tags import stored
 
 COMPARISONS = {
@@ -93,6 +94,9 @@ class Expression:
     def holds(self, rows: pd.DataFrame | Cells) -> np.ndarray:
         """True or False for each row. An empty cell fails every comparison but != and `not in`."""
         return self._evaluate(_truth, rows)
+
+    def read(self, cells: Cells) -> np.ndarray:
+        return self.holds(cells).astype(np.int8)
 
     def numbers(self, rows: pd.DataFrame | Cells) -> np.ndarray:
         """A formula's value for each row."""
@@ -213,8 +217,7 @@ def _compare(compare: Any, left: ast.expr, right: ast.expr, cells: Cells) -> np.
 def _places(values: Any, order: list[Any]) -> np.ndarray:
     if isinstance(values, str) and values not in order:
         raise _Mismatch(f"{values!r} is not among the ordered categories {order}")
-    places = pd.Index(order, dtype=object).get_indexer(np.atleast_1d(np.asarray(values, dtype=object)))
-    return np.where(places < 0, np.nan, places)
+    return positions(values, order)
 
 
 def _terms(node: ast.expr, cells: Cells) -> Iterator[tuple[ast.expr, list[float]]]:

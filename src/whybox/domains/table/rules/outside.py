@@ -52,8 +52,8 @@ def column_effects(
         )
         at, moved = np.tile(some, len(pools)), constraints.reach(block)
         old = cells.take(at)
-        new = constraints.derive(old, old.put({name: cells[name][donors] for name in block}), block)
-        possible = constraints.kept(new, old, moved).reshape(len(pools), -1).all(axis=0)
+        new, possible = constraints.assign(old, {name: cells[name][donors] for name in block})
+        possible = possible.reshape(len(pools), -1).all(axis=0)
         if possible.sum() < 2:
             continue
         kept = np.flatnonzero(np.tile(possible, len(pools)))

@@ -6,11 +6,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from whybox.core.features import Features
+from whybox.domains.table.cells import Cells
+from whybox.domains.table.rows import Rows
 from whybox.maths.additive import Additive, Sample, design
 from whybox.maths.gumbel import draw, same_rank, transition
 from whybox.maths.hashing import uniform
 from whybox.maths.logits import fit_logits
 from whybox.maths.softmax import softmax
+from whybox.supervised.labels import Labels
 from whybox.tags import stored
 
 SIGNIFICANCE = 3e-4  # a table of 50 features and 10 concepts then has a false link in one fit of seven
@@ -32,6 +35,26 @@ class Shifts:
     depends: np.ndarray  # concepts × features
     means: np.ndarray  # concepts × values × features, in each feature's own units or on its log scale
     redraws: list[Redraw]
+    context: list[int]  # features
+
+    def moved(
+        self, labels: Labels, rows: Rows, cells: Cells, current: np.ndarray, wanted: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """The columns of `cells` that change: those that are shifted, and those that are concepts."""
+        table, old, columns = labels.encoding.features, rows.values, {}
+        context = table.covariates(self.context, table.design(old)) if self.context else old[:, :0]
+        new = self.apply(table, old, current, wanted, context, rows.keys)
+        for each in labels.columns:
+            asked = wanted[:, each.concept] != current[:, each.concept]
+            new[asked, each.feature] = each.cells[wanted[asked, each.concept]]
+        changed = (new != old) & ~np.isnan(new)
+        for at in np.flatnonzero(changed.any(axis=0)).tolist():
+            name, feature, values = str(table.name(at)), table.features[at], new[changed[:, at], at]
+            if feature.kind == "category":
+                values = np.array(feature.levels, dtype=object)[values.astype(int)]
+            columns[name] = cells[name].copy()
+            columns[name][changed[:, at]] = values
+        return columns
 
     def apply(
         self,
@@ -90,6 +113,7 @@ def fit_shifts(
     sizes: np.ndarray,
     free: np.ndarray,
     evidence: np.ndarray,
+    context: list[int],
 ) -> Shifts:
     """Regress each `free` feature on the concepts that it depends on.
 
@@ -123,7 +147,7 @@ def fit_shifts(
             fitted = np.linalg.solve(gram[np.ix_(used, used)], sums[used, 0]) * feature.spread
             for k in parents:
                 means[k, 1 : sizes[k], at] = fitted[owner[used] == k]
-    return Shifts(depends, means, redraws)
+    return Shifts(depends, means, redraws, context)
 
 
 def _dependence(

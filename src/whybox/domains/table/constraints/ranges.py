@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whybox.core.features import moderate
+from whybox.core.features import MOST_LEVELS, moderate
 from whybox.domains.table.cells import Cells
 from whybox.tags import stored
 
-FEW = 20  # a column with no more numbers than this takes only those that it has
 MOST_DECIMALS = 6
-DAY, SECOND = 86_400e6, 1e6
+DAY, SECOND = (pd.Timedelta(1, unit) / pd.Timedelta(1, "us") for unit in "Ds")
 
 
 @stored("domain")
@@ -34,9 +33,6 @@ class ValueRange:
             step = 0.0 if (places := decimals(known)) is None else 10.0**-places
         return cls(float(known.min()), float(known.max()), step)
 
-    def has(self, values: np.ndarray) -> np.ndarray:
-        return (values >= self.low) & (values <= self.high)
-
     def snap(self, values: np.ndarray) -> np.ndarray:
         """The nearest values in the range."""
         if self.step >= 1:
@@ -57,5 +53,4 @@ def decimals(values: np.ndarray) -> int | None:
 
 def is_continuous(cells: Cells, name: str) -> bool:
     """Whether a value between two of the column's own is a value too."""
-    kind = cells.kind(name)
-    return kind.numeric and not kind.categorical and len(pd.unique(cells[name])) > FEW
+    return cells.kind(name).measured and len(pd.unique(cells[name])) > MOST_LEVELS

@@ -1,36 +1,41 @@
-"""Carry plans out: move their columns, let all else follow, and put what is permitted to the model."""
+"""What advice may do to some rows. A plan gives each block one of its options, or -1 to leave it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 
-from whybox.core.domain import Domain
 from whybox.domains.table import Rows
-from whybox.domains.table.advice.levers import Lever, Levers, ordinal
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.rules.rules import own_columns
+from whybox.domains.table.editing.editor import RowEditor
+from whybox.domains.table.editing.values import Block, ordinal
+from whybox.domains.table.places import own_columns
 from whybox.engine.engine import Engine
 from whybox.maths.hashing import distinct, mix, row_keys
 from whybox.outputs import unscaled
 
-CELLS_AT_ONCE = 2**20
 NOISY_TRIES = 16  # a plan must get the goal from a noisy model so many times in a row
 
 
 @dataclass(frozen=True)
-class Trial:
+class ActionSet:
+    """Carries plans out: moves their columns, lets others follow, and asks the model if that is permitted."""
+
     engine: Engine
-    domain: Domain
-    table: Levers
-    constraints: FittedConstraints
-    context: Collection[str]
+    editor: RowEditor
     immutable: list[int]
     goal: int  # the position of the wanted decision
     graph_binds: bool  # do descendants follow?
+
+    @property
+    def constraints(self) -> FittedConstraints:
+        return self.editor.constraints
+
+    @cached_property
+    def derived(self) -> set[str]:
+        return {each.column for each in self.constraints.formulas}
 
     @property
     def rows(self) -> Rows:
@@ -38,7 +43,7 @@ class Trial:
 
     @cached_property
     def cells(self) -> Cells:
-        return self.rows.cells(self.table.kinds)
+        return self.rows.cells(self.editor.kinds)
 
     @cached_property
     def homes(self) -> list[list[str]]:
@@ -50,22 +55,22 @@ class Trial:
     @cached_property
     def fixed(self) -> set[str]:
         """An immutable concept fixes its own columns, and leaves those that are derived from them."""
-        own = {name for k in self.immutable for name in self.homes[k]}.difference(self.table.ranges)
-        return own.union(self.constraints.declared.fixed, self.context)
+        own = {name for k in self.immutable for name in self.homes[k]}.difference(self.derived)
+        return own.union(self.constraints.declared.fixed, self.constraints.context)
 
     @cached_property
     def free(self) -> set[str]:
-        return set(self.constraints.declared.freed) - self.fixed
+        return set(self.constraints.declared.freed).intersection(self.editor.actionable or ()) - self.fixed
 
     @cached_property
-    def levers(self) -> list[Lever]:
-        return [each for each in self.table.each if not self.free.isdisjoint(each.columns)]
+    def blocks(self) -> list[Block]:
+        return [each for each in self.editor.blocks if not self.free.isdisjoint(each.columns)]
 
     def __call__(self, owner: np.ndarray, plans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each plan's support for the goal, -inf if it is not permitted; and whether it gets the goal."""
         assert self.engine.model is not None
         support, holds, output = np.full(len(owner), -np.inf), np.zeros(len(owner), bool), self.engine.output
-        size = max(CELLS_AT_ONCE // self.rows.frame.shape[1], 1)
+        size = self.engine.at_once
         for start in range(0, len(owner), size):
             edited, permitted = self.carried_out(owner[start : start + size], plans[start : start + size])
             if len(at := np.flatnonzero(permitted)):
@@ -81,7 +86,7 @@ class Trial:
         rows, old, moved = self.rows.take(owner), self.cells.take(owner), {}
         permitted = np.ones(len(owner), dtype=bool)
         for number in np.flatnonzero((plans >= 0).any(axis=0)).tolist():
-            at, columns = np.flatnonzero(plans[:, number] >= 0), self.levers[number].columns
+            at, columns = np.flatnonzero(plans[:, number] >= 0), self.blocks[number].columns
             options = self.options[number].take(plans[at, number])
             for name in columns:
                 moved[name] = old[name].copy()
@@ -100,7 +105,7 @@ class Trial:
 
     @cached_property
     def options(self) -> list[Cells]:
-        return [Cells.of(each.options, self.table.kinds) for each in self.levers]
+        return [Cells.of(each.options, self.editor.kinds) for each in self.blocks]
 
     @cached_property
     def read(self) -> np.ndarray:
@@ -109,17 +114,12 @@ class Trial:
 
     def _permitted(self, old: Cells, edited: Rows) -> np.ndarray:
         new, changed, declared = edited.cells(old), set(edited.patched), self.constraints.declared
-        kept = self.constraints.kept(new, old, changed) & ~new.differs(old, self.fixed & changed)
+        kept = self.constraints.kept(new, old, changed) & self.constraints.in_range(new, old, changed)
+        kept &= ~new.differs(old, self.fixed & changed)
         for sign, names in ((1, declared.only_up), (-1, declared.only_down)):
             for name in changed.intersection(names):
                 kept &= ~new.differs(old, [name]) | (sign * ordinal(new, name) > sign * ordinal(old, name))
-        for name in changed.intersection(self.table.ranges):
-            # A row that is beyond the range already may come nearer to it.
-            value_range = self.table.ranges[name]
-            within = (new[name] >= np.fmin(value_range.low, old[name])) & (
-                new[name] <= np.fmax(value_range.high, old[name])
-            )
-            kept &= within | ~new.differs(old, [name])
+
         return kept
 
     @cached_property
@@ -138,12 +138,11 @@ class Trial:
         if not len(at):
             return edited
         planned, before = edited.cells(old), old.take(at)
-        afresh = self.domain.open(edited.take(at).for_user())
-        after = Cells.of(self.engine.concepts.edit(afresh, shown, wanted).frame, old)
+        after = Cells.of(self.engine.concepts.edit(edited.take(at), shown, wanted).frame, old)
         followers = np.flatnonzero((shown != wanted).any(axis=0))
         names = self.constraints.reach(name for k in followers for name in self.homes[k])
         followed = edited.take(at).rewritten(planned.take(at).put({n: after[n] for n in names}), names)
-        unfreed = set(names).difference(self.constraints.reach(self.free.difference(self.table.ranges)))
+        unfreed = set(names).difference(self.constraints.reach(self.free))
         kept = self._permitted(before, followed) & ~after.differs(planned.take(at), unfreed)
         arrays = {name: planned[name].copy() for name in names}
         for name, array in arrays.items():

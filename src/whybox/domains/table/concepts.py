@@ -1,0 +1,193 @@
+"""All the concepts that live in a table's cells: rules, groups, labels, and columns that are concepts."""
+
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from whybox.core.concepts import Concepts
+from whybox.core.declared import Concept
+from whybox.domains.table.advice.recourse import recourse
+from whybox.domains.table.cells import Cells, labels_of
+from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.editing.editor import RowEditor
+from whybox.domains.table.editing.shifts import Shifts
+from whybox.domains.table.editing.shortening import project_shift
+from whybox.domains.table.places import Columns
+from whybox.domains.table.rows import Rows
+from whybox.domains.table.rules.language import Term
+from whybox.engine.engine import Engine
+from whybox.engine.fit import Fit
+from whybox.results.recourse import Recourse
+from whybox.supervised.labels import Labels
+from whybox.tags import GIVEN, stored
+
+
+@stored("table-concepts")
+@dataclass(frozen=True)
+class TableConcepts(Concepts[Rows]):
+    """Rules and groups are read exactly. The other concepts are read by `labels`, and moved by `shifts`."""
+
+    declared: list[Concept | None]  # what the user said of each concept, or its labels showed
+    editor: RowEditor
+    induced: list[int] = field(default_factory=list)  # the concepts whose rule was found from their labels
+    shifts: Shifts | None = (
+        None  # without them, `labels` edits in its own way, and its rows stand as they are
+    )
+    labels: Labels | None = field(default=None, metadata=GIVEN)  # the fit keeps them, and puts them here
+
+    @property
+    def constraints(self) -> FittedConstraints:
+        return self.editor.constraints
+
+    @property
+    def places(self) -> list[int]:
+        """The concepts that are rules or groups."""
+        return list(self.editor.readers)
+
+    @cached_property
+    def ruled(self) -> np.ndarray:
+        return self._mask(self.places)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.labels.sizes if self.labels else np.full(len(self.declared), 2)
+
+    @cached_property
+    def editable(self) -> np.ndarray:
+        return self.ruled | (self.labels.editable if self.labels and not self.shifts else True)
+
+    @cached_property
+    def visible(self) -> np.ndarray:
+        if self.shifts is None:
+            return self.editable
+        return self.literal | self.shifts.depends.any(axis=1) | self._borrowing
+
+    @cached_property
+    def shifted(self) -> np.ndarray:
+        return ~self.literal & ~self._borrowing & (self.shifts is not None)
+
+    @cached_property
+    def literal(self) -> np.ndarray:
+        return self.ruled | (self.labels.exact if self.labels and self.shifts else False)
+
+    @cached_property
+    def exact(self) -> np.ndarray:
+        """The concepts that are never predicted. A rule found from labels may yet miss a new label."""
+        return (self.ruled & ~self._mask(self.induced)) | (self.labels.exact if self.labels else False)
+
+    def known(self, inputs: Rows, labels: np.ndarray) -> np.ndarray:
+        """The labels, where -1 is none, with all that is read exactly."""
+        labels = self.labels.known(inputs, labels) if self.labels else labels
+        return self._with_rules(inputs, labels, [k for k in self.places if k not in self.induced])
+
+    def read(self, inputs: Rows) -> np.ndarray:
+        blank = np.zeros((len(inputs), len(self.declared)), np.int8)
+        codes = self.labels.read(inputs) if self.labels and not self.ruled.all() else blank
+        return self._with_rules(inputs, codes, self.places)
+
+    def outcome(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
+        codes = Labels.known(self.labels, edited, wanted) if self.labels else wanted
+        return self._with_rules(edited, codes, self.places)
+
+    def edit(self, inputs: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
+        """Labelled concepts move first, so that a rule has the last word on its own columns."""
+        asked, labelled = current != wanted, np.where(self.ruled, current, wanted)
+        if self.labels and (labelled != current).any():
+            inputs = (self._edit_labels if self.shifts else self.labels.edit)(inputs, current, labelled)
+        return _borrowed(self.editor, inputs, wanted, asked)
+
+    def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> list[Hashable]:
+        names = move.columns if (move := self.editor.moves[concept]) else []
+        if self.labels and not self.ruled[concept]:
+            if self.shifts is None:
+                return self.labels.locate(inputs, codes, concept)
+            own = [each.feature for each in self.labels.columns if each.concept == concept]
+            moved = [*own, *np.flatnonzero(self.shifts.depends[concept]).tolist()]
+            names = [*names, *(str(self.labels.encoding.features.name(at)) for at in moved)]
+        return Columns(inputs, self.constraints, names)
+
+    def recourse(self, fit: Fit, engine: Engine, to: object, immutable: list[int]) -> Recourse:
+        return recourse(self.editor, fit, engine, to, immutable)
+
+    def with_context(self, columns: Collection[str]) -> Self:
+        """With more columns that no edit of these concepts may move."""
+        constraints = replace(self.constraints, context=[*self.constraints.context, *columns])
+        return replace(self, editor=replace(self.editor, constraints=constraints))
+
+    def keep(self, order: Sequence[int]) -> Self:
+        """These rules only, in this order."""
+        editor = replace(self.editor, moves=[self.editor.moves[at] for at in order])
+        return replace(self, declared=[self.declared[at] for at in order], editor=editor)
+
+    def _edit_labels(self, real: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
+        """Shift, project onto the constraints, and borrow. Rules are held, unless that costs a label."""
+        assert self.labels and self.shifts
+        old, editor = real.cells(self.editor.kinds), self._label_editor
+        moved = self.shifts.moved(self.labels, real, old, current, wanted)
+        shifted = real.rewritten(old.put(moved), moved)
+
+        def projected(hold: np.ndarray) -> Rows:
+            held = [(reader, hold) for reader in self.editor.readers.values()]
+            return shifted.rewritten(*project_shift(editor.constraints, old, old.put(moved), held))
+
+        edited = loose = projected(np.zeros(len(real), dtype=bool))
+        if (self._with_rules(loose, current, self.places) != current).any():
+            asked, tight = current != wanted, projected(np.ones(len(real), dtype=bool))
+            lost, missed = (((self.labels.read(e) != wanted) & asked).sum(axis=1) for e in (tight, loose))
+            edited = projected(lost <= missed)
+        return _borrowed(editor, edited, wanted, current != wanted)
+
+    @cached_property
+    def _label_editor(self) -> RowEditor:
+        """The editor with teachers to read the labels, in which no column that is a concept gives way."""
+        assert self.labels
+        moves = [
+            move and replace(move, reader=move.reader or TeacherReader(self.labels, k))
+            for k, move in enumerate(self.editor.moves)
+        ]
+        own = [str(self.labels.encoding.features.name(each.feature)) for each in self.labels.columns]
+        return replace(self.with_context(own).editor, moves=moves)
+
+    def _with_rules(self, inputs: Rows, codes: np.ndarray, places: list[int]) -> np.ndarray:
+        codes, cells = codes.copy(), inputs.cells(self.editor.kinds)
+        for k in places:
+            codes[:, k] = self.editor.readers[k].read(cells)
+        return codes
+
+    @property
+    def _borrowing(self) -> np.ndarray:
+        return self._mask([k for k, move in enumerate(self.editor.moves) if move])
+
+    def _mask(self, concepts: list[int]) -> np.ndarray:
+        return np.isin(np.arange(len(self.declared)), concepts)
+
+
+def _borrowed(editor: RowEditor, inputs: Rows, wanted: np.ndarray, asked: np.ndarray) -> Rows:
+    cells = inputs.cells(editor.kinds)
+    changed = editor.edit(cells, wanted, asked)
+    return inputs.rewritten(cells.put(changed), changed) if changed else inputs
+
+
+@dataclass(frozen=True)
+class TeacherReader:
+    """Reads a labelled concept from cells, for the editor."""
+
+    labels: Labels
+    concept: int
+
+    @property
+    def columns(self) -> list[str]:
+        return list(labels_of(self.labels.encoding.features.template))
+
+    def read(self, cells: Cells) -> np.ndarray:
+        return self._logits(cells).argmax(axis=1)
+
+    def terms(self, cells: Cells) -> list[Term]:
+        """How sure the teacher is."""
+        return [Term(lambda rows: np.diff(np.sort(self._logits(rows)))[:, -1], self.columns, [])]
+
+    def _logits(self, cells: Cells) -> np.ndarray:
+        return self.labels.logits(self.labels.encoding.features.values(cells.to_frame()))[:, self.concept]

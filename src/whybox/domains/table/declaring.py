@@ -1,0 +1,202 @@
+"""From what a user declares of a table to its concepts and constraints, before any row is held out."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from whybox.blackbox import BlackBox
+from whybox.core.declared import Concept, Constraints
+from whybox.domains.table.cells import Cells, labels_of, scattered
+from whybox.domains.table.concepts import TableConcepts
+from whybox.domains.table.constraints import FittedConstraints, fit_constraints
+from whybox.domains.table.editing.editor import RowEditor
+from whybox.domains.table.editing.moves import POOL, Move
+from whybox.domains.table.identifiers import unquoted
+from whybox.domains.table.rules.groups import Response, Score, additive, fit_response, imitation
+from whybox.domains.table.rules.induction import short_rule
+from whybox.domains.table.rules.language import Expression
+from whybox.errors import WhyboxError, absent, warn
+from whybox.io.columns import find
+from whybox.io.concepts import Vocabulary
+from whybox.io.frames import has_names, like, to_pandas
+
+MOST_ROWS = 100_000  # of a longer table, which show its constraints and lend their values
+
+
+@dataclass(frozen=True)
+class Table:
+    """The whole table given to a fit. Nothing that is learned from it depends on the seed."""
+
+    frame: pd.DataFrame
+    constraints: FittedConstraints
+    coded: Collection[str]  # columns whose numbers the model takes for categories
+    score: Score
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        box: BlackBox | None,
+        logged: np.ndarray | None = None,
+        declared: Constraints | None = None,
+        context: Iterable[Hashable] = (),
+    ) -> Self:
+        """Without a `box`, trees that imitate the `logged` scores stand in for it."""
+        frame = to_pandas(X)
+        stand_in = cache(lambda: imitation(frame, additive(np.asarray(logged))))  # seldom needed
+
+        def score(rows: pd.DataFrame) -> np.ndarray:
+            return additive(box.predict_proba(like(rows, X))) if box else stand_in()(rows)
+
+        coded = _coded_columns(frame, box, has_names(X)) if box else []
+        constraints = fit_constraints(_shortened(frame), declared, coded)
+        return cls(frame, replace(constraints, context=[str(name) for name in context]), coded, score)
+
+    def named_concepts(
+        self,
+        vocabulary: Vocabulary,
+        labels: np.ndarray,
+        declared: Mapping[str, Concept],
+        columns: Mapping[int, Hashable],
+        induce: bool,
+    ) -> TableConcepts:
+        """Settle which concepts are rules or groups, and fill in their `labels`."""
+        concepts, ruled, induced = {name: declared.get(name) for name in vocabulary.names}, [], []
+        for k, (name, concept) in enumerate(concepts.items()):
+            labelled, column = (labels[:, k] >= 0).any(), [str(columns[k])] if k in columns else []
+            for each in (concept and concept.change) or ():
+                if each not in labels_of(self.frame):
+                    raise WhyboxError(f"In the concept {name!r}: {absent('column', each, self.frame)}")
+            if concept and concept.words:
+                continue
+            if concept and not labelled:
+                concepts[name] = self._outside_context(name, concept)
+                ruled.append(name)
+            elif induce and labelled and (not column or self.constraints.sources(column) != column):
+                found = self._induced(labels[:, k], vocabulary.values[k], column, concept or Concept())
+                concepts[name] = found or concept
+                if found and found.rule:
+                    ruled.append(name)
+                    induced.append(k)
+        table = replace(self.concepts(concepts, ruled), induced=induced)
+        cells = Cells.of(self.frame, table.editor.kinds)
+        for k, reader in table.editor.readers.items():
+            labels[:, k] = reader.read(cells)
+        return table
+
+    def concepts(self, declared: Mapping[str, Concept | None], ruled: Collection[str]) -> TableConcepts:
+        """With an editor for those that are `ruled`: a rule, or a group."""
+        cells, readers, rare = Cells.of(self.frame), dict[str, Expression | Response](), list[int]()
+        for name, concept in declared.items():
+            if concept and name in ruled:
+                try:
+                    readers[name] = self._reader(name, concept, cells)
+                except WhyboxError as error:
+                    raise WhyboxError(f"In the concept {name!r}: {error}") from error
+        rules = [each for each in readers.values() if isinstance(each, Expression)]
+        for has in (rule.holds(cells) for rule in rules if len(self.frame) > MOST_ROWS):
+            rare += [row for side in (has, ~has) if side.mean() < 0.01 for row in np.flatnonzero(side)[:POOL]]
+        read, named = (
+            {n for rule in rules for n in rule.columns},
+            [w for rule in rules for _, w in rule.words],
+        )
+        frame = unquoted(_shortened(self.frame, rare), read, named, self.score)
+        moves = [
+            self._move(frame, readers[name], each.change) if each and name in readers else None
+            for name, each in declared.items()
+        ]
+        return TableConcepts(
+            list(declared.values()), RowEditor.of(frame, moves, self.constraints, self.coded)
+        )
+
+    def _reader(self, name: str, concept: Concept, cells: Cells) -> Expression | Response:
+        for column in concept.change or ():
+            if cells.kind(column).name == "other":
+                raise WhyboxError(f"Expected numbers, text or dates in {column!r}, which an edit moves.")
+        if concept.rule is None:
+            if not concept.change:
+                raise WhyboxError("Expected a rule, columns to change, or labels of the same name.")
+            response = fit_response(_shortened(self.frame), concept.change, self.constraints, self.score)
+            if response.flat:
+                warn(f"The model does not respond to the columns of {name!r}. A row has it if they are high.")
+            return response
+        rule = Expression(concept.rule)
+        _check_words(name, rule, cells)
+        if concept.change and set(self.constraints.reach(concept.change)).isdisjoint(rule.columns):
+            raise WhyboxError(
+                f"no change of {concept.change} can alter its rule. Add one of {rule.columns} to change."
+            )
+        return rule
+
+    def _move(self, frame: pd.DataFrame, reader: Expression | Response, change: Sequence[str] | None) -> Move:
+        """Donors are possible rows without gaps, unless a value has no others."""
+        cells, columns = Cells.of(frame), change or reader.columns
+        codes, reach = reader.read(cells), self.constraints.reach(columns)
+        whole = self.constraints.kept(cells, None, reach)
+        if not (isinstance(reader, Expression) and reader.tests_empty):
+            whole &= cells.complete([*reach, *reader.columns])
+        codes = np.where(whole | ~np.isin(codes, codes[whole]), codes, -1)
+        return Move.of(frame, reader, columns, codes, reader.terms(cells)[0](cells), self.constraints)
+
+    def _induced(
+        self, labels: np.ndarray, values: list[Any], column: list[str], concept: Concept
+    ) -> Concept | None:
+        """A yes-or-no label as its rule. Another label gets its columns, if each of its values has a rule."""
+        frame, texts = self.frame, []
+        if reach := self.constraints.reach(column or concept.change or ()):
+            frame = frame[[label for name, label in labels_of(frame).items() if name in reach]]
+        for code in np.unique(labels[labels >= 0])[1:]:
+            texts.append(short_rule(frame, np.where(labels < 0, -1, labels == code), self.coded))
+            if texts[-1] is None:
+                return None
+        read = [name for text in texts if text for name in Expression(text).columns]
+        change = self.constraints.free(concept.change or read)
+        if set(self.constraints.reach(change)).isdisjoint(read):
+            return None
+        if values != [0, 1]:
+            return replace(concept, change=change)
+        return replace(
+            concept, rule=texts[0], change=change if change != self.constraints.sources(read) else None
+        )
+
+    def _outside_context(self, name: str, concept: Concept) -> Concept:
+        named = concept.change or (Expression(concept.rule).columns if concept.rule else [])
+        free = self.constraints.free(named)
+        if free == self.constraints.sources(named):
+            return concept
+        if not free:
+            raise WhyboxError(
+                f"{name!r} lives only in {named}, and no edit moves the context. Choose concept or context."
+            )
+        return replace(concept, change=free)
+
+
+def _shortened(frame: pd.DataFrame, also: Sequence[int] = ()) -> pd.DataFrame:
+    """The table; or if it is long, always the same sample of it and the rows `also`."""
+    if len(frame) <= MOST_ROWS:
+        return frame
+    return frame.iloc[np.union1d(scattered(len(frame), MOST_ROWS), np.array(also, dtype=int))]
+
+
+def _coded_columns(frame: pd.DataFrame, box: BlackBox, by_name: bool) -> list[str]:
+    placed = {} if by_name else dict(zip(box.columns or [], frame.columns, strict=False))
+    names = [name for name, kind in box.column_types.items() if isinstance(kind.dtype, pd.CategoricalDtype)]
+    found = [placed.get(name, find(name, frame.columns)) for name in names]
+    return [str(name) for name in found if name is not None and frame[name].dtype.kind in "iuf"]
+
+
+def _check_words(name: str, rule: Expression, cells: Cells) -> None:
+    """A misspelt category would otherwise make a rule that no row meets, without a word."""
+    has = rule.holds(cells)
+    for column, word in rule.words:
+        if cells.kind(column).name == "text" and not (cells[column] == word).any():
+            error = absent(
+                f"value of {column!r} spelt", word, pd.Series(cells[column]).dropna().unique()[:200]
+            )
+            if has.all() or not has.any():
+                raise error
+            warn(f"In the concept {name!r}: {error}")

@@ -1,1 +1,0 @@
-"""Labelled concepts of a table, edited by shifts and by donors."""
