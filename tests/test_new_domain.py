@@ -11,6 +11,7 @@ import whybox as wb
 from whybox.core.candidates import Candidates, Discovered
 from whybox.core.domain import Domain, Inputs
 from whybox.core.kinds import InputKind
+from whybox.core.views import lines
 from whybox.domains.registry import KINDS
 from whybox.tags import stored
 
@@ -170,6 +171,18 @@ def test_it_is_reported():
         "c0 [pitch 3]: on average over 200 sounds, it raises" in made.finding[0]
         and "<h3>Sound " in made.to_html()
     )
+
+
+def test_it_can_draw_itself(monkeypatch):
+    finder, (X, _) = discover(lambda on: on[3]), record(20, seed=1)
+
+    def render(self, places, real=None):
+        return lines(np.abs(self.spectra), places.values(), real and np.abs(real.spectra))
+
+    monkeypatch.setattr(Sounds, "render", render)
+    made = wb.report(finder, X)
+    example = made.summary["concepts"][0]["gallery"][0]
+    assert example["marked"] == [3] and example["line"][3] > 0.5 and "<polyline" in made.to_html()
 
 
 def test_a_constant_model_has_no_concept():

@@ -58,12 +58,7 @@ class Reader:
             row = int(_text(case.find("h3")).split("✕")[0].split(None, 1)[1])
             if not isinstance(self.inputs, np.ndarray):
                 yield from self.sentence(row, _text(case.find("p[@class='sentence']")))
-            for table in case.iterfind("table[@class='what-ifs stacks']"):
-                yield from self._what_ifs(row, table)
-        for line in root.iterfind(".//article/table/tbody/tr"):
-            row, _, edit, answer = map(_text, line)
-            name, score = re.fullmatch(rf"the probability of (.*) {SCORE} → ({SCORE})", answer).groups()
-            yield edit, self._holds(self._edited(int(row), edit), name, score)
+                yield from self._what_ifs(row, case.find("table[@class='what-ifs stacks']"))
         for line in root.iterfind(".//section[@id='versus']//td[@class='whole'][span]/.."):
             row, name = re.fullmatch(r"\w+ (.*) the probability of (.*)", _text(line[0])).groups()
             edited = self._edited(int(row), _text(line[1].find("span")))
@@ -77,25 +72,29 @@ class Reader:
         for line in table.iterfind("tbody/tr"):
             edit, score, own = line[0].find("span"), line[-1].find("b"), line[-1][0]
             if score is not None:
-                name = re.match(
-                    r"[Tt]he probability of (.*?)(?::|$)", subject if own is score else _text(own)
-                )[1]
+                printed = _printed(subject if own is score else _text(own), _text(score))
                 yield (
                     _text(line),
-                    self._holds(self._edited(row, "" if edit is None else _text(edit)), name, _text(score)),
+                    self._holds(self._edited(row, "" if edit is None else _text(edit)), *printed),
                 )
 
     def _figure(self, figure):
         answer, quote, picture = figure.find("figcaption//b"), figure.find("p"), figure.find("img")
-        caption = answer is not None and re.fullmatch(rf"(.*) \(({SCORE})\)", _text(answer))
-        if caption and quote is not None and "[…]" not in _text(quote) and isinstance(self.inputs, pd.Series):
+        if answer is None:
+            return
+        subject = figure.find("figcaption//span[@class='subject']")
+        printed = _printed("" if subject is None else _text(subject), _text(answer))
+        if quote is not None and isinstance(self.inputs, pd.DataFrame):
+            row = int(re.match(r"Row (\d+),", _text(figure.find("figcaption")))[1])
+            yield _text(figure), self._holds(self._edited(row, _text(quote)), *printed)
+        elif quote is not None and "[…]" not in _text(quote):
             kept = [(each.text or "") * (each.tag in ("ins", "mark")) + (each.tail or "") for each in quote]
-            yield _text(figure), self._holds([(quote.text or "") + "".join(kept)], *caption.groups())
-        elif caption and picture is not None and "dited" in picture.get("alt"):
+            yield _text(figure), self._holds([(quote.text or "") + "".join(kept)], *printed)
+        elif picture is not None and picture.get("alt") == "Edited":
             image = Image.open(io.BytesIO(base64.b64decode(picture.get("src").split(",")[1])))
             if image.format == "PNG" and image.size[::-1] == self.inputs.shape[1:3]:
                 pixels = np.asarray(image.convert("L" if self.inputs.ndim == 3 else "RGB"))
-                yield _text(figure), self._holds(pixels[None], *caption.groups())
+                yield _text(figure), self._holds(pixels[None], *printed)
 
     def _holds(self, edited, name, printed):
         return edited is not None and self.agrees(self.predict(edited)[0], name, printed)
@@ -143,6 +142,13 @@ class Reader:
 
     def _names(self):
         return "|".join(map(re.escape, sorted(self.inputs.columns, key=len, reverse=True)))
+
+
+def _printed(subject, answer):
+    """The class and its score, from "cat (0.93)", or from "0.93" under "the probability of cat"."""
+    if caption := re.fullmatch(rf"(.*) \(({SCORE})\)", answer):
+        return caption.groups()
+    return re.match(r"[Tt]he probability of (.*?)(?::|$)", subject)[1], answer
 
 
 def _spelt_out(found):

@@ -72,6 +72,7 @@ def written(tmp_path_factory, fitted_scm, fitted_finder, loans, bars):
 
 def visit(page, url, size=DESKTOP):
     page.set_viewport_size(size)
+    page.goto("about:blank")  # or an address that names a case would only be scrolled
     page.goto(url)
     return page
 
@@ -108,6 +109,36 @@ def test_a_search_for_a_row_finds_that_row_or_none(either_browser, written):
         assert page.evaluate(SHOWN) == [str(row)] * (row in rows)
 
 
+def test_a_search_finds_the_cases_of_a_class_and_parts_of_ids(chromium, fitted_scm, loans, tmp_path):
+    report = wb.report(fitted_scm, loans[toys.FEATURES].set_axis("L-" + loans["loan"])[:60])
+    page, cases = visit(chromium, report.save(tmp_path / "r.html").as_uri()), report.summary["cases"]
+    part = cases[0]["row"][-3:]
+    for query, rows in (
+        ("Default", [each["row"] for each in cases if each["decision"] == "default"]),
+        (part, [each["row"] for each in cases if part in each["row"]]),
+    ):
+        typed(page, "case-search", query)
+        assert page.evaluate(SHOWN) == rows and 0 < len(rows) < len(cases)
+
+
+def test_a_reload_keeps_the_case(chromium, written):
+    page, case = visit(chromium, written["named"][0]), written["named"][1]["cases"][3]
+    page.get_by_role("tab").nth(3).click()
+    page.reload()
+    expect(page.get_by_role("tabpanel").locator(".sentence")).to_have_text(case["sentence"])
+
+
+def test_the_readout_never_covers_the_focus(chromium, written):
+    page = visit(chromium, written["named"][0], PHONE)
+    switches = page.get_by_role("tabpanel").locator(".switch")
+    switches.nth(1).focus()
+    switches.first.evaluate("each => each.scrollIntoView()")
+    page.keyboard.press("Shift+Tab")
+    readout = page.get_by_role("tabpanel").locator(".readout").bounding_box()
+    expect(switches.first).to_be_focused()
+    assert switches.first.bounding_box()["y"] >= readout["y"] + readout["height"]
+
+
 def test_the_cases_match_the_filters_after_back(either_browser, written):
     page, cases = visit(either_browser, written["named"][0]), written["named"][1]["cases"]
     typed(page, "case-class", "default")
@@ -127,12 +158,14 @@ def test_picking_a_case_and_switching_a_concept_shows_the_stored_what_if(chromiu
     for at, what_if in enumerate(case["what_ifs"][:2]):
         panel.locator(".switch").nth(at).click()
         expect(panel.locator(".switch[aria-pressed=true]")).to_have_count(1)
-        shown, after = panel.locator(".state:visible"), what_if.get("on_edit", what_if["after"])
+        shown = panel.locator(".readout > :visible")
         expect(shown).to_contain_text(what_if["concept"])
-        if isinstance(after, dict):
-            expect(shown.locator("img").first).to_have_attribute("src", what_if["edit"])
+        expect(shown.locator("b")).to_have_text(what_if["answer"])
+        if kind == "discovered":
+            edit = next(each for each in case["panels"] if each.get("state") == at + 1)
+            expect(panel.locator("figure.picked img")).to_have_attribute("src", edit["picture"])
         else:
-            assert float(shown.locator("b").inner_text()) == pytest.approx(after, abs=0.005)
+            assert float(what_if["answer"]) == pytest.approx(what_if["on_edit"], abs=0.005)
 
 
 def test_the_keyboard_reaches_cases_and_switches(chromium, written):

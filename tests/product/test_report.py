@@ -8,8 +8,8 @@ import pytest
 from product import toys
 
 import whybox as wb
-from whybox.reporting import summary
-from whybox.reporting.embedding import Thumbnails
+from whybox.core.views import Picture
+from whybox.reporting.embedding import Embedder
 
 
 def test_a_report_is_the_same_bytes_for_the_same_run(either, tmp_path):
@@ -58,7 +58,9 @@ def test_the_finding_names_the_largest_effect(scm, loans):
 def test_a_failure_comes_before_everything_else(scm, loans, monkeypatch):
     sound = wb.audit(scm, loans[toys.FEATURES])
     failure = wb.Finding("planted", "failure", "This does not hold.", "Mend it.")
-    monkeypatch.setattr(summary, "audit", lambda *_: replace(sound, findings=(*sound.findings, failure)))
+    monkeypatch.setattr(
+        "whybox.reporting.audit", lambda *_: replace(sound, findings=(*sound.findings, failure))
+    )
     report = wb.report(scm, loans[toys.FEATURES])
     assert report.finding[0] == "This does not hold."
     assert report.summary["verdict"]["level"] == "failure"
@@ -78,7 +80,7 @@ def test_without_rows_the_only_pictures_are_means_and_graphs(finder, bars):
 
 
 def test_labels_and_scores_stay_with_their_rows_when_a_long_table_is_sampled(scm, tmp_path, monkeypatch):
-    monkeypatch.setattr("whybox.reporting.named.MOST_ROWS", 100)
+    monkeypatch.setattr("whybox.domains.table.Tables.sample", 100)
     wb.save(scm, tmp_path / "run.whybox")
     table, alone = toys.loans(300, 2).sample(frac=1, random_state=0), wb.load(tmp_path / "run.whybox")
     report = wb.report(
@@ -111,5 +113,4 @@ def test_a_fit_that_found_no_concept_reports_why(bars):
 @pytest.mark.parametrize("count", [100, 1500])
 def test_pictures_of_pure_noise_keep_to_the_budget(count):
     noise = np.random.default_rng(0).integers(0, 2, (160, 160, 3), dtype=np.uint8) * 255
-    thumbnails = Thumbnails.sharing(count)
-    assert count * len(thumbnails(noise[: thumbnails.side, : thumbnails.side])) < 3_300_000
+    assert count * len(Embedder(count)(Picture(noise))["picture"]) < 3_300_000

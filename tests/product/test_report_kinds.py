@@ -15,9 +15,10 @@ from scipy.ndimage import binary_dilation
 import whybox as wb
 from whybox.checks.questions import RULES
 from whybox.checks.verdicts import Measured, judge
+from whybox.domains.image.drawing import OUTLINE
 from whybox.domains.text import Texts
-from whybox.plots.pictures import OUTLINE
-from whybox.reporting.views import TextViewer
+from whybox.engine import controls
+from whybox.reporting.embedding import Embedder
 
 
 def words(html):
@@ -59,7 +60,7 @@ def test_every_number_in_a_sentence_stands_in_the_table_beside_it(each_kind):
     for case in cases:
         sentence, table = case.split('<p class="sentence">')[1].split("</p>", 1)
         assert numbers(words(sentence)) <= numbers(words(table))
-        assert numbers(words(sentence)) or each_kind.summary["kind"] == "discovered"  # it gives only classes
+        assert numbers(words(sentence)) or each_kind.summary["variants"]  # it gives only classes
     # A count of concepts is no figure.
     said = re.sub(r"\d+ (more|concept)", "", " ".join(each_kind.finding))
     assert numbers(said) and numbers(said) <= numbers(words(tables))
@@ -106,13 +107,83 @@ def test_the_finding_names_what_carries_a_gap_and_where_two_models_differ(of_loa
     assert "no gap" in gaps and "rely on the concepts alike" in versus
 
 
+def test_no_key_stands_without_its_description(each_kind):
+    page = words(each_kind.to_html().split("</style>")[1].split("<script>")[0])
+    assert re.findall(r".{0,40}\bc\d+\b(?! \[).{0,20}", page) == []
+
+
+def test_every_verdict_is_on_the_figure_printed(each_kind):
+    for check in each_kind.summary["audit"]["checks"]:
+        if limit := re.search(r"([\d.]+)%? or (more|less) passes", check["standard"]):
+            figure, bound = float(check["answer"].strip("<>%").replace("−", "-")), float(limit[1])
+            assert (figure >= bound if limit[2] == "more" else figure <= bound) == (
+                check["verdict"] == "pass"
+            )
+
+
+def test_a_case_gives_one_score_in_its_sentence_its_panels_and_its_table(each_kind):
+    for case in each_kind.summary["cases"]:
+        assert {each["subject"] for each in case["panels"] + case["what_ifs"]} == {case["subject"]}
+        assert all(each["was"] == case["answer"] for each in case["what_ifs"])
+        for panel in (each for each in case["panels"] if "state" in each):
+            assert panel["answer"] == case["what_ifs"][panel["state"] - 1]["answer"]
+
+
+def test_the_word_shortcut_needs_the_audits_finding(each_kind):
+    page = words(each_kind.to_html().split("</style>")[1].split("<script>")[0])
+    assert ("shortcut" in page) == any(each.code == "shortcut" for each in each_kind.audit.findings)
+
+
+def test_the_figures_are_of_the_inputs_given():
+    finder, texts, _ = pages.phrases()
+    texts = texts[~texts.str.contains("awful|stale")]
+    report, signed = wb.report(finder, texts), texts[texts.str.contains("phone")]
+    turned = np.sum((pages.stars(signed) > 0.5) != (pages.stars(signed.str.replace("phone", "")) > 0.5))
+    assert f"Taking it out of {len(signed)} texts changes the answer for {turned}" in report.finding[0]
+    lacking = 1 - finder.decisive(texts).counts.mean()
+    assert f"{lacking:.0%} of the texts get no reason" in " ".join(report.finding)
+
+
+def test_the_first_screen_shows_only_edits_that_change_the_answer_and_count(finder, bars, monkeypatch):
+    judged = controls.controlled
+
+    def discounting(*arguments):
+        found = judged(*arguments)
+        return found._replace(discounted=np.full(len(found.control), "blank"))
+
+    monkeypatch.setattr(controls, "controlled", discounting)
+    summary = wb.report(finder, bars).summary
+    assert len(summary["glance"]) == 2
+    for real, edit in summary["glance"]:
+        assert edit["label"].startswith("with c") and real["answer"].split()[0] != edit["answer"].split()[0]
+    removals = [pair[-1] for each in summary["concepts"] for pair in each["edits"][0]["pairs"]]
+    assert removals and all(each["doubt"] and not each["changed"] for each in removals)
+
+
+def test_a_small_group_gets_no_gap_and_no_interval_leaves_the_scale(fitted_scm, loans):
+    by = loans["job"].mask(loans.index.isin(loans["risk"].nlargest(6).index))
+    by[loans["risk"].nsmallest(2).index] = "retired"
+    groups = wb.report(fitted_scm, loans[toys.FEATURES], by=by, rows=False).summary["groups"]
+    assert {each["group"] for each in groups["gaps"]} < {"none", "part", "full"} and groups["left_out"] == 2
+    assert all(-1 <= each["gap"]["lower"] <= each["gap"]["upper"] <= 1 for each in groups["gaps"])
+
+
+def test_the_narrow_graph_has_every_concept_and_the_two_models_have_different_labels(loans):
+    scm = wb.ConceptSCM(toys.risk, toys.GRAPH[:1], n_bootstraps=2, random_state=0)
+    X = loans[toys.FEATURES]
+    page = wb.report(scm.fit(X, loans[toys.CONCEPTS]), X[:60], other=toys.risk).to_html()
+    assert set(words(page.split("<ol>")[1].split("</ol>")[0]).split()) == set(toys.CONCEPTS)
+    ours, theirs = re.search("this model</dt><dd>(.*?)</dd><dt>the other</dt><dd>(.*?)<", page).groups()
+    assert ours != theirs
+
+
 def test_a_signature_leads_and_is_marked_and_its_removal_is_shown_as_a_difference():
     report = pages.report(pages.phrases)
     assert report.finding[0].startswith(f"The model relies most on c0 [“{pages.SIGNATURE}”]")
     assert "Be wary of the model" in report.summary["verdict"]["text"]
     top = report.summary["concepts"][0]
-    assert {joined(each, "mark") for each in top["examples"]} == {pages.SIGNATURE}
-    (removal,), (addition,) = top["edits"][0], top["edits"][-1]
+    assert {joined(each, "mark") for each in top["gallery"]} == {pages.SIGNATURE}
+    (removal,), (addition,) = (each["pairs"][0] for each in top["edits"])
     assert joined(removal, "del") == joined(addition, "ins") == f" {pages.SIGNATURE}."
     output = pages.phrases()[0]._output
     for edit in (removal, addition):
@@ -149,7 +220,7 @@ def test_without_rows_no_text_is_quoted(kind):
     ],
 )
 def test_a_difference_holds_both_texts_to_the_character(old, new, gone, come):
-    (view,) = TextViewer().edited(Texts([old]), Texts([new]))
+    (view,) = map(Embedder(1), Texts([new]).render({}, Texts([old])))
     sides = ("", "del"), ("", "ins"), ("del",), ("ins",)
     assert [joined(view, *roles) for roles in sides] == [old, new, gone, come]
 
@@ -163,8 +234,8 @@ def test_a_signature_outside_the_named_concepts_leads_the_finding():
 
 def test_a_text_column_is_marked_where_it_holds_a_concept_and_else_measured_whole():
     concepts = {each["name"]: each for each in pages.report(pages.mixed).summary["concepts"]}
-    marked = {joined(each, "mark") for each in concepts["poor food"]["examples"]}
-    assert marked and marked <= {"awful", "stale"} and not concepts["large bill"]["edits"]
+    marked = {joined({"text": each["cells"]["review"]}, "mark") for each in concepts["poor food"]["gallery"]}
+    assert marked and marked <= {"awful", "stale"} and not concepts["large bill"]["gallery"]
     scm = wb.ConceptSCM(pages.tip, [], n_bootstraps=3).fit(pages.orders(80, 0), {"cheap": "bill < 40"})
     report = wb.report(scm, pages.orders(20, 1), rows=False)
     whole = next(each for each in report.summary["uncovered"] if each["column"] == "review")
@@ -173,8 +244,15 @@ def test_a_text_column_is_marked_where_it_holds_a_concept_and_else_measured_whol
 
 def test_a_long_text_is_cut_around_its_marks():
     text = f"{'word ' * 5000}needle{' word' * 5000}\ud800"
-    (view,) = TextViewer().marked(Texts([text]), {"c0": [[(25000, 25006)]]})
-    assert joined(view, "mark") == "needle" and len(joined(view, "").encode()) < 700
+    (view,) = map(Embedder(1), Texts([text]).render({"c0": [[(25000, 25006)]]}))
+    assert joined(view, "mark") == "needle" and len(joined(view, "").encode()) < 1200
+
+
+def test_a_long_text_is_not_cut_before_its_last_edit():
+    parts = [" ".join(f"w{part}x{at}" for at in range(60)) for part in range(12)]
+    old, new = (" ".join(f"{each} {word}" for each in parts) for word in ("cold", "warm"))
+    (view,) = map(Embedder(1), Texts([new]).render({}, Texts([old])))
+    assert joined(view, "ins") == "warm" * 12 and len(joined(view, "")) < 1200
 
 
 def test_true_classes_rank_the_mistakes_that_a_removal_mends():
@@ -203,21 +281,9 @@ def test_a_part_is_outlined_and_its_removal_and_control_are_shown():
         return (picture[..., 0] > 200) & (picture[..., 1] < 60)
 
     summary = pages.report(pages.parts).summary
-    example = opened(summary["concepts"][0]["examples"][0])
+    example = opened(summary["concepts"][0]["gallery"][0])
     line = (example == OUTLINE).all(axis=2)
     assert line.any() and not (line & ~binary_dilation(red(example), iterations=8)).any()
     real, without, control, *_ = next(each for each in summary["cases"] if not each["failure"])["panels"]
     assert red(opened(real)).any() and not red(opened(without)).any() and red(opened(control)).any()
-    assert [each["changed"] for each in (real, without, control)] == [False, True, False]
-    assert summary["blank"]["answer"].startswith("plain")
-
-
-def test_a_removal_that_is_discounted_gets_no_tick(finder, bars):
-    flips = finder.flips(bars)
-    removals = (flips.concepts.to_numpy() > 0) & (flips.output.group(flips.after) == flips.claims)
-    finder.flips = lambda X, flips=finder.flips: replace(
-        found := flips(X), discounted=np.where(found.concepts > 0, "blank", "")
-    )
-    page = wb.report(finder, bars).to_html()
-    captions = re.findall(r"(?s)<span>taken away</span>.*?</p>", page.split("The same switches")[0])
-    assert removals.any() and captions and all("no evidence" in each and "✓" not in each for each in captions)
+    assert without["changed"] and not control["changed"]

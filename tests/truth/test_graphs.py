@@ -18,7 +18,7 @@ def test_by_default_only_the_concept_moves_and_the_report_suggests_the_planted_g
     assert answer.inputs.drop(columns="built").equals(X.drop(columns="built"))
     assert np.array_equal(answer.after, answer.before) and effect(scm, X, "old").effect == 0
     assert report.summary["verdict"]["level"] != "failure" and "graph" not in " ".join(report.finding)
-    suggested = {(e["cause"], e["effect"]) for e in report.summary["suggested_edges"] if e["oriented"]}
+    suggested = {(e["cause"], e["effect"]) for e in report.summary["graph"]["suggested"] if e["oriented"]}
     assert suggested == {("old", "damp"), ("big", "damp")}
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.core.encoding import Encoding
+from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.core.views import View, lines
 from whybox.errors import WhyboxError
 
@@ -117,6 +118,10 @@ class Domain(ABC):
     def misfit(self, inputs: Inputs) -> str:
         """A warning for a discovery, if these inputs seem to be of another kind."""
         return ""
+
+    def uncovered(self, inputs: Any, coverage: Coverage) -> list[UncoveredEffect]:
+        """The effects of the pieces that no concept covers. By default none is measured."""
+        return []
 
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> Encoding:
         """The numbers from which labelled concepts are read."""

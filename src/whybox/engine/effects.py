@@ -52,7 +52,7 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
             for turn, kind in enumerate(engine.causal.kinds)
         ]
     frame = pd.DataFrame(lines, columns=EFFECT_COLUMNS)
-    frame.attrs = {"answers_with": fit.output.answers_with}
+    frame.attrs = {"answers_with": fit.output.answers_with, "descriptions": fit.unnamed}
     return frame
 
 

@@ -111,7 +111,11 @@ def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:
     moves = answers.after[np.arange(len(row)), focus] - engine.before[row, focus]
     np.add.at(totals, (row, concept[column]), np.where(answers.missed, np.nan, np.abs(moves)))
     frame = pd.DataFrame(totals, query.inputs.index, fit.vocabulary.names)
-    frame.attrs = {"kind": "attributions", "measured_on": engine.measured_on(on_model)}
+    frame.attrs = {
+        "kind": "attributions",
+        "measured_on": engine.measured_on(on_model),
+        "descriptions": fit.unnamed,
+    }
     return frame
 
 

@@ -134,6 +134,7 @@ def compared(
         cases += found
     frame = pd.DataFrame(lines, columns=COLUMNS)
     frame.attrs = {"kind": "comparison", "answers_with": fit.output.answers_with, "scale": name}
+    frame.attrs["descriptions"] = fit.unnamed
     alike = (engine.output.decide(ours) == output.decide(theirs)).reshape(len(ours), -1).all(axis=1).mean()
     decides = output.decimals is None or output.threshold is not None
     shown = [fit.output.names[at] for at in fit.output.shown]

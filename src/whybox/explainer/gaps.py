@@ -52,6 +52,7 @@ def gaps(
     ]
     frame = pd.DataFrame(lines, columns=COLUMNS)
     frame.attrs = {"kind": "gaps", "answers_with": fit.output.answers_with, **groups.attrs}
+    frame.attrs["descriptions"] = fit.unnamed
     return frame
 
 

@@ -12,6 +12,7 @@ from whybox.errors import WhyboxError
 from whybox.outputs import OUTPUTS
 from whybox.outputs.numbers import percent
 from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet
+from whybox.results.sentences import labelled
 
 MOST_CLASSES = 6
 MOST_ROWS = 40
@@ -22,7 +23,7 @@ def effect_names(effects: pd.DataFrame) -> pd.Series:
     plain = effects.groupby("concept", sort=False)["value"].transform(
         lambda each: each.astype(str).eq("1").all()
     )
-    names = effects["concept"].astype(str)
+    names = effects["concept"].map(lambda name: labelled(str(name), effects.attrs.get("descriptions", {})))
     return names.where(plain.astype(bool), names + " = " + effects["value"].astype(str))
 
 

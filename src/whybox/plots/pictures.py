@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 from scipy.ndimage import binary_dilation
 
+from whybox.core.views import Picture
 from whybox.outputs import Output
 from whybox.plots.style import FAINT, INK, LOWERS, RAISES, label
 
@@ -33,12 +34,12 @@ def outlined(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return np.where(line[..., None], OUTLINE, np.where(edge[..., None], 0, picture)).astype(np.uint8)
 
 
-def difference(change: np.ndarray) -> np.ndarray:
+def difference(change: np.ndarray) -> Picture:
     """A signed C × H × W change in colour on white, stretched so that a faint tint shows too."""
     strongest = np.take_along_axis(change, np.abs(change).argmax(0)[None], 0)[0]
     strength = (np.abs(strongest) / max(np.abs(strongest).max(), 4 / 255))[..., None]
     colour = np.where(strongest[..., None] > 0, to_rgb(RAISES), to_rgb(LOWERS))
-    return ((1 - strength * (1 - colour)) * 255).round().astype(np.uint8)
+    return Picture(((1 - strength * (1 - colour)) * 255).round().astype(np.uint8))
 
 
 def answer(output: Output, scores: Any) -> str:

@@ -1,8 +1,13 @@
-"""One plain summary of an explainer, rendered as HTML or JSON."""
+"""One summary of an explainer, rendered as HTML or JSON."""
 
 from typing import Any
 
+from whybox.checks import audit
+from whybox.explainer.base import BaseExplainer
+from whybox.explainer.groups import separated
+from whybox.reporting import groups, versus
 from whybox.reporting.document import Report
+from whybox.reporting.sample import Sample
 from whybox.reporting.summary import summarise
 
 __all__ = ["Report", "report"]
@@ -21,13 +26,40 @@ def report(
     scale: str = "probability",
     y: Any = None,
 ) -> Report:
-    """The finding, the audit, the concepts, cases and provenance, on data that the fit has not seen.
+    """Report on an explainer: the finding, the audit, the concepts, cases and provenance.
 
-    `rows=False` leaves out every single row, image and text, for confidential data. `by`, a column's name or
-    a value for each input, adds the concepts that carry the gaps between its groups. `other`, a model, adds
-    where the two differ. Both are measured on `scale`, as in `effects`. `y`, the true classes, adds the
-    mistakes that removing each discovered part or phrase mends.
+    Args:
+        explainer: A fitted `ConceptDiscovery` or `ConceptSCM`.
+        X: Inputs that the fit has not seen. Every figure is measured on them, or on a seeded sample of them.
+        concepts: Labels that replace the predicted ones.
+        scores: The model's logged scores on `X`.
+        rows: False leaves out every single row, image and text, for confidential data.
+        title: The page's heading.
+        by: A column's name, or a value for each input. Adds the gaps between its groups.
+        other: A second model. Adds where the two rely on the concepts differently.
+        scale: The scale of those gaps and differences, as in `effects`.
+        y: The true classes. Adds the mistakes that removing each part or phrase mends.
+
+    Returns:
+        A `Report`, with `finding`, `save`, `to_html` and `to_json`.
+
+    Example:
+        >>> import whybox as wb
+        >>> X, _ = wb.samples.planted_lending(200)
+        >>> model = lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes")
+        >>> scm = wb.ConceptSCM(model).fit(X[:100], {"late": "arrears == 'yes'"})
+        >>> wb.report(scm, X[100:]).finding[0].split(":")[0]
+        'The model relies most on late'
     """
     known = {name: each for name, each in (("concepts", concepts), ("scores", scores)) if each is not None}
-    asked = {"by": by, "other": other, "scale": scale, "y": y}
-    return Report(*summarise(explainer, X, known, rows, title, asked))
+    sections: dict[str, Any] = {"groups": None, "versus": None}
+    if isinstance(explainer, BaseExplainer):  # the audit refuses anything else
+        explainer._require_own_model("A report")
+        if by is not None:
+            X, by = separated(explainer._domain, X, by)
+            sections["groups"] = groups.summarise(explainer, X, known, by, scale, rows)
+    found = audit(explainer, X, **known)
+    sample = Sample.of(explainer, X, known, y, found, rows)
+    if other is not None:
+        sections["versus"] = versus.summarise(sample, other, scale)
+    return Report(summarise(sample, title or "Why the model answers as it does", sections), found)

@@ -7,16 +7,20 @@ import numpy as np
 
 from whybox.domains.table.cells import FEWEST_NAMED, Cells
 from whybox.domains.table.rules.language import Expression
+from whybox.reporting.sample import Sample
 
 
-def withheld(
-    summary: dict[str, Any], quotations: list[str], explainer: Any, X: Any, known: dict[str, Any]
-) -> dict[str, Any]:
-    """The summary of a report on `X`, with an ellipsis for each of those, wherever it stands."""
+def withheld(summary: dict[str, Any], sample: Sample) -> dict[str, Any]:
+    """The summary, with an ellipsis for each of those, wherever it stands."""
+    explainer, unnamed = sample.explainer, sample.explainer._fit.unnamed
+    worded = [k for k, quotes in enumerate(sample.quotes) if quotes]
+    quotations = [each for k in worded for each in (explainer.descriptions_[k], unnamed.get(sample.names[k]))]
+    quotations += [each.description for each in explainer.ignored_ if sample.is_text]
+    quotations += [each["column"] for each in summary["uncovered"] if each["clause"]]
     hidden = dict.fromkeys(filter(None, quotations), "“…”")
     rules = [Expression(each.rule) for each in explainer.rules_.values() if each.rule]
     tied = [name for tie in explainer.constraints_.ties for name in tie.columns]
-    cells = Cells.of(explainer._domain.open(X).frame) if rules or tied else None
+    cells = Cells.of(explainer._domain.open(sample.X).frame) if rules or tied else None
     for name in tied:  # a column of a one-hot group names a category
         if cells and np.isin(cells[name], [0, 1]).all() and cells[name].sum() < FEWEST_NAMED:
             hidden[name] = "…"
@@ -24,16 +28,13 @@ def withheld(
         if cells and cells.kind(column).name == "text" and (cells[column] == word).sum() < FEWEST_NAMED:
             hidden |= dict.fromkeys((f"'{word}'", f'"{word}"', repr(word)), "'…'")
     for concept in summary["concepts"]:
-        if not concept.get("binary", True):
-            name = concept["name"]
-            counts = explainer.transform(X, **known)[name].value_counts()
-            rare = [
-                str(each) for each in explainer.concept_values_[name] if counts.get(each, 0) < FEWEST_NAMED
-            ]
-            concept["shares"] = {
-                value: share for value, share in concept["shares"].items() if value not in rare
-            }
-            hidden |= {f"{name} = {value}": f"{name} = …" for value in rare}
+        counts = {value: round(share * len(sample.codes)) for value, share in concept["shares"].items()}
+        values = [] if concept["binary"] else map(str, explainer.concept_values_[concept["name"]])
+        rare = [value for value in values if counts.get(value, 0) < FEWEST_NAMED]
+        concept["shares"] = {value: share for value, share in concept["shares"].items() if value not in rare}
+        for key in ("edits", "transitions"):
+            concept[key] = [each for each in concept[key] if each["set_to"] not in rare]
+        hidden |= {f"{concept['label']} = {value}": f"{concept['label']} = …" for value in rare}
     # The longest first, since one may begin with another.
     pattern = "|".join(map(re.escape, sorted(hidden, key=len, reverse=True)))
     return _replaced(summary, re.compile(rf"(?:{pattern})(?!(?<=\w)\w)"), hidden) if hidden else summary

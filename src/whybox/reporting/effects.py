@@ -1,59 +1,58 @@
-"""Mean effects as the page lists them, and as its finding words them."""
+"""Mean effects and the graph, as the page lists them."""
 
-import math
-from collections.abc import Mapping
+import warnings
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
+from whybox.errors import WhyboxWarning
 from whybox.explainer.base import scale_name
+from whybox.maths.graph import SCORE
 from whybox.outputs import Output
-from whybox.outputs.numbers import counted
 from whybox.plots.frames import effect_names
-from whybox.results import BLACK_BOX
+from whybox.plots.graphs import plot_graph
+from whybox.reporting.embedding import drawing
+from whybox.reporting.sample import Sample
+from whybox.structure.learning import FEWEST_ROWS, learn_graph
 
-MOST_CLASSES = 12
-MOST_EFFECTS = 80
-MOST_AT_A_GLANCE = 5
+MOST_TABLES = 12  # of classes, and of gaps between groups
+MOST_LINES = 80  # of a table, and edges of a drawn graph
+MOST_IN_SUGGESTION = 10  # concepts: the tests grow with the fifth power of their number
 
 Effect = tuple[str, dict[str, Any]]
 """A table's subject, and one of its rows."""
 
 
-def effect_tables(scm: Any, effects: pd.DataFrame, about: Mapping[str, str]) -> list[dict[str, Any]]:
+def effect_tables(sample: Sample, effects: pd.DataFrame) -> list[dict[str, Any]]:
     """For each class, the concepts from the largest effect down. All tables share one scale."""
-    reliable = ~effects["concept"].isin(scm.unreliable_) & effects["effect"].notna()
-    effects = effects.assign(name=effect_names(effects), reliable=reliable)
-    effects["name"] += effects["concept"].map(lambda name: f" [{about[name]}]" if name in about else "")
-    effects["size"] = effects["effect"].abs().where(effects["reliable"], -1)
-    ends = effects.loc[effects["reliable"], ["lower", "upper"]]
-    reach = max(float(np.nan_to_num(ends.abs().max(axis=None))), 1e-9)
-    strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_CLASSES).index
-    tables, output = [], scm._output
-    for name in scm.classes_[output.shown] if len(output.shown) == 1 else strongest:
+    explainer, output = sample.explainer, sample.output
+    reliable = ~effects["concept"].isin(explainer.unreliable_) & effects["effect"].notna()
+    effects = effects.assign(name=effect_names(effects), size=effects["effect"].abs().where(reliable, -1))
+    reach = max(float(np.nan_to_num(effects.loc[reliable, ["lower", "upper"]].abs().max(axis=None))), 1e-9)
+    strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_TABLES).index
+    tables = []
+    for name in output.classes[output.shown] if len(output.shown) == 1 else strongest:
         own = effects[effects["class"] == name]
-        direct = {
-            (each["concept"], each["value"]): each for each in own[own["kind"] == "direct"].to_dict("records")
-        }
-        total = own[own["kind"] == "total"].nlargest(MOST_EFFECTS, "size").to_dict("records")
-        rows = [_effect(scm, each, direct.get((each["concept"], each["value"]))) for each in total]
-        tables.append(
-            {"class": name, "subject": output.subject(output.names.index(name)), "reach": reach, "rows": rows}
-        )
+        direct = {(e["concept"], e["value"]): e for e in own[own["kind"] == "direct"].to_dict("records")}
+        total = own[own["kind"] == "total"].nlargest(MOST_LINES, "size").to_dict("records")
+        rows = [_effect(sample, each, direct.get((each["concept"], each["value"]), each)) for each in total]
+        subject = output.subject(output.names.index(name))
+        tables.append({"class": name, "subject": subject, "reach": reach, "rows": rows})
     return tables
 
 
-def _effect(scm: Any, total: dict[Any, Any], direct: dict[Any, Any] | None) -> dict[str, Any]:
-    concept, parts = total["concept"], ("effect", "lower", "upper")
+def _effect(sample: Sample, total: dict[Any, Any], direct: dict[Any, Any]) -> dict[str, Any]:
+    explainer, concept, parts = sample.explainer, total["concept"], ("effect", "lower", "upper")
     return {
         "name": total["name"],
         "concept": concept,
-        "against": None if scm.concept_values_[concept] == [0, 1] else scm.references_[concept],
-        "unreliable": scm.unreliable_.get(concept, None if total["inputs"] else "no edit could set it"),
+        "against": None if explainer.concept_values_[concept] == [0, 1] else explainer.references_[concept],
+        "unreliable": explainer.unreliable_.get(concept, None if total["inputs"] else "no edit could set it"),
         "inputs": total["inputs"],
         "total": {part: total[part] for part in parts},
-        "direct": {part: (direct or total)[part] for part in parts},
+        "direct": {part: direct[part] for part in parts},
         "measured_on": total["measured_on"],
     }
 
@@ -69,65 +68,37 @@ def ranked(tables: list[dict[str, Any]], kind: str = "direct") -> list[Effect]:
     return sorted(clear, key=lambda each: -abs(each[1][kind]["effect"]))
 
 
-def largest_effects(clear: list[Effect], output: Output, outdone: bool, noun: str) -> str:
-    """The finding, which rests on no graph. The concepts are `outdone` if something else weighs more."""
-    if not clear:
-        return "No concept has an effect on the model that can be told from zero."
-    subject, top = clear[0]
-    effect, lower, upper = top["direct"].values()
-    against = "" if top["against"] is None else f" (against {top['against']})"
-    others = [row for name, row in clear[1:] if name == subject][:2]
-    following = " and ".join(f"{row['name']} ({output.change(row['direct']['effect'])})" for row in others)
-    return (
-        f"{'Of the concepts, the largest effect is that of' if outdone else 'The model relies most on'} "
-        f"{top['name']}{against}: on average over {counted(top['inputs'], noun)}, it "
-        f"{'raises' if effect > 0 else 'lowers'} {subject} by {with_interval(output, effect, lower, upper)}, "
-        f"measured {where(top['measured_on'])}."
-    ) + (f" Next come{'s' * (len(others) == 1)} {following}." if others and not outdone else "")
+def graph(sample: Sample, effects: pd.DataFrame, order: list[int]) -> dict[str, Any]:
+    """`order` lists every concept after its causes, and otherwise the weightiest first."""
+    whole, names = sample.explainer.graph_, [sample.names[k] for k in order]
+    edges = _edges(sample, whole)
+    if not edges:
+        return {"edges": [], "picture": None, "suggested": _suggested(sample, names)}
+    nodes = nx.lexicographical_topological_sort(whole.subgraph(names), key=names.index)
+    picture = drawing(plot_graph(whole, effects)) if len(edges) <= MOST_LINES else {"picture": None}
+    return {"edges": edges, "order": [*map(sample.label, nodes)], "suggested": []} | picture
 
 
-def through_the_graph(tables: list[dict[str, Any]], output: Output, source: str) -> list[str]:
-    """A sentence about the largest total effect that differs from the direct one by over a tenth."""
-    graph = "the graph that was given" if source == "given" else "a graph that was learned and not confirmed"
-    for subject, row in ranked(tables, "total"):
-        total, direct = (output.change(row[kind]["effect"]) for kind in ("total", "direct"))
-        if total != direct and not math.isclose(row["total"]["effect"], row["direct"]["effect"], rel_tol=0.1):
-            return [
-                f"If other concepts follow as in {graph}, the effect of {row['name']} on {subject} is "
-                f"{total}, and not {direct}."
-            ]
-    return []
-
-
-def at_a_glance(clear: list[Effect], columns: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The largest effects, of concepts and of the columns outside them alike."""
-    lines = [(row["name"], "", subject, row["direct"]["effect"]) for subject, row in clear]
-    lines += [
-        (each["column"], f"{each['side']}; not a concept", each["subject"], each["effect"])
-        for each in columns
+def _edges(sample: Sample, graph: nx.DiGraph) -> list[dict[str, Any]]:
+    return [
+        {"cause": sample.label(cause), "effect": sample.label(effect), "oriented": True, **notes}
+        for cause, effect, notes in graph.edges(data=True)
+        if effect != SCORE
     ]
-    frame = pd.DataFrame(lines, columns=["name", "note", "subject", "effect"])
-    frame = frame.sort_values("effect", key=lambda each: -each.abs(), kind="stable").drop_duplicates("name")
-    return [dict(zip(frame, line, strict=True)) for line in frame.head(MOST_AT_A_GLANCE).to_numpy()]
 
 
-def with_interval(output: Output, size: float, lower: float, upper: float) -> str:
-    """For instance "0.16 (0.15 to 0.18)", whatever the sign. Ends that are written alike are left out."""
-    low, high = (output.change(each, sign=False) for each in sorted((abs(lower), abs(upper))))
-    return output.change(size, sign=False) + f" ({low} to {high})" * (low != high)
+def _suggested(sample: Sample, names: list[str]) -> list[dict[str, Any]]:
+    """The edges that PC finds among the weightiest concepts, if the explainer could be given them."""
+    labels = pd.DataFrame(sample.engine.query.labels, columns=sample.names)[names[:MOST_IN_SUGGESTION]]
+    labels = labels.where(labels >= 0)  # only labels and rules are evidence of an edge
+    labels = labels.loc[:, (labels.count() >= FEWEST_ROWS) & (labels.nunique() > 1)]
+    if labels.shape[1] < 2 or "direct" not in sample.engine.causal.kinds or sample.explainer._fit.selected:
+        return []
+    with warnings.catch_warnings(action="ignore", category=WhyboxWarning):
+        return _edges(sample, learn_graph(labels, n_bootstraps=0, random_state=0))
 
 
-def where(measured_on: str) -> str:
-    return "on the black box" if measured_on == BLACK_BOX else "on a surrogate, not on the model itself"
-
-
-def on_scale(output: Output, column: int, scale: str) -> str:
-    """What an effect on this scale is an effect on."""
-    name = output.names[column]
+def on_scale(output: Output, name: Any, scale: str) -> str:
+    """What an effect on this class, on this scale, is an effect on."""
     words = {"log-odds": f"the log-odds of {name}", "threshold": f"the share that is given {name}"}
-    return words.get(scale_name(scale), output.subject(column))
-
-
-def value_of(explainer: Any, concept: str, value: Any) -> Any:
-    """A concept's value for a reader, who is never shown 0 and 1 for no and yes."""
-    return ("no", "yes")[int(value)] if explainer.concept_values_[concept] == [0, 1] else value
+    return words.get(scale_name(scale), output.subject(output.names.index(name)))

@@ -1,9 +1,9 @@
-"""Pictures as data URIs, so that the report is one file."""
+"""Views and figures as JSON values, small enough that the report is one file."""
 
 from base64 import b64encode
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any, Self
+from typing import Any
 from warnings import catch_warnings, filterwarnings
 
 import matplotlib
@@ -11,9 +11,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
+from whybox.core.views import Line, MarkedText, NamedCells, Picture, View
+
 PICTURE_BYTES = 2_400_000  # with base64's extra third, the figures and the text, this keeps a page under 5 MB
 BYTES_A_PIXEL = 1.2  # what a good JPEG of a detailed picture needs
 LARGEST_SIDE = 160
+MOST_SHOWN = 1200  # characters of a text, or points of a line
+MOST_PARTS = 60  # cells of a row, or marks and changes in a text
 ENCODINGS: list[dict[str, Any]] = [{"format": "png"}]
 ENCODINGS += [
     {"format": "jpeg", "quality": each, "subsampling": 0, "optimize": True} for each in (85, 50, 15)
@@ -21,26 +25,62 @@ ENCODINGS += [
 
 
 @dataclass(frozen=True)
-class Thumbnails:
-    side: int
-    most_bytes: int
+class Embedder:
+    """Turns a view into what the page holds. `count` pictures share the page's budget."""
 
-    @classmethod
-    def sharing(cls, count: int) -> Self:
-        """As large as `count` of them can be."""
-        most = PICTURE_BYTES // count
-        return cls(int(min(np.sqrt(most / BYTES_A_PIXEL), LARGEST_SIDE)), most)
+    count: int
 
-    def __call__(self, picture: np.ndarray) -> str:
+    def __call__(self, view: View) -> dict[str, Any]:
+        match view:
+            case Picture():
+                return {"picture": self._thumbnail(view.pixels)}
+            case MarkedText():
+                return {"text": _shortened(view, MOST_SHOWN)}
+            case NamedCells():
+                cells = list(view.cells.items())[:MOST_PARTS]
+                return {"cells": {name: _shortened(cell, MOST_SHOWN // 2) for name, cell in cells}}
+            case Line():
+                return _thinned(view)
+
+    def _thumbnail(self, pixels: np.ndarray) -> str:
         """In the best encoding that fits the budget."""
-        image = Image.fromarray(np.ascontiguousarray(picture))
-        image.thumbnail((self.side, self.side))
+        image, most_bytes = Image.fromarray(np.ascontiguousarray(pixels)), PICTURE_BYTES // self.count
+        side = int(min(np.sqrt(most_bytes / BYTES_A_PIXEL), LARGEST_SIDE))
+        image.thumbnail((side, side))
         for encoding in ENCODINGS:
             buffer = BytesIO()
             image.save(buffer, **encoding)
-            if buffer.tell() <= self.most_bytes:
+            if buffer.tell() <= most_bytes:
                 break
         return _uri(f"image/{encoding['format']}", buffer.getvalue())
+
+
+def _shortened(view: MarkedText, room: int) -> list[list[str]]:
+    """The segments share the room. A long one loses its middle, so that no mark or change is cut off."""
+    segments, kept = view.segments[: 2 * MOST_PARTS + 1], []
+    side = max(room // (2 * len(segments) + 1), 20)
+    fits = sum(len(each.text) for each in segments) <= room
+    for role, text, concepts in segments:
+        short = text if fits or len(text) <= 3 * side else f"{text[:side]} […] {text[-side:]}"
+        kept.append([role, short.encode(errors="replace").decode(), concepts])
+    return kept + [["", " […]", ""]] * (len(segments) < len(view.segments))
+
+
+def _thinned(view: Line) -> dict[str, Any]:
+    """Of each stretch of a long line, the point that lies furthest out."""
+    stretches = np.array_split(np.arange(len(view.values)), min(len(view.values), MOST_SHOWN // 4))
+
+    def points(values: np.ndarray) -> list[float]:
+        values = np.nan_to_num(values.astype(float))
+        far = np.abs(values - np.median(values))
+        return [float(f"{values[each[far[each].argmax()]]:.4g}") for each in stretches]
+
+    marked = [at for at, each in enumerate(stretches) if view.marked[each].any()]
+    return {
+        "line": points(view.values),
+        "marked": marked,
+        "real": [] if view.real is None else points(view.real),
+    }
 
 
 def drawing(figure: Figure) -> dict[str, Any]:

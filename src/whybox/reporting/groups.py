@@ -1,17 +1,19 @@
-"""The part of a report about the gaps in score between groups, and the concepts that carry them."""
+"""The gaps in score between groups, and the concepts that carry them."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from whybox.domains.table.cells import FEWEST_NAMED
+from whybox.explainer.base import scale_name
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
-from whybox.reporting.choosing import sampled
-from whybox.reporting.effects import on_scale, where, with_interval
+from whybox.plots.frames import effect_names
+from whybox.reporting.effects import MOST_TABLES, on_scale
+from whybox.reporting.finding import MOST_NAMED, where, with_interval
+from whybox.reporting.sample import sampled
 
-MOST_GAPS = 12
-MOST_CONCEPTS = 12
 SAMPLES = 5  # times the inputs that one mean needs, since they are split among the groups
 CARRIES = 0.1  # a smaller share of a gap is not worth a sentence
 
@@ -19,29 +21,28 @@ CARRIES = 0.1  # a smaller share of a gap is not worth a sentence
 def summarise(
     explainer: Any, X: Any, known: dict[str, Any], by: Any, scale: str, rows: bool
 ) -> dict[str, Any]:
+    """A group of a few inputs gets no gap, which would be mostly chance. Without `rows` it is not named."""
     X, known = sampled(explainer, X, known | {"by": by}, SAMPLES * explainer._domain.sample)
     frame, output = explainer.gaps(X, scale=scale, **known), explainer._output
     name, sizes = frame.attrs["by"], {_named(group): count for group, count in frame.attrs["sizes"].items()}
-    shown = {group: count for group, count in sizes.items() if rows or count >= FEWEST_NAMED}
-    frame = frame.assign(group=frame["group"].map(_named), against=frame["against"].map(_named))
+    large = [group for group, count in sizes.items() if count >= FEWEST_NAMED]
+    frame = frame.assign(
+        name=effect_names(frame), group=frame["group"].map(_named), against=frame["against"].map(_named)
+    )
     frame = frame[
         frame["class"].isin(output.classes[output.shown])
-        & frame[["group", "against"]].isin(list(shown)).all(axis=1)
+        & frame["group"].isin(large)
+        & frame["against"].isin(large)
     ]
-    gaps = [
-        _gap(explainer, own, scale) for _, own in frame.groupby(["group", "class"], sort=False, dropna=False)
-    ]
-    # The gap of a few inputs is seldom the one that was asked about, however large it is.
-    gaps.sort(
-        key=lambda each: (sizes[each["group"]] < FEWEST_NAMED, not each["clear"], -abs(each["gap"]["effect"]))
-    )
-    leading = gaps[0] if gaps and sizes[gaps[0]["group"]] >= FEWEST_NAMED else None
+    gaps = [_gap(output, own, scale) for _, own in frame.groupby(["group", "class"], sort=False)]
+    # The gap that is surely the widest leads, and not the one that chance has widened most.
+    gaps.sort(key=lambda e: (not e["clear"], -min(abs(e["gap"]["lower"]), abs(e["gap"]["upper"]))))
     return {
         "by": name,
-        "sizes": [{"group": group, "inputs": count} for group, count in shown.items()],
-        "left_out": len(sizes) - len(shown),
-        "gaps": gaps[:MOST_GAPS],
-        "finding": _sentence(leading, name, output),
+        "sizes": [{"group": group, "inputs": sizes[group]} for group in (sizes if rows else large)],
+        "left_out": len(sizes) - len(large),
+        "gaps": gaps[:MOST_TABLES],
+        "finding": _sentence(gaps, name, output),
     }
 
 
@@ -49,39 +50,35 @@ def _named(group: Any) -> str:
     return "(empty)" if pd.isna(group) else str(group)
 
 
-def _gap(explainer: Any, own: pd.DataFrame, scale: str) -> dict[str, Any]:
-    first, output = own.iloc[0], explainer._output
-    lines = [
-        {
-            "name": each["concept"]
-            + ("" if explainer.concept_values_[each["concept"]] == [0, 1] else f" = {each['value']}"),
-            **{key: each[key] for key in ("rate", "rate_against", "share", "lower", "upper")},
-        }
-        for each in own.head(MOST_CONCEPTS).to_dict("records")
-    ]
+def _gap(output: Output, own: pd.DataFrame, scale: str) -> dict[str, Any]:
+    first, widest = own.iloc[0], output.scale(scale_name(scale))[1]
+    lower, upper = np.clip([first["gap_lower"], first["gap_upper"]], -widest, widest)
+    lines = own[["name", "rate", "rate_against", "share", "lower", "upper"]].head(MOST_TABLES)
     return {
         "group": first["group"],
         "against": first["against"],
-        "subject": on_scale(output, output.names.index(first["class"]), scale),
-        "gap": {"effect": first["gap"], "lower": first["gap_lower"], "upper": first["gap_upper"]},
+        "subject": on_scale(output, first["class"], scale),
+        "gap": {"effect": first["gap"], "lower": lower, "upper": upper},
         "clear": bool(own["share"].notna().any()),
         "measured_on": " and the ".join(sorted(own["measured_on"].unique())),
-        "concepts": lines,
+        "concepts": lines.to_dict("records"),
     }
 
 
-def _sentence(gap: dict[str, Any] | None, by: Any, output: Output) -> str:
+def _sentence(gaps: list[dict[str, Any]], by: Any, output: Output) -> str:
     among = "the groups" if by is None else f"the groups of {by}"
-    if gap is None:
+    if not gaps:
         return f"Of {among}, no two have {FEWEST_NAMED} inputs or more, so no gap is given."
-    if not gap["clear"]:
+    if not (gap := gaps[0])["clear"]:
         return f"Between {among}, no gap in the model's score can be told from chance."
     size, lower, upper = gap["gap"].values()
     opening = (
         f"Between {among}, {gap['subject']} is {with_interval(output, size, lower, upper)} "
         f"{'higher' if size > 0 else 'lower'} for {gap['group']} than for {gap['against']}."
     )
-    carriers = [each for each in gap["concepts"] if each["lower"] > 0 and each["share"] >= CARRIES][:3]
+    carriers = [each for each in gap["concepts"] if each["lower"] > 0 and each["share"] >= CARRIES][
+        :MOST_NAMED
+    ]
     if not carriers:
         return f"{opening} No concept was found to carry a tenth of that gap or more."
     shares = listed([f"{each['name']} ({percent(each['share'])} of it)" for each in carriers])

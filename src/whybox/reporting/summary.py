@@ -1,86 +1,111 @@
-"""What every report holds: the verdict, the audit and the provenance."""
+"""All that a report shows, as JSON values. A section is filled where the concepts can do what it needs."""
 
 import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from importlib.metadata import version
-from types import ModuleType
 from typing import Any
 
-from whybox.checks import audit
-from whybox.errors import WhyboxError
-from whybox.explainer.groups import separated
+import numpy as np
+
+from whybox.errors import as_list
 from whybox.io.writing import plain
-from whybox.protocols import Discoverer, Explainer
-from whybox.reporting import described, discovered, groups, named, removable, versus
+from whybox.outputs.numbers import counted
+from whybox.reporting import cases, concepts, effects, finding, generator, uncovered
 from whybox.reporting.confidential import withheld
-from whybox.reporting.trust import OF_THE_MODEL, verdict
-from whybox.results import SEVERITIES, Audit
+from whybox.reporting.embedding import Embedder
+from whybox.reporting.panels import Panels
+from whybox.reporting.sample import Sample
+from whybox.results import SEVERITIES
 
 LIBRARIES = ("whybox", "torch", "scikit-learn", "numpy", "pandas")
 
 
-def summarise(
-    explainer: Any, X: Any, known: dict[str, Any], rows: bool, title: str | None, asked: dict[str, Any]
-) -> tuple[dict[str, Any], Audit]:
-    """`asked` holds the report's further questions: `by`, `other` and their `scale`, and `y`."""
-    if isinstance(explainer, Explainer):
-        explainer._require_own_model("A report")
-    part, truth = _part(explainer), {} if asked["y"] is None else {"y": asked["y"]}
-    if truth and part is not removable:
-        raise WhyboxError(
-            "y= ranks the parts of photographs or the phrases of texts that were discovered. Leave it out."
-        )
-    sections, scale = dict[str, Any](groups=None, versus=None), asked["scale"]
-    if asked["by"] is not None:
-        X, by = separated(explainer._domain, X, asked["by"])
-        sections["groups"] = groups.summarise(explainer, X, known, by, scale, rows)
-    if asked["other"] is not None:
-        sections["versus"] = versus.summarise(explainer, X, known, asked["other"], scale, rows)
-    found = audit(explainer, X, **known)
-    body = part.summarise(explainer, X, known | truth, found, rows)
-    quotations = body.pop("quotations", [])
-    findings = sorted(found.to_dict()["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
-    leading = () if part is removable else OF_THE_MODEL  # that part's own finding tells of its shortcuts
-    grave = [each["message"] for each in findings if each["severity"] == "failure" or each["code"] in leading]
-    restated = [each["message"] for each in findings if each["code"] == "restates-class"]
-    first, answers = body.pop("first", []), [each["finding"] for each in sections.values() if each]
+def summarise(sample: Sample, title: str, sections: dict[str, Any]) -> dict[str, Any]:
+    """`sections` holds the answers to further questions, each with a `finding` of its own."""
+    explainer, output, audit = sample.explainer, sample.output, _audit(sample)
+    body, clear, outside = _body(sample)
+    first, has_model = uncovered.sentences(sample, outside), explainer.blackbox_ is not None
+
+    def messages(key: str, value: str) -> list[str]:
+        return [each["message"] for each in audit["findings"] if each[key] == value][:1]
+
+    sentences = [
+        *(each["finding"] for each in sections.values() if each),
+        *first,
+        *messages("severity", "failure"),
+        *finding.concept_sentences(sample, clear, body["concepts"], bool(first)),
+        *messages("code", "shortcut"),
+        *finding.through_the_graph(sample, body["effects"]),
+        *finding.coverage(sample),
+        *messages("code", "restates-class"),
+    ]
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     summary = {
-        "title": title or "Why the model answers as it does",
-        "verdict": verdict(found, explainer.blackbox_ is not None, body["measured_on"], bool(first)),
-        "has_model": explainer.blackbox_ is not None,
-        "noun": explainer._domain.noun,
-        "relies_on": [],
+        "title": title,
+        "kind": explainer._domain.described,
+        "noun": sample.noun,
+        "inputs": counted(len(sample.codes), sample.noun),
+        "classes": explainer.classes_,
+        "rows": sample.rows,
+        "has_model": has_model,
+        **{name: getattr(output, name) for name in ("threshold", "decimals", "span")},
+        "finding": list(dict.fromkeys(sentences)),
+        "verdict": finding.verdict(sample.audit, has_model, body["measured_on"], bool(first)),
+        "relies_on": finding.largest(clear, outside),
+        "glance": finding.pictures(finding.leading(sample, clear, body["concepts"])),
+        "audit": audit,
+        "context": [str(each) for each in as_list(getattr(explainer, "context", ()))],
+        "notes": explainer.notes_,
+        "constraints": explainer.constraints_.sentences,
+        "uncovered": outside,
         **body,
-        # After what was asked comes what the concepts miss, where the explanation fails, or a shortcut.
-        "finding": answers + first + grave[:1] + body["finding"] + restated,
         **sections,
-        "audit": _audit(found, findings),
-        "rows": rows,
-        "decimals": explainer._output.decimals,
-        "span": explainer._output.span,
         "provenance": dict(_flat(explainer.provenance()))
         | {"versions": f"{versions}, Python {platform.python_version()}"},
     }
-    if rows:
-        return plain(summary), found
-    return withheld(plain(summary), quotations, explainer, X, known), found
+    return plain(summary) if sample.rows else withheld(plain(summary), sample)
 
 
-def _part(explainer: Any) -> ModuleType:
-    if not isinstance(explainer, Discoverer):
-        return named
-    return removable if explainer._removable else discovered if explainer.format_ else described
+def _body(sample: Sample) -> tuple[dict[str, Any], list[effects.Effect], list[dict[str, Any]]]:
+    """The concepts and the cases; the effects that are clear, by rank; and what lies outside the concepts."""
+    explainer, names = sample.explainer, sample.names
+    frame = explainer.effects(sample.X, **sample.known) if names and not sample.sparse else None
+    tables = [] if frame is None else effects.effect_tables(sample, frame)
+    clear = effects.ranked(tables)
+    if not any(sample.columns):
+        # Words or a part can be added to any input, however few have them. Flow allows for that.
+        clear.sort(key=lambda each: -np.nan_to_num(explainer.flows_[each[1]["concept"]]))
+    order = list(dict.fromkeys([*(names.index(row["concept"]) for _, row in clear), *range(len(names))]))
+    # The leading concepts and the cases take two thirds of the room for pictures.
+    pictures = concepts.LEADING * 3 * concepts.EXAMPLES + cases.CASES * (cases.MOST_DRAWN + 2)
+    panels = Panels(sample, Embedder(3 * pictures // 2))
+    drawn, variants = generator.summarise(sample, panels)
+    places = [sample.engine.measured_on(True)] if frame is None else sorted(frame["measured_on"].unique())
+    body = {
+        "measured_on": " and the ".join(places) if names else None,
+        "effects": tables,
+        "concepts": [
+            each | drawn.get(each["name"], {}) for each in concepts.summarise(sample, order, panels)
+        ],
+        "graph": None if frame is None else effects.graph(sample, frame, order),
+        "variants": variants,
+        "ignored": concepts.ignored(sample, panels.embed),
+        "mistakes": concepts.mistakes(sample),
+        **cases.summarise(sample, panels),
+    }
+    return body, clear, uncovered.summarise(sample, tables)
 
 
-def _audit(found: Audit, findings: list[dict[str, Any]]) -> dict[str, Any]:
-    """With each check's figure and limits in words."""
+def _audit(sample: Sample) -> dict[str, Any]:
+    """The gravest findings first, and each check's figure and limits in words."""
+    found = sample.audit.to_dict()
     checks = [
         asdict(each) | {name: getattr(each, name) for name in ("answer", "standard", "comparison")}
-        for each in found.checks
+        for each in sample.audit.checks
     ]
-    return found.to_dict() | {"findings": findings, "checks": checks}
+    findings = sorted(found["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
+    return found | {"findings": findings, "checks": checks}
 
 
 def _flat(provenance: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

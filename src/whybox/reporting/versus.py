@@ -1,25 +1,23 @@
-"""The part of a report about where another model relies on the concepts otherwise."""
+"""Where another model relies on the concepts otherwise."""
 
 from typing import Any
 
+import numpy as np
+
 from whybox.explainer.comparison import Comparison, compared
-from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.plots.frames import effect_names
-from whybox.reporting.choosing import sampled
-from whybox.reporting.effects import on_scale, value_of
-from whybox.reporting.panels import Panels
+from whybox.reporting.cases import FAILURES
+from whybox.reporting.effects import MOST_LINES, on_scale
+from whybox.reporting.embedding import Embedder
+from whybox.reporting.finding import MOST_NAMED
+from whybox.reporting.sample import Sample
 
-MOST_LINES = 30
-MOST_CASES = 8
-ROOM = 200  # views that share the page's budget, so that these take a small part of it
+ROOM = 200  # pictures that share the page's budget, so that these take a small part of it
 
 
-def summarise(
-    explainer: Any, X: Any, known: dict[str, Any], other: Any, scale: str, rows: bool
-) -> dict[str, Any]:
-    X, known = sampled(explainer, X, known, explainer._domain.sample)
-    found, output = compared(explainer, other, X, scale, known.get("concepts"), MOST_CASES), explainer._output
+def summarise(sample: Sample, other: Any, scale: str) -> dict[str, Any]:
+    found = compared(sample.explainer, other, sample.X, scale, sample.known.get("concepts"), FAILURES)
     frame = found.effects.assign(name=effect_names(found.effects), size=found.effects["difference"].abs())
     frame["differs"] = frame.index.isin(found.differing.index)
     frame = frame[frame["class"].isin(found.shown)].dropna(subset="difference")
@@ -27,31 +25,31 @@ def summarise(
     lines = [
         {key: each[key] for key in ("name", "effect", "other", "differs")}
         | {"difference": {"effect": each["difference"], "lower": each["lower"], "upper": each["upper"]}}
-        | {"subject": on_scale(output, output.names.index(each["class"]), scale)}
+        | {"subject": on_scale(sample.output, each["class"], scale)}
         for each in frame.head(MOST_LINES).to_dict("records")
     ]
     return {
         "model": found.model,
         "other": found.other,
         "inputs": found.rows,
-        "bent": found.scale != "log-odds" and output.decimals is None,
+        "bent": found.scale != "log-odds" and sample.output.decimals is None,
         "agreement": found.agreement,
         "on_graph": found.on_graph,
         "concepts": lines,
-        "cases": _cases(explainer, X, known, found) if rows else [],
-        "finding": _sentence(
-            [each for each in lines if each["differs"]], found, output, explainer._domain.noun
-        ),
+        "cases": [_case(sample, each) for each in found.cases.to_dict("records") if sample.rows],
+        "finding": _sentence(sample, [each for each in lines if each["differs"]], found),
     }
 
 
-def _sentence(differing: list[dict[str, Any]], found: Comparison, output: Output, noun: str) -> str:
-    alike = f" They decide alike on {percent(found.agreement)} of the {noun}s." * (found.agreement >= 0)
+def _sentence(sample: Sample, differing: list[dict[str, Any]], found: Comparison) -> str:
+    alike = f" They decide alike on {percent(found.agreement)} of the {sample.noun}s." * (
+        found.agreement >= 0
+    )
     if not differing:
         return f"This model and the other rely on the concepts alike.{alike}"
     top, names = differing[0], [each["name"] for each in differing]
-    names = names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"]
-    effect, other = output.change(top["effect"]), output.change(top["other"])
+    names = names[:MOST_NAMED] + [f"{len(names) - MOST_NAMED} more"] * (len(names) > MOST_NAMED)
+    effect, other = sample.output.change(top["effect"]), sample.output.change(top["other"])
     through = ", with what follows it in the graph" * found.on_graph
     whose = "Its effect" if len(names) == 1 else f"The effect of {top['name']}"
     return (
@@ -60,24 +58,19 @@ def _sentence(differing: list[dict[str, Any]], found: Comparison, output: Output
     )
 
 
-def _cases(explainer: Any, X: Any, known: dict[str, Any], found: Comparison) -> list[dict[str, Any]]:
-    engine, output, cases = explainer._engine(X, **known), explainer._output, []
-    drawing = Panels.of(engine, ROOM)
-    for each in found.cases.to_dict("records"):
-        name, position = each["concept"], each["position"]
-        concept, code = (
-            explainer.concept_names_.index(name),
-            explainer.concept_values_[name].index(each["value"]),
-        )
-        panels = (
-            drawing.pair(position, concept, code, "edited") if drawing and concept in drawing.drawn else []
-        )
-        cases.append(
-            {
-                key: each[key]
-                for key in ("row", "concept", "edit", "before", "after", "other_before", "other_after")
-            }
-            | {key: value_of(explainer, name, each[key]) for key in ("now", "value")}
-            | {"subject": output.subject(output.names.index(each["class"])), "panels": panels}
-        )
-    return cases
+def _case(sample: Sample, case: dict[Any, Any]) -> dict[str, Any]:
+    """The edit is drawn unless words state it. The table beside it has both models' answers."""
+    k, row = sample.names.index(case["concept"]), np.array([case["position"]])
+    code = sample.explainer.concept_values_[case["concept"]].index(case["value"])
+    real, wanted = sample.engine.query.inputs.take(row), sample.codes[row]
+    wanted[0, k] = code
+    views = [] if case["edit"] else [*real.render({}), *sample.engine.edited(row, wanted).render({}, real)]
+    keys = ("row", "concept", "edit", "before", "after", "other_before", "other_after")
+    return {key: case[key] for key in keys} | {
+        "setting": sample.setting(k, code),
+        "subject": on_scale(sample.output, case["class"], "probability"),
+        "panels": [
+            Embedder(ROOM)(view) | {"label": label}
+            for view, label in zip(views, ("as it is", "edited"), strict=False)
+        ],
+    }

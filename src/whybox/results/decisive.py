@@ -12,7 +12,7 @@ from whybox.io.notebook import html_table
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed
 from whybox.results.edits import Edits
-from whybox.results.sentences import in_words
+from whybox.results.sentences import in_words, labelled
 from whybox.results.what_if import BLACK_BOX
 
 
@@ -125,9 +125,9 @@ class Decisive:
     def _named(self, position: int, marked: np.ndarray) -> str:
         held = {int(at): self.concepts.columns[at] for at in np.flatnonzero(marked[position])}
         about = {
-            name: self.quotes[position].get(at, self.descriptions.get(name)) for at, name in held.items()
+            name: self.quotes[position].get(at, self.descriptions.get(name, "")) for at, name in held.items()
         }
-        return listed([f"{name} [{words}]" if words else name for name, words in about.items()] or [""])
+        return listed([labelled(name, about) for name in about] or [""])
 
     def _repr_html_(self) -> str:
         return html_table(self.to_frame()[["row", "sentence"]].head(10))

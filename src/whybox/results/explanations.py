@@ -84,6 +84,11 @@ class Explanations(Sequence["Explanation"]):
         """Is it told as "this class, because …"?"""
         return self.named is None and self.output.exclusive
 
+    @property
+    def by_reasons(self) -> bool:
+        """Does a sentence give the concepts that decide the class, rather than the largest what-ifs?"""
+        return self._by_flips and not self.graded
+
     def __len__(self) -> int:
         return len(self.before)
 
@@ -210,10 +215,10 @@ class Explanation:
         """The what-ifs that change the decision, less removals that do not beat their control."""
         before, differ = self.batch.before[self.position], self.batch.output.differ
         changing = (each for each in self.what_ifs if differ(before, np.array(each.after)))
-        return [each for each in changing if each.concept not in self._discounted]
+        return [each for each in changing if each.concept not in self.discounted]
 
     @cached_property
-    def _discounted(self) -> dict[str, str]:
+    def discounted(self) -> dict[str, str]:
         """Why each concept's removal does not count, where it does not."""
         marks = () if self.batch.discounted is None else self.batch.discounted[self.position]
         return {name: str(why) for (name, _), why in zip(self.batch.alternatives, marks, strict=False) if why}
@@ -236,11 +241,11 @@ class Explanation:
     @property
     def sentence(self) -> str:
         batch, named, before = self.batch, self.batch.named, self.batch.before[self.position]
-        if batch._by_flips and not batch.graded:
+        if batch.by_reasons:
             return self._because
         words = sentences.Wording(batch.output, before, self.what_ifs, self.pieces, batch.descriptions)
         parts = [batch.output.opening(before), words.largest()]
-        parts += [discounted(name, why, batch.noun) for name, why in self._discounted.items()]
+        parts += self._no_reasons
         if named and batch.output.verdict(before):
             parts.append(words.fewest(self.fewest_changes))
         if named and self.unexplained is not None:
@@ -251,13 +256,19 @@ class Explanation:
         return " ".join([*filter(None, parts), f"Measured on {where}."])
 
     @property
+    def _no_reasons(self) -> list[str]:
+        about, noun = self.batch.descriptions, self.batch.noun
+        return [
+            discounted(sentences.labelled(name, about), why, noun) for name, why in self.discounted.items()
+        ]
+
+    @property
     def _because(self) -> str:
         batch = self.batch
         if batch.decisive is not None:
             return batch.decisive.sentence(self.position)
-        if self._discounted and not self.reasons:
-            why = " ".join(discounted(name, why, batch.noun) for name, why in self._discounted.items())
-            return f"{self.decision}. No reason counts. {why}"
+        if self.discounted and not self.reasons:
+            return " ".join([f"{self.decision}. No reason counts.", *self._no_reasons])
         return sentences.because(
             self.decision, self.reasons, batch.descriptions, self.measured_on, batch.noun
         )

@@ -50,10 +50,9 @@ class Alternative(Outcome):
     path: tuple[str, ...] = ()  # of named concepts: from this one to the score, by way of most of the effect
     indirect: float = 0.0  # the share of the effect that goes through other concepts
 
-    @property
-    def route(self) -> str:
+    def route(self, descriptions: Mapping[str, str]) -> str:
         """For instance "partly through high_bp"; empty if the effect is direct."""
-        between = " → ".join(self.path[1:-1])
+        between = " → ".join(labelled(name, descriptions) for name in self.path[1:-1])
         return between and f"{'mostly' if self.indirect > MOSTLY else 'partly'} through {between}"
 
 
@@ -66,6 +65,11 @@ class Change(Outcome):
     edit: str = ""  # in words
 
 
+def labelled(name: str, descriptions: Mapping[str, str]) -> str:
+    """A concept's name for a reader. A discovery's key, such as c0, comes with its description."""
+    return f"{name} [{descriptions[name]}]" if descriptions.get(name) else name
+
+
 def because(
     decision: Any,
     reasons: Sequence[Alternative],
@@ -76,8 +80,7 @@ def because(
     """For instance "E, because it has bottom stroke (otherwise F) and does not have … (otherwise B)"."""
 
     def clause(reason: Alternative) -> str:
-        about = f" [{descriptions[reason.concept]}]" if reason.concept in descriptions else ""
-        return f"{reason.concept}{about} (otherwise {reason.decision})"
+        return f"{labelled(reason.concept, descriptions)} (otherwise {reason.decision})"
 
     present = [clause(reason) for reason in reasons if reason.value]
     absent = [clause(reason) for reason in reasons if not reason.value]
@@ -114,11 +117,13 @@ class Wording:
             setting = self._setting(each.concept, each.set_to, True) + f" ({edit})" * bool(edit)
             ends = [output.number(side[at]) for side in (each.lower, each.upper)]
             interval = f" ({ends[0]} to {ends[1]})" * (ends[0] != ends[1])
-            clauses.append(f"{setting}, {verb}{self._scores(each, at, interval, each.route)}")
+            clauses.append(
+                f"{setting}, {verb}{self._scores(each, at, interval, each.route(self.descriptions))}"
+            )
             spoken = at
-        failed = {each.concept: None for each in self.what_ifs if each.missed}
-        failed = {name: None for name in failed if all(e.missed for e in self.what_ifs if e.concept == name)}
-        rest = f" No edit could change {listed(_few([*failed]), 'or')}." if failed else ""
+        worked = {each.concept for each in self.what_ifs if not each.missed}
+        failed = [labelled(e.concept, self.descriptions) for e in self.what_ifs if e.concept not in worked]
+        rest = f" No edit could change {listed(_few([*dict.fromkeys(failed)]), 'or')}." if failed else ""
         return _sentence("; ".join(clauses) or "no single concept is known to move it") + rest
 
     def fewest(self, change: Change | None) -> str:
@@ -154,11 +159,11 @@ class Wording:
     def _setting(self, concept: str, value: Any, alone: bool) -> str:
         """For instance "with assets", for the concept "no assets" set to 0."""
         values = {v for each in self.what_ifs if each.concept == concept for v in (each.value, each.set_to)}
+        name = labelled(concept, self.descriptions)
         if values != {0, 1}:
-            return f"had {concept} been {value}" if alone else f"with {concept} set to {value}"
-        about = f" [{self.descriptions[concept]}]" if concept in self.descriptions else ""
-        has = bool(value) != concept.startswith("no ")
-        return f"{'with' if has else 'without'} {concept.removeprefix('no ')}{about}"
+            return f"had {name} been {value}" if alone else f"with {name} set to {value}"
+        has = bool(value) != name.startswith("no ")
+        return f"{'with' if has else 'without'} {name.removeprefix('no ')}"
 
     def _scores(self, each: Outcome, at: int, interval: str = "", route: str = "") -> str:
         """For instance "0.30, or 0.22 (0.20 to 0.25) on average over what follows in the graph"."""

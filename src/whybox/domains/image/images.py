@@ -1,7 +1,7 @@
 """A batch of images, real or edited: checked once, read lazily, and handed back in the user's type."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from pathlib import Path
@@ -12,6 +12,8 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.core.domain import Inputs
+from whybox.core.views import View
+from whybox.domains.image.drawing import pictures
 from whybox.domains.image.files import ImageFiles
 from whybox.domains.image.format import ImageFormat, tensor_form, value_range
 from whybox.domains.image.lists import resized
@@ -133,6 +135,9 @@ class Images(Inputs):
     def places(self, pieces: Any) -> Any:
         """Return N × H × W masks, or a list of masks if they differ in size."""
         return list(pieces) if len({each.shape for each in pieces}) > 1 else np.array(pieces, bool)
+
+    def render(self, places: Mapping[str, Any], real: Self | None = None) -> list[View]:
+        return pictures(self.pixels, places.values())
 
     def _raw(self) -> np.ndarray | list[np.ndarray]:
         if isinstance(self.store, list):

@@ -12,6 +12,7 @@ from whybox.blackbox import BlackBox
 from whybox.blackbox.calling import private
 from whybox.core.domain import Domain, Inputs
 from whybox.core.features import Features
+from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.domains.table.naming import aliases, as_row
 from whybox.domains.table.rows import Original, Rows
 from whybox.errors import WhyboxError
@@ -76,6 +77,11 @@ class Tables(Domain):
 
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> OwnColumns:
         return OwnColumns(self.features)
+
+    def uncovered(self, inputs: Rows, coverage: Coverage) -> list[UncoveredEffect]:
+        from whybox.domains.table.uncovered import uncovered_effects  # which builds on this module
+
+        return uncovered_effects(inputs, coverage)
 
     @property
     def template(self) -> pd.DataFrame:

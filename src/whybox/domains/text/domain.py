@@ -11,11 +11,14 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.domain import Domain, Inputs, Piece
+from whybox.core.fields import Whole
+from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.core.views import View
 from whybox.domains.text.differences import changed
 from whybox.domains.text.drawing import difference, marked
 from whybox.domains.text.pieces import Span, words
 from whybox.domains.text.replacements import replacements
+from whybox.domains.text.uncovered import clause_effects
 from whybox.errors import WhyboxError, warn
 from whybox.io.frames import is_frame, library_of, to_pandas
 from whybox.tags import stored
@@ -131,6 +134,9 @@ class Text(Domain):
                 raise _refusal(each, at if labels is None else labels.tolist()[at])
         form = X.iloc[:0] if isinstance(X, pd.Series) else None if isinstance(X, list) else X[:0]
         return Texts(list(map(_whole, strings)), labels, form)
+
+    def uncovered(self, inputs: Texts, coverage: Coverage) -> list[UncoveredEffect]:
+        return clause_effects(inputs, Whole(), coverage.places(), coverage) if coverage.has_model else []
 
     @property
     def at_once(self) -> int:

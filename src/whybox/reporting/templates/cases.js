@@ -17,6 +17,7 @@
   const tabs = all("#case-list [role=tab]");
   if (!tabs.length) return;
   const panelOf = (tab) => byId(tab.getAttribute("aria-controls"));
+  const classes = JSON.parse(byId("case-list").dataset.classes.toLowerCase());
   const shown = () => tabs.filter((tab) => !tab.hidden);
 
   function pick(chosen) {
@@ -29,20 +30,26 @@
 
   function setState(panel, state) {
     for (const button of all(".switch", panel)) button.setAttribute("aria-pressed", button.dataset.state === state);
-    // With no switch pressed, an image shows all its edits side by side.
-    const every = state === "0" && !panel.querySelector('.state[data-state="0"]');
-    for (const view of all(".state", panel)) view.classList.toggle("away", !every && view.dataset.state !== state);
+    for (const view of all("[data-state]", panel)) view.classList.toggle("picked", view.dataset.state === state);
   }
 
-  // "Row 20", or "20", asks for that case and not for one whose sentence holds a 20.
+  // The address names the case, so that a reload or a link opens it. A notebook's frame has no address.
+  function choose(tab) {
+    pick(tab);
+    if (location.protocol !== "about:") history.replaceState(null, "", `#${panelOf(tab).id}`);
+  }
+
+  // "Row 20" asks for that case, and a class for the cases that are given it. Then come parts of ids, and words.
   function matching(query) {
     const noun = `${byId("case-list").dataset.noun} `;
-    const row = query.startsWith(noun) ? query.slice(noun.length) : query;
-    const named = tabs.filter((tab) => tab.dataset.row.toLowerCase() === row);
-    if (named.length || /^\d+$/.test(row)) return named;
+    const having = (key, test) => tabs.filter((tab) => test(tab.dataset[key].toLowerCase()));
+    if (query.startsWith(noun)) return having("row", (row) => noun + row === query);
+    const exact = [...having("row", (row) => row === query), ...having("class", (name) => [name, `class ${name}`].includes(query))];
+    if (exact.length || classes.includes(query)) return exact;
     return tabs.filter((tab) => {
-      const text = all("h3, .sentence, .quote", panelOf(tab)).map((each) => each.textContent).join(" ");
-      return query.split(" ").every((word) => text.toLowerCase().includes(word));
+      const said = /^\d+$/.test(query) ? [] : all("h3, .sentence, .quote", panelOf(tab));
+      const text = [tab.dataset.row, ...said.map((each) => each.textContent)].join(" ").toLowerCase();
+      return query.split(" ").every((word) => text.includes(word));
     });
   }
 
@@ -67,7 +74,7 @@
     if (!(event.key in to)) return;
     event.preventDefault();
     const next = left.at(to[event.key] % left.length);
-    pick(next);
+    choose(next);
     next.focus();
   });
 
@@ -75,17 +82,23 @@
     const panel = panelOf(tab);
     panel.setAttribute("role", "tabpanel");
     panel.setAttribute("aria-labelledby", tab.id);
-    tab.addEventListener("click", () => pick(tab));
+    tab.addEventListener("click", () => choose(tab));
     for (const button of all(".switch", panel)) {
       button.disabled = false;
       button.addEventListener("click", () => {
         setState(panel, button.getAttribute("aria-pressed") === "true" ? "0" : button.dataset.state);
       });
     }
+    // The readout sticks to the top, where the browser would take a control beneath it to be in view.
+    panel.addEventListener("focusin", ({ target }) => {
+      const covered = panel.querySelector(".readout").getBoundingClientRect().bottom - target.getBoundingClientRect().top;
+      if (covered > 0) scrollBy(0, -covered - 8);
+    });
     setState(panel, "0");
   }
-  for (const control of all(".filters, #case-list, .switches, .readout")) control.hidden = false;
+  for (const control of all(".filters, #case-list, .readout")) control.hidden = false;
   document.querySelector(".filters").addEventListener("input", filter);
   document.querySelector(".browser").classList.add("live");
+  pick(tabs.find((tab) => `#${panelOf(tab).id}` === location.hash));
   filter();
 })();

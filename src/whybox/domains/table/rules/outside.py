@@ -3,15 +3,14 @@
 Each column is cut in two, like a rule, and every row is given real values from either side.
 """
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.domains.table import Rows
 from whybox.domains.table.cells import FEWEST_NAMED, Cells, scattered
-from whybox.domains.table.constraints import FittedConstraints
 from whybox.outputs.numbers import amount
 
 EDITS = 200_000  # for all columns together
@@ -19,25 +18,9 @@ FEWEST_ROWS, MOST_ROWS = 20, 500
 MOST_CATEGORIES = 6  # the commonest are tried
 
 
-class ColumnEffect(NamedTuple):
-    """The mean change in one score when a column goes from the `other` side of its cut to `side`."""
-
-    column: str
-    side: str
-    other: str
-    score: int  # its position among the outputs
-    effect: float
-    margin: float  # half of the 90% interval
-
-
-def column_effects(
-    rows: Rows,
-    ask: Callable[[Rows], np.ndarray],
-    constraints: FittedConstraints,
-    columns: Iterable[str],
-    shown: np.ndarray,
-) -> list[ColumnEffect]:
-    """Largest first, among the scores `shown`. A derived column is left to those that it comes from."""
+def column_effects(rows: Rows, coverage: Coverage, columns: Iterable[str]) -> list[UncoveredEffect]:
+    """A derived column is left to those that it comes from."""
+    constraints, shown = coverage.constraints, coverage.shown
     cells, derived = Cells.of(rows.frame), {each.column for each in constraints.formulas}
     blocks = constraints.blocks(name for name in columns if name not in derived)
     count = int(np.clip(EDITS // (MOST_CATEGORIES * max(len(blocks), 1)), FEWEST_ROWS, MOST_ROWS))
@@ -57,29 +40,17 @@ def column_effects(
         if possible.sum() < 2:
             continue
         kept = np.flatnonzero(np.tile(possible, len(pools)))
-        answers = ask(rows.take(at[kept]).rewritten(new.take(kept), moved))[:, shown]
-        answers, sizes = answers.reshape(len(pools), -1, len(shown)), np.array([len(each) for each in pools])
-        found.append(max((_contrast(block[0], *side, answers, sizes, shown) for side in sides), key=_size))
-    return sorted(found, key=_size, reverse=True)
-
-
-def _size(each: ColumnEffect) -> float:
-    return abs(each.effect)
-
-
-def _contrast(
-    column: str,
-    inside: np.ndarray,
-    side: str,
-    other: str,
-    answers: np.ndarray,
-    sizes: np.ndarray,
-    shown: np.ndarray,
-) -> ColumnEffect:
-    moves = np.subtract(*(np.average(answers[each], 0, sizes[each]) for each in (inside, ~inside)))
-    top = int(np.abs(moves.mean(axis=0)).argmax())
-    margin = 1.645 * moves[:, top].std(ddof=1) / np.sqrt(len(moves))
-    return ColumnEffect(column, side, other, int(shown[top]), float(moves[:, top].mean()), float(margin))
+        answers = coverage.ask(rows.take(at[kept]).rewritten(new.take(kept), moved), at[kept])
+        answers, sizes = (
+            answers.reshape(len(pools), possible.sum(), -1),
+            np.array([len(each) for each in pools]),
+        )
+        cuts = []
+        for inside, *words in sides:
+            moves = np.subtract(*(np.average(answers[each], 0, sizes[each]) for each in (inside, ~inside)))
+            cuts.append(UncoveredEffect.of(block[0], words[0], words[1], moves, shown))
+        found.append(max(cuts, key=lambda each: abs(each.effect)))
+    return found
 
 
 def _groups(cells: Cells, block: list[str]) -> tuple[np.ndarray, list[tuple[np.ndarray, str, str]]]:

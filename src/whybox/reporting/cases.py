@@ -1,0 +1,150 @@
+"""Single inputs with their explanations: typical ones, and ones on which the explanation falls short."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from whybox.checks.remainder import concept_design
+from whybox.outputs.numbers import listed, percent
+from whybox.reporting.panels import DISCOUNTS, Panel, Panels
+from whybox.reporting.sample import Sample, in_turn, subset
+from whybox.results import Alternative, Explanation, Explanations
+from whybox.results.edits import EDIT
+from whybox.results.sentences import averaged, quoted
+
+CASES, FAILURES = 18, 6  # the second are among the first
+MOST_WHAT_IFS = 40
+MOST_DRAWN = 4  # edits of one case
+LARGE_REMAINDER = 0.5  # of the scores' standard deviation
+
+
+def summarise(sample: Sample, panels: Panels) -> dict[str, Any]:
+    if not sample.rows or not sample.names or (sample.sparse and sample.engine.model is None):
+        return {"cases": [], "shortfall": ""}
+    rows, X, known = np.arange(len(sample.codes)), sample.X, sample.known
+    if sample.sparse:  # each input costs a search, so only a few are tried, and mostly those with a concept
+        holds = sample.codes.any(axis=1)
+        rows = np.append(sample.in_turn(rows[holds], CASES + 2 * FAILURES), sample.in_turn(rows[~holds], 2))
+        X, known = subset(sample.explainer, X, known, rows)
+    batch = sample.explainer.explain(X, **known)
+    failures = _without_reason(batch) if batch.by_reasons else _poorly_explained(sample, batch)
+    failing, score = failures != "", batch.before[np.arange(len(rows)), batch.output.focus(batch.before)]
+    # Of one score, bands of equal width, so that its rare values are shown too.
+    bands = np.floor((FAILURES - 1) * (score.max() - score) / max(np.ptp(score), 1e-12) + 0.5)
+    strata = bands if len(batch.output.shown) == 1 else sample.groups[rows]
+    typical = in_turn(np.flatnonzero(~failing), strata, CASES - FAILURES)
+    chosen = [*typical, *in_turn(np.flatnonzero(failing), failures, FAILURES)]
+    shortfall = f"It falls short on {percent(failing.mean())} of the {sample.noun}s."
+    return {
+        "cases": [
+            _case(batch[int(at)], rows[at], panels) | {"failure": failures[at] or None} for at in chosen
+        ],
+        "shortfall": "" if sample.sparse else shortfall,
+    }
+
+
+def _without_reason(batch: Explanations) -> np.ndarray:
+    """Why each input has no reason; "" if it has one."""
+    if (found := batch.decisive) is None:
+        return np.array(["" if each.reasons else "no edit gives a reason" for each in batch])
+    lacking = np.where(found.removed.any(axis=1), "no removal changes the answer", "it has no concept")
+    faults = [DISCOUNTS.get(why, other) for why, other in zip(found.discounted, lacking, strict=True)]
+    return np.where(found.counts, "", faults)
+
+
+def _poorly_explained(sample: Sample, batch: Explanations) -> np.ndarray:
+    """Concepts that come with no prediction of the score are held against a regression on them."""
+    left, output = batch.unexplained, batch.output
+    if batch.named is None:
+        design = concept_design(sample.codes, sample.engine.concepts.sizes, batch.before[:, :0])
+        left = batch.before - output.unlink(design @ np.linalg.lstsq(design, output.link(batch.before))[0])
+    left = 0 if left is None else np.abs(left[np.arange(len(batch)), batch.focus])
+    large = left > max(LARGE_REMAINDER * batch.before.std(axis=0).max(), 1e-9)
+    missed = np.where(batch.missed.any(axis=1), "an edit missed its concept", "")
+    return np.where(large, "much of the score is unexplained", missed)
+
+
+def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
+    """Its panels and its table give the same score as its sentence."""
+    sample, batch, output = panels.sample, case.batch, case.batch.output
+    before = batch.before[case.position]
+    focus = int(output.focus(before)) if batch.by_reasons else case.focus
+    by_class = batch.by_reasons and (batch.decisive is not None or len(output.shown) > 1)
+    panels = replace(panels, column=None if by_class else focus)
+
+    def weight(pair: tuple[Alternative, Any]) -> tuple[bool, bool, float]:
+        each, moves = pair[0], np.abs(pair[0].after - before)
+        size = moves[focus] if output.exclusive else moves.max()
+        return each.missed or each.concept in sample.explainer.unreliable_, each not in reasons, -size
+
+    reasons = case.reasons if batch.by_reasons else []
+    what_ifs = sorted(zip(case.what_ifs, case.pieces, strict=True), key=weight)
+    what_ifs = what_ifs[: 2 * MOST_DRAWN if sample.sparse else MOST_WHAT_IFS]
+    (plain,) = panels.real(np.array([row]), []) or [{}]
+    return panels.answer(before) | {
+        "row": case.row,
+        "sentence": case.sentence,
+        "decision": output.groups[output.group(before)],
+        "class": batch.classes[focus],
+        "before": before[focus],
+        "unexplained": case.unexplained,
+        "image": plain.get("picture"),
+        "inputs": {name: "".join(each[1] for each in cell) for name, cell in plain.get("cells", {}).items()},
+        "what_ifs": [_what_if(case, each, pieces, panels) for each, pieces in what_ifs],
+        "panels": _removal(case, row, panels) if batch.decisive else _edits(case, row, what_ifs, panels),
+    }
+
+
+def _what_if(case: Explanation, each: Alternative, pieces: Any, panels: Panels) -> dict[str, Any]:
+    sample, before = panels.sample, case.batch.before[case.position]
+    k, output, values = sample.names.index(each.concept), sample.output, sample.explainer.concept_values_
+    at = int(output.focus(before, np.array(each.after)))  # of labels, each moves its own most
+    panels = replace(panels, column=None if panels.column is None else at)
+    differs = output.number(each.after[at]) != output.number(each.on_edit[at])
+    return panels.answer(np.array(each.on_edit)) | {
+        "concept": each.concept,
+        "label": sample.labels[k],
+        "value": sample.value(k, values[each.concept].index(each.value)),
+        "set_to": sample.value(k, values[each.concept].index(each.set_to)),
+        "changes": [quoted(piece) for piece in pieces],
+        "was": panels.answer(before)["answer"],
+        "before": before[at],
+        **{name: getattr(each, name)[at] for name in ("on_edit", "after", "lower", "upper")},
+        "averaged": averaged(each) if differs or not each.mean_of else "",
+        "route": each.route(case.batch.descriptions),
+        "measured": each.mean_of > 0,
+        "achieved": not each.missed,
+        "reliable": each.concept not in sample.explainer.unreliable_,
+        "doubt": DISCOUNTS.get(case.discounted.get(each.concept, ""), ""),
+    }
+
+
+def _edits(
+    case: Explanation, row: int, what_ifs: list[tuple[Alternative, Any]], panels: Panels
+) -> list[Panel]:
+    """The input with its concepts marked, and its largest what-ifs. The table states an edit of cells."""
+    sample, edits, marked = panels.sample, [], {}
+    for state, (each, _) in enumerate(what_ifs, 1):
+        k = sample.names.index(each.concept)
+        if sample.is_marked(k) and sample.engine.concepts.visible[k] and len(edits) < MOST_DRAWN:
+            marked[k], code = True, sample.explainer.concept_values_[each.concept].index(each.set_to)
+            drawn = each.mean_of and not each.missed
+            doubt = case.discounted.get(each.concept, "")
+            found = panels.setting(row, k, code, np.array(each.on_edit), doubt) if drawn else []
+            edits += [panel | {"state": state} for panel in found]
+    return panels.real(np.array([row]), marked, "as it is") + edits if marked else []
+
+
+def _removal(case: Explanation, row: int, panels: Panels) -> list[Panel]:
+    """The input, and from the record the removal that the sentence tells of and its control."""
+    found, at = case.batch.decisive, case.position
+    assert found is not None
+    gone = np.flatnonzero(found.removed[at]).tolist()
+    shown = panels.real(np.array([row]), gone, "as it is")
+    for each in found.edits.of_input(at).batches:
+        if (each.asked == 0).any():
+            without = f"without {listed([panels.sample.labels[k] for k in gone])}", found.discounted[at]
+            notes = without if each.kind == EDIT else ("control: the same edit in the wrong place",)
+            shown += panels.edited(row, each.make(each.position, each.wanted), each.scores[0], *notes)
+    return shown

@@ -1,0 +1,154 @@
+"""The inputs that a report measures, and what their concepts can do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from whybox.core.candidates import Removable
+from whybox.core.views import MarkedText, NamedCells
+from whybox.engine.engine import Engine
+from whybox.errors import WhyboxError
+from whybox.explainer.alignment import aligned, label_frame
+from whybox.explainer.base import BaseExplainer
+from whybox.io.frames import row_count, take
+from whybox.outputs import Output
+from whybox.results import Audit
+from whybox.results.sentences import labelled
+
+INPUTS_A_CONCEPT = 8  # so that among hundreds of concepts, each is found in some
+
+
+@dataclass(frozen=True)
+class Sample:
+    explainer: BaseExplainer[Any]
+    X: Any
+    known: dict[str, Any]  # the labels and scores that were given
+    y: Any
+    audit: Audit
+    rows: bool  # may single inputs be shown?
+    engine: Engine
+
+    @classmethod
+    def of(cls, explainer: Any, X: Any, known: dict[str, Any], y: Any, audit: Audit, rows: bool) -> Self:
+        domain, count = explainer._domain, len(explainer.concept_names_)
+        most = int(np.clip(INPUTS_A_CONCEPT * count, domain.sample, domain.most_fitted / 2))
+        X, known = sampled(explainer, X, known if y is None else known | {"y": y}, most)
+        labels = {name: each for name, each in known.items() if name != "y"}
+        return cls(explainer, X, labels, known.get("y"), audit, rows, explainer._engine(X, **labels))
+
+    @property
+    def names(self) -> list[str]:
+        return self.explainer.concept_names_
+
+    @property
+    def noun(self) -> str:
+        return self.explainer._domain.noun
+
+    @property
+    def output(self) -> Output:
+        return self.engine.output
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self.engine.query.codes
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """The class of each input."""
+        return self.output.group(self.engine.before)
+
+    @property
+    def sparse(self) -> bool:
+        """Does an input lack nearly all concepts? Then they are not all added to every input."""
+        return isinstance(self.engine.concepts, Removable)
+
+    @cached_property
+    def columns(self) -> list[list[str] | None]:
+        """The columns that an edit of each concept may change; None for inputs that have no columns."""
+        if not isinstance(self._first_view, NamedCells):
+            return [None] * len(self.names)
+        return [[str(each) for each in place] for place in self.places]
+
+    @cached_property
+    def quotes(self) -> list[bool]:
+        """Whether each concept lives in words, so that its description is a quotation."""
+        if isinstance(self._first_view, NamedCells):
+            return [hasattr(place, "spans") for place in self.places]
+        return [self.is_text] * len(self.names)
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self._first_view, MarkedText)
+
+    def is_marked(self, concept: int) -> bool:
+        """Does a view of a real input show more of the concept than the values of its columns?"""
+        return self.columns[concept] is None or self.quotes[concept]
+
+    @cached_property
+    def places(self) -> list[Any]:
+        inputs = self.engine.query.inputs
+        return [self.engine.concepts.locate(inputs, self.codes, k) for k in range(len(self.names))]
+
+    @cached_property
+    def _first_view(self) -> object:
+        return next(iter(self.engine.query.inputs.take(np.arange(1)).render({})), None)
+
+    def label(self, name: str) -> str:
+        return labelled(name, self.explainer._fit.unnamed)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        descriptions = self.explainer._fit.unnamed
+        return [labelled(name, descriptions) for name in self.names]
+
+    def setting(self, concept: int, code: int) -> str:
+        """For instance "without arrears", or "with job = full"."""
+        if self.is_binary(concept):
+            return f"{'with' if code else 'without'} {self.labels[concept]}"
+        return f"with {self.labels[concept]} = {self.value(concept, code)}"
+
+    def is_binary(self, concept: int) -> bool:
+        return bool(self.explainer.concept_values_[self.names[concept]] == [0, 1])
+
+    def value(self, concept: int, code: int) -> str:
+        """A concept's value for a reader, who is never shown 0 and 1 for no and yes."""
+        values = (
+            ["no", "yes"] if self.is_binary(concept) else self.explainer.concept_values_[self.names[concept]]
+        )
+        return str(values[code])
+
+    def in_turn(self, rows: np.ndarray, count: int) -> np.ndarray:
+        return in_turn(rows, self.groups, count)
+
+
+def sampled(explainer: Any, X: Any, known: dict[str, Any], most: int) -> tuple[Any, dict[str, Any]]:
+    """At most so many inputs, always the same ones, with what is `known` of each."""
+    X = explainer._domain.load(X)
+    if row_count(X) <= most:
+        return X, known
+    return subset(explainer, X, known, np.sort(np.random.default_rng(0).permutation(row_count(X))[:most]))
+
+
+def subset(explainer: Any, X: Any, known: dict[str, Any], kept: np.ndarray) -> tuple[Any, dict[str, Any]]:
+    some = {}
+    for name, values in known.items():
+        if name == "concepts":
+            values = label_frame(values, X, explainer.concept_names_)
+        elif hasattr(values, "iloc"):
+            values = aligned(values, X, name)
+        elif row_count(values) != row_count(X):
+            raise WhyboxError(
+                f"Expected {name}= for each of the {row_count(X):,} inputs, got {row_count(values):,}."
+            )
+        some[name] = take(values, kept)
+    return take(X, kept), some
+
+
+def in_turn(rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """The first row of each group, then the second of each, and so on. They come back in order of group."""
+    turns = pd.Series(rows).groupby(groups[rows]).cumcount().to_numpy()
+    kept = rows[np.argsort(turns, kind="stable")][:count]
+    return kept[np.argsort(groups[kept], kind="stable")]

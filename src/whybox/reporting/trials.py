@@ -1,0 +1,113 @@
+"""What setting a concept does to the inputs of a report, with the other concepts held."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whybox.engine import controls
+from whybox.engine.effects import NORMAL_QUANTILE
+from whybox.outputs import Output
+from whybox.outputs.numbers import counted
+from whybox.reporting.sample import Sample
+
+MOST_SHOWN = 3  # of the changes of class, and of the edits that are drawn
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One concept set to one value in inputs that lack that value. Edits that missed it are left out."""
+
+    output: Output
+    concept: int
+    code: int
+    rows: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    control: np.ndarray | None  # the answers to the same edits in the wrong place
+    discounted: np.ndarray  # as in `Decisive`
+
+    @cached_property
+    def changed(self) -> np.ndarray:
+        return self.output.differ(self.before, self.after)
+
+    @property
+    def counted(self) -> np.ndarray:
+        """Which edits change the class, and are evidence."""
+        return self.changed & (self.discounted == "")
+
+    @property
+    def moves(self) -> np.ndarray:
+        """How far each edit moves the scores, beyond its control."""
+        return self.after - (self.before if self.control is None else self.control)
+
+    @cached_property
+    def transitions(self) -> pd.DataFrame:
+        """The counted edits, the commonest change of class first."""
+        old, new = (self.output.groups[self.output.group(each)] for each in (self.before, self.after))
+        frame = pd.DataFrame({"from": old, "to": new})[self.counted]
+        frame["count"] = frame.groupby(["from", "to"])["to"].transform("size")
+        return frame.sort_values("count", ascending=False, kind="stable")
+
+    def shown(self) -> list[int]:
+        """An edit for each of the commonest changes of class, and one that is no such change, if any is."""
+        others = np.flatnonzero(~self.counted).tolist()
+        changing = self.transitions.drop_duplicates().index[: MOST_SHOWN - bool(others)].tolist()
+        return changing + others[: 1 if changing else MOST_SHOWN - 1]
+
+    def summary(self, sample: Sample, column: int) -> dict[str, Any]:
+        moves, (low, high) = self.moves[:, column], self.output.bounds
+        margin = NORMAL_QUANTILE * moves.std(ddof=1) / np.sqrt(len(moves)) if len(moves) > 1 else np.inf
+        ends = np.clip([moves.mean() - margin, moves.mean() + margin], low - high, high - low)
+        return {
+            "set_to": sample.value(self.concept, self.code),
+            "inputs": len(moves),
+            "changed": self.changed.sum(),
+            "sentence": self._sentence(sample, column),
+            "change": {"effect": moves.mean(), "lower": ends[0], "upper": ends[1]},
+            "clear": self.counted.any() or abs(moves.mean()) > margin,
+            "transitions": self.transitions.drop_duplicates().head(MOST_SHOWN).to_dict("records"),
+        }
+
+    def _sentence(self, sample: Sample, column: int) -> str:
+        output, inputs = self.output, counted(len(self.rows), sample.noun)
+        action = f"Setting it to {sample.value(self.concept, self.code)} in {inputs}"
+        if sample.is_binary(self.concept):
+            action = f"Adding it to {inputs}" if self.code else f"Taking it out of {inputs}"
+        if not output.verdict(self.before[0]):
+            return (
+                f"{action} moves {output.subject(column)} by {output.change(self.moves[:, column].mean())}."
+            )
+        sentence = f"{action} changes the answer for {self.changed.sum() or 'none'}"
+        if blank := np.sum(self.discounted == "blank"):
+            sentence += f", though for {blank} only to that of a blank {sample.noun}"
+        if self.control is None:
+            return f"{sentence}."
+        control = output.differ(self.before, self.control).sum()
+        return f"{sentence}; the same edit in the wrong place does for {control or 'none'}."
+
+
+def trials_of(sample: Sample, concept: int, values: int) -> list[Trial]:
+    """A trial of each of the concept's first `values`, on up to a quarter of the usual sample."""
+    engine, found = sample.engine, list[Trial]()
+    if not engine.measurable(np.array([concept])) or not engine.concepts.visible[concept]:
+        return found
+    for code in range(min(engine.concepts.sizes[concept], values)):
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(sample.codes[:, concept] != code))
+        rows = np.sort(rows[: sample.explainer._domain.sample // 4])
+        do = sample.codes[rows]
+        do[:, concept] = code
+        answers = engine.answer(rows, do, on_model=True)
+        rows, after = rows[~answers.missed], answers.on_edit[~answers.missed]
+        if not len(rows):
+            continue
+        control, discounted = None, np.full(len(rows), "")
+        if code == 0 and engine.concepts.controlled[concept]:
+            removed = np.tile(np.arange(len(sample.names)) == concept, (len(rows), 1))
+            control, discounted, _ = controls.controlled(engine, rows, removed, after)
+        found.append(
+            Trial(engine.output, concept, code, rows, engine.before[rows], after, control, discounted)
+        )
+    return found
