@@ -169,7 +169,7 @@ def test_a_small_group_gets_no_gap_and_no_interval_leaves_the_scale(fitted_scm, 
 
 
 def test_the_narrow_graph_has_every_concept_and_the_two_models_have_different_labels(loans):
-    scm = wb.ConceptSCM(toys.risk, toys.GRAPH[:1], n_bootstraps=2, random_state=0)
+    scm = wb.ConceptSCM(toys.risk, toys.GRAPH[:1], n_bootstraps=3, random_state=0)
     X = loans[toys.FEATURES]
     page = wb.report(scm.fit(X, loans[toys.CONCEPTS]), X[:60], other=toys.risk).to_html()
     assert set(words(page.split("<ol>")[1].split("</ol>")[0]).split()) == set(toys.CONCEPTS)

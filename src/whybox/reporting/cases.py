@@ -7,6 +7,7 @@ import numpy as np
 
 from whybox.checks.remainder import concept_design
 from whybox.outputs.numbers import listed, percent
+from whybox.reporting.finding import coverage
 from whybox.reporting.panels import DISCOUNTS, Panel, Panels
 from whybox.reporting.sample import Sample, in_turn, subset
 from whybox.results import Alternative, Explanation, Explanations
@@ -40,7 +41,7 @@ def summarise(sample: Sample, panels: Panels) -> dict[str, Any]:
         "cases": [
             _case(batch[int(at)], rows[at], panels) | {"failure": failures[at] or None} for at in chosen
         ],
-        "shortfall": "" if sample.sparse else shortfall,
+        "shortfall": " ".join(coverage(sample)) if sample.sparse else shortfall,
     }
 
 
@@ -68,8 +69,7 @@ def _poorly_explained(sample: Sample, batch: Explanations) -> np.ndarray:
 def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
     """Its panels and its table give the same score as its sentence."""
     sample, batch, output = panels.sample, case.batch, case.batch.output
-    before = batch.before[case.position]
-    focus = int(output.focus(before)) if batch.by_reasons else case.focus
+    before, focus = batch.before[case.position], case.focus
     by_class = batch.by_reasons and (batch.decisive is not None or len(output.shown) > 1)
     panels = replace(panels, column=None if by_class else focus)
 

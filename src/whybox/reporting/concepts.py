@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.views import Picture
+from whybox.engine import controls
 from whybox.errors import WhyboxError
 from whybox.explainer.alignment import aligned
 from whybox.io.frames import take
@@ -101,7 +102,11 @@ def _pair(trial: Trial, at: int, panels: Panels) -> list[Panel]:
 
 def _examples(sample: Sample, k: int, panels: Panels, count: int) -> list[Panel]:
     codes = sample.codes[:, k]
-    rows = in_turn(np.flatnonzero(codes != sample.explainer._fit.references[k]), codes, count)
+    rows = np.flatnonzero(codes != sample.explainer._fit.references[k])
+    if sample.sparse and len(rows := rows[: 2 * count]):  # those in which it is largest, to be made out
+        area = controls.area(sample.engine, rows, np.tile(np.arange(len(sample.names)) == k, (len(rows), 1)))
+        rows = rows[np.argsort(-area, kind="stable")]
+    rows = in_turn(rows, codes, count)
     found = panels.real(rows, [k]) if len(rows) else []
     labels = ("" if sample.is_binary(k) else sample.value(k, code) for code in codes[rows])
     return [each | {"label": label} for each, label in zip(found, labels, strict=False)]

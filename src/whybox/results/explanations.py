@@ -75,7 +75,7 @@ class Explanations(Sequence["Explanation"]):
 
     @cached_property
     def focus(self) -> np.ndarray:
-        """N: the class that a sentence speaks of. Of two, the second; of labels, the one moved most."""
+        """N: the score that `to_frame` gives of each input."""
         furthest = self.before + np.abs(self.after - self.before[:, None]).max(axis=1, initial=0)
         return self.decision if self._by_flips else self.output.focus(self.before, furthest)
 
@@ -225,7 +225,9 @@ class Explanation:
 
     @property
     def focus(self) -> int:
-        return int(self.batch.focus[self.position])
+        """The score that its sentence speaks of: of two classes the second, of labels the one moved most."""
+        output, before = self.batch.output, self.batch.before[self.position]
+        return int(output.focus(before) if output.exclusive else self.batch.focus[self.position])
 
     @property
     def unexplained(self) -> float | None:
