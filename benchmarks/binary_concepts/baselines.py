@@ -11,7 +11,7 @@ from benchmarks.binary_concepts.setting import RECIPES, box_of, shuffled_test, s
 from benchmarks.discovery.scoring import judge, score, timed_fit
 from benchmarks.discovery.tasks import as_tensor, load_task, network, trained
 from benchmarks.ledger import Ledger, data_folder
-from whybox.domains.image import metrics
+from whybox.maths import patterns
 from whybox.training import train
 
 STEPS = 1000
@@ -35,7 +35,7 @@ def flipped(rival, net, images, factors):
     turned = torch.stack([rival.decoder(other.where(one, code)).sigmoid() for one in chosen], 1)
     after = net(turned.flatten(0, 1)).argmax(1).view(len(images), -1).numpy()
     switches = switches[:, factors].long().numpy()
-    shares = metrics.transition_shares(switches, net(decoded).argmax(1).numpy(), after, net[-1].out_features)
+    shares = patterns.transition_shares(switches, net(decoded).argmax(1).numpy(), after, net[-1].out_features)
     return switches, turned, turned - decoded[:, None], shares
 
 
@@ -48,10 +48,10 @@ def rival_run(rival, net, box, pool, test):
 
     train(rival, loss, STEPS, rate=2e-3, decay=True)
     shares = flipped(rival, net, images[:1000], list(rival.candidates))[3]
-    factors = np.argsort([-metrics.total_transition_effect(each[None]) for each in shares])[:CAUSAL].tolist()
+    factors = np.argsort([-patterns.total_transition_effect(each[None]) for each in shares])[:CAUSAL].tolist()
     held = rival.read(images)[1][:, factors].long().numpy()
     switches, turned, changes, shares = flipped(rival, net, test, factors)
-    claims = metrics.claimed(switches, *metrics.pattern_classes(held, box.predict_proba(images).argmax(1)))
+    claims = patterns.claimed(switches, *patterns.pattern_classes(held, box.predict_proba(images).argmax(1)))
     rows, concepts = np.nonzero(claims >= 0)
     edits = (test[rows] + changes[rows, concepts]).clamp(0, 1)
     witnesses = reserved.numpy(), box.predict_proba(reserved).argmax(1)
@@ -60,7 +60,7 @@ def rival_run(rival, net, box, pool, test):
     )
     return figures | {
         "coverage": float((claims >= 0).any(1).mean()),
-        "tte": metrics.total_transition_effect(shares),
+        "tte": patterns.total_transition_effect(shares),
     }, turned
 
 

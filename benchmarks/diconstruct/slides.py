@@ -8,7 +8,6 @@ import whybox as wb
 from benchmarks.diconstruct.baselines import BASELINES, baseline
 from benchmarks.diconstruct.tasks import CASES, LEARNERS, case_of
 from benchmarks.ledger import Ledger, data_folder
-from whybox.checks.named_figures import leakage
 from whybox.maths.scores import true_positive_rate
 
 GRAPHS = (*LEARNERS, "no edges")
@@ -53,7 +52,7 @@ def explainer(name, data, variant, graph, seed):
         scm.transform(case.X, scores=case.score),
         scm.predict_proba(case.X, scores=case.score)[:, 1],
     )
-    leak = 100 * leakage(scm.evidence(case.X[test], scores=case.score[test]))
+    leak = 100 * wb.audit(scm, case.X[test], scores=case.score[test]).figures.get("leakage", 0.0)
     return figures(case, read.to_numpy(dtype=float), output, case.score) | {"leakage": leak}
 
 

@@ -1,6 +1,7 @@
 """Images and models whose true reasons are known, and the audit's verdict on sound and faulty fits."""
 
 import zlib
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks.discovery.scoring import findings, timed_fit
 from benchmarks.ledger import Ledger
+from whybox.checks import checked, recorded
 from whybox.samples.digits import ImageClassifier, load_digits
 from whybox.samples.planted_images import marked_digits, planted_parts
 
@@ -50,9 +52,13 @@ def speckled(seed):
         push = torch.autograd.grad(chances.sum(), edits)[0].sign() * (chances.exp() < 0.9).view(-1, 1, 1, 1)
         edits = (edits.detach() + 0.01 * push).clamp(0, 1)
     edits = edits.numpy()
-    fooled = replace(flips, edits=edits[:, None], after=finder.answer_pixels(edits)[:, None])
-    finder.flips = lambda _: fooled
-    return cost | {"concepts": len(finder.concept_names_), "findings": findings(finder, world.images[split:])}
+    record, found = recorded(finder, world.images[split:]), copy(finder._fit.found)
+    edits = edits[np.linspace(0, len(edits) - 1, len(record.row)).astype(int)]
+    vars(found)["edit"] = lambda real, *_: real.with_pixels(edits)
+    answers = replace(record.answers, on_edit=finder.answer_pixels(edits))
+    audit = checked(replace(record, fit=replace(record.fit, found=found), answers=answers))
+    codes = sorted({f"{each.severity}: {each.code}" for each in audit.findings})
+    return cost | {"concepts": len(finder.concept_names_), "findings": codes}
 
 
 def outcome(model, images, seed):

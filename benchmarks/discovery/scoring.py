@@ -11,6 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 import whybox as wb
 from whybox.domains.image import metrics
 from whybox.domains.image.images import as_images
+from whybox.maths import patterns
 
 SHEETS = Path(__file__).parents[2] / "docs/pictures"
 
@@ -33,13 +34,13 @@ def score(finder, train, test, sheet=None, brief=False):
     labels = finder.answer_pixels(reserved).argmax(1)
     rows, concepts = np.nonzero(flips.claims >= 0)
     switches, classes = flips.concepts.to_numpy(), len(flips.classes)
-    shares = metrics.transition_shares(
+    shares = patterns.transition_shares(
         switches, flips.decoded_before.argmax(1), flips.decoded_after.argmax(2), classes
     )
     figures = {
         "concepts": switches.shape[1],
         "coverage": float((flips.claims >= 0).any(1).mean()),
-        "tte": metrics.total_transition_effect(shares),
+        "tte": patterns.total_transition_effect(shares),
         "transitions": shares.round(3).tolist(),
     }
     if len(rows) == 0:

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
-from whybox.core.domain import Domain, Inputs
+from whybox.core.domain import Domain
 from whybox.domains.image.format import ImageFormat
 from whybox.results import (
     Decisive,
-    Evidence,
     Explanations,
     FitRecord,
     Flips,
@@ -46,6 +45,11 @@ class Explainer(Protocol):
 
     def rename(self, mapping: Mapping[str, str]) -> Self: ...
 
+    @property
+    def _fit(self) -> Any: ...
+
+    def _engine(self, X: Any, concepts: Any = None, scores: Any = None) -> Any: ...
+
     def _require_own_model(self, what: str) -> None: ...
 
     def provenance(self) -> dict[str, Any]:
@@ -69,10 +73,6 @@ class Discoverer(Explainer, Protocol):
 
     def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive: ...
 
-    def _read_back(self, inputs: Inputs, count: int) -> float: ...
-
-    def _blank(self, X: Any) -> np.ndarray | None: ...
-
     def flips(self, X: Any) -> Flips: ...
 
     def transitions(self, X: Any) -> Transitions: ...
@@ -90,5 +90,3 @@ class NamedExplainer(Explainer, Protocol):
     unreliable_: dict[str, str]
 
     def attributions(self, X: Any) -> pd.DataFrame: ...
-
-    def evidence(self, X: Any, *, concepts: Any = None, scores: Any = None) -> Evidence: ...

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from whybox.domains.image import metrics
+from whybox.maths import patterns
 
 
 def test_a_rare_pattern_has_no_class_and_so_no_claim():
     switches = np.array([[0, 0]] * 200 + [[1, 0]] * 200 + [[1, 1]] * 50 + [[0, 1]])
     labels = np.array([0] * 200 + [1] * 250 + [0])
-    table = metrics.pattern_classes(switches, labels)
-    claims = metrics.claimed(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]), *table)
+    table = patterns.pattern_classes(switches, labels)
+    claims = patterns.claimed(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]), *table)
     assert claims.tolist() == [[1, -1], [0, -1], [-1, -1], [-1, -1]]
 
 
@@ -22,11 +23,12 @@ def test_one_way_and_size_worked_by_hand():
 
 def test_a_switch_that_always_swaps_two_classes_has_the_greatest_effect():
     switches, before = np.array([[0], [0], [1]]), np.array([0, 0, 1])
-    shares = metrics.transition_shares(switches, before, 1 - before[:, None], 2)
+    shares = patterns.transition_shares(switches, before, 1 - before[:, None], 2)
     assert shares[0].tolist() == [[[1, 0], [1, 0]], [[0, 1], [0, 1]]]
-    assert metrics.total_transition_effect(shares) == 2
+    assert patterns.total_transition_effect(shares) == 2
     assert (
-        metrics.total_transition_effect(metrics.transition_shares(switches, before, before[:, None], 2)) == 0
+        patterns.total_transition_effect(patterns.transition_shares(switches, before, before[:, None], 2))
+        == 0
     )
 
 
@@ -34,8 +36,8 @@ def test_a_switch_that_always_swaps_two_classes_has_the_greatest_effect():
 def test_similarity_ignores_the_order_of_concepts_and_nothing_else(seed):
     rng = np.random.default_rng(seed)
     run, other = rng.random((2, 3, 2, 4, 4)) ** 6
-    assert metrics.similarity(run, run[rng.permutation(3)]) == pytest.approx(1)
-    assert metrics.similarity(run, other) < 0.8
+    assert patterns.similarity(run, run[rng.permutation(3)]) == pytest.approx(1)
+    assert patterns.similarity(run, other) < 0.8
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,12 +7,12 @@ from scipy import ndimage, optimize, stats
 from scipy.special import logit
 from torch import distributions
 
-from whybox.domains.image.metrics import class_of
 from whybox.domains.image.switches.canvas import blur
 from whybox.domains.image.switches.losses import flow, regularizers
 from whybox.domains.image.switches.recipe import PAPER
 from whybox.domains.image.switches.seeds.codes import best_codes, misfit
 from whybox.domains.image.switches.vae import Posterior, SwitchVAE, bernoulli_kl, fold, normal_kl
+from whybox.maths.patterns import class_of
 
 
 @pytest.fixture(autouse=True)

@@ -1,17 +1,15 @@
 """Each finding appears when it should, and only then."""
 
 import copy
-import re
 import zlib
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
-from discovery.bars import draw, has, quadrant
+from discovery.bars import draw, has
 
 import whybox as wb
-from whybox.checks import discovered as verdicts
+from whybox.checks import checked, recorded
 
 
 def codes(finder, images):
@@ -19,14 +17,17 @@ def codes(finder, images):
     return {finding.code: finding.severity for finding in reversed(wb.audit(finder, images).findings)}
 
 
-def tampered(finder, model=None, change=None):
-    """The same fit, with another model behind it or with its flips changed."""
-    other = copy.copy(finder)
-    if model:
-        other.blackbox_ = wb.BlackBox(model)
-    if change:
-        other.flips = lambda X: change(finder.flips(X))
+def tampered(finder, model=None, **methods):
+    """The same fit, with another model behind it or with some methods of its concepts replaced."""
+    found = copy.copy(finder._fit.found)
+    vars(found).update(methods)
+    other = copy.copy(finder)._adopt(replace(finder._fit, found=found), finder.blackbox_)
+    other.blackbox_ = wb.BlackBox(model) if model else finder.blackbox_
     return other
+
+
+def answered(record, after):
+    return checked(replace(record, answers=replace(record.answers, on_edit=after)))
 
 
 def test_sound_fits_have_no_failure(bars, strokes):
@@ -34,7 +35,7 @@ def test_sound_fits_have_no_failure(bars, strokes):
         audit = wb.audit(finder, images)
         assert not audit.failed
         # A bar is all that many images hold, so it is noted that removals lead to a blank.
-        others = [each for each in audit.checks if not each.name.startswith(("beyond_the_class", "blank"))]
+        others = [each for each in audit.checks if not each.name.startswith(("beyond_the_class", "to_blank"))]
         assert {check.verdict for check in others} == {"pass"}
         assert audit.figures["control"] < 0.4 < 0.85 < audit.figures["confirmed"]
 
@@ -74,11 +75,8 @@ def test_concepts_of_another_model_fail(strokes):
 def test_a_class_that_no_edit_leaves_shows_that_the_concepts_miss_something(strokes):
     images, _, finder = strokes
 
-    def held(flips):
-        rows = flips.before.argmax(1) == 3
-        return replace(flips, after=np.where(rows[:, None, None], flips.before[:, None], flips.after))
-
-    audit = wb.audit(tampered(finder, change=held), images)
+    record = recorded(finder, images)
+    audit = answered(record, np.where(record.classes[0][:, None] == 3, np.eye(4)[3], record.answers.on_edit))
     assert audit.figures["agreement"] > 0.9
     assert audit.figures["stuck[3]"] > 0.9
     assert (audit.findings[0].code, audit.findings[0].severity) == ("concepts-miss-something", "failure")
@@ -87,46 +85,47 @@ def test_a_class_that_no_edit_leaves_shows_that_the_concepts_miss_something(stro
 def test_a_class_that_no_edit_reaches_shows_that_the_concepts_miss_something(strokes):
     images, _, finder = strokes
 
-    def refused(flips):
-        after = np.where(flips.claims[..., None] == 3, np.eye(4)[0], flips.after)
-        names = ["a", "b", "c", "{d}"]
-        return replace(flips, after=after, classes=names, output=replace(flips.output, names=names))
-
-    audit = wb.audit(tampered(finder, change=refused), images)
+    output = replace(finder._fit.output, names=["a", "b", "c", "{d}"])
+    finder = copy.copy(finder)._adopt(replace(finder._fit, output=output), finder.blackbox_)
+    record = recorded(finder, images)
+    audit = answered(record, np.where(record.claims[:, None] == 3, np.eye(4)[0], record.answers.on_edit))
     assert audit.figures["unreached[{d}]"] == 1
     assert (audit.findings[0].code, audit.findings[0].severity) == ("concepts-miss-something", "failure")
     assert "the class {d} to 100%" in audit.findings[0].message
 
 
+def redrawn(finder, images, draw):
+    """The codes, had other edits drawn the same answers from the model."""
+
+    def edit(real, *codes):
+        return real.with_pixels(draw(real.pixels, finder._fit.found.edit(real, *codes).pixels))
+
+    record = replace(recorded(finder, images), fit=tampered(finder, edit=edit)._fit)
+    return {each.code: each.severity for each in checked(record).findings}
+
+
 def test_speckle_that_fools_the_model_is_a_failure(strokes):
     images, _, finder = strokes
-    noise = np.random.default_rng(0).normal(0, 0.05, (2, 1, 12, 16)).astype(np.float32)
-    fooled = tampered(
-        finder, change=lambda flips: replace(flips, edits=(flips.images[:, None] + noise).clip(0, 1))
-    )
-    assert codes(fooled, images)["speckle"] == "failure"
-    assert "shortcut" not in codes(fooled, images)
+    noise = np.random.default_rng(0).normal(0, 0.05, (1, 12, 16)).astype(np.float32)
+    found = redrawn(finder, images, lambda real, edited: (real + noise).clip(0, 1))
+    assert found["speckle"] == "failure" and "shortcut" not in found
 
 
 def test_edits_that_swap_the_image_are_too_large(strokes):
     images, _, finder = strokes
-    swapped = tampered(finder, change=lambda flips: replace(flips, edits=1 - flips.edits))
-    assert codes(swapped, images)["large-edits"] == "failure"
+    assert redrawn(finder, images, lambda real, edited: 1 - edited)["large-edits"] == "failure"
 
 
 def test_a_model_that_reacts_to_any_change_is_unspecific(strokes):
     images, _, finder = strokes
-    other, flips = copy.copy(finder), finder.flips(images)
-    other.flips = lambda X: replace(flips, claims=np.where(flips.claims == 3, 3, -1))
-    other.answer_pixels = lambda pixels: quadrant(np.full((len(pixels), 12, 16), 255))
-    assert codes(other, images)["unspecific"] == "failure"
+    assert codes(tampered(finder, control_edit=finder._fit.found.edit), images)["unspecific"] == "failure"
 
 
 @pytest.mark.parametrize(("consistency", "severity"), [(0.95, None), (0.8, "warning"), (0.4, "failure")])
 def test_runs_that_disagree_are_reported(strokes, consistency, severity):
     images, _, finder = strokes
-    other = copy.copy(finder)
-    other.record_ = replace(finder.record_, consistency=consistency)
+    fit = replace(finder._fit, record=replace(finder.record_, consistency=consistency))
+    other = copy.copy(finder)._adopt(fit, finder.blackbox_)
     assert codes(other, images).get("inconsistent") == severity
 
 
@@ -135,11 +134,13 @@ def test_few_images_are_a_warning(strokes):
     assert codes(finder, images[:1])["few-images"] == "warning"
 
 
-def test_every_code_is_in_the_manual():
-    source = Path(verdicts.__file__).read_text(encoding="utf-8")
-    used = {rule.code for rule in verdicts.RULES.values()} | set(
-        re.findall(r'Finding\(\s*"([a-z-]+)"', source)
+def test_each_concepts_figure_adds_up_to_the_whole(strokes):
+    images, _, finder = strokes
+    flips, figures = finder.flips(images[:100]), wb.audit(finder, images[:100]).figures
+    claimed, right = flips.claims >= 0, flips.after.argmax(2) == flips.claims
+    own = [figures[f"confirmed[{name}]"] for name in finder.concept_names_]
+    assert (
+        figures["confirmed"]
+        == right[claimed].mean()
+        == pytest.approx(np.average(own, weights=claimed.sum(0)))
     )
-    manual = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
-    assert len(used) > 10
-    assert {code for code in used if f"`{code}`" not in manual} == set()

@@ -13,13 +13,13 @@ import lightgbm
 import pandas as pd
 import pytest
 import typer
+from criteria import CODES
 from discovery.test_parts import colours
 from manual import BLOCK, DOCS, ROOT, run_page
 from PIL import Image
 from product import pages, toys
 
 import whybox as wb
-from whybox.checks.questions import RULES
 from whybox.cli import app
 from whybox.domains.image.parts.encoder import Encoder
 from whybox.domains.image.switches.recipe import RECIPES
@@ -182,13 +182,8 @@ def test_every_name_and_flag_in_the_manual_exists():
 
 
 def test_the_audits_page_has_every_code():
-    stated = [
-        re.findall(r'Finding\(\s*"([a-z-]+)"', each.read_text()) for each in ROOT.glob("src/**/checks/*.py")
-    ]
-    codes = {rule.code for rule in RULES.values()}.union(*stated)
-    assert (
-        "no-model" in codes and [each for each in codes if f"`{each}`" not in TEXTS[DOCS / "audit.md"]] == []
-    )
+    assert {"no-model", "speckle", "edits-stray"} < CODES
+    assert [each for each in CODES if f"`{each}`" not in TEXTS[DOCS / "audit.md"]] == []
 
 
 def anchors(page):

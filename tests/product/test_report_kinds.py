@@ -8,13 +8,12 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from criteria import CODES
 from PIL import Image
 from product import pages, toys
 from scipy.ndimage import binary_dilation
 
 import whybox as wb
-from whybox.checks.questions import RULES
-from whybox.checks.verdicts import Measured, judge
 from whybox.domains.image.drawing import OUTLINE
 from whybox.domains.text import Texts
 from whybox.engine import controls
@@ -81,19 +80,8 @@ def test_each_check_is_a_plain_question_with_its_limit_and_no_key(each_kind):
         for check in each_kind.audit.checks:
             assert check.question.endswith("?") and f"{check.question} {check.answer}" in text
             assert check.standard and check.standard in text
-        keys = [*each_kind.audit.figures, *(rule.code for rule in RULES.values())]
+        keys = [*each_kind.audit.figures, *CODES]
         assert [key for key in keys if re.search(r"[-_\[]", key) and key in text] == []
-
-
-@pytest.mark.parametrize("name", [name for name, rule in RULES.items() if rule.limit is not None])
-def test_a_verdict_turns_at_the_limits_that_the_check_states(name):
-    rule = RULES[name]
-    worse = -1e-4 if rule.good == "higher" else 1e-4
-    at, beyond = (judge(Measured(name, rule.limit + each)) for each in (0, worse))
-    assert at[0].verdict == "pass" and at[1] is None
-    assert beyond[0].verdict == beyond[1].severity != "pass" and beyond[0].answer != at[0].answer
-    if rule.failure is not None:
-        assert judge(Measured(name, rule.failure + worse))[0].verdict == "failure"
 
 
 def test_the_finding_names_what_carries_a_gap_and_where_two_models_differ(of_loans, fitted_scm, loans):

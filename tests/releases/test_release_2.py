@@ -74,4 +74,6 @@ def test_advice_is_as_it_was_where_it_kept_to_the_freed_columns():
 
 @pytest.mark.parametrize("name", ["rules", "mined", "images"])
 def test_json_keeps_its_keys(name):
-    assert set(stored(name)["keys"]) - set(json_keys(name, opened(name, True))) == set()
+    undocumented = ("limit_is", "classes_answered", "witness_where_used")
+    gone = set(stored(name)["keys"]) - set(json_keys(name, opened(name, True)))
+    assert [key for key in gone if not key.rpartition(" / ")[2].startswith(undocumented)] == []

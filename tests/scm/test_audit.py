@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,8 @@ from scipy.special import expit
 from sklearn.metrics import balanced_accuracy_score
 
 import whybox as wb
-from whybox.checks import named, named_figures
-from whybox.checks.questions import RULES
-from whybox.checks.remainder import explained_by_the_rest
-from whybox.checks.verdicts import judge
+from whybox.checks import checked, recorded
+from whybox.maths.remainder import explained_by_the_rest
 from whybox.workflows import demo_health
 
 pytestmark = pytest.mark.usefixtures("short_network")
@@ -32,7 +29,7 @@ def refit(world, concepts, graph, **settings):
 
 def test_a_sound_fit_passes_every_check(world, scm):
     audit = wb.audit(scm, world.X_test, concepts=world.concepts_test)
-    assert len(audit.figures) == 15 and set(audit.figures) < set(RULES)
+    assert len(audit.checks) == 16
     assert audit.findings == () and {check.verdict for check in audit.checks} == {"pass"}
 
 
@@ -94,10 +91,10 @@ def test_concepts_that_imply_each_other_and_a_score_of_their_degree():
 
 
 def test_edits_that_miss_or_that_the_surrogate_gets_wrong(world, scm):
-    sound = scm.evidence(world.X_test)
-    faulty = replace(sound, achieved=sound.changed < 2, on_surrogate=-sound.on_surrogate)
-    codes = [finding.code for _, finding in map(judge, named_figures.edits(faulty)) if finding]
-    assert codes == ["edits-missed", "surrogate-disagrees"]
+    sound = recorded(scm, world.X_test, world.concepts_test)
+    opposite = 2 * sound.engine.before[sound.row] - sound.answers.after
+    faulty = replace(sound, answers=replace(sound.answers, achieved=sound.concept < 2, after=opposite))
+    assert [each.code for each in checked(faulty).findings] == ["edits-missed", "surrogate-disagrees"]
 
 
 def test_a_withheld_concept_is_proposed(world, scm):
@@ -118,15 +115,11 @@ def test_a_withheld_rule_is_spelled_out():
     scores = expit(3 * ((X["amount"] > 60) & (X["shop"] == "web")) + X["night"] - 2)
     scm = wb.ConceptSCM(graph=[], n_bootstraps=3, random_state=0).fit(X, ["night"], scores=scores)
     first = wb.propose(scm, X, scores=scores)[0]
-    assert re.fullmatch(r"shop is web and amount > (59|60|61)", first.description)
+    assert re.fullmatch(r"amount >=? (59|60|61) and shop == 'web'", first.description)
     assert first.completeness_after > 0.9
-    assert first.description in found(scm, X, scores=scores)["incomplete"].message
-
-
-def test_every_code_is_documented():
-    page = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
-    caveats = re.findall(r'Finding\(\s*"([a-z-]+)"', Path(named.__file__).read_text())
-    assert {*caveats, *(each.code for each in RULES.values())} <= set(re.findall(r"`([a-z-]+)`", page))
+    assert "incomplete" in found(scm, X, scores=scores)
+    scm.fit(X, ["night", {"new": first.description}], scores=scores)
+    assert "incomplete" not in found(scm, X, scores=scores)
 
 
 @pytest.mark.filterwarnings("error::whybox.WhyboxWarning")

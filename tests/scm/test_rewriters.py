@@ -17,7 +17,7 @@ from scm.tickets import (
 
 import whybox as wb
 from whybox.domains.text import Texts
-from whybox.domains.text.straying import strayed
+from whybox.domains.text.checks import strayed
 
 LISTS = {
     "refund": ["I want a refund", "give me my money back"],

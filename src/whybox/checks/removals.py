@@ -1,71 +1,101 @@
-"""The figures and verdicts of concepts that are removed from inputs: parts of photographs, and phrases."""
+"""Do removals change the class, and do more than their controls and a blank input?"""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from whybox.checks.verdicts import Measured
-from whybox.core.domain import Inputs
-from whybox.maths.information import beyond_the_class
-from whybox.outputs.numbers import percent
-from whybox.protocols import Discoverer
+from whybox.core.candidates import Removable
+from whybox.core.checks import Criterion, Figure, mean
+from whybox.engine import controls
+from whybox.engine.decisive import decisive
+from whybox.engine.flipping import MOST_REMOVED
+from whybox.engine.record import Figures, Record
 
-MOST_READ_BACK = 24
-MOST_POINTED_OUT = 3
-ANY_EDIT = 0.1  # the share of controls that must change the class, to blame a lack of concepts on them
+WITH_REASON = Criterion(
+    "with_reason", "no-reason", "higher", 0.5, 0.1,
+    "Of the {noun}s whose class differs from a blank one's, how many have a reason that beats its control?",
+    "A reason was found for only {figure} of the {noun}s whose class differs from a blank one's.",
+    "The model has more evidence than three concepts hold, or uses something else. Fit on more {noun}s.",
+)  # fmt: skip
+WITHOUT_REASON = Criterion(
+    "without_reason", "no-reason", "lower", 0.35, None,
+    "Of all the {noun}s, how many get no reason?",
+    "{figure} of the {noun}s get no reason: no removal that was tried changes their class and counts.",
+    "A {noun} of the class that a blank one gets may need none. For the others, read what keeps the class.",
+    severity="note",
+)  # fmt: skip
+SUFFICIENT = Criterion(
+    "sufficient", "insufficient", "higher", 0.3, None,
+    "Of the {noun}s whose class differs from a blank one's, how many keep it with only three concepts?",
+    "Up to three concepts alone keep the class of only {figure} of the {noun}s that differ from a blank one.",
+    "The model needs their surroundings too.",
+    severity="note",
+)  # fmt: skip
+CONTROL_SHARE = Criterion(
+    "control_share", "unspecific", "lower", 0.4, 0.7,
+    "Beside the real removal, how often does the same one in the wrong place change the class?",
+    "A removal in the wrong place changes the class {figure} as often as the real one.",
+    "The model may react to the edit itself. Trust only the reasons that are said to count.",
+)  # fmt: skip
+AREA = Criterion(
+    "area", "large-edits", "lower", 0.5, None,
+    "How much of a {noun} must usually be removed to change its class?",
+    "The usual removal that changes the class takes {figure} of the {noun}.",
+    "Read these concepts as whole objects or backgrounds, more than as parts.",
+)  # fmt: skip
+DISCOUNTED = Criterion(
+    "discounted", "discounted-removals", "lower", 0.5, None,
+    "Of the removals that change the class, how many do no more than their control, or a blank {noun}?",
+    "{figure} of the removals that change the class do no more than their control, or a blank {noun}.",
+    "These are not given as reasons.",
+)  # fmt: skip
+TO_BLANK = Criterion(
+    "to_blank", "blank-class", "lower", 0, None,
+    "Of the removals that change the class, how many merely lead to “{about}”, as a blank {noun} does?",
+    "The model calls a blank {noun} “{about}”.",
+    "Nothing: a removal that merely leads there is not counted as a reason.",
+    severity="note",
+)  # fmt: skip
 
 
-def removal_figures(explainer: Discoverer, inputs: Inputs) -> dict[str, Any]:
-    record = explainer.record_
-    figures: dict[str, Any] = {"tried": record.removals_changed, "tried_control": record.controls_changed}
-    if not explainer.concept_names_ or explainer.blackbox_ is None:
-        return figures
-    found = explainer.decisive(inputs.source)
-    before, blank = found.output.group(found.before), found.output.group(found.blank)
-    figures |= {
-        "removed": found.changed.mean(),
-        "removal_control": found.control_changed.mean(),
-        "counted": found.counts.mean(),
-        "achieved": explainer._read_back(inputs, MOST_READ_BACK),
-        **blank_figure(blank, found.output.groups),
-    }
-    # Where most patterns occur once, their entropy tells only how many inputs there are.
-    if found.concepts.duplicated(keep=False).mean() > 0.5:
-        figures["beyond_the_class"] = beyond_the_class(found.concepts.to_numpy(), before)
-    if found.changed.any():
-        figures["area"] = np.median(found.area[found.changed])
-        figures |= discounted_figures(found.discounted[found.changed])
-        figures["control_share"] = figures["removal_control"] / figures["removed"]
+def removals(record: Record) -> Figures:
+    engine, group = record.engine, record.engine.output.group
+    if record.answers is None or not engine.concepts.controlled.any():
+        return
+    codes = engine.query.codes
+    singles, removal = engine.before[:, None].repeat(codes.shape[1], axis=1), record.do.max(axis=1) == 0
+    singles[record.row[removal], record.concept[removal]] = record.answers.on_edit[removal]
+    if record.claims is not None:  # each flip is judged by its claim, so no sets are sought
+        why, _ = controls.discounted_flips(engine, singles)
+        assert why is not None
+        blank = controls.alone(engine, np.arange(len(codes)), codes < 0)
+        yield from _discounted(record, why[group(singles) != group(engine.before)[:, None]], blank)
+        return
+    found = decisive(record.fit, engine, MOST_REMOVED, True, singles)
     # An input of the blank's class needs no reason: the model gives that class for want of any.
-    if (open_ := before != blank).any():
-        figures |= {"with_reason": found.counts[open_].mean(), "sufficient": found.keeps[open_].mean()}
-    return figures | {f"changed[{name}]": each for name, each in explainer.removals_["changed"].items()}
+    reasons = [
+        WITH_REASON(mean(found.counts[~found.blank_agrees])),
+        WITHOUT_REASON(mean(~found.counts)),
+        SUFFICIENT(mean(found.keeps[~found.blank_agrees])),
+    ]
+    # Other concepts need not give each input a reason: their completeness is judged instead.
+    yield from (
+        each if isinstance(engine.concepts, Removable) else replace(each, criterion=None) for each in reasons
+    )
+    if found.changed.any():
+        yield CONTROL_SHARE(found.control_changed.sum() / found.changed.sum())
+        yield AREA(np.median(found.area[found.changed]))
+    yield from _discounted(record, found.discounted[found.changed], found.blank)
 
 
-def discounted_figures(why: np.ndarray) -> dict[str, float]:
-    """Of the removals that change the class: those that do not count; those that merely lead to a blank."""
-    return {"discounted": float(np.mean(why != "")), "to_blank": float(np.mean(why == "blank"))}
+def _discounted(record: Record, why: np.ndarray, blank: np.ndarray) -> Iterator[Figure]:
+    """From why each removal that changes the class does not count, and the answers on blank inputs."""
+    counts = np.bincount(record.engine.output.group(blank))
+    label = record.engine.output.groups[counts.argmax()]
+    yield DISCOUNTED(mean(why != ""))
+    yield TO_BLANK(mean(why == "blank"), about=label)
+    yield Figure(f"blank[{label}]", counts.max() / len(blank))
 
 
-def blank_figure(blank: np.ndarray, groups: np.ndarray) -> dict[str, float]:
-    """The commonest class of the blanked inputs, and its share of them."""
-    counts = np.bincount(blank)
-    return {f"blank[{groups[counts.argmax()]}]": counts.max() / len(blank)}
-
-
-def reacts_to_any_edit(figures: dict[str, float]) -> Iterator[Measured]:
-    """Why no concept was claimed, if the model is moved as much by the controls."""
-    own, control = figures.get("tried", 0), figures.get("tried_control", 0)
-    if not figures["concepts"] and control >= max(ANY_EDIT, own / 2):
-        yield Measured("tried_control", control, own, passed=False)
-
-
-def worth_a_look(explainer: Discoverer) -> Iterator[Measured]:
-    table = explainer.removals_
-    for name, line in table[table["worth_a_look"] != ""].head(MOST_POINTED_OUT).iterrows():
-        shares = {each: line[each] for each in ("changed", "added")}
-        words = {"why": line["worth_a_look"], "class": line["goes_with"]}
-        words |= {each: percent(share) for each, share in shares.items()}
-        about = f"{name} [{line['description']}]"
-        yield Measured("worth_a_look", max(shares.values()), None, about, str(name), False, str(name), words)
+CHECKS = (removals,)

@@ -1,7 +1,7 @@
 """What a kind of input must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -126,6 +126,11 @@ class Domain(ABC):
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> Encoding:
         """The numbers from which labelled concepts are read."""
         raise WhyboxError(f"Labels on {self.noun}s need encoder=, a function from inputs to features.")
+
+    @property
+    def checks(self) -> Sequence[Callable[[Any], Iterable[Any]]]:
+        """The audit's checks of this kind of input alone. Each takes a `Record`, and yields `Figure`s."""
+        return ()
 
     @property
     def at_once(self) -> int:

@@ -11,25 +11,25 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import resumed
-from whybox.core.candidates import Placed, Removable
+from whybox.core.candidates import Removable
 from whybox.core.declared import Constraints, columns_named
 from whybox.core.domain import Inputs
-from whybox.discovery import fitting, flipping
+from whybox.discovery import fitting
 from whybox.discovery.fitted import DiscoveredFit
 from whybox.discovery.settings import checked, kind_for
 from whybox.domains.image.aligned import Pictures
-from whybox.domains.image.metrics import claimed, class_of
 from whybox.domains.image.switches.losses.regularizers import Regularizer
 from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.table import Tables
 from whybox.domains.table.cells import scattered
 from whybox.domains.table.identifiers import without_identifiers
-from whybox.engine import controls
+from whybox.engine import controls, flipping
 from whybox.engine.engine import Engine, Model
 from whybox.errors import WhyboxError, warn
 from whybox.explainer.base import black_box
 from whybox.explainer.reasons import typical_scores
 from whybox.explainer.verbs import Explainer
+from whybox.maths.patterns import claimed, class_of
 from whybox.protocols import State
 from whybox.results import Explanations, Flips, Transitions, Variants
 
@@ -126,7 +126,7 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         return self._fit.found.edit(self._fit.domain.open(X), *codes).for_user()
 
     def flips(self, X: Any) -> Flips:
-        """Every flip of every input, with its pictures: what the audit and the galleries are made of."""
+        """Every flip of every input, with its pictures: what the galleries are made of."""
         self._require_own_model("What each flip should give")
         fit, (engine, images, edits) = self._fit, flipping.with_pictures(self._engine(X), np.float32)
         codes, before, (after, achieved) = engine.query.codes, engine.before, flipping.flipped(engine)
@@ -216,16 +216,6 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
             engine, images, edits = flipping.with_pictures(engine, np.uint8)
         batch = flipping.explained(self._fit, engine, immutable)
         return replace(batch, images=images, edited_images=edits, graded=self._graded)
-
-    def _read_back(self, inputs: Inputs, count: int) -> float:
-        return flipping.read_back(self._fit, inputs, count)
-
-    def _blank(self, X: Any) -> np.ndarray | None:
-        """The answers on these inputs with all blanked, if the concepts can do that."""
-        if not isinstance(self._fit.found, Placed):
-            return None
-        engine = self._engine(X)
-        return controls.alone(engine, np.arange(len(engine.query)), engine.query.codes < 0)
 
     def _settings(self) -> dict[str, Any]:
         return self._arguments

@@ -11,17 +11,17 @@ from whybox.blackbox import BlackBox
 from whybox.blackbox.fingerprint import MOST_REPEATED
 from whybox.core.candidates import Discovered, DiscoveryContext, Propose, Removable, Settings
 from whybox.core.domain import Domain, Inputs
-from whybox.discovery import flipping
 from whybox.discovery.fitted import DiscoveredFit
 from whybox.discovery.screening import screen
 from whybox.discovery.selection import select
-from whybox.domains.image.metrics import consistency, pattern_classes
+from whybox.engine import flipping
 from whybox.engine.causal import Unconnected
 from whybox.engine.engine import Engine
 from whybox.engine.query import Query
 from whybox.errors import WhyboxError
 from whybox.explainer.base import black_box, fingerprint
 from whybox.io.concepts import Vocabulary
+from whybox.maths.patterns import consistency, pattern_classes
 from whybox.outputs import output_of
 from whybox.results import FitRecord
 from whybox.training import seeded

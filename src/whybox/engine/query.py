@@ -1,6 +1,6 @@
 """What is known of some inputs before any what-if is asked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,10 @@ class Query:
     @classmethod
     def of(cls, inputs: Inputs, codes: np.ndarray, scores: np.ndarray | None) -> "Query":
         return cls(inputs, codes, codes, scores, *np.zeros((3, len(codes), 0)))
+
+    def take(self, rows: np.ndarray) -> "Query":
+        arrays = {e.name: a[rows] for e in fields(self) if isinstance(a := getattr(self, e.name), np.ndarray)}
+        return replace(self, inputs=self.inputs.take(rows), **arrays)
 
     def __len__(self) -> int:
         return len(self.codes)

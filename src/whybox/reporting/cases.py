@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whybox.checks.remainder import concept_design
+from whybox.maths.remainder import concept_design
 from whybox.outputs.numbers import listed, percent
 from whybox.reporting.finding import coverage
 from whybox.reporting.panels import DISCOUNTS, Panel, Panels

@@ -4,7 +4,7 @@ from whybox.results.audit import SEVERITIES, Audit, Check, Finding
 from whybox.results.decisive import Decisive
 from whybox.results.explanations import Explanation, Explanations
 from whybox.results.images import FitRecord, Flips, Ignored, Transitions, Variants
-from whybox.results.named import Evidence, NamedParts, Proposal
+from whybox.results.named import NamedParts, Proposal
 from whybox.results.reasons import REASON_COLUMNS, Reasons
 from whybox.results.recourse import Recourse
 from whybox.results.sentences import Alternative, Change
@@ -21,7 +21,6 @@ __all__ = [
     "Change",
     "Check",
     "Decisive",
-    "Evidence",
     "Explanation",
     "Explanations",
     "Finding",

@@ -39,10 +39,9 @@ class Check:
     baseline: float | None
     baseline_is: str  # for instance "always the commonest value"
     verdict: Literal["pass", "failure", "warning", "note"]
-    good: Literal["higher", "lower"] | None = None
-    limit: float | None = None  # the worst figure that passes
+    good: Literal["higher", "lower"]
+    limit: float  # the worst figure that passes
     failure_limit: float | None = None  # the worst figure that is no failure
-    limit_is: str = ""  # what it takes to pass, where that is no single number
     share: bool = False  # is it written as a percentage?
     code: str = ""  # of its finding, if it does not pass
     concept: str | None = None  # the concept that the figure is of, if it is of one
@@ -60,14 +59,10 @@ class Check:
     def standard(self) -> str:
         """For instance "Higher is better: 75% or more passes, and under 50% fails."."""
         side, beyond = ("or more", "under") if self.good == "higher" else ("or less", "over")
-        limits = [self.limit_is] if self.limit_is else []
-        if self.limit is not None:
-            limits.append(f"{self._written(self.limit)}{f' {side}' * bool(self.limit)} passes")
+        passes = f"{self._written(self.limit)}{f' {side}' * bool(self.limit)} passes"
         if self.failure_limit is not None:
-            limits.append(f"{beyond} {self._written(self.failure_limit)} fails")
-        way = f"{self.good.capitalize()} is better" if self.good else ""
-        words = ": ".join(filter(None, [way, ", and ".join(limits)]))
-        return words and f"{words[0].upper()}{words[1:]}."
+            passes += f", and {beyond} {self._written(self.failure_limit)} fails"
+        return f"{self.good.capitalize()} is better: {passes}."
 
     @property
     def comparison(self) -> str:

@@ -25,12 +25,11 @@ from whybox.io.frames import is_frame, to_pandas
 from whybox.io.parts import packed
 from whybox.maths.graph import SCORE, pairs
 from whybox.protocols import State
-from whybox.results import Evidence
 from whybox.scm import advising, fitting
-from whybox.scm.evidence import gather, is_of_another_model
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import is_learner
 from whybox.scm.homes.request import Request, labels_among
+from whybox.scm.logged_scores import is_of_another_model
 from whybox.scm.settings import Settings
 from whybox.scm.training_rows import anonymised, training_rows
 from whybox.supervised.given_editor import Editor
@@ -138,11 +137,6 @@ class ConceptSCM(Settings, Explainer[NamedFit]):
         }
 
         return self._adopt(replace(fitted, provenance=fitted.provenance | about), box)
-
-    def evidence(self, X: Any, *, concepts: Any = None, scores: Any = None) -> Evidence:
-        """The arrays that `whybox.audit` judges."""
-        self._require_own_model("An audit")
-        return gather(self._fit, self._engine(X, concepts, scores))
 
     def provenance(self) -> dict[str, Any]:
         idle = METHOD_ARGUMENTS.difference(type(self._fit.causal).arguments)

@@ -3,14 +3,20 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from whybox.checks.remainder import Remainder
-from whybox.checks.rules import FEWEST_ROWS, SMALLEST_GAIN, rule_proposals
 from whybox.discovery import ConceptDiscovery
 from whybox.domains.registry import kind_of
+from whybox.domains.table.cells import Cells
+from whybox.domains.table.mining.missing import missing_rules
+from whybox.domains.table.rules.language import Expression
 from whybox.errors import WhyboxError, check_count
+from whybox.maths.remainder import Remainder, concept_design
 from whybox.results import Proposal
 from whybox.scm import ConceptSCM
+
+FEWEST_ROWS = 100
+SMALLEST_GAIN = 0.02
 
 
 def propose(
@@ -24,29 +30,60 @@ def propose(
 ) -> list[Proposal]:
     """Up to `most` new concepts, each with the completeness that it adds to those before it.
 
-    They are sought on one half of `X` and judged on the other. For images and texts they come from `finder`;
-    without one, a discovery is fitted to the first half, which takes some minutes.
+    They are sought on one half of `X` and judged on the other.
+
+    Args:
+        explainer: A fitted `ConceptSCM`.
+        X: At least 100 inputs.
+        concepts: Their labels, if you have them.
+        scores: Their logged scores, if the model is not at hand.
+        finder: For images and texts, the discovery whose concepts are tried. Without one, a discovery is
+            fitted to the first half, which takes some minutes.
+        most: How many to propose, at most.
+
+    Returns:
+        The proposals, best first. For a table, each description is a rule that `ConceptSCM.fit` takes.
+
+    Example:
+        >>> import whybox as wb
+        >>> X, _ = wb.samples.planted_lending(400)
+        >>> model = lambda rows: 0.1 + 0.3 * (rows["arrears"] == "yes") + 0.5 * (rows["age"] > 40)
+        >>> scm = wb.ConceptSCM(model).fit(X, {"older": "age > 40"})
+        >>> wb.propose(scm, X)[0].description
+        "arrears == 'yes'"
     """
     if not isinstance(explainer, ConceptSCM):
         raise WhyboxError(f"Expected a fitted ConceptSCM, got {type(explainer).__name__}.")
-    evidence, most = explainer.evidence(X, concepts=concepts, scores=scores), check_count("most", most, 1)
-    if evidence.linked is None or len(evidence.linked) < FEWEST_ROWS:
+    explainer._require_own_model("A proposal")
+    most, fit = check_count("most", most, 1), explainer._fit
+    query: Any = explainer._engine(X, concepts, scores).query
+    if query.scores is None or len(query) < FEWEST_ROWS:
         raise WhyboxError(
             f"Expected at least {FEWEST_ROWS} rows with their scores. Pass more rows, or scores=."
         )
-    if evidence.features is not None:
-        return rule_proposals(evidence, most)
-    remainder = Remainder.of(evidence)
-    finder = _finder(explainer, X, np.sort(remainder.sought)) if finder is None else finder
-    switches, found = finder.transform(X), list[Proposal]()
-    while len(found) < min(most, switches.shape[1]):
-        best = int(remainder.gains(switches.to_numpy()).argmax())
-        description = f"{finder.concept_names_[best]} [{finder.descriptions_[best]}]"
-        proposal = remainder.proposal(description, switches.iloc[:, best].to_numpy(), switches.index)
-        if proposal.gain < SMALLEST_GAIN:
+    design = concept_design(query.codes, fit.vocabulary.sizes, query.context)
+    remainder, found = Remainder(design, fit.output.link(query.scores)), list[Proposal]()
+    if not fit.encoding.own_columns:
+        finder = _finder(explainer, X, np.sort(remainder.sought)) if finder is None else finder
+        described = zip(finder.concept_names_, finder.descriptions_, strict=True)
+        tried = finder.transform(X).set_axis([f"{name} [{about}]" for name, about in described], axis=1)
+    while len(found) < most:
+        if fit.encoding.own_columns:
+            frame = query.inputs.frame
+            holds = {
+                each: Expression(each).holds(Cells.of(frame)) for each in missing_rules(remainder, frame)
+            }
+            tried = pd.DataFrame(holds, frame.index, dtype=int)
+        else:
+            tried = tried.iloc[:, np.argsort(-remainder.gains(tried.to_numpy()))]
+        proposals = (
+            Proposal(name, remainder.completeness(), remainder.completeness(values), values)
+            for name, values in tried.items()
+        )
+        if not (best := next((each for each in proposals if each.gain >= SMALLEST_GAIN), None)):
             break
-        found.append(proposal)
-        remainder = remainder.with_concept(proposal.values.to_numpy())
+        found.append(best)
+        remainder = remainder.with_concept(best.values.to_numpy())
     return found
 
 

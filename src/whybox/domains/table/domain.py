@@ -89,6 +89,12 @@ class Tables(Domain):
         return self.features.template
 
     @property
+    def checks(self) -> list[Any]:
+        from whybox.domains.table.checks import edited_rows, edited_texts
+
+        return [edited_rows, edited_texts]
+
+    @property
     def at_once(self) -> int:
         return int(np.clip(CELLS_AT_ONCE // max(self.features.template.shape[1], 1), 2**11, 2**15))
 

@@ -139,6 +139,12 @@ class Text(Domain):
         return clause_effects(inputs, Whole(), coverage.places(), coverage) if coverage.has_model else []
 
     @property
+    def checks(self) -> list[Any]:
+        from whybox.domains.text.checks import edited_texts
+
+        return [edited_texts]
+
+    @property
     def at_once(self) -> int:
         return 2048
 

@@ -56,6 +56,12 @@ class AlignedImages(Domain):
         return PatchEncoder.of(inputs.source, rng)
 
     @property
+    def checks(self) -> list[Any]:
+        from whybox.domains.image.aligned.checks import pixels
+
+        return [pixels]
+
+    @property
     def at_once(self) -> int:
         return int(np.clip(VALUES_AT_ONCE // math.prod(self.format.shape), 1, 512))
 

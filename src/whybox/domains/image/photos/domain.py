@@ -83,6 +83,12 @@ class Photographs(Domain):
         return photos.holding(store, own=own, format=self.format, notes=None)
 
     @property
+    def checks(self) -> list[Any]:
+        from whybox.domains.image.photos.checks import read_afresh
+
+        return [read_afresh]
+
+    @property
     def at_once(self) -> int:
         return int(np.clip(VALUES_AT_ONCE // math.prod(self.format.shape), 1, 256))
 

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from whybox.core.candidates import Ask, Candidates, DiscoveryContext
 from whybox.domains.image.aligned import Pictures
-from whybox.domains.image.metrics import pattern_classes
 from whybox.domains.image.switches.canvas import Canvas
 from whybox.domains.image.switches.generator import Generator
 from whybox.domains.image.switches.losses.learning import learn
@@ -22,6 +21,7 @@ from whybox.domains.image.switches.stand_in import StandIn, StoredStandIn, disti
 from whybox.domains.image.switches.switches import Switches, ink
 from whybox.domains.image.switches.texture import Textures
 from whybox.errors import WhyboxError
+from whybox.maths.patterns import pattern_classes
 from whybox.training import Checkpoint, weights_of
 
 LEAST_SKILL = 0.25  # at predicting the black box's answers, below which no concept is sought

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from whybox.domains.image.metrics import claimed, pattern_classes
 from whybox.domains.image.switches.canvas import blur
 from whybox.domains.image.switches.generator import Generator
 from whybox.domains.image.switches.losses.neighbours import NeighbourVote
@@ -14,6 +13,7 @@ from whybox.domains.image.switches.losses.regularizers import directional, rough
 from whybox.domains.image.switches.probe import Probe
 from whybox.domains.image.switches.seeds.seeding import Seeds
 from whybox.domains.image.switches.stand_in import StandIn
+from whybox.maths.patterns import claimed, pattern_classes
 from whybox.randomness import torch_rng
 
 # How often a flip that leads to no other class is drawn, beside 1 for one that does: it has less to learn.

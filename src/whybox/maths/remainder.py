@@ -3,11 +3,9 @@
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from whybox.maths.additive import one_hot
 from whybox.maths.scores import r_squared
-from whybox.results import Evidence, Proposal
 
 MOST_ROWS = 10_000
 
@@ -23,11 +21,6 @@ class Remainder:
         self.basis = axes[:, sizes > 1e-8 * sizes[0]]
         self.left = self.beyond(linked[self.sought])
 
-    @classmethod
-    def of(cls, evidence: Evidence) -> "Remainder":
-        assert evidence.linked is not None
-        return cls(concept_design(evidence.codes, evidence.sizes, evidence.context), evidence.linked)
-
     def beyond(self, columns: np.ndarray) -> np.ndarray:
         return columns - self.basis @ (self.basis.T @ columns)
 
@@ -40,10 +33,6 @@ class Remainder:
         columns = np.column_stack([self.known, *extra])
         fitted = np.linalg.lstsq(columns[self.sought], self.linked[self.sought], rcond=1e-8)[0]
         return r_squared(columns[self.judged] @ fitted, self.linked[self.judged])
-
-    def proposal(self, description: str, holds: np.ndarray, index: pd.Index) -> Proposal:
-        values = pd.Series(holds.astype(int), index, name=description)
-        return Proposal(description, self.completeness(), self.completeness(holds), values)
 
     def with_concept(self, holds: np.ndarray) -> "Remainder":
         return Remainder(np.column_stack([self.known, holds]), self.linked)

@@ -6,12 +6,12 @@ import numpy as np
 
 from whybox.core.candidates import Discovered, Removable
 from whybox.core.domain import Inputs
-from whybox.discovery.fitted import DiscoveredFit
-from whybox.domains.image.metrics import transition_shares
 from whybox.engine.controls import with_controls
 from whybox.engine.decisive import decisive
 from whybox.engine.engine import Engine, single_changes
+from whybox.engine.fit import Fit
 from whybox.engine.results import explanations
+from whybox.maths.patterns import transition_shares
 from whybox.results import Explanations
 
 MOST_ADDED = 32  # with more parts or phrases than this, an explanation does not add each to every input
@@ -40,9 +40,9 @@ def flipped(engine: Engine) -> tuple[np.ndarray, np.ndarray]:
     return answers.after.reshape(*codes.shape, engine.before.shape[1]), answers.achieved.reshape(codes.shape)
 
 
-def explained(fit: DiscoveredFit, engine: Engine, immutable: list[int]) -> Explanations:
+def explained(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations:
     """Every flip, with each removal held against its control. Of many concepts, only the removals."""
-    count, removable = len(fit.flows), isinstance(fit.found, Removable)
+    count, removable = len(fit.flows), isinstance(fit.concepts, Removable)
     asked = np.tile([True, not removable or count <= MOST_ADDED], count)
     batch = with_controls(engine, explanations(fit, engine, immutable, asked))
     if not count or not removable:
@@ -52,20 +52,6 @@ def explained(fit: DiscoveredFit, engine: Engine, immutable: list[int]) -> Expla
     # A single removal that changes the class is in the record already.
     edits = [each.take((each.asked == 0).sum(axis=1) > 1) for each in sets.edits.batches]
     return replace(batch, decisive=sets, single_edits=batch.single_edits.extended(edits))
-
-
-def read_back(fit: DiscoveredFit, inputs: Inputs, count: int) -> float:
-    """The share of some removals that do not show their concept, when they are opened and read afresh."""
-    codes = fit.found.read(inputs)
-    row, concept = np.nonzero(codes)
-    some = np.random.default_rng(0).permutation(len(row))[:count]
-    row, own = row[some], (np.arange(len(some)), concept[some])
-    if not len(row):
-        return np.nan
-    wanted = codes[row]
-    wanted[own] = 0
-    edited = fit.found.edit(inputs.take(row), codes[row], wanted)
-    return float(np.mean(fit.found.read(fit.domain.open(edited.for_user()))[own] == 0))
 
 
 def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] | None:

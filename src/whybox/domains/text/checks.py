@@ -1,0 +1,83 @@
+"""The audit's checks of text: was the concept set, were the others kept, and how much else changed?"""
+
+from collections.abc import Mapping
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from whybox.core.candidates import Removable
+from whybox.core.checks import Criterion, mean
+from whybox.core.fields import Site, Whole
+from whybox.domains.text import Texts
+from whybox.domains.text.pieces import Span, words
+from whybox.engine.record import Figures, Record
+
+LEAST_ACHIEVED = Criterion(
+    "least_achieved", "edits-missed", "higher", 0.7, 0.2,
+    "For the worst concept, how many edits of words show the value that was set?",
+    "Only {figure} of the edits of {about} show the value that was set, and its effect rests on those.",
+    "Read some edits, and correct the editor or label more {noun}s.",
+)  # fmt: skip
+OTHERS_KEPT = Criterion(
+    "others_kept", "edits-change-others", "higher", 0.7, 0.4,
+    "For the worst concept, how many edits leave the other concepts as they were?",
+    "Only {figure} of the edits of {about} leave the other concepts as they were.",
+    "Its effect includes theirs. Read some edits, and correct the editor or label more {noun}s.",
+)  # fmt: skip
+STRAYED = Criterion(
+    "strayed", "edits-stray", "lower", 0.25, 0.6,
+    "For the worst concept, how many of the words outside it does an edit change?",
+    "An edit of {about} changes {figure} of the words that are not about it.",
+    "The model may react to those words. Have the editor change as little as it can.",
+)  # fmt: skip
+
+
+def edited_texts(record: Record) -> Figures:
+    """Phrases that are only ever cut out need none of these."""
+    if record.answers and not isinstance(record.fit.concepts, Removable):
+        yield from rewriting(record, dict.fromkeys(np.unique(record.concept).tolist(), Whole()))
+
+
+def rewriting(record: Record, sites: Mapping[int, Site]) -> Figures:
+    """Each figure is that of the worst concept in `sites`, since an editor may fail at only one."""
+    concepts, (achieved, kept, stray) = record.fit.concepts, np.full((3, len(record.names)), np.nan)
+    for k, site in sites.items():
+        real, old, new = record.asked(record.concept == k)
+        edited = concepts.edit(real, old, new)
+        shown = concepts.read(edited)
+        # Where a label differs from the reading, either may be what the edit kept.
+        same = (shown == concepts.read(real)) | (shown == old)
+        achieved[k], kept[k] = mean(shown[:, k] == new[:, k]), mean(np.delete(same, k, axis=1).all(axis=1))
+        places = concepts.locate(real, old, k), concepts.locate(edited, new, k)
+        stray[k] = mean(
+            strayed(site.view(real), site.view(edited), *(getattr(e, "spans", e) for e in places))
+        )
+    if len(record.names) > 1:
+        yield from record.worst(LEAST_ACHIEVED, achieved)
+        yield from record.worst(OTHERS_KEPT, kept)
+    yield from record.worst(STRAYED, stray)
+
+
+def strayed(real: Texts, edited: Texts, before: list[list[Span]], after: list[list[Span]]) -> np.ndarray:
+    """For each text, the share of the words outside the concept that the edit removed, added or replaced.
+
+    `before` and `after` locate the concept in the real and the edited texts.
+    """
+    shares = np.zeros(len(real))
+    for row, (old, new) in enumerate(zip(real.strings, edited.strings, strict=True)):
+        (first, outside), (second, beyond) = _words(old, before[row]), _words(new, after[row])
+        lost, gained = outside.copy(), beyond.copy()
+        matcher = SequenceMatcher(None, first, second, autojunk=len(first) > 1000)
+        for a, b, size in matcher.get_matching_blocks():
+            lost[a : a + size] = gained[b : b + size] = False
+        shares[row] = (lost.sum() + gained.sum()) / max(outside.sum() + beyond.sum(), 1)
+    return shares
+
+
+def _words(text: str, place: list[Span]) -> tuple[list[str], np.ndarray]:
+    """The text's words, and whether each lies outside the place."""
+    spans, covered = words(text), np.zeros(len(text), dtype=bool)
+    for first, last in place:
+        covered[first:last] = True
+    outside = [not covered[start:end].any() for start, end in spans]
+    return [text[start:end].casefold() for start, end in spans], np.array(outside, dtype=bool)
