@@ -3,7 +3,6 @@
 import sys
 import tempfile
 from contextlib import redirect_stdout
-from importlib import import_module
 from unittest.mock import patch
 
 import whybox as wb
@@ -22,8 +21,7 @@ def printed_by(name):
         reports.append((explainer, X, made := wb.report(explainer, X, *arguments, **keywords)))
         return made
 
-    demo = import_module(f"whybox.workflows.demo_{name}")
-    with patch.object(demo, "report", report), tempfile.TemporaryDirectory() as folder:
+    with patch("whybox.workflows.demos.steps.report", report), tempfile.TemporaryDirectory() as folder:
         assert main(["demo", name, "-o", folder]) == 0
     return [each for fit, X, made in reports for each in replayed(fit, fit.model, X, made.to_html())]
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 import whybox as wb
-from whybox.workflows.demo_lending import CONCEPTS, CONSTRAINTS
+from whybox.workflows.demos.lending import CONCEPTS, CONSTRAINTS
 
 X = wb.samples.planted_lending(500)[0]
 NAMES = ["approved", "declined"]

@@ -157,7 +157,7 @@ def test_word_lists_are_concepts_of_a_text_alone_or_in_a_table(reviews, whybox, 
 
 
 def test_workers_give_the_same_answers_on_texts(reviews, client, tmp_path, monkeypatch):
-    monkeypatch.setattr(dask_jobs, "PARTITION_TEXTS", 25)
+    monkeypatch.setattr(dask_jobs, "CHUNK_TEXTS", 25)
     finder = wb.load(reviews[0] / "run.whybox", grumpy, encoder=letters)
     reviews[1][:60].to_parquet(tmp_path / "t.parquet")
     with pytest.raises(wb.WhyboxError, match="Name the column of texts"):
@@ -171,7 +171,7 @@ def test_workers_give_the_same_answers_on_texts(reviews, client, tmp_path, monke
 def test_edited_photographs_are_written_alike_here_and_by_workers(
     photos, client, whybox, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(dask_jobs, "PARTITION_VALUES", 10 * 32 * 32 * 3)
+    monkeypatch.setattr("whybox.workflows.jobs.CHUNK_VALUES", 3 * 32 * 32 * 3)
     line = ("what-if", photos / "run.whybox", photos / "few", *named(spotter, colours), "--set", "c0=0")
     assert whybox(*line, "--edits", tmp_path / "here", "-o", tmp_path / "alone.parquet").code == 0
     finder = wb.load(photos / "run.whybox", spotter, encoder=colours)

@@ -10,8 +10,8 @@ from PIL import Image
 from product import toys
 
 import whybox as wb
+from whybox.domains.image.saving import write_changed
 from whybox.io import seals
-from whybox.workflows.edited_images import write_changed
 
 MODEL = f"--model {__name__}:model"
 DISCOVER = f"discover t.csv {MODEL} --max-queries 3000 -o"
@@ -37,7 +37,7 @@ def run(whybox, tmp_path, monkeypatch):
     def write_report(explainer, rows_held, page, format, rows):
         page.write_text(seals.sealed("<html></html>", seals.HTML))
 
-    monkeypatch.setattr("whybox.cli.finishing.write_report", write_report)
+    monkeypatch.setattr("whybox.workflows.runs.write_report", write_report)
     monkeypatch.chdir(tmp_path)
     pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["debt", "age"]).to_csv(
         "t.csv", index=False
@@ -105,7 +105,7 @@ def test_a_demo_replaces_only_its_own_unchanged_files(run, monkeypatch):
         runs.append(folder)
 
     runs = []
-    monkeypatch.setattr("whybox.workflows.demo_lending.run", demo)
+    monkeypatch.setattr("whybox.workflows.demos.lending.run", demo)
     assert run("demo lending -o .").code == run("demo lending -o .").code == 0
     Path("lending.toml").write_text("mine")
     assert refuses(run, "demo lending -o .", "lending.toml")

@@ -98,7 +98,7 @@ def fitted():
 @pytest.fixture(scope="module")
 def no_report():
     """It takes most of a small fit's time."""
-    with patch("whybox.cli.finishing.write_report"):
+    with patch("whybox.workflows.runs.write_report"):
         yield
 
 

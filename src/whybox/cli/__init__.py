@@ -1,6 +1,5 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,21 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from whybox.cli import (
-    audit,
-    compare,
-    demo,
-    discover,
-    distill,
-    effects,
-    explain,
-    graph,
-    reasons,
-    recourse,
-    rename,
-    report,
-    what_if,
-)
+from whybox.cli import asking, demo, fitting, graph, reviewing
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
 
@@ -50,19 +35,9 @@ class _Group(_BareSwitches, TyperGroup): ...
 
 app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    demo.demo,
-    discover.discover,
-    distill.distill,
-    explain.explain,
-    what_if.what_if,
-    reasons.reasons,
-    recourse.recourse,
-    effects.effects,
-    compare.compare,
-    graph.graph,
-    audit.audit,
-    report.report,
-    rename.rename,
+    *(demo.demo, fitting.discover, fitting.distill),
+    *(asking.explain, asking.what_if, asking.reasons, asking.recourse),
+    *(reviewing.effects, reviewing.compare, graph.graph, reviewing.audit, reviewing.report, fitting.rename),
 ):
     app.command(cls=_Command)(with_groups(command))
 
@@ -97,8 +72,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return int(done.code or 0)
         except (WhyboxError, OSError, MemoryError) as error:
             print(f"error: {str(error) or 'Out of memory.'}", file=sys.stderr)
-            if os.environ.get("WHYBOX_TRACEBACK"):
-                raise
     return BAD_INPUT
 
 

@@ -7,56 +7,42 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, is_dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from whybox.errors import WhyboxError, unknown
+from whybox.errors import WhyboxError
 
 CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 Run = Annotated[Path, Argument(metavar="RUN", help="A run, from discover or distill.")]
-Data = Annotated[Path, Argument(metavar="DATA", help="A table, texts in a table, or images, like the fit's.")]
-NewRun = Annotated[Path, Option("--output", "-o", help="The run to write. Its report is written beside it.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="A file to write. Default: standard output.")]
-Format = Annotated[str | None, Option(help="text, csv, json or parquet. Default: as the output's name ends.")]
 Seed = Annotated[int, Option(help="One seed gives one result.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
-Features = Annotated[
-    str | None, Option(metavar="A,B", help="The model's inputs. Default: those it names, or all others.")
-]
-Ignore = Annotated[str | None, Option(metavar="A,B", help="Not inputs: the outcome, for one.")]
 Rows = Annotated[bool, Option(help="--no-rows keeps single rows and images out of the report.")]
-By = Annotated[
-    str | None,
-    Option(metavar="COLUMN", help="Groups to set side by side. For images: folder, or a column of --labels."),
-]
-EffectScale = Annotated[str, Option(help="probability, log-odds or threshold.")]
 
 
-def _flag(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+_model, _images, _tables = (partial(Option, rich_help_panel=each) for each in ("Model", "Images", "Tables"))
+
+
+def format_flag(formats: str) -> Any:
+    return Option(help=f"{formats}. Default: as the output's name ends.")
 
 
 @dataclass(frozen=True)
 class ModelFlags:
     model: Annotated[
         str | None,
-        _flag("Model", "file.py:name, module:name, a Hugging Face name or folder, or a file such as ONNX."),
+        _model(help="file.py:name, module:name, a Hugging Face name or folder, or a model's file."),
     ] = None
-    trust: Annotated[
-        bool, _flag("Model", "Open pickle, joblib or torch files, which run code.", "--trust")
-    ] = False
-    classes: Annotated[str | None, _flag("Model", "Class names in the model's order.", metavar="A,B")] = None
-    output_kind: Annotated[
-        str | None, _flag("Model", "If not probabilities: logits, quantity, multilabel and so on.")
-    ] = None
-    batch_size: Annotated[int | None, _flag("Model", "The most inputs in one call.")] = None
+    trust: Annotated[bool, _model("--trust", help="Open pickle or torch files, which run code.")] = False
+    classes: Annotated[str | None, _model(help="Class names in the model's order.", metavar="A,B")] = None
+    output_kind: Annotated[str | None, _model(help="logits, labels, quantity, multilabel and so on.")] = None
+    batch_size: Annotated[int | None, _model(help="The most inputs in one call.")] = None
     encoder: Annotated[
-        str | None,
-        _flag("Model", "What reads photographs or texts: a pretrained model, its folder, or file.py:name."),
+        str | None, _model(help="What reads photographs or texts: a pretrained model, or file.py:name.")
     ] = None
 
     @property
@@ -66,86 +52,59 @@ class ModelFlags:
 
 @dataclass(frozen=True)
 class ImageFlags:
-    resize: Annotated[str | None, _flag("Images", "The model's input size.", metavar="SIDE|HxW")] = None
-    scale: Annotated[float | None, _flag("Images", "Divide pixels by this: 255 gives 0 to 1.")] = None
-    mean: Annotated[str | None, _flag("Images", "Then subtract this.", metavar="M|R,G,B")] = None
-    std: Annotated[str | None, _flag("Images", "Then divide by this.", metavar="S|R,G,B")] = None
-    layout: Annotated[str | None, _flag("Images", "NCHW, NHWC, NHW or flat.")] = None
-    channels: Annotated[int | None, _flag("Images", "1 or 3, if the model's differ from the images'.")] = None
+    resize: Annotated[str | None, _images(help="The model's input size.", metavar="SIDE|HxW")] = None
+    scale: Annotated[float | None, _images(help="Divide pixels by this: 255 gives 0 to 1.")] = None
+    mean: Annotated[str | None, _images(help="Then subtract this.", metavar="M|R,G,B")] = None
+    std: Annotated[str | None, _images(help="Then divide by this.", metavar="S|R,G,B")] = None
+    layout: Annotated[str | None, _images(help="NCHW, NHWC, NHW or flat.")] = None
+    channels: Annotated[int | None, _images(help="1 or 3, if the model's differ from the images'.")] = None
 
 
 @dataclass(frozen=True)
 class ColumnFlags:
-    id: Annotated[str | None, _flag("Tables", "The column that names each row.", metavar="COLUMN")] = None
+    id: Annotated[str | None, _tables(help="The column that names each row.", metavar="COLUMN")] = None
     labels: Annotated[
         Path | None,
-        _flag(
-            "Tables",
-            "A second table of concept labels, joined by --id. For a discovery, the true classes: such a "
-            "table, or a column.",
-            metavar="FILE|COLUMN",
-        ),
+        _tables(help="A table of concept labels or true classes, joined by --id.", metavar="FILE|COLUMN"),
     ] = None
     scores: Annotated[
-        str | None, _flag("Tables", "Logged scores: one column, or one for each class.", metavar="COLUMN")
+        str | None, _tables(help="Logged scores: one column, or one for each class.", metavar="COLUMN")
     ] = None
     text: Annotated[
-        str | None,
-        _flag(
-            "Tables", "The model reads this column's text, alone unless it has --features.", metavar="COLUMN"
-        ),
+        str | None, _tables(help="The model's texts, alone unless it has --features.", metavar="COLUMN")
     ] = None
 
 
 @dataclass(frozen=True)
 class NameFlags:
-    suggest_names: Annotated[
-        bool, _flag("Images", "Have an image-text model suggest a name for each part.", "--suggest-names")
-    ] = False
-    words: Annotated[
-        Path | None, _flag("Images", "The names to suggest from, one on each line.", metavar="FILE")
-    ] = None
+    suggest_names: Annotated[bool, _images("--suggest-names", help="Have a model name each part.")] = False
+    words: Annotated[Path | None, _images(help="Names to suggest from, one a line.", metavar="FILE")] = None
 
 
 @dataclass(frozen=True)
 class FileFlags:
-    decimal: Annotated[str, _flag("Tables", "The decimal mark: a point or a comma.")] = "."
-    thousands: Annotated[str | None, _flag("Tables", "The mark between thousands.")] = None
-    encoding: Annotated[str, _flag("Tables", "For instance cp1252 or utf-16.")] = "utf-8"
-    date_format: Annotated[str | None, _flag("Tables", "For instance %d/%m/%Y.")] = None
-    sheet: Annotated[str | None, _flag("Tables", "A workbook's sheet. Default: the largest.")] = None
+    decimal: Annotated[str, _tables(help="The decimal mark: a point or a comma.")] = "."
+    thousands: Annotated[str | None, _tables(help="The mark between thousands.")] = None
+    encoding: Annotated[str, _tables(help="For instance cp1252 or utf-16.")] = "utf-8"
+    date_format: Annotated[str | None, _tables(help="For instance %d/%m/%Y.")] = None
+    sheet: Annotated[str | None, _tables(help="A workbook's sheet. Default: the largest.")] = None
     types: Annotated[
         list[str] | None,
-        _flag(
-            "Tables", "text, number, integer, boolean, date, duration or category.", metavar="COLUMN=TYPE,…"
-        ),
+        _tables(help="text, number, integer, boolean, date, duration or category.", metavar="COLUMN=TYPE,…"),
     ] = None
-    na: Annotated[
-        list[str] | None,
-        _flag("Tables", "What stands for an empty cell, in place of NA, null and the like.", metavar="A,B"),
-    ] = None
+    na: Annotated[list[str] | None, _tables(help="What stands for an empty cell.", metavar="A,B")] = None
 
 
 @dataclass(frozen=True)
 class RunFlags:
     """All that a command needs to open a run and data for it."""
 
+    run: Run
+    data: Annotated[Path, Argument(metavar="DATA", help="A table, an array or images, like the fit's.")]
     model: ModelFlags
     images: ImageFlags
     columns: ColumnFlags
     files: FileFlags
-
-    @property
-    def inputs(self) -> tuple[str | Path | None, ...]:
-        """The files that these flags name."""
-        return self.model.file, self.columns.labels
-
-
-@dataclass(frozen=True)
-class Delivery:
-    output: Output = None
-    format: Format = None
-    scheduler: Scheduler = None
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -189,15 +148,6 @@ def pairs(texts: list[str], example: str) -> dict[str, str]:
             raise WhyboxError(f"Expected each name once, with a value, as in {example}; got {text!r}.")
         found[parts[1].strip()] = parts[2].strip()
     return found
-
-
-def chosen_format(output: Path | None, given: str | None, formats: tuple[str, ...]) -> str:
-    """The one given, or the one that the output's name ends in, or else the first."""
-    suffix = output.suffix.lower().removeprefix(".") if output else ""
-    chosen = (given or {"txt": "text", "htm": "html"}.get(suffix, suffix) or formats[0]).lower()
-    if chosen not in formats:
-        raise unknown("format", chosen, formats)
-    return chosen
 
 
 def listed(text: str | None) -> list[str]:

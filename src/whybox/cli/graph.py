@@ -1,12 +1,11 @@
 """whybox graph"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from whybox.cli.flags import FileFlags, Output, Scheduler, Seed, chosen_format, listed
-from whybox.errors import WhyboxError
+from whybox.cli.flags import FileFlags, Output, Scheduler, Seed, format_flag, listed
 
 EDGE = "CAUSE,EFFECT"
 
@@ -22,29 +21,25 @@ def graph(
     tier: Annotated[list[str] | None, Option(metavar="A,B", help="Repeat it, earliest causes first.")] = None,
     n_bootstraps: Annotated[int, Option(help="Resamples behind each edge's support.")] = 20,
     output: Output = None,
-    format: Annotated[
-        str | None, Option(help="csv, json or dot. Default: as the output's name ends.")
-    ] = None,
+    format: Annotated[str | None, format_flag("csv, json or dot")] = None,
     seed: Seed = 0,
     scheduler: Scheduler = None,
 ) -> None:
     """Learn a causal graph over concepts, for an expert to correct and give to distill --graph."""
-    format = chosen_format(output, format, ("csv", "json", "dot", "gv"))
     from whybox.cli.opening import table_options
     from whybox.io.atomic import check_writable
     from whybox.io.column_types import ColumnType
     from whybox.io.columns import matching, rejoined
     from whybox.io.tables import open_table, whole
-    from whybox.io.writing import text_output
+    from whybox.io.writing import chosen_format, text_output
     from whybox.storage import load
     from whybox.structure import graph_text, learn_graph
     from whybox.workflows.dask_jobs import through_joblib
 
+    format = chosen_format(output, format, ("csv", "json", "dot", "gv"))
     check_writable(output, table)
     if table.suffix.lower() == ".whybox":
-        found = getattr(load(table), "graph_", None)
-        if found is None:
-            raise WhyboxError(f"{table} comes from discover, and only a run from distill has a graph.")
+        found = load(table).graph_
     else:
         options = table_options(files)
         with open_table(table, options) as opened:
@@ -53,21 +48,19 @@ def graph(
             stated = options.stated(opened.names)
             types = {each: stated.get(each, ColumnType()) for each in matching(names, opened.names)}
             labels = whole(opened, types)[matching(names, types)].set_axis(names, axis=1)
+        required, forbidden = (
+            [rejoined(listed(edge.replace("->", ",")), names) for edge in each or []]
+            for each in (require, forbid)
+        )
         with through_joblib(scheduler):
             found = learn_graph(
                 labels,
                 method,
-                required=_edges(require, names),
-                forbidden=_edges(forbid, names),
+                required=required,
+                forbidden=forbidden,
                 tiers=[rejoined(listed(each), names) for each in tier] if tier else None,
                 n_bootstraps=n_bootstraps,
                 random_state=seed,
             )
     with text_output(output) as out:
         out.write(graph_text(found, "dot" if format == "gv" else format))
-
-
-def _edges(given: list[str] | None, names: list[str]) -> list[Any]:
-    from whybox.io.columns import rejoined
-
-    return [rejoined(listed(edge.replace("->", ",")), names) for edge in given or []]

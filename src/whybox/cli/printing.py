@@ -1,14 +1,45 @@
 """Frames of figures, as tables to read or as files for a program."""
 
-from collections.abc import Mapping
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 
-from whybox.io.writing import json_text, write_csv
+from whybox.io.writing import json_text, printable, write_csv
+from whybox.outputs import Output
+
+TITLES = {
+    "effects": "Mean effects, with 90% intervals:",
+    "gaps": "Each concept's share of the gap in mean score, if the gap is clear:",
+}
 
 
-def write_frames(frames: Mapping[str, pd.DataFrame], format: str, out: TextIO) -> None:
+def write_effects(frames: dict[str, pd.DataFrame], output: Output, format: str, out: TextIO) -> None:
+    if format != "text":
+        _write_frames(frames, format, out)
+        return
+    for name, frame in frames.items():
+        shown = frame[frame["class"].isin([output.names[at] for at in output.shown])]
+        shown = shown.drop(columns=["gap_lower", "gap_upper", "closed"], errors="ignore")
+        print(_table(TITLES[name], shown.fillna({"group": "(empty)"}), output), file=out)
+
+
+def write_comparison(both: Any, output: Output, rows: bool, format: str, out: TextIO) -> None:
+    cases = both.cases.drop(columns="position")[: None if rows else 0]
+    if format != "text":
+        _write_frames({"effects": both.effects, "cases": cases}, format, out)
+        return
+    names = ", ".join(map(repr, both.differing["concept"]))
+    verdict = f"rely differently on {names}" if names else "show no clear difference in any concept"
+    alike = f" They decide alike on {both.agreement:.1%} of {both.rows:,} inputs." * (both.agreement >= 0)
+    graph = " That counts what follows in the run's graph." * both.on_graph
+    print(f"The two models {verdict}.{graph}{alike}\n", file=out)
+    title = "Effects on the run's model and on the other, with the 90% interval of their difference:"
+    print(_table(title, both.effects[both.effects["class"].isin(both.shown)], output), file=out)
+    if len(cases):
+        print(_table("The edits on which they differ most:", cases, output), file=out)
+
+
+def _write_frames(frames: dict[str, pd.DataFrame], format: str, out: TextIO) -> None:
     """JSON has all the frames under their names, and CSV the first."""
     if format == "csv":
         write_csv(list(frames.values())[:1], out)
@@ -16,13 +47,12 @@ def write_frames(frames: Mapping[str, pd.DataFrame], format: str, out: TextIO) -
         print(json_text({name: frame.to_dict("records") for name, frame in frames.items()}), file=out)
 
 
-def table(title: str, frame: pd.DataFrame, decimals: int | None) -> str:
-    """With `decimals` as an `Output` gives them. A user's text cannot steer the terminal."""
+def _table(title: str, frame: pd.DataFrame, output: Output) -> str:
+    places = 3 if output.decimals is None else max(output.decimals, 2)
 
     def cell(value: object) -> str:
         if isinstance(value, float):
-            places = 3 if decimals is None else max(decimals, 2)
             return "" if pd.isna(value) else f"{value:z,.{places}f}"
-        return str(value) if str(value).isprintable() else repr(str(value))[1:-1]
+        return printable(str(value))
 
     return f"{title}\n{frame.astype(object).map(cell).to_string(index=False)}\n"

@@ -88,6 +88,8 @@ class Domain(ABC):
 
     noun: ClassVar[str] = "input"
     most_fitted: ClassVar[float] = np.inf  # inputs beyond these add nothing to a fit but time
+    # What commands read: "arrays" in a .npy or .npz, a column of "tables", or "paths" that `open` takes.
+    files: ClassVar[str] = "arrays"
     sample: ClassVar[int] = 500  # inputs enough for a mean over their edits
 
     @staticmethod

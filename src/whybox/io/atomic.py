@@ -73,6 +73,14 @@ def check_apart(path: Path, *inputs: str | os.PathLike[str] | None) -> None:
             raise WhyboxError(f"{path} is also an input. Choose another name for the output.")
 
 
+def claim_folder(folder: Path, source: Path) -> None:
+    """Make a folder for outputs. Earlier files must be neither overwritten nor taken for new ones."""
+    check_apart(folder, source)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise WhyboxError(f"{folder} holds other files, or another job's. Choose a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
 def _identity(path: Path) -> tuple[int, int] | None:
     """What all links to one file share."""
     return (path.stat().st_dev, path.stat().st_ino) if path.exists() else None
@@ -96,9 +104,7 @@ def _renamed(target: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if target.exists():
             for owner in ((-1, target.stat().st_gid), (target.stat().st_uid, -1)):
-                with suppress(
-                    OSError, AttributeError
-                ):  # only root gives files away, and Windows has no chown
+                with suppress(OSError, AttributeError):  # only root may, and Windows has no chown
                     os.chown(draft, *owner)
             shutil.copymode(target, draft)
         draft.replace(target)

@@ -22,10 +22,11 @@ class Rows(NamedTuple):
     X: Any
     known: dict[str, Any]  # keyword arguments with a value for each row, such as concepts= and scores=
     ids: pd.Series | None = None
+    folders: np.ndarray | None = None  # in which the inputs' files lie
 
-    def take(self, positions: np.ndarray) -> "Rows":
-        ids = None if self.ids is None else self.ids.iloc[positions]
-        return Rows(take(self.X, positions), {n: each.iloc[positions] for n, each in self.known.items()}, ids)
+    def take(self, positions: np.ndarray | slice) -> "Rows":
+        ids, folders = (None if each is None else take(each, positions) for each in (self.ids, self.folders))
+        return Rows(take(self.X, positions), take(self.known, positions), ids, folders)
 
     @classmethod
     def joined(cls, parts: list["Rows"]) -> "Rows":
@@ -35,7 +36,7 @@ class Rows(NamedTuple):
 
     def named(self) -> "Rows":
         """Indexed by the ids. Labels and scores align by index, so repeated ids get their row's number."""
-        if self.ids is None:
+        if self.ids is None or not hasattr(self.X, "set_axis"):
             return self
         ids = id_text(self.ids).fillna("")
         index = pd.Index(ids.mask(ids.duplicated(keep=False), ids + " #" + ids.index.astype(str)))
@@ -72,18 +73,21 @@ class Roles:
         required = (*scores, id) if id else tuple(scores)
         if text and self.features:
             text = matching([text], self.features, "input of the model named")[0]
-        named: dict[str, Any] = {
-            "id": id or self.id,
-            "scores": scores or self.scores,
-            "text": text or self.text,
-        }
-        return replace(self, **named, required=required)
+        id, scores, text = id or self.id, scores or self.scores, text or self.text
+        return replace(self, id=id, scores=scores, text=text, required=required)
+
+    def with_features(self, names: Iterable[Any]) -> Self:
+        """Add the columns that a second model takes, if the first takes columns at all."""
+        new = [name for name in names if self.features and find(name, self.features) is None]
+        return replace(self, features=[*self.features, *new])
 
     def renamed(self, mapping: dict[str, str]) -> Self:
         return replace(self, concepts={mapping.get(name, name): each for name, each in self.concepts.items()})
 
-    def types(self, columns: list[str], known: Mapping[Any, ColumnType]) -> dict[str, ColumnType]:
-        """Which of a file's columns to read, and how. `known` has the types of inputs and of labels."""
+    def types(
+        self, columns: list[str], known: Mapping[Any, ColumnType], stated: Mapping[str, ColumnType]
+    ) -> dict[str, ColumnType]:
+        """Choose which of a file's columns to read, and how: as the user `stated`, or as they are `known`."""
         held = Names(columns)
         others = dict.fromkeys(self.beside.values(), ColumnType())
         others |= {name: known.get(name, ColumnType()) for name in self.concepts.values()}
@@ -92,6 +96,7 @@ class Roles:
         types = {column: each for name, each in others.items() if (column := held.find(name)) is not None}
         inputs = zip(matching(self.features, columns), self.features, strict=True)
         types |= {column: known.get(name, ColumnType()) for column, name in inputs}
+        types = {column: stated.get(column, each) for column, each in types.items()}
         return types | dict.fromkeys(matching([self.text] if self.text else [], columns), ColumnType("prose"))
 
     def within(self, columns: list[str], labelled: Iterable[str] = ()) -> Self:
@@ -115,20 +120,20 @@ class Roles:
         sources = [table]
         if labels is not None and ids is not None:
             sources.insert(0, labels.reindex(id_text(ids)).set_axis(table.index))
-        found = {
-            name: source[column]
-            for source in reversed(sources)
-            for held in [Names(source.columns)]
-            for name, wanted in self.concepts.items()
-            if (column := held.find(wanted)) is not None
-        }
-        known = (
-            {"concepts": pd.DataFrame({n: found[n] for n in self.concepts if n in found})} if found else {}
-        )
-        if self.beside:
-            columns = {name: column for source in reversed(sources) for name, column in source.items()}
-            known |= {key: columns[matching([name], columns)[0]] for key, name in self.beside.items()}
-        return Rows(X, known | ({"scores": self._scores(table)} if self.scores else {}), ids)
+        return Rows(X, self.known_in(sources) | ({"scores": self._scores(table)} if self.scores else {}), ids)
+
+    def known_in(self, sources: list[pd.DataFrame]) -> dict[str, Any]:
+        """Collect the concept labels and the columns `beside`, each from the first source that has it."""
+        columns = {name: column for source in reversed(sources) for name, column in source.items()}
+        known = {key: columns[matching([name], columns)[0]] for key, name in self.beside.items()}
+        found: dict[str, pd.Series] = {}
+        for source in sources:
+            held = Names(source.columns)
+            found = {
+                n: source[at] for n, each in self.concepts.items() if (at := held.find(each)) is not None
+            } | found
+        labels = {name: found[name] for name in self.concepts if name in found}
+        return known | ({"concepts": pd.DataFrame(labels)} if labels else {})
 
     def _scores(self, table: pd.DataFrame) -> Any:
         scores = table[matching(self.scores, table.columns)].set_axis(self.scores, axis=1)

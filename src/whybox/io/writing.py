@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from whybox.errors import encodable
+from whybox.errors import WhyboxError, encodable, unknown
 from whybox.io.atomic import is_stream, replacing
 from whybox.io.scratch import scratch_folder
 from whybox.io.table_options import TableOptions
@@ -20,6 +20,22 @@ from whybox.io.tables.parquet import Table
 
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
 AS_TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+
+
+def chosen_format(output: Path | None, given: str | None, formats: tuple[str, ...]) -> str:
+    """Return the format given, or the one that the output's name ends in, or else the first."""
+    suffix = output.suffix.lower().removeprefix(".") if output else ""
+    chosen = (given or {"txt": "text", "htm": "html"}.get(suffix, suffix) or formats[0]).lower()
+    if chosen not in formats:
+        raise WhyboxError(f"{unknown('format', chosen, formats)} End the output's name so, or give --format.")
+    if chosen == "parquet" and output is None:
+        raise WhyboxError("Parquet cannot go to the terminal. Name a file with -o.")
+    return chosen
+
+
+def printable(line: str) -> str:
+    """Escape a user's text, so that it can neither steer the terminal nor start a line of its own."""
+    return line if line.isprintable() else repr(line)[1:-1]
 
 
 @contextmanager

@@ -6,12 +6,11 @@ twice, after a worker died, gives one file; and the files that exist are the wor
 
 import hashlib
 import json
-import math
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache, partial
 from importlib.util import find_spec
 from itertools import cycle
@@ -22,39 +21,22 @@ from uuid import uuid4
 import joblib
 
 from whybox.errors import WhyboxError
-from whybox.io.atomic import DRAFTS, check_apart, replacing
+from whybox.io.atomic import DRAFTS, check_apart, claim_folder, replacing
 from whybox.io.folders import walk
 from whybox.io.tables.parquet import Table, is_parquet
 from whybox.io.writing import write_parquet
 from whybox.storage import kind_of, restore
 from whybox.training import progress
-from whybox.workflows.edited_images import check_folder
-from whybox.workflows.jobs import (
-    CHUNK_ROWS,
-    CHUNK_TEXTS,
-    CHUNK_VALUES,
-    Job,
-    frame_of,
-    image_chunks,
-    images_in,
-    takes_tables,
-)
+from whybox.workflows.jobs import CHUNK_TEXTS, Job, frame_of, slices, takes_tables
 
-PARTITION_ROWS = 10 * CHUNK_ROWS
-PARTITION_TEXTS = CHUNK_TEXTS
-PARTITION_VALUES = 4 * CHUNK_VALUES  # of images: about a hundred photographs
+PARTITION_ROWS = 204_800
+PARTITION_CHUNKS = 4  # of arrays: about a hundred photographs
 CONNECT_SECONDS = 10
 NOTE = "_job.json"
 _held = threading.local()  # each worker thread unpacks a job, and lists its images, once
 
 
-@dataclass(frozen=True)
-class ImageRange:
-    source: Path
-    rows: slice
-
-
-Part = Table | ImageRange
+Part = Table | slice
 Opener = Callable[[], dict[str, Any]]  # gives the arguments of `restore`
 
 
@@ -86,23 +68,19 @@ def through_joblib(scheduler: Any) -> Iterator[None]:
         yield
 
 
-def spread(
-    explainer: Any,
-    job: Job,
-    source: Path,
-    folder: Path,
-    scheduler: Any,
-    opener: Opener | None = None,
-) -> None:
+def spread(explainer: Any, job: Job, folder: Path, scheduler: Any, opener: Opener | None = None) -> None:
     """`opener` makes the model and any encoder on each worker. Without it, the explainer's own are sent."""
-    check_apart(folder, source)
-    parts, stamps = (_table_parts if takes_tables(explainer) else _image_parts)(explainer, job, source)
-    if not parts:
-        raise WhyboxError(f"Expected rows in {source}, got none.")
-    if not (folder / NOTE).is_file():
-        check_folder(job.edits, explainer, source)
-    state = explainer.to_state()
-    _claim(folder, joblib.hash((state, job, explainer.blackbox_ is None, stamps)))
+    job = replace(job, source=job.source.resolve())
+    check_apart(folder, job.source)
+    parts, state, note = _partitions(explainer, job), explainer.to_state(), folder / NOTE
+    files = sorted(walk(job.source)) if job.source.is_dir() else [job.source]
+    stamps = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in files if each.is_file()]
+    mine = json.dumps({"job": joblib.hash((state, job, explainer.blackbox_ is None, stamps, len(parts)))})
+    if not note.is_file() or note.read_text() != mine:  # another job's parts are no finished work
+        claim_folder(folder, job.source)
+        job.claim_edits(explainer)
+        with replacing(note) as draft:
+            draft.write_text(mine)
     outputs = {folder.resolve() / f"part-{number:05}.parquet": part for number, part in enumerate(parts)}
     left = {path: part for path, part in outputs.items() if not path.exists()}
     if len(left) < len(outputs):
@@ -115,33 +93,14 @@ def spread(
     (folder / "_SUCCESS").touch()
 
 
-def _table_parts(explainer: Any, job: Job, source: Path) -> tuple[list[Part], object]:
-    """The partitions, and what tells a resumed job that its input is the same."""
-    if not is_parquet(source):
-        raise WhyboxError(f"A scheduler spreads a Parquet table, or a folder of them; got {source}.")
-    parts = Table.open(source, job.options).split(PARTITION_TEXTS if job.roles.text else PARTITION_ROWS)
-    return list(parts), [part.pieces for part in parts]
-
-
-def _image_parts(explainer: Any, job: Job, source: Path) -> tuple[list[Part], object]:
-    images, source = images_in(explainer, source), source.resolve()
-    size = max(PARTITION_VALUES // math.prod(images.shape[1:]), 1)
-    files = sorted(walk(source)) if source.is_dir() else [source]
-    stamps = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in files if each.is_file()]
-    return [ImageRange(source, slice(at, at + size)) for at in range(0, len(images), size)], (size, stamps)
-
-
-def _claim(folder: Path, key: str) -> None:
-    """Make the folder this job's. Another job's parts must not be taken for finished work."""
-    note = folder / NOTE
-    mine = json.dumps({"job": key})
-    if note.is_file() and note.read_text() == mine:
-        return
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise WhyboxError(f"{folder} holds other files, or another job's. Choose a new or empty folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with replacing(note) as draft:
-        draft.write_text(mine)
+def _partitions(explainer: Any, job: Job) -> Sequence[Part]:
+    if not takes_tables(explainer):
+        return slices(job.inputs(explainer), PARTITION_CHUNKS)
+    if not is_parquet(job.source):
+        raise WhyboxError(f"A scheduler spreads a Parquet table, or a folder of them; got {job.source}.")
+    if not len(table := Table.open(job.source, job.options)):
+        raise WhyboxError(f"Expected rows in {job.source}, got none.")
+    return table.split(CHUNK_TEXTS if job.roles.text else PARTITION_ROWS)
 
 
 def _payload(explainer: Any, state: dict[str, Any], job: Job, opener: Opener | None) -> bytes:
@@ -190,9 +149,7 @@ def _work(payload: bytes, part: Part, path: Path) -> None:
     if getattr(_held, "key", None) != key:
         kind, state, opener, job, _ = cloudpickle.loads(payload)
         explainer = restore("The run", kind, state, **opener())
-        _held.key, _held.job = key, (explainer, job, cache(partial(images_in, explainer)))
-    explainer, job, images = _held.job
-    chunks = (
-        job.rows(explainer, part) if isinstance(part, Table) else image_chunks(images(part.source)[part.rows])
-    )
+        _held.key, _held.job = key, (explainer, job, cache(partial(job.inputs, explainer)))
+    explainer, job, inputs = _held.job
+    chunks = job.chunks(explainer, part if isinstance(part, Table) else inputs().take(part))
     write_parquet((frame_of(job.answer(explainer, rows)) for rows in chunks), path)

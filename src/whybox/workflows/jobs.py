@@ -1,6 +1,9 @@
 """A question for an explainer, and how to read the rows that it is asked about."""
 
+import math
+import sys
 from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,80 +12,84 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.features import MOST_CATEGORIES
-from whybox.domains.image.images import as_images
-from whybox.domains.text import Text
+from whybox.domains.image.saving import write_changed
 from whybox.errors import WhyboxError, warn
+from whybox.io.atomic import claim_folder
 from whybox.io.column_types import ColumnType
 from whybox.io.roles import Roles, Rows
 from whybox.io.table_options import TableOptions
 from whybox.io.tables import Table, open_table
 from whybox.results import BLACK_BOX, Explanations, Reasons, Recourse, WhatIf
 from whybox.storage import Run
-from whybox.workflows.edited_images import write_changed
+from whybox.workflows.input_files import read_inputs
+from whybox.workflows.labels import read_labels, true_classes
 
 CHUNK_ROWS = 20_480
 CHUNK_TEXTS = 2048
-CHUNK_VALUES = 2**22  # of images
+CHUNK_VALUES = 2**22  # of images and other arrays
 CHUNK_WHAT_IFS = 2**19
-
+SAMPLE_ROWS = 200_000  # far more than an audit or a report reads
 
 Result = Explanations | WhatIf | Reasons | Recourse
 
 
 @dataclass(frozen=True)
-class Question:
-    """A method of an explainer, and its arguments besides the rows."""
+class Job:
+    """How to read the inputs in `source`, and which of an explainer's methods to call on them."""
 
+    source: Path
+    roles: Roles
+    options: TableOptions
+    labels: pd.DataFrame | None = None
     method: str = "explain"
     arguments: Mapping[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def what_if(cls, changes: Mapping[str, Any]) -> Self:
-        return cls("what_if", {"changes": changes})
-
-    @classmethod
-    def reasons(cls, against: Any, top: int = 4, keep_empty: bool = False) -> Self:
-        return cls("_reasons", {"against": against, "top": top, "keep_empty": keep_empty})
-
-    @classmethod
-    def recourse(cls, to: Any) -> Self:
-        return cls("recourse", {"to": to})
-
-
-@dataclass(frozen=True)
-class Job:
-    """What to ask an explainer, and how to read the rows."""
-
-    roles: Roles
-    question: Question = field(default_factory=Question)
-    options: TableOptions = field(default_factory=TableOptions)
-    labels: pd.DataFrame | None = None
     edits: Path | None = None  # a folder for the images that a what-if edits
 
-    def chunks(self, explainer: Any, source: Path) -> Generator[Rows, None, None]:
-        if not takes_tables(explainer):
-            yield from image_chunks(images_in(explainer, source))
-            return
-        with open_table(source, replace(self.options, prose=self.roles.text)) as table:
-            if not len(table):
-                raise WhyboxError(f"Expected rows in {source}, got only a header.")
-            yield from self.rows(explainer, table)
+    def with_labels(self, explainer: Any, path: Path | None, by: str | None, truth: bool) -> Self:
+        """Add a file of labels, and the column of groups. With `truth`, labels may be the true classes."""
+        roles, beside, tabular = self.roles, {"by": by} if by else {}, takes_tables(explainer)
+        if roles.text and not tabular:
+            raise WhyboxError("This run was not fitted on texts. Leave out --text.")
+        if truth and tabular and path and not path.is_file():
+            return replace(self, roles=replace(roles, beside=beside | {"y": str(path)}))
+        labels = read_labels(path, roles.id, self.options, remembered_types(explainer, roles), not tabular)
+        if truth and labels is not None and not Roles(concepts=roles.concepts).known_in([labels]):
+            beside |= true_classes(labels, by, explainer.classes_)
+        return replace(self, roles=replace(roles, beside=beside), labels=labels)
 
-    def rows(self, explainer: Any, table: Table) -> Iterator[Rows]:
-        labelled = [] if self.labels is None else list(self.labels.columns)
-        roles = self.roles.within(table.names, labelled)
-        if not roles.features and not roles.text:
-            raise WhyboxError(f"Name the column of texts with --text, or text=: one of {table.names[:12]}.")
-        types = roles.types(table.names, remembered_types(explainer, roles))
-        types = with_stated(types, self.options.stated(table.names, labelled))
-        most = CHUNK_TEXTS if roles.text else CHUNK_ROWS
-        size = min(most, CHUNK_WHAT_IFS // max(int(explainer._fit.vocabulary.sizes.sum()), 1))
-        return (roles.split(chunk, self.labels) for chunk in table.chunks(types, size))
+    def inputs(self, explainer: Any) -> Rows:
+        """Open inputs that lie in no table."""
+        return read_inputs(self.source, self.roles, self.labels, explainer._domain)
+
+    def chunks(self, explainer: Any, part: Table | Rows | None = None) -> Generator[Rows, None, None]:
+        """Yield all the inputs, or those of one `part`, some at a time."""
+        if part is None and takes_tables(explainer):
+            with opened_table(self.source, self.options, self.roles.text) as table:
+                yield from self._rows(explainer, table)
+        elif isinstance(part, Table):
+            yield from self._rows(explainer, part)
+        else:
+            rows = part or self.inputs(explainer)
+            yield from map(rows.take, slices(rows, 1))
+
+    def sample(self, explainer: Any) -> Rows:
+        """Return all the inputs, or rows spread evenly over a very long table."""
+        if not takes_tables(explainer):
+            return self.inputs(explainer)
+        with opened_table(self.source, self.options, self.roles.text) as table:
+            if (step := math.ceil(len(table) / SAMPLE_ROWS)) > 1:
+                print(f"Using one in {step} of the {len(table):,} rows.", file=sys.stderr)
+            kept = [e.take(np.flatnonzero(e.X.index % step == 0)) for e in self._rows(explainer, table)]
+        return Rows.joined(kept).named()
+
+    def claim_edits(self, explainer: Any) -> None:
+        if self.edits and explainer._domain.image_format is None:
+            raise WhyboxError("Only edited images go to a folder, and this run has none. Leave out --edits.")
+        if self.edits:
+            claim_folder(self.edits, self.source)
 
     def answer(self, explainer: Any, rows: Rows) -> Result:
-        if not hasattr(explainer, self.question.method):
-            raise WhyboxError("Reasons and recourse need a run from distill, and this one is from discover.")
-        result = getattr(explainer, self.question.method)(rows.X, **self.question.arguments, **rows.known)
+        result = getattr(explainer, self.method)(rows.X, **self.arguments, **rows.known)
         if isinstance(result, Recourse) and (lacking := int((~result.found).sum())):
             warn(f"No recourse was found for {lacking:,} of {len(result):,} rows. Text and JSON name them.")
         if isinstance(result, WhatIf):
@@ -92,6 +99,17 @@ class Job:
         if isinstance(result, Reasons | Recourse):
             return replace(result, index=pd.Index(rows.ids))
         return replace(result, concepts=result.concepts.set_axis(pd.Index(rows.ids)))
+
+    def _rows(self, explainer: Any, table: Table) -> Iterator[Rows]:
+        labelled = [] if self.labels is None else list(self.labels.columns)
+        roles = self.roles.within(table.names, labelled)
+        if not roles.features and not roles.text:
+            raise WhyboxError(f"Name the column of texts with --text, or text=: one of {table.names[:12]}.")
+        stated = self.options.stated(table.names, labelled)
+        types = roles.types(table.names, remembered_types(explainer, roles), stated)
+        most = CHUNK_TEXTS if roles.text else CHUNK_ROWS
+        size = min(most, CHUNK_WHAT_IFS // max(int(explainer._fit.vocabulary.sizes.sum()), 1))
+        return (roles.split(chunk, self.labels) for chunk in table.chunks(types, size))
 
     def _with_edits(self, explainer: Any, X: Any, result: WhatIf) -> WhatIf:
         """Write the edited images; or keep the edited texts as `inputs`, which `frame_of` then lists."""
@@ -104,22 +122,22 @@ class Job:
 
 
 def takes_tables(explainer: Any) -> bool:
-    """Are its inputs read from a table's file, as rows or as one column's texts?"""
-    return explainer.feature_names_in_ is not None or isinstance(explainer._domain, Text)
+    """Tell whether its inputs are read from a table's file, as rows or as one column."""
+    return explainer._domain.feature_names is not None or explainer._domain.files == "tables"
 
 
-def images_in(explainer: Any, source: Path) -> Any:
-    """The images of a folder or file, still unread, as the fit takes them."""
-    return explainer._domain.open(source).source if explainer.format_ else as_images(source)
+@contextmanager
+def opened_table(path: Path, options: TableOptions, text: str | None) -> Iterator[Table]:
+    with open_table(path, replace(options, prose=text)) as table:
+        if not len(table):
+            raise WhyboxError(f"Expected rows in {path}, got only a header.")
+        yield table
 
 
-def image_chunks(images: Any) -> Iterator[Rows]:
-    size = max(CHUNK_VALUES // int(np.prod(images.shape[1:])), 1)
-    return (Rows(images[start : start + size], {}) for start in range(0, len(images), size))
-
-
-def with_stated(types: dict[str, ColumnType], stated: dict[str, ColumnType]) -> dict[str, ColumnType]:
-    return {name: each if each.kind == "prose" else stated.get(name, each) for name, each in types.items()}
+def slices(rows: Rows, chunks: int) -> list[slice]:
+    """Cut an array of inputs into parts of so many chunks."""
+    size = chunks * int(np.clip(CHUNK_VALUES // math.prod(getattr(rows.X, "shape", ())[1:]), 1, CHUNK_ROWS))
+    return [slice(start, start + size) for start in range(0, len(rows.X), size)]
 
 
 def remembered_types(explainer: Any, roles: Roles) -> dict[Any, ColumnType]:

@@ -9,14 +9,13 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from whybox.errors import WhyboxError, unknown
+from whybox.errors import WhyboxError
 from whybox.io.atomic import check_writable
 from whybox.io.table_options import TableOptions
-from whybox.io.writing import plain, text_output, write_csv, write_parquet
+from whybox.io.writing import chosen_format, plain, printable, text_output, write_csv, write_parquet
 from whybox.results import Explanations, Reasons, Recourse, WhatIf
 from whybox.workflows.dask_jobs import spread
-from whybox.workflows.edited_images import check_folder
-from whybox.workflows.jobs import Job, Question, Result, frame_of, roles_of
+from whybox.workflows.jobs import Job, Result, frame_of, roles_of
 
 FORMATS = ("text", "csv", "json", "parquet")
 
@@ -38,38 +37,61 @@ def stream(
     na: str | Iterable[str] | None = None,
     **reading: str,
 ) -> None:
-    """Write the explanations of a file's rows, in the format of `output`.
+    """Write an answer for each input in a file, a chunk at a time: by default its explanation.
 
-    With `changes` it writes their what-ifs, with `against` their reasons, and with `to` their recourse.
-    `id`, `scores` and `text` name columns. A what-if lists each edited text, and writes the images that it
-    changes to the folder `edits`. With a Dask `scheduler`, an address or a client, `source` is Parquet or
-    images, and `output` becomes a folder of Parquet files; the same call resumes an interrupted job.
+    Args:
+        explainer: A fitted explainer.
+        source: A table, a folder of Parquet files, images, or an array of inputs in a .npy or .npz.
+        output: A file that ends in .txt, .csv, .json or .parquet.
+        changes: Write the what-ifs of these changes instead. They list each edited text.
+        against: Write the reasons for this decision instead.
+        to: Write the recourse to this decision instead.
+        id: The column that names each row.
+        scores: The column of logged scores.
+        text: The column of texts.
+        edits: A new folder for the images that a what-if changes.
+        scheduler: A Dask client or its address. Then `source` may not be a CSV or a workbook, `output`
+            becomes a folder of Parquet files, and the same call resumes an interrupted job.
+        types: Types that overrule the fit's, such as {"postcode": "text"}.
+        na: What stands for an empty cell.
+        **reading: `decimal`, `thousands`, `encoding`, `date_format` and `sheet`, as their flags.
 
-    Columns are read by the fit's types, or by `types`, such as {"postcode": "text"}. `na` is what stands for
-    an empty cell. `reading` takes `decimal`, `thousands`, `encoding`, `date_format` and `sheet`.
+    Example:
+        >>> import tempfile, whybox as wb
+        >>> X, _ = wb.samples.planted_lending(100)
+        >>> scm = wb.ConceptSCM(lambda rows: rows["share"] / 2).fit(X, {"large loan": "share > 0.8"})
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     X.to_csv(f"{folder}/in.csv")
+        ...     stream(scm, f"{folder}/in.csv", f"{folder}/out.csv", changes={"large loan": 0})
     """
     markers = None if na is None else (na,) if isinstance(na, str) else tuple(map(str, na))
     options = TableOptions(**reading, types=types or {}, na=markers)
-    given = (Question.what_if, changes), (Question.reasons, against), (Question.recourse, to)
-    question, *others = [ask(each) for ask, each in given if each is not None] or [Question()]
+    questions = [
+        (changes, "what_if", {"changes": changes}),
+        (against, "_reasons", {"against": against, "top": 4, "keep_empty": False}),
+        (to, "recourse", {"to": to}),
+    ]
+    given = [(method, arguments) for asked, method, arguments in questions if asked is not None]
+    (method, arguments), *others = given or [("explain", {})]
     if others:
         raise WhyboxError("Expected one of changes, against and to. Stream each question to its own file.")
     if edits is not None and changes is None:
         raise WhyboxError("edits= is the folder for a what-if's images. Give changes= too, or leave it out.")
     roles = roles_of(explainer).naming(id, [scores] if scores else [], text)
-    job = Job(roles, question, options, edits=None if edits is None else Path(edits).absolute())
+    folder = None if edits is None else Path(edits).absolute()
+    job = Job(Path(source), roles, options, None, method, arguments, folder)
     if scheduler is None:
-        run(explainer, job, Path(source), Path(output))
+        run(explainer, job, Path(output))
     else:
-        spread(explainer, job, Path(source), Path(output), scheduler)
+        spread(explainer, job, Path(output), scheduler)
 
 
-def run(explainer: Any, job: Job, source: Path, output: Path | None, format: str | None = None) -> None:
-    check_writable(output, source)
-    format = format_of(output, format)
-    check_folder(job.edits, explainer, source)
+def run(explainer: Any, job: Job, output: Path | None, format: str | None = None) -> None:
+    check_writable(output, job.source)
+    format = chosen_format(output, format, FORMATS)
+    job.claim_edits(explainer)
     with (
-        closing(job.chunks(explainer, source)) as chunks,
+        closing(job.chunks(explainer)) as chunks,
         text_output(None if format == "parquet" else output) as out,
     ):
         results = (job.answer(explainer, rows) for rows in chunks)
@@ -80,19 +102,7 @@ def run(explainer: Any, job: Job, source: Path, output: Path | None, format: str
         elif format == "json":
             _write_json(results, out)
         else:
-            out.writelines(f"{line}\n" for result in results for line in _lines(result))
-
-
-def format_of(output: Path | None, format: str | None) -> str:
-    suffix = output.suffix.lower().removeprefix(".") if output else ""
-    chosen = format.lower() if format else suffix if suffix in FORMATS else "text"
-    if chosen not in FORMATS:
-        raise unknown("format", format, FORMATS)
-    if chosen == "parquet" and output is None:
-        raise WhyboxError("Parquet cannot go to the terminal. Name a file with -o.")
-    if format is None and suffix not in (*FORMATS, "txt", ""):
-        raise WhyboxError(f"Expected {output} to end in .txt, .csv, .json or .parquet. Or give --format.")
-    return chosen
+            out.writelines(f"{printable(line)}\n" for result in results for line in _lines(result))
 
 
 def _write_json(results: Iterable[Result], out: TextIO) -> None:
@@ -111,13 +121,10 @@ def _write_json(results: Iterable[Result], out: TextIO) -> None:
 
 def _lines(result: Result) -> Iterator[str]:
     if isinstance(result, Explanations):
-        lines: Iterable[str] = (f"{each.row}: {each}" for each in result)
-    elif isinstance(result, Reasons | Recourse):
-        lines = (f"{each['row']}: {each['sentence']}" for each in result.records())
-    else:
-        lines = (_what_if_line(result, row) for row in range(len(result)))
-    # A name in a file must not be able to steer the terminal, or to start a line of its own.
-    return (line if line.isprintable() else repr(line)[1:-1] for line in lines)
+        return (f"{each.row}: {each}" for each in result)
+    if isinstance(result, Reasons | Recourse):
+        return (f"{each['row']}: {each['sentence']}" for each in result.records())
+    return (_what_if_line(result, row) for row in range(len(result)))
 
 
 def _what_if_line(result: WhatIf, row: int) -> str:
@@ -128,12 +135,9 @@ def _what_if_line(result: WhatIf, row: int) -> str:
         output.number(each[focus]) for each in (before, shown, after, result.lower[row], result.upper[row])
     )
     line = f"{result.concepts.index[row]}: {output.subject(focus)} {old} -> {new}"
-    followers = (
-        [f"{name} = {new}" for name, new in result.concepts.iloc[row, result.followers[row]].items()]
-        if result.followers[row].any() and result.on_inputs is not None
-        else []
-    )
-    line += f" with {', '.join(followers)} in turn" if followers else ""
+    if result.followers[row].any() and result.on_inputs is not None:
+        followers = result.concepts.iloc[row, result.followers[row]].items()
+        line += f" with {', '.join(f'{name} = {value}' for name, value in followers)} in turn"
     line += f", now {output.verdict(shown)}" if output.differ(before, shown) else ""
     line += f", or {mean} on average over {count} edits" if count > 1 else ""
     line += " by the graph" if result.followed[row] else ""

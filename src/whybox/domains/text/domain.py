@@ -105,6 +105,7 @@ class Texts(Inputs):
 @dataclass(frozen=True)
 class Text(Domain):
     noun = "text"
+    files = "tables"
     most_fitted = 5000
     sample = 200
 

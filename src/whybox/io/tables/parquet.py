@@ -41,7 +41,6 @@ class Piece:
     """Rows `start` to `stop` of a file."""
 
     file: str
-    stamp: tuple[int, int]  # size and time of change, by which a resumed job knows its input
     start: int
     stop: int
     keys: dict[str, str]  # from folders such as year=2024, below the one that was named
@@ -69,8 +68,7 @@ class Table:
             schemas += [] if schemas and schemas[-1].equals(schema) else [schema]
             folders = (each.partition("=") for each in file.relative_to(path).parts[:-1] if "=" in each)
             keys = {unquote(key): "" if value == NO_KEY else unquote(value) for key, _, value in folders}
-            stamp = (file.stat().st_size, file.stat().st_mtime_ns)
-            pieces.append(Piece(str(file.resolve()), stamp, 0, count, keys))
+            pieces.append(Piece(str(file.resolve()), 0, count, keys))
         schema = _common(schemas)
         names = dict.fromkeys(key for piece in pieces for key in piece.keys if key not in schema.names)
         values = {name: sorted({piece.keys.get(name, "") for piece in pieces}) for name in names}

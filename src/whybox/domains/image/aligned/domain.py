@@ -23,6 +23,7 @@ VALUES_AT_ONCE = 2**22
 class AlignedImages(Domain):
     format: ImageFormat
     noun = "image"
+    files = "paths"
     most_fitted = 20_000
     sample = 400
 

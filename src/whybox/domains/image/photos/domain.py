@@ -36,6 +36,7 @@ class Photographs(Domain):
     uneven: bool  # whether the fit's photographs differed in size
     own_sizes: bool  # whether each reaches the model at its own
     noun = "photograph"
+    files = "paths"
     most_fitted = 1000
     sample = 120
 

@@ -1,6 +1,5 @@
 """The lending demo: train a credit model on planted data, and give the declined reasons and recourse."""
 
-import sys
 from pathlib import Path
 
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -8,10 +7,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from whybox.core.declared import Concept, Constraints
 from whybox.domains.table.rules.files import write_toml
 from whybox.io.writing import text_output, write_csv
-from whybox.reporting import report
 from whybox.samples import planted_lending
 from whybox.scm import ConceptSCM
-from whybox.storage import save
+from whybox.workflows.demos.steps import publish, say
 
 CONCEPTS = {
     "arrears": Concept("arrears == 'yes'", reason="There are arrears on record"),
@@ -38,7 +36,7 @@ def run(folder: Path) -> None:
     X, decision = planted_lending()
     X = X.astype(dict.fromkeys(["home", "job", "arrears"], "category"))
     unseen = X.index % 4 == 0
-    print(f"Training boosted trees on {(~unseen).sum():,} made-up applications.", file=sys.stderr)
+    say(f"Training boosted trees on {(~unseen).sum():,} made-up applications.")
     model = HistGradientBoostingClassifier(max_depth=3, max_iter=80, random_state=0)
     model.fit(X[~unseen], decision[~unseen])
     scm = ConceptSCM(model, GRAPH, constraints=CONSTRAINTS, random_state=0).fit(X, CONCEPTS, holdout=unseen)
@@ -51,10 +49,5 @@ def run(folder: Path) -> None:
         with text_output(folder / f"lending-{name}.csv") as out:
             write_csv([frame], out)
     write_toml(folder / "lending.toml", CONCEPTS, CONSTRAINTS)
-    save(scm, folder / "lending.whybox")
-    report(scm, X[unseen], title="A credit model").save(folder / "lending.html")
-    print(
-        f"The report is {folder / 'lending.html'}. Beside it are the reasons and the recourse of all "
-        f"{len(declined)} declined applicants.",
-        file=sys.stderr,
-    )
+    publish(scm, X[unseen], folder / "lending", "A credit model")
+    say(f"Beside it are the reasons and the recourse of all {len(declined)} declined applicants.")

@@ -1,15 +1,10 @@
-"""What the commands do before and after a fit: check the outputs, save the run, and write the report."""
+"""A run and the report beside it: checking that they can be written, writing them, and renaming concepts."""
 
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from whybox.blackbox import BlackBox
-from whybox.blackbox.resuming import Progress
-from whybox.cli.flags import NameFlags
-from whybox.cli.labelling import with_folder_classes
-from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
 from whybox.io import seals
 from whybox.io.atomic import check_writable, is_stream
@@ -18,6 +13,8 @@ from whybox.io.writing import text_output
 from whybox.reporting import report
 from whybox.storage import Run, kind_of, read_run, restore, write_run
 from whybox.workflows.findings import in_brief
+from whybox.workflows.input_files import with_folder_classes
+from whybox.workflows.jobs import roles_in
 
 
 def prepare(output: Path, *inputs: Any) -> None:
@@ -45,12 +42,17 @@ def _given_names(path: Path) -> list[str]:
     return [name for at, name in enumerate(names) if name != f"c{at}"]
 
 
-def checkpoint(output: Path, X: Any, box: BlackBox | None, seed: int) -> Progress:
-    return Progress(output.with_name(f"{output.name}.checkpoint"), X, box, seed)
+def rename(path: Path, names: dict[str, str], output: Path) -> list[str]:
+    """Rename a run's concepts. The data's columns keep their names, so the run remembers those."""
+    run = read_run(path)
+    explainer = restore(path, run.kind, run.state)
+    roles = roles_in(run, explainer).renamed(names)
+    write_run(output, Run(run.kind, explainer.rename(names).to_state(), roles.to_state()))
+    return explainer.concept_names_
 
 
-def save(explainer: Any, output: Path, roles: Roles | None = None) -> None:
-    write_run(output, Run(kind_of(explainer), explainer.to_state(), roles.to_state() if roles else None))
+def save(explainer: Any, output: Path, roles: Roles) -> None:
+    write_run(output, Run(kind_of(explainer), explainer.to_state(), roles.to_state()))
     print(f"Saved the run to {output}. Auditing it.", file=sys.stderr)
 
 
@@ -63,7 +65,7 @@ def report_beside(explainer: Any, output: Path, held_out: Rows, rows: bool) -> N
 
 def write_report(explainer: Any, found: Rows, output: Path | None, format: str, **settings: Any) -> None:
     """Write the report and, if that goes to a file, print its finding."""
-    if getattr(explainer, "_removable", False) and explainer._output.exclusive:
+    if explainer._output.exclusive:
         found = with_folder_classes(found, explainer.classes_)
     with text_output(output) as out:
         made = report(explainer, found.X, **found.known, **settings)
@@ -72,24 +74,22 @@ def write_report(explainer: Any, found: Rows, output: Path | None, format: str, 
         print(in_brief(made), file=sys.stderr if is_stream(output) else sys.stdout)
 
 
-def words_of(flags: NameFlags) -> list[str] | None:
-    """The names to suggest from: empty for the built-in list, and None if no suggestion is asked for."""
-    if flags.words is None:
-        return [] if flags.suggest_names else None
+def read_words(path: Path) -> list[str]:
+    """Read the names to suggest from, one on each line."""
     try:
-        lines = flags.words.read_text(encoding="utf-8-sig").splitlines()
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeError as error:
-        raise WhyboxError(f"{flags.words} is not UTF-8 text. Save it as that.") from error
+        raise WhyboxError(f"{path} is not UTF-8 text. Save it as that.") from error
     if not (words := [line.strip() for line in lines if line.strip()]):
-        raise WhyboxError(f"Expected a name on each line of {flags.words}, but it is empty.")
+        raise WhyboxError(f"Expected a name on each line of {path}, but it is empty.")
     return words
 
 
 def suggest_names(explainer: Any, X: Any, words: list[str] | None) -> None:
     if words is None:
         return
-    if not isinstance(explainer, ConceptDiscovery):
-        raise WhyboxError("Names are suggested for discovered concepts, and this run is from distill.")
+    if not hasattr(explainer, "suggest_names"):
+        raise WhyboxError("Names are suggested for discovered parts of images, and this run has none.")
     with redirect_stdout(sys.stderr):
         for each in explainer.suggest_names(X, words or None).itertuples():
             said = f"perhaps {each.name!r} (model-labelled)" if isinstance(each.name, str) else "no word fits"

@@ -1,15 +1,13 @@
 """The photos demo: a classifier that is accurate because of a watermark, which discovery finds."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
 
 from whybox.discovery import ConceptDiscovery
 from whybox.domains.image.parts.encoder import DEFAULT as ENCODER
-from whybox.reporting import report
 from whybox.samples.photos import WatermarkReader, planted_photos
-from whybox.storage import save
+from whybox.workflows.demos.steps import publish, say, say_accuracy
 from whybox.workflows.findings import in_brief
 
 UNSEEN = 80
@@ -17,24 +15,14 @@ UNSEEN = 80
 
 def run(folder: Path) -> None:
     world = planted_photos(240)
-    print(
-        "Training a classifier of drawn pictures, in which most apple trees have a watermark.",
-        file=sys.stderr,
-    )
+    say("Training a classifier of drawn pictures, in which most apple trees have a watermark.")
     model, unseen, labels = WatermarkReader(), world.images[:UNSEEN], world.labels[:UNSEEN]
-    accuracy = (model.predict(unseen) == labels).mean()
-    print(
-        f"It is right on {accuracy:.0%} of unseen pictures. From here on it is only called.", file=sys.stderr
+    say_accuracy(model, unseen, labels)
+    finder = ConceptDiscovery(model, recipe="photos", encoder=ENCODER, random_state=0)
+    page = publish(
+        finder.fit(world.images[UNSEEN:]), unseen, folder / "photos", "A classifier of pictures", y=labels
     )
-    finder = ConceptDiscovery(model, recipe="photos", encoder=ENCODER, random_state=0).fit(
-        world.images[UNSEEN:]
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    save(finder, folder / "photos.whybox")
-    page = report(finder, unseen, y=labels, title="A classifier of pictures")
-    page.save(folder / "photos.html")
     print(in_brief(page), _against_truth(finder, unseen, world.watermarks[:UNSEEN], labels), sep="\n\n")
-    print(f"The report is {folder / 'photos.html'}", file=sys.stderr)
 
 
 def _against_truth(
