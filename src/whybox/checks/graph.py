@@ -5,7 +5,7 @@ import numpy as np
 from whybox.core.checks import Criterion
 from whybox.engine.record import FEWEST_INPUTS, Figures, Record
 from whybox.maths.graph import concept_edges
-from whybox.maths.independence import denied_independences
+from whybox.maths.independence import violated_independences
 from whybox.outputs.numbers import listed
 
 INDEPENDENCE = Criterion(
@@ -32,7 +32,7 @@ def graph(record: Record) -> Figures:
     labelled = (query.labels[:, linked] >= 0).all(axis=1)
     fair = labelled.sum() >= FEWEST_INPUTS and (not fit.selected or labelled.mean() > 0.95)
     own = (
-        denied_independences(fit.graph, names, np.where(linked, query.labels, -1), query.context)
+        violated_independences(fit.graph, names, np.where(linked, query.labels, -1), query.context)
         if fair
         else []
     )

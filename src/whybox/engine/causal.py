@@ -27,8 +27,8 @@ class Outcomes:
     shifts: np.ndarray  # branches × classes: what `predict` needs to give each branch's scores
     low: np.ndarray  # questions × classes: how far the mean linked score may lie below its estimate
     high: np.ndarray
-    carrier: np.ndarray  # questions: of the concepts that change in turn, the one that moves the score most
-    carried: np.ndarray  # questions: the share of the score's movement that is due to all those
+    mediator: np.ndarray  # questions: of the concepts that change in turn, the one that moves the score most
+    proportion_mediated: np.ndarray  # questions: the share of the score's movement that is due to all those
 
     @classmethod
     def certain(cls, changes: np.ndarray, shifts: np.ndarray) -> tuple["Outcomes", np.ndarray]:
@@ -93,7 +93,9 @@ class WithoutSurrogate(Counterfactuals):
 
     def act(self, row: np.ndarray, do: np.ndarray, intervals: bool) -> tuple[Outcomes, np.ndarray]:
         found, places = self.world.act(row, do, False)
-        return replace(found, low=0 * found.low, high=0 * found.high, carried=0 * found.carried), places
+        return replace(
+            found, low=0 * found.low, high=0 * found.high, proportion_mediated=0 * found.proportion_mediated
+        ), places
 
     def predict(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         raise another_model("An answer that no edit can measure")

@@ -45,8 +45,8 @@ class Answers:
     on_likeliest: np.ndarray  # the scores of its first edit
     achieved: np.ndarray  # whether the likeliest edit, read back, shows what was set
     missed: np.ndarray  # whether it is no evidence: it does not show that, and not for a fault of the reader
-    carrier: np.ndarray  # these two are as in `Outcomes`
-    carried: np.ndarray
+    mediator: np.ndarray  # these two are as in `Outcomes`
+    proportion_mediated: np.ndarray
     edits: list[EditBatch] = field(default_factory=list)  # all that the black box was shown
 
 
@@ -200,8 +200,8 @@ class Engine:
             on_likeliest=scores[0, likeliest],
             achieved=achieved,
             missed=self._missed(row, do, new[likeliest], achieved),
-            carrier=outcomes.carrier[places],
-            carried=outcomes.carried[places],
+            mediator=outcomes.mediator[places],
+            proportion_mediated=outcomes.proportion_mediated[places],
             edits=edits,
         )
 

@@ -82,7 +82,7 @@ def explanations(
     if fit.paths is None or fit.doubtful is None:
         return plain
 
-    end = np.where(answers.carried > WORTH_NAMING, answers.carrier, concept[column])
+    end = np.where(answers.proportion_mediated > WORTH_NAMING, answers.mediator, concept[column])
     settable = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
     allowed = settable[column] & ~fit.doubtful[concept[column], query.codes[row, concept[column]]]
     scores, predicted = query.scores, engine.world.predicted
@@ -92,7 +92,7 @@ def explanations(
         unexplained=None if scores is None or predicted is None else scores - predicted,
         paths=fit.paths,
         path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
-        indirect=laid_out(answers.carried, 0),
+        indirect=laid_out(answers.proportion_mediated, 0),
         fewest=search,
         edits_of_fewest=search.edits,
         with_context=bool(query.context.shape[1]),

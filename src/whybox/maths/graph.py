@@ -65,7 +65,7 @@ def as_graph(source: Any, names: Sequence[str]) -> nx.DiGraph:
         graph.add_edges_from(((name, SCORE) for name in names), oriented=True)
     for _, _, notes in graph.in_edges(SCORE, data=True):
         notes["oriented"] = True
-    return settle(graph)
+    return made_acyclic(graph)
 
 
 def check_acyclic(graph: nx.DiGraph) -> None:
@@ -75,13 +75,13 @@ def check_acyclic(graph: nx.DiGraph) -> None:
         raise WhyboxError(f"The graph has a cycle: {spelled}. Remove or reverse one of these edges.")
 
 
-def settle(graph: nx.DiGraph) -> nx.DiGraph:
+def made_acyclic(graph: nx.DiGraph) -> nx.DiGraph:
     """`graph` without cycles. Only unoriented edges are turned to achieve that."""
     check_acyclic(nx.DiGraph([edge for edge in graph.edges if graph.edges[edge].get("oriented", True)]))
-    return graph if nx.is_directed_acyclic_graph(graph) else extend(graph)
+    return graph if nx.is_directed_acyclic_graph(graph) else consistent_extension(graph)
 
 
-def extend(graph: nx.DiGraph, rng: np.random.Generator | None = None) -> nx.DiGraph:
+def consistent_extension(graph: nx.DiGraph, rng: np.random.Generator | None = None) -> nx.DiGraph:
     """Point the unoriented edges so as to make no cycle and, where possible, no new collider.
 
     Dor and Tarsi (1992): peel off a node that can be a sink. With `rng`, a random one among those.
@@ -130,7 +130,10 @@ def equivalent_dags(graph: nx.DiGraph, most: int, rng: np.random.Generator) -> l
     concepts.add_edges_from((*edge, graph.edges[edge]) for edge in sorted(concept_edges(graph)))
     if all(oriented for _, _, oriented in concepts.edges(data="oriented", default=True)):
         return []
-    drawn = {frozenset(each.edges): each for each in (extend(concepts, rng) for _ in range(20 * most))}
+    drawn = {
+        frozenset(each.edges): each
+        for each in (consistent_extension(concepts, rng) for _ in range(20 * most))
+    }
 
     def reach(each: nx.DiGraph) -> np.ndarray:
         return np.array([len(nx.descendants(each, node)) for node in concepts])

@@ -39,7 +39,7 @@ def dependence(codes: np.ndarray, one: int, other: int, given: Sequence[int] = (
     return float(chdtrc(freedom, statistic)), float(np.sqrt(strength))
 
 
-def denied_independences(
+def violated_independences(
     graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray, context: np.ndarray
 ) -> list[tuple[float, int, int]]:
     """Each significant dependence between two concepts that the graph keeps apart, strongest first.

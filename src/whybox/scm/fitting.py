@@ -15,7 +15,7 @@ from whybox.engine.flows import own_flows, representative
 from whybox.errors import warn
 from whybox.maths.additive import Sample
 from whybox.maths.graph import concept_edges, followed
-from whybox.maths.independence import denied_independences
+from whybox.maths.independence import violated_independences
 from whybox.maths.scores import r_squared
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import edge_strengths, given_graph, learned_graph
@@ -90,7 +90,7 @@ def fit(
     denied = (
         []
         if selected or not concept_edges(graph)
-        else denied_independences(graph, names, train.labels, train.context)
+        else violated_independences(graph, names, train.labels, train.context)
     )
     fitted = NamedFit(
         domain=data.domain,

@@ -11,7 +11,7 @@ import pandas as pd
 from whybox.errors import unknown, warn
 from whybox.maths.additive import Sample
 from whybox.maths.graph import SCORE, as_graph
-from whybox.maths.independence import denied_independences, dependence
+from whybox.maths.independence import dependence, violated_independences
 from whybox.scm.training_rows import TrainingRows
 from whybox.structure import LEARNERS, learn_graph, read_graph
 from whybox.structure.learning import FEWEST_ROWS, learner_named
@@ -95,7 +95,7 @@ def mended(graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray, context: 
     Learners cut true edges where one concept implies another, as rules on the same column do.
     """
     while True:
-        denied = denied_independences(graph, names, codes, context)
+        denied = violated_independences(graph, names, codes, context)
         strongest = {effect: other for strength, other, effect in denied[::-1] if strength > WORTH_AN_EDGE}
         if not strongest:
             return graph

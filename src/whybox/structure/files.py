@@ -16,7 +16,7 @@ from whybox.errors import WhyboxError, unknown
 from whybox.io.atomic import replacing
 from whybox.io.concepts import TRUTH, spelling
 from whybox.io.tables import read_table
-from whybox.maths.graph import graph_state, settle
+from whybox.maths.graph import graph_state, made_acyclic
 from whybox.structure.dot import Line, dot_lines, quoted
 
 FORMATS = {".csv": "csv", ".json": "json", ".dot": "dot", ".gv": "dot"}
@@ -73,7 +73,7 @@ def read_graph(path: str | os.PathLike[str]) -> nx.DiGraph:
         graph.add_nodes_from(ends)
         if len(ends) == 2:
             graph.add_edge(*ends, **_notes(notes, path))
-    return settle(graph)
+    return made_acyclic(graph)
 
 
 def _name(name: Any, path: Path) -> str:

@@ -11,11 +11,11 @@ from joblib import Parallel, delayed
 from whybox.errors import WhyboxError, check_count, unknown, warn
 from whybox.io.concepts import Vocabulary
 from whybox.io.frames import to_pandas
-from whybox.maths.graph import Edge, extend
+from whybox.maths.graph import Edge, consistent_extension
 from whybox.structure import learners
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.notears import notears
-from whybox.structure.orientation import settled
+from whybox.structure.orientation import compelled_edges
 
 LEARNERS = ("pc", "ges", "lingam", "notears")
 MOST_ROWS = 20_000  # with more, tests reject independences that hold for every practical purpose
@@ -73,9 +73,9 @@ def learn_graph(
         if resampled:
             notes["support"] = float(np.mean([m[cause, effect] | m[effect, cause] for m in resampled]))
         graph.add_edge(vocabulary.names[cause], vocabulary.names[effect], **notes)
-    graph = extend(graph)
+    graph = consistent_extension(graph)
     arrows = nx.to_numpy_array(graph, vocabulary.names, dtype=bool)
-    known = settled(arrows, codes, knowledge, alpha) & ~marks.T
+    known = compelled_edges(arrows, codes, knowledge, alpha) & ~marks.T
     for cause, effect, notes in graph.edges(data=True):
         notes["oriented"] = bool(known[vocabulary.names.index(cause), vocabulary.names.index(effect)])
     return nx.compose(nx.empty_graph(given, nx.DiGraph), graph)

@@ -9,7 +9,7 @@ from whybox.structure.knowledge import Knowledge
 from whybox.structure.learners import MOST_CONDITIONS
 
 
-def settled(arrows: np.ndarray, codes: np.ndarray, knowledge: Knowledge, alpha: float) -> np.ndarray:
+def compelled_edges(arrows: np.ndarray, codes: np.ndarray, knowledge: Knowledge, alpha: float) -> np.ndarray:
     """Mark those of a graph's `arrows` that a collider in the data, or the expert's knowledge, compels.
 
     a → c ← b counts only if a and b are independent given their parents, and not once c is given too.

@@ -31,7 +31,7 @@ MOST_EXPECTATION_CELLS = 2000  # Newton's method is cubic in these
 class Equations:
     sizes: np.ndarray
     mechanisms: list[Mechanism]
-    rivals: list[list[Mechanism]]  # those of other graphs that the data allow
+    equivalent_dags: list[list[Mechanism]]  # those of other graphs that the data allow
     outcome: Additive
     expectation: Additive | None  # a second reading of mean effects, to see how far the first can be off
     draws: int = 0  # patterns drawn for a question, in a graph that is too large to follow them all
@@ -44,7 +44,7 @@ class Equations:
     def reach(self) -> np.ndarray:
         """Concepts × concepts: the concept itself, and those below it in any of the graphs."""
         reach = np.eye(len(self.sizes), dtype=bool)
-        for mechanisms in (self.mechanisms, *self.rivals):
+        for mechanisms in (self.mechanisms, *self.equivalent_dags):
             own = np.eye(len(self.sizes), dtype=bool)
             for each in mechanisms:
                 own[:, each.concept] |= own[:, each.parents].any(axis=1)
@@ -58,16 +58,16 @@ class Equations:
         for term in self.outcome.terms:
             needs[np.ix_(term, term)] = True
         blanket = self.reach @ needs
-        for each in (mechanism for graph in (self.mechanisms, *self.rivals) for mechanism in graph):
+        for each in (mechanism for graph in (self.mechanisms, *self.equivalent_dags) for mechanism in graph):
             reaching = np.flatnonzero(self.reach[:, each.parents].any(axis=1))
             blanket[np.ix_(reaching, np.array(each.parents, dtype=int))] = True
         return blanket.astype(np.float32)
 
     @cached_property
     def point(self) -> "Equations":
-        """The same without bootstraps and rival graphs, for questions that need no interval."""
+        """The same without bootstraps and equivalent DAGs, for questions that need no interval."""
         outcome = replace(self.outcome, slopes=self.outcome.slopes[:, :1])
-        return replace(self, outcome=outcome, rivals=[])
+        return replace(self, outcome=outcome, equivalent_dags=[])
 
     def keys(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray) -> np.ndarray:
         matters = (do >= 0).astype(np.float32) @ self._blanket > 0
@@ -128,7 +128,7 @@ class Equations:
         shifts, shares = self._shifts(codes, branches)
         means = branches.total(branches.weights[:, :, None] * shifts)
         low, high = np.zeros((2, *means[:, 0].shape))
-        for mechanisms in self.rivals:
+        for mechanisms in self.equivalent_dags:
             other = self.branches(mechanisms, codes, do, context, keys, fits=1)
             gap = other.total(other.weights * self.shifts(codes, other)[:, 0]) - means[:, 0]
             low, high = np.minimum(low, gap), np.maximum(high, gap)
@@ -147,8 +147,8 @@ class Equations:
             shifts=shifts[kept, 0],
             low=low - spread,
             high=high + spread,
-            carrier=indirect.argmax(axis=1),
-            carried=indirect.sum(axis=1) / (shares.sum(axis=1) + 1e-12),
+            mediator=indirect.argmax(axis=1),
+            proportion_mediated=indirect.sum(axis=1) / (shares.sum(axis=1) + 1e-12),
         )
 
     def _shifts(self, codes: np.ndarray, branches: Branches) -> tuple[np.ndarray, np.ndarray]:
@@ -174,7 +174,7 @@ class Equations:
 
 def fit_equations(
     graph: nx.DiGraph,
-    rivals: Sequence[nx.DiGraph],
+    equivalent_dags: Sequence[nx.DiGraph],
     names: list[str],
     sizes: np.ndarray,
     samples: Sequence[Sample],
@@ -197,7 +197,7 @@ def fit_equations(
     expectation = (
         fit_expectation(outcome.terms, sizes, samples[0], scores) if small and scores is not None else None
     )
-    others = [mechanisms(each, samples[:1]) for each in rivals]
+    others = [mechanisms(each, samples[:1]) for each in equivalent_dags]
     return Equations(sizes, mechanisms(graph, samples), others, outcome, expectation, draws)
 
 

@@ -18,7 +18,7 @@ from whybox.outputs import Output, unscaled
 from whybox.supervised.teacher import Teacher
 from whybox.tags import stored
 
-MOST_RIVALS = 6
+MOST_DAGS = 6
 ROWS_RECOGNISED = 500
 ROWS_FOR_SPREAD = 1000  # the bootstrap's spread needs fewer rows than the mean does
 
@@ -36,7 +36,7 @@ class DiscreteModel(StructuralModel):
     @classmethod
     def fit(cls, data: FitData) -> Self:
         vocabulary, scores, graph = data.vocabulary, data.train.scores, data.graph
-        others, linked = equivalent_dags(graph, MOST_RIVALS, data.rng), data.output.link(scores)
+        others, linked = equivalent_dags(graph, MOST_DAGS, data.rng), data.output.link(scores)
         shares = scores if data.output.exclusive else None
         equations = fit_equations(
             followed(graph), others, vocabulary.names, vocabulary.sizes, data.samples, shares, linked
@@ -123,14 +123,14 @@ class _Abducted(Counterfactuals):
     def _variations(self, contrast: Contrast, row: np.ndarray, do: np.ndarray) -> np.ndarray:
         """Questions × variations × classes: the scaled scores' change under each fit, then each reading.
 
-        The readings are the rival graphs and, where the black box cannot be asked, the mean score in place
+        The readings are the equivalent DAGs and, where the black box cannot be asked, the mean score in place
         of the row's own remainder.
         """
         equations, codes, context = self.equations, self.query.codes[row], self.query.context[row]
         keys, scale = equations.keys(codes, do, context), contrast.scale
         holders, places = distinct(keys)
         asked, found = (codes[holders], do[holders], context[holders], keys[holders]), []
-        for turn, graph in enumerate([equations.mechanisms, *equations.rivals]):
+        for turn, graph in enumerate([equations.mechanisms, *equations.equivalent_dags]):
             branches = equations.branches(graph, *asked, fits=1 if turn else equations.outcome.fits)
             ask, branch = branches_of(np.bincount(branches.source), places)
             moved = self._moved(row[ask], equations.shifts(asked[0], branches)[branch])

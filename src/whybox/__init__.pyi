@@ -1,0 +1,30 @@
+from . import samples as samples
+from .blackbox import BlackBox as BlackBox
+from .checks import audit as audit
+from .core.declared import Concept as Concept
+from .core.declared import Constraints as Constraints
+from .discovery import ConceptDiscovery as ConceptDiscovery
+from .errors import WhyboxError as WhyboxError
+from .errors import WhyboxWarning as WhyboxWarning
+from .explainer.comparison import compare as compare
+from .explainer.comparison import compare_cases as compare_cases
+from .maths.graph import SCORE as SCORE
+from .plots import plot as plot
+from .reporting import report as report
+from .results import Audit as Audit
+from .results import Decisive as Decisive
+from .results import Explanation as Explanation
+from .results import Explanations as Explanations
+from .results import Finding as Finding
+from .results import Proposal as Proposal
+from .results import Recourse as Recourse
+from .results import WhatIf as WhatIf
+from .samples import evaluate as evaluate
+from .scm import ConceptSCM as ConceptSCM
+from .storage import load as load
+from .storage import save as save
+from .structure import learn_graph as learn_graph
+from .workflows.matching import match_concepts as match_concepts
+from .workflows.proposals import propose as propose
+
+__version__: str
