@@ -8,10 +8,14 @@ PYTEST := pytest --quiet --numprocesses 2 --dist loadgroup --no-loadscope-reorde
 export PYTHONDONTWRITEBYTECODE :=
 export PYTHONPYCACHEPREFIX := $(CURDIR)/.bytecode_cache
 
-.PHONY: demo test test-lowest pytest lint browser
+.PHONY: benchmarks demo test test-lowest pytest lint browser
 
 demo: .venv/.installed
 	$(BIN)/whybox demo
+
+benchmarks: benchmarks/.venv/.installed
+	.ci/browser benchmarks/.venv/bin/playwright
+	benchmarks/.venv/bin/python -m benchmarks $(or $(DATA),$(error Name the data sets' folder: make benchmarks DATA=FOLDER))
 
 test: .venv/.installed-test
 	$(MAKE) --no-print-directory --jobs 2 lint pytest
@@ -41,6 +45,11 @@ $(BIN)/pip:
 
 .venv/.installed-test: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[test]'
+	touch $@
+
+benchmarks/.venv/.installed: pyproject.toml constraints.txt benchmarks/requirements.txt
+	$(PYTHON) -m venv benchmarks/.venv
+	benchmarks/.venv/bin/pip install --quiet --no-compile --requirement benchmarks/requirements.txt --editable '.[test]'
 	touch $@
 
 # Each "name>=version" of pyproject.toml becomes name==version. pip chooses the rest, but for three tools

@@ -1,7 +1,7 @@
 """The manual's tables of the published recipe, and of the default's steps."""
 
 from benchmarks.discovery.tables import FIGURES, TITLES, cells_of
-from benchmarks.ledger import stored
+from benchmarks.ledger import commits, stored
 
 
 def full():
@@ -11,3 +11,16 @@ def full():
         recipes = {"published": table["published"] | table["published figures"], "default": table["default"]}
         for recipe, run in recipes.items():
             yield f"{name}, {recipe}", *cells_of(run, ("tte", *FIGURES)), f"{run['seconds'] / 60:.1f}"
+
+
+def commit():
+    return commits(
+        "binary_concepts/full-digits",
+        "binary_concepts/full-letters",
+        "binary_concepts/full-clothes",
+        "binary_concepts/ablations",
+    )
+
+
+def steps_commit():
+    return commits("binary_concepts/steps", "discovery/ablation")

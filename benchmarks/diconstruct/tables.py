@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from benchmarks.ledger import runs, stored
+from benchmarks.ledger import commits, runs, stored
 
 
 def fidelity():
@@ -23,3 +23,7 @@ def tuning():
         parts[f"default: {setting}"] = pd.DataFrame(own)
     for name, part in parts.items():
         yield name, f"{part['what_if_error'].mean():.2f}", f"{part['mean_effect_error'].mean():.4f}"
+
+
+def commit():
+    return commits("diconstruct/slides", "diconstruct/tuning")

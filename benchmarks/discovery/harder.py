@@ -1,17 +1,14 @@
-"""Ten digits, and white blood cells in colour: as they are, with planted shortcuts, and at 224 × 224."""
+"""Ten digits, and white blood cells in colour: as they are, and with planted shortcuts."""
 
 from dataclasses import replace
 
 import numpy as np
-import torch
-from sklearn.linear_model import LogisticRegression
-from torch.nn.functional import interpolate
 
 import whybox as wb
 from benchmarks.discovery.cells import load_cells
 from benchmarks.discovery.quality import prepared
 from benchmarks.discovery.scoring import SHEETS, findings, score, timed_fit
-from benchmarks.discovery.tasks import as_tensor, black_box
+from benchmarks.discovery.tasks import black_box
 from benchmarks.ledger import Ledger, data_folder
 
 MARKED = 3  # monocytes
@@ -72,48 +69,9 @@ def shortcut(plant, data):
     }
 
 
-def resnet(data, images=600, queries=2500):
-    """ResNet-50 answers a few images a second on one core, so this fit has a small budget."""
-    from transformers import ResNetModel
-
-    body = ResNetModel.from_pretrained("microsoft/resnet-50").eval().to(memory_format=torch.channels_last)
-    mean, deviation = (
-        torch.tensor(each).view(3, 1, 1) for each in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-    )
-
-    def enlarged(small):
-        pixels = interpolate(as_tensor(small), 224, mode="bicubic").clamp(0, 1)
-        return (pixels * 255).round().byte().permute(0, 2, 3, 1).numpy()
-
-    @torch.no_grad()
-    def features(batch):
-        parts = ((as_tensor(batch[at : at + 4]) - mean) / deviation for at in range(0, len(batch), 4))
-        return torch.cat([body(part).pooler_output.flatten(1) for part in parts]).numpy()
-
-    task, _ = load_cells(data)
-    head = LogisticRegression(max_iter=1000).fit(features(enlarged(task.train[-300:])), task.labels[-300:])
-    finder, cost = timed_fit(
-        lambda batch: head.predict_proba(features(batch)),
-        enlarged(task.train[:images]),
-        0,
-        max_queries=queries,
-    )
-    test = enlarged(task.test[:50])
-    flips = finder.flips(test)
-    claimed = flips.claims >= 0
-    return cost | {
-        "accuracy": float((flips.before.argmax(1) == task.test_labels[:50]).mean()),
-        "concepts": len(finder.concept_names_),
-        "coverage": float(claimed.any(1).mean()),
-        "confirmed": float((flips.after.argmax(2) == flips.claims)[claimed].mean()),
-        "claims": int(claimed.sum()),
-    }
-
-
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
     ledger.run(("ten digits",), ten_digits, data)
     ledger.run(("cells",), cells, data)
     ledger.run(("cells", "tint"), shortcut, tinted, data)
     ledger.run(("cells", "mark anywhere"), shortcut, marked_anywhere, data)
-    ledger.run(("cells", "resnet-50"), resnet, data)

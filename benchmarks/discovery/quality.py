@@ -9,7 +9,7 @@ from benchmarks.discovery.tasks import CONCEPTS, black_box, load_task
 from benchmarks.ledger import Ledger, data_folder
 
 SEEDS = range(3)
-CASES = [(name, kind) for kind in ("cnn", "mlp") for name in CONCEPTS] + [("digits", "forest")]
+CASES = [(name, "cnn") for name in CONCEPTS] + [("digits", "forest")]
 
 
 @cache

@@ -1,6 +1,5 @@
-"""What-ifs on planted worlds: the default in three settings, the published variants, and the floor."""
+"""What-ifs on planted worlds: the default in three settings, the published method, and the floor."""
 
-import argparse
 from functools import cache
 from itertools import product
 
@@ -11,12 +10,6 @@ from benchmarks.ledger import Ledger
 
 MAIN_WORLDS = ("confounded", "interaction", "outside")
 SETTINGS = ("model, labels at hand", "model, 10% labelled", "scores, labels at hand")
-PUBLISHED = {
-    "global": {"mechanism": "global"},
-    "local": {"mechanism": "local"},
-    "global, independence": {"mechanism": "global", "independence": 1.0},
-    "local, independence": {"mechanism": "local", "independence": 1.0},
-}
 
 
 @cache
@@ -83,24 +76,12 @@ def floor(name, noise, seed):
     return wb.evaluate(Floor(world), world)
 
 
-def main():
-    methods = [*SETTINGS, "floor", *PUBLISHED]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worlds", nargs="+", default=MAIN_WORLDS, choices=wb.samples.WORLDS)
-    parser.add_argument("--methods", nargs="+", default=methods, choices=methods)
-    parser.add_argument("--noise", nargs="+", default=[0.5, 1.0], type=float)
-    parser.add_argument("--seeds", default=5, type=int)
-    arguments, ledger = parser.parse_args(), Ledger(__file__)
-    for noise in arguments.noise:
-        for case in product(arguments.worlds, [noise], range(arguments.seeds)):
-            for method in arguments.methods:
-                if method in SETTINGS:
-                    ledger.run([*case, method], default, *case, method)
-                elif method == "floor":
-                    ledger.run([*case, method], floor, *case)
-                else:
-                    ledger.run([*case, method], published, *case, PUBLISHED[method])
-
-
 if __name__ == "__main__":
-    main()
+    ledger = Ledger(__file__)
+    for name, seed in product(MAIN_WORLDS, range(5)):
+        case = name, 0.5, seed
+        for setting in SETTINGS:
+            ledger.run([*case, setting], default, *case, setting)
+        ledger.run([*case, "floor"], floor, *case)
+        ledger.run([*case, "local"], published, *case, {"mechanism": "local"})
+        ledger.run([name, 1.0, seed, SETTINGS[1]], default, name, 1.0, seed, SETTINGS[1])

@@ -31,3 +31,43 @@ def audits():
         part = [run[kind] for run in stored("scm/audits").values() if kind in run]
         named = "" if kind == "sound" else sum(each["named"] for each in part)
         yield kind, len(part), sum(bool(each["failures"]) for each in part), named
+
+
+def noisier():
+    table = runs("scm/planted", "world", "noise", "seed", "method")
+    part = table[(table["noise"] == "1.0") & (table["method"] == "model, 10% labelled")]
+    return f"{part['what_if_error'].mean():.2f}"
+
+
+def alerts():
+    return f"{runs('scm/alerts')['worst_relative_error'].max():.0%}"
+
+
+def _networks(setting):
+    table = runs("scm/networks", "task", "network", "setting")
+    return table[table["setting"].isin(setting)]
+
+
+def exact_on_model():
+    return f"{_networks(['model'])['largest_error'].max():.3f}"
+
+
+def exact_on_scores():
+    return f"{_networks(['scores'])['largest_error'].max():.2f}"
+
+
+def wrong_pairs():
+    return f"{_networks(['pc', 'ges'])['shd'].max():.0f}"
+
+
+def failure_modes():
+    return f"{runs('scm/rules').filter(regex=' o(n|ff)$').min(axis=None):.0%}"
+
+
+def proposed():
+    proposals = [run["proposal"] for run in stored("scm/audits").values() if "proposal" in run]
+    return f"{min(each['accuracy'] for each in proposals):.2f}"
+
+
+def completeness():
+    return "{:.2f}–{:.2f}".format(*runs("scm/reports")["completeness"].agg(["min", "max"]))

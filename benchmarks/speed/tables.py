@@ -14,3 +14,16 @@ def growth():
     for key, run in stored("speed/growth").items():
         times = (f"{run[step]['seconds']:.1f} s" for step in ("fit", "on the model"))
         yield *(f"{int(each):,}" for each in key.split(" | ")), *times, f"{run['fit']['peak_mb']:,.0f} MB"
+
+
+def one_row():
+    return f"{1000 * stored('speed/peers')['peers']['one_row_seconds']:.0f}"
+
+
+def graphs():
+    return " and ".join(f"{run['rows_a_second']:.0f}" for run in stored("speed/graphs").values())
+
+
+def images():
+    few, many = stored("speed/images").values()
+    return f"{many['seconds'] / few['seconds']:.1f}"

@@ -36,3 +36,12 @@ def mining():
             [sum(own[each, n]) / len(own[each, n]) for n in ("6", "12")] for each in ("whybox", "tree")
         )
         yield f"`{name}`", *("{:.3f}; {:.3f}".format(*each) if each else "" for each in (ours, rulefit, tree))
+
+
+def copies():
+    own = [run for key, run in stored("tabular/mining").items() if key.startswith("copies")]
+    return f"{sum(bool(run['copies']) for run in own)} of {len(own)}"
+
+
+def wide():
+    return f"{stored('tabular/mining')['wide']['seconds']:.0f}"
