@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 
 @pytest.fixture(autouse=True)
 def short_training(monkeypatch):
-    monkeypatch.setattr("whybox.supervised.deep_teacher.STEPS", 50)
+    monkeypatch.setattr("whybox.supervised.ensemble.STEPS", 50)
     monkeypatch.setattr("whybox.domains.image.switches.stand_in.STEPS", 40)
 
 

@@ -22,7 +22,7 @@ CHANGE = {"stretched": 1}
 
 @pytest.fixture
 def fit(tmp_path, monkeypatch):
-    monkeypatch.setattr("whybox.supervised.deep_teacher.STEPS", 20)
+    monkeypatch.setattr("whybox.supervised.ensemble.STEPS", 20)
 
     def saved_and_loaded(model, rows, concepts=CONCEPTS):
         wb.save(

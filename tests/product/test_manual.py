@@ -110,7 +110,7 @@ def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setitem(RECIPES, "default", replace(RECIPES["default"], steps=120, batch=48))
-    monkeypatch.setattr("whybox.supervised.deep_teacher.STEPS", 20)
+    monkeypatch.setattr("whybox.supervised.ensemble.STEPS", 20)
     monkeypatch.setattr("whybox.domains.image.parts.proposing.QUERIES", 300)
     # The image-text model is slow, and test_part_names.py asks the real one.
     monkeypatch.setattr(

@@ -22,4 +22,4 @@ def logged(scm):
 @pytest.fixture
 def short_network(monkeypatch):
     """For concepts that a linear teacher reads: its rival, the network, gives up sooner."""
-    monkeypatch.setattr("whybox.supervised.deep_teacher.STEPS", 20)
+    monkeypatch.setattr("whybox.supervised.ensemble.STEPS", 20)

@@ -25,7 +25,7 @@ from whybox.domains.table.prose import prose_columns
 @pytest.fixture(scope="module")
 def table():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("whybox.supervised.deep_teacher.STEPS", 20)
+        patch.setattr("whybox.supervised.ensemble.STEPS", 20)
         free = wb.Constraints(may_change=["amount", "note"])
         return fit(triage, X, [{"large": "amount > 60"} | WORDS, LABELS], constraints=free, encoder=encoder)
 

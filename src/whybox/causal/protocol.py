@@ -13,7 +13,7 @@ from whybox.engine.query import Query
 from whybox.io.concepts import Vocabulary
 from whybox.maths.additive import Sample
 from whybox.outputs import Output
-from whybox.supervised.teacher import Teacher
+from whybox.supervised.classifier import ConceptClassifier
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ class StructuralModel(CausalModel):
     def fit(cls, data: FitData) -> Self: ...
 
     @abstractmethod
-    def logits(self, teacher: Teacher | None, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
+    def logits(
+        self, teacher: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
+    ) -> np.ndarray:
         """Inputs × concepts × values: how it reads concepts that have no label."""
 
     @abstractmethod

@@ -19,10 +19,10 @@ from whybox.engine.fit import Fit
 from whybox.engine.query import Query
 from whybox.maths.graph import SCORE
 from whybox.scm.support import Support
+from whybox.supervised.classifier import ConceptClassifier
 from whybox.supervised.columns import ConceptColumn
 from whybox.supervised.given_editor import Editor, EditorLabels
 from whybox.supervised.labels import Labels
-from whybox.supervised.teacher import Teacher
 from whybox.tags import GIVEN, stored
 
 
@@ -33,7 +33,7 @@ class NamedFit(Fit):
     encoding: Encoding
     context: list[int]  # features
     columns: list[ConceptColumn]
-    teacher: Teacher | None  # a DiConStruct of format 1 has none
+    teacher: ConceptClassifier | None  # a DiConStruct of format 1 has none
     editor: Editor | None = field(default=None, metadata=GIVEN)
     editor_places: list[int]
     graph: nx.DiGraph

@@ -22,12 +22,12 @@ from whybox.scm.graphs import edge_strengths, given_graph, learned_graph
 from whybox.scm.settings import Settings
 from whybox.scm.support import Support
 from whybox.scm.training_rows import TrainingRows
-from whybox.supervised.extrapolation import extrapolated
+from whybox.supervised.classifier import ConceptClassifier, fit_classifier
 from whybox.supervised.given_editor import Editor, editor_places
 from whybox.supervised.imputation import Imputer, samples_of
 from whybox.supervised.labels import Labels
 from whybox.supervised.reliability import doubts, is_selected, without_scarce
-from whybox.supervised.teacher import Teacher, fit_teacher
+from whybox.supervised.self_training import self_trained
 from whybox.training import device_from
 
 MOST_NOTED = 12  # detected constraints
@@ -132,7 +132,7 @@ def _say(settings: Settings, step: str) -> None:
 
 def _taught(
     data: TrainingRows, selected: bool, device: str, rng: np.random.Generator
-) -> tuple[Teacher, np.ndarray]:
+) -> tuple[ConceptClassifier, np.ndarray]:
     """The teacher, and its cross-fitted logits."""
     train, owners = data.train, data.encoding.features.owners
     # A column needs a teacher only for its gaps, and that one must do without the column.
@@ -141,11 +141,13 @@ def _taught(
     }
     elsewhere = [k for each in [data.rules, *data.homes] if each for k in each.places]
     hidden |= dict.fromkeys(elsewhere, np.ones(len(owners), dtype=bool))
-    taught = fit_teacher(train.design, train.labels, data.vocabulary.sizes, train.weights, hidden, device)
+    taught = fit_classifier(
+        train.design, train.labels, data.vocabulary.sizes, train.weights, hidden, device, rng
+    )
     if not selected:
         return taught
     columns = np.isin(owners, [each.feature for each in data.columns])
-    return extrapolated(*taught, train.design, train.labels, train.weights, columns, rng)
+    return self_trained(*taught, train.design, train.labels, train.weights, columns, rng)
 
 
 def _filled(

@@ -1,1 +1,1 @@
-"""Concepts that a user has labelled: teachers read them, and shifts and donors edit them."""
+"""Concepts that a user has labelled: classifiers read them, and missing labels are imputed."""

@@ -1,6 +1,6 @@
 """Multiple imputation of missing labels, given the inputs, the score and the other labels.
 
-A label drawn from its teacher alone forgets how it goes with the others, which shrinks every effect.
+A label drawn from its classifier alone forgets how it goes with the others, which shrinks every effect.
 """
 
 from dataclasses import dataclass
@@ -13,17 +13,17 @@ from whybox.maths.gumbel import draw
 from whybox.maths.regression import multinomial
 from whybox.maths.softmax import log_softmax, softmax
 
-RIDGE = 1.0  # pulls toward the teacher, which is what a concept with few labels falls back on
+RIDGE = 1.0  # pulls toward the classifier, which is what a concept with few labels falls back on
 SWEEPS = 4  # of Gibbs sampling; after one, labels still go together too weakly
 MOST_LABELS = 5000  # a regression on a few dozen columns gains nothing from more
-FILLINGS = 10  # shared among the bootstrap samples, since a filling costs more than the rest of a refit
+IMPUTATIONS = 10  # shared among the bootstrap samples, since one costs more than the rest of a refit
 
 
 @dataclass(frozen=True)
 class Imputer:
     codes: np.ndarray  # -1 where missing
     sizes: np.ndarray
-    logits: np.ndarray  # the teachers', cross-fitted
+    logits: np.ndarray  # the classifiers', cross-fitted
     extra: np.ndarray  # standardised columns that every label may depend on
     selected: bool  # the labelled rows were chosen by their score
 
@@ -33,9 +33,8 @@ class Imputer:
         gappy = np.flatnonzero(missing.any(axis=0))
         filled, soft = self.codes.copy(), softmax(self.logits)
         for k in gappy:
-            filled[missing[:, k], k] = draw(
-                soft[missing[:, k], k, : self.sizes[k]], rng.random(missing[:, k].sum())
-            )
+            rows = np.flatnonzero(missing[:, k])
+            filled[rows, k] = draw(soft[rows, k, : self.sizes[k]], rng.random(len(rows)))
         if self.selected:  # how labels go together among alerts need not hold in the other rows
             return filled
         usable = gappy[~missing[:, gappy].all(axis=0)]
@@ -64,7 +63,7 @@ class Imputer:
         size, columns_given = self.sizes[concept], np.repeat(given, self.sizes - 1)
 
         def columns(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            # Another label adds only its residual: the teacher has used what the inputs say of it.
+            # Another label adds only its residual: the classifier has used what the inputs say of it.
             residuals = one_hot(filled[at][:, given], self.sizes[given]) - expected[at][:, columns_given]
             offset = log_softmax(self.logits[at, concept, :size])
             return np.hstack([np.ones((len(at), 1)), residuals, self.extra[at]]), offset
@@ -80,9 +79,9 @@ class Imputer:
 def samples_of(
     imputer: Imputer, context: np.ndarray, weights: np.ndarray, bootstraps: int, rng: np.random.Generator
 ) -> list[Sample]:
-    """Return the training rows filled in, then Bayesian bootstrap samples, which repeat the filling too."""
+    """Return the training rows with imputed labels, then Bayesian bootstrap samples, each imputed anew."""
     drawn = [weights, *(weights * rng.exponential(size=len(weights)) for _ in range(bootstraps))]
     complete = (imputer.codes >= 0).all()
-    fillings = [imputer.codes] if complete else [imputer.fill(each, rng) for each in drawn[: 1 + FILLINGS]]
+    imputed = [imputer.codes] if complete else [imputer.fill(each, rng) for each in drawn[: 1 + IMPUTATIONS]]
     rows = np.arange(len(weights))
-    return [Sample(rows, codes, context, each) for each, codes in zip(drawn, cycle(fillings))]
+    return [Sample(rows, codes, context, each) for each, codes in zip(drawn, cycle(imputed))]

@@ -9,8 +9,8 @@ from whybox.core.concepts import Concepts
 from whybox.core.encoding import Encoding
 from whybox.errors import WhyboxError
 from whybox.io.concepts import Vocabulary
+from whybox.supervised.classifier import ConceptClassifier
 from whybox.supervised.columns import ConceptColumn
-from whybox.supervised.teacher import Teacher
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Labels(Concepts[Any]):
 
     vocabulary: Vocabulary
     encoding: Encoding
-    teacher: Teacher | None
+    teacher: ConceptClassifier | None
     columns: list[ConceptColumn]
 
     @property

@@ -11,8 +11,8 @@ from whybox.maths.additive import Sample
 from whybox.maths.graph import SCORE
 
 FEWEST_LABELS = 30  # with fewer, a share is known only to within 0.2
-FEWEST_OF_A_VALUE = 5  # so that each fold of the teacher has one
-WEAKEST_AUC = 0.55  # a teacher below this is guessing
+FEWEST_OF_A_VALUE = 5  # so that each fold of the classifier has one
+WEAKEST_AUC = 0.55  # a classifier below this is guessing
 SELECTION_AUC = 0.6  # of the score, for telling labelled rows from the rest
 
 
@@ -34,11 +34,8 @@ def separation(score: np.ndarray, marked: np.ndarray) -> tuple[float, float]:
 def is_selected(labels: np.ndarray, scores: np.ndarray) -> bool:
     """Test whether the labelled rows have higher scores, for some class, than the rest."""
     labelled = labels.max(axis=1) >= 0
-    if labelled.mean() > 0.95:
-        return False
-    return any(
-        area > SELECTION_AUC and z > 4 for area, z in (separation(each, labelled) for each in scores.T)
-    )
+    tests = (separation(each, labelled) for each in scores.T)
+    return bool(labelled.mean() <= 0.95) and any(area > SELECTION_AUC and z > 4 for area, z in tests)
 
 
 def without_scarce(
@@ -83,17 +80,13 @@ def doubts(
             reason = f"it has too few labels ({len(codes)})"
         elif np.sum(~rare) < 2:
             reason = f"it has too few labels ({len(codes) - counts.max()}) outside its commonest value"
-        elif (
-            crossed is not None
-            and not exact[k]
-            and not _predictable(crossed[known, k], codes, np.flatnonzero(~rare))
-        ):
+        elif crossed is not None and not exact[k] and not _predictable(crossed[known, k], codes, ~rare):
             reason = "the inputs cannot predict it"
         doubtful[k, :size] = rare | bool(reason)
         reasons.append(reason)
     return reasons, doubtful
 
 
-def _predictable(logits: np.ndarray, codes: np.ndarray, values: np.ndarray) -> bool:
-    tests = [separation(margins(logits, np.full(len(codes), value)), codes == value) for value in values]
+def _predictable(logits: np.ndarray, codes: np.ndarray, common: np.ndarray) -> bool:
+    tests = [separation(margins(logits, np.full(len(codes), v)), codes == v) for v in np.flatnonzero(common)]
     return any(area > WEAKEST_AUC and z > 2.5 for area, z in tests)

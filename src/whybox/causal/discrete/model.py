@@ -15,7 +15,7 @@ from whybox.maths.graph import equivalent_dags, followed
 from whybox.maths.hashing import distinct, mix, row_keys
 from whybox.maths.softmax import softmax
 from whybox.outputs import Output, unscaled
-from whybox.supervised.teacher import Teacher
+from whybox.supervised.classifier import ConceptClassifier
 from whybox.tags import stored
 
 MOST_DAGS = 6
@@ -47,7 +47,9 @@ class DiscreteModel(StructuralModel):
     def reached(self, concepts: np.ndarray) -> np.ndarray:
         return concepts @ self.equations.reach
 
-    def logits(self, teacher: Teacher | None, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
+    def logits(
+        self, teacher: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
+    ) -> np.ndarray:
         assert teacher is not None
         return teacher.logits(design)
 

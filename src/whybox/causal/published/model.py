@@ -17,7 +17,7 @@ from whybox.engine.query import Query
 from whybox.errors import WhyboxError
 from whybox.maths.softmax import softmax
 from whybox.outputs import Output
-from whybox.supervised.teacher import Teacher
+from whybox.supervised.classifier import ConceptClassifier
 from whybox.tags import stored
 from whybox.training import restored, weights_of
 
@@ -41,7 +41,9 @@ class Published(StructuralModel):
     def needs_scores(self) -> bool:
         return self.layout.local_score
 
-    def logits(self, teacher: Teacher | None, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
+    def logits(
+        self, teacher: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
+    ) -> np.ndarray:
         return self.padded(self.nodes(design, scores))
 
     def noise(self, query: Query) -> np.ndarray:

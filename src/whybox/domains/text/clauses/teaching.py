@@ -19,7 +19,7 @@ from whybox.domains.text.pieces import clauses
 from whybox.domains.text.positions import Position
 from whybox.errors import warn
 from whybox.io.concepts import Vocabulary, spelling
-from whybox.supervised.linear_teacher import FOLDS, calibration
+from whybox.supervised.logistic import FOLDS, calibrate, stratified_order
 from whybox.supervised.taught import Teaching
 
 MOST_CLAUSES = 15_000  # that a fit encodes: about a minute's work. Labelled texts come first
@@ -88,9 +88,8 @@ def _learned(
     crossed = np.full((len(strings), *bias.shape), np.nan)
     for k, size in enumerate(sizes):
         at = np.flatnonzero(y[:, k] >= 0)
-        own = logs[at, k, :size]
-        (scale[k], _), bias[k, :size] = calibration(np.stack([own, 0 * own]), y[at, k], np.ones(len(at)))
-        crossed[known[at], k, :size] = scale[k] * own + bias[k, :size]
+        fitted = calibrate(logs[None, at, k, :size], y[at, k], np.ones(len(at)))
+        (scale[k],), bias[k, :size], crossed[known[at], k, :size], _ = fitted
     slopes = np.tensordot(axes, weights[:-1], 1)
     weights = np.concatenate([slopes, [weights[-1] - np.tensordot(centre, slopes, 1)]]).astype(np.float32)
     return Reader(sizes, absent, encoder, weights, scale, bias), crossed
@@ -108,7 +107,7 @@ def _cross_fitted(
     bags: Bags, labels: np.ndarray, kinds: np.ndarray, absent: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weights from all texts, and each text's log chances from a fit that left it out."""
-    folds = np.argsort(np.lexsort([rng.random(len(labels)), *labels.T])) % FOLDS
+    folds = np.argsort(stratified_order(labels, rng)) % FOLDS
     weights = fit_weights(bags, labels, folds[:, None] != np.arange(FOLDS + 1), kinds, absent)
     totals = bags.totals(torch.from_numpy(rates_of(bags.features, weights))).numpy()
     return weights[:, FOLDS], log_chances(totals[np.arange(len(folds)), folds], absent)

@@ -1,6 +1,6 @@
-"""Semi-supervised teachers, for labels that are on alerts only.
+"""Self-training of the concept classifiers, for labels that are on alerts only.
 
-Among alerts nearly every row has the risky concepts, so a teacher sees a handful of rows without them. The
+Among alerts nearly every row has the risky concepts, so a classifier sees a handful of rows without them. The
 other rows show where the two groups lie. Stochastic EM finds that, taking the features to be Gaussian around
 a sum of the concepts' shifts. As that may be false, a result is kept only if it predicts the real labels.
 """
@@ -13,38 +13,38 @@ from whybox.maths.additive import one_hot
 from whybox.maths.gumbel import draw
 from whybox.maths.regression import least_squares, multinomial
 from whybox.maths.softmax import log_softmax, softmax
-from whybox.supervised.teacher import Teacher
+from whybox.supervised.classifier import ConceptClassifier
 
 ROWS, ROUNDS = 15_000, 25  # of EM, which starts far from where most rows lie
 MOST_FEATURES = 300  # each round decomposes their covariance
-TOLERANCE = 1.1  # on the teacher's loss, which is known only roughly from so few rows
+TOLERANCE = 1.1  # on the classifier's loss, which is known only roughly from so few rows
 
 
-def extrapolated(
-    teacher: Teacher,
+def self_trained(
+    classifier: ConceptClassifier,
     crossed: np.ndarray,
     design: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,
     hidden: np.ndarray,
     rng: np.random.Generator,
-) -> tuple[Teacher, np.ndarray]:
-    """Return the teacher and its logits, refitted for each concept that most rows lack, where that works.
+) -> tuple[ConceptClassifier, np.ndarray]:
+    """Return the classifier and its logits, refitted for each concept that most rows lack, where that works.
 
     `hidden` marks the features that are concepts themselves, and so no evidence of one.
     """
-    sizes, shares = teacher.sizes, (labels >= 0).mean(axis=0)
+    sizes, shares = classifier.sizes, (labels >= 0).mean(axis=0)
     gappy = (shares > 0) & (shares < 0.5)
     features, labelled = design[:, ~hidden], np.flatnonzero((labels[:, gappy] >= 0).any(axis=1))
     if not gappy.any() or not 0 < features.shape[1] <= MOST_FEATURES:
-        return teacher, crossed
+        return classifier, crossed
     guessed = np.where(labels >= 0, labels, crossed.argmax(axis=2))
     rows = rng.choice(len(labels), ROWS, p=weights / weights.sum())
     codes, missing = guessed[rows], labels[rows] < 0
     for turn in range(ROUNDS):
         source = (features[rows], codes) if turn else (features[labelled], guessed[labelled])
         _sweep(features[rows], codes, missing, sizes, *_gaussian(*source, sizes), turn > 0, rng)
-    teacher, crossed = deepcopy(teacher), crossed.copy()
+    classifier, crossed = deepcopy(classifier), crossed.copy()
     columns = np.column_stack([design, np.ones(len(design))])
     for k in np.flatnonzero(gappy):
         size, known = sizes[k], np.flatnonzero(labels[:, k] >= 0)
@@ -54,13 +54,10 @@ def extrapolated(
             for logits in (columns[known] @ fitted, crossed[known, k, :size])
         )
         if new < TOLERANCE * old + 2:
-            teacher.weights[:, k, :size], teacher.bias[k, :size], teacher.trust[k] = (
-                fitted[:-1],
-                fitted[-1],
-                0,
-            )
+            classifier.weights[:, k, :size], classifier.bias[k, :size] = fitted[:-1], fitted[-1]
+            classifier.trust[k] = 0
             crossed[:, k, :size] = columns @ fitted
-    return teacher, crossed
+    return classifier, crossed
 
 
 def _gaussian(features: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -91,10 +88,8 @@ def _sweep(
         logits = residual @ shifts.T - (shifts**2).sum(axis=1) / 2
         if with_prior:
             others = np.column_stack([np.ones(len(codes)), hot[:, owner != k]])
-            some = slice(ROWS // 4)
-            logits += others @ multinomial(
-                others[some], np.eye(sizes[k])[codes[some, k]], np.ones(others.shape[1])
-            )
+            targets = np.eye(sizes[k])[codes[: ROWS // 4, k]]
+            logits += others @ multinomial(others[: len(targets)], targets, np.ones(others.shape[1]))
         codes[:, k] = np.where(missing[:, k], draw(softmax(logits), rng.random(len(codes))), codes[:, k])
         hot[:, owner == k] = codes[:, [k]] == np.arange(1, sizes[k])
         residual -= shifts[codes[:, k]]

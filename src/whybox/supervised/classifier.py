@@ -1,0 +1,83 @@
+"""Concept classifiers: a logistic regression for each concept, plus a network where that helps.
+
+Both are cross-fitted. Every labelled row thus has a prediction from models that never saw it, and those
+choose the penalty, stop the training, calibrate the result and measure it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from whybox.core.concepts import NO_SUCH_VALUE
+from whybox.supervised.ensemble import ensemble, fit_ensemble
+from whybox.supervised.logistic import FOLDS, calibrate, fit_logistic, stratified_order
+from whybox.supervised.network import ExogenousNetwork
+from whybox.tags import stored
+from whybox.training import restored
+
+NETWORK_MUST_GAIN = 0.05  # of the linear model's loss, since it makes every later call slower
+
+
+@stored("teacher")
+@dataclass(frozen=True)
+class ConceptClassifier:
+    sizes: np.ndarray
+    weights: np.ndarray  # features × concepts × values
+    bias: np.ndarray  # concepts × values
+    trust: np.ndarray  # concepts: the factor on the network's logits
+    network: dict[str, np.ndarray] | None
+
+    @cached_property
+    def _module(self) -> ExogenousNetwork:
+        module = restored(lambda: ensemble(len(self.weights), self.sizes), self.network or {})
+        return module.double().requires_grad_(False)
+
+    def logits(self, design: np.ndarray) -> np.ndarray:
+        """Return calibrated logits, rows × concepts × values."""
+        logits = np.tensordot(design, self.weights, 1) + self.bias
+        if self.network is not None and len(design):
+            parts = [self._module(part).mean(dim=0) for part in torch.tensor(design).split(2048)]
+            logits += self.trust[:, None] * torch.cat(parts).numpy()
+        return logits
+
+
+def fit_classifier(
+    design: np.ndarray,
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    weights: np.ndarray,
+    hidden: dict[int, np.ndarray],
+    device: str,
+    rng: np.random.Generator,
+) -> tuple[ConceptClassifier, np.ndarray]:
+    """Return the classifier, and its logits for these rows, cross-fitted wherever a row has a label.
+
+    `hidden` gives, for a concept that is itself a column, the features that it may not be read from.
+    """
+    labelled = np.flatnonzero((codes >= 0).any(axis=1))
+    labelled = labelled[stratified_order(codes[labelled], rng)]
+    x, y, w, folds = design[labelled], codes[labelled], weights[labelled], np.arange(len(labelled)) % FOLDS
+    padding = (np.arange(sizes.max()) >= sizes[:, None]) * NO_SUCH_VALUE
+    linear, crossed = np.zeros((x.shape[1] + 1, *padding.shape)), np.zeros((len(x), *padding.shape))
+    for k, size in enumerate(sizes):
+        rows, seen = np.flatnonzero(y[:, k] >= 0), np.flatnonzero(~hidden.get(k, np.zeros(x.shape[1], bool)))
+        fitted = fit_logistic(x[np.ix_(rows, seen)], y[rows, k], w[rows], folds[rows], size)
+        linear[np.append(seen, -1), k, :size], crossed[rows, k, :size] = fitted
+    taught, trust = np.where(np.isin(np.arange(len(sizes)), list(hidden)), -1, y), np.zeros(len(sizes))
+    network, deep = fit_ensemble(x, taught, w, sizes, crossed + padding, device)
+    for k, size in enumerate(sizes) if network else ():
+        rows = np.flatnonzero(taught[:, k] >= 0)
+        logits = np.stack([crossed[rows, k, :size], deep[rows, k, :size]])
+        alone, both = (calibrate(each, y[rows, k], w[rows]) for each in (logits[:1], logits))
+        if alone.loss - both.loss > max(NETWORK_MUST_GAIN * alone.loss, 4 / max(len(rows), 1)):
+            (scale, trust[k]), crossed[rows, k, :size] = both.factors, both.logits
+            linear[:, k] *= scale
+            linear[-1, k, :size] += both.bias
+    classifier = ConceptClassifier(
+        sizes, linear[:-1], linear[-1] + padding, trust, network if trust.any() else None
+    )
+    logits = classifier.logits(design)
+    logits[labelled] = np.where((y >= 0)[:, :, None], crossed + padding, logits[labelled])
+    return classifier, logits
