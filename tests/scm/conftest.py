@@ -21,5 +21,5 @@ def logged(scm):
 
 @pytest.fixture
 def short_network(monkeypatch):
-    """For concepts that a linear teacher reads: its rival, the network, gives up sooner."""
+    """For concepts that a linear classifier reads: its rival, the network, gives up sooner."""
     monkeypatch.setattr("whybox.supervised.ensemble.STEPS", 20)

@@ -108,7 +108,7 @@ def test_the_outcome_finds_one_planted_pair_and_no_other():
     np.testing.assert_allclose(outcome(codes, np.zeros((3000, 0)))[:, 0, 1], target, atol=0.12)
 
 
-def test_filling_in_keeps_a_dependence_that_the_teacher_cannot_see():
+def test_filling_in_keeps_a_dependence_that_the_classifier_cannot_see():
     rng = np.random.default_rng(0)
     first = rng.integers(2, size=6000)
     codes = np.column_stack([first, rng.random(6000) < expit(2 * first - 1)]).astype(np.int8)

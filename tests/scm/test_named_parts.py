@@ -11,7 +11,7 @@ from sklearn.metrics import matthews_corrcoef
 import whybox as wb
 from whybox.io.concepts import Vocabulary
 from whybox.scm.homes.matching import Matched, Pair, agreements, pairs_for
-from whybox.supervised.taught import Teaching
+from whybox.supervised.concepts import Supervision
 
 RED, BLUE = (230, 20, 20), (20, 20, 230)
 
@@ -104,8 +104,8 @@ class Switches:
         return edited
 
 
-def teaching_of(labels, values):
-    return Teaching(None, Vocabulary(list("abcd")[: len(values)], values), labels, {}, None, "cpu", None)
+def supervision_of(labels, values):
+    return Supervision(None, Vocabulary(list("abcd")[: len(values)], values), labels, {}, None, "cpu", None)
 
 
 def test_a_match_is_close_beyond_chance_and_the_right_way_round():
@@ -114,8 +114,8 @@ def test_a_match_is_close_beyond_chance_and_the_right_way_round():
     first, second, third = shown.T
     noisy, few = first ^ (rng.random(200) < 0.1), np.where(np.arange(200) < 8, third, -1)
     assert agreements(shown, noisy) == pytest.approx([matthews_corrcoef(noisy, each) for each in shown.T])
-    teaching = teaching_of(np.column_stack([noisy, first, 1 - second, few]), [[0, 1]] * 4)
-    assert pairs_for(shown, teaching, [0, 1, 2, 3], []) == [Pair(0, 1, 1)]
+    task = supervision_of(np.column_stack([noisy, first, 1 - second, few]), [[0, 1]] * 4)
+    assert pairs_for(shown, task, [0, 1, 2, 3], []) == [Pair(0, 1, 1)]
 
 
 def test_a_value_may_have_several_parts_and_an_edit_moves_only_its_concepts_parts():
@@ -123,10 +123,10 @@ def test_a_value_may_have_several_parts_and_an_edit_moves_only_its_concepts_part
     kind = rng.choice(4, 300, p=[0.3, 0.2, 0.2, 0.3])  # none, white petals, yellow petals, seeds
     shown = np.column_stack([kind[:, None] == [1, 2, 3], rng.integers(2, size=(300, 20))]).astype(np.int8)
     codes = np.array([0, 1, 1, 2])[kind, None]
-    teaching = teaching_of(np.where(np.arange(300)[:, None] < 120, codes, -1), [["bare", "petals", "seeds"]])
-    pairs = pairs_for(shown, teaching, [0], [])
+    task = supervision_of(np.where(np.arange(300)[:, None] < 120, codes, -1), [["bare", "petals", "seeds"]])
+    pairs = pairs_for(shown, task, [0], [])
     assert sorted(pairs) == [Pair(0, 0, 1), Pair(1, 0, 1), Pair(2, 0, 2)]
-    concepts = Matched.of(Switches([]), shown, teaching, pairs)
+    concepts = Matched.of(Switches([]), shown, task, pairs)
     assert (concepts.read(shown) == codes).all() and concepts.absent.tolist() == [0]
     for code in range(3):
         edited = concepts.edit(shown, codes, np.full_like(codes, code))

@@ -40,7 +40,7 @@ class FitData:
     train: Split
     graph: nx.DiGraph
     samples: list[Sample]  # the rows with every label filled in; then bootstrap samples of them
-    crossed: np.ndarray  # the teacher's cross-fitted logits
+    crossed: np.ndarray  # the classifier's cross-fitted logits
     misread: np.ndarray  # its error rate on each concept
     rng: np.random.Generator
 
@@ -56,7 +56,7 @@ class StructuralModel(CausalModel):
 
     @abstractmethod
     def logits(
-        self, teacher: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
+        self, classifier: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
     ) -> np.ndarray:
         """Inputs × concepts × values: how it reads concepts that have no label."""
 

@@ -1,4 +1,4 @@
-"""The numbers that stand for inputs, and from which teachers read labelled concepts."""
+"""The numbers that stand for inputs, and from which classifiers read labelled concepts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -14,16 +14,16 @@ from whybox.core.encoding import Encoding
 
 @dataclass(frozen=True)
 class InputKind:
-    """Only `domain` is required. The last four are for labels; each takes the fit's `Teaching` first."""
+    """Only `domain` is required. The last four are for labels; each takes the fit's `Supervision` first."""
 
     domain: type[Domain]
     proposers: Mapping[str, Propose] = field(default_factory=dict)
     """What proposes concepts in a discovery, for each name of a recipe."""
     encoding: Callable[[Any, Any, bool], Encoding] | None = None
     """Pretrained features, given any discovered concepts, and whether labels are read from them."""
-    teach: Callable[[Any, Discovered], tuple[Concepts, np.ndarray]] | None = None
+    learn: Callable[[Any, Discovered], tuple[Concepts, np.ndarray]] | None = None
     """Learns where concepts live, beside the lists of words. It also returns the cross-fitted logits."""
     candidates: Callable[[Any, Any], Discovered] | None = None
-    """Without `teach`: what labels are matched to. It too is given any discovered concepts."""
+    """Without `learn`: what labels are matched to. It too is given any discovered concepts."""
     instead_of: Sequence[type[Domain]] = ()
     """The domains whose inputs are of this kind, if `encoder` or `recipe` asks for it."""

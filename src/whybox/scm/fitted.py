@@ -33,7 +33,7 @@ class NamedFit(Fit):
     encoding: Encoding
     context: list[int]  # features
     columns: list[ConceptColumn]
-    teacher: ConceptClassifier | None  # a DiConStruct of format 1 has none
+    classifier: ConceptClassifier | None  # a DiConStruct of format 1 has none
     editor: Editor | None = field(default=None, metadata=GIVEN)
     editor_places: list[int]
     graph: nx.DiGraph
@@ -85,14 +85,14 @@ class NamedFit(Fit):
 
     @property
     def _labels(self) -> Labels:
-        read = self.vocabulary, self.encoding, self.teacher, self.columns
+        read = self.vocabulary, self.encoding, self.classifier, self.columns
         if self.editor is not None and max(self.editor_places) >= 0:
             return EditorLabels(*read, self.domain, self.editor, self.editor_places)
         return Labels(*read)
 
     def logits(self, inputs: Inputs, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
         """Inputs × concepts × values: how concepts that have no label are read."""
-        logits = self.causal.logits(self.teacher, design, scores)
+        logits = self.causal.logits(self.classifier, design, scores)
         for home in self.homes if len(inputs) else ():
             logits = home.overlaid(logits, home.concepts.logits(home.site.view(inputs)))
         return logits

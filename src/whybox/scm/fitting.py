@@ -1,4 +1,4 @@
-"""The steps of a fit: teach the concepts, fill in labels, settle the graph, fit equations and edits."""
+"""The steps of a fit: learn the concepts, fill in labels, settle the graph, fit equations and edits."""
 
 import sys
 from dataclasses import replace
@@ -55,8 +55,8 @@ def fit(
     )
     exact |= (np.array(places) >= 0) & hasattr(editor, "transform")
     _say(settings, "Learning to read the concepts")
-    teacher, crossed = _taught(data, selected, device_from(settings.device), rng)
-    for home, own in data.placing.taught:
+    classifier, crossed = _fit_classifier(data, selected, device_from(settings.device), rng)
+    for home, own in data.placing.learned:
         crossed = home.overlaid(crossed, own)
     bootstraps = settings.n_bootstraps if "n_bootstraps" in method.arguments else 0
     samples = without_scarce(
@@ -84,9 +84,9 @@ def fit(
     )
     table = data.rules and data.rules.with_context(worded_columns(data.homes))
     if table and editor is None:
-        reader = Labels(vocabulary, data.encoding, teacher, data.columns)
-        taught, elsewhere = (train.inputs, train.labels, crossed, samples[0]), housed(data.homes, len(names))
-        table = with_label_edits(table, reader, *taught, data.context, elsewhere, rng)
+        reader = Labels(vocabulary, data.encoding, classifier, data.columns)
+        learned, elsewhere = (train.inputs, train.labels, crossed, samples[0]), housed(data.homes, len(names))
+        table = with_label_edits(table, reader, *learned, data.context, elsewhere, rng)
     denied = (
         []
         if selected or not concept_edges(graph)
@@ -104,7 +104,7 @@ def fit(
         encoding=data.encoding,
         context=data.context,
         columns=data.columns,
-        teacher=teacher,
+        classifier=classifier,
         editor=editor,
         editor_places=places,
         graph=graph,
@@ -130,24 +130,24 @@ def _say(settings: Settings, step: str) -> None:
         print(step, file=sys.stderr)
 
 
-def _taught(
+def _fit_classifier(
     data: TrainingRows, selected: bool, device: str, rng: np.random.Generator
 ) -> tuple[ConceptClassifier, np.ndarray]:
-    """The teacher, and its cross-fitted logits."""
+    """The classifier, and its cross-fitted logits."""
     train, owners = data.train, data.encoding.features.owners
-    # A column needs a teacher only for its gaps, and that one must do without the column.
+    # A column needs a classifier only for its gaps, and that one must do without the column.
     hidden = {
         e.concept: (owners == e.feature) | (train.labels[:, e.concept] >= 0).all() for e in data.columns
     }
     elsewhere = [k for each in [data.rules, *data.homes] if each for k in each.places]
     hidden |= dict.fromkeys(elsewhere, np.ones(len(owners), dtype=bool))
-    taught = fit_classifier(
+    learned = fit_classifier(
         train.design, train.labels, data.vocabulary.sizes, train.weights, hidden, device, rng
     )
     if not selected:
-        return taught
+        return learned
     columns = np.isin(owners, [each.feature for each in data.columns])
-    return self_trained(*taught, train.design, train.labels, train.weights, columns, rng)
+    return self_trained(*learned, train.design, train.labels, train.weights, columns, rng)
 
 
 def _filled(
@@ -197,7 +197,7 @@ def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
         )
     if selected:
         notes.append(
-            "The labelled rows were chosen by their score, so teachers filled in the other rows' labels. "
+            "The labelled rows were chosen by their score, so classifiers filled in the other rows' labels. "
             "Concept accuracy describes the labelled rows; every other figure describes all rows."
         )
         warn(notes[-1])

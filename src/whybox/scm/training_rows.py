@@ -31,7 +31,7 @@ from whybox.scm.homes.request import Request
 from whybox.scm.sampling import sample_rows
 from whybox.scm.settings import Settings
 from whybox.supervised.columns import ConceptColumn, concept_columns
-from whybox.supervised.taught import Teaching
+from whybox.supervised.concepts import Supervision
 
 FEWEST_ROWS = 20
 MOST_FEATURES = 5000
@@ -127,14 +127,9 @@ def training_rows(
     opened = [domain.open(each) for each in given]
     stated = rules.declared if rules else [declared.get(name) for name in vocabulary.names]
     words = {k: each for k, each in enumerate(stated) if each and each.words}
-    teaching = Teaching(
-        opened[0], vocabulary, labels[places[0]], words, request.encoder, settings.device, rng
-    )
-    if rules:
-        placing = in_columns(request, teaching, domain, rules, firm)
-    else:
-        placing = in_whole(request, teaching, domain)
-    vocabulary, labels = teaching.of(placing.kept).vocabulary, labels[:, placing.kept]
+    task = Supervision(opened[0], vocabulary, labels[places[0]], words, request.encoder, settings.device, rng)
+    placing = in_columns(request, task, domain, rules, firm) if rules else in_whole(request, task, domain)
+    vocabulary, labels = task.of(placing.kept).vocabulary, labels[:, placing.kept]
     encoding = placing.encoding
     features, context, parts = encoding.features, _context(encoding, list(settings.context), named), []
     for at, inputs, chance in zip(places, opened, chances, strict=True):

@@ -65,10 +65,10 @@ def fit_classifier(
         rows, seen = np.flatnonzero(y[:, k] >= 0), np.flatnonzero(~hidden.get(k, np.zeros(x.shape[1], bool)))
         fitted = fit_logistic(x[np.ix_(rows, seen)], y[rows, k], w[rows], folds[rows], size)
         linear[np.append(seen, -1), k, :size], crossed[rows, k, :size] = fitted
-    taught, trust = np.where(np.isin(np.arange(len(sizes)), list(hidden)), -1, y), np.zeros(len(sizes))
-    network, deep = fit_ensemble(x, taught, w, sizes, crossed + padding, device)
+    learned, trust = np.where(np.isin(np.arange(len(sizes)), list(hidden)), -1, y), np.zeros(len(sizes))
+    network, deep = fit_ensemble(x, learned, w, sizes, crossed + padding, device)
     for k, size in enumerate(sizes) if network else ():
-        rows = np.flatnonzero(taught[:, k] >= 0)
+        rows = np.flatnonzero(learned[:, k] >= 0)
         logits = np.stack([crossed[rows, k, :size], deep[rows, k, :size]])
         alone, both = (calibrate(each, y[rows, k], w[rows]) for each in (logits[:1], logits))
         if alone.loss - both.loss > max(NETWORK_MUST_GAIN * alone.loss, 4 / max(len(rows), 1)):

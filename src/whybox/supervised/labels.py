@@ -1,4 +1,4 @@
-"""Labelled concepts: read from their own column if they have one, and otherwise by a teacher."""
+"""Labelled concepts: read from their own column if they have one, and otherwise by a classifier."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +19,7 @@ class Labels(Concepts[Any]):
 
     vocabulary: Vocabulary
     encoding: Encoding
-    teacher: ConceptClassifier | None
+    classifier: ConceptClassifier | None
     columns: list[ConceptColumn]
 
     @property
@@ -45,8 +45,8 @@ class Labels(Concepts[Any]):
         return labels
 
     def logits(self, values: np.ndarray) -> np.ndarray:
-        assert self.teacher is not None
-        return self.teacher.logits(self.encoding.features.design(values))
+        assert self.classifier is not None
+        return self.classifier.logits(self.encoding.features.design(values))
 
     def read(self, inputs: Any) -> np.ndarray:
         known = self.known(inputs, np.full((len(inputs), len(self.sizes)), -1, dtype=np.int8))

@@ -27,7 +27,7 @@ ROWS_FOR_SPREAD = 1000  # the bootstrap's spread needs fewer rows than the mean 
 @dataclass(frozen=True)
 class DiscreteModel(StructuralModel):
     equations: Equations
-    misread: np.ndarray  # the teacher's error rate on each concept
+    misread: np.ndarray  # the classifier's error rate on each concept
     title = "Unlike the published method, the default"
     seen: np.ndarray | None = None  # hashes of some of the fit's rows
     rows: int = 0
@@ -48,10 +48,10 @@ class DiscreteModel(StructuralModel):
         return concepts @ self.equations.reach
 
     def logits(
-        self, teacher: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
+        self, classifier: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
     ) -> np.ndarray:
-        assert teacher is not None
-        return teacher.logits(design)
+        assert classifier is not None
+        return classifier.logits(design)
 
     def noise(self, query: Query) -> np.ndarray:
         """Each concept less what its mechanism expects."""

@@ -42,7 +42,7 @@ class Published(StructuralModel):
         return self.layout.local_score
 
     def logits(
-        self, teacher: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
+        self, classifier: ConceptClassifier | None, design: np.ndarray, scores: np.ndarray | None
     ) -> np.ndarray:
         return self.padded(self.nodes(design, scores))
 
@@ -71,7 +71,7 @@ class Published(StructuralModel):
         return self.module.predict(u, given, None if do is None else torch.tensor(do).long(), self.clamp)
 
     def padded(self, nodes: list[Tensor]) -> np.ndarray:
-        """The concepts' logits as a teacher gives them: rows × concepts × values."""
+        """The concepts' logits as a classifier gives them: rows × concepts × values."""
         sizes = self.layout.sizes[:-1]
         logits = np.full((len(nodes[0]), len(sizes), max(sizes)), NO_SUCH_VALUE)
         for k, size in enumerate(sizes):

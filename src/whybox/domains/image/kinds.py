@@ -11,19 +11,19 @@ from whybox.domains.image.parts.proposing import find_parts, propose_parts
 from whybox.domains.image.photos import Photographs
 from whybox.domains.image.switches.fitting import propose_switches
 from whybox.domains.image.switches.recipe import RECIPES
-from whybox.supervised.taught import Teaching
+from whybox.supervised.concepts import Supervision
 
 
-def _encoder(teaching: Teaching, found: Any) -> Encoder:
-    return Encoder.of(teaching.encoder, teaching.device) if found is None else found.encoder
+def _encoder(task: Supervision, found: Any) -> Encoder:
+    return Encoder.of(task.encoder, task.device) if found is None else found.encoder
 
 
-def _features(teaching: Teaching, found: Any, read: bool) -> Encoding:
-    return Embedded.of(_encoder(teaching, found), teaching.inputs)
+def _features(task: Supervision, found: Any, read: bool) -> Encoding:
+    return Embedded.of(_encoder(task, found), task.inputs)
 
 
-def _parts(teaching: Teaching, found: Any) -> Discovered:
-    return find_parts(teaching.inputs, _encoder(teaching, found), teaching.rng)
+def _parts(task: Supervision, found: Any) -> Discovered:
+    return find_parts(task.inputs, _encoder(task, found), task.rng)
 
 
 ALIGNED_IMAGES = InputKind(AlignedImages, dict.fromkeys(RECIPES, propose_switches))

@@ -142,10 +142,10 @@ class TableConcepts(Concepts[Rows]):
 
     @cached_property
     def _label_editor(self) -> RowEditor:
-        """The editor with teachers to read the labels, in which no column that is a concept gives way."""
+        """The editor with classifiers to read the labels, in which no column that is a concept gives way."""
         assert self.labels
         moves = [
-            move and replace(move, reader=move.reader or TeacherReader(self.labels, k))
+            move and replace(move, reader=move.reader or ClassifierReader(self.labels, k))
             for k, move in enumerate(self.editor.moves)
         ]
         own = [str(self.labels.encoding.features.name(each.feature)) for each in self.labels.columns]
@@ -172,7 +172,7 @@ def _borrowed(editor: RowEditor, inputs: Rows, wanted: np.ndarray, asked: np.nda
 
 
 @dataclass(frozen=True)
-class TeacherReader:
+class ClassifierReader:
     """Reads a labelled concept from cells, for the editor."""
 
     labels: Labels
@@ -186,7 +186,7 @@ class TeacherReader:
         return self._logits(cells).argmax(axis=1)
 
     def terms(self, cells: Cells) -> list[Term]:
-        """How sure the teacher is."""
+        """How sure the classifier is."""
         return [Term(lambda rows: np.diff(np.sort(self._logits(rows)))[:, -1], self.columns, [])]
 
     def _logits(self, cells: Cells) -> np.ndarray:

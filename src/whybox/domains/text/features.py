@@ -30,7 +30,7 @@ class WordCounts:
 @stored("sentence-features")
 @dataclass(frozen=True)
 class Sentences:
-    """Each text's embedding, from which a teacher can read concepts."""
+    """Each text's embedding, from which a classifier can read concepts."""
 
     encoder: TextEncoder
 

@@ -5,15 +5,15 @@ from typing import Any
 from whybox.core.encoding import Embedded, Encoding
 from whybox.core.kinds import InputKind
 from whybox.domains.text import Text, TextEncoder
-from whybox.domains.text.clauses import teach_clauses
+from whybox.domains.text.clauses import fit_clauses
 from whybox.domains.text.features import Sentences, WordCounts
 from whybox.domains.text.phrases.proposing import propose_phrases
-from whybox.supervised.taught import Teaching
+from whybox.supervised.concepts import Supervision
 
 
-def _features(teaching: Teaching, found: Any, read: bool) -> Encoding:
-    embedder = Sentences(TextEncoder.of(teaching.encoder, teaching.device)) if read else WordCounts()
-    return Embedded.of(embedder, teaching.inputs)
+def _features(task: Supervision, found: Any, read: bool) -> Encoding:
+    embedder = Sentences(TextEncoder.of(task.encoder, task.device)) if read else WordCounts()
+    return Embedded.of(embedder, task.inputs)
 
 
-TEXTS = InputKind(Text, {"default": propose_phrases}, _features, teach=teach_clauses)
+TEXTS = InputKind(Text, {"default": propose_phrases}, _features, learn=fit_clauses)

@@ -11,7 +11,7 @@ import pandas as pd
 from whybox.domains.text import Text, Texts
 from whybox.errors import WhyboxError
 from whybox.io.concepts import Vocabulary
-from whybox.supervised.taught import SupervisedConcepts
+from whybox.supervised.concepts import SupervisedConcepts
 from whybox.tags import GIVEN, stored
 
 Rewriter = Callable[[list[str], str, Any], Any]

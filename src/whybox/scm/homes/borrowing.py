@@ -8,29 +8,29 @@ from whybox.core.candidates import Discovered
 from whybox.core.fields import Whole
 from whybox.core.joined import Home
 from whybox.scm.homes.matching import Matched, Pair, pairs_for
-from whybox.supervised.taught import Teaching
+from whybox.supervised.concepts import Supervision
 
 
 def borrowed(
-    found: Discovered, theirs: Sequence[str], teaching: Teaching, loose: list[int]
+    found: Discovered, theirs: Sequence[str], task: Supervision, loose: list[int]
 ) -> tuple[list[Home], list[str]]:
     """A home, if any, for the concepts with one of `theirs` for a name and the `loose` ones that match.
 
     A label takes the place of the unlabelled concepts that it matches. The notes say what matched what.
     """
-    names, values, shown = teaching.vocabulary.names, teaching.vocabulary.values, found.read(teaching.inputs)
+    names, values, shown = (task.vocabulary.names, task.vocabulary.values, found.read(task.inputs))
     same = [k for k, name in enumerate(names) if name in theirs and values[k] == [0, 1]]
-    pairs = [Pair(theirs.index(names[k]), k, 1) for k in same if k not in teaching.words]
-    taken = [each.part for each in pairs if teaching.labelled[each.concept]]
-    matches = pairs_for(shown, teaching, [k for k in loose if k not in same], taken)
+    pairs = [Pair(theirs.index(names[k]), k, 1) for k in same if k not in task.words]
+    taken = [each.part for each in pairs if task.labelled[each.concept]]
+    matches = pairs_for(shown, task, [k for k in loose if k not in same], taken)
     pairs = [each for each in pairs if each.part not in [part for part, _, _ in matches]] + matches
     if not pairs:
         return [], []
-    home = Home(Matched.of(found, shown, teaching, pairs), sorted({each.concept for each in pairs}), Whole())
-    read, notes = home.concepts.read(teaching.inputs), []
+    home = Home(Matched.of(found, shown, task, pairs), sorted({each.concept for each in pairs}), Whole())
+    read, notes = home.concepts.read(task.inputs), []
     for k in sorted({each.concept for each in matches}):
         parts = [_called(each, found, theirs, values[k]) for each in matches if each.concept == k]
-        labels = teaching.labels[:, k]
+        labels = task.labels[:, k]
         right = (read[:, home.places.index(k)] == labels)[labels >= 0]
         notes.append(
             f"{names[k]!r} is read and edited as {', '.join(parts)}. That agrees with {np.sum(right):,} of "

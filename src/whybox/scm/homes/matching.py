@@ -7,7 +7,7 @@ import numpy as np
 
 from whybox.core.candidates import Discovered
 from whybox.core.concepts import NO_SUCH_VALUE
-from whybox.supervised.taught import SupervisedConcepts, Teaching
+from whybox.supervised.concepts import SupervisedConcepts, Supervision
 from whybox.tags import stored
 
 LEAST_AGREEMENT = 0.6  # Matthews' correlation: four in five labels, if both values are as common
@@ -34,11 +34,11 @@ class Matched(SupervisedConcepts[Any]):
     unlabelled: np.ndarray  # the concepts that are the discovered ones themselves
 
     @classmethod
-    def of(cls, found: Discovered, shown: np.ndarray, teaching: Teaching, pairs: list[Pair]) -> Self:
+    def of(cls, found: Discovered, shown: np.ndarray, task: Supervision, pairs: list[Pair]) -> Self:
         """The concepts of `pairs`, in rising order. `shown` is what `found` reads in the training inputs."""
         parts, concepts, codes = np.array(pairs).T
         concepts, owner = np.unique(concepts, return_inverse=True)
-        own, owners = teaching.of(concepts.tolist()), np.column_stack([owner, codes])
+        own, owners = task.of(concepts.tolist()), np.column_stack([owner, codes])
         sizes, unlabelled = own.vocabulary.sizes, ~own.labelled
         read = _codes(shown[:, parts], owners, np.full(len(sizes), -1))
         otherwise, table = 0 * sizes, np.full((len(sizes), sizes.max(), sizes.max()), NO_SUCH_VALUE, float)
@@ -161,7 +161,7 @@ def agreements(shown: np.ndarray, has: np.ndarray) -> np.ndarray:
     return own @ theirs / (np.linalg.norm(own) * np.linalg.norm(theirs, axis=0)).clip(1e-12)
 
 
-def pairs_for(shown: np.ndarray, teaching: Teaching, concepts: list[int], taken: list[int]) -> list[Pair]:
+def pairs_for(shown: np.ndarray, task: Supervision, concepts: list[int], taken: list[int]) -> list[Pair]:
     """Columns of `shown` for those concepts of which all values, or all but one, agree with some.
 
     A part serves one value, and the closest concepts choose first. Of a yes-or-no concept only the yes gets
@@ -169,7 +169,7 @@ def pairs_for(shown: np.ndarray, teaching: Teaching, concepts: list[int], taken:
     """
 
     def matches(k: int, taken: list[int]) -> tuple[float, list[Pair]]:
-        labels, values, covers = teaching.labels[:, k], teaching.vocabulary.values[k], []
+        labels, values, covers = task.labels[:, k], task.vocabulary.values[k], []
         for code in [1] if values == [0, 1] else range(len(values)):
             agreement, parts = _cover(shown[labels >= 0] > 0, labels[labels >= 0] == code, taken)
             covers += [(agreement, [Pair(part, k, code) for part in parts])] if parts else []

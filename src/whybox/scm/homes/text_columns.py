@@ -17,14 +17,14 @@ from whybox.domains.table.prose import holds_words, prose_columns, typical_lengt
 from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text.pieces import words
 from whybox.errors import WhyboxError
-from whybox.supervised.taught import Teaching
+from whybox.supervised.concepts import Supervision
 
 FEWEST_LABELS, MOST_LABELS = 30, 2000
 MUST_GAIN = 0.1  # of balanced accuracy, over the other columns and over chance
 
 
 def text_columns(
-    teaching: Teaching[Rows],
+    task: Supervision[Rows],
     declared: Sequence[Concept | None],
     labelled: list[int],
     firm: Collection[Hashable],
@@ -34,18 +34,18 @@ def text_columns(
     A label lives in the text column that its `change` names, or else in prose that tells it better than
     the other columns do. No edit moves the `firm` columns.
     """
-    frame, names = teaching.inputs.frame.drop(columns=list(firm), errors="ignore"), teaching.vocabulary.names
+    frame, names = (task.inputs.frame.drop(columns=list(firm), errors="ignore"), task.vocabulary.names)
     prose, found = prose_columns(frame), dict[Hashable, list[int]]()
-    features = teaching.inputs.original.features
+    features = task.inputs.original.features
     read = {features.name(at) for at in range(len(features.features))}.difference(prose)
-    for k in sorted({*teaching.words, *labelled}):
+    for k in sorted({*task.words, *labelled}):
         change = [labels_of(frame).get(name) for name in (declared[k] or Concept()).change or ()]
-        if k in teaching.words:
+        if k in task.words:
             column = _of_words(names[k], change, frame, prose)
         elif len(change) == 1 and change[0] in frame and change[0] not in read:
             column = change[0] if typical_length(frame[change[0]]) > 1 else None
         else:
-            column = _telling(teaching, k, [each for each in prose if not change or each in change])
+            column = _telling(task, k, [each for each in prose if not change or each in change])
         if column is not None:
             found.setdefault(column, []).append(k)
     return found
@@ -67,13 +67,13 @@ def _of_words(name: str, change: list[Hashable], frame: pd.DataFrame, prose: lis
     return columns[0]
 
 
-def _telling(teaching: Teaching[Rows], concept: int, prose: list[Hashable]) -> Hashable | None:
+def _telling(task: Supervision[Rows], concept: int, prose: list[Hashable]) -> Hashable | None:
     """The column whose words tell the concept's labels best, if they do so better than the features."""
-    at = np.flatnonzero(teaching.labels[:, concept] >= 0)[:MOST_LABELS]
-    labels = teaching.labels[at, concept]
+    at = np.flatnonzero(task.labels[:, concept] >= 0)[:MOST_LABELS]
+    labels = task.labels[at, concept]
     if not prose or len(at) < FEWEST_LABELS or len(np.unique(labels)) < 2:
         return None
-    rows, features = teaching.inputs.take(at), teaching.inputs.original.features
+    rows, features = task.inputs.take(at), task.inputs.original.features
     # Notes that are often repeated are categories to the table too.
     others = np.array([features.name(owner) not in prose for owner in features.owners], dtype=bool)
     design = np.column_stack([features.design(rows.values)[:, others], np.ones(len(at))])

@@ -5,5 +5,5 @@ from whybox.storage.migrations.steps import Upgrade, renamed
 UPGRADES: dict[str, Upgrade] = {
     "discovery-fit": renamed(modality="domain"),
     "equations": renamed(rivals="equivalent_dags"),
-    "scm-fit": renamed(modality="domain"),
+    "scm-fit": renamed(teacher="classifier", modality="domain"),
 }

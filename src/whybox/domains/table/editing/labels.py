@@ -19,14 +19,14 @@ from whybox.supervised.labels import Labels
 from whybox.supervised.reliability import margins, separation
 
 TRIAL_ROWS = 400  # enough to tell a share to within MUST_MATTER
-TYPICAL = 0.1  # a trial edit need not convince the teacher more than this share of real rows do
-MUST_MATTER = 0.025  # the share of trials that must fail without a feature; fewer is the teacher's own noise
-RULE_AUC = 0.95  # a weaker teacher cannot judge an edit
+TYPICAL = 0.1  # a trial edit need not convince the classifier more than this share of real rows do
+MUST_MATTER = 0.025  # the share of trials that must fail without a feature; fewer is the classifier's noise
+RULE_AUC = 0.95  # a weaker classifier cannot judge an edit
 
 
 def with_label_edits(
     table: TableConcepts,
-    teacher: Labels,
+    classifier: Labels,
     rows: Rows,
     labels: np.ndarray,
     crossed: np.ndarray,
@@ -39,8 +39,8 @@ def with_label_edits(
 
     The concepts marked `elsewhere` live in a column of text, and move no cell.
     """
-    features, sizes = teacher.encoding.features, teacher.sizes
-    movable = _movable(table, teacher)
+    features, sizes = classifier.encoding.features, classifier.sizes
+    movable = _movable(table, classifier)
     movable[elsewhere] = False
     evidence = np.array([_evidence(labels[:, k], sample, k) for k in range(len(sizes))]) * movable.any(axis=1)
     shifts = fit_shifts(features, rows.values, sample, sizes, np.any(movable, axis=0), evidence, context)
@@ -56,7 +56,7 @@ def with_label_edits(
 
     for k in np.flatnonzero(evidence).tolist():
         setting = np.hstack([one_hot(np.delete(filled, k, axis=1), np.delete(sizes, k)), covariates])
-        read, own = partial(_logits, teacher, k), (labels[:, k], crossed[:, k])
+        read, own = partial(_logits, classifier, k), (labels[:, k], crossed[:, k])
         if needed := _borrowed(read, shifted, values, *own, setting, movable[k], rng):
             depth = margins(read(values), labels[:, k].clip(0))
             codes = np.where(np.isfinite(values[:, needed]).all(axis=1) & (depth > 0), labels[:, k], -1)
@@ -69,20 +69,20 @@ def with_label_edits(
     return replace(table, editor=replace(table.editor, moves=moves), shifts=shifts)
 
 
-def _logits(teacher: Labels, concept: int, values: np.ndarray) -> np.ndarray:
-    return teacher.logits(values)[:, concept]
+def _logits(classifier: Labels, concept: int, values: np.ndarray) -> np.ndarray:
+    return classifier.logits(values)[:, concept]
 
 
-def _movable(table: TableConcepts, teacher: Labels) -> np.ndarray:
+def _movable(table: TableConcepts, classifier: Labels) -> np.ndarray:
     """Concepts × features that an edit may move: no date, nor what moves the context or a concept."""
-    features, constraints = teacher.encoding.features, table.constraints
+    features, constraints = classifier.encoding.features, table.constraints
     names = [str(features.name(at)) for at in range(len(features.features))]
     firm, bound = (
-        {*constraints.context, *(names[each.feature] for each in teacher.columns)},
+        {*constraints.context, *(names[each.feature] for each in classifier.columns)},
         set(constraints.columns),
     )
     free = np.array([firm.isdisjoint(constraints.reach([n]) if n in bound else [n]) for n in names], bool)
-    movable = np.outer(~teacher.exact & ~table.ruled, free & ~np.isin(features.trait("kind"), DATE_PARTS))
+    movable = np.outer(~classifier.exact & ~table.ruled, free & ~np.isin(features.trait("kind"), DATE_PARTS))
     for concept, declared in enumerate(table.declared):
         if declared and declared.change:
             own = {name for block in constraints.blocks(declared.change) for name in block}
@@ -107,10 +107,10 @@ def _borrowed(
     free: np.ndarray,
     rng: np.random.Generator,
 ) -> list[int]:
-    """The features to take from a donor, if the teacher misses a label far more in shifted rows than in real.
+    """The features to take from a donor, if the classifier misses a label far more in shifted rows.
 
-    `read` gives the teacher's logits, `codes` are the labels, and `setting` holds the other concepts and the
-    context. `shifted(rows, like)` moves rows to the concepts of the rows `like`.
+    `read` gives the classifier's logits, `codes` are the labels, and `setting` holds the other concepts and
+    the context. `shifted(rows, like)` moves rows to the concepts of the rows `like`.
     """
     pools = [rng.permutation(np.flatnonzero(codes == value)) for value in np.unique(codes[codes >= 0])]
     real = [margins(crossed[pool], codes[pool]) for pool in pools]

@@ -18,7 +18,7 @@ POOL = 256  # donors for each value of a concept; a run file holds them
 
 
 class Reader(Protocol):
-    """Reads a concept from a row's cells: a rule, a group's response, or the teacher of a label."""
+    """Reads a concept from a row's cells: a rule, a group's response, or the classifier of a label."""
 
     @property
     def columns(self) -> list[str]: ...
@@ -33,7 +33,7 @@ class Reader(Protocol):
 @stored("move")
 @dataclass(frozen=True)
 class Move:
-    reader: Reader | None  # None for a label, whose teacher the fit keeps
+    reader: Reader | None  # None for a label, whose classifier the fit keeps
     columns: list[str]
     donors: pd.DataFrame  # with the columns that move or are read, and those by which rows are alike
     codes: np.ndarray  # each donor's value of the concept

@@ -118,7 +118,7 @@ def fit_shifts(
     """Regress each `free` feature on the concepts that it depends on.
 
     `evidence` is, for each concept, the share of the information that real labels give. Filled-in labels
-    repeat their teacher's chance findings, so they must not count toward significance.
+    repeat their classifier's chance findings, so they must not count toward significance.
     """
     terms = [[], *([k] for k in range(len(sizes)))]
     columns, scaled = design(terms, sizes, sample), table.scaled(values)

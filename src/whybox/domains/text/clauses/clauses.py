@@ -8,12 +8,12 @@ import numpy as np
 from whybox.domains.text import Texts
 from whybox.domains.text.clauses.donors import DonorClauses
 from whybox.domains.text.clauses.editing import CHANCES, DRAWS, Edit
-from whybox.domains.text.clauses.homes import Homes
+from whybox.domains.text.clauses.mentions import Mentions
 from whybox.domains.text.clauses.reader import Reader
 from whybox.domains.text.pieces import Span
 from whybox.domains.text.positions import Position
 from whybox.maths.hashing import uniform
-from whybox.supervised.taught import SupervisedConcepts
+from whybox.supervised.concepts import SupervisedConcepts
 from whybox.tags import stored
 
 
@@ -46,29 +46,29 @@ class Clauses(SupervisedConcepts[Texts]):
 
     def locate(self, inputs: Texts, codes: np.ndarray, concept: int) -> list[list[Span]]:
         own = np.broadcast_to(np.arange(len(self.sizes)) == concept, codes.shape)
-        return [each.spans(concept, CHANCES[0]) for each in self._homes(inputs, codes, own)]
+        return [each.spans(concept, CHANCES[0]) for each in self._mentions(inputs, codes, own)]
 
     def edit(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray) -> Texts:
         return self.drawn(inputs, current, wanted, 0)
 
     def drawn(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray, draw: int) -> Texts:
         rows = zip(
-            self._homes(inputs, current, current != wanted), wanted, uniform(inputs.keys, 0), strict=True
+            self._mentions(inputs, current, current != wanted), wanted, uniform(inputs.keys, 0), strict=True
         )
         return inputs.edited(
             [
-                Edit(homes, self.donors, self.contrasting, self.positions, new, noise, draw).made()
-                for homes, new, noise in rows
+                Edit(mentions, self.donors, self.contrasting, self.positions, new, noise, draw).made()
+                for mentions, new, noise in rows
             ]
         )
 
-    def _homes(self, inputs: Texts, codes: np.ndarray, asked: np.ndarray) -> list[Homes]:
+    def _mentions(self, inputs: Texts, codes: np.ndarray, asked: np.ndarray) -> list[Mentions]:
         """With the parts of the `asked` concepts' clauses read ahead, since one at a time is slow."""
         key: tuple[str | bytes, ...] = (*inputs.strings, codes.tobytes(), asked.tobytes())
         if (found := self._last.get(key)) is not None:
             return found
         rows = zip(inputs.strings, self.reader.readings(inputs.strings), codes.copy(), strict=True)
-        found = [Homes(self.reader, *row) for row in rows]
+        found = [Mentions(self.reader, *row) for row in rows]
         self.reader.readings(
             [part for each, own in zip(found, asked, strict=True) for part in each.parts(own, CHANCES[0])]
         )
@@ -77,6 +77,6 @@ class Clauses(SupervisedConcepts[Texts]):
         return found
 
     @cached_property
-    def _last(self) -> dict[tuple[str | bytes, ...], list[Homes]]:
+    def _last(self) -> dict[tuple[str | bytes, ...], list[Mentions]]:
         """The latest batch, since each draw edits the same texts."""
         return {}

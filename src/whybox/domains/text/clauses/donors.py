@@ -9,7 +9,7 @@ import numpy as np
 
 from whybox.core.concepts import Concepts
 from whybox.domains.text import Texts
-from whybox.domains.text.clauses.homes import FAINT, SILENT
+from whybox.domains.text.clauses.mentions import FAINT, SILENT
 from whybox.domains.text.clauses.noisy_or import rates_of
 from whybox.domains.text.clauses.reader import Reader, lowered, plain
 from whybox.domains.text.clauses.wording import flaws, is_predicate, unattached, uncapitalised

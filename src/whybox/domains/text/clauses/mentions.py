@@ -17,7 +17,7 @@ PLAIN = 1.0  # a rate over which a clause plainly speaks of a concept
 
 
 @dataclass(frozen=True, eq=False)
-class Homes:
+class Mentions:
     """Of one text, given its concepts' values."""
 
     reader: Reader

@@ -26,7 +26,7 @@ class SupervisedConcepts(Concepts[Batch]):
 
 
 @dataclass(frozen=True)
-class Teaching(Generic[Batch]):
+class Supervision(Generic[Batch]):
     """A fit's training inputs, and what the user said of their concepts."""
 
     inputs: Batch

@@ -12,15 +12,15 @@ from whybox.domains.text import TextEncoder, Texts
 from whybox.domains.text.clauses.clauses import Clauses
 from whybox.domains.text.clauses.donors import gather
 from whybox.domains.text.clauses.editing import contrasts
-from whybox.domains.text.clauses.homes import Homes
+from whybox.domains.text.clauses.mentions import Mentions
 from whybox.domains.text.clauses.noisy_or import MISLABELLED, Bags, fit_weights, log_chances, rates_of
 from whybox.domains.text.clauses.reader import Reader, bags_of
 from whybox.domains.text.pieces import clauses
 from whybox.domains.text.positions import Position
 from whybox.errors import warn
 from whybox.io.concepts import Vocabulary, spelling
+from whybox.supervised.concepts import Supervision
 from whybox.supervised.logistic import FOLDS, calibrate, stratified_order
-from whybox.supervised.taught import Teaching
 
 MOST_CLAUSES = 15_000  # that a fit encodes: about a minute's work. Labelled texts come first
 MOST_AXES = 256
@@ -30,14 +30,14 @@ MOST_COMPARED = 800  # labels, to find the value that means "not mentioned"
 CLEAR_GAIN = 0.2  # of a label's entropy. Silence gained 0.35 to 0.9 on CEBaB, and a stated value under 0.15
 
 
-def teach_clauses(teaching: Teaching[Texts], lists: Discovered[Texts]) -> tuple[Clauses, np.ndarray]:
+def fit_clauses(task: Supervision[Texts], lists: Discovered[Texts]) -> tuple[Clauses, np.ndarray]:
     """Return the concepts, and their logits for these texts, cross-fitted wherever there is a label."""
-    vocabulary, strings, labels = teaching.vocabulary, teaching.inputs.strings, teaching.labels
-    rows = _affordable(strings, labels, teaching.rng)
-    encoder = TextEncoder.of(teaching.encoder, teaching.device)
+    vocabulary, strings, labels = task.vocabulary, task.inputs.strings, task.labels
+    rows = _affordable(strings, labels, task.rng)
+    encoder = TextEncoder.of(task.encoder, task.device)
     some, sizes = [strings[at] for at in rows], vocabulary.sizes
     crossed = np.full((len(strings), len(sizes), sizes.max()), np.nan)
-    reader, crossed[rows] = _learned(encoder, some, labels[rows], vocabulary, teaching.rng)
+    reader, crossed[rows] = _learned(encoder, some, labels[rows], vocabulary, task.rng)
     logits = np.where(np.isnan(crossed), reader.logits(strings), crossed)
     donors = gather(reader, some, labels[rows], lists)
     for k, name in enumerate(vocabulary.names):
@@ -55,7 +55,7 @@ def _positions(reader: Reader, strings: list[str], codes: np.ndarray) -> list[Po
     """Of the clause that best shows each concept, in the texts that speak of it."""
     places: list[list] = [[] for _ in reader.sizes]
     for text, reading, own in zip(strings, reader.readings(strings), codes, strict=True):
-        for at, k in np.argwhere(Homes(reader, text, reading, own).chief & (own != reader.absent)):
+        for at, k in np.argwhere(Mentions(reader, text, reading, own).chief & (own != reader.absent)):
             places[k].append((text, reading.spans[at]))
     return [Position.of(each) for each in places]
 
