@@ -91,17 +91,14 @@ class Placed(Discovered[Batch]):
 class Removable(Placed[Batch]):
     """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""
 
-    small: ClassVar[float] = 0.05  # one that covers less of an input, and has a large flow, is worth a look
-    # Can an edit be made without leaving a trace? Then even a slight or rare effect is the concept's own.
-    seamless: ClassVar[bool] = False
-
     @abstractmethod
     def extent(self, inputs: Batch, current: np.ndarray) -> np.ndarray:
         """Inputs × concepts: the share of the input that each covers."""
 
-    def aside(self, inputs: Batch, current: np.ndarray) -> np.ndarray:
-        """Inputs × concepts: the share of each that lies off the main object, or NaN if that is not known."""
-        return np.full(current.shape, np.nan)
+    @property
+    def stamps(self) -> list[str]:
+        """What each concept is, if it is the same wherever it occurs and comes on top of an input; or ""."""
+        return [""] * len(self.descriptions)
 
     def cutouts(self, concept: int) -> list[np.ndarray]:
         """A few pictures of a concept, as h × w × 3 bytes; none where its description is enough."""
@@ -159,7 +156,7 @@ class Candidates:
     predictable: float = np.nan  # these three are as in FitRecord
     witnesses: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
     is_cue: Sequence[bool] = ()
-    budget: int = 7000  # of queries, for choosing among `Removable` ones
+    budget: int = 16_000  # of queries, for choosing among them
 
 
 Propose = Callable[[DiscoveryContext], Candidates]

@@ -26,7 +26,7 @@ class DiscoveredFit(Fit):
     ignored: list[Ignored]
     record: FitRecord
     model: str  # the black box, described
-    removals: pd.DataFrame | None = None  # of removable concepts, what `screening` measured
+    removals: pd.DataFrame | None = None  # of removable concepts, what their trials measured
     suggested: dict[int, str] = field(default_factory=dict)  # model-labelled names, by position
 
     @property
@@ -71,7 +71,10 @@ class DiscoveredFit(Fit):
             return pd.DataFrame({"worth_a_look": [], "changed": []})
         table = self.removals.set_axis(pd.Index(self.vocabulary.names, name="concept"))
         table.insert(0, "description", self.found.descriptions)
-        return table.assign(goes_with=self.output.groups[table["goes_with"].to_numpy(int)])
+        classes = np.array([*self.output.groups.tolist(), None], dtype=object)  # -1 is no class
+        return table.assign(
+            goes_with=pd.Series(classes[table["goes_with"].to_numpy(int)], table.index, object)
+        )
 
     def query(self, inputs: Inputs, labels: np.ndarray, scores: np.ndarray | None) -> Query:
         return Query.of(

@@ -12,7 +12,7 @@ from whybox.blackbox.fingerprint import MOST_REPEATED
 from whybox.core.candidates import Discovered, DiscoveryContext, Propose, Removable, Settings
 from whybox.core.domain import Domain, Inputs
 from whybox.discovery.fitted import DiscoveredFit
-from whybox.discovery.screening import screen
+from whybox.discovery.removals import ignored, removals
 from whybox.discovery.selection import select
 from whybox.engine import flipping
 from whybox.engine.causal import Unconnected
@@ -106,20 +106,15 @@ def _run(
 def _discover(
     propose: Propose, domain: Domain, context: DiscoveryContext
 ) -> tuple[DiscoveredFit, np.ndarray]:
-    decide, again = (
-        context.output.group,
-        np.arange(min(max(1, context.afford(ASKED_TWICE, 0.05)), len(context.scores))),
-    )
-    repeatable = np.mean(
-        decide(context.inputs.take(again).put_to(context.box)) == decide(context.scores[again])
-    )
+    decide, first = context.output.group, context.scores[: max(1, context.afford(ASKED_TWICE, 0.05))]
+    again = context.inputs.take(np.arange(len(first))).put_to(context.box)
     candidates = propose(context)
-    engine = _engine(candidates.concepts, domain, context, context.inputs, context.scores)
-    if isinstance(candidates.concepts, Removable):
-        chosen = screen(engine, context, candidates.budget)
-    else:
-        chosen = select(engine, context, domain.sample)
-    order = chosen.order
+    found, noise = candidates.concepts, 0 if np.allclose(again, first, 1e-4, 1e-5) else np.std(again - first)
+    engine = _engine(found, domain, context, context.inputs, context.scores, float(noise))
+    kept, dropped = select(engine, context, candidates.budget, domain.sample)
+    order, removable = [each.concept for each in kept], isinstance(found, Removable)
+    tried = [each.changed(each.removed) for each in kept + dropped]
+    changed, control = np.mean(tried, axis=0).tolist() if removable and tried else (None, None)
     patterns, classes = pattern_classes(engine.query.codes[:, order], decide(context.scores))
     is_cue = tuple(candidates.is_cue[k] for k in order if candidates.is_cue)
     record = FitRecord(
@@ -128,13 +123,13 @@ def _discover(
         class_counts=np.bincount(
             decide(np.vstack([context.scores, context.reserved_scores])), minlength=len(context.output.groups)
         ),
-        repeatable=float(repeatable),
+        repeatable=float(np.mean(decide(again) == decide(first))),
         predictable=candidates.predictable,
         cues=sum(is_cue),
-        dropped=len(candidates.concepts.sizes) - len(order),
+        dropped=len(dropped),
         is_cue=is_cue,
-        removals_changed=chosen.changed,
-        controls_changed=chosen.control,
+        removals_changed=changed,
+        controls_changed=control,
     )
     fitted = DiscoveredFit(
         domain=domain,
@@ -142,14 +137,14 @@ def _discover(
         vocabulary=Vocabulary([f"c{index}" for index in range(len(order))], [[0, 1] for _ in order]),
         causal=Unconnected(),
         references=np.zeros(len(order), dtype=int),
-        flows=chosen.flows,
+        flows=np.array([each.flow for each in kept]),
         holdout=np.zeros(0),
-        found=candidates.concepts.keep(order),
+        found=found.keep(order),
         imitation=candidates.stand_in if context.output.exclusive else None,  # it imitates the groups
         patterns=patterns,
         pattern_classes=classes,
-        ignored=candidates.ignored + chosen.ignored,
-        removals=chosen.removals,
+        ignored=ignored(found, dropped) if isinstance(found, Removable) else candidates.ignored,
+        removals=removals(found, kept) if isinstance(found, Removable) else None,
         record=record,
         model=context.box.describe(),
     )
@@ -157,7 +152,13 @@ def _discover(
 
 
 def _engine(
-    found: Discovered, domain: Domain, context: DiscoveryContext, inputs: Inputs, scores: np.ndarray
+    found: Discovered,
+    domain: Domain,
+    context: DiscoveryContext,
+    inputs: Inputs,
+    scores: np.ndarray,
+    noise: float = 0.0,
 ) -> Engine:
     world = Unconnected().abduct(Query.of(inputs, found.read(inputs).astype(np.int8), scores), context.output)
-    return Engine(found, Unconnected(), world, black_box(context.box, context.output), domain.at_once)
+    model = black_box(context.box, context.output)._replace(noise=noise)
+    return Engine(found, Unconnected(), world, model, domain.at_once)

@@ -12,7 +12,7 @@ from whybox.core.domain import Inputs
 from whybox.engine.engine import Engine
 from whybox.errors import WhyboxError
 from whybox.results import Explanations
-from whybox.results.edits import CONTROL, EditBatch, Make
+from whybox.results.edits import CONTROL, EDIT, EditBatch, Make
 
 FAR_ENOUGH = 0.5  # a control that goes this share of the way shows that any such edit leads there
 
@@ -44,6 +44,31 @@ def without(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
 def control_answers(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.ndarray:
     """The answers on the controls of those removals."""
     return _asked(engine, row, removed, partial(_control_edit, engine))
+
+
+def paired(engine: Engine, row: np.ndarray, concept: int) -> tuple[EditBatch, EditBatch]:
+    """The record of flipping a yes-or-no concept in each input `row[i]`, and that of the flips' controls.
+
+    A concept without a control is paired with no change, of which a noisy model is asked again.
+    """
+    concepts, new = engine.concepts, engine.query.codes[row]
+    new[:, concept] = 1 - new[:, concept]
+    asked = np.where(np.arange(new.shape[1]) == concept, new, -1)
+    read = np.full(len(row), concepts.literal[concept] and concepts.visible[concept])
+    scores, shown = engine.measure(row, new, read)
+    flips = EditBatch.single(engine.edited, EDIT, row, new, asked, scores)
+
+    def control(row: np.ndarray, new: np.ndarray) -> Inputs:
+        real, old = engine.query.inputs.take(row), engine.query.codes[row]
+        return placed(engine).control_edit(real, old, new) if concepts.controlled[concept] else real
+
+    scores = _asked(engine, row, new, control) if queries_a_pair(engine, concept) > 1 else engine.before[row]
+    achieved = ~read | (shown == new)[:, concept]
+    return replace(flips, achieved=achieved), EditBatch.single(control, CONTROL, row, new, asked, scores)
+
+
+def queries_a_pair(engine: Engine, concept: int) -> int:
+    return 1 + bool(engine.concepts.controlled[concept] or (engine.model and engine.model.noise))
 
 
 def alone(engine: Engine, row: np.ndarray, kept: np.ndarray) -> np.ndarray:

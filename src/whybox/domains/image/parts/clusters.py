@@ -1,22 +1,23 @@
-"""Group patches by spherical k-means, tell the main object from its background, and split large groups."""
+"""Group patches by k-means, tell the groups that keep off the rim, and split the large ones among those."""
 
+import warnings
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
+from scipy import ndimage
+from scipy.cluster.hierarchy import fclusterdata
+from sklearn.cluster import MiniBatchKMeans
+from sklearn.exceptions import ConvergenceWarning
 
 from whybox.domains.image.parts.encoder import GRID
 from whybox.domains.image.parts.marks import unit
 from whybox.tags import stored
 
 CLUSTERS = 40
-MOST_ALIKE = 0.7
-MOST_PATCHES = 40_000
-LARGEST = 0.18
-MOST_PIECES = 2
+MOST_ALIKE = 0.7  # the cosine from which centres are merged, so that simple pictures get few parts
+LARGEST = 0.18  # the share of a photograph from which a cluster is split in two
 FEWEST_PATCHES = 5  # of a cluster, for a photograph to have it
-AT_RIM = 1.0
-REACH = 1.0
+REACH = 1.0  # in patches: the deviation of the blur that keeps the pieces of a cluster in one piece each
 
 
 @stored("photo-clusters")
@@ -25,78 +26,49 @@ class Clusters:
     """A part is a cluster, or one piece of a cluster that is split."""
 
     centres: np.ndarray  # clusters × axes
-    on_object: np.ndarray  # whether each belongs to the main object
+    on_object: np.ndarray  # whether each keeps off the rim. Edits take those for the main object
     owners: np.ndarray  # the cluster of each part
     leanings: np.ndarray  # parts × axes: how each differs from the rest of its cluster in the same photograph
 
 
-def find_clusters(points: np.ndarray, free: np.ndarray, rng: np.random.Generator) -> Clusters:
+def find_clusters(points: np.ndarray, free: np.ndarray, seed: int) -> Clusters:
     """`points` are photographs × patches × axes, of unit length. Only the `free` ones are clustered."""
-    drawn = rng.permutation(points[free])[:MOST_PATCHES]
-    centres = _merged(drawn, _settled(drawn, _spread_out(drawn[:4000], CLUSTERS, rng)))
+    centres = _centres(points[free], CLUSTERS, seed)
+    groups = fclusterdata(centres, np.sqrt(2 - 2 * MOST_ALIKE), "distance", method="average")
+    centres = unit(np.array([centres[groups == each].sum(axis=0) for each in np.unique(groups)]))
     labels = np.where(free, (points @ centres.T).argmax(axis=2), -1)
     rim = np.pad(np.zeros((GRID - 4, GRID - 4), bool), 2, constant_values=True).ravel()
     members = [labels == k for k in range(len(centres))]
-    on_object = np.array([each[:, rim].mean() < AT_RIM * each.mean() for each in members])
-    leanings = [
-        _pieces(points, each, rng) if inner else np.zeros_like(centres[:1])
-        for each, inner in zip(members, on_object, strict=True)
-    ]
+    on_object = np.array([each[:, rim].mean() < each.mean() for each in members])
+    leanings = [_pieces(points, each & inner, seed) for each, inner in zip(members, on_object, strict=True)]
     owners = np.repeat(np.arange(len(centres)), [len(each) for each in leanings])
     return Clusters(centres, on_object, owners, np.vstack(leanings))
 
 
 def departures(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """How the values near each patch differ from their mean in one photograph. `shares` weigh patches."""
-    near, weighted = _nearness(REACH), shares * values
-    return near @ weighted / (near @ shares + 1e-9) - weighted.sum(axis=0) / shares.sum(axis=0)
+    weighted = shares * values
+    near, weight = (
+        ndimage.gaussian_filter(each.reshape(GRID, GRID, -1), REACH, mode="constant", truncate=3, axes=(0, 1))
+        for each in (weighted, shares.astype(np.float32))
+    )
+    return (near / (weight + 1e-10)).reshape(values.shape) - weighted.sum(axis=0) / shares.sum(axis=0)
 
 
-@cache
-def _nearness(reach: float) -> np.ndarray:
-    along = np.exp(-0.5 * (np.subtract.outer(range(GRID), range(GRID)) / reach) ** 2)
-    return np.kron(*[along * (along > 1e-3)] * 2).astype(np.float32)
-
-
-def _pieces(points: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Split a cluster by how its patches differ within a photograph, as a flower's heart and rim do.
+def _pieces(points: np.ndarray, members: np.ndarray, seed: int) -> np.ndarray:
+    """Split a large cluster by how its patches differ within a photograph, as a flower's heart and rim do.
 
     Plain k-means would part red roses from pink ones, and leave each rose whole.
     """
-    sizes = members.sum(axis=1)
-    count = min(
-        int(np.ceil(sizes[sizes >= min(FEWEST_PATCHES, sizes.max())].mean() / GRID**2 / LARGEST)), MOST_PIECES
-    )
-    if count == 1:
+    rows = np.flatnonzero(members.sum(axis=1) >= FEWEST_PATCHES)
+    if not len(rows) or members[rows].mean() <= LARGEST:
         return np.zeros_like(points[0, :1])
-    rows = np.flatnonzero(sizes >= FEWEST_PATCHES)
     rests = np.vstack([departures(points[row], members[row, :, None])[members[row]] for row in rows])
-    tries = [_settled(rests, _spread_out(unit(rests), count, rng)) for _ in range(3)]
-    return max(tries, key=lambda centres: (rests @ centres.T).max(axis=1).sum())
+    return _centres(rests, 2, seed)
 
 
-def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """The k-means++ start."""
-    centres, distance = [], np.ones(len(points))
-    for _ in range(count):
-        centres.append(points[rng.choice(len(points), p=distance / distance.sum())])
-        distance = np.minimum(distance, (1 - points @ centres[-1]).clip(1e-9))
-    return np.array(centres)
-
-
-def _settled(points: np.ndarray, centres: np.ndarray, rounds: int = 15) -> np.ndarray:
-    for _ in range(rounds):
-        members = (points @ centres.T).argmax(axis=1) == np.arange(len(centres))[:, None]
-        centres = unit(members[members.any(axis=1)].astype(np.float32) @ points)
-    return centres
-
-
-def _merged(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    while len(centres) > 1:
-        alike = np.triu(centres @ centres.T, 1)
-        first, second = np.unravel_index(alike.argmax(), alike.shape)
-        if alike[first, second] < MOST_ALIKE:
-            break
-        centres[first] = unit(centres[first] + centres[second])
-        centres = _settled(points, np.delete(centres, second, axis=0), 1)
-    return centres
+def _centres(points: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """The directions of the k-means centres."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # if few points differ
+        found = MiniBatchKMeans(count, n_init=3, compute_labels=False, random_state=seed).fit(points)
+    return unit(found.cluster_centers_)

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import ndimage
 
 from whybox.domains.image.lists import resized
-from whybox.domains.image.parts.filling import filled, push_pull
-from whybox.domains.image.parts.filters import grown, stretched
+from whybox.domains.image.parts.filling import push_pull
+from whybox.domains.image.parts.filters import stretched
 from whybox.tags import stored
 
 DONORS = 7  # of each part
@@ -28,17 +29,15 @@ class Donor:
     opacity: np.ndarray | None = None  # uint8, h × w × 1, of a mark through which the picture shows
 
     @classmethod
-    def cut(cls, picture: np.ndarray, mask: np.ndarray, main: np.ndarray, noun: str) -> Self:
-        """Cut a part out. A background is spread over its picture, and a mark leaves its ground behind."""
+    def cut(cls, picture: np.ndarray, mask: np.ndarray, main: np.ndarray, is_stamp: bool) -> Self:
+        """Cut a part out. A stamp leaves behind the ground that it lay on."""
         picture = resized(picture, (min(picture.shape[0], LONGEST), min(picture.shape[1], LONGEST)))
         mask = stretched(mask, picture.shape)
-        if noun == "background":
-            hole = ~mask if (wider := grown(~mask, 2)).all() else wider
-            picture, mask = filled(picture, hole, np.float32(1) - hole).clip(0, 1), np.ones_like(mask)
-        rows, columns = _span(mask), _span(mask.T)
+
+        rows, columns = _bounds(mask)
         pixels = (255 * picture[rows, columns] * mask[rows, columns, None]).round().astype(np.uint8)
         donor = cls(pixels, mask[rows, columns], box_of(mask), box_of(main))
-        if noun != "mark" or mask.all():
+        if not is_stamp or mask.all():
             return donor
         apart = np.abs(picture - push_pull(picture, ~mask))[rows, columns].max(axis=2, keepdims=True)
         return replace(donor, opacity=np.interp(apart, (FAINTEST, OPAQUE), (0, 255)).astype(np.uint8))
@@ -79,19 +78,13 @@ class Donor:
 
 def box_of(mask: np.ndarray) -> Box:
     """The box around a mask, or the whole picture if it is empty."""
-    (height, width), rows, columns = mask.shape, _span(mask), _span(mask.T)
-    return (
-        rows.start / height,
-        columns.start / width,
-        (rows.stop - rows.start) / height,
-        (columns.stop - columns.start) / width,
-    )
+    (height, width), (rows, columns) = mask.shape, _bounds(mask)
+    top, left = rows.start, columns.start
+    return top / height, left / width, (rows.stop - top) / height, (columns.stop - left) / width
 
 
-def _span(mask: np.ndarray) -> slice:
-    """The rows from a mask's first to its last."""
-    marked = np.asarray(mask.any(axis=1))
-    return slice(int(marked.argmax()), len(marked) - int(marked[::-1].argmax()))
+def _bounds(mask: np.ndarray) -> tuple[slice, ...]:
+    return ndimage.find_objects((mask | ~mask.any()).astype(np.uint8))[0]
 
 
 def _window(box: Box, size: tuple[int, ...]) -> tuple[slice, ...]:

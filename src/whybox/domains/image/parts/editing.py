@@ -10,7 +10,7 @@ from scipy import ndimage
 from whybox.domains.image.images import Edit
 from whybox.domains.image.parts.donors import Box, Donor, box_of
 from whybox.domains.image.parts.filling import filled
-from whybox.domains.image.parts.filters import grown, softened, stretched
+from whybox.domains.image.parts.filters import softened, stretched
 from whybox.domains.image.parts.reader import NOTHING, SIDE, Layout, Reader
 
 MARGIN = 1  # pixels of the map by which a removal exceeds its part, so that no rim of it is left
@@ -41,14 +41,14 @@ class Draft:
     def finished(self) -> Edit:
         return Edit(self.picture, self.where, Layout(self.reader, self.map))
 
-    def remove(self, parts: list[int], misplaced: bool = False) -> None:
+    def remove(self, parts: list[int], control: bool = False) -> None:
         if not parts or not (place := place_of(self.map, parts)).any():
             return
-        if misplaced:
+        if control:
             place = np.roll(place, wrong_shift(place), (0, 1))
         # What lies under a mark is whatever lies around it.
         self.fill(place, cuts=max(parts) >= self.reader.mark_count)
-        self.map[place if misplaced else on_map(self.map, parts)] = NOTHING
+        self.map[place if control else on_map(self.map, parts)] = NOTHING
 
     def fill(self, place: np.ndarray, cuts: bool = True) -> None:
         """Fill a place on the map from around it. If it `cuts` the main object, the background shows."""
@@ -59,8 +59,11 @@ class Draft:
         mask, weights = (stretched(each, self.picture.shape) for each in (place, weights))
         self.paint(filled(self.picture, mask, weights), mask)
 
-    def add(self, part: int, donors: list[Donor], misplaced: bool = False) -> None:
-        """Paste the first donor that hides little of the other parts, or else the one that hides least."""
+    def add(self, part: int, donors: list[Donor], control: bool = False) -> None:
+        """Paste the first donor that hides little of the other parts, or else the one that hides least.
+
+        The `control` pastes another piece of this same photograph into that outline.
+        """
         around, within = box_of(self.main) if part in self.reader.on_object else None, self._room(part)
         tried: list[tuple[float, Donor, Box, np.ndarray]] = []
         for donor in donors:
@@ -70,12 +73,14 @@ class Draft:
             if tried[-1][0] <= MOST_HIDDEN:
                 break
         _, donor, box, outline = min(tried, key=lambda each: each[0])
-        shift, size = wrong_shift(outline) if misplaced else (0, 0), self.picture.shape
-        steps = (round(shift[0] * size[0] / SIDE), round(shift[1] * size[1] / SIDE))
-        under = np.roll(self.picture, np.negative(steps), (0, 1))
-        drawn, mask = donor.drawn(box, under), donor.outline(box, size) & stretched(within, size)
-        self.paint(np.roll(drawn, steps, (0, 1)), np.roll(mask, steps, (0, 1)))
-        self.map[np.roll(outline, shift, (0, 1))] = part
+        size = self.picture.shape
+        mask = donor.outline(box, size) & stretched(within, size)
+        if control:
+            steps = np.multiply(wrong_shift(outline), size[:2]) // SIDE
+            self.paint(np.roll(self.picture, steps, (0, 1)), mask)
+        else:
+            self.paint(donor.drawn(box, self.picture), mask)
+        self.map[outline] = NOTHING if control else part
 
     def paint(self, colours: np.ndarray, mask: np.ndarray) -> None:
         self.picture += softened(mask) * (colours - self.picture)
@@ -100,7 +105,7 @@ class Draft:
 
 def place_of(found: np.ndarray, parts: np.ndarray | list[int]) -> np.ndarray:
     """Where the removal of these parts falls on a map."""
-    return grown(on_map(found, parts), MARGIN)
+    return ndimage.binary_dilation(on_map(found, parts), iterations=MARGIN)
 
 
 def on_map(found: np.ndarray, parts: np.ndarray | list[int]) -> np.ndarray:

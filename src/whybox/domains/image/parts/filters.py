@@ -51,20 +51,15 @@ def enlarged(planes: Tensor, size: int | tuple[int, ...]) -> Tensor:
 
 
 def _mean(planes: Tensor) -> Tensor:
-    near = (torch.arange(COARSE)[:, None] - torch.arange(COARSE)).abs() <= WINDOW // 2
-    band = near / near.sum(1, keepdim=True)
-    return band @ planes @ band.T
+    """Over the window round each pixel, as far as it lies within the picture."""
+    flat = planes.reshape(-1, COARSE, COARSE)
+    return functional.avg_pool2d(flat, WINDOW, 1, WINDOW // 2, count_include_pad=False).view(planes.shape)
 
 
 def stretched(values: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     """Resample the first two axes to the nearest pixel."""
     rows, columns = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(values.shape, size))  # noqa: B905
     return values.take(rows, axis=0).take(columns, axis=1)
-
-
-def grown(mask: np.ndarray, steps: int) -> np.ndarray:
-    """Dilate by some pixels."""
-    return ndimage.binary_dilation(mask, iterations=steps)
 
 
 def softened(mask: np.ndarray) -> np.ndarray:

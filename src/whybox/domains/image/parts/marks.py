@@ -11,14 +11,12 @@ from scipy import ndimage
 from whybox.domains.image.parts.encoder import GRID
 from whybox.tags import stored
 
-SEEDS = 600
-SEARCHED = 300  # photographs in which every seed is tried
-RAREST = 0.04  # the share of photographs that a mark must be on
+SEARCHED = 300  # photographs in which every seed is tried, and from each of which two are taken
+RAREST = 0.02  # the share of photographs that a mark, or any other part, must be on
 REFINED, ROUNDS = 24, 4
-MOST_MARKS = 8
 SMALL, LARGEST = 0.1, 0.45  # shares of a photograph; a border is large
 MOST_DOUBT, NO_DOUBT = 0.25, 0.04
-EDGE = 0.33
+EDGE = 0.33  # the score from which a patch lies in a mark, as a share of its best patch's
 
 
 @stored("photo-marks")
@@ -65,11 +63,10 @@ def find_marks(patches: np.ndarray, whitening: np.ndarray, rng: np.random.Genera
     kept: list[int] = []
     for k in np.argsort(doubt, kind="stable"):
         own = inside[present[:, k], :, k]
-        if len(own) < RAREST / 2 * len(white) or not _is_mark(own, doubt[k]):
+        if len(own) < RAREST * len(white) or not _is_mark(own, doubt[k]):
             continue
         if (inside[..., k] & inside[..., kept].any(axis=-1)).sum() < 0.3 * own.sum():
             kept.append(k)
-    kept = kept[:MOST_MARKS]
     return Marks(whitening, (directions[kept] / peak[kept, None]).T, threshold[kept] / peak[kept])
 
 
@@ -85,8 +82,8 @@ def _seeds(patches: np.ndarray, white: np.ndarray, rng: np.random.Generator) -> 
     """Patches that are most unlike the rest of their photograph."""
     odd = np.stack([np.linalg.norm(each - each.mean(axis=0), axis=1) for each in patches])
     top = np.argsort(-odd, axis=1)[:, :8]
-    rows = np.arange(SEEDS) % len(patches)
-    return white[rows, top[rows, rng.integers(top.shape[1], size=SEEDS)]]
+    rows = np.arange(2 * SEARCHED) % len(patches)
+    return white[rows, top[rows, rng.integers(top.shape[1], size=len(rows))]]
 
 
 def _strength(scores: np.ndarray) -> np.ndarray:
@@ -100,18 +97,15 @@ def _scores(white: np.ndarray, directions: np.ndarray) -> np.ndarray:
 
 def _best(white: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Photographs × directions: the best patch's score, and its place."""
-    best, places = [], []
-    for each in white:
-        scores = directions @ each.T
-        places.append(scores.argmax(axis=1))
-        best.append(scores[np.arange(len(scores)), places[-1]])
-    return np.array(best), np.array(places)
+    found = [(each.max(axis=1), each.argmax(axis=1)) for each in (directions @ own.T for own in white)]
+    best, places = map(np.array, zip(*found, strict=True))
+    return best, places
 
 
 def _matches(white: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """Move each direction to the mean of its best matches, one from each of a few photographs."""
     best, places = _best(white, directions)
-    rows = np.argsort(-best, axis=0)[: max(int(RAREST * len(white)), 3)]
+    rows = np.argsort(-best, axis=0)[: max(int(2 * RAREST * len(white)), 3)]
     return unit(white[rows, np.take_along_axis(places, rows, 0)].mean(axis=0))
 
 
@@ -120,7 +114,7 @@ def _split(best: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
     That count is a share of those above the threshold.
     """
-    high, low = np.quantile(best, [1 - RAREST / 2, 0.2], axis=0)
+    high, low = np.quantile(best, [1 - RAREST, 0.2], axis=0)
     for _ in range(3):
         above = best > (high + low) / 2
         high, low = ((best * side).sum(axis=0) / side.sum(axis=0).clip(1) for side in (above, ~above))

@@ -28,7 +28,7 @@ class Parts(Removable[Photos]):
     active: list[int]  # the reader's parts that are concepts
     descriptions: list[str]
     donors: list[list[Donor]]  # of each concept, in the order of its main way of varying
-    foreign: list[int]  # the reader's parts that do not belong to the main object
+    stamped: list[int]  # the reader's marks that are stamped on photographs, and are no things in them
     blank: np.ndarray  # the mean colour of the fit's photographs
     largest_set = 0.5  # any class is lost with most of the picture, so more would single nothing out
 
@@ -58,10 +58,10 @@ class Parts(Removable[Photos]):
         return inputs.places([stretched(each, inputs.raw(at).shape) for at, each in enumerate(places)])
 
     def edit(self, inputs: Photos, current: np.ndarray, wanted: np.ndarray) -> Photos:
-        return inputs.edited(self._edits(inputs, current, wanted, misplaced=False))
+        return inputs.edited(self._edits(inputs, current, wanted, control=False))
 
     def control_edit(self, inputs: Photos, current: np.ndarray, wanted: np.ndarray) -> Photos:
-        return inputs.edited(self._edits(inputs, current, wanted, misplaced=True))
+        return inputs.edited(self._edits(inputs, current, wanted, control=True))
 
     def alone(self, inputs: Photos, current: np.ndarray, kept: np.ndarray) -> Photos:
         def edits() -> Iterator[Edit]:
@@ -84,9 +84,9 @@ class Parts(Removable[Photos]):
         pairs = zip(self.reader.maps(inputs), (current > 0) & (marked > 0), strict=True)
         return np.array([place_of(found, self._parts(each)).mean() for found, each in pairs])
 
-    def aside(self, inputs: Photos, current: np.ndarray) -> np.ndarray:
-        """A part belongs to the main object or it does not, even where it lies over it."""
-        return np.where(current > 0, np.isin(self.active, self.foreign), np.nan)
+    @property
+    def stamps(self) -> list[str]:
+        return ["the same mark wherever it occurs" * (part in self.stamped) for part in self.active]
 
     def cutouts(self, concept: int) -> list[np.ndarray]:
         return [each.cutout for each in self.donors[concept][1::2]]
@@ -113,14 +113,14 @@ class Parts(Removable[Photos]):
         return [], np.tile(np.linspace(-1, 1, DONORS), (len(hosts), 1)), drawn.edited(edits())
 
     def _edits(
-        self, inputs: Photos, current: np.ndarray, wanted: np.ndarray, misplaced: bool
+        self, inputs: Photos, current: np.ndarray, wanted: np.ndarray, control: bool
     ) -> Iterator[Edit]:
         for draft, old, new in zip(self._drafts(inputs), current, wanted, strict=True):
             first = crc32(draft.map.tobytes()) % DONORS
-            draft.remove(self._parts(new < old), misplaced)
+            draft.remove(self._parts(new < old), control)
             for concept in sorted(np.flatnonzero(new > old).tolist(), key=self.active.__getitem__):
                 donors = self.donors[concept]
-                draft.add(self.active[concept], donors[first:] + donors[:first], misplaced)
+                draft.add(self.active[concept], donors[first:] + donors[:first], control)
             yield draft.finished
 
     def _drafts(self, inputs: Photos) -> Iterator[Draft]:

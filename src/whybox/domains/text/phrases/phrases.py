@@ -37,8 +37,6 @@ class Phrases(Removable[Texts]):
     templates: list[list[str]]  # phrases that are parts of one line
     usages: dict[str, Usage] = field(default_factory=dict)  # of the wordings
     unless: list[list[str]] | None = None  # if given, each concept is read alone, with these as its `others`
-    small = 0.0  # a single word is an ordinary reason
-    seamless = True
 
     def read(self, inputs: Texts) -> np.ndarray:
         codes = np.zeros((len(inputs), len(self.members)), dtype=np.int8)
@@ -94,9 +92,14 @@ class Phrases(Removable[Texts]):
                 shares[row, each.concept] += each.length / max(len(worded(text).spans), 1)
         return shares
 
-    def aside(self, inputs: Texts, current: np.ndarray) -> np.ndarray:
-        """1 for a line that stands apart at one end of its texts, as a signature or a greeting does."""
-        return np.where((current > 0) & np.array(list(map(bool, self.frames)), dtype=bool), 1.0, np.nan)
+    @property
+    def stamps(self) -> list[str]:
+        """Signatures and greetings. An opening "Sadly," or "Even worse," is part of what a text says."""
+        return [
+            "a stock line at one end of its texts"
+            * bool(frame and ("\n" in "".join(frame) or worded(wordings[0]).tokens[2:]))
+            for frame, wordings in zip(self.frames, self.wordings, strict=True)
+        ]
 
     def quoted(self, inputs: Texts, current: np.ndarray) -> list[dict[int, str]]:
         found = []

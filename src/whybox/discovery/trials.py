@@ -1,0 +1,137 @@
+"""The trial of one candidate concept: flip it in real inputs, and pair each flip with its control.
+
+Most concepts are rare, so inputs with the concept and inputs without it are sampled apart.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy.constants import golden
+from scipy.stats import binom, hypergeom
+
+from whybox.engine import controls
+from whybox.engine.engine import Engine
+from whybox.engine.flows import stratified
+from whybox.results.edits import EditBatch
+
+LEVEL = 0.05  # the false discovery rate among the concepts kept, and the level of the tests that describe one
+TIE = 0.05  # an edit and its control tie if their moves differ by less than this share of the answers' spread
+LEAST_SHARE = 0.2  # of a concept's inputs, that a class must have for the concept to go with it
+
+
+def sign_test(wins: np.ndarray, losses: np.ndarray) -> float:
+    """The chance of so many wins among the pairs that do not tie, if edits are exchangeable with controls."""
+    return float(binom.sf(wins.sum() - 1, wins.sum() + losses.sum(), 0.5))
+
+
+@dataclass(eq=False)
+class Trial:
+    """Each array has a line for each flip that was achieved. They grow as more inputs are tried."""
+
+    engine: Engine
+    concept: int
+    sides: list[np.ndarray]  # the inputs without the concept, and those with it, in the order of trying
+    tie: float
+    tried: int = 0  # of each side
+    record: list[tuple[EditBatch, EditBatch]] = field(default_factory=list)  # flips, and their controls
+
+    @classmethod
+    def all_of(cls, engine: Engine) -> list["Trial"]:
+        codes, points = engine.query.codes, _points(engine, engine.before)
+        order, tie = stratified(engine.before, codes), max(TIE * np.sqrt(points.var(axis=0).sum()), 1e-6)
+        return [
+            cls(engine, k, [_spread_out(order[has[order] == each]) for each in (0, 1)], tie)
+            for k, has in enumerate(codes.T)
+        ]
+
+    def cost(self, count: int) -> int:
+        """The queries that it takes to have tried `count` inputs of each side."""
+        return len(self._next(count)) * controls.queries_a_pair(self.engine, self.concept)
+
+    def extend(self, count: int) -> None:
+        flips, others = controls.paired(self.engine, self._next(count), self.concept)
+        self.record.append((flips.take(flips.achieved), others.take(flips.achieved)))
+        self.tried = max(count, self.tried)
+
+    def _next(self, count: int) -> np.ndarray:
+        return np.concatenate([each[self.tried : count] for each in self.sides])
+
+    @property
+    def position(self) -> np.ndarray:
+        return np.concatenate([flips.position for flips, _ in self.record])
+
+    @property
+    def removed(self) -> np.ndarray:
+        """Whether each flip is a removal. The others are additions."""
+        return self.engine.query.codes[self.position, self.concept] > 0
+
+    @property
+    def answers(self) -> np.ndarray:
+        """3 × flips × classes: the answers on the real inputs, on their flips, and on the controls."""
+        edited = (np.vstack([each.scores for each in side]) for side in zip(*self.record, strict=True))
+        return np.stack([self.engine.before[self.position], *edited])
+
+    @property
+    def share(self) -> float:
+        return len(self.sides[1]) / len(self.engine.query)
+
+    @property
+    def p_value(self) -> float:
+        """Do flips beat their controls? Two sign tests ask it, of which the better counts (Bonferroni).
+
+        The first asks whether the concept moves an answer toward those of the inputs that have it. The second
+        asks whether it moves it further in any direction, as concepts do that matter only together.
+        """
+        (before, flip, control), real = (
+            _points(self.engine, self.answers),
+            _points(self.engine, self.engine.before),
+        )
+        toward = real[self.sides[1]].sum(axis=0) - len(self.sides[1]) * real.mean(axis=0)
+        along = (flip - control) @ toward / max(np.linalg.norm(toward), 1e-12) * np.where(self.removed, -1, 1)
+        further = np.linalg.norm(flip - before, axis=1) - np.linalg.norm(control - before, axis=1)
+        return min(2 * min(sign_test(each > self.tie, each < -self.tie) for each in (along, further)), 1.0)
+
+    @property
+    def flow(self) -> float:
+        """The information flow, with each side weighed by how often it occurs. NaN if nothing was tried."""
+        (before, after, _), removed = self.answers, self.removed
+        shares, side = np.array([1 - self.share, self.share]), removed * 1
+        weights = shares[side] / np.bincount(side, minlength=2)[side]
+        if not weights.any():
+            return np.nan
+        off, on = (np.where(each[:, None], after, before) for each in (removed, ~removed))
+        return self.engine.output.flow(shares, np.average([off, on], axis=1, weights=weights)[:, None])
+
+    @cached_property
+    def goes_with(self) -> int:
+        """The class that its inputs most often have beyond chance (Fisher's test); -1 if there is none."""
+        groups, holders = self.engine.output.group(self.engine.before), self.sides[1]
+        sizes = np.bincount(groups)
+        held = np.bincount(groups[holders], minlength=len(sizes))
+        label = int((held - self.share * sizes).argmax())
+        p_value = hypergeom.sf(held[label] - 1, len(groups), sizes[label], len(holders))
+        certain = p_value * np.count_nonzero(sizes) < LEVEL
+        return label if certain and held[label] >= LEAST_SHARE * len(holders) else -1
+
+    def changed(self, among: np.ndarray | slice = slice(None)) -> tuple[float, float]:
+        """The share of these flips that change the class, and the same for their controls."""
+        before, *edited = self.engine.output.group(self.answers)[:, among]
+        flips, others = np.sum(np.array(edited) != before, axis=1) / max(len(before), 1)
+        return float(flips), float(others)
+
+    @property
+    def converted(self) -> np.ndarray:
+        """2 × additions to inputs of other classes: whether each gives its class, and if its control does."""
+        groups = self.engine.output.group(self.answers)
+        return groups[1:, ~self.removed & (groups[0] != self.goes_with)] == self.goes_with
+
+
+def _spread_out(rows: np.ndarray) -> np.ndarray:
+    """Reorder sorted rows so that the first few, however many, lie at nearly even steps through them."""
+    return rows[np.argsort(np.arange(1, len(rows) + 1) * golden % 1)]
+
+
+def _points(engine: Engine, scores: np.ndarray) -> np.ndarray:
+    """Answers as points, between which the distance of probabilities is Hellinger's."""
+    return np.sqrt(scores) if engine.output.bounds == (0, 1) else scores
