@@ -160,8 +160,7 @@ def test_a_cause_that_goes_with_or_against_another_is_kept(sign):
     assert set(finder.descriptions_) == {"pitch 3", "pitch 6"}
 
 
-def test_a_rare_concept_that_decides_its_inputs_is_kept(monkeypatch):
-    monkeypatch.setattr("whybox.discovery.selection.LEAST_GAIN", 0.05)  # which its flow does not reach
+def test_a_rare_concept_that_decides_its_inputs_is_kept():
     assert discover(lambda on: on[1] ^ on[7]).descriptions_ == ["pitch 1", "pitch 7"]
 
 

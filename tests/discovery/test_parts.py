@@ -16,7 +16,7 @@ from whybox.domains.image.parts.editing import wrong_shift
 from whybox.domains.image.parts.encoder import Encoder
 from whybox.domains.image.parts.filling import filled, push_pull
 from whybox.domains.image.parts.filters import enlarged, guided, softened
-from whybox.domains.image.parts.proposing import _moves_with
+from whybox.domains.image.parts.stamps import is_stamp
 from whybox.domains.image.photos import Photographs
 
 SIDE = 48
@@ -99,21 +99,24 @@ def test_an_addition_is_a_real_part_of_a_real_size(finder):
 def test_a_mark_is_pasted_without_the_ground_that_it_was_cut_from():
     picture, mask = np.full((40, 40, 3), 0.2, np.float32), np.zeros((40, 40), bool)
     picture[18:22, 12:28], mask[14:26, 8:32] = 1, True
-    donor, under = Donor.cut(picture, mask, ~mask, "mark"), np.full((40, 40, 3), 0.6, np.float32)
+    donor, under = Donor.cut(picture, mask, ~mask, True), np.full((40, 40, 3), 0.6, np.float32)
     np.testing.assert_allclose(donor.drawn(donor.box, under), np.where(picture == 1, 1, under), atol=0.01)
 
 
-@pytest.mark.parametrize(("place", "belongs"), [("on top", True), ("anywhere", False), ("corner", False)])
-def test_a_mark_belongs_to_the_subject_if_it_moves_with_it(place, belongs):
-    rng, (marks, subjects) = np.random.default_rng(0), np.zeros((2, 40, 112, 112), bool)
-    for mark, subject in zip(marks, subjects, strict=True):
+@pytest.mark.parametrize(
+    ("place", "sides", "stamped"),
+    [("anywhere", [10], True), ("corner", [10], True), ("on top", [10], False), ("corner", [5, 12], False)],
+)
+def test_a_mark_is_a_stamp_if_it_keeps_its_size_and_belongs_to_no_other_part(place, sides, stamped):
+    rng, maps = np.random.default_rng(0), np.ones((80, 112, 112), np.uint8)
+    for at, each in enumerate(maps):
         top, left = rng.integers(12, 70, 2)
-        subject[top : top + 40, left : left + 40] = True
-        top, left = {"on top": (top - 10, left), "anywhere": rng.integers(100, size=2), "corner": (0, 0)}[
-            place
-        ]
-        mark[top : top + 10, left : left + 10] = True
-    assert _moves_with(marks, subjects & ~marks) == belongs
+        each[top : top + 40, left : left + 40] = 2
+        places = {"on top": (top - 10, left), "anywhere": rng.integers(100, size=2), "corner": (0, 0)}
+        (top, left), side = places[place], sides[at % len(sides)] * (at < 40)
+        each[top : top + side, left : left + side] = 0
+    areas = np.array([np.bincount(each.ravel(), minlength=3) for each in maps])
+    assert is_stamp(maps, areas, 0) == stamped
 
 
 def test_the_spot_is_necessary_and_sufficient(finder):

@@ -120,14 +120,14 @@ def test_a_template_is_one_concept_that_goes_whole_and_never_quotes_its_entries(
     texts = [lines[at] + each if at % 3 == 0 else each for at, each in enumerate(plain)]
     finder = discovered(detector(lambda text: "Closed by" in text), texts)
     assert (finder.descriptions_, finder.ignored_) == (["“Ticket … Closed by … on … May”"], [])
-    assert finder.removals_.worth_a_look["c0"] == "apart from the main subject"
+    assert finder.removals_.worth_a_look["c0"].startswith("a stock line")
     assert finder.what_if(texts, {"c0": 0}).inputs == plain
     assert finder.locate(texts[:1])["c0"] == [[(1, len(lines[0]) - 1)]]
     # Ordinary words between the parts are no entries, and stay.
     assert finder.what_if(["Ticket prices rise in May"], {"c0": 0}).inputs == ["prices rise in"]
 
 
-def test_a_rare_word_that_overrules_is_pointed_out_though_its_removal_changes_nothing():
+def test_a_rare_word_that_overrules_is_kept_though_its_removal_changes_nothing():
     topics = ["refund", "card", "loan"]
     texts = [each.replace(" ", f" {topics[at % 3]} ", 1) for at, each in enumerate(noise(300))]
     texts = [each.replace(".", " zebra.", at % 24 == 0) for at, each in enumerate(texts)]
@@ -139,7 +139,7 @@ def test_a_rare_word_that_overrules_is_pointed_out_though_its_removal_changes_no
 
     table = discovered(model, texts).removals_.set_index("description")
     assert sorted(table.index[:3]) == ["“card”", "“loan”", "“refund”"]
-    assert table.worth_a_look[table.worth_a_look != ""].to_dict() == {"“zebra”": "able to overrule all else"}
+    assert (table.worth_a_look == "").all()  # strength alone does not tell it from a word such as "awful"
     assert table.loc["“zebra”", ["goes_with", "changed", "added"]].tolist() == [0, 0, 1]
 
 
@@ -184,7 +184,8 @@ def test_texts_with_nothing_in_common_give_no_concept():
 
 
 def test_the_queries_keep_to_their_limit(reviews):
-    assert discovered(reviews.models["signature"], reviews.texts, max_queries=600).record_.queries <= 600
+    finder = discovered(reviews.models["signature"], reviews.texts, max_queries=600)
+    assert finder.record_.queries <= 600 and finder.descriptions_[0] == "“Sent from my phone”"
 
 
 def test_a_phrase_that_is_dropped_still_holds_its_words(finder):
@@ -195,7 +196,7 @@ def test_a_phrase_that_is_dropped_still_holds_its_words(finder):
     assert "Sent from my phone" in concepts.keep(rest).others
 
 
-def test_a_line_in_the_middle_of_its_texts_is_one_term_and_not_aside():
+def test_a_line_in_the_middle_of_its_texts_is_one_term_and_has_no_frame():
     texts = [f"{a} Please keep this note. {b}" for a, b in zip(noise(20), noise(20, 1), strict=True)]
     first = terms_of(texts + noise(20, 2))[0]
     assert (first.phrases, len(first.places), first.frame) == ([("please", "keep", "this", "note")], 20, ())

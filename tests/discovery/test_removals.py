@@ -11,6 +11,7 @@ import whybox as wb
 from whybox.core.candidates import Candidates, Removable
 from whybox.core.domain import Domain, Inputs
 from whybox.core.kinds import InputKind
+from whybox.discovery.trials import associated_classes
 from whybox.domains.registry import KINDS
 from whybox.tags import stored
 
@@ -63,7 +64,10 @@ class Bagged(Domain):
 class Tokens(Removable):
     columns: list
     descriptions: list
-    small = 0.1
+
+    @property
+    def stamps(self):
+        return ["a stamp" * (each in (0, 4)) for each in self.columns]
 
     def keep(self, order):
         return Tokens([self.columns[k] for k in order], [self.descriptions[k] for k in order])
@@ -145,6 +149,37 @@ def test_a_shortcut_that_other_evidence_hides_is_found_by_adding_it():
     assert set(discover(lambda on: (on[0] | on[5]) > 0).descriptions_) == {"token 0", "token 5"}
 
 
+def test_a_cause_is_no_shortcut_unless_it_is_a_stamp():
+    table = discover(lambda on: (on[0] | on[1]) > 0).removals_.set_index("description")
+    assert (table["worth_a_look"] != "").to_dict() == {"token 0": True, "token 1": False}
+
+
+@pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
+def test_false_discoveries_keep_to_their_rate():
+    """Any edit moves these models at random, and so does its control. Only the second reads token 0."""
+
+    def kept(seed, weight):
+        def model(bag):
+            noise = [np.random.default_rng([seed, *each]).random() for each in bag.counts]
+            return 0.1 + weight * bag.counts[:, 0] + 0.3 * np.array(noise)
+
+        rng = np.random.default_rng(seed)
+        on, fillers = rng.random((150, TOKENS)) < 0.4, 10 * rng.permutation(150) + FILLER
+        X = Bag(np.column_stack([on, fillers, 0 * fillers]))
+        return wb.ConceptDiscovery(model, verbose=False, random_state=0).fit(X).descriptions_
+
+    assert sum(bool(kept(seed, 0)) for seed in range(20)) <= 2
+    found = [kept(seed, 0.3) for seed in range(10)]
+    assert all(each[0] == "token 0" for each in found) and sum(map(len, found)) <= 12
+
+
+def test_a_concept_goes_with_no_class_that_few_of_its_inputs_have():
+    rng = np.random.default_rng(0)
+    groups = np.append(rng.integers(50, size=990), np.full(10, 99))
+    codes = np.column_stack([groups == 7, (groups == 99) | (rng.random(1000) < 0.1), rng.random(1000) < 0.01])
+    assert associated_classes(codes, groups).tolist() == [7, -1, -1]
+
+
 def test_necessary_and_sufficient_sets_are_the_smallest():
     finder, X = discover(lambda on: (on[0] | (on[1] & on[2])) > 0), bags(200, 1)
     found, on = finder.decisive(X), X.counts.T > 0
@@ -181,7 +216,7 @@ def test_a_removal_that_leaves_a_blank_is_no_reason():
     assert finder.decisive(X).discounted.tolist() == ["blank", ""]
 
 
-def test_a_sound_fit_passes_its_audit_and_a_small_cause_is_pointed_out(tmp_path):
+def test_a_sound_fit_passes_its_audit_and_a_stamp_is_pointed_out(tmp_path):
     finder = discover(lambda on: on[0] > 0)
     wb.save(finder, tmp_path / "run.whybox")
     again = wb.load(tmp_path / "run.whybox", finder.model).rename({"c0": "first"})

@@ -10,7 +10,7 @@ from whybox.discovery.trials import LEVEL, Trial
 from whybox.engine.engine import Engine
 from whybox.training import progress
 
-FEWEST_ROWS = 3  # of each side, in a candidate's first trial
+FEWEST_ROWS = 6  # of each side: twelve wins pass the test among a hundred candidates
 
 
 def select(
@@ -23,9 +23,10 @@ def select(
     """
     trials = Trial.all_of(engine)
     limit = context.box.queries + context.afford(budget)
-    _extend(trials, context, limit, 0.5, sample, "Trying each candidate")
+    _extend(trials, context, (context.box.queries + limit) // 2, sample, "Trying each candidate")
     promising = [each for each in trials if each.p_value < 1 or each.goes_with >= 0]
-    _extend(promising, context, limit, 1, sample, "Measuring the promising ones")
+    _extend(promising, context, limit, sample, "Measuring the promising ones")
+    # A candidate that stopped early counts as a test that failed, so stopping adds no false discoveries.
     p_values = [each.p_value if each in promising else 1.0 for each in trials]
     passes = dict(zip(trials, false_discovery_control(p_values) <= LEVEL, strict=True))
     ranked = [trials[at] for at in np.argsort([-each.flow for each in trials], kind="stable")]
@@ -37,12 +38,9 @@ def select(
     return [each for each in ranked if each in kept], [each for each in ranked if each not in kept]
 
 
-def _extend(
-    trials: list[Trial], context: DiscoveryContext, limit: int, share: float, sample: int, title: str
-) -> None:
-    """Spend a share of the queries left up to `limit`, so that all have tried as many inputs."""
-    spare = share * (limit - context.box.queries)
-    counts = range(FEWEST_ROWS, sample // 2 + 1)
+def _extend(trials: list[Trial], context: DiscoveryContext, limit: int, sample: int, title: str) -> None:
+    """Try all on as many inputs as `limit` allows. If that is too few to tell, only the first are tried."""
+    counts, spare = range(FEWEST_ROWS, sample // 2 + 1), limit - context.box.queries
     too_many = bisect_right(counts, spare, key=lambda count: sum(each.cost(count) for each in trials))
     count = counts[max(too_many - 1, 0)]
     with progress(title if context.settings.verbose and trials else None, len(trials)) as advance:

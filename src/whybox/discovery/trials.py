@@ -4,15 +4,13 @@ Most concepts are rare, so inputs with the concept and inputs without it are sam
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from scipy.constants import golden
-from scipy.stats import binom, hypergeom
+from scipy.stats import binom, false_discovery_control, hypergeom
 
 from whybox.engine import controls
 from whybox.engine.engine import Engine
-from whybox.engine.flows import stratified
 from whybox.results.edits import EditBatch
 
 LEVEL = 0.05  # the false discovery rate among the concepts kept, and the level of the tests that describe one
@@ -25,6 +23,17 @@ def sign_test(wins: np.ndarray, losses: np.ndarray) -> float:
     return float(binom.sf(wins.sum() - 1, wins.sum() + losses.sum(), 0.5))
 
 
+def associated_classes(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each concept, the class that its inputs most often have beyond chance (Fisher's test), or -1."""
+    members = groups[:, None] == np.unique(groups)
+    held, holders, sizes = codes.T.astype(float) @ members, codes.sum(axis=0), members.sum(axis=0)
+    best = (held - np.outer(holders, sizes) / len(groups)).argmax(axis=1)
+    held = held[np.arange(len(best)), best]
+    p_values = hypergeom.sf(held - 1, len(groups), sizes[best], holders) * len(sizes)
+    certain = false_discovery_control(p_values.clip(0, 1)) <= LEVEL
+    return np.where(certain & (held >= LEAST_SHARE * holders), np.unique(groups)[best], -1)
+
+
 @dataclass(eq=False)
 class Trial:
     """Each array has a line for each flip that was achieved. They grow as more inputs are tried."""
@@ -33,15 +42,17 @@ class Trial:
     concept: int
     sides: list[np.ndarray]  # the inputs without the concept, and those with it, in the order of trying
     tie: float
+    goes_with: int  # the position of a class, or -1
     tried: int = 0  # of each side
     record: list[tuple[EditBatch, EditBatch]] = field(default_factory=list)  # flips, and their controls
 
     @classmethod
     def all_of(cls, engine: Engine) -> list["Trial"]:
         codes, points = engine.query.codes, _points(engine, engine.before)
-        order, tie = stratified(engine.before, codes), max(TIE * np.sqrt(points.var(axis=0).sum()), 1e-6)
+        order, tie = np.lexsort(codes.T), max(TIE * np.sqrt(points.var(axis=0).sum()), 1e-6)
+        classes = associated_classes(codes, engine.output.group(engine.before))
         return [
-            cls(engine, k, [_spread_out(order[has[order] == each]) for each in (0, 1)], tie)
+            cls(engine, k, [_spread_out(order[has[order] == each]) for each in (0, 1)], tie, int(classes[k]))
             for k, has in enumerate(codes.T)
         ]
 
@@ -102,17 +113,6 @@ class Trial:
             return np.nan
         off, on = (np.where(each[:, None], after, before) for each in (removed, ~removed))
         return self.engine.output.flow(shares, np.average([off, on], axis=1, weights=weights)[:, None])
-
-    @cached_property
-    def goes_with(self) -> int:
-        """The class that its inputs most often have beyond chance (Fisher's test); -1 if there is none."""
-        groups, holders = self.engine.output.group(self.engine.before), self.sides[1]
-        sizes = np.bincount(groups)
-        held = np.bincount(groups[holders], minlength=len(sizes))
-        label = int((held - self.share * sizes).argmax())
-        p_value = hypergeom.sf(held[label] - 1, len(groups), sizes[label], len(holders))
-        certain = p_value * np.count_nonzero(sizes) < LEVEL
-        return label if certain and held[label] >= LEAST_SHARE * len(holders) else -1
 
     def changed(self, among: np.ndarray | slice = slice(None)) -> tuple[float, float]:
         """The share of these flips that change the class, and the same for their controls."""

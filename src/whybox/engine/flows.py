@@ -15,14 +15,9 @@ def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, c
     """Up to `count` positions, at even steps through the inputs sorted by class, pattern and score."""
     if count >= len(weights) and np.ptp(weights) == 0:
         return np.arange(len(weights))
-    order = stratified(scores, codes)
+    order = np.lexsort([scores[:, -1], *codes.T[::-1], scores.argmax(axis=1)])
     reached = np.cumsum(weights[order])
     return order[np.searchsorted(reached, (np.arange(count) + 0.5) / max(count, 1) * reached[-1])]
-
-
-def stratified(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The positions of the inputs, sorted by class, pattern and score."""
-    return np.lexsort([scores[:, -1], *codes.T[::-1], scores.argmax(axis=1)])
 
 
 def answers_under(
