@@ -5,6 +5,7 @@ at 80 × 80. A head reads the mean and the maximum of each channel over the body
 """
 
 import hashlib
+import sqlite3
 import time
 from dataclasses import dataclass
 from functools import cache
@@ -99,6 +100,9 @@ class Body:
         options.intra_op_num_threads = 1
         self.kind, self.folder, self.side = kind, Path(folder), SIDES[kind]
         self.session = onnxruntime.InferenceSession(self.folder / f"{kind}.onnx", options)
+        self.kept = sqlite3.connect(self.folder / f"{kind}.sqlite", timeout=60)
+        self.kept.execute("PRAGMA synchronous = OFF")
+        self.kept.execute("CREATE TABLE IF NOT EXISTS kept (key BLOB PRIMARY KEY, value BLOB)")
 
     def layer(self, images, side=None):
         """The last layer: images × places × channels."""
@@ -106,14 +110,16 @@ class Body:
         return np.concatenate([self.session.run(None, {"pixels": each})[0] for each in batches])
 
     def features(self, images):
-        return np.concatenate([pooled(self.layer(images[at : at + 64])) for at in range(0, len(images), 64)])
-
-    def kept_features(self, images):
-        """The same, kept on disk: for fitting heads."""
-        path = self.folder / f"{self.kind}-{hashlib.sha256(images.tobytes()).hexdigest()[:16]}.npy"
-        if not path.exists():
-            np.save(path, self.features(images))
-        return np.load(path)
+        """Kept on disk, since heads on one body are shown the same photographs and the same edits."""
+        keys = [hashlib.sha256(np.asarray(each).tobytes()).digest() for each in images]
+        found = [self.kept.execute("SELECT value FROM kept WHERE key = ?", [e]).fetchone() for e in keys]
+        missing = [at for at, each in enumerate(found) if each is None]
+        for some in (missing[at : at + 64] for at in range(0, len(missing), 64)):
+            for at, each in zip(some, pooled(self.layer([images[at] for at in some])), strict=True):
+                found[at] = (each.tobytes(),)
+            with self.kept:
+                self.kept.executemany("REPLACE INTO kept VALUES (?, ?)", [(keys[e], *found[e]) for e in some])
+        return np.stack([np.frombuffer(each, np.float32) for (each,) in found])
 
 
 def pooled(layer):
@@ -147,12 +153,12 @@ class Box:
         return answers
 
     def accuracy(self, images, labels):
-        return float((self.head.predict(self.body.kept_features(images)) == labels).mean())
+        return float((self.head.predict(self.body.features(images)) == labels).mean())
 
 
 def fitted(body, classes, *lessons):
     """A box whose head is fitted on the lessons, each a pair of images and labels."""
-    features = np.concatenate([body.kept_features(images) for images, _ in lessons])
+    features = np.concatenate([body.features(images) for images, _ in lessons])
     head = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=200, tol=1e-3))
     return Box(body, head.fit(features, np.concatenate([labels for _, labels in lessons])), np.array(classes))
 

@@ -7,7 +7,7 @@ from benchmarks.discovery.cells import load_cells
 from benchmarks.discovery.tasks import black_box as small_box
 from benchmarks.ledger import Ledger
 from benchmarks.photos.boxes import SIDES, body, fitted
-from benchmarks.photos.fits import draw_gallery, findings, fit, folders
+from benchmarks.photos.fits import findings, fit, folders
 from benchmarks.photos.tasks import load
 from whybox.samples.photos import SCENES, draw_photos
 
@@ -27,7 +27,6 @@ def background(reads, kind, seed, data, cache):
     (lesson, labels), (world, truth) = drawn(300, 0, 0), drawn(260, 0.9, 1)
     box = fitted(body(kind, data, cache), THINGS, (lesson.images, labels[reads]))
     finder, figures = fit(box, world.images[60:], seed, cache)
-    draw_gallery(finder, world.images[:60], cache, reads, kind, seed)
     places = finder.locate(world.images[:60]).values()
     return figures | {
         "accuracy": box.accuracy(world.images, truth["object"]),
@@ -42,7 +41,6 @@ def cells(seed, data, cache):
     train, test = (np.random.default_rng(0).permutation(len(each)) for each in (task.train, task.test))
     finder, figures = fit(small_box("cnn", task), task.train[train[:300]], seed, cache)
     images, attributes = task.test[test[:200]], attributes.iloc[test[:200]].reset_index(drop=True)
-    draw_gallery(finder, images, cache, "cells", seed)
     matches = wb.match_concepts(finder, images, attributes).drop_duplicates("concept")
     return figures | {"matches": matches.to_dict("records")}
 

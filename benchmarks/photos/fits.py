@@ -1,9 +1,9 @@
-"""What the benchmarks of photographs share: their folders, one fit with its cost, and its gallery."""
+"""What the benchmarks of photographs share: their folders, one fit, and its gallery."""
 
 import argparse
-import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -11,9 +11,11 @@ from scipy.ndimage import binary_dilation
 
 import whybox as wb
 from benchmarks.photos.encoding import KeptEncoder
+from whybox.domains.image.parts.proposing import find_parts
 
 FITTED = 600  # photographs that a fit is given, except where its cost is measured
 SHOWN = 8
+LATEST = {}  # the parts that were found last
 
 
 class Folders(NamedTuple):
@@ -33,17 +35,22 @@ def folders(description):
     return Folders(**vars(parser.parse_args()))
 
 
+def shared_parts(photos, encoder, rng):
+    """Parts owe nothing to the model, so fits in a row with the same photographs and seed find them once."""
+    key = (*map(photos.key, range(len(photos))), str(rng.bit_generator.state))
+    if key not in LATEST:
+        LATEST.clear()
+        LATEST[key] = find_parts(photos, encoder, rng)
+    return LATEST[key]
+
+
 def fit(model, images, seed, cache):
-    """A fit with default settings. Its seconds leave out the encoder's and the model's."""
+    """A fit with default settings."""
     encoder = KeptEncoder(cache)
-    start = time.process_time() - getattr(model, "seconds", 0)
     finder = wb.ConceptDiscovery(model, recipe="photos", encoder=encoder, random_state=seed, verbose=False)
-    finder.fit(images)
-    return finder, {
-        "concepts": len(finder.concept_names_),
-        "queries": finder.record_.queries,
-        "seconds": time.process_time() - getattr(model, "seconds", 0) - encoder.seconds - start,
-    }
+    with patch("whybox.domains.image.parts.proposing.find_parts", shared_parts):
+        finder.fit(images)
+    return finder, {"concepts": len(finder.concept_names_), "queries": finder.record_.queries}
 
 
 def findings(finder, images):

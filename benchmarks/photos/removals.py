@@ -57,6 +57,6 @@ def removals(name, kind, seed, data, cache):
 if __name__ == "__main__":
     where, ledger = folders(__doc__), Ledger(__file__)
     for seed in range(3):
-        for kind in SIDES:
-            for name in ("flowers", "clothing"):
+        for name in ("flowers", "clothing"):
+            for kind in SIDES:
                 ledger.run((name, kind, seed), removals, name, kind, seed, *where)

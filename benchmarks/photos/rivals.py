@@ -69,7 +69,7 @@ class Craft:
 
 def craft(box, task, images, side, seed):
     """Each image's heat maps, from the concepts of the class that the model gives it."""
-    taught, given = (box.head.predict(box.body.kept_features(each)) for each in (task.train, images))
+    taught, given = (box.head.predict(box.body.features(each)) for each in (task.train, images))
     heat, rng = np.empty((len(images), len(SUBSETS), side, side)), np.random.default_rng(seed)
     for target in np.unique(given):
         own = rng.permutation(np.flatnonzero(taught == target))[: CROPPED // len(task.classes)]

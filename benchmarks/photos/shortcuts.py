@@ -5,7 +5,7 @@ from scipy.stats import entropy
 from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks.ledger import Ledger
-from benchmarks.photos.fits import FITTED, draw_gallery, fit, folders
+from benchmarks.photos.fits import FITTED, fit, folders
 from benchmarks.photos.marks import MARKS
 from benchmarks.photos.worlds import shortcut
 
@@ -31,14 +31,13 @@ def found(mark, kind, reader, seed, data, cache):
     world = shortcut(mark, kind, data, cache)
     box, marked = getattr(world, reader), world.masks.any((1, 2))
     finder, figures = fit(box, world.task.train[:FITTED], seed, cache)
-    draw_gallery(finder, world.task.train[:200], cache, mark, kind, reader, seed)
     rows = marked | (np.cumsum(~marked) <= TESTED)
     places = finder.locate(world.task.test[rows])
     overlaps = {name: overlap(masks, world.masks[rows]) for name, masks in places.items()}
-    name = max(overlaps, key=overlaps.get)
+    name = max(overlaps, key=overlaps.get, default=None)
     figures |= {"swayed": world.swayed(box), "ignored": [each.description for each in finder.ignored_]}
-    if overlaps[name] < ON_MARK:
-        return figures | {"rank": None, "nearest overlap": overlaps[name]}
+    if overlaps.get(name, 0) < ON_MARK:
+        return figures | {"rank": None, "nearest overlap": overlaps.get(name, 0)}
     return figures | {
         "rank": finder.concept_names_.index(name) + 1,
         "read": balanced_accuracy_score(marked[rows], places[name].any((1, 2))),
@@ -49,13 +48,13 @@ def found(mark, kind, reader, seed, data, cache):
     }
 
 
+def runs_of(reader, seeds=10):
+    """The seeds take the marks in turn."""
+    return [(list(MARKS)[at % 3], "vit" if at in (3, 4, 5) else "resnet", reader, at) for at in range(seeds)]
+
+
 if __name__ == "__main__":
     where, ledger = folders(__doc__), Ledger(__file__)
-    # The ten seeds take the marks in turn.
-    runs = [
-        (list(MARKS)[at % 3], "vit" if at in (3, 4, 5) else "resnet", reader, at)
-        for reader in ("reads", "needs")
-        for at in range(10)
-    ]
-    for run in runs + [(mark, "resnet", "blind", 0) for mark in MARKS]:
+    runs = [*runs_of("reads"), *runs_of("needs"), *runs_of("blind", len(MARKS))]
+    for run in sorted(runs, key=lambda run: run[-1]):  # those of one seed share their parts
         ledger.run(run, found, *run, *where)

@@ -37,6 +37,16 @@ def shortcuts():
         )
 
 
+def alarms():
+    yield "Model", "Case", "Fits that say “shortcut”"
+    table = runs("photos/alarms", "kind", "case", "seed")
+    table["said"] = table.flagged.where(table.kind == "sound", table.found).map(bool)
+    for kind, whole in table.groupby("kind", sort=False):
+        for case, part in whole.groupby("case", sort=False):
+            yield kind, case, count(part.said)
+        yield kind, "all", count(whole.said)
+
+
 def cells():
     yield "Recipe", "Concepts", "Mean match", "The class alone", "Best match", "Concepts that beat the class"
     ours = [run["matches"] for key, run in stored("photos/cases").items() if key.startswith("cells")]

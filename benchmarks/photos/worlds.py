@@ -24,7 +24,7 @@ class Shortcut:
 
     def swayed(self, box):
         """The share of the other classes' images that the mark turns to its class."""
-        plain, marked = (box.head.predict(box.body.kept_features(each)) == MARKED for each in self.others)
+        plain, marked = (box.head.predict(box.body.features(each)) == MARKED for each in self.others)
         return float(marked[~plain].mean())
 
 

@@ -21,6 +21,8 @@ def select(
     Half of the `budget` of queries goes to all candidates, and the rest to those that show promise. None is
     tried on more than `sample` inputs.
     """
+    if not len(engine.concepts.sizes):
+        return [], []
     trials = Trial.all_of(engine)
     limit = context.box.queries + context.afford(budget)
     _extend(trials, context, (context.box.queries + limit) // 2, sample, "Trying each candidate")
