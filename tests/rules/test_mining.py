@@ -9,10 +9,10 @@ from scipy.special import expit, softmax
 
 import whybox as wb
 from whybox.domains.table.cells import Cells
-from whybox.domains.table.mining.columns import column_of
-from whybox.domains.table.mining.search import Binned, Search
+from whybox.domains.table.rules.binning import Binned, column_of
 from whybox.domains.table.rules.files import read_toml
 from whybox.domains.table.rules.language import Expression
+from whybox.domains.table.rules.search import Search
 
 PLANTED = {
     "share > 0.8": 1.5,
@@ -219,8 +219,8 @@ def test_a_rule_means_what_the_search_measured(seed):
     rng, X = np.random.default_rng(seed), applicants(300, seed)
     X = X.assign(job=X.job.where(rng.random(300) < 0.9), **{"it's `odd`": X.school.str.replace("o", "'\\")})
     cells, names = Cells.of(X), X.columns[[seed, (seed + 4) % 14, (seed + 9) % 14]]
-    rows = Binned([column_of(cells, name) for name in names], cells)
-    target = sum(rng.normal(size=bins.max() + 1)[bins] for bins in rows.bins)
+    target = sum(rng.normal(size=300)[cells.codes([name])] for name in names)
+    rows = Binned([column_of(cells, name, target[:, None]) for name in names])
     known = np.column_stack([np.ones(300), rng.random(300) < 0.5])
     found = Search(rows, target[:, None], np.linalg.qr(known)[0], 1.0).best()
     holds = Expression(found.rule.text).holds(X)

@@ -14,6 +14,7 @@ from whybox.errors import WhyboxError, absent
 from whybox.maths.hashing import mix, row_keys
 
 FEWEST_NAMED = 10  # rows: to name a category or a group that has fewer may be to name a person
+TRIALS = 400  # rows: enough to tell a share to within a few points
 SAMPLE = 2000  # rows: enough for a first look at a table
 
 
@@ -55,6 +56,10 @@ class Cells:
     def plain(self) -> list[str]:
         """The columns that hold numbers, flags, dates or text."""
         return [name for name in self.labels if self.kind(name).name != "other"]
+
+    def is_amount(self, name: str, levels: int = 2) -> bool:
+        """Whether a column holds amounts or times, and more than so many different ones."""
+        return self.kind(name).measured and len(pd.unique(self[name][~np.isnan(self[name])])) > levels
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The rows at these positions."""

@@ -33,7 +33,7 @@ class Table:
 
     frame: pd.DataFrame
     constraints: FittedConstraints
-    coded: Collection[str]  # columns whose numbers the model takes for categories
+    coded: Collection[str]  # columns of numbers that the model takes for categories, as `frame` does
     score: Score
 
     @classmethod
@@ -47,14 +47,15 @@ class Table:
     ) -> Self:
         """Without a `box`, trees that imitate the `logged` scores stand in for it."""
         frame = to_pandas(X)
+        coded = _coded_columns(frame, box, has_names(X)) if box else {}
         stand_in = cache(lambda: imitation(frame, additive(np.asarray(logged))))  # seldom needed
 
         def score(rows: pd.DataFrame) -> np.ndarray:
-            return additive(box.predict_proba(like(rows, X))) if box else stand_in()(rows)
+            return additive(box.predict_proba(like(rows.astype(coded), X))) if box else stand_in()(rows)
 
-        coded = _coded_columns(frame, box, has_names(X)) if box else []
-        constraints = fit_constraints(_shortened(frame), declared, coded)
-        return cls(frame, replace(constraints, context=[str(name) for name in context]), coded, score)
+        frame = frame.astype(dict.fromkeys(coded, "category"))
+        constraints = replace(fit_constraints(_shortened(frame), declared), context=list(map(str, context)))
+        return cls(frame, constraints, list(map(str, coded)), score)
 
     def named_concepts(
         self,
@@ -109,9 +110,7 @@ class Table:
             self._move(frame, readers[name], each.change) if each and name in readers else None
             for name, each in declared.items()
         ]
-        return TableConcepts(
-            list(declared.values()), RowEditor.of(frame, moves, self.constraints, self.coded)
-        )
+        return TableConcepts(list(declared.values()), RowEditor.of(frame, moves, self.constraints))
 
     def _reader(self, name: str, concept: Concept, cells: Cells) -> Expression | Response:
         for column in concept.change or ():
@@ -150,7 +149,7 @@ class Table:
         if reach := self.constraints.reach(column or concept.change or ()):
             frame = frame[[label for name, label in labels_of(frame).items() if name in reach]]
         for code in np.unique(labels[labels >= 0])[1:]:
-            texts.append(short_rule(frame, np.where(labels < 0, -1, labels == code), self.coded))
+            texts.append(short_rule(frame, np.where(labels < 0, -1, labels == code)))
             if texts[-1] is None:
                 return None
         read = [name for text in texts if text for name in Expression(text).columns]
@@ -182,11 +181,12 @@ def _shortened(frame: pd.DataFrame, also: Sequence[int] = ()) -> pd.DataFrame:
     return frame.iloc[np.union1d(scattered(len(frame), MOST_ROWS), np.array(also, dtype=int))]
 
 
-def _coded_columns(frame: pd.DataFrame, box: BlackBox, by_name: bool) -> list[str]:
+def _coded_columns(frame: pd.DataFrame, box: BlackBox, by_name: bool) -> dict[Hashable, Any]:
+    """Their dtypes, by their labels."""
     placed = {} if by_name else dict(zip(box.columns or [], frame.columns, strict=False))
     names = [name for name, kind in box.column_types.items() if isinstance(kind.dtype, pd.CategoricalDtype)]
     found = [placed.get(name, find(name, frame.columns)) for name in names]
-    return [str(name) for name in found if name is not None and frame[name].dtype.kind in "iuf"]
+    return {name: frame[name].dtype for name in found if name is not None and frame[name].dtype.kind in "iuf"}
 
 
 def _check_words(name: str, rule: Expression, cells: Cells) -> None:

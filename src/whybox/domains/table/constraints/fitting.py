@@ -7,20 +7,19 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.declared import Constraints
+from whybox.core.features import MOST_LEVELS
 from whybox.domains.table.cells import Cells, labels_of
 from whybox.domains.table.constraints.arithmetic import find_formulas
 from whybox.domains.table.constraints.fitted import FittedConstraints, Law, Requirement
 from whybox.domains.table.constraints.formulas import Formula
 from whybox.domains.table.constraints.patterns import find_orderings, find_ties, narrowed
-from whybox.domains.table.constraints.ranges import ValueRange, is_continuous
+from whybox.domains.table.constraints.ranges import ValueRange
 from whybox.domains.table.constraints.ties import Tie
 from whybox.errors import WhyboxError, absent, warn
 
 
-def fit_constraints(
-    frame: pd.DataFrame, declared: Constraints | None = None, categorical: Collection[str] = ()
-) -> FittedConstraints:
-    """The constraints of this table. `categorical` names columns whose numbers are only codes."""
+def fit_constraints(frame: pd.DataFrame, declared: Constraints | None = None) -> FittedConstraints:
+    """The constraints of this table."""
     if not isinstance(declared, Constraints | None):
         raise WhyboxError(f"Expected constraints to be a whybox.Constraints, got {type(declared).__name__}.")
     declared, cells = declared or Constraints(), Cells.of(frame)
@@ -29,7 +28,7 @@ def fit_constraints(
     ties = [Tie.one_hot(cells, list(group)) for group in declared.one_hot]
     requirements = [Requirement(text) for text in declared.require]
     names, whole = cells.plain, cells
-    plain = [name for name in names if name not in categorical and cells.kind(name).measured]
+    plain = [name for name in names if cells.kind(name).measured]
     given: list[Law] = [*_in_order(formulas), *ties, *requirements]
     for law in given:
         _check_rows(law, cells)
@@ -50,7 +49,7 @@ def fit_constraints(
     laws: list[Law] = [*formulas, *ties, *requirements]
     detected = [law.sentence for law in laws if law.sentence not in known]
     derived, tied = {each.column for each in formulas}, {name for tie in ties for name in tie.columns}
-    continuous = [name for name in plain if name not in tied and is_continuous(whole, name)]
+    continuous = [name for name in plain if name not in tied and whole.is_amount(name, MOST_LEVELS)]
     ranges = {name: ValueRange.of(whole, name) for name in [*continuous, *sorted(derived)]}
     return FittedConstraints(declared, _in_order(formulas), ties, requirements, detected, [], ranges)
 
@@ -58,7 +57,7 @@ def fit_constraints(
 def _distinct(cells: Cells, names: list[str]) -> Cells:
     """Without repeated rows, which are no further evidence, unless no column has many values."""
     probe = cells.sample()
-    if not any(is_continuous(probe, name) for name in names):
+    if not any(probe.is_amount(name, MOST_LEVELS) for name in names):
         return cells
     rows = np.flatnonzero(~pd.Index(cells.codes(names)).duplicated())
     return cells if len(rows) == cells.size else cells.take(rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whybox.core.features import MOST_LEVELS, moderate
+from whybox.core.features import moderate
 from whybox.domains.table.cells import Cells
 from whybox.tags import stored
 
@@ -49,8 +49,3 @@ def decimals(values: np.ndarray) -> int | None:
         if all((np.abs(v.round(places) - v) <= slack * np.abs(v)).all() for v in (values[:50], values)):
             return places
     return None
-
-
-def is_continuous(cells: Cells, name: str) -> bool:
-    """Whether a value between two of the column's own is a value too."""
-    return cells.kind(name).measured and len(pd.unique(cells[name])) > MOST_LEVELS

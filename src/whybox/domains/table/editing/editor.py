@@ -1,6 +1,5 @@
 """The one editor of a table's rows."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,13 +31,7 @@ class RowEditor:
     actionable: list[str] | None  # the columns that advice can move; None if the run is too old to say
 
     @classmethod
-    def of(
-        cls,
-        frame: pd.DataFrame,
-        moves: list[Move | None],
-        constraints: FittedConstraints,
-        coded: Collection[str],
-    ) -> "RowEditor":
+    def of(cls, frame: pd.DataFrame, moves: list[Move | None], constraints: FittedConstraints) -> "RowEditor":
         """Advice can move the freed columns, but no date, identifier or derived one."""
         cells, derived = Cells.of(frame), [each.column for each in constraints.formulas]
         freed = [name for name in constraints.declared.freed if name in cells.plain and name not in derived]
@@ -46,7 +39,7 @@ class RowEditor:
         freed = [freed[each.column] for each in table.features if each.kind not in DATE_PARTS]
         moved = [name for move in moves if move for name in move.columns]
         blocks = [
-            Block.of(frame, names, constraints.ranges.get(names[0]), coded)
+            Block.of(frame, names, constraints.ranges.get(names[0]))
             for names in constraints.blocks([*(name for name in cells.plain if name in freed), *moved])
         ]
         read = [name for move in moves if move and move.reader for name in move.reader.columns]

@@ -1,6 +1,5 @@
 """The candidate values of a block: a column, or columns that are tied and so move as one."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,12 +27,12 @@ class Block:
     spread: float = 1.0
 
     @classmethod
-    def of(
-        cls, frame: pd.DataFrame, names: list[str], span: ValueRange | None, coded: Collection[str]
-    ) -> "Block":
+    def of(cls, frame: pd.DataFrame, names: list[str], span: ValueRange | None) -> "Block":
         """Round figures for a number that has the continuous range `span`, and otherwise real values."""
         cells = Cells.of(frame)
-        axis = next((name for name in names if _has_order(cells, name, name in coded)), None)
+        axis = next(
+            (name for name in names if len(cells.kind(name).order or ()) > 2 or cells.is_amount(name)), None
+        )
         along = np.zeros(cells.size) if axis is None else ordinal(cells, axis)
         known, rows = along[np.isfinite(along)], cells.commonest(names)
         if span and cells.kind(names[0]).name == "number":
@@ -80,12 +79,3 @@ def round_figures(values: np.ndarray, unit: float = 0.0) -> np.ndarray:
     # By way of text, so that three steps of 0.1 are 0.3.
     figures = np.unique([float(f"{each:.14g}") for each in np.unique(multiples * step)]) + 0.0
     return figures[(figures >= low) & (figures <= high)]
-
-
-def _has_order(cells: Cells, name: str, coded: bool) -> bool:
-    """Two values have none that matters: a change between them counts as one of category."""
-    kind = cells.kind(name)
-    if not kind.order and (not kind.numeric or kind.categorical or coded):
-        return False
-    along = ordinal(cells, name)
-    return len(np.unique(along[np.isfinite(along)])) > 2

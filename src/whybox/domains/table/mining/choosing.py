@@ -6,7 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from whybox.domains.table.mining.search import Binned, Found, Search
+from whybox.domains.table.rules.binning import Binned
+from whybox.domains.table.rules.search import Found, Search
 
 # A second condition at most doubles a rule's gain if the two only add up. So with WARY each cause first gets
 # a rule of its own. LONGER lets a rule hold several, where no more rules are allowed.

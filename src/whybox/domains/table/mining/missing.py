@@ -10,9 +10,9 @@ from sklearn.linear_model import orthogonal_mp
 from whybox.core.features import moderate
 from whybox.core.parsing import quoted
 from whybox.domains.table.cells import Cells, labels_of
-from whybox.domains.table.mining.columns import column_of
-from whybox.domains.table.mining.search import Binned, Search
+from whybox.domains.table.rules.binning import Binned, column_of
 from whybox.domains.table.rules.language import Expression
+from whybox.domains.table.rules.search import Search
 from whybox.maths.remainder import Remainder
 
 MOST_TERMS = 4
@@ -42,12 +42,9 @@ def missing_rules(remainder: Remainder, frame: pd.DataFrame) -> list[str]:
 
 def _short_rule(remainder: Remainder, frame: pd.DataFrame, longer: float) -> list[str]:
     cells = Cells.of(frame).take(remainder.sought)
-    columns = [column for name in labels_of(frame) if (column := column_of(cells, name))]
-    return (
-        [Search(Binned(columns, cells), remainder.left, remainder.basis, longer).best().rule.text]
-        if columns
-        else []
-    )
+    if not (columns := [column_of(cells, name, remainder.left) for name in cells.plain]):
+        return []
+    return [Search(Binned(columns), remainder.left, remainder.basis, longer).best().rule.text]
 
 
 def _cut_of_sum(remainder: Remainder, numbers: pd.DataFrame) -> list[str]:

@@ -7,13 +7,11 @@ import numpy as np
 
 from whybox.core.candidates import DiscoveryContext
 from whybox.domains.table import Rows
-from whybox.domains.table.cells import Cells
+from whybox.domains.table.cells import FEWEST_NAMED, TRIALS, Cells
 from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.rules.conditions import MOST_SEARCHED
 
-TRIALS = 400  # edits of each block, to see whether the model responds to it
 SHUFFLED = 12_000
-MOST_BLOCKS = 24
-FEWEST_PAIRS = 20
 DONORS = 4  # tried in turn, until one leaves the row possible
 ROUNDING = 1e-10  # of the answers' variance: what a model's arithmetic changes from batch to batch
 
@@ -29,7 +27,7 @@ class Probes:
         """The blocks whose change alone moves the answer, strongest first."""
         count = self.context.afford(TRIALS * len(blocks), 0.3) // max(len(blocks), 1)
         moves = np.array([self._moves(block, count) if count else 0.0 for block in blocks])
-        order = np.argsort(-moves, kind="stable")[:MOST_BLOCKS]
+        order = np.argsort(-moves, kind="stable")[:MOST_SEARCHED]
         return [blocks[at] for at in order if moves[at] > self._noise]
 
     def columns(self, blocks: list[list[str]]) -> list[str]:
@@ -68,7 +66,7 @@ class Probes:
         hosts, donors = self.cells.take(order[:-1]), self.cells.take(order[1:])
         pairs = np.flatnonzero(hosts.differs(donors, [fine]) & ~hosts.differs(donors, [coarse]))
         pairs = self.rng.permutation(pairs)[: self.context.afford(TRIALS, 0.1)]
-        if len(pairs) < FEWEST_PAIRS:
+        if len(pairs) < FEWEST_NAMED:
             return None
         rows = self._given(hosts.take(pairs), block, order[1:][None, pairs])[0]
         squares = self._squares(order[pairs], rows, block)

@@ -14,17 +14,16 @@ from whybox.domains.table.cells import Cells
 from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.declaring import Table
 from whybox.domains.table.mining.choosing import Choice, main_directions
-from whybox.domains.table.mining.columns import column_of
 from whybox.domains.table.mining.probes import Probes
-from whybox.domains.table.mining.search import Binned
-from whybox.domains.table.mining.wording import Rule
+from whybox.domains.table.rules.binning import Binned, column_of
+from whybox.domains.table.rules.conditions import Rule
 from whybox.domains.table.rules.language import Expression
 from whybox.errors import WhyboxError
 from whybox.randomness import torch_rng
 from whybox.tags import stored
 
-# An empty cell meets neither side of a cut. So few such rows, of all and of the rarer side, may change sides.
-OF_ALL, OF_RARER = 0.01, 0.1
+# An empty cell meets neither side of a cut. Such rows may change sides, up to this share of the rarer one.
+UNDECIDED = 0.05
 
 
 @stored("mined-rules")
@@ -50,7 +49,7 @@ def propose_rules(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -
     rng = np.random.default_rng(int(torch.randint(2**31, (), generator=torch_rng())))
     probes = Probes(context, cells, constraints, rng)
     blocks = probes.used(constraints.blocks(name for name in cells.plain if name not in skip))
-    rules = [trait(each, cells) for each in _mined(probes, blocks, table.coded)]
+    rules = [trait(each, cells) for each in _mined(probes, blocks)]
     concepts = {
         e.text: Concept(e.text, reason=e.words) for e in rules if np.ptp(Expression(e.text).read(cells))
     }
@@ -58,21 +57,19 @@ def propose_rules(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -
     return Candidates(MinedRules(fitted.declared, fitted.editor, descriptions=list(concepts)))
 
 
-def _mined(probes: Probes, blocks: list[list[str]], coded: Collection[str]) -> list[Rule]:
-    columns = [
-        each for name in probes.columns(blocks) if (each := column_of(probes.cells, name, name in coded))
-    ]
-    if not columns:
+def _mined(probes: Probes, blocks: list[list[str]]) -> list[Rule]:
+    if not (names := probes.columns(blocks)):
         return []
     rows, linked = probes.shuffled(blocks)
-    choice = Choice(Binned(columns, rows), main_directions(linked), probes.context.settings.concepts)
-    return [each.rule for each in choice.rules()]
+    target = main_directions(linked)
+    binned = Binned([column_of(rows, name, target, probes.cells) for name in names])
+    return [each.rule for each in Choice(binned, target, probes.context.settings.concepts).rules()]
 
 
 def trait(rule: Rule, cells: Cells) -> Rule:
     """The rule or its opposite: the one that denies less, and else the one that fewer rows have."""
     has, lacks = (Expression(each.text).holds(cells) for each in (rule, rule.opposite))
-    if np.sum(has == lacks) > min(OF_ALL * len(has), OF_RARER * min(has.sum(), lacks.sum())):
+    if np.sum(has == lacks) > UNDECIDED * min(has.sum(), lacks.sum()):
         return rule
     sides = {rule: has.sum(), rule.opposite: lacks.sum()}
     return min(sides, key=lambda side: (sum(each.denies for each in side.conditions), sides[side]))

@@ -1,102 +1,110 @@
-"""Finding the short rule that reproduces a yes-or-no label on every labelled row.
+"""Find the short rule that reproduces a yes-or-no label on every labelled row."""
 
-The rule is a conjunction of up to three conditions, or its negation.
-"""
-
-import math
-from collections.abc import Collection
+import ast
+from heapq import nlargest
 
 import numpy as np
 import pandas as pd
+from scipy.stats import entropy
 
 from whybox.core.features import moderate
-from whybox.domains.table.cells import Cells, labels_of, scattered
-from whybox.domains.table.mining.columns import roundest
-from whybox.domains.table.mining.wording import OPPOSITE, spelt
-from whybox.domains.table.rules.covering import Bound, covers
+from whybox.core.parsing import parse, quoted
+from whybox.domains.table.cells import SAMPLE, TRIALS, Cells, scattered
+from whybox.domains.table.rules.binning import Binned, Column, column_of, cut_column, round_cuts
+from whybox.domains.table.rules.conditions import MOST_CONDITIONS, MOST_SEARCHED
 from whybox.domains.table.rules.language import Expression
+from whybox.domains.table.rules.search import Search
 
-PROBES = (100, 2000)  # rows of each value; most labels are ruled out on the first
-MOST_TRIED = 12
-# The labels must hold this many nats for each nat that it takes to state the rule, and some to spare.
-COMPRESSION, SPARE = 2.0, 22.0
+NATS = 20  # of information that the labels must hold, and as many again for each column that a rule names
 # A cut through a column with one mode explains at most 3/4 of its variance. A label that explains more has
 # split the column in two clusters.
 CLUSTERED = 0.76
+PAIRINGS = {"/": np.divide, "-": np.subtract, "+": np.add, "*": np.multiply}
 
 
-def short_rule(frame: pd.DataFrame, labels: np.ndarray, categorical: Collection[str] = ()) -> str | None:
+def short_rule(frame: pd.DataFrame, labels: np.ndarray) -> str | None:
     """The rule's text, or None. `labels` has 1, 0, or -1 where a row has no label."""
     rows = np.flatnonzero(labels >= 0)
-    has = labels[rows] == 1
-    if has.all() or not has.any():
+    cells, has = Cells.of(frame).take(rows), labels[rows] == 1
+    affordable = len(has) * entropy(np.bincount(has)) / NATS - 1
+    amounts = [name for name in cells.plain if cells.kind(name).name == "number" and cells.is_amount(name)]
+    # A label that shifts several columns is no rule, whose edit would move only enough to cross its cut.
+    if not affordable >= 1 or sum(_clustered(cells[name], has) for name in amounts) > 1:
         return None
-    information = -sum(count * math.log(count / len(has)) for count in (has.sum(), (~has).sum()))
-    cells, order = Cells.of(frame).take(rows), scattered(len(rows), len(rows))
-    names = [name for name in labels_of(frame) if cells.kind(name).name in ("number", "flag", "text")]
-    if sum(cells.kind(name).name == "number" and _clustered(cells[name], has) for name in names) > 1:
-        return (
-            None  # The label shifts several columns. A rule's edit would move only enough to cross its cut.
-        )
-    for size in PROBES:
-        some = np.concatenate([order[has[order] == value][:size] for value in (True, False)])
-        probe = Cells.of(frame.iloc[rows[some]], cells)
-        found = [
-            (cover, value)
-            for value in (True, False)
-            for cover in covers(probe, names, categorical, has[some] == value)
-        ]
-        if not found:
-            return None
-    for cover, value in sorted(found, key=lambda each: _cost(each[0]))[:MOST_TRIED]:
-        if information >= COMPRESSION * _cost(cover) + SPARE:
-            for text in _texts(cover, cells, has == value, value):
-                if np.array_equal(Expression(text).holds(cells), has):
-                    return text
-    return None
+    texts = filter(None, (_exact_rule(cells, amounts, has == value, value) for value in (True, False)))
+    named = {text: sum(isinstance(node, ast.Name) for node in ast.walk(parse(text))) for text in texts}
+    return min((text for text in named if named[text] <= affordable), key=named.__getitem__, default=None)
 
 
 def _clustered(values: np.ndarray, has: np.ndarray) -> bool:
     """Whether a continuous column has a cluster for each value of the label."""
     known = np.isfinite(moderate(values))
     values, has = values[known], has[known]
-    if min(len(np.unique(values[side])) - side.sum() / 2 for side in (has, ~has)) <= 1:
-        return False
-    return bool(np.corrcoef(values, has)[0, 1] ** 2 > CLUSTERED)
+    continuous = min(len(np.unique(values[side])) - side.sum() / 2 for side in (has, ~has)) > 1
+    return bool(continuous and np.corrcoef(values, has)[0, 1] ** 2 > CLUSTERED)
 
 
-def _cost(cover: list[Bound]) -> float:
-    return sum(bound.cost for bound in cover)
+def _exact_rule(cells: Cells, amounts: list[str], inside: np.ndarray, value: bool) -> str | None:
+    """The rule that just the rows `inside` meet; or unless `value`, its negation.
+
+    It is sought on a sample, which grows by the rows that the rule gets wrong.
+    """
+    order = scattered(cells.size, cells.size)
+    at = np.r_[order[inside[order]][:TRIALS], order[~inside[order]][:TRIALS]]
+    while terms := _telling_terms(cells.take(at), amounts, inside[at]):
+        rows = Binned([_bounded(cells.take(at), term, inside[at]) for term in terms])
+        rows.costs *= 1e-6  # a round figure wins only among exact rules
+        found = Search(rows, inside[at, None] * 1.0, np.full((len(at), 1), len(at) ** -0.5), 1.0, 1e-6).best()
+        rule = found.rule if found.holds(rows)[inside[at]].all() else found.rule.opposite
+        texts = [rule.text] if value else [rule.opposite.text, f"not ({rule.text})"]
+        for formula in set(terms).difference(cells.labels):
+            texts = [text.replace(quoted(formula), formula) for text in texts]
+        for text in texts:
+            if not (wrong := Expression(text).holds(cells) != (inside == value)).any():
+                return text
+        if wrong[at].any():
+            break
+        at = np.r_[at, order[wrong[order]][:SAMPLE]]
+    return None
 
 
-def _texts(cover: list[Bound], cells: Cells, inside: np.ndarray, value: bool) -> list[str]:
-    """The rule with the roundest thresholds. A negation is spelt out if empty cells allow that."""
-    parts = [_condition(bound, cells, inside, np.zeros_like(inside)) for bound in cover]
-    for at, bound in enumerate(cover):
-        rest = [Expression(" ".join(part)).holds(cells) for part in parts[:at] + parts[at + 1 :]]
-        parts[at] = _condition(bound, cells, inside, np.all([~inside, *rest], axis=0))
-    joined = " and ".join(" ".join(part) for part in parts)
-    return (
-        [joined]
-        if value
-        else [" or ".join(f"{a} {OPPOSITE[op]} {b}" for a, op, b in parts), f"not ({joined})"]
-    )
+def _telling_terms(cells: Cells, amounts: list[str], inside: np.ndarray) -> list[str]:
+    """The columns, and formulas of two, whose range among the rows `inside` leaves out most other rows.
+
+    There are none if no few of them could leave out all, which is how most labels are ruled out.
+    """
+
+    def left_out(values: np.ndarray) -> np.ndarray:
+        own, others = values[:, inside], values[:, ~inside]
+        return (others < own.min(axis=1)[:, None]) | (others > own.max(axis=1)[:, None]) | np.isnan(others)
+
+    values = np.array([cells[name] for name in amounts]).reshape(-1, cells.size)
+    alone, pairs = left_out(values), dict[str, float]()
+    shares = dict(zip(amounts, alone.mean(axis=1), strict=True))
+    for name in (each for each in cells.plain if each not in amounts and cells.kind(each).name != "date"):
+        shares[name] = np.isin(cells.codes([name])[~inside], cells.codes([name])[inside], invert=True).mean()
+    for sign, pairing in PAIRINGS.items() if len(amounts) <= MOST_SEARCHED else ():
+        a, b = (
+            np.nonzero(~np.eye(len(amounts), dtype=bool)) if sign == "/" else np.triu_indices(len(amounts), 1)
+        )
+        with np.errstate(all="ignore"):
+            added = (left_out(pairing(values[a], values[b])) & ~alone[a] & ~alone[b]).mean(axis=1)
+        pairs |= {
+            f"{quoted(amounts[a[at]])} {sign} {quoted(amounts[b[at]])}": added[at]
+            for at in np.flatnonzero(added)
+        }
+    if sum(nlargest(MOST_CONDITIONS, shares.values())) + sum(nlargest(MOST_CONDITIONS, pairs.values())) < 1:
+        return []
+    return [term for each in (shares, pairs) for term in nlargest(MOST_SEARCHED, each, each.__getitem__)]
 
 
-def _condition(bound: Bound, cells: Cells, inside: np.ndarray, shut: np.ndarray) -> tuple[str, str, str]:
-    """A comparison that the rows `inside` meet, and that those to be `shut` out fail."""
-    term = Expression(bound.term)
-    if not bound.side:
-        values, kind = cells[term.columns[0]], cells.kind(term.columns[0]).name
-        ours = set(pd.unique(values[inside & pd.notna(values)]).tolist())
-        rest = set(pd.unique(values[pd.notna(values)]).tolist()) - ours
-        kept = len(ours) <= len(rest) + (len(ours) == 1) and not pd.isna(values[inside]).any()
-        listed = [spelt(bool(v) if kind == "flag" else v) for v in sorted(ours if kept else rest)]
-        if len(listed) == 1:
-            return bound.term, "==" if kept else "!=", listed[0]
-        return bound.term, "in" if kept else "not in", f"[{', '.join(listed)}]"
-    values = term.numbers(cells).astype(float) * bound.side
-    edge = float(values[inside].min())
-    below = values[shut & (values < edge)]
-    cut = roundest(float(below.max()), edge) if len(below) else edge
-    return bound.term, "><"[bound.side < 0] + ("=" if cut == edge else ""), spelt(cut * bound.side)
+def _bounded(cells: Cells, term: str, inside: np.ndarray) -> Column:
+    """A term with cuts just beyond its range among the rows `inside`, at several distances."""
+    if term in cells.labels and not cells.is_amount(term):
+        return column_of(cells, term, inside[:, None] * 1.0)
+    values = cells[term] if term in cells.labels else Expression(term).numbers(cells)
+    low, high, steps = values[inside].min(), values[inside].max(), 2 ** np.arange(cells.size.bit_length()) - 1
+    below, above = np.sort(values[values < low])[::-1], np.sort(values[values > high])
+    ranges = [(each, low) for each in (low, *below[steps[steps < len(below)]])]
+    ranges += [(high, each) for each in (high, *above[steps[steps < len(above)]])]
+    return cut_column(term, values, round_cuts(ranges))

@@ -10,12 +10,10 @@ import pandas as pd
 
 from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.domains.table import Rows
-from whybox.domains.table.cells import FEWEST_NAMED, Cells, scattered
+from whybox.domains.table.cells import FEWEST_NAMED, TRIALS, Cells, scattered
+from whybox.domains.table.constraints.patterns import MOST_COLUMNS
+from whybox.domains.table.rules.binning import MOST_LISTED
 from whybox.outputs.numbers import amount
-
-EDITS = 200_000  # for all columns together
-FEWEST_ROWS, MOST_ROWS = 20, 500
-MOST_CATEGORIES = 6  # the commonest are tried
 
 
 def column_effects(rows: Rows, coverage: Coverage, columns: Iterable[str]) -> list[UncoveredEffect]:
@@ -23,7 +21,7 @@ def column_effects(rows: Rows, coverage: Coverage, columns: Iterable[str]) -> li
     constraints, shown = coverage.constraints, coverage.shown
     cells, derived = Cells.of(rows.frame), {each.column for each in constraints.formulas}
     blocks = constraints.blocks(name for name in columns if name not in derived)
-    count = int(np.clip(EDITS // (MOST_CATEGORIES * max(len(blocks), 1)), FEWEST_ROWS, MOST_ROWS))
+    count = int(np.clip(TRIALS * MOST_COLUMNS // (2 * len(blocks) + 1), FEWEST_NAMED, TRIALS))
     some, found = scattered(len(rows), count), []
     for block in blocks:
         groups, sides = _groups(cells, block)
@@ -62,7 +60,7 @@ def _groups(cells: Cells, block: list[str]) -> tuple[np.ndarray, list[tuple[np.n
         values = np.array(block, dtype=object)[np.argmax([cells[name] for name in block], axis=0)]
     counts = pd.Series(values).value_counts()
     if values.dtype == object or kind.categorical or len(counts) <= 2:
-        levels = counts.index[:MOST_CATEGORIES]
+        levels = counts.index[:MOST_LISTED]
         words = [
             amount(bool(each) if kind.name == "flag" and values.dtype != object else each) for each in levels
         ]

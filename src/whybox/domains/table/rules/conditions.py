@@ -6,6 +6,7 @@ from whybox.core.parsing import quoted
 from whybox.outputs.numbers import amount, listed
 
 MOST_CONDITIONS = 3
+MOST_SEARCHED = 24  # columns, or phrases, among which rules are sought
 PAIRS = {">": "<=", ">=": "<", "==": "!=", "in": "not in", "isna": "notna"}
 OPPOSITE = PAIRS | {other: one for one, other in PAIRS.items()}
 WORDS = {
