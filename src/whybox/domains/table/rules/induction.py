@@ -53,7 +53,8 @@ def _exact_rule(cells: Cells, amounts: list[str], inside: np.ndarray, value: boo
     at = np.r_[order[inside[order]][:TRIALS], order[~inside[order]][:TRIALS]]
     while terms := _telling_terms(cells.take(at), amounts, inside[at]):
         rows = Binned([_bounded(cells.take(at), term, inside[at]) for term in terms])
-        rows.costs *= 1e-6  # a round figure wins only among exact rules
+        # Among exact rules only, a column wins over a formula, and a round figure over another.
+        rows.costs = 1e-6 * (rows.costs + ~np.isin(terms, cells.plain)[rows.column])
         found = Search(rows, inside[at, None] * 1.0, np.full((len(at), 1), len(at) ** -0.5), 1.0, 1e-6).best()
         rule = found.rule if found.holds(rows)[inside[at]].all() else found.rule.opposite
         texts = [rule.text] if value else [rule.opposite.text, f"not ({rule.text})"]
