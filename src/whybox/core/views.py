@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+ORANGE, BLUE = "#D55E00", "#0072B2"  # of Okabe and Ito's palette
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -16,6 +18,14 @@ class Picture:
         """From C × H × W, as bytes or from 0 to 1."""
         values = image if image.dtype == np.uint8 else (image.clip(0, 1) * 255).round().astype(np.uint8)
         return cls(np.broadcast_to(values, (3, *values.shape[1:])).transpose(1, 2, 0))
+
+    @classmethod
+    def of_change(cls, change: np.ndarray) -> Self:
+        """From a signed C × H × W: orange is brighter and blue darker, stretched so that a tint shows too."""
+        strongest = np.take_along_axis(change, np.abs(change).argmax(0)[None], 0)[0, ..., None]
+        strength = np.abs(strongest) / max(np.abs(strongest).max(), 4 / 255)
+        colour = np.where(strongest > 0, bytearray.fromhex(ORANGE[1:]), bytearray.fromhex(BLUE[1:]))
+        return cls((255 - strength * (255 - colour)).round().astype(np.uint8))
 
 
 class Segment(NamedTuple):

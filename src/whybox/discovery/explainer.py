@@ -35,7 +35,6 @@ from whybox.results import Explanations, Flips, Transitions, Variants
 
 STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_state")
 # Explanations carry their pictures, for plots, up to this many bytes.
-MOST_PICTURES = 2**28
 
 
 @dataclass(eq=False, repr=False)
@@ -145,6 +144,7 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
             engine.output,
             achieved,
             controls.discounted_flips(engine, after)[0],
+            fit.unnamed,
         )
 
     def suggest_names(self, X: Any, words: Iterable[str] | None = None, model: Any = None) -> pd.DataFrame:
@@ -169,7 +169,12 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         real, drawn = flipping.transitions(engine), flipping.decoded(engine, self._fit.found)
         decoded = flipping.transitions(engine, drawn[1]) if drawn else real
         return Transitions(
-            engine.output.groups, list(self.concept_names_), real, decoded, engine.measured_on(True)
+            engine.output.groups,
+            list(self.concept_names_),
+            real,
+            decoded,
+            engine.measured_on(True),
+            self._fit.unnamed,
         )
 
     def variants(self, X: Any) -> Variants:
@@ -179,7 +184,14 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         shape = (len(steps), -1, steps.shape[1])
         pixels, answers = (each.reshape(*shape, *each.shape[1:]) for each in (drawn.pixels, model.ask(drawn)))
         return Variants(
-            self.classes_, [*names, *shared], steps, pixels, answers, model.measured_on, self._output
+            self.classes_,
+            [*names, *shared],
+            steps,
+            pixels,
+            answers,
+            model.measured_on,
+            self._output,
+            self._fit.unnamed,
         )
 
     def answer_pixels(self, pixels: np.ndarray) -> np.ndarray:
@@ -210,12 +222,7 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         return cls._restored(state, model, encoder=encoder)
 
     def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
-        inputs, images, edits = engine.query.inputs, None, None
-        size = inputs.take(np.arange(min(len(inputs), 1))).pixels.size * len(inputs)
-        if 0 < size * (len(self.concept_names_) + 1) <= MOST_PICTURES:
-            engine, images, edits = flipping.with_pictures(engine, np.uint8)
-        batch = flipping.explained(self._fit, engine, immutable)
-        return replace(batch, images=images, edited_images=edits, graded=self._graded)
+        return replace(flipping.explained(self._fit, engine, immutable), graded=self._graded)
 
     def _settings(self) -> dict[str, Any]:
         return self._arguments

@@ -56,7 +56,9 @@ class Explainer(BaseExplainer[Fitted]):
             [{'late': 1, 'no reserve': 0}]
         """
         query = self._engine(X, concepts, scores, scored=False).query
-        return self._fit.vocabulary.decode(query.codes, query.inputs.index)
+        frame = self._fit.vocabulary.decode(query.codes, query.inputs.index)
+        frame.attrs["descriptions"] = self._fit.unnamed
+        return frame
 
     def locate(self, X: Any, *, concepts: Any = None, scores: Any = None) -> dict[str, Any]:
         """Find where each concept lives. Its removal changes nothing elsewhere, but for its descendants.

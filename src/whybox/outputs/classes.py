@@ -4,27 +4,23 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from whybox.errors import WhyboxError, unknown
+from whybox.errors import WhyboxError
 from whybox.maths.gumbel import transition
 from whybox.maths.information import information_flow
 from whybox.maths.scores import centred_logs, constant_fidelity, fidelity, floor_of
 from whybox.maths.softmax import softmax
 from whybox.outputs.numbers import beside
-from whybox.outputs.protocol import Output, Scale, unscaled
+from whybox.outputs.probabilities import Probabilities
 from whybox.tags import stored
-
-SCALES = ("probability", "log-odds", "threshold")
 
 
 @stored("classes")
 @dataclass(frozen=True, kw_only=True)
-class Classes(Output):
+class Classes(Probabilities):
     """The link is centred log-probabilities (for two classes, ± half the logit); hard labels have none."""
 
-    hard: bool
-    floor: float  # probabilities are clipped here before a logarithm
     answers_with, noun, exclusive = "classes", "class", True
 
     @classmethod
@@ -88,17 +84,6 @@ class Classes(Output):
         odds, count = self._log_odds(scores), len(self.names)
         return (scores + (expit(odds + by * count / (count - 1)) - expit(odds))).clip(0, 1)
 
-    def scale(self, name: str) -> tuple[Scale, float]:
-        if name not in SCALES:
-            raise unknown("scale", name, SCALES)
-        if name == "probability":
-            return unscaled, 1.0
-        if name == "threshold":
-            return (lambda scores: np.eye(len(self.names))[self.decide(scores)]), 1.0
-        if self.hard:
-            raise WhyboxError("Hard labels have no log-odds. Use scale='probability'.")
-        return self._log_odds, float(-2 * logit(self.floor))
-
     def flow(self, shares: np.ndarray, answers: np.ndarray) -> float:
         return information_flow(shares, answers.mean(axis=1))
 
@@ -117,11 +102,7 @@ class Classes(Output):
         name, number = self.names[decided], beside(float(before[focus]), self.threshold, None)
         if self.threshold is None and decided == focus:
             return f"Class {name}, with probability {number}."
-        side = (
-            ""
-            if self.threshold is None
-            else f", {'at or above' if decided else 'under'} {self.threshold:.8g}"
-        )
+        side = f", {'at or above' if decided else 'under'} {self.threshold:.8g}" if self.threshold else ""
         return f"Class {name}: {self.subject(focus)} is {number}{side}."
 
     def verdict(self, scores: np.ndarray) -> str:
@@ -130,6 +111,3 @@ class Classes(Output):
     def caption(self, scores: np.ndarray) -> str:
         chance = scores[self.decide(scores)]
         return f"{self.decision(scores)} ({'>0.99' if 0.99 < chance < 1 else self.number(chance)})"
-
-    def _log_odds(self, scores: np.ndarray) -> np.ndarray:
-        return logit(scores.clip(self.floor, 1 - self.floor))

@@ -4,27 +4,22 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, softmax
 
-from whybox.errors import WhyboxError, unknown
 from whybox.maths.information import information_flow
 from whybox.maths.scores import floor_of
-from whybox.outputs.classes import SCALES
-from whybox.outputs.numbers import listed
-from whybox.outputs.protocol import Output, Scale, unscaled
+from whybox.outputs.numbers import MOST_LISTED, few, listed
+from whybox.outputs.probabilities import Probabilities
 from whybox.tags import stored
 
 MOST_GROUPS = 32
-MOST_SPOKEN = 4  # labels in a sentence, of those that hold and of those that do not
 
 
 @stored("independent-labels")
 @dataclass(frozen=True, kw_only=True, eq=False)
-class IndependentLabels(Output):
+class IndependentLabels(Probabilities):
     """The link is each label's logit. A label holds above one half, or from the threshold up."""
 
-    hard: bool
-    floor: float
     combinations: np.ndarray  # the commonest sets of labels in the fit, which are its groups
     answers_with, noun, logged_as = "labels", "label", "multilabel"
 
@@ -66,15 +61,6 @@ class IndependentLabels(Output):
     def unlink(self, linked: np.ndarray) -> np.ndarray:
         return linked.clip(0, 1) if self.hard else expit(linked)
 
-    def scale(self, name: str) -> tuple[Scale, float]:
-        if name not in SCALES:
-            raise unknown("scale", name, SCALES)
-        if name != "log-odds":
-            return unscaled if name == "probability" else lambda scores: 1.0 * self.decide(scores), 1.0
-        if self.hard:
-            raise WhyboxError("Hard labels have no log-odds. Use scale='probability'.")
-        return self._log_odds, float(-2 * logit(self.floor))
-
     def flow(self, shares: np.ndarray, answers: np.ndarray) -> float:
         """The sum of the flows to each label."""
         return sum(information_flow(shares, np.column_stack([1 - p, p])) for p in answers.mean(axis=1).T)
@@ -91,9 +77,8 @@ class IndependentLabels(Output):
             [f"{self.names[k]} ({self.number(before[k])})" for k in order if holds[k] == side]
             for side in (1, 0)
         )
-        yes = yes[:MOST_SPOKEN] + [f"{len(yes) - MOST_SPOKEN} more"] * (len(yes) > MOST_SPOKEN)
-        lacking = f"; not {listed(no[:MOST_SPOKEN], 'or')}" if no else ""
-        return (f"Labelled {listed(yes)}" if yes else "No label") + f"{lacking}."
+        lacking = f"; not {listed(no[:MOST_LISTED], 'or')}" if no else ""
+        return (f"Labelled {few(yes)}" if yes else "No label") + f"{lacking}."
 
     def verdict(self, scores: np.ndarray) -> str:
         return f"labelled {self.caption(scores)}" if self.decide(scores).any() else "without a label"
@@ -103,6 +88,3 @@ class IndependentLabels(Output):
 
     def _named(self, holds: np.ndarray) -> str:
         return listed([str(each) for each in self.classes[holds]] or ["no label"])
-
-    def _log_odds(self, scores: np.ndarray) -> np.ndarray:
-        return logit(scores.clip(self.floor, 1 - self.floor))

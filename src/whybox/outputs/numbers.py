@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from whybox.errors import encodable
 
 TINY = 1e-7
+MOST_LISTED = 4  # in a sentence
 
 
 def probability(value: float) -> str:
@@ -38,14 +39,10 @@ def signed(change: float, decimals: int | None = None) -> str:
     size = abs(change)
     if decimals is not None:
         text = score(size, decimals)
+    elif size < 0.0995:
+        text = "0" if size < TINY else _digits(size)
     else:
-        text = (
-            "0"
-            if size < TINY
-            else _digits(size)
-            if size < 0.0995
-            else number(float(f"{size:.3g}") if size > 1 else size)
-        )
+        text = number(float(f"{size:.3g}") if size > 1 else size)
     return f"{'−' if change < 0 else '+'}{text}" if text.strip("0.") else "0"
 
 
@@ -82,6 +79,12 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Sequence[str], word: str = "and") -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {word} {items[-1]}"
+
+
+def few(items: Sequence[str], word: str = "and") -> str:
+    """As `listed`, but a long list ends in "and 7 more"."""
+    more = len(items) - MOST_LISTED
+    return listed(items if more < 2 else [*items[:MOST_LISTED], f"{more} more"], word)
 
 
 def _digits(value: float) -> str:

@@ -1,38 +1,30 @@
-"""The frames that explainers return: effects, attributions and concept values."""
+"""Plot the frames that explainers return, and the audit."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from whybox.errors import WhyboxError
 from whybox.outputs import OUTPUTS
-from whybox.outputs.numbers import percent
-from whybox.plots.style import INK, LOWERS, MUTED, RAISES, figure, label, name_rows, quiet
+from whybox.outputs.numbers import MOST_LISTED, percent
+from whybox.plots.charts import MOST_ROWS, Dots, dot_chart
+from whybox.results import Audit
 from whybox.results.sentences import labelled
 
-MOST_CLASSES = 6
-MOST_ROWS = 40
+KINDS = {"total": "total", "direct": "direct: the other concepts held"}
+
+
+def concept_label(frame: pd.DataFrame, name: Any) -> str:
+    return labelled(str(name), frame.attrs.get("descriptions", {}))
 
 
 def effect_names(effects: pd.DataFrame) -> pd.Series:
     """A binary concept goes by its name, and a category by its name and value."""
-    plain = effects.groupby("concept", sort=False)["value"].transform(
-        lambda each: each.astype(str).eq("1").all()
-    )
-    names = effects["concept"].map(lambda name: labelled(str(name), effects.attrs.get("descriptions", {})))
-    return names.where(plain.astype(bool), names + " = " + effects["value"].astype(str))
-
-
-def subjects(effects: pd.DataFrame, most: int) -> dict[Any, str]:
-    """The classes or labels that are moved most, or the quantity, in words. Of two classes, the second."""
-    kind, names = OUTPUTS[effects.attrs.get("answers_with", "classes")], effects["class"].unique().tolist()
-    sizes = effects["effect"].abs().mask(is_unbounded(effects), 0).groupby(effects["class"]).max()
-    shown = names[1:] if kind.exclusive and len(names) == 2 else sizes.nlargest(most).index
-    return {name: f"{kind.noun} {label(name, 18)}".strip() for name in names if name in shown}
+    values = effects["value"].astype(str)
+    names = effects["concept"].map(lambda name: concept_label(effects, name))
+    return names.where(values.eq("1").groupby(effects["concept"]).transform("all"), names + " = " + values)
 
 
 def is_unbounded(effects: pd.DataFrame) -> pd.Series:
@@ -40,76 +32,108 @@ def is_unbounded(effects: pd.DataFrame) -> pd.Series:
     return ~((effects["lower"] > -1) | (effects["upper"] < 1)) & (effects["lower"] == -effects["upper"])
 
 
+def by_class(frame: pd.DataFrame, column: str, most: int) -> dict[str, pd.DataFrame]:
+    """The lines of the classes in which `column` is largest, by the class in words. Of two, the second."""
+    kind, names = OUTPUTS[frame.attrs.get("answers_with", "classes")], frame["class"].unique().tolist()
+    sizes = frame[column].abs().mask(is_unbounded(frame), 0).fillna(0).groupby(frame["class"]).max()
+    shown = names[1:] if kind.exclusive and len(names) == 2 else sizes.nlargest(most).index
+    return {f"{kind.noun} {name}".strip(): frame[frame["class"] == name] for name in shown}
+
+
+def _largest(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Indexed by name, the largest first. What has no reliable estimate says so, and has no figures."""
+    unbounded, frame = is_unbounded(frame), frame.copy()
+    frame.index = pd.Index(effect_names(frame) + np.where(unbounded, " (no reliable estimate)", ""))
+    frame.loc[unbounded.to_numpy(), [column, "lower", "upper"]] = np.nan
+    return frame.sort_values(column, key=lambda each: -each.abs(), kind="stable")
+
+
+def _intervals(frame: pd.DataFrame, column: str, by: str, scale: str) -> Dots:
+    """A series of `column` with its interval, for each value of the column `by`."""
+    frame = _largest(frame, column)
+    names, groups = frame.index.unique()[:MOST_ROWS], frame.groupby(by, dropna=False, observed=True)
+    series = {
+        KINDS[str(name)] if by == "kind" else str(name): own[[column, "lower", "upper"]].reindex(names)
+        for name, own in groups
+    }
+    return Dots(list(names), series, scale, share=column == "share")
+
+
 def plot_effects(effects: pd.DataFrame) -> Figure:
-    effects = effects.assign(
-        name=effect_names(effects), size=effects["effect"].abs().mask(is_unbounded(effects), 0)
-    )
-    classes = subjects(effects, MOST_CLASSES)
-    names = list(effects.groupby("name", sort=False)["size"].max().nlargest(MOST_ROWS).index)
-    where = " and the ".join(effects["measured_on"].unique())
-    title = f"Mean effect of each concept, with its interval, on the {where}"
-    made = figure(2.4 + max(4.6, 1.9 * len(classes)), 1.7 + 0.4 * len(names), title)
-    panels = made.subplots(
-        1, len(classes), sharex=True, sharey=True, squeeze=False, gridspec_kw={"wspace": 0.1}
-    )[0]
-    for axes, name in zip(panels, classes, strict=True):
-        _intervals(quiet(axes), effects[(effects["class"] == name) & effects["name"].isin(names)], names)
-        axes.set_xlabel(f"effect on {classes[name]}", fontsize=9)
-    name_rows(panels[0], names)
-    if effects["kind"].nunique() > 1:
-        keys = [Line2D([], [], marker="o", color=INK), Line2D([], [], marker="D", color=INK, mfc="white")]
-        words = ["total", "direct: the other concepts held"]
-        made.legend(keys, words, loc="outside lower right", ncols=2, frameon=False, fontsize=9)
-    return made
+    """The total and the direct effects; or of groups, the total effect in each."""
+    by, where = "group" if "group" in effects else "kind", " and the ".join(effects["measured_on"].unique())
+    kept = effects[effects["kind"] != "direct"] if by == "group" else effects
+    classes = by_class(kept, "effect", MOST_LISTED)
+    panels = (_intervals(own, "effect", by, f"effect on {name}") for name, own in classes.items())
+    return dot_chart(f"Mean effect of each concept, with its interval, on the {where}", *panels)
 
 
-def _intervals(axes: Axes, effects: pd.DataFrame, names: list[str]) -> None:
-    axes.locator_params(axis="x", nbins=4)
-    axes.axvline(0, color=MUTED, linewidth=1)
-    spread = 0.17 if effects["kind"].nunique() > 1 else 0
-    for row, unbounded in zip(effects.to_dict("records"), is_unbounded(effects), strict=True):
-        direct, at = row["kind"] == "direct", names.index(row["name"])
-        if unbounded:
-            axes.text(0, at, "" if direct else " no reliable estimate", fontsize=8, va="center", color=MUTED)
-            continue
-        colour, y = RAISES if row["effect"] > 0 else LOWERS, at + (spread if direct else -spread)
-        axes.plot([row["lower"], row["upper"]], [y, y], color=colour, linewidth=1.6)
-        axes.plot(
-            row["effect"], y, "D" if direct else "o", color=colour, mfc="white" if direct else colour, ms=5
-        )
+def plot_gaps(gaps: pd.DataFrame) -> Figure:
+    ((subject, own),) = by_class(gaps, "gap", 1).items()
+    if (own := own.dropna(subset="share")).empty:
+        raise WhyboxError("No gap between these groups can be told from chance, so no share is plotted.")
+    title = f"Each concept's share of a group's gap from {own['against'].iloc[0]}"
+    return dot_chart(title, _intervals(own, "share", "group", f"share of the gap in {subject}"))
 
 
-def plot_attributions(attributions: pd.DataFrame) -> Figure:
-    means = attributions.mean().nlargest(MOST_ROWS)
-    title = "How far each concept can move the score"
-    made = figure(7, 1.5 + 0.33 * len(means), title)
-    axes = quiet(made.subplots())
-    axes.barh(range(len(means)), means, color=LOWERS, height=0.6)
-    if len(attributions) > 1:
-        low, high = attributions[means.index].quantile([0.1, 0.9]).to_numpy()
-        axes.hlines(range(len(means)), low, high, color=INK, linewidth=1)
-    name_rows(axes, list(means.index))
-    spread = ": the mean, and the middle 80% of rows" if len(attributions) > 1 else ""
-    axes.set_xlabel(f"attribution{spread}. They do not add up to the score.", fontsize=9)
-    return made
+def plot_comparison(frame: pd.DataFrame) -> Figure:
+    ((subject, own),) = by_class(frame, "difference", 1).items()
+    own = _largest(own, "difference").head(MOST_ROWS)
+    series = {"this model": own["effect"], "the other": own["other"]}
+    apart = {"their difference": own[["difference", "lower", "upper"]]}
+    panel = Dots(list(own.index), series | apart, f"effect on {subject}")
+    return dot_chart("Each concept's effect on two models", panel)
 
 
-def plot_concepts(concepts: pd.DataFrame) -> Figure:
+def plot_attributions(frame: pd.DataFrame) -> Figure:
+    means = frame.mean().nlargest(MOST_ROWS)
+    figures = np.column_stack([means, frame[means.index].quantile([0.1, 0.9]).T])
+    scale = "attribution: the mean, and the middle 80% of inputs. They do not add up to the score."
+    names = [concept_label(frame, name) for name in means.index]
+    return dot_chart("How far each concept can move the score", Dots(names, {"": figures}, scale))
+
+
+def plot_concepts(frame: pd.DataFrame) -> Figure:
     shares: dict[str, float] = {}
-    for name in concepts.columns:
-        counts = concepts[name].value_counts(normalize=True).sort_index()
-        if len(counts) > 20:
-            raise WhyboxError(
-                f"Expected concept values, as transform gives them; {name!r} has {len(counts)}."
-            )
-        binary = set(counts.index) <= {0, 1}
-        shares |= (
-            {name: dict(counts).get(1, 0.0)} if binary else {f"{name} = {v}": s for v, s in counts.items()}
-        )
-    made = figure(7, 1.3 + 0.3 * len(shares), f"Share of the {len(concepts):,} inputs that have each concept")
-    axes = quiet(made.subplots())
-    bars = axes.barh(np.arange(len(shares)), list(shares.values()), color=LOWERS, height=0.6)
-    axes.bar_label(bars, fmt=percent, fontsize=9, padding=3)
-    axes.set(xlim=(0, 1.08), xticks=np.linspace(0, 1, 5), xticklabels=["0", "25%", "50%", "75%", "100%"])
-    name_rows(axes, list(shares))
-    return made
+    for column, values in frame.items():
+        counts, name = values.value_counts(normalize=True).sort_index(), concept_label(frame, column)
+        if len(counts) > MOST_ROWS // 2:
+            raise WhyboxError(f"Expected concept values, as from transform; {name!r} has {len(counts)}.")
+        is_binary = set(counts.index) <= {0, 1}
+        shares |= {name: values.mean()} if is_binary else {f"{name} = {v}": s for v, s in counts.items()}
+    panel = Dots(list(shares), {"": list(shares.values())}, "", share=True)
+    return dot_chart(f"Share of the {len(frame):,} inputs that have each concept", panel)
+
+
+def plot_removals(removals: pd.DataFrame, rows: int = 20) -> Figure:
+    own = removals.head(rows)
+    names = [f"{name} [{about}]" for name, about in own["description"].items()]
+    series = {"taken away": own["changed"], "the same edit in the wrong place": own["control"]}
+    return dot_chart("How often removing each concept changes the class", Dots(names, series, "", share=True))
+
+
+def plot_mistakes(mistakes: pd.DataFrame, rows: int = 20) -> Figure:
+    own = mistakes.head(rows)
+    words = {"mended": "mistakes mended", "control": "by the control", "broken": "right answers lost"}
+    names = list(own["concept"] + " [" + own["description"] + "]")
+    panel = Dots(names, {each: own[column] for column, each in words.items()}, "inputs")
+    return dot_chart("What removing each concept does to the model's mistakes", panel)
+
+
+def plot_reasons(reasons: pd.DataFrame, rows: int = 4) -> Figure:
+    number, scale, panels = (reasons["rank"] <= 1).cumsum(), "how far this alone moves the score", []
+    for _, own in reasons[number <= rows].groupby(number):
+        row, share = own["row"].iloc[0], own["unexplained"].iloc[0]
+        heading = f"Row {row}" + f": {percent(share)} of the decision's margin is unexplained" * bool(share)
+        panels.append(Dots(list(own["reason"]), {"": own["effect"]}, scale, heading))
+    return dot_chart(f"Principal reasons, measured on the {reasons['measured_on'].iloc[0]}", *panels)
+
+
+def plot_audit(audit: Audit) -> Figure:
+    """A figure beyond the scale of shares is drawn at its end, and written in full beside its question."""
+    names = [f"{check.question} {check.answer}: {check.verdict}" for check in audit.checks]
+    series = {
+        name: np.array([getattr(check, name) for check in audit.checks], float).clip(-0.05, 1.1)
+        for name in ("figure", "baseline", "limit")
+    }
+    return dot_chart("The audit found a failure" if audit.failed else "The audit", Dots(names, series, ""))

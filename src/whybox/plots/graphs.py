@@ -14,18 +14,16 @@ from matplotlib.path import Path
 from whybox.errors import WhyboxError
 from whybox.maths.graph import SCORE, check_acyclic
 from whybox.outputs.numbers import signed
-from whybox.plots.frames import is_unbounded, subjects
+from whybox.plots.frames import by_class, concept_label, is_unbounded
 from whybox.plots.layering import Place, layered
-from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label, width_of
+from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label, wrapped
 from whybox.results import EFFECT_COLUMNS
 
-COLUMN, ROW = 2.25, 0.82  # inches
-HALF_WIDTH, HALF_HEIGHT = 0.39, 0.38  # of a node, in columns and rows
+COLUMN, ROW = 2.25, 0.95  # inches
+HALF = 0.39  # of a node's width in columns, and of its height in rows
 
 
 def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure:
-    if not graph:
-        raise WhyboxError("Expected a graph with at least one concept to plot, got an empty one.")
     check_acyclic(graph)
     places, routes = layered(graph)
     xs, ys = zip(*places.values(), *(place for route in routes.values() for place in route), strict=True)
@@ -45,7 +43,8 @@ def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure
         _edge(axes, route, graph.edges[cause, effect].get("oriented", True), style)
     for node, place in places.items():
         about = f"for {subject}" if notes and node == SCORE else ""
-        _node(axes, place, node, notes.get(node, (about, 0))[0])
+        name = node if effects is None else concept_label(effects, node)
+        _node(axes, place, name, notes.get(node, (about, 0))[0])
     _legend(made, graph, bool(notes))
     return made
 
@@ -54,8 +53,7 @@ def _notes(effects: pd.DataFrame) -> tuple[Any, dict[str, tuple[str, float]]]:
     """The class that is moved most, and each concept's words and direct effect for that class."""
     if not isinstance(effects, pd.DataFrame) or effects.empty or set(EFFECT_COLUMNS) - set(effects.columns):
         raise WhyboxError("Expected effects= to be the frame that explainer.effects(X) returns.")
-    ((subject, words),) = subjects(effects, 1).items()
-    effects = effects[effects["class"] == subject]
+    ((subject, effects),) = by_class(effects, "effect", 1).items()
     notes = {}
     for concept, own in effects.groupby("concept", sort=False):
         if is_unbounded(own).any():
@@ -66,14 +64,14 @@ def _notes(effects: pd.DataFrame) -> tuple[Any, dict[str, tuple[str, float]]]:
         direct = float(same["effect"].iloc[0]) if len(same) else top["effect"]
         about = f"= {label(top['value'], 20)}\n" if own["value"].astype(str).ne("1").any() else ""
         notes[str(concept)] = (f"{about}total {signed(top['effect'])}, direct {signed(direct)}", direct)
-    return words, notes
+    return label(subject, 24), notes
 
 
 def _edge(axes: Axes, route: list[Place], oriented: bool, style: dict[str, Any]) -> None:
     points: list[Place] = []
     codes: list[Any] = []
     for (x, y), (next_x, next_y) in pairwise(route):
-        start, end = x + HALF_WIDTH, next_x - HALF_WIDTH - 0.02
+        start, end = x + HALF, next_x - HALF - 0.02
         points += [(start, y), ((start + end) / 2, y), ((start + end) / 2, next_y), (end, next_y)]
         codes += [Path.LINETO if codes else Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4]
     order = 2 if style["color"] == INK else 1
@@ -85,18 +83,16 @@ def _edge(axes: Axes, route: list[Place], oriented: bool, style: dict[str, Any])
 
 def _node(axes: Axes, place: Place, name: Any, note: str) -> None:
     x, y = place
-    corner, score = (x - HALF_WIDTH, y - HALF_HEIGHT), name == SCORE
-    box = FancyBboxPatch(corner, 2 * HALF_WIDTH, 2 * HALF_HEIGHT, "round,pad=0,rounding_size=0.03", zorder=4)
+    corner, score = (x - HALF, y - HALF), name == SCORE
+    box = FancyBboxPatch(corner, 2 * HALF, 2 * HALF, "round,pad=0,rounding_size=0.03", zorder=4)
     box.set(
         facecolor=INK if score else "#F4F6F8", edgecolor=MUTED, linewidth=0.8, mutation_aspect=COLUMN / ROW
     )
     axes.add_patch(box)
     words: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 5}
-    lift = 0.14 + 0.08 * note.count("\n") if note else 0
-    title = label(name, 26)
-    size = 9 * min(18 / max(width_of(title), 1), 1)
-    axes.text(x, y - lift, title, color="white" if score else INK, weight="bold", fontsize=size, **words)
-    axes.text(x, y + 0.14, note, color="white" if score else INK, fontsize=7.5, **words)
+    words["color"] = "white" if score else INK
+    axes.text(x, y - 0.16 * bool(note), wrapped(name, 24, 2), weight="bold", fontsize=8, **words)
+    axes.text(x, y + 0.19, note, fontsize=7.5, **words)
 
 
 def _legend(made: Figure, graph: nx.DiGraph, with_effects: bool) -> None:

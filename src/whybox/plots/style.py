@@ -7,11 +7,12 @@ from itertools import accumulate
 from typing import Any
 from unicodedata import east_asian_width
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from whybox.core.views import BLUE, ORANGE
+
 # Okabe and Ito's palette.
-RAISES, LOWERS, GOOD, AMBER = "#D55E00", "#0072B2", "#009E73", "#E69F00"
+RAISES, LOWERS, GOOD, AMBER = ORANGE, BLUE, "#009E73", "#E69F00"
 INK, MUTED, FAINT = "#1D2433", "#5B6472", "#D9DDE3"
 
 
@@ -44,23 +45,7 @@ def label(text: Any, most: int = 40) -> str:
     return fitting.replace("$", r"\$")
 
 
-def wrapped(text: Any, width: int) -> str:
+def wrapped(text: Any, width: int, lines: int = 6) -> str:
     letters = round(width * (len(str(text)) + 1) / (width_of(str(text)) + 1))
-    lines = textwrap.wrap(str(text), letters, max_lines=6, placeholder=" …")
-    return "\n".join(label(line, 2 * width) for line in lines)
-
-
-def quiet(axes: Axes, grid: Any = "x") -> Axes:
-    """Only the lines that carry a scale."""
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.spines["bottom"].set_color(FAINT)
-    axes.tick_params(length=0, labelsize=9, labelcolor=INK)
-    axes.grid(axis=grid, color=FAINT, linewidth=0.6)
-    axes.set_axisbelow(True)
-    return axes
-
-
-def name_rows(axes: Axes, names: list[Any]) -> None:
-    """One name a row, from the top down."""
-    axes.set_yticks(range(len(names)), [label(name) for name in names])
-    axes.set_ylim(len(names) - 0.4, -0.6)
+    kept = textwrap.wrap(str(text), letters, max_lines=lines, placeholder=" …")
+    return "\n".join(label(line, 2 * width) for line in kept)

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 
 from whybox.maths.remainder import concept_design
-from whybox.outputs.numbers import listed, percent
+from whybox.outputs.numbers import MOST_LISTED, listed, percent
+from whybox.plots.choosing import in_turn
 from whybox.reporting.finding import coverage
+from whybox.reporting.limits import EXAMPLES, MOST_ITEMS, MOST_LINES
 from whybox.reporting.panels import DISCOUNTS, Panel, Panels
-from whybox.reporting.sample import Sample, in_turn, subset
+from whybox.reporting.sample import Sample, subset
 from whybox.results import Alternative, Explanation, Explanations
 from whybox.results.edits import EDIT
-from whybox.results.sentences import averaged, quoted
+from whybox.results.sentences import Outcome, averaged, quoted
 
-CASES, FAILURES = 18, 6  # the second are among the first
-MOST_WHAT_IFS = 40
-MOST_DRAWN = 4  # edits of one case
 LARGE_REMAINDER = 0.5  # of the scores' standard deviation
 
 
@@ -26,23 +25,20 @@ def summarise(sample: Sample, panels: Panels) -> dict[str, Any]:
     rows, X, known = np.arange(len(sample.codes)), sample.X, sample.known
     if sample.sparse:  # each input costs a search, so only a few are tried, and mostly those with a concept
         holds = sample.codes.any(axis=1)
-        rows = np.append(sample.in_turn(rows[holds], CASES + 2 * FAILURES), sample.in_turn(rows[~holds], 2))
+        some = in_turn(rows[holds], sample.groups, 2 * MOST_ITEMS + EXAMPLES)
+        rows = np.append(some, in_turn(rows[~holds], sample.groups, 2))
         X, known = subset(sample.explainer, X, known, rows)
     batch = sample.explainer.explain(X, **known)
     failures = _without_reason(batch) if batch.by_reasons else _poorly_explained(sample, batch)
     failing, score = failures != "", batch.before[np.arange(len(rows)), batch.output.focus(batch.before)]
     # Of one score, bands of equal width, so that its rare values are shown too.
-    bands = np.floor((FAILURES - 1) * (score.max() - score) / max(np.ptp(score), 1e-12) + 0.5)
+    bands = np.floor((EXAMPLES - 1) * (score.max() - score) / max(np.ptp(score), 1e-12) + 0.5)
     strata = bands if len(batch.output.shown) == 1 else sample.groups[rows]
-    typical = in_turn(np.flatnonzero(~failing), strata, CASES - FAILURES)
-    chosen = [*typical, *in_turn(np.flatnonzero(failing), failures, FAILURES)]
+    typical = in_turn(np.flatnonzero(~failing), strata, MOST_ITEMS)
+    chosen = [*typical, *in_turn(np.flatnonzero(failing), failures, EXAMPLES)]
     shortfall = f"It falls short on {percent(failing.mean())} of the {sample.noun}s."
-    return {
-        "cases": [
-            _case(batch[int(at)], rows[at], panels) | {"failure": failures[at] or None} for at in chosen
-        ],
-        "shortfall": " ".join(coverage(sample)) if sample.sparse else shortfall,
-    }
+    cases = [_case(batch[int(at)], rows[at], panels) | {"failure": failures[at] or None} for at in chosen]
+    return {"cases": cases, "shortfall": " ".join(coverage(sample)) if sample.sparse else shortfall}
 
 
 def _without_reason(batch: Explanations) -> np.ndarray:
@@ -69,7 +65,7 @@ def _poorly_explained(sample: Sample, batch: Explanations) -> np.ndarray:
 def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
     """Its panels and its table give the same score as its sentence."""
     sample, batch, output = panels.sample, case.batch, case.batch.output
-    before, focus = batch.before[case.position], case.focus
+    before, focus = case.before, case.focus
     by_class = batch.by_reasons and (batch.decisive is not None or len(output.shown) > 1)
     panels = replace(panels, column=None if by_class else focus)
 
@@ -80,43 +76,58 @@ def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
 
     reasons = case.reasons if batch.by_reasons else []
     what_ifs = sorted(zip(case.what_ifs, case.pieces, strict=True), key=weight)
-    what_ifs = what_ifs[: 2 * MOST_DRAWN if sample.sparse else MOST_WHAT_IFS]
+    what_ifs = what_ifs[: 2 * MOST_LISTED if sample.sparse else MOST_LINES // 2]
     (plain,) = panels.real(np.array([row]), []) or [{}]
     return panels.answer(before) | {
         "row": case.row,
         "sentence": case.sentence,
         "decision": output.groups[output.group(before)],
-        "class": batch.classes[focus],
         "before": before[focus],
         "unexplained": case.unexplained,
         "image": plain.get("picture"),
         "inputs": {name: "".join(each[1] for each in cell) for name, cell in plain.get("cells", {}).items()},
-        "what_ifs": [_what_if(case, each, pieces, panels) for each, pieces in what_ifs],
+        "what_ifs": [_what_if(case, *each, panels) for each in what_ifs] + _fewest(case, panels),
         "panels": _removal(case, row, panels) if batch.decisive else _edits(case, row, what_ifs, panels),
     }
 
 
 def _what_if(case: Explanation, each: Alternative, pieces: Any, panels: Panels) -> dict[str, Any]:
-    sample, before = panels.sample, case.batch.before[case.position]
-    k, output, values = sample.names.index(each.concept), sample.output, sample.explainer.concept_values_
-    at = int(output.focus(before, np.array(each.after)))  # of labels, each moves its own most
+    line = _outcome(case, each, {each.concept: each.set_to}, panels)
+    return line | {
+        "concept": each.concept,
+        "edit": "; ".join(map(quoted, pieces)),
+        **{name: getattr(each, name)[line["column"]] for name in ("lower", "upper")},
+        "route": each.route(case.batch.descriptions),
+        "missed": each.missed,
+        "reliable": each.concept not in panels.sample.explainer.unreliable_,
+        "doubt": DISCOUNTS.get(case.discounted.get(each.concept, ""), ""),
+    }
+
+
+def _fewest(case: Explanation, panels: Panels) -> list[dict[str, Any]]:
+    """The concepts that the sentence sets together, if it does."""
+    if (found := case.fewest_changes) is None or len(found.changes) < 2:
+        return []
+    return [_outcome(case, found, found.changes, panels) | {"edit": found.edit, "reliable": True}]
+
+
+def _outcome(case: Explanation, each: Outcome, changes: dict[str, Any], panels: Panels) -> dict[str, Any]:
+    """A line of the case's table."""
+    sample, output = panels.sample, panels.sample.output
+    at = int(output.focus(case.before, np.array(each.after)))  # of labels, each moves its own most
     panels = replace(panels, column=None if panels.column is None else at)
     differs = output.number(each.after[at]) != output.number(each.on_edit[at])
     return panels.answer(np.array(each.on_edit)) | {
-        "concept": each.concept,
-        "label": sample.labels[k],
-        "value": sample.value(k, values[each.concept].index(each.value)),
-        "set_to": sample.value(k, values[each.concept].index(each.set_to)),
-        "changes": [quoted(piece) for piece in pieces],
-        "was": panels.answer(before)["answer"],
-        "before": before[at],
-        **{name: getattr(each, name)[at] for name in ("on_edit", "after", "lower", "upper")},
+        "label": listed(list(map(sample.label, changes))),
+        "value": listed([sample.written(name, case.concepts[name]) for name in changes]),
+        "set_to": listed([sample.written(name, value) for name, value in changes.items()]),
+        "was": panels.answer(case.before)["answer"],
+        "column": at,
+        "before": case.before[at],
+        "on_edit": each.on_edit[at],
+        "after": each.after[at],
         "averaged": averaged(each) if differs or not each.mean_of else "",
-        "route": each.route(case.batch.descriptions),
         "measured": each.mean_of > 0,
-        "achieved": not each.missed,
-        "reliable": each.concept not in sample.explainer.unreliable_,
-        "doubt": DISCOUNTS.get(case.discounted.get(each.concept, ""), ""),
     }
 
 
@@ -127,8 +138,8 @@ def _edits(
     sample, edits, marked = panels.sample, [], {}
     for state, (each, _) in enumerate(what_ifs, 1):
         k = sample.names.index(each.concept)
-        if sample.is_marked(k) and sample.engine.concepts.visible[k] and len(edits) < MOST_DRAWN:
-            marked[k], code = True, sample.explainer.concept_values_[each.concept].index(each.set_to)
+        if sample.is_marked(k) and sample.engine.concepts.visible[k] and len(edits) < MOST_LISTED:
+            marked[k], code = True, sample.values[k].index(each.set_to)
             drawn = each.mean_of and not each.missed
             doubt = case.discounted.get(each.concept, "")
             found = panels.setting(row, k, code, np.array(each.on_edit), doubt) if drawn else []
@@ -145,6 +156,6 @@ def _removal(case: Explanation, row: int, panels: Panels) -> list[Panel]:
     for each in found.edits.of_input(at).batches:
         if (each.asked == 0).any():
             without = f"without {listed([panels.sample.labels[k] for k in gone])}", found.discounted[at]
-            notes = without if each.kind == EDIT else ("control: the same edit in the wrong place",)
-            shown += panels.edited(row, each.make(each.position, each.wanted), each.scores[0], *notes)
+            notes = without if each.kind == EDIT else ("control: the same edit in the wrong place", "")
+            shown += panels.edited(row, replace(found.edits, batches=[each]).render(), each.scores[0], *notes)
     return shown

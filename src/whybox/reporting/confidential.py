@@ -32,8 +32,7 @@ def withheld(summary: dict[str, Any], sample: Sample) -> dict[str, Any]:
         values = [] if concept["binary"] else map(str, explainer.concept_values_[concept["name"]])
         rare = [value for value in values if counts.get(value, 0) < FEWEST_NAMED]
         concept["shares"] = {value: share for value, share in concept["shares"].items() if value not in rare}
-        for key in ("edits", "transitions"):
-            concept[key] = [each for each in concept[key] if each["set_to"] not in rare]
+        concept["edits"] = [each for each in concept["edits"] if each["set_to"] not in rare]
         hidden |= {f"{concept['label']} = {value}": f"{concept['label']} = …" for value in rare}
     # The longest first, since one may begin with another.
     pattern = "|".join(map(re.escape, sorted(hidden, key=len, reverse=True)))

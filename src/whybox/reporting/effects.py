@@ -14,11 +14,10 @@ from whybox.outputs import Output
 from whybox.plots.frames import effect_names
 from whybox.plots.graphs import plot_graph
 from whybox.reporting.embedding import drawing
+from whybox.reporting.limits import MOST_ITEMS, MOST_LINES
 from whybox.reporting.sample import Sample
 from whybox.structure.learning import FEWEST_ROWS, learn_graph
 
-MOST_TABLES = 12  # of classes, and of gaps between groups
-MOST_LINES = 80  # of a table, and edges of a drawn graph
 MOST_IN_SUGGESTION = 10  # concepts: the tests grow with the fifth power of their number
 
 Effect = tuple[str, dict[str, Any]]
@@ -31,7 +30,7 @@ def effect_tables(sample: Sample, effects: pd.DataFrame) -> list[dict[str, Any]]
     reliable = ~effects["concept"].isin(explainer.unreliable_) & effects["effect"].notna()
     effects = effects.assign(name=effect_names(effects), size=effects["effect"].abs().where(reliable, -1))
     reach = max(float(np.nan_to_num(effects.loc[reliable, ["lower", "upper"]].abs().max(axis=None))), 1e-9)
-    strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_TABLES).index
+    strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_ITEMS).index
     tables = []
     for name in output.classes[output.shown] if len(output.shown) == 1 else strongest:
         own = effects[effects["class"] == name]

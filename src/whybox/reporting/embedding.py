@@ -12,23 +12,23 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from whybox.core.views import Line, MarkedText, NamedCells, Picture, View
+from whybox.reporting.limits import EXAMPLES, MOST_ITEMS, MOST_LINES
 
 PICTURE_BYTES = 2_400_000  # with base64's extra third, the figures and the text, this keeps a page under 5 MB
 BYTES_A_PIXEL = 1.2  # what a good JPEG of a detailed picture needs
 LARGEST_SIDE = 160
 MOST_SHOWN = 1200  # characters of a text, or points of a line
-MOST_PARTS = 60  # cells of a row, or marks and changes in a text
-ENCODINGS: list[dict[str, Any]] = [{"format": "png"}]
-ENCODINGS += [
-    {"format": "jpeg", "quality": each, "subsampling": 0, "optimize": True} for each in (85, 50, 15)
-]
+JPEG = {"format": "jpeg", "subsampling": 0, "optimize": True}
+ENCODINGS: list[dict[str, Any]] = [{"format": "png"}, *(JPEG | {"quality": each} for each in (85, 50, 15))]
+# The leading concepts have three galleries each, and each case has one. They take two thirds of the room.
+PICTURES = 3 * (3 * MOST_ITEMS + MOST_ITEMS + EXAMPLES) * EXAMPLES // 2
 
 
 @dataclass(frozen=True)
 class Embedder:
     """Turns a view into what the page holds. `count` pictures share the page's budget."""
 
-    count: int
+    count: int = PICTURES
 
     def __call__(self, view: View) -> dict[str, Any]:
         match view:
@@ -37,7 +37,7 @@ class Embedder:
             case MarkedText():
                 return {"text": _shortened(view, MOST_SHOWN)}
             case NamedCells():
-                cells = list(view.cells.items())[:MOST_PARTS]
+                cells = list(view.cells.items())[:MOST_LINES]
                 return {"cells": {name: _shortened(cell, MOST_SHOWN // 2) for name, cell in cells}}
             case Line():
                 return _thinned(view)
@@ -57,7 +57,7 @@ class Embedder:
 
 def _shortened(view: MarkedText, room: int) -> list[list[str]]:
     """The segments share the room. A long one loses its middle, so that no mark or change is cut off."""
-    segments, kept = view.segments[: 2 * MOST_PARTS + 1], []
+    segments, kept = view.segments[: 2 * MOST_LINES + 1], []
     side = max(room // (2 * len(segments) + 1), 20)
     fits = sum(len(each.text) for each in segments) <= room
     for role, text, concepts in segments:
@@ -76,11 +76,8 @@ def _thinned(view: Line) -> dict[str, Any]:
         return [float(f"{values[each[far[each].argmax()]]:.4g}") for each in stretches]
 
     marked = [at for at, each in enumerate(stretches) if view.marked[each].any()]
-    return {
-        "line": points(view.values),
-        "marked": marked,
-        "real": [] if view.real is None else points(view.real),
-    }
+    real = [] if view.real is None else points(view.real)
+    return {"line": points(view.values), "marked": marked, "real": real}
 
 
 def drawing(figure: Figure) -> dict[str, Any]:

@@ -11,8 +11,7 @@ from whybox.outputs.numbers import counted, listed, percent
 from whybox.reporting.effects import Effect, ranked
 from whybox.reporting.sample import Sample
 from whybox.results import BLACK_BOX, SURROGATE, Audit
-
-MOST_NAMED = 3  # concepts in a sentence
+from whybox.results.sentences import MOST_NAMED
 
 
 def concept_sentences(
@@ -46,7 +45,7 @@ def leading(sample: Sample, clear: list[Effect], concepts: list[dict[str, Any]])
     """The first concepts that these inputs show to move the model."""
     moving = {row["concept"] for _, row in clear}
     if sample.sparse:
-        moving = {each["name"] for each in concepts if any(edit["clear"] for edit in each["edits"])}
+        moving = {each["name"] for each in concepts if any(e["moves"] or e["counted"] for e in each["edits"])}
     return [each for each in concepts if each["name"] in moving][:MOST_NAMED]
 
 
@@ -84,14 +83,12 @@ def through_the_graph(sample: Sample, tables: list[dict[str, Any]]) -> list[str]
 def coverage(sample: Sample) -> list[str]:
     """How much the concepts account for, by the audit's figures."""
     figures, variation = sample.audit.figures, "of the variation in the model's score"
-    if "counted" in figures:
-        lacking = percent(1 - figures["counted"])
+    if sample.sparse and "without_reason" in figures:
+        lacking = percent(figures["without_reason"])
         return [f"{lacking} of the {sample.noun}s get no reason: no removal is shown to change their answer."]
     if "agreement" in figures:
-        return [
-            f"The concepts alone tell the model's class for {percent(figures['agreement'])} of the "
-            f"{sample.noun}s."
-        ]
+        told = percent(figures["agreement"])
+        return [f"The concepts alone tell the model's class for {told} of the unedited {sample.noun}s."]
     if not math.isfinite(share := figures.get("completeness", math.nan)):
         return []
     if context := as_list(getattr(sample.explainer, "context", ())):

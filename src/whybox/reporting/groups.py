@@ -10,9 +10,11 @@ from whybox.explainer.base import scale_name
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.plots.frames import effect_names
-from whybox.reporting.effects import MOST_TABLES, on_scale
-from whybox.reporting.finding import MOST_NAMED, where, with_interval
+from whybox.reporting.effects import on_scale
+from whybox.reporting.finding import where, with_interval
+from whybox.reporting.limits import MOST_ITEMS
 from whybox.reporting.sample import sampled
+from whybox.results.sentences import MOST_NAMED
 
 SAMPLES = 5  # times the inputs that one mean needs, since they are split among the groups
 CARRIES = 0.1  # a smaller share of a gap is not worth a sentence
@@ -26,14 +28,9 @@ def summarise(
     frame, output = explainer.gaps(X, scale=scale, **known), explainer._output
     name, sizes = frame.attrs["by"], {_named(group): count for group, count in frame.attrs["sizes"].items()}
     large = [group for group, count in sizes.items() if count >= FEWEST_NAMED]
-    frame = frame.assign(
-        name=effect_names(frame), group=frame["group"].map(_named), against=frame["against"].map(_named)
-    )
-    frame = frame[
-        frame["class"].isin(output.classes[output.shown])
-        & frame["group"].isin(large)
-        & frame["against"].isin(large)
-    ]
+    frame["name"], pair = effect_names(frame), ["group", "against"]
+    frame[pair] = frame[pair].astype(object).map(_named)
+    frame = frame[frame["class"].isin(output.classes[output.shown]) & frame[pair].isin(large).all(axis=1)]
     gaps = [_gap(output, own, scale) for _, own in frame.groupby(["group", "class"], sort=False)]
     # The gap that is surely the widest leads, and not the one that chance has widened most.
     gaps.sort(key=lambda e: (not e["clear"], -min(abs(e["gap"]["lower"]), abs(e["gap"]["upper"]))))
@@ -41,7 +38,7 @@ def summarise(
         "by": name,
         "sizes": [{"group": group, "inputs": sizes[group]} for group in (sizes if rows else large)],
         "left_out": len(sizes) - len(large),
-        "gaps": gaps[:MOST_TABLES],
+        "gaps": gaps[:MOST_ITEMS],
         "finding": _sentence(gaps, name, output),
     }
 
@@ -53,7 +50,7 @@ def _named(group: Any) -> str:
 def _gap(output: Output, own: pd.DataFrame, scale: str) -> dict[str, Any]:
     first, widest = own.iloc[0], output.scale(scale_name(scale))[1]
     lower, upper = np.clip([first["gap_lower"], first["gap_upper"]], -widest, widest)
-    lines = own[["name", "rate", "rate_against", "share", "lower", "upper"]].head(MOST_TABLES)
+    lines = own[["name", "rate", "rate_against", "share", "lower", "upper"]].head(MOST_ITEMS)
     return {
         "group": first["group"],
         "against": first["against"],
@@ -76,9 +73,7 @@ def _sentence(gaps: list[dict[str, Any]], by: Any, output: Output) -> str:
         f"Between {among}, {gap['subject']} is {with_interval(output, size, lower, upper)} "
         f"{'higher' if size > 0 else 'lower'} for {gap['group']} than for {gap['against']}."
     )
-    carriers = [each for each in gap["concepts"] if each["lower"] > 0 and each["share"] >= CARRIES][
-        :MOST_NAMED
-    ]
+    carriers = [e for e in gap["concepts"] if e["lower"] > 0 and e["share"] >= CARRIES][:MOST_NAMED]
     if not carriers:
         return f"{opening} No concept was found to carry a tenth of that gap or more."
     shares = listed([f"{each['name']} ({percent(each['share'])} of it)" for each in carriers])

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from whybox.core.domain import Inputs
 from whybox.core.views import MarkedText, Segment, View
 from whybox.engine.describing import described
 from whybox.outputs.numbers import beside
@@ -36,50 +35,36 @@ class Panels:
     def real(self, rows: np.ndarray, concepts: Iterable[int], label: str = "") -> list[Panel]:
         """Real inputs, with these concepts marked."""
         engine, inputs = self.sample.engine, self.sample.engine.query.inputs.take(rows)
-        places = {
-            self.sample.labels[k]: engine.concepts.locate(inputs, self.sample.codes[rows], k)
-            for k in concepts
-        }
+        labels, codes = self.sample.labels, self.sample.codes[rows]
+        places = {labels[k]: engine.concepts.locate(inputs, codes, k) for k in concepts}
         return [
             self.embed(view) | {"label": label} | self.answer(engine.before[row])
             for view, row in zip(inputs.render(places), rows, strict=False)
         ]
 
     def edited(
-        self, row: int, edited: Inputs, after: np.ndarray, label: str, discounted: str = ""
+        self, row: int, views: list[View], after: np.ndarray, label: str, why: str = ""
     ) -> list[Panel]:
-        """One edit of one input. `discounted` says why a change of class is no evidence."""
-        views = edited.render({}, self.sample.engine.query.inputs.take(np.array([row])))
-        return [self._edit(row, view, after, label, discounted) for view in views]
+        """The views of one edit of one input. `why` says why a change of class is no evidence."""
+        before = self.sample.engine.before[row]
+        notes = {"label": label, "was": self.answer(before)["answer"], "doubt": DISCOUNTS.get(why, "")}
+        changed = self.sample.output.differ(before, after) and not why
+        return [self.embed(view) | self.answer(after) | notes | {"changed": changed} for view in views]
 
-    def setting(
-        self, row: int, concept: int, code: int, after: np.ndarray, discounted: str = ""
-    ) -> list[Panel]:
+    def setting(self, row: int, concept: int, code: int, after: np.ndarray, why: str = "") -> list[Panel]:
         """The input with one concept set and the others held, to which the model answered `after`."""
-        sample, rows, wanted = self.sample, np.array([row]), self.sample.codes[[row]]
-        wanted[0, concept], label = code, sample.setting(concept, code)
+        sample, rows, label = self.sample, np.array([row]), self.sample.setting(concept, code)
         if sample.is_marked(concept):
-            return self.edited(row, sample.engine.edited(rows, wanted), after, label, discounted)
+            views = sample.edited(rows, concept, code).render({}, sample.engine.query.inputs.take(rows))
+            return self.edited(row, views, after, label, why)
         # Cells are stated as in a sentence, with as many digits as it takes to get the same answer.
+        wanted = np.where(sample.only(concept, 1), code, sample.codes[rows])
         words = "; ".join(map(quoted, described(sample.engine, rows, wanted, after[None])[0]))
         label = f"{sample.noun.capitalize()} {sample.engine.query.inputs.index[row]}, {label}"
-        return [self._edit(row, MarkedText([Segment("", words)]), after, label, discounted)]
+        return self.edited(row, [MarkedText([Segment("", words)])], after, label, why)
 
-    def _edit(self, row: int, view: View, after: np.ndarray, label: str, discounted: str) -> Panel:
-        before = self.sample.engine.before[row]
-        return (
-            self.embed(view)
-            | self.answer(after)
-            | {
-                "label": label,
-                "was": self.answer(before)["answer"],
-                "changed": self.sample.output.differ(before, after) and not discounted,
-                "doubt": DISCOUNTS.get(discounted, ""),
-            }
-        )
-
-    def pair(self, row: int, concept: int, code: int, after: np.ndarray, discounted: str = "") -> list[Panel]:
+    def pair(self, row: int, concept: int, code: int, after: np.ndarray, why: str = "") -> list[Panel]:
         """The same, after the real input if it is a picture. Any other view of an edit holds the real one."""
-        edit = self.setting(row, concept, code, after, discounted)
+        edit = self.setting(row, concept, code, after, why)
         is_picture = any("picture" in each for each in edit)
         return self.real(np.array([row]), [concept], "as it is") + edit if is_picture else edit

@@ -1,13 +1,14 @@
 """The inputs that a report measures, and what their concepts can do."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
-from whybox.core.candidates import Removable
+from whybox.core.candidates import Discovered, Removable
+from whybox.core.domain import Inputs
 from whybox.core.views import MarkedText, NamedCells
 from whybox.engine.engine import Engine
 from whybox.errors import WhyboxError
@@ -16,7 +17,7 @@ from whybox.explainer.base import BaseExplainer
 from whybox.io.frames import row_count, take
 from whybox.outputs import Output
 from whybox.results import Audit
-from whybox.results.sentences import labelled
+from whybox.results.sentences import labelled, setting
 
 INPUTS_A_CONCEPT = 8  # so that among hundreds of concepts, each is found in some
 
@@ -43,6 +44,10 @@ class Sample:
     def names(self) -> list[str]:
         return self.explainer.concept_names_
 
+    @cached_property
+    def values(self) -> list[list[Any]]:
+        return list(self.explainer.concept_values_.values())
+
     @property
     def noun(self) -> str:
         return self.explainer._domain.noun
@@ -64,6 +69,11 @@ class Sample:
     def sparse(self) -> bool:
         """Does an input lack nearly all concepts? Then they are not all added to every input."""
         return isinstance(self.engine.concepts, Removable)
+
+    @cached_property
+    def has_generator(self) -> bool:
+        concepts, first = self.engine.concepts, self.engine.query.inputs.take(np.arange(1))
+        return bool(self.names) and isinstance(concepts, Discovered) and bool(concepts.decode(first, None))
 
     @cached_property
     def columns(self) -> list[list[str] | None]:
@@ -96,32 +106,34 @@ class Sample:
     def _first_view(self) -> object:
         return next(iter(self.engine.query.inputs.take(np.arange(1)).render({})), None)
 
+    @cached_property
+    def unnamed(self) -> Mapping[str, str]:
+        return self.explainer._fit.unnamed
+
     def label(self, name: str) -> str:
-        return labelled(name, self.explainer._fit.unnamed)
+        return labelled(name, self.unnamed)
 
     @cached_property
     def labels(self) -> list[str]:
-        descriptions = self.explainer._fit.unnamed
-        return [labelled(name, descriptions) for name in self.names]
+        return list(map(self.label, self.names))
 
     def setting(self, concept: int, code: int) -> str:
-        """For instance "without arrears", or "with job = full"."""
-        if self.is_binary(concept):
-            return f"{'with' if code else 'without'} {self.labels[concept]}"
-        return f"with {self.labels[concept]} = {self.value(concept, code)}"
+        return setting(self.labels[concept], self.values[concept][code], self.is_binary(concept))
 
     def is_binary(self, concept: int) -> bool:
-        return bool(self.explainer.concept_values_[self.names[concept]] == [0, 1])
+        return self.values[concept] == [0, 1]
 
-    def value(self, concept: int, code: int) -> str:
+    def written(self, name: str, value: Any) -> str:
         """A concept's value for a reader, who is never shown 0 and 1 for no and yes."""
-        values = (
-            ["no", "yes"] if self.is_binary(concept) else self.explainer.concept_values_[self.names[concept]]
-        )
-        return str(values[code])
+        return ("no", "yes")[int(value)] if self.is_binary(self.names.index(name)) else str(value)
 
-    def in_turn(self, rows: np.ndarray, count: int) -> np.ndarray:
-        return in_turn(rows, self.groups, count)
+    def edited(self, rows: np.ndarray, concept: int, code: int) -> Inputs:
+        """These inputs with one concept set, and the others held."""
+        return self.engine.edited(rows, np.where(self.only(concept, len(rows)), code, self.codes[rows]))
+
+    def only(self, concept: int, count: int) -> np.ndarray:
+        """Inputs × concepts: a mask of the one concept."""
+        return np.tile(np.arange(len(self.names)) == concept, (count, 1))
 
 
 def sampled(explainer: Any, X: Any, known: dict[str, Any], most: int) -> tuple[Any, dict[str, Any]]:
@@ -145,10 +157,3 @@ def subset(explainer: Any, X: Any, known: dict[str, Any], kept: np.ndarray) -> t
             )
         some[name] = take(values, kept)
     return take(X, kept), some
-
-
-def in_turn(rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
-    """The first row of each group, then the second of each, and so on. They come back in order of group."""
-    turns = pd.Series(rows).groupby(groups[rows]).cumcount().to_numpy()
-    kept = rows[np.argsort(turns, kind="stable")][:count]
-    return kept[np.argsort(groups[kept], kind="stable")]

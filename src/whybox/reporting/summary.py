@@ -77,19 +77,14 @@ def _body(sample: Sample) -> tuple[dict[str, Any], list[effects.Effect], list[di
         # Words or a part can be added to any input, however few have them. Flow allows for that.
         clear.sort(key=lambda each: -np.nan_to_num(explainer.flows_[each[1]["concept"]]))
     order = list(dict.fromkeys([*(names.index(row["concept"]) for _, row in clear), *range(len(names))]))
-    # The leading concepts and the cases take two thirds of the room for pictures.
-    pictures = concepts.LEADING * 3 * concepts.EXAMPLES + cases.CASES * (cases.MOST_DRAWN + 2)
-    panels = Panels(sample, Embedder(3 * pictures // 2))
-    drawn, variants = generator.summarise(sample, panels)
+    panels = Panels(sample, Embedder())
     places = [sample.engine.measured_on(True)] if frame is None else sorted(frame["measured_on"].unique())
     body = {
         "measured_on": " and the ".join(places) if names else None,
         "effects": tables,
-        "concepts": [
-            each | drawn.get(each["name"], {}) for each in concepts.summarise(sample, order, panels)
-        ],
+        "concepts": concepts.summarise(sample, order, panels),
         "graph": None if frame is None else effects.graph(sample, frame, order),
-        "variants": variants,
+        "variants": generator.variants(sample, panels) if sample.rows and sample.has_generator else [],
         "ignored": concepts.ignored(sample, panels.embed),
         "mistakes": concepts.mistakes(sample),
         **cases.summarise(sample, panels),

@@ -10,10 +10,9 @@ import pandas as pd
 from whybox.engine import controls
 from whybox.engine.effects import NORMAL_QUANTILE
 from whybox.outputs import Output
-from whybox.outputs.numbers import counted
+from whybox.outputs.numbers import MOST_LISTED, counted
 from whybox.reporting.sample import Sample
-
-MOST_SHOWN = 3  # of the changes of class, and of the edits that are drawn
+from whybox.results.sentences import MOST_NAMED
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,26 +53,25 @@ class Trial:
     def shown(self) -> list[int]:
         """An edit for each of the commonest changes of class, and one that is no such change, if any is."""
         others = np.flatnonzero(~self.counted).tolist()
-        changing = self.transitions.drop_duplicates().index[: MOST_SHOWN - bool(others)].tolist()
-        return changing + others[: 1 if changing else MOST_SHOWN - 1]
+        changing = self.transitions.drop_duplicates().index[: MOST_NAMED - bool(others)].tolist()
+        return changing + others[: 1 if changing else MOST_NAMED - 1]
 
     def summary(self, sample: Sample, column: int) -> dict[str, Any]:
         moves, (low, high) = self.moves[:, column], self.output.bounds
         margin = NORMAL_QUANTILE * moves.std(ddof=1) / np.sqrt(len(moves)) if len(moves) > 1 else np.inf
         ends = np.clip([moves.mean() - margin, moves.mean() + margin], low - high, high - low)
         return {
-            "set_to": sample.value(self.concept, self.code),
-            "inputs": len(moves),
-            "changed": self.changed.sum(),
+            "set_to": sample.written(sample.names[self.concept], sample.values[self.concept][self.code]),
             "sentence": self._sentence(sample, column),
             "change": {"effect": moves.mean(), "lower": ends[0], "upper": ends[1]},
-            "clear": self.counted.any() or abs(moves.mean()) > margin,
-            "transitions": self.transitions.drop_duplicates().head(MOST_SHOWN).to_dict("records"),
+            "moves": abs(moves.mean()) > margin,  # or else the page names no class for it
+            "counted": self.counted.sum(),
+            "transitions": self.transitions.drop_duplicates().head(MOST_NAMED).to_dict("records"),
         }
 
     def _sentence(self, sample: Sample, column: int) -> str:
         output, inputs = self.output, counted(len(self.rows), sample.noun)
-        action = f"Setting it to {sample.value(self.concept, self.code)} in {inputs}"
+        action = f"Setting it to {sample.values[self.concept][self.code]} in {inputs}"
         if sample.is_binary(self.concept):
             action = f"Adding it to {inputs}" if self.code else f"Taking it out of {inputs}"
         if not output.verdict(self.before[0]):
@@ -89,12 +87,12 @@ class Trial:
         return f"{sentence}; the same edit in the wrong place does for {control or 'none'}."
 
 
-def trials_of(sample: Sample, concept: int, values: int) -> list[Trial]:
-    """A trial of each of the concept's first `values`, on up to a quarter of the usual sample."""
+def trials_of(sample: Sample, concept: int) -> list[Trial]:
+    """A trial of each of the concept's first values, on up to a quarter of the usual sample."""
     engine, found = sample.engine, list[Trial]()
     if not engine.measurable(np.array([concept])) or not engine.concepts.visible[concept]:
         return found
-    for code in range(min(engine.concepts.sizes[concept], values)):
+    for code in range(min(engine.concepts.sizes[concept], MOST_LISTED)):
         rows = np.random.default_rng(0).permutation(np.flatnonzero(sample.codes[:, concept] != code))
         rows = np.sort(rows[: sample.explainer._domain.sample // 4])
         do = sample.codes[rows]
@@ -105,9 +103,8 @@ def trials_of(sample: Sample, concept: int, values: int) -> list[Trial]:
             continue
         control, discounted = None, np.full(len(rows), "")
         if code == 0 and engine.concepts.controlled[concept]:
-            removed = np.tile(np.arange(len(sample.names)) == concept, (len(rows), 1))
+            removed = sample.only(concept, len(rows))
             control, discounted, _ = controls.controlled(engine, rows, removed, after)
-        found.append(
-            Trial(engine.output, concept, code, rows, engine.before[rows], after, control, discounted)
-        )
+        before = engine.before[rows]
+        found.append(Trial(engine.output, concept, code, rows, before, after, control, discounted))
     return found

@@ -8,10 +8,11 @@ from whybox.core.domain import Inputs
 from whybox.core.uncovered import Coverage
 from whybox.errors import as_list
 from whybox.outputs.numbers import listed
-from whybox.reporting.finding import MOST_NAMED, where, with_interval
+from whybox.reporting.finding import where, with_interval
+from whybox.reporting.limits import MOST_ITEMS
 from whybox.reporting.sample import Sample
+from whybox.results.sentences import MOST_NAMED
 
-MOST_LISTED = 10
 WORTH_LISTING = 0.01  # of the largest effect
 
 
@@ -19,19 +20,16 @@ def summarise(sample: Sample, tables: list[dict[str, Any]]) -> list[dict[str, An
     """The effects, largest first. Without the model only the context can be measured, on the surrogate."""
     if not tables:
         return []
-    explainer, engine, output = sample.explainer, sample.engine, sample.output
+    explainer, fit, engine, output = sample.explainer, sample.explainer._fit, sample.engine, sample.output
     context = [str(name) for name in as_list(getattr(explainer, "context", ()))]
 
     def ask(edited: Inputs, rows: np.ndarray) -> np.ndarray:
         if engine.model:
             return engine.model.ask(edited)
-        return np.asarray(
-            explainer._fit.engine(explainer._fit.query(edited, sample.codes[rows], None), None).before
-        )
+        return np.asarray(fit.engine(fit.query(edited, sample.codes[rows], None), None).before)
 
-    coverage = Coverage(
-        ask, bool(engine.model), lambda: sample.places, output.shown, explainer.constraints_, context
-    )
+    has_model, constraints = bool(engine.model), explainer.constraints_
+    coverage = Coverage(ask, has_model, lambda: sample.places, output.shown, constraints, context)
     found = sorted(explainer._domain.uncovered(engine.query.inputs, coverage), key=lambda e: -abs(e.effect))
     sizes = [abs(row["direct"]["effect"]) for each in tables for row in each["rows"] if not row["unreliable"]]
     largest = max(sizes, default=0.0)
@@ -42,7 +40,7 @@ def summarise(sample: Sample, tables: list[dict[str, Any]]) -> list[dict[str, An
         | {"context": each.column in context, "leads": abs(each.effect) > max(largest, each.margin)}
         for each in found
         if abs(each.effect) > least and output.change(each.effect) != "0"
-    ][:MOST_LISTED]
+    ][:MOST_ITEMS]
 
 
 def sentences(sample: Sample, lines: list[dict[str, Any]]) -> list[str]:

@@ -5,19 +5,16 @@ from typing import Any
 import numpy as np
 
 from whybox.explainer.comparison import Comparison, compared
-from whybox.outputs.numbers import listed, percent
+from whybox.outputs.numbers import few, percent
 from whybox.plots.frames import effect_names
-from whybox.reporting.cases import FAILURES
-from whybox.reporting.effects import MOST_LINES, on_scale
+from whybox.reporting.effects import on_scale
 from whybox.reporting.embedding import Embedder
-from whybox.reporting.finding import MOST_NAMED
+from whybox.reporting.limits import EXAMPLES, MOST_LINES
 from whybox.reporting.sample import Sample
-
-ROOM = 200  # pictures that share the page's budget, so that these take a small part of it
 
 
 def summarise(sample: Sample, other: Any, scale: str) -> dict[str, Any]:
-    found = compared(sample.explainer, other, sample.X, scale, sample.known.get("concepts"), FAILURES)
+    found = compared(sample.explainer, other, sample.X, scale, sample.known.get("concepts"), EXAMPLES)
     frame = found.effects.assign(name=effect_names(found.effects), size=found.effects["difference"].abs())
     frame["differs"] = frame.index.isin(found.differing.index)
     frame = frame[frame["class"].isin(found.shown)].dropna(subset="difference")
@@ -42,18 +39,16 @@ def summarise(sample: Sample, other: Any, scale: str) -> dict[str, Any]:
 
 
 def _sentence(sample: Sample, differing: list[dict[str, Any]], found: Comparison) -> str:
-    alike = f" They decide alike on {percent(found.agreement)} of the {sample.noun}s." * (
-        found.agreement >= 0
-    )
+    alike = f" They decide alike on {percent(found.agreement)} of the {sample.noun}s."
+    alike *= found.agreement >= 0
     if not differing:
         return f"This model and the other rely on the concepts alike.{alike}"
     top, names = differing[0], [each["name"] for each in differing]
-    names = names[:MOST_NAMED] + [f"{len(names) - MOST_NAMED} more"] * (len(names) > MOST_NAMED)
     effect, other = sample.output.change(top["effect"]), sample.output.change(top["other"])
     through = ", with what follows it in the graph" * found.on_graph
     whose = "Its effect" if len(names) == 1 else f"The effect of {top['name']}"
     return (
-        f"This model and the other differ in how they rely on {listed(names)}. {whose} on {top['subject']} "
+        f"This model and the other differ in how they rely on {few(names)}. {whose} on {top['subject']} "
         f"is {effect} in this model, and {other} in the other{through}.{alike}"
     )
 
@@ -61,16 +56,12 @@ def _sentence(sample: Sample, differing: list[dict[str, Any]], found: Comparison
 def _case(sample: Sample, case: dict[Any, Any]) -> dict[str, Any]:
     """The edit is drawn unless words state it. The table beside it has both models' answers."""
     k, row = sample.names.index(case["concept"]), np.array([case["position"]])
-    code = sample.explainer.concept_values_[case["concept"]].index(case["value"])
-    real, wanted = sample.engine.query.inputs.take(row), sample.codes[row]
-    wanted[0, k] = code
-    views = [] if case["edit"] else [*real.render({}), *sample.engine.edited(row, wanted).render({}, real)]
+    code, real = sample.values[k].index(case["value"]), sample.engine.query.inputs.take(row)
+    views = [] if case["edit"] else [*real.render({}), *sample.edited(row, k, code).render({}, real)]
+    shown = zip(map(Embedder(), views), ("as it is", "edited"), strict=False)
     keys = ("row", "concept", "edit", "before", "after", "other_before", "other_after")
     return {key: case[key] for key in keys} | {
         "setting": sample.setting(k, code),
         "subject": on_scale(sample.output, case["class"], "probability"),
-        "panels": [
-            Embedder(ROOM)(view) | {"label": label}
-            for view, label in zip(views, ("as it is", "edited"), strict=False)
-        ],
+        "panels": [panel | {"label": label} for panel, label in shown],
     }

@@ -1,23 +1,23 @@
 """Necessary and sufficient concepts of each input, and their sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whybox.core.domain import Piece
-from whybox.io.notebook import html_table
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed
+from whybox.results.display import Worded
 from whybox.results.edits import Edits
-from whybox.results.sentences import in_words, labelled
-from whybox.results.what_if import BLACK_BOX
+from whybox.results.sentences import caveat, discounted, in_words, labelled
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Decisive:
+class Decisive(Worded):
     """For N inputs, M concepts and K classes. What was not asked is NaN."""
 
     classes: np.ndarray
@@ -70,10 +70,8 @@ class Decisive:
     def sentence(self, position: int) -> str:
         """For instance "daisy (0.93), because of white petals: without it, dandelion (0.91)."."""
         before, after = (self.output.caption(each[position]) for each in (self.before, self.without))
-        gone, them = (
-            self._named(position, self.removed),
-            "it" if self.removed[position].sum() == 1 else "them",
-        )
+        gone = self.named(position, self.removed)
+        them = "it" if self.removed[position].sum() == 1 else "them"
         edit = self._edit(self.pieces[position], gone, "dropping ")
         if self.counts[position]:
             words = f"{before}, because of {gone}: without {them}{edit}, {after}."
@@ -85,33 +83,27 @@ class Decisive:
         else:
             words = f"{before}. This {self.noun} has none of the concepts."
         if self.keeps[position]:
-            kept, answer = self._named(position, self.kept), self.output.caption(self.alone[position])
-            words += (
-                f" With only {kept}{self._edit(self.pieces_alone[position], kept, 'the text ')}, {answer}."
-            )
+            kept, answer = self.named(position, self.kept), self.output.caption(self.alone[position])
+            edit = self._edit(self.pieces_alone[position], kept, "the text ")
+            words += f" With only {kept}{edit}, {answer}."
         elif self.blank_agrees[position]:
             words += f" Even a blank {self.noun} gets {self.output.caption(self.blank[position])}."
-        return words + " Measured on the surrogate, not on the black box." * (self.measured_on != BLACK_BOX)
+        return words + caveat(self.measured_on)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per input. `necessary` and `sufficient` are tuples of names, empty if none was found."""
         names, groups, asked = self.concepts.columns, self.output.groups, np.isfinite(self.blank).all(axis=1)
-        return pd.DataFrame(
-            {
-                "row": self.concepts.index.to_flat_index(),
-                "class": groups[self.output.group(self.before)],
-                "necessary": [tuple(names[each]) for each in self.removed & self.changed[:, None]],
-                "class_without": groups[self.output.group(self.without)],
-                **{
-                    n: getattr(self, n)
-                    for n in ("changed", "control_changed", "discounted", "counts", "area")
-                },
-                "sufficient": [tuple(names[each]) for each in self.kept & self.keeps[:, None]],
-                "blank_class": np.where(asked, groups.astype(object)[self.output.group(self.blank)], None),
-                "sentence": [self.sentence(each) for each in range(len(self))],
-                "measured_on": self.measured_on,
-            }
-        )
+        table = {
+            "row": self.concepts.index.to_flat_index(),
+            "class": groups[self.output.group(self.before)],
+            "necessary": [tuple(names[each]) for each in self.removed & self.changed[:, None]],
+            "class_without": groups[self.output.group(self.without)],
+            **{n: getattr(self, n) for n in ("changed", "control_changed", "discounted", "counts", "area")},
+            "sufficient": [tuple(names[each]) for each in self.kept & self.keeps[:, None]],
+            "blank_class": np.where(asked, groups.astype(object)[self.output.group(self.blank)], None),
+            "sentence": [self.sentence(each) for each in range(len(self))],
+        }
+        return pd.DataFrame(table).assign(measured_on=self.measured_on)
 
     def _edit(self, pieces: Sequence[Piece], named: str, verb: str) -> str:
         """The edit in brackets, unless it does no more than `verb` says to the words that are `named`."""
@@ -122,23 +114,11 @@ class Decisive:
     def _differ(self, scores: np.ndarray) -> np.ndarray:
         return self.output.group(scores) != self.output.group(self.before)
 
-    def _named(self, position: int, marked: np.ndarray) -> str:
-        held = {int(at): self.concepts.columns[at] for at in np.flatnonzero(marked[position])}
-        about = {
-            name: self.quotes[position].get(at, self.descriptions.get(name, "")) for at, name in held.items()
-        }
-        return listed([labelled(name, about) for name in about] or [""])
+    def named(self, position: int, marked: np.ndarray) -> str:
+        """The concepts of one input that are `marked`, each in the input's own words if it has any."""
+        names, quotes = self.concepts.columns, self.quotes[position]
+        about = {**self.descriptions, **{names[at]: words for at, words in quotes.items()}}
+        return listed([labelled(name, about) for name in names[marked[position]]] or [""])
 
-    def _repr_html_(self) -> str:
-        return html_table(self.to_frame()[["row", "sentence"]].head(10))
-
-    def __repr__(self) -> str:
-        lines = [f"{row}: {self.sentence(at)}" for at, row in enumerate(self.concepts.index[:10])]
-        return "\n".join(lines + ([f"… and {len(self) - 10:,} more"] if len(self) > 10 else []))
-
-
-def discounted(removed: str, why: str, noun: str) -> str:
-    """Say why a removal that changes the answer is no reason."""
-    if why == "blank":
-        return f"Removing {removed} only leads to the answer that a blank {noun} gets."
-    return f"Removing {removed} changes the answer, but so does the same edit in the wrong place."
+    def _printed(self) -> tuple[Iterable[tuple[Any, str]], list[str]]:
+        return ((row, self.sentence(at)) for at, row in enumerate(self.concepts.index)), []

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.domain import Inputs
+from whybox.core.views import View
 from whybox.io.concepts import Vocabulary
 from whybox.io.frames import stacked
-from whybox.io.notebook import html_table
+from whybox.results.display import Tabular
 
 EDIT, CONTROL = "edit", "control"
 Make = Callable[[np.ndarray, np.ndarray], Inputs]
@@ -33,16 +34,10 @@ class EditBatch:
 
     @classmethod
     def single(
-        cls,
-        make: Make,
-        kind: str,
-        position: np.ndarray,
-        wanted: np.ndarray,
-        asked: np.ndarray,
-        scores: np.ndarray,
+        cls, make: Make, kind: str, row: np.ndarray, wanted: np.ndarray, asked: np.ndarray, scores: np.ndarray
     ) -> Self:
         """Edits that each answer a question by themselves."""
-        return cls(make, kind, position, wanted, asked, scores, np.ones(len(position)), position >= 0)
+        return cls(make, kind, row, wanted, asked, scores, np.ones(len(row)), np.full(len(row), True))
 
     def take(self, at: np.ndarray) -> Self:
         arrays = {name: each[at] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
@@ -50,7 +45,7 @@ class EditBatch:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Edits:
+class Edits(Tabular):
     """The edits behind a result. Give `inputs` to the model, and it answers with `scores`.
 
     It is empty where a surrogate answered.
@@ -76,9 +71,7 @@ class Edits:
     @cached_property
     def inputs(self) -> Any:
         """The edited inputs, in the type of the user's. They are made when this is first read."""
-        made = [
-            each.make(each.position, each.wanted).for_user() for each in self.batches if len(each.position)
-        ]
+        made = [each.make(each.position, each.wanted).for_user() for each in self._filled]
         return stacked(made) if made else self.real.take(np.arange(0)).for_user()
 
     @property
@@ -86,31 +79,41 @@ class Edits:
         """Edits × classes: the model's own answers."""
         return self._joined("scores", np.zeros((0, self.n_scores)))
 
+    @cached_property
+    def settings(self) -> list[dict[str, Any]]:
+        """For each edit, the concepts that it sets, with their values."""
+        names, values = self.vocabulary.names, self.vocabulary.values
+        asked = self._joined("asked", np.zeros((0, len(names)), int))
+        distinct, groups = np.unique(asked, return_inverse=True, axis=0)
+        found = [{names[k]: values[k][each[k]] for k in np.flatnonzero(each >= 0)} for each in distinct]
+        return [found[each] for each in groups.ravel()]
+
+    def render(self) -> list[View]:
+        """A view of each edit, against the real input."""
+        made = ((each.make(each.position, each.wanted), each.position) for each in self._filled)
+        return [view for edited, at in made for view in edited.render({}, self.real.take(at))]
+
     def to_frame(self) -> pd.DataFrame:
         """A line for each edit: `row`, `concept`, `value`, `kind`, `weight` and `achieved`.
 
         `concept` and `value` are tuples where several concepts were set together. `weight` is the edit's
         share of the mean that answers its what-if, and `kind` is "edit" or "control".
         """
-        names, values = self.vocabulary.names, self.vocabulary.values
-        asked, groups = np.unique(
-            self._joined("asked", np.zeros((0, len(names)), int)), return_inverse=True, axis=0
-        )
-        settings = [{names[k]: values[k][each[k]] for k in np.flatnonzero(each >= 0)} for each in asked]
-        concept, value = (
-            pd.Series([_one_or_all(part(each)) for each in settings], dtype=object).to_numpy()[groups.ravel()]
-            for part in (dict.keys, dict.values)
-        )
-        return pd.DataFrame(
-            {
-                "row": self.real.index.to_flat_index()[self._joined("position", np.zeros(0, int))],
-                "concept": concept,
-                "value": value,
-                "kind": [each.kind for each in self.batches for _ in each.position],
-                "weight": self._joined("weight", np.zeros(0)),
-                "achieved": self._joined("achieved", np.zeros(0, bool)),
-            }
-        ).infer_objects()
+        table = {
+            "row": self.real.index.to_flat_index()[self._joined("position", np.zeros(0, int))],
+            "concept": pd.Series([_one_or_all(each) for each in self.settings], dtype=object),
+            "value": pd.Series([_one_or_all(each.values()) for each in self.settings], dtype=object),
+            "kind": [each.kind for each in self.batches for _ in each.position],
+            "weight": self._joined("weight", np.zeros(0)),
+            "achieved": self._joined("achieved", np.zeros(0, bool)),
+        }
+        return pd.DataFrame(table).infer_objects()
+
+    def take(self, lines: Any) -> Self:
+        """Some lines of the record, in its own order."""
+        ends = np.cumsum([len(each.position) for each in self.batches], dtype=int)
+        kept = np.split(np.isin(np.arange(len(self)), lines), ends)
+        return replace(self, batches=list(map(EditBatch.take, self.batches, kept)))
 
     def of_input(self, position: int) -> Self:
         return replace(self, batches=[each.take(each.position == position) for each in self.batches])
@@ -121,11 +124,9 @@ class Edits:
     def _joined(self, name: str, none: np.ndarray) -> np.ndarray:
         return np.concatenate([none, *(getattr(each, name) for each in self.batches)])
 
-    def _repr_html_(self) -> str:
-        return html_table(self.to_frame())
-
-    def __repr__(self) -> str:
-        return str(self.to_frame())
+    @property
+    def _filled(self) -> list[EditBatch]:
+        return [each for each in self.batches if len(each.position)]
 
 
 def _one_or_all(items: Any) -> Any:

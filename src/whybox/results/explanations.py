@@ -1,7 +1,7 @@
 """Explanations of a batch, kept as arrays. A sentence is made when it is read."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, overload
@@ -11,17 +11,19 @@ import pandas as pd
 
 from whybox.core.domain import Piece
 from whybox.io.notebook import html_table
+from whybox.io.writing import plain
 from whybox.outputs import Output
 from whybox.results import sentences
-from whybox.results.decisive import Decisive, discounted
+from whybox.results.decisive import Decisive
+from whybox.results.display import Worded
 from whybox.results.edits import Edits
 from whybox.results.named import NamedParts
-from whybox.results.sentences import Alternative, Change
+from whybox.results.sentences import Alternative, Change, averaged, caveat, discounted, labelled
 from whybox.results.what_if import BLACK_BOX
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanations(Sequence["Explanation"]):
+class Explanations(Worded, Sequence["Explanation"]):
     """For N rows, K classes and A alternatives (a concept and a value that it could take).
 
     Where an alternative is the row's own value, `after` equals `before`.
@@ -45,8 +47,6 @@ class Explanations(Sequence["Explanation"]):
     lower: np.ndarray | None = None  # N × A × K; None where `after` is a single measurement
     upper: np.ndarray | None = None
     descriptions: Mapping[str, str] = field(default_factory=dict)  # of concepts that are not yet renamed
-    images: np.ndarray | None = None  # N × C × H × W, uint8
-    edited_images: np.ndarray | None = None  # N × concepts × C × H × W, uint8: each concept flipped
     named: NamedParts | None = None  # what only a causal graph of named concepts gives
     noun: str = "image"  # what an input is called
     discounted: np.ndarray | None = None  # N × A: as in `Decisive`, for each removal
@@ -100,16 +100,10 @@ class Explanations(Sequence["Explanation"]):
         rows = range(len(self))[position]
         return Explanation(self, rows) if isinstance(rows, int) else [Explanation(self, row) for row in rows]
 
-    def __iter__(self) -> Iterator["Explanation"]:
-        return (Explanation(self, row) for row in range(len(self)))
-
     def to_frame(self) -> pd.DataFrame:
         """A row per input and alternative. Scores are of the class in `focus`, or of each label in turn."""
-        held = np.zeros((len(self), len(self.alternatives)), dtype=object)
-        for column, (name, _) in enumerate(self.alternatives):
-            held[:, column] = self.concepts[name].to_numpy(dtype=object)
-        names = np.array([name for name, _ in self.alternatives], dtype=object)
-        values = np.array([value for _, value in self.alternatives], dtype=object)
+        names, values = np.array(self.alternatives, dtype=object).reshape(-1, 2).T
+        held = self.concepts.astype(object)[list(names)].to_numpy()
         rows, columns = np.nonzero(held != values)
         focus = self.output.tabled(self.focus)[rows]
         rows, columns, focus = rows.repeat(focus.shape[1]), columns.repeat(focus.shape[1]), focus.ravel()
@@ -133,24 +127,18 @@ class Explanations(Sequence["Explanation"]):
         if not self._by_flips:
             table["class"] = self.classes[focus]
         if self.named:
-            table["path"] = np.array([" → ".join(path) for path in self.named.paths])[
-                self.named.path[own[:2]]
-            ]
+            paths = np.array([" → ".join(path) for path in self.named.paths])
+            table["path"] = paths[self.named.path[rows, columns]]
             table["unexplained"] = np.nan if self.unexplained is None else self.unexplained[rows, focus]
         if self.pieces:
             table |= {"on_edit": self.on_edit[own], "mean_of": self.mean_of[rows, columns]}
         return pd.DataFrame(table).infer_objects()
 
     def to_json(self) -> str:
-        return json.dumps([each.to_dict() for each in self], default=_plain, ensure_ascii=False)
+        return json.dumps(plain([each.to_dict() for each in self]), ensure_ascii=False)
 
-    def _repr_html_(self) -> str:
-        table = pd.DataFrame([{"row": each.row, "explanation": each.sentence} for each in self[:10]])
-        return html_table(table, f"The first {len(table)} of {len(self):,} explanations.")
-
-    def __repr__(self) -> str:
-        lines = [f"{each.row}: {each}" for each in self[:10]]
-        return "\n".join(lines + ([f"… and {len(self) - 10:,} more"] if len(self) > 10 else []))
+    def _printed(self) -> tuple[Iterable[tuple[Any, str]], list[str]]:
+        return ((each.row, each.sentence) for each in self), []
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -165,9 +153,14 @@ class Explanation:
         return self.batch.concepts.index[self.position]
 
     @property
+    def before(self) -> np.ndarray:
+        """The model's scores of the input as it is."""
+        return self.batch.before[self.position]
+
+    @property
     def decision(self) -> Any:
         """The class; a list of the labels that hold; or a quantity, "low" or "high" against a threshold."""
-        return self.batch.output.decision(self.batch.before[self.position])
+        return self.batch.output.decision(self.before)
 
     @property
     def concepts(self) -> dict[str, Any]:
@@ -213,8 +206,9 @@ class Explanation:
     @property
     def reasons(self) -> list[Alternative]:
         """The what-ifs that change the decision, less removals that do not beat their control."""
-        before, differ = self.batch.before[self.position], self.batch.output.differ
-        changing = (each for each in self.what_ifs if differ(before, np.array(each.after)))
+        changing = (
+            each for each in self.what_ifs if self.batch.output.differ(self.before, np.array(each.after))
+        )
         return [each for each in changing if each.concept not in self.discounted]
 
     @cached_property
@@ -226,8 +220,8 @@ class Explanation:
     @property
     def focus(self) -> int:
         """The score that its sentence speaks of: of two classes the second, of labels the one moved most."""
-        output, before = self.batch.output, self.batch.before[self.position]
-        return int(output.focus(before) if output.exclusive else self.batch.focus[self.position])
+        output = self.batch.output
+        return int(output.focus(self.before) if output.exclusive else self.batch.focus[self.position])
 
     @property
     def unexplained(self) -> float | None:
@@ -237,43 +231,40 @@ class Explanation:
     @property
     def fewest_changes(self) -> Change | None:
         """The fewest named concepts found to alter the decision. The search runs when this is first read."""
-        decides = self.batch.output.verdict(self.batch.before[self.position])
+        decides = self.batch.output.verdict(self.before)
         return self.batch.named.fewest(self.position) if self.batch.named and decides else None
 
     @property
     def sentence(self) -> str:
-        batch, named, before = self.batch, self.batch.named, self.batch.before[self.position]
+        batch, named, before = self.batch, self.batch.named, self.before
         if batch.by_reasons:
             return self._because
         words = sentences.Wording(batch.output, before, self.what_ifs, self.pieces, batch.descriptions)
-        parts = [batch.output.opening(before), words.largest()]
-        parts += self._no_reasons
+        parts = [batch.output.opening(before), words.largest(), *self._no_reasons]
         if named and batch.output.verdict(before):
             parts.append(words.fewest(self.fewest_changes))
         if named and self.unexplained is not None:
             parts.append(words.remainder(self.unexplained, self.focus, named.with_context))
         elif named and self.measured_on != BLACK_BOX:
             parts.append("The row's own score is not known.")
-        where = "the black box" if self.measured_on == BLACK_BOX else "the surrogate, not on the black box"
-        return " ".join([*filter(None, parts), f"Measured on {where}."])
+        return " ".join(filter(None, parts)) + (caveat(self.measured_on) or " Measured on the black box.")
 
     @property
     def _no_reasons(self) -> list[str]:
         about, noun = self.batch.descriptions, self.batch.noun
-        return [
-            discounted(sentences.labelled(name, about), why, noun) for name, why in self.discounted.items()
-        ]
+        return [discounted(labelled(name, about), why, noun) for name, why in self.discounted.items()]
 
     @property
     def _because(self) -> str:
-        batch = self.batch
+        batch, where = self.batch, self.measured_on
         if batch.decisive is not None:
             return batch.decisive.sentence(self.position)
-        if self.discounted and not self.reasons:
+        if reasons := self.reasons:
+            return f"{self.decision}, {sentences.because(reasons, batch.descriptions)}.{caveat(where)}"
+        if self.discounted:
             return " ".join([f"{self.decision}. No reason counts.", *self._no_reasons])
-        return sentences.because(
-            self.decision, self.reasons, batch.descriptions, self.measured_on, batch.noun
-        )
+        none = f"No flip of a single concept changes the {where}'s answer on this {batch.noun}."
+        return f"{self.decision}. {none}{caveat(where)}"
 
     def to_dict(self) -> dict[str, Any]:
         fewest = self.fewest_changes
@@ -283,7 +274,7 @@ class Explanation:
             "sentence": self.sentence,
             "decision": self.decision,
             "classes": self.batch.classes.tolist(),
-            "before": self.batch.before[self.position].tolist(),
+            "before": self.before.tolist(),
             "concepts": self.concepts,
             "what_ifs": [
                 vars(each) | {"edit": "; ".join(map(sentences.quoted, pieces))}
@@ -293,12 +284,12 @@ class Explanation:
         } | (named if self.batch.named else {})
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict(), default=_plain, ensure_ascii=False)
+        return json.dumps(plain(self.to_dict()), ensure_ascii=False)
 
     def _repr_html_(self) -> str:
-        number = self.batch.output.number
+        about, number, at = self.batch.descriptions, self.batch.output.number, self.focus
         lines = [
-            (e.concept, e.value, e.set_to, number(e.after[self.focus]), e.decision, sentences.averaged(e))
+            (labelled(e.concept, about), e.value, e.set_to, number(e.after[at]), e.decision, averaged(e))
             for e in self.what_ifs
         ]
         table = pd.DataFrame(lines, columns=["concept", "value", "set_to", "after", "decision", ""])
@@ -306,7 +297,3 @@ class Explanation:
 
     def __repr__(self) -> str:
         return self.sentence
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else str(value)

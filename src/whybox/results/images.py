@@ -1,15 +1,18 @@
 """Results about concepts on images. Pixels are N × C × H × W, from 0 to 1; M is the number of concepts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whybox.io.notebook import html_table
 from whybox.outputs import Output
 from whybox.outputs.numbers import percent
+from whybox.results.display import Tabular
 from whybox.tags import stored
+
+LEAST_SHARE = 0.1  # a rarer transition is neither printed nor drawn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,10 +35,11 @@ class Flips:
     output: Output  # `expected` and `claims` are positions among its groups
     achieved: np.ndarray | None = None  # N × M: whether the edit shows the other value
     discounted: np.ndarray | None = None  # N × M: as in `Decisive`, for each removal
+    descriptions: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Transitions:
+class Transitions(Tabular):
     """`shares[concept, value, u, v]`: the share of class u that is class v once the concept has the value."""
 
     classes: np.ndarray
@@ -43,6 +47,7 @@ class Transitions:
     shares: np.ndarray  # M × 2 × K × K, on edits of the real images
     decoded_shares: np.ndarray  # the same on reconstructions, as Tran et al. measure it
     measured_on: str
+    descriptions: Mapping[str, str] = field(default_factory=dict)
 
     def to_frame(self) -> pd.DataFrame:
         index = pd.MultiIndex.from_product(
@@ -52,19 +57,13 @@ class Transitions:
         columns = {"share": self.shares.ravel(), "decoded_share": self.decoded_shares.ravel()}
         return pd.DataFrame(columns, index).reset_index().assign(measured_on=self.measured_on)
 
-    def _moves(self) -> pd.DataFrame:
+    def _printed(self) -> tuple[pd.DataFrame, list[str]]:
         frame = self.to_frame()
-        return frame[(frame["from"] != frame["to"]) & (frame["share"] >= 0.1)].reset_index(drop=True)
-
-    def _repr_html_(self) -> str:
-        return html_table(self._moves())
-
-    def __repr__(self) -> str:
-        return str(self._moves())
+        return frame[(frame["from"] != frame["to"]) & (frame["share"] >= LEAST_SHARE)], []
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Variants:
+class Variants(Tabular):
     """V variants, each swept over S steps on R example images. The first M belong to the concepts."""
 
     classes: np.ndarray
@@ -74,24 +73,14 @@ class Variants:
     probabilities: np.ndarray  # V × R × S × K
     measured_on: str
     output: Output
+    descriptions: Mapping[str, str]
 
     def to_frame(self) -> pd.DataFrame:
         variant, example, step = np.indices(self.probabilities.shape[:3]).reshape(3, -1)
-        return pd.DataFrame(
-            {
-                "variant": np.array(self.names)[variant],
-                "example": example,
-                "value": self.steps[variant, step],
-                "class": self.output.decision(self.probabilities).ravel(),
-                "measured_on": self.measured_on,
-            }
-        )
-
-    def _repr_html_(self) -> str:
-        return html_table(self.to_frame())
-
-    def __repr__(self) -> str:
-        return str(self.to_frame())
+        table = {"variant": np.array(self.names)[variant], "example": example}
+        table["value"] = self.steps[variant, step]
+        table["class"] = self.output.decision(self.probabilities).ravel()
+        return pd.DataFrame(table).assign(measured_on=self.measured_on)
 
 
 @stored("ignored")

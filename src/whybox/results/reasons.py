@@ -10,7 +10,7 @@ import pandas as pd
 
 from whybox.outputs import Output
 from whybox.outputs.numbers import percent
-from whybox.results.what_if import BLACK_BOX
+from whybox.results.sentences import caveat
 
 REASON_COLUMNS = ["row", "rank", "concept", "value", "reason", "effect", "measured_on", "unexplained"]
 NO_REASON = "No concept gives a reason"
@@ -37,12 +37,8 @@ class Reasons:
         lines = self.lines
         if self.keep_empty:
             empty = pd.DataFrame({"row": np.flatnonzero(self.without_reason), "rank": 0, "effect": 0.0})
-            lines = pd.concat(
-                [
-                    lines.astype({"value": object}),
-                    empty.assign(reason=NO_REASON, measured_on=self.measured_on),
-                ]
-            )
+            empty = empty.assign(reason=NO_REASON, measured_on=self.measured_on)
+            lines = pd.concat([lines.astype({"value": object}), empty])
             lines = lines.sort_values("row", kind="stable", ignore_index=True)
         at = lines.row.to_numpy()
         labels = self.index.to_flat_index()[at]
@@ -67,15 +63,10 @@ class Reasons:
         return line["reason"].rstrip(".") + " (estimated, since no edit could change it here)" * estimated
 
     def _sentence(self, row: int, reasons: list[str]) -> str:
-        share = self.unexplained[row]
-        if not reasons:
-            middle = f"{NO_REASON}: the decision is unexplained."
-        else:
-            numbered = [f"({rank}) {each}." for rank, each in enumerate(reasons, 1)]
-            middle = " ".join(
-                ["Main reasons:", *numbered] if reasons[1:] else [f"Main reason: {reasons[0]}."]
-            )
-            if share:
-                middle += f" The concepts leave {percent(share)} of the decision's margin unexplained."
-        where = "" if self.measured_on == BLACK_BOX else " Measured on the surrogate, not on the black box."
-        return f"{self.output.opening(self.before[row])} {middle}{where}"
+        middle = f"{NO_REASON}: the decision is unexplained."
+        if reasons:
+            numbered = " ".join(f"({rank}) {each}." for rank, each in enumerate(reasons, 1))
+            middle = f"Main reasons: {numbered}" if reasons[1:] else f"Main reason: {reasons[0]}."
+        if reasons and (share := self.unexplained[row]):
+            middle += f" The concepts leave {percent(share)} of the decision's margin unexplained."
+        return f"{self.output.opening(self.before[row])} {middle}{caveat(self.measured_on)}"

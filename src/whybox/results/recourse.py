@@ -1,6 +1,6 @@
 """The changes that would turn each row's decision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.io.notebook import MOST_ROWS, html_table
 from whybox.outputs import Output
 from whybox.outputs.numbers import amount, beside, listed
+from whybox.results.display import Worded
 from whybox.results.edits import Edits
+from whybox.results.sentences import column
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Recourse:
+class Recourse(Worded):
     """Advice for each row, confirmed by the model.
 
     Attributes:
@@ -86,39 +87,23 @@ class Recourse:
         if not changes:
             return f"The answer is {self.to} already."
         asked, following = ([e for e in changes if e["follows"] == follows] for follows in (False, True))
-        focus = output.position(self.to) if output.decimals is None else 0
-        cut = output.threshold and (
-            1 - output.threshold if output.exclusive and not focus else output.threshold
-        )
+        at = output.position(self.to) if output.decimals is None else 0
+        cut = 1 - output.threshold if output.threshold and output.exclusive and not at else output.threshold
         sentence = (
-            f"With {listed([change_in_words(each) for each in asked])}, the answer is {self.to}: "
-            f"{output.subject(focus)} is {beside(float(after[focus]), cut, output.decimals)}, "
-            f"not {output.number(before[focus])}."
+            f"With {_in_words(asked)}, the answer is {self.to}: "
+            f"{output.subject(at)} is {beside(float(after[at]), cut, output.decimals)}, "
+            f"not {output.number(before[at])}."
         )
         if following:
-            sentence += f" That makes {listed([change_in_words(each) for each in following])}."
+            sentence += f" That makes {_in_words(following)}."
         return sentence + ("" if self.steady[row] else " A larger change may not work.")
 
-    def __repr__(self) -> str:
-        lines = (
-            f"{label}: {each}" for label, each in zip(self.index[:MOST_ROWS], self.sentences, strict=False)
-        )
-        return "\n".join([self._heading, *lines, *["…"] * (len(self) > MOST_ROWS)])
-
-    def _repr_html_(self) -> str:
-        return html_table(
-            pd.DataFrame({"row": self.index.to_flat_index(), "advice": self.sentences}), self._heading
-        )
-
-    @property
-    def _heading(self) -> str:
-        needed = self.needed
-        return (
-            f"Recourse was found for {self.found[needed].sum():,} of the {needed.sum():,} rows that need it."
-        )
+    def _printed(self) -> tuple[Iterable[tuple[Any, str]], list[str]]:
+        found, needed = (self.found & self.needed).sum(), self.needed.sum()
+        heading = f"Recourse was found for {found:,} of the {needed:,} rows that need it."
+        return zip(self.index, self.sentences, strict=True), [heading]
 
 
-def change_in_words(change: Any) -> str:
+def _in_words(changes: list[Any]) -> str:
     """For instance "amount 900 (not 1,400)"."""
-    name = change["column"] if isinstance(change["column"], str) else f"column {change['column']} at"
-    return f"{name} {amount(change['written'])} (not {amount(change['old'])})"
+    return listed([f"{column(e['column'])} {amount(e['written'])} (not {amount(e['old'])})" for e in changes])

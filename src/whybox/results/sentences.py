@@ -8,21 +8,14 @@ import numpy as np
 
 from whybox.core.domain import Piece
 from whybox.outputs import Output
-from whybox.outputs.numbers import amount, beside, listed
+from whybox.outputs.numbers import amount, beside, few, listed
 from whybox.results.what_if import BLACK_BOX
 
-MOST_WHAT_IFS = 3
+MOST_NAMED = 3  # concepts in a sentence
 LONGEST_EDIT = 400  # characters in which a sentence states one edit
-MOST_REASONS = 4  # that an input has, and again that it lacks
-MOSTLY = 0.6
-MEASURED = (
-    "after",
-    "on_edit",
-    "mean_of",
-    "followed",
-    "achieved",
-    "missed",
-)  # the fields that come from the engine
+# The fields of an `Outcome` that come from the engine as they are.
+MEASURED = ("after", "on_edit", "mean_of", "followed", "achieved", "missed")
+MOSTLY = 0.6  # of an effect, through other concepts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,31 +63,32 @@ def labelled(name: str, descriptions: Mapping[str, str]) -> str:
     return f"{name} [{descriptions[name]}]" if descriptions.get(name) else name
 
 
-def because(
-    decision: Any,
-    reasons: Sequence[Alternative],
-    descriptions: Mapping[str, str],
-    measured_on: str,
-    noun: str,
-) -> str:
-    """For instance "E, because it has bottom stroke (otherwise F) and does not have … (otherwise B)"."""
+def setting(name: str, value: Any, is_binary: bool) -> str:
+    """For instance "with job set to full"; or "with assets", for the concept "no assets" set to 0."""
+    if not is_binary:
+        return f"with {name} set to {value}"
+    return f"{'with' if bool(value) != name.startswith('no ') else 'without'} {name.removeprefix('no ')}"
 
-    def clause(reason: Alternative) -> str:
-        return f"{labelled(reason.concept, descriptions)} (otherwise {reason.decision})"
 
-    present = [clause(reason) for reason in reasons if reason.value]
-    absent = [clause(reason) for reason in reasons if not reason.value]
-    halves = [f"has {listed(_few(present))}"] if present else []
-    halves += [f"does not have {listed(_few(absent), 'or')}"] if absent else []
-    if halves:
-        sentence = f"{decision}, because it {', and '.join(halves)}."
-    else:
-        sentence = (
-            f"{decision}. No flip of a single concept changes the {measured_on}'s answer on this {noun}."
-        )
-    if measured_on != BLACK_BOX:
-        sentence += " Measured on the surrogate, not on the black box."
-    return sentence
+def caveat(measured_on: str) -> str:
+    """What ends a sentence that the black box did not confirm."""
+    return " Measured on the surrogate, not on the black box." * (measured_on != BLACK_BOX)
+
+
+def discounted(removed: str, why: str, noun: str) -> str:
+    """Say why a removal that changes the answer is no reason."""
+    if why == "blank":
+        return f"Removing {removed} only leads to the answer that a blank {noun} gets."
+    return f"Removing {removed} changes the answer, but so does the same edit in the wrong place."
+
+
+def because(reasons: Sequence[Alternative], descriptions: Mapping[str, str]) -> str:
+    """For instance "because it has bottom stroke (otherwise F), and does not have … (otherwise B)"."""
+    clauses = [(e.value, f"{labelled(e.concept, descriptions)} (otherwise {e.decision})") for e in reasons]
+    present, absent = ([words for has, words in clauses if bool(has) == side] for side in (True, False))
+    halves = [f"has {few(present)}"] if present else []
+    halves += [f"does not have {few(absent, 'or')}"] if absent else []
+    return f"because it {', and '.join(halves)}"
 
 
 @dataclass(frozen=True)
@@ -114,16 +108,16 @@ class Wording:
         for each, pieces, at in self._largest:
             verb = f"{output.subject(at)} would be " if at != spoken else "" if clauses else "it would be "
             edit = in_words(pieces, each.concept, each.set_to)
-            setting = self._setting(each.concept, each.set_to, True) + f" ({edit})" * bool(edit)
+            asked = self._setting(each.concept, each.set_to, True) + f" ({edit})" * bool(edit)
             ends = [output.number(side[at]) for side in (each.lower, each.upper)]
             interval = f" ({ends[0]} to {ends[1]})" * (ends[0] != ends[1])
             clauses.append(
-                f"{setting}, {verb}{self._scores(each, at, interval, each.route(self.descriptions))}"
+                f"{asked}, {verb}{self._scores(each, at, interval, each.route(self.descriptions))}"
             )
             spoken = at
         worked = {each.concept for each in self.what_ifs if not each.missed}
         failed = [labelled(e.concept, self.descriptions) for e in self.what_ifs if e.concept not in worked]
-        rest = f" No edit could change {listed(_few([*dict.fromkeys(failed)]), 'or')}." if failed else ""
+        rest = f" No edit could change {few([*dict.fromkeys(failed)], 'or')}." if failed else ""
         return _sentence("; ".join(clauses) or "no single concept is known to move it") + rest
 
     def fewest(self, change: Change | None) -> str:
@@ -137,9 +131,9 @@ class Wording:
         edit = f" ({change.edit})" * bool(change.edit)
         return _sentence(f"{steps}{edit}, {self.output.subject(at)} would be {self._scores(change, at)}")
 
-    def remainder(self, unexplained: float, column: int, with_context: bool) -> str:
+    def remainder(self, unexplained: float, at: int, with_context: bool) -> str:
         part, explaining = self.output.change(unexplained), "concepts" + " and the context" * with_context
-        return f"The {explaining} leave {part} of {self.output.subject(column)} unexplained."
+        return f"The {explaining} leave {part} of {self.output.subject(at)} unexplained."
 
     @property
     def _largest(self) -> list[tuple[Alternative, Sequence[Piece], int]]:
@@ -154,16 +148,13 @@ class Wording:
         largest: dict[str, tuple[Alternative, Sequence[Piece], int]] = {}
         for _, move in sorted(moves, key=lambda move: -move[0]):
             largest.setdefault(move[0].concept, move)
-        return list(largest.values())[:MOST_WHAT_IFS]
+        return list(largest.values())[:MOST_NAMED]
 
     def _setting(self, concept: str, value: Any, alone: bool) -> str:
-        """For instance "with assets", for the concept "no assets" set to 0."""
         values = {v for each in self.what_ifs if each.concept == concept for v in (each.value, each.set_to)}
         name = labelled(concept, self.descriptions)
-        if values != {0, 1}:
-            return f"had {name} been {value}" if alone else f"with {name} set to {value}"
-        has = bool(value) != name.startswith("no ")
-        return f"{'with' if has else 'without'} {name.removeprefix('no ')}"
+        is_binary = values == {0, 1}
+        return f"had {name} been {value}" if alone and not is_binary else setting(name, value, is_binary)
 
     def _scores(self, each: Outcome, at: int, interval: str = "", route: str = "") -> str:
         """For instance "0.30, or 0.22 (0.20 to 0.25) on average over what follows in the graph"."""
@@ -200,21 +191,17 @@ def quoted(piece: Piece) -> str:
     """For instance "loan 900, not 1,400"; or of words, which have no name, "“lovely” for “rude”"."""
     name, old, new = piece
     if name is not None:
-        return f"{name if isinstance(name, str) else f'column {name} at'} {amount(new)}, not {amount(old)}"
+        return f"{column(name)} {amount(new)}, not {amount(old)}"
     if old is None:
         return f"the text “{new}”"
-    return (
-        f"“{new}” for “{old}”"
-        if old and new
-        else f"adding “{new}” at the end"
-        if new
-        else f"dropping “{old}”"
-    )
+    if old and new:
+        return f"“{new}” for “{old}”"
+    return f"adding “{new}” at the end" if new else f"dropping “{old}”"
 
 
-def _few(clauses: list[str]) -> list[str]:
-    more = len(clauses) - MOST_REASONS
-    return clauses if more < 2 else [*clauses[:MOST_REASONS], f"{more} more"]
+def column(name: Any) -> str:
+    """What goes before a cell's value. An array's columns have only positions."""
+    return name if isinstance(name, str) else f"column {name} at"
 
 
 def _sentence(words: str) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.io.notebook import html_table
 from whybox.outputs import Output
+from whybox.results.display import Tabular
 from whybox.results.edits import Edits
 
 BLACK_BOX = "black box"
@@ -17,7 +17,7 @@ EFFECT_COLUMNS = ["concept", "value", "class", "kind", "effect", "lower", "upper
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WhatIf:
+class WhatIf(Tabular):
     """Scores (rows × classes, labels, or one quantity) before and after `changes`, with an interval.
 
     `concepts`, `inputs` and `achieved` describe the likeliest outcome. `inputs` has the type, layout and
@@ -49,25 +49,23 @@ class WhatIf:
     def to_frame(self) -> pd.DataFrame:
         """A row per input and class."""
         count = len(self.classes)
-        frame = pd.DataFrame(
-            {
-                "row": self.concepts.index.to_flat_index().repeat(count),
-                "class": np.tile(self.classes, len(self)),
-                **{name: getattr(self, name).ravel() for name in ("before", "after", "lower", "upper")},
-                "achieved": self.achieved.repeat(count),
-                "measured_on": self.measured_on,
-            }
-        )
-        if self.on_inputs is None:
-            return frame
-        return frame.assign(on_inputs=self.on_inputs.ravel(), mean_of=self.mean_of.repeat(count))
+        table = {
+            "row": self.concepts.index.to_flat_index().repeat(count),
+            "class": np.tile(self.classes, len(self)),
+            **{name: getattr(self, name).ravel() for name in ("before", "after", "lower", "upper")},
+            "achieved": self.achieved.repeat(count),
+            "measured_on": self.measured_on,
+        }
+        if self.on_inputs is not None:
+            table |= {"on_inputs": self.on_inputs.ravel(), "mean_of": self.mean_of.repeat(count)}
+        return pd.DataFrame(table)
 
-    def _repr_html_(self) -> str:
-        return html_table(self.to_frame(), repr(self).partition("\n")[0])
-
-    def __repr__(self) -> str:
+    @property
+    def heading(self) -> str:
         asked = ", ".join(f"{name} = {value}" for name, value in self.changes.items())
-        mean = " `after` is a mean over several edits, and `on_inputs` is the score of the one in `inputs`."
         graph = " Other concepts follow, as the graph says." * bool(self.followed.any())
-        notes = graph + mean * bool((self.mean_of > 1).any())
-        return f"What if {asked}? Measured on the {self.measured_on}.{notes}\n{self.to_frame()}"
+        return f"What if {asked}? Measured on the {self.measured_on}.{graph}"
+
+    def _printed(self) -> tuple[pd.DataFrame, list[str]]:
+        mean = " `after` is a mean over several edits, and `on_inputs` is the score of the one in `inputs`."
+        return self.to_frame(), [self.heading + mean * bool((self.mean_of > 1).any())]
