@@ -110,7 +110,7 @@ def test_texts_are_read_to_the_character(ending, alone, tmp_path):
         texts.append("last")
     roles = Roles(text="Review")
     with open_table(path, TableOptions(prose=roles.text)) as opened:
-        assert roles.split(whole(opened, roles.types(opened.names, {}))).X.tolist() == texts
+        assert roles.split(whole(opened, roles.types(opened.names, {}, {}))).X.tolist() == texts
 
 
 def test_from_a_table_of_texts_to_edited_texts_that_stay_text(reviews, whybox, tmp_path):

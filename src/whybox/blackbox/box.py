@@ -2,37 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from whybox.blackbox.adapters import adapter_for
 from whybox.blackbox.adapters.protocol import Declaration
-from whybox.blackbox.calling import as_trained, at_rest, call_safely, private
-from whybox.blackbox.decisions import disagreements, reconciled
-from whybox.blackbox.fingerprint import ROWS, Fingerprint
-from whybox.blackbox.ordering import Aligner
-from whybox.blackbox.outputs import KINDS, Output, check_numbers, collect, join, unwrap
+from whybox.blackbox.calling import Call, Caller, at_rest
+from whybox.blackbox.decisions import first_reading
+from whybox.blackbox.fingerprint import Fingerprint
+from whybox.blackbox.outputs import KINDS, Output, unwrap
 from whybox.blackbox.preprocessing import Preprocessing
-from whybox.blackbox.reading import QUANTITY, Reading, are_probabilities, warn_misread
+from whybox.blackbox.reading import MEANINGS, QUANTITY, Reading
 from whybox.errors import WhyboxError, as_list, check_count, unknown, warn
 from whybox.io.frames import row_count, take
 
 TABLE_BATCH = 65_536
 IMAGE_BATCH_VALUES = 2**21  # 14 colour images of 224 × 224, whose activations in a ResNet-50 stay under 1 GB
-STEADY = 0.005  # above what half precision makes of another batch size
-WORDS = {
-    "quantity": "a quantity",
-    "multilabel": "a probability for each label",
-    "multilabel-logits": "a logit for each label",
-}
-Call = Callable[[Any], Any]
 Fetch = Callable[[Any], Any]  # the inputs at a slice, or at positions
 
 
@@ -82,7 +72,7 @@ class BlackBox:
         single = KINDS.get(output_kind or declared.kind or "", "classes") != "classes"
         self.classes = None if classes is None else _class_list(classes, 1 if single else 2)
         self.batch_size = None if batch_size is None else check_count("batch_size", batch_size, 1)
-        self.preprocessing = Preprocessing.checked(resize, scale, mean, std, layout, channels)
+        self.preprocessing = Preprocessing(resize, scale, mean, std, layout, channels)
         steps = declared.image_form | self.preprocessing.settings
         self.image_steps = Preprocessing(**steps) if steps else None  # with those that the model declares
         self.columns, self.column_types = declared.columns, declared.column_types
@@ -90,8 +80,7 @@ class BlackBox:
         self.is_another = False  # than the model of the run that it was opened with
         self._reading: Reading | None = None
         self._fingerprint: Fingerprint | None = None
-        self._aligned = Aligner()
-        self._map: Callable[..., Iterable[Output]] = map  # or a checkpoint's, which keeps the answers
+        self._caller = Caller(model, self.image_steps)
 
     @classmethod
     def wrap(cls, model: Any) -> Self:
@@ -145,7 +134,9 @@ class BlackBox:
         return replace(self._declared, kind=kind, classes=self._declared.classes or self.classes)
 
     def describe(self) -> str:
-        kind = f", which returns {WORDS.get(self._reading.kind, self._reading.kind)}" if self._reading else ""
+        kind = (
+            f", which returns {MEANINGS.get(self._reading.kind, self._reading.kind)}" if self._reading else ""
+        )
         steps = ", ".join(f"{name} {value}" for name, value in self.preprocessing.settings.items())
         return f"{self._declared.name}{kind}" + (f" ({steps})" if steps else "")
 
@@ -166,9 +157,15 @@ class BlackBox:
                 yield fetch(slice(start, stop := min(start + size, shape[0])))
                 self.queries += stop - start
 
-        output = self._outputs((self.hard_labels and self._adapter.decide) or self._adapter, batches())
+        def again(call: Call, rows: np.ndarray) -> Output:
+            return self._caller.outputs(
+                call, map(fetch, np.split(rows, range(size, len(rows), size))), expected
+            )
+
+        adapter, expected = self._adapter, self._expected
+        output = self._caller.outputs((self.hard_labels and adapter.decide) or adapter, batches(), expected)
         if self._reading is None:
-            self._reading, output = self._first_reading(output, partial(self._ask_again, fetch, size))
+            self._reading, output = first_reading(adapter, output, again, self.output_kind, self.classes)
         answers = self._reading.probabilities(output)
         if self._fingerprint is None:
             kept = Fingerprint.positions(answers, math.prod(shape[1:]))
@@ -180,8 +177,8 @@ class BlackBox:
         if not self.differentiable or self._reading is None or self.answers_with != "classes":
             raise WhyboxError(f"Expected a torch classifier, which has gradients, got {self.describe()}.")
         with at_rest(self.model, frozen=True):
-            values = unwrap(self._call(self._adapter, batch), self._expected)[0].reshape(len(batch), -1)
-        self.queries, values = self.queries + len(batch), values.to(batch)
+            values = unwrap(self._caller.raw(self._adapter, batch, self._expected), self._expected)[0]
+        self.queries, values = self.queries + len(batch), values.reshape(len(batch), -1).to(batch)
         if self._reading.kind == "logits":
             return (torch.cat([0 * values, values], 1) if values.shape[1] == 1 else values).softmax(1)
         return torch.cat([1 - values, values], 1) if values.shape[1] == 1 else values / values.sum(1, True)
@@ -227,51 +224,12 @@ class BlackBox:
             fault = f"answers differently from the run's model, by up to {gap:.3f}." * bool(gap)
         except WhyboxError as error:
             fault = f"cannot answer as the run's model did. {error}"
-        self.queries, self.is_another, reading = 0, bool(fault), self._reading
+        self.queries, self.is_another = 0, bool(fault)
         if fault:
             warn(
                 f"This model {fault} What-ifs and effects are measured on it afresh, but reasons, audits and "
                 "reports need the model that was explained, or a new fit."
             )
-        elif (
-            reading and self._decides_apart(reading) and not (reading.stated or kept.logged_as or self.noise)
-        ):
-            again = partial(self._ask_again, partial(take, kept.inputs), self.batch_size or TABLE_BATCH)
-            if disagreements(reading, kept.answers, self._decisions(again, np.arange(len(kept.answers)))):
-                warn_misread(f"as {reading.kind}, which do not give the model's own decisions")
-
-    def _first_reading(self, output: Output, again: Callable[..., Output]) -> tuple[Reading, Output]:
-        """Settle how to read the model. If its scores have no link, the output becomes its decisions."""
-        declared, rows = self._declared, np.arange(len(output.values))
-        unsaid = not (self.output_kind or declared.kind or output.kind or declared.network)
-        if self._adapter.decide and unsaid and not are_probabilities(output.values):
-            warn(
-                "The model's scores are margins, not probabilities, so it is explained by its decisions "
-                "alone. If they are logits, say output_kind='logits'."
-            )
-            output = again(self._adapter.decide, rows)._replace(names=output.names, kind="labels")
-        reading = Reading.of(output, self.output_kind, self.classes, declared)
-        answers, few = reading.probabilities(output), rows[:ROWS]
-        if declared.network:
-            gap = np.abs(reading.probabilities(again(self._adapter, few)) - answers[few]).max()
-            if gap > STEADY * (np.abs(answers).max() if reading.kind == "quantity" else 1):
-                warn(
-                    f"The model gives different answers when it is asked again, by up to {gap:.3g}, so "
-                    "effects will hold noise. Is dropout or batch normalisation in training mode? Export it "
-                    "after model.eval()."
-                )
-        if self._decides_apart(reading):
-            named = bool(output.names or declared.classes)
-            reading = reconciled(reading, answers, partial(self._decisions, again), named)
-        return reading, output
-
-    def _decides_apart(self, reading: Reading) -> bool:
-        return self._adapter.decide is not None and reading.kind not in ("labels", "quantity")
-
-    def _decisions(self, again: Callable[..., Output], rows: np.ndarray) -> np.ndarray:
-        with suppress(WhyboxError):  # a user's class may have a predict that serves another purpose
-            return again(self._adapter.decide, rows).values
-        return np.full(len(rows), np.nan)
 
     def _default_batch_size(self, shape: Sequence[int]) -> int:
         if len(shape) < 3:
@@ -279,23 +237,9 @@ class BlackBox:
         resized = 3 * math.prod(self.image_steps.resize or [0]) if self.image_steps else 0
         return int(np.clip(IMAGE_BATCH_VALUES // max(math.prod(shape[1:]), resized, 1), 1, 512))
 
-    def _ask_again(self, fetch: Fetch, size: int, call: Call, rows: np.ndarray) -> Output:
-        return self._outputs(call, (fetch(rows[at : at + size]) for at in range(0, len(rows), size)))
-
-    def _outputs(self, call: Call, batches: Iterable[Any]) -> Output:
-        def indexed(batch: Any) -> tuple[Output, pd.Index | None]:
-            return collect(self._call(call, batch), row_count(batch), self._expected)
-
-        with torch.no_grad(), at_rest(self.model):
-            return join(list(self._map(lambda batch: check_numbers(self._aligned(indexed, batch)), batches)))
-
-    def _call(self, call: Call, batch: Any) -> Any:
-        batch = self.image_steps(private(batch)) if self.image_steps else private(batch)
-        return call_safely(call, as_trained(batch, self._declared))
-
 
 def _rows_of(X: Any, rows: np.ndarray | slice) -> Any:
-    """As `take`, but with no copy of the whole."""
+    """Take rows, with no copy if they are all of `X`."""
     return X if isinstance(rows, slice) and rows == slice(0, row_count(X)) else take(X, rows)
 
 

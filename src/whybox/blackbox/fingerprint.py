@@ -15,7 +15,7 @@ from whybox.io.frames import is_frame, library_of, like_library, to_pandas
 ROWS = 16
 MOST_VALUES = 500_000  # large images keep fewer rows
 TOLERANCE = 1e-3  # above the differences between processors, and between a model and its ONNX export
-LOGGED_TOLERANCE = 0.01  # a log may have two decimals
+ROUNDED = 0.01  # logs and services may give two decimals, and half precision is little finer
 REPEATS = 8  # of a model that answers otherwise, to learn its own spread
 MOST_REPEATED = ROWS * REPEATS  # queries
 SINGLE_PRECISION = 1e-6
@@ -38,10 +38,9 @@ class Fingerprint:
         level = answers @ np.arange(answers.shape[1]) if answers.shape[1] > 1 else answers[:, 0]
         order = np.argsort(level, kind="stable")
         chosen = order[np.linspace(0, len(order) - 1, count).round().astype(int)]
-        for place in range(1, count - 1, 2) if codes is not None else ():
-            assert codes is not None
+        for place in range(1, count - 1, 2):
             lacking = np.zeros(len(order))
-            for column in codes.T:
+            for column in () if codes is None else codes.T:
                 lacking += ~np.isin(column[order], column[np.delete(chosen, place)])
             if lacking.any():
                 best = order[lacking == lacking.max()]
@@ -63,7 +62,7 @@ class Fingerprint:
         return gap_beyond_noise(self.answers, lambda: ask(self.inputs), tolerance, REPEATS, self.noise)
 
     def _tolerance(self, quantity: bool) -> float:
-        share = LOGGED_TOLERANCE if self.logged_as else TOLERANCE
+        share = ROUNDED if self.logged_as else TOLERANCE
         if quantity:
             return float(share * max(np.ptp(self.answers), TOLERANCE * np.abs(self.answers).max()))
         # Any two models of a rare event are close to each other, as they are to 0.
@@ -80,11 +79,7 @@ class Fingerprint:
 
 
 def gap_beyond_noise(
-    kept: np.ndarray,
-    ask: Callable[[], np.ndarray],
-    tolerance: float,
-    repeats: int,
-    noise: float | None = None,
+    kept: np.ndarray, ask: Callable[[], Any], tolerance: float, repeats: int, noise: float | None = None
 ) -> float:
     """The largest gap between `kept` and the answers of `ask`, or 0 if they could be of the same model.
 

@@ -6,10 +6,13 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from functools import reduce
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+import joblib
+import torch
 
 from whybox.errors import WhyboxError
 from whybox.io.atomic import protect_model
@@ -23,6 +26,8 @@ SKOPS_ARRAYS = {
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
 }
 RUNS_CODE = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".ts", ".torchscript", ".pt2")
+SOURCES = "Give a file, a folder, file.py:name, module:name, or a Hugging Face model as owner/name."
+TRUST = "Add --trust if you know where it came from."
 OTHER_FILES = (".py", ".bin", ".safetensors", ".h5", ".keras", ".zip", ".whybox")
 
 
@@ -48,20 +53,14 @@ def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
         if is_hub_name(source) and len(path.parts) == 2 and suffix not in (*READERS, *OTHER_FILES):
             print(f"{source} is no file or folder here, so it is taken from Hugging Face.", file=sys.stderr)
             return _classifier(source)
-        raise WhyboxError(
-            f"There is no model file {path}. Give a file, a folder, file.py:name, module:name, or a Hugging "
-            "Face model as owner/name."
-        )
+        raise WhyboxError(f"There is no model file {path}. {SOURCES}")
     if not named and not path.is_dir() and suffix not in READERS:
-        raise WhyboxError(
-            f"Expected a model as file.py:name, module:name or a file ending in {', '.join(READERS)}; "
-            f"got {path}."
-        )
+        raise WhyboxError(f"Expected a model's file to end in {', '.join(READERS)}; got {path}. {SOURCES}")
     if not named and suffix in RUNS_CODE and not trust:
-        raise WhyboxError(
-            f"Opening {path} can run any code that it holds. Add --trust if you know where it came from, or "
-            "save the model as ONNX or skops."
-        )
+        raise WhyboxError(f"Opening {path} can run any code. {TRUST} Or save the model as ONNX or skops.")
+    if named or suffix in RUNS_CODE:  # as Python does for a script; and a pickle names its classes' modules
+        is_file = named and named[1].endswith(".py")
+        sys.path.insert(0, str(Path(named[1]).resolve().parent if named and is_file else Path.cwd()))
     protect_model(Path(named[1]) if named else path)
     try:
         return _from_code(*named.groups()) if named else READERS.get(suffix, _folder)(path, trust)
@@ -74,19 +73,16 @@ def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
 
 def _from_code(where: str, name: str) -> Any:
     path = Path(where)
-    is_file = path.suffix == ".py"
-    if is_file and not path.is_file():
+    if path.suffix != ".py":
+        return attrgetter(name)(importlib.import_module(where))
+    if not path.is_file():
         raise WhyboxError(f"There is no file {path}. Check the path before the colon.")
-    sys.path.insert(0, str(path.resolve().parent if is_file else Path.cwd()))  # as Python does for a script
-    if is_file:
-        # Under its own name where that is free, so that pickles of its classes load.
-        alias = f"_whybox_{path.stem}" if path.stem in sys.modules else path.stem
-        spec: Any = importlib.util.spec_from_file_location(alias, path)
-        module = sys.modules[alias] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-    else:
-        module = importlib.import_module(where)
-    return reduce(getattr, name.split("."), module)
+    # Under its own name where that is free, so that pickles of its classes load.
+    alias = f"_whybox_{path.stem}" if path.stem in sys.modules else path.stem
+    spec: Any = importlib.util.spec_from_file_location(alias, path)
+    module = sys.modules[alias] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return attrgetter(name)(module)
 
 
 def _extra(module: str, extra: str) -> ModuleType:
@@ -99,10 +95,7 @@ def _folder(path: Path, _: bool) -> Any:
     if not (path / "config.json").is_file():
         raise WhyboxError(f"Expected a Hugging Face model in the folder {path}, which has no config.json.")
     if not any(path.glob("*.safetensors")):
-        raise WhyboxError(
-            f"Expected weights as safetensors in {path}, since other formats can run code. "
-            "Save the model again with save_pretrained."
-        )
+        raise WhyboxError(f"Expected weights as safetensors, which run no code, in {path}. Save them again.")
     for file in path.iterdir():
         protect_model(file)
     return _classifier(path)
@@ -121,7 +114,7 @@ def _skops(path: Path, trust: bool) -> Any:
     types = skops.get_untrusted_types(file=path)
     foreign = sorted(set(types) - SKOPS_ARRAYS)
     if foreign and not trust:
-        raise WhyboxError(f"{path} calls {', '.join(foreign)}. Add --trust if you know where it came from.")
+        raise WhyboxError(f"{path} calls {', '.join(foreign)}. {TRUST}")
     return skops.load(path, trusted=types)
 
 
@@ -132,16 +125,9 @@ def _lightgbm(path: Path, _: bool) -> Any:
     return _extra("lightgbm", "lightgbm").Booster(model_file=path)
 
 
-def _joblib(path: Path, _: bool) -> Any:
-    sys.path.insert(0, str(Path.cwd()))  # a pickle names the modules of its classes
-    return importlib.import_module("joblib").load(path)
-
-
 def _torch(path: Path, _: bool) -> Any:
-    torch = importlib.import_module("torch")
     if path.suffix.lower() == ".pt2":
         return torch.export.load(path).module()
-    sys.path.insert(0, str(Path.cwd()))
     try:
         return torch.jit.load(path, map_location="cpu")
     except RuntimeError:
@@ -157,7 +143,7 @@ READERS: dict[str, Callable[[Path, bool], Any]] = {
     **dict.fromkeys((".txt", ".lgb"), _lightgbm),
     **dict.fromkeys((".json", ".ubj"), lambda path, _: _extra("xgboost", "xgboost").Booster(model_file=path)),
     ".cbm": lambda path, _: _extra("catboost", "catboost").CatBoost().load_model(str(path)),
-    **dict.fromkeys(RUNS_CODE[:3], _joblib),
+    **dict.fromkeys(RUNS_CODE[:3], lambda path, _: joblib.load(path)),
     **dict.fromkeys(RUNS_CODE[3:], _torch),
 }
 

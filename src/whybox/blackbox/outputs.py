@@ -1,5 +1,6 @@
 """What a model returned, as an array."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,7 +10,6 @@ from scipy import sparse
 from torch import Tensor
 
 from whybox.blackbox.adapters.protocol import Declaration
-from whybox.blackbox.records import as_table, scored_labels
 from whybox.errors import WhyboxError, warn
 from whybox.io.frames import is_frame, to_pandas
 
@@ -23,7 +23,6 @@ KINDS = {
     "quantity": "quantity",
 }
 FIELDS = ("probabilities", "logits", "labels")  # by which an output object may name its answer
-SLACK = 0.02  # half precision, and services that round to two decimals, miss a sum of 1 by about this much
 SETTLE = "Say which with wb.BlackBox(model, output_kind=...) or --output-kind"
 
 
@@ -41,10 +40,10 @@ def unwrap(output: Any, expected: Declaration) -> tuple[Any, str | None]:
         inner = output.get(kind) if isinstance(output, Mapping) else getattr(output, kind, None)
         if inner is not None:
             return inner, kind
-    if isinstance(output, Mapping) and len(output) == 1:
-        return next(iter(output.values())), None
     if isinstance(output, Mapping):
-        raise _several(output)
+        if len(output) != 1:
+            raise _several(output)
+        return next(iter(output.values())), None
     if isinstance(output, tuple) and any(getattr(each, "ndim", 0) > 1 for each in output):
         return _scores_among(output, expected), None
     return output, None
@@ -64,9 +63,7 @@ def _scores_among(output: tuple[Any, ...], expected: Declaration) -> Any:
     if not tables or widths[0] > min(widths) or (widths.count(widths[0]) > 1 and not expected.kind):
         raise _several(output)
     if not known:
-        warn(
-            f"The model returns {len(output)} outputs. The first is read as its scores; classes= confirms it."
-        )
+        warn(f"Of the model's {len(output)} outputs, the first is read as its scores. classes= confirms it.")
     return tables[0]
 
 
@@ -81,26 +78,18 @@ def _several(output: Any) -> WhyboxError:
     )
 
 
-def _is_pair_for_each_label(output: Any, rows: int) -> bool:
-    """Whether it is a list of probabilities, as scikit-learn's models of several outputs give."""
-    return (
-        isinstance(output, list)
-        and len(output) > 1
-        and all(isinstance(each, np.ndarray) and each.shape == (rows, 2) for each in output)
-        and np.allclose(np.sum(output, 2), 1)
-    )
-
-
 def collect(output: Any, rows: int, expected: Declaration) -> tuple[Output, pd.Index | None]:
     """One batch's output, checked for its shape, and its index if it has one."""
     output, kind = unwrap(output, expected)
     names, index = None, output.index if isinstance(output, pd.Series | pd.DataFrame) else None
-    if scored := scored_labels(output):
-        output = as_table(scored, expected.classes, expected.kind == "quantity")
-    elif _is_pair_for_each_label(output, rows):
-        output, kind = np.column_stack([each[:, 1] for each in output]), "multilabel"
-    elif isinstance(output, list) and output and isinstance(output[0], Mapping):
+    first = output[0] if isinstance(output, list) and output else None
+    if _scores(first):
+        output = _label_table([*map(_scores, output)], expected.classes, expected.kind == "quantity")
+    elif isinstance(first, Mapping):
         output = pd.DataFrame(output)
+    elif getattr(first, "shape", ()) == (rows, 2) and len(output) > 1 and np.allclose(np.sum(output, 2), 1):
+        # scikit-learn's models of several outputs give a pair of probabilities for each.
+        output, kind = np.column_stack([each[:, 1] for each in output]), "multilabel"
     elif sparse.issparse(output):
         output = output.toarray()
     if isinstance(output, Tensor):
@@ -123,6 +112,11 @@ def collect(output: Any, rows: int, expected: Declaration) -> tuple[Output, pd.I
             f"Expected the model to return {rows} answers, shaped ({rows},) or ({rows}, classes), got {got}. "
             "It must take a batch, and return a row for each input."
         )
+    if (missing := pd.isna(values)).any():
+        raise WhyboxError(
+            f"The model returned NaN for {missing.reshape(rows, -1).any(1).sum():,} of {rows:,} inputs. "
+            "Check the inputs for missing values, and the preprocessing (scale=, mean=, std=)."
+        )
     return Output(values, names, kind), index
 
 
@@ -135,17 +129,6 @@ def join(outputs: list[Output]) -> Output:
     return first._replace(values=np.concatenate([each.values for each in outputs]))
 
 
-def check_numbers(output: Output) -> Output:
-    values = output.values
-    if (missing := pd.isna(values)).any():
-        rows = np.flatnonzero(missing.reshape(len(values), -1).any(1))
-        raise WhyboxError(
-            f"The model returned NaN for {len(rows):,} of {len(values):,} inputs, first at position "
-            f"{rows[0]}. Check the inputs for missing values, and the preprocessing (scale=, mean=, std=)."
-        )
-    return output
-
-
 def as_numbers(values: np.ndarray) -> np.ndarray:
     try:
         return values.astype(np.float64, copy=False)
@@ -154,3 +137,44 @@ def as_numbers(values: np.ndarray) -> np.ndarray:
             f"Expected numbers from the model, got {values.flat[0]!r}. For class names, return one a row and "
             "use output_kind='labels'."
         ) from error
+
+
+def _label_table(rows: list[dict[Any, float]], classes: list[Any] | None, quantity: bool) -> Any:
+    """A frame of scores in a fixed order; only the labels if the rest of the scores cannot be known."""
+    seen = sorted({label for row in rows for label in row}, key=_order)
+    named = classes is not None and set(seen) <= set(classes)
+    if all(len(row) == 1 for row in rows):
+        labels, scores = zip(*(next(iter(row.items())) for row in rows), strict=True)
+        if quantity:
+            return np.array(scores)
+        if classes is None or not named or len(classes) != 2 or min(scores) < 0.5:
+            return np.array(labels, dtype=object)
+        rows = [dict.fromkeys(classes, 1 - max(row.values())) | row for row in rows]
+    if classes is not None and not named and any(_order(label)[0] < 0 for label in seen):
+        raise WhyboxError(f"classes is {classes}, but the model's own labels are {seen}. Leave classes out.")
+    table = pd.DataFrame(rows, columns=classes if named else seen)
+    if min(map(len, rows)) < table.shape[1]:
+        raise WhyboxError(
+            f"Expected a score for each of the {table.shape[1]} labels, got only the best "
+            f"{min(map(len, rows))}. Ask the model for all of them, as a pipeline's top_k=None does."
+        )
+    return table
+
+
+def _order(label: Any) -> tuple[int, str]:
+    """LABEL_2 comes before LABEL_10. Other names have no order but the alphabet's."""
+    number = re.fullmatch(r"(?:LABEL_)?(\d+)", str(label))
+    return int(number[1]) if number else -1, str(label)
+
+
+def _scores(row: Any) -> dict[Any, float]:
+    """Read one answer of a Hugging Face pipeline as a dict from label to score. Empty for anything else."""
+    if isinstance(row, Mapping) and {"labels", "scores"} <= row.keys():  # zero-shot classification
+        return dict(zip(row["labels"], row["scores"], strict=True))
+    entries = row if isinstance(row, list) else [row]
+    if entries and all(isinstance(each, Mapping) and {"label", "score"} <= each.keys() for each in entries):
+        scores = {each["label"]: each["score"] for each in entries}
+        if len(scores) < len(entries):
+            raise WhyboxError("Two of the model's labels have one name. Pass the pipeline itself, unwrapped.")
+        return scores
+    return {}

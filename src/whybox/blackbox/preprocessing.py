@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,40 +10,37 @@ from torch import Tensor
 from torch.nn import functional
 
 from whybox.errors import WhyboxError, check_count, unknown
-from whybox.io.arrays import channels_first, in_layout, layout_of
+from whybox.io.arrays import LUMA, channels_first, in_layout, layout_of
+from whybox.io.columns import find
 
 LAYOUTS = ("NCHW", "NHWC", "NHW", "flat")
-LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as Pillow turns colour to grey
 
 
-@dataclass(frozen=True)
+@dataclass
 class Preprocessing:
     """Resize, divide by `scale`, subtract `mean`, divide by `std`, and lay out. None skips a step."""
 
-    resize: list[int] | None = None
+    resize: Any = None
     scale: float | None = None
-    mean: list[float] | None = None
-    std: list[float] | None = None
+    mean: Any = None
+    std: Any = None
     layout: str | None = None
     channels: int | None = None
 
-    @classmethod
-    def checked(cls, resize: Any, scale: Any, mean: Any, std: Any, layout: Any, channels: Any) -> Self:
-        if resize is not None:
-            sides = list(resize) if isinstance(resize, tuple | list) else [resize, resize]
+    def __post_init__(self) -> None:
+        if self.resize is not None:
+            sides = self.resize if isinstance(self.resize, tuple | list) else [self.resize] * 2
             if len(sides) != 2:
-                raise WhyboxError(f"Expected resize to be a side, or (height, width), got {resize!r}.")
-            resize = [check_count("resize", side, 1, 4096) for side in sides]
-        if layout is not None:
-            spelled = {each.casefold(): each for each in LAYOUTS}
-            if str(layout).casefold() not in spelled:
+                raise WhyboxError(f"Expected resize to be a side, or (height, width), got {self.resize!r}.")
+            self.resize = [check_count("resize", side, 1, 4096) for side in sides]
+        if (layout := self.layout) is not None:
+            self.layout = find(layout, LAYOUTS)
+            if self.layout is None:
                 raise unknown("layout", layout, LAYOUTS)
-            layout = spelled[layout.casefold()]
-        if channels not in (None, 1, 3):
-            raise WhyboxError(f"Expected channels to be 1 or 3, got {channels!r}.")
-        scales = _numbers("scale", scale, (1,))
-        mean, std = _numbers("mean", mean, (1, 3)), _numbers("std", std, (1, 3))
-        return cls(resize, scales[0] if scales else None, mean, std, layout, channels)
+        if self.channels not in (None, 1, 3):
+            raise WhyboxError(f"Expected channels to be 1 or 3, got {self.channels!r}.")
+        self.scale = (_numbers("scale", self.scale, (1,)) or [None])[0]
+        self.mean, self.std = _numbers("mean", self.mean, (1, 3)), _numbers("std", self.std, (1, 3))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -63,10 +60,8 @@ class Preprocessing:
         else:
             mean, std = (images.new_tensor(e).view(-1, 1, 1) for e in (self.mean or [0], self.std or [1]))
             images = (images / (self.scale or 1.0) - mean) / std
-        if self.layout == "flat":
-            images = in_layout(images, layout).reshape(len(images), -1)
-        else:
-            images = in_layout(images, self.layout or layout)
+        flat = self.layout == "flat"
+        images = in_layout(images, layout).flatten(1) if flat else in_layout(images, self.layout or layout)
         return images.contiguous() if isinstance(batch, Tensor) else images.contiguous().numpy()
 
     def _shaped(self, images: Tensor) -> Tensor:

@@ -8,13 +8,15 @@ import pandas as pd
 from scipy.special import expit, logsumexp, softmax
 
 from whybox.blackbox.adapters.protocol import Declaration
-from whybox.blackbox.fingerprint import TOLERANCE
-from whybox.blackbox.outputs import KINDS, SETTLE, SLACK, Output, as_numbers
+from whybox.blackbox.fingerprint import ROUNDED, SINGLE_PRECISION, TOLERANCE
+from whybox.blackbox.outputs import KINDS, SETTLE, Output, as_numbers
 from whybox.errors import WhyboxError, warn
 
 MAX_CLASSES = 1000
 QUANTITY = "value"
-MEANINGS = {"classes": "a choice among classes", "labels": "several labels", "quantity": "a quantity"}
+SLACK = 2 * ROUNDED  # by which rounded probabilities may miss a sum of 1
+MEANINGS = {"quantity": "a quantity", "multilabel": "a probability for each label"}
+MEANINGS |= {"multilabel-logits": "a logit for each label"}
 NAME_THEM = "List every class, in the model's order, with wb.BlackBox(model, classes=...) or --classes."
 
 
@@ -61,10 +63,10 @@ class Reading:
         if self.stated or declared.kind is None:
             return self
         if KINDS[declared.kind] != self.answers_with and declared.kind != "labels":
-            warn_misread(f"as {self.kind}, but the model says that it gives {MEANINGS[KINDS[declared.kind]]}")
+            _warn_misread(f"as {self.kind}, but the model gives {MEANINGS.get(declared.kind, 'classes')}")
             return self
         if declared.threshold is not None and abs(declared.threshold - (self.threshold or 0.5)) > TOLERANCE:
-            warn_misread(f"without the threshold at which it decides, {declared.threshold:.3g}")
+            _warn_misread(f"without the threshold at which it decides, {declared.threshold:.3g}")
         if "labels" in (self.kind, declared.kind) or self.answers_with != "classes":
             return self
         return replace(self, kind=declared.kind, one_against_all=declared.one_against_all)
@@ -83,50 +85,45 @@ class Reading:
         values = output.values
         if self.kind == "labels":
             return np.eye(len(self.classes))[self._positions(values)]
-        width = _width(self.kind, values)
-        if width != len(self.classes):
-            raise WhyboxError(
-                f"Expected answers for {len(self.classes)} classes, as before, got {width}. "
-                "Check that this is the same model."
-            )
+        if (width := _width(self.kind, values)) != len(self.classes):
+            raise WhyboxError(f"Expected {len(self.classes)} classes, as before, got {width}. Another model?")
         values = as_numbers(values)
         if output.names and output.names != self.labels and set(output.names) == set(self.labels):
             values = values[:, [output.names.index(label) for label in self.labels]]
-        if self.answers_with != "classes":
-            return self._separate(values.reshape(len(values), -1))
         if self.kind == "logits":
             values = values.clip(-1e30, 1e30)  # the logarithm of an exact 0 is an ordinary answer
             return expit(np.column_stack([-values, values])) if values.ndim == 1 else softmax(values, axis=1)
-        return self._normalised(np.column_stack([1 - values, values]) if values.ndim == 1 else values)
-
-    def _separate(self, values: np.ndarray) -> np.ndarray:
+        if self.kind == "probabilities":
+            return self._normalised(np.column_stack([1 - values, values]) if values.ndim == 1 else values)
+        values = values.reshape(len(values), -1)
         if self.kind == "multilabel-logits":
             return expit(values)
-        if self.kind == "quantity":
-            if not np.isfinite(values).all():
-                raise WhyboxError("Expected a finite quantity from the model, got an infinite one.")
-            return values
-        if values.min() < -1e-6 or values.max() > 1 + 1e-6:
+        if not np.isfinite(values).all():
+            raise WhyboxError("Expected finite numbers from the model, got an infinite one.")
+        if self.kind == "multilabel" and not are_probabilities(values.ravel().round(6)):
             raise WhyboxError(
                 f"Expected a probability for each label, got values from {values.min():.3g} to "
                 f"{values.max():.3g}. Are they 'multilabel-logits'? {SETTLE}."
             )
-        return values.clip(0, 1)
+        return values if self.kind == "quantity" else values.clip(0, 1)
 
     def _normalised(self, values: np.ndarray) -> np.ndarray:
         sums = values @ np.ones(values.shape[1])
         low, miss = values.min(), np.abs(sums - 1).max()
         shares = self.stated or self.one_against_all
-        if low < -1e-6 or not np.isfinite(miss) or sums.min() <= 0 or (miss > SLACK and not shares):
+        if (
+            low < -SINGLE_PRECISION
+            or not np.isfinite(miss)
+            or sums.min() <= 0
+            or (miss > SLACK and not shares)
+        ):
             raise WhyboxError(
                 f"Expected probabilities from the model, got values from {low:.3g} to {values.max():.3g} in "
                 f"rows that sum to between {sums.min():.3g} and {sums.max():.3g}. Are they 'logits', "
                 f"'labels', 'multilabel' or a 'quantity'? {SETTLE}."
             )
-        if low < 0:
-            values = values.clip(0, 1)
         # Row by row, so that an answer does not depend on its batch.
-        return values if miss < 1e-6 else values / np.where(np.abs(sums - 1) < 1e-6, 1, sums)[:, None]
+        return values.clip(0) / np.where(np.abs(sums - 1) < SINGLE_PRECISION, 1, sums)[:, None]
 
     def _positions(self, values: np.ndarray) -> np.ndarray:
         if values.ndim != 1:
@@ -139,7 +136,7 @@ class Reading:
         return np.array([known[label_key(label)] for label in seen.tolist()])[codes]
 
 
-def warn_misread(how: str) -> None:
+def _warn_misread(how: str) -> None:
     warn(f"This run read its model {how}. Its answers may not be the model's own: fit again.")
 
 
@@ -178,9 +175,7 @@ def _labels(values: np.ndarray, classes: list[Any] | None) -> list[Any]:
 
 def check_names(classes: list[Any], labels: list[Any], own: bool) -> None:
     if len(classes) != len(labels):
-        raise WhyboxError(
-            f"classes names {len(classes)} classes, but the model has {len(labels)}. {NAME_THEM}"
-        )
+        raise WhyboxError(f"Got {len(classes)} classes, but the model has {len(labels)}. {NAME_THEM}")
     given, held = list(map(label_key, classes)), list(map(label_key, labels))
     if own and given != held and set(given) == set(held):
         raise WhyboxError(f"classes is {classes}, but the model's own order is {labels}. Leave classes out.")
@@ -203,7 +198,7 @@ def _kind_of(output: Output, stated: str | None, declared: Declaration, classes:
 
 
 def are_probabilities(values: np.ndarray) -> bool:
-    if values.dtype.kind not in "biuf" or values.min() < -1e-6:
+    if values.dtype.kind not in "biuf" or values.min() < -SINGLE_PRECISION:
         return False
     return bool(values.max() <= 1 if values.ndim == 1 else np.abs(values.sum(1) - 1).max() <= SLACK)
 

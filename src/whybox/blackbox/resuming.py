@@ -3,7 +3,6 @@
 A fit with the same seed asks the same questions again, so every kind of fit resumes in this one way.
 """
 
-import io
 import json
 import math
 import os
@@ -19,13 +18,13 @@ import pandas as pd
 from torch import Tensor
 
 from whybox.blackbox.box import BlackBox
+from whybox.blackbox.fingerprint import SINGLE_PRECISION
 from whybox.blackbox.outputs import Output
 from whybox.errors import WhyboxError, warn
 from whybox.io.disk_cache import DiskCache
 from whybox.io.frames import is_frame, take, to_pandas
 from whybox.training import seed_from
 
-ROUNDING = 1e-4  # above what another batch size or processor makes of a model in single precision
 Ask = Callable[[Any], Output]
 
 
@@ -39,12 +38,16 @@ def resumed(
     """
     if path is None:
         yield seed_from(random_state)
-    else:
-        opened = (
-            nullcontext(path) if isinstance(path, Progress) else Progress(Path(path), X, box, random_state)
-        )
-        with opened as progress, progress.answering_for(box):
+        return
+    opened = nullcontext(path) if isinstance(path, Progress) else Progress(Path(path), X, box, random_state)
+    with opened as progress:
+        if box:
+            box._caller.each = progress.answers
+        try:
             yield progress.seed
+        finally:
+            if box:
+                box._caller.each = map
 
 
 class Progress(os.PathLike[str]):
@@ -76,17 +79,6 @@ class Progress(os.PathLike[str]):
             self.cache.discard(self._latest)
         if error is None or len(self.cache) <= 1:
             self.cache.remove()
-
-    @contextmanager
-    def answering_for(self, box: BlackBox | None) -> Iterator[None]:
-        if box is None:
-            yield
-            return
-        box._map = self.answers
-        try:
-            yield
-        finally:
-            box._map = map
 
     def answers(self, ask: Ask, batches: Iterable[Any]) -> list[Output]:
         keys, outputs, self._latest = [], [], []
@@ -144,7 +136,7 @@ def _gaps(one: Output, other: Output) -> list[float]:
         return [1.0] * len(old)
     if {old.dtype.kind, new.dtype.kind} != {"f"}:
         return (old.astype(str) != new.astype(str)).max(axis=1).astype(float).tolist()
-    same = np.isclose(old, new, rtol=ROUNDING, atol=ROUNDING / 100)
+    same = np.isclose(old, new, rtol=100 * SINGLE_PRECISION, atol=SINGLE_PRECISION)
     return np.abs(np.subtract(old, new, out=np.zeros(old.shape), where=~same)).max(axis=1).tolist()
 
 
@@ -168,14 +160,13 @@ def _digest(inputs: Any) -> str:
 
 
 def _packed(output: Output) -> bytes:
-    objects, file = output.values.dtype == object, io.BytesIO()
-    file.write(json.dumps([output.names, output.kind, objects and output.values.tolist()]).encode() + b"\n")
-    if not objects:
-        np.save(file, output.values)
-    return file.getvalue()
+    """Write a line of JSON, and then the bytes of the values unless they are objects."""
+    values, objects = output.values, output.values.dtype == object
+    head = [output.names, output.kind, values.dtype.str, values.shape, values.tolist() if objects else None]
+    return json.dumps(head).encode() + b"\n" + (b"" if objects else values.tobytes())
 
 
 def _unpacked(stored: bytes) -> Output:
-    file = io.BytesIO(stored)
-    names, kind, objects = json.loads(file.readline())
-    return Output(np.array(objects, object) if objects else np.load(file, allow_pickle=False), names, kind)
+    head, _, body = stored.partition(b"\n")
+    names, kind, dtype, shape, objects = json.loads(head)
+    return Output(np.array(objects or np.frombuffer(body, dtype), dtype).reshape(shape), names, kind)

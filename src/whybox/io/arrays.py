@@ -11,6 +11,7 @@ from whybox.errors import WhyboxError
 from whybox.io.limits import MAX_UNPACKED, check_unpacked
 
 SUFFIXES = (".npy", ".npz")
+LUMA = np.array([[0.299], [0.587], [0.114]], dtype=np.float32)  # colour to grey: ITU-R BT.601, as in Pillow
 
 
 def as_array(source: Any) -> np.ndarray:

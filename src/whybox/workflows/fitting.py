@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whybox.blackbox.resuming import Progress
+from whybox.blackbox.resuming import Progress, resumed
 from whybox.checks import audit
 from whybox.core.declared import Concept
 from whybox.discovery import ConceptDiscovery
@@ -51,7 +51,7 @@ def discover(
     unseen, training = map(np.sort, np.split(order, [count if count >= FEWEST_UNSEEN else 0]))
     with _checkpoint(finder, output, rows.X) as checkpoint:
         if not is_table(data.path):
-            with checkpoint.answering_for(box):
+            with resumed(checkpoint, rows.X, box, None):
                 _preview(finder, rows)
         with redirect_stdout(sys.stderr):
             finder.set_params(checkpoint=checkpoint).fit(X := rows.take(training).X)

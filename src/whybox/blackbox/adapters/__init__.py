@@ -5,11 +5,10 @@ from typing import Any
 from torch import nn
 
 from whybox.blackbox.adapters.estimators import METHODS, Estimator
-from whybox.blackbox.adapters.functions import Function
 from whybox.blackbox.adapters.hugging_face import pipeline_adapter
 from whybox.blackbox.adapters.nesting import booster_adapter
 from whybox.blackbox.adapters.onnx_model import OnnxModel
-from whybox.blackbox.adapters.protocol import ModelAdapter
+from whybox.blackbox.adapters.protocol import Function, ModelAdapter
 from whybox.blackbox.adapters.torch_module import TorchModule
 from whybox.errors import WhyboxError
 from whybox.io.frames import library_of

@@ -8,14 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.blackbox.adapters.boosters import Booster, declaration
-from whybox.blackbox.adapters.columns import (
-    TRUTH,
-    as_text,
-    number_in,
-    with_columns,
-)
-from whybox.blackbox.adapters.functions import listed_classes
+from whybox.blackbox.adapters.columns import TRUTH, Booster, as_text, number_in, with_columns
+from whybox.blackbox.adapters.protocol import listed_classes
 from whybox.errors import WhyboxError
 from whybox.io.column_types import ColumnType
 
@@ -34,18 +28,16 @@ class CatBoostModel(Booster):
         classifies = bool(classes) or hasattr(model, "predict_proba")
         self.link = "Probability" if classifies else "Exponent" if self.loss in LOG_LINK else "RawFormulaVal"
         kind = "multilabel" if self.loss in MULTILABEL else "probabilities" if classifies else "quantity"
-        unclear = (
-            type(model).__name__ == "CatBoost" and not classes and (not self.loss or "User" in self.loss)
-        )
+        unclear = type(model).__name__ == "CatBoost" and not classes and "User" in (self.loss or "User")
         threshold = metadata.get("binclass_probability_threshold")
         named = names != [str(at) for at in range(len(names))]
         # A column that is cut only between 0 and 1 may hold truth values.
         types = {at: ColumnType("number") for at, cuts in model.get_borders().items() if set(cuts) - {0.5}}
-        self.declared = declaration(
+        self.declare(
             type(model).__name__,
             names if named else None,
             types | dict.fromkeys(self.words, ColumnType("text")),
-            kind=None if unclear else kind,
+            kind=kind,
             unclear=UNSAID if unclear else None,
             one_against_all=self.loss == "MultiClassOneVsAll",
             classes=classes,
@@ -79,9 +71,7 @@ class CatBoostModel(Booster):
 
 def _words(column: pd.Series) -> pd.Series:
     if column.isna().any():
-        raise WhyboxError(
-            f"CatBoost takes no empty cell among the categories of {column.name!r}. Fill them as in training."
-        )
+        raise WhyboxError(f"CatBoost takes no empty category in {column.name!r}. Fill them as in training.")
     if all(isinstance(cell, bool | np.bool_) for cell in column.unique()):
         column = column.astype(bool).astype(int)
     return pd.Series(as_text(column), column.index, dtype=object)

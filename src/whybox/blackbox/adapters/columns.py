@@ -1,5 +1,6 @@
-"""A frame's columns in the order and the types that a model's schema gives."""
+"""A frame's columns in the order and the types that a model's schema gives, and the boosters that need it."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -7,10 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy import sparse
 
+from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter
 from whybox.errors import WhyboxError
+from whybox.io.column_types import ColumnType
 from whybox.io.columns import matching
-from whybox.io.frames import to_pandas
+from whybox.io.frames import is_frame, to_pandas
 
 TRUTH = {"true": 1.0, "false": 0.0}
 
@@ -36,10 +40,6 @@ def with_columns(frame: pd.DataFrame, columns: dict[int, Any]) -> pd.DataFrame:
     for position, column in columns.items():
         frame.isetitem(position, column)
     return frame
-
-
-def is_plain_number(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:
@@ -86,3 +86,34 @@ def number_in(cell: Any) -> float | None:
     with suppress(TypeError, ValueError):
         return float(TRUTH.get(cell.casefold(), cell) if isinstance(cell, str) else cell)
     return None
+
+
+class Booster(ModelAdapter):
+    takes_words = False  # so that even an array of numbers must be conformed
+
+    def declare(self, name: str, columns: Any, types: dict[int, ColumnType], **said: Any) -> None:
+        """`types` go by position. A booster's file may have respelled its `columns`."""
+        by_name = {columns[at]: each for at, each in types.items()} if columns else {}
+        said |= {"kind": None} if said.get("unclear") else {}
+        self.declared = Declaration(name, columns=columns, respelled=True, column_types=by_name, **said)
+
+    def __call__(self, X: Any) -> np.ndarray:
+        if sparse.issparse(X):  # never dense: to XGBoost an absent cell is missing, not 0
+            return self.predict(sparse.csr_matrix(X, dtype=np.float64))
+        objects = is_frame(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "OU")
+        return self.predict(self.conformed(X) if objects or self.takes_words else np.asarray(X))
+
+    def conformed(self, X: Any) -> pd.DataFrame:
+        """Return the model's columns, as numbers and as the categories that it was trained on."""
+        frame = in_order(X, self.declared.columns, self.declared.width)
+        columns = self.categorical(frame)
+        plain = [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]
+        others = [at for at, is_plain in enumerate(plain) if not (is_plain or at in columns)]
+        return with_columns(frame, columns | {at: as_numbers(frame.iloc[:, at]) for at in others})
+
+    @abstractmethod
+    def categorical(self, frame: pd.DataFrame) -> dict[int, Any]:
+        """Return the columns that hold no numbers, by position, as the library takes them."""
+
+    @abstractmethod
+    def predict(self, X: Any) -> np.ndarray: ...

@@ -10,9 +10,8 @@ from sklearn.base import BaseEstimator, is_regressor
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.svm import SVC, NuSVC
 
-from whybox.blackbox.adapters.functions import attributes_of, call_by_name, name_of
 from whybox.blackbox.adapters.nesting import answering, booster_adapter, column_types, receiving
-from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter
+from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter, attributes_of, call_by_name, name_of
 from whybox.errors import WhyboxError
 from whybox.io.frames import is_frame
 
@@ -58,19 +57,15 @@ class Estimator(ModelAdapter):
 
     def __call__(self, batch: Any) -> Any:
         answers = self._ask(self.method, batch)
-        if self.outputs:
-            return self._present(answers)
-        return answers[:, 1] if self.raw else answers
+        return self._present(answers) if self.outputs else answers[:, 1] if self.raw else answers
 
     def _predict(self, batch: Any) -> Any:
         answers = self._ask("predict", batch)
         return self._chosen(answers) if self.outputs else answers
 
     def _ask(self, method: str, batch: Any) -> Any:
-        call = getattr(self.model, method)
-        return call_by_name(
-            call, self.feeder.conformed(batch) if self.feeder and is_frame(batch) else batch, call
-        )
+        batch = self.feeder.conformed(batch) if self.feeder and is_frame(batch) else batch
+        return call_by_name(call := getattr(self.model, method), batch, call)
 
     def _present(self, answers: Any) -> Any:
         """Rows × labels, from a model of several outputs."""
@@ -78,15 +73,11 @@ class Estimator(ModelAdapter):
             return self._chosen(answers) if self.method == "predict" else answers
         if self.method == "predict_log_proba":
             return np.column_stack([each[:, -1] - each[:, 0] for each in answers])
-        return np.column_stack(
-            [each[:, -1] * _holds(held) for each, held in zip(answers, self.outputs, strict=True)]
-        )
+        return np.column_stack([each[:, -1] for each in answers]) * _hold(self.outputs)
 
     def _chosen(self, answers: Any) -> np.ndarray:
         answers = answers.toarray() if hasattr(answers, "toarray") else np.asarray(answers)
-        return np.column_stack(
-            [(answers[:, at] == each[-1]) & _holds(each) for at, each in enumerate(self.outputs)]
-        )
+        return (answers == np.array([each[-1] for each in self.outputs])) & _hold(self.outputs)
 
     def _kind(self, last: Any, boosted: str | None) -> str | None:
         if _regresses(self.model) or boosted == "quantity":
@@ -126,9 +117,9 @@ def _outputs(model: Any) -> list[np.ndarray]:
     return classes
 
 
-def _holds(classes: np.ndarray) -> bool:
-    """Whether the last class means that the label holds: not so if training saw only 0."""
-    return len(classes) > 1 or bool(classes[0])
+def _hold(outputs: list[np.ndarray]) -> np.ndarray:
+    """Tell of each output whether its last class means that the label holds: not if training saw only 0."""
+    return np.array([len(classes) > 1 or bool(classes[0]) for classes in outputs])
 
 
 def _threshold(chain: list[Any], boosted: float | None) -> float | None:

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from whybox.blackbox.adapters.functions import attributes_of
-from whybox.blackbox.adapters.protocol import ModelAdapter
+from whybox.blackbox.adapters.protocol import ModelAdapter, attributes_of
 from whybox.errors import WhyboxError
 from whybox.io.arrays import as_array
 from whybox.io.frames import is_frame, to_pandas

@@ -12,10 +12,11 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import FeatureUnion
 
-from whybox.blackbox.adapters.boosters import Booster, check_fitted
 from whybox.blackbox.adapters.catboost_model import CatBoostModel
+from whybox.blackbox.adapters.columns import Booster
 from whybox.blackbox.adapters.lightgbm_model import LightGBMModel
 from whybox.blackbox.adapters.xgboost_model import XGBoostModel
+from whybox.errors import WhyboxError
 from whybox.io.column_types import ColumnType
 from whybox.io.frames import library_of
 
@@ -32,7 +33,10 @@ def booster_adapter(model: Any) -> Booster | None:
     """None for any other model, and for a user's subclass, which may answer in its own way."""
     for name in (f"{library_of(model)}.{base.__name__}" for base in type(model).__mro__):
         if name in BOOSTERS:
-            check_fitted(model)
+            if not getattr(model, "__sklearn_is_fitted__", getattr(model, "is_fitted", lambda: True))():
+                raise WhyboxError(
+                    f"Expected a trained model; this {type(model).__name__} has not been fitted."
+                )
             return BOOSTERS[name](model)
     return None
 

@@ -33,21 +33,16 @@ class OnnxModel(ModelAdapter):
         self.scores = _scores(floats or others, converted and labels is not None)
         # CatBoost documents the label of its binary classifiers as wrong.
         self.labels = labels.name if labels and floats and producer != "catboost" else None
-        self.listed = [each.name for each in outputs if each.name == "class_labels"]
         self.several = labels is not None and len(labels.shape) == 2 and labels.shape[1] not in (1, None)
         name = self.scores[0].lower()
         kind = "multilabel" if self.several else "logits" if "logit" in name else None
-        named = len(self.inputs) > 1
+        named = {each.name: TYPES.get(_dtype(each).kind) for each in self.inputs if len(self.inputs) > 1}
         self.declared = Declaration(
             "an ONNX model",
             kind="quantity" if converted and labels is None and not kind and "prob" not in name else kind,
-            columns=[each.name for each in self.inputs] if named else None,
+            columns=list(named) or None,
             respelled=True,
-            column_types={
-                each.name: ColumnType(kind)
-                for each in self.inputs
-                if named and (kind := TYPES.get(_dtype(each).kind))
-            },
+            column_types={name: ColumnType(each) for name, each in named.items() if each},
             image_form=self._image_form(),
             network=not converted,
         )
@@ -57,7 +52,7 @@ class OnnxModel(ModelAdapter):
         return self._labels if self.labels else None
 
     def __call__(self, X: Any) -> Any:
-        answers = self._run(X, [*self.scores, *self.listed], self._table)
+        answers = self._run(X, self.scores, self._table)
         named = isinstance(answers[0], pd.DataFrame)
         scores = pd.concat(answers, ignore_index=True) if named else np.concatenate(answers)
         # A binary classifier's margin m comes as −m and m, which as logits would count it twice.
@@ -81,12 +76,8 @@ class OnnxModel(ModelAdapter):
             return pd.DataFrame(scores)
         if self.several and np.ndim(scores[0]) == 2:
             if {each.shape[1] for each in scores} != {2}:
-                raise WhyboxError(
-                    "Expected two classes in each of the ONNX model's outputs. Export only one."
-                )
+                raise WhyboxError("Expected two classes in each ONNX output. Export only one output.")
             return np.column_stack([each[:, 1] for each in scores])
-        if more and not self.several and scores.shape[1:] == more[0].shape:
-            return pd.DataFrame(scores, columns=more[0].tolist())
         return scores
 
     def _feeds(self, X: Any) -> dict[str, np.ndarray]:
@@ -98,9 +89,7 @@ class OnnxModel(ModelAdapter):
         elif is_frame(X):
             given = [column for _, column in in_order(X, names).items()]
         else:
-            raise WhyboxError(
-                f"Expected a frame, or a dict of arrays, with the ONNX model's inputs, {names}."
-            )
+            raise WhyboxError(f"Expected a frame or a dict of arrays with the ONNX inputs {names}.")
         return {each.name: _cast(values, each) for each, values in zip(self.inputs, given, strict=True)}
 
     def _image_form(self) -> dict[str, Any]:

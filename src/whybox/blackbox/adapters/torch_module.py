@@ -12,8 +12,7 @@ from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
 from whybox.blackbox.adapters.columns import as_numbers
-from whybox.blackbox.adapters.functions import attributes_of, call_by_name, parameters_of
-from whybox.blackbox.adapters.protocol import ModelAdapter, padded
+from whybox.blackbox.adapters.protocol import ModelAdapter, attributes_of, call_by_name, padded, parameters_of
 from whybox.blackbox.adapters.torch_graphs import Signature, in_eval_mode
 from whybox.errors import WhyboxError
 from whybox.io.frames import is_frame, row_count, take, to_pandas

@@ -9,12 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from whybox.blackbox.adapters.boosters import Booster, declaration
-from whybox.blackbox.adapters.columns import (
-    as_numbers,
-    category_codes,
-)
-from whybox.blackbox.adapters.functions import listed_classes
+from whybox.blackbox.adapters.columns import Booster, as_numbers, category_codes
+from whybox.blackbox.adapters.protocol import listed_classes
 from whybox.errors import WhyboxError, warn
 from whybox.io.column_types import ColumnType
 
@@ -57,7 +53,7 @@ class XGBoostModel(Booster):
         types = {at: ColumnType(TYPES[each]) for at, each in kinds if each in TYPES}
         known = {at: each for at, each in self.categories.items() if each is not None}
         types |= {at: ColumnType.of(pd.CategoricalDtype(each)) for at, each in known.items()}
-        self.declared = declaration(
+        self.declare(
             f"XGBoost {type(model).__name__}",
             booster.feature_names,
             types | dict.fromkeys(self.garbled, ColumnType("text")),
@@ -71,13 +67,8 @@ class XGBoostModel(Booster):
         if self.linear:
             matrix = sys.modules["xgboost"].DMatrix(X, missing=self.missing)
             return self.booster.predict(matrix, output_margin=self.margins, validate_features=False)
-        return self.booster.inplace_predict(
-            X,
-            iteration_range=(0, self.rounds),
-            predict_type="margin" if self.margins else "value",
-            missing=self.missing,
-            validate_features=False,
-        )
+        link = "margin" if self.margins else "value"
+        return self.booster.inplace_predict(X, (0, self.rounds), link, self.missing, validate_features=False)
 
     def categorical(self, frame: pd.DataFrame) -> dict[int, Any]:
         for at in [at for at in self.garbled if self.categories[at] is None]:

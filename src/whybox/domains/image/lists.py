@@ -11,10 +11,9 @@ from whybox.domains.image.depth import DEEP_MODES
 from whybox.domains.image.files import BROKEN, GREY_MODES, upright
 from whybox.domains.image.format import ImageFormat, in_dtype, tensor_form, value_range
 from whybox.errors import WhyboxError
-from whybox.io.arrays import as_array
+from whybox.io.arrays import LUMA, as_array
 from whybox.io.limits import MAX_FILE_PIXELS
 
-LUMA = np.array([[0.299], [0.587], [0.114]], dtype=np.float32)  # ITU-R BT.601, as in Pillow
 CHANNELS = (1, 3, 4)
 FORMS = "Give a folder or zip of image files, an array or tensor, or a list of arrays or PIL images."
 
