@@ -8,6 +8,7 @@ import numpy as np
 import whybox as wb
 from benchmarks.ledger import Ledger
 from benchmarks.scm.planted import MAIN_WORLDS, world_of
+from benchmarks.scm.worlds import retested
 
 TRIALS = 12
 CLAMPS = (1e-7, 1e-4, 1e-3, 0.01, 0.05, 0.15)
@@ -27,7 +28,7 @@ def drawn(trial):
 def measure(name, mechanism, trial):
     world, settings = world_of(name, 0.5, 0), drawn(trial)
     scm = wb.ConceptSCM(world.model, world.graph, mechanism=mechanism, random_state=0, **settings)
-    state, validation = scm.fit(world.X, world.concepts).to_state(), world.retested(500, random_state=1)
+    state, validation = scm.fit(world.X, world.concepts).to_state(), retested(world, 500, random_state=1)
 
     def clamped(clamp):
         state["fitted"]["causal"]["clamp"] = clamp  # training never uses it, so one fit serves every clamp

@@ -7,6 +7,7 @@ import numpy as np
 
 import whybox as wb
 from benchmarks.ledger import Ledger
+from benchmarks.scm.worlds import expected_what_if
 
 MAIN_WORLDS = ("confounded", "interaction", "outside")
 SETTINGS = ("model, labels at hand", "model, 10% labelled", "scores, labels at hand")
@@ -68,7 +69,7 @@ class Floor:
         return self.world.concepts_test
 
     def what_if(self, X, changes):
-        return self.world.expected_what_if(changes, draws=16)
+        return expected_what_if(self.world, changes, draws=16)
 
 
 def floor(name, noise, seed):

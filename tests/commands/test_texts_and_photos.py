@@ -17,9 +17,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 import whybox as wb
 from whybox.cli import main
 from whybox.domains.image.parts.parts import Parts
+from whybox.io.column_types import TableOptions
 from whybox.io.roles import Roles
-from whybox.io.table_options import TableOptions
-from whybox.io.tables import open_table, whole
+from whybox.io.tables import open_table
 from whybox.samples import planted_reviews
 from whybox.workflows import dask_jobs, streaming
 
@@ -110,7 +110,7 @@ def test_texts_are_read_to_the_character(ending, alone, tmp_path):
         texts.append("last")
     roles = Roles(text="Review")
     with open_table(path, TableOptions(prose=roles.text)) as opened:
-        assert roles.split(whole(opened, roles.types(opened.names, {}, {}))).X.tolist() == texts
+        assert next(roles.read(opened, {}, None, 100)).X.tolist() == texts
 
 
 def test_from_a_table_of_texts_to_edited_texts_that_stay_text(reviews, whybox, tmp_path):

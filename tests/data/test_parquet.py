@@ -8,8 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from whybox import WhyboxError
-from whybox.io.column_types import ColumnType
-from whybox.io.table_options import TableOptions
+from whybox.io.column_types import ColumnType, TableOptions
 from whybox.io.tables import open_table, read_table, whole
 from whybox.io.tables.parquet import Table
 from whybox.io.writing import write_parquet

@@ -227,7 +227,7 @@ def test_counts_with_an_open_top_are_categories(read):
 
 
 def test_chunks_share_the_types_of_the_whole_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("whybox.io.tables.parquet.BATCH_ROWS", 500)
+    monkeypatch.setattr("whybox.io.tables.parquet.CHUNK_ROWS", 500)
     (tmp_path / "t.csv").write_text("a,b,c\n" + "1,2,01/02/2024\n" * 5000 + "1.5,x,13/02/2024\n")
     with open_table(tmp_path / "t.csv") as table:
         chunks = list(table.chunks(dict.fromkeys("abc", ColumnType()), 2048))

@@ -124,7 +124,7 @@ def test_sigterm_leaves_no_scratch_file(tmp_path):
     script = """
 import signal, sys
 from whybox.io.atomic import replacing
-from whybox.io.scratch import scratch_folder
+from whybox.io.atomic import scratch_folder
 with scratch_folder() as folder, replacing("out") as draft:
     (folder / "cells").write_text("private")
     draft.write_text("half")

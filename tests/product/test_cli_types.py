@@ -109,7 +109,7 @@ def runs(fitted, no_report, tmp_path_factory):
     (folder / "graph.json").write_text("[]")
     flags = [
         "--concepts",
-        "owes, much,backers",
+        '"owes, much",backers',
         "--graph",
         folder / "graph.json",
         "-o",
@@ -223,7 +223,7 @@ def test_a_model_files_schema_reads_the_first_file(saved_as, whybox, no_report, 
     else:
         joblib.dump(pipeline, file)
     given = (saved(rows.join(LABELS.iloc[:FEW, 0]), tmp_path / "t.csv"), "--model", file, "--trust")
-    assert whybox("distill", *given, "--concepts", "owes, much", "-o", tmp_path / "run").code == 0
+    assert whybox("distill", *given, "--concepts", '"owes, much"', "-o", tmp_path / "run").code == 0
     done = whybox("what-if", tmp_path / "run", *given, "--set", "owes, much=0", "--format", "csv")
     before = pd.read_csv(io.StringIO(done.out))["before"]
     np.testing.assert_allclose(before, pipeline.predict_proba(rows).ravel(), atol=1e-5)

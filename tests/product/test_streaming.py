@@ -34,7 +34,7 @@ def client():
 @pytest.fixture
 def parts(tmp_path, monkeypatch):
     """Three files, one of which is long enough to be split: five partitions."""
-    monkeypatch.setattr(dask_jobs, "PARTITION_ROWS", 1200)
+    monkeypatch.setattr(dask_jobs, "MOST_ROWS", 1200)
     (tmp_path / "in").mkdir()
     for number, rows in enumerate((slice(0, 700), slice(700, 4000), slice(4000, None))):
         TABLE[rows].to_parquet(tmp_path / "in" / f"{number}.parquet")

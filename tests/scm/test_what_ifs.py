@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit, logit
 
 import whybox as wb
+from benchmarks.scm.worlds import retested
 
 pytestmark = pytest.mark.usefixtures("short_network")
 
@@ -19,7 +20,7 @@ def total(effects, kind="total"):
 @pytest.fixture(scope="module")
 def few(world, scm):
     """The world with fewer test rows, and the default's what-if error on them."""
-    smaller = world.retested(150, random_state=0)
+    smaller = retested(world, 150, random_state=0)
     return smaller, wb.evaluate(scm, smaller)["what_if_error"]
 
 

@@ -158,7 +158,7 @@ def _as_trained(batch: Any, declared: Declaration) -> Any:
 
 
 def _labels_of(batch: Any, labels: pd.Index) -> pd.Index:
-    """Return the inputs' labels: the column that the answers' index is named for, their index, or their text."""
+    """Return the column that the answers' index is named for, or else the inputs' index, or their text."""
     if isinstance(batch, pd.DataFrame) and labels.name is not None and labels.name in batch.columns:
         return pd.Index(batch[labels.name])
     if hasattr(batch, "iloc"):

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from whybox.cli import asking, demo, fitting, graph, reviewing
+from whybox.cli import asking, demo, fitting, reviewing
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
 
@@ -37,7 +37,8 @@ app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty
 for command in (
     *(demo.demo, fitting.discover, fitting.distill),
     *(asking.explain, asking.what_if, asking.reasons, asking.recourse),
-    *(reviewing.effects, reviewing.compare, graph.graph, reviewing.audit, reviewing.report, fitting.rename),
+    *(reviewing.effects, reviewing.compare, reviewing.graph, reviewing.audit, reviewing.report),
+    fitting.rename,
 ):
     app.command(cls=_Command)(with_groups(command))
 

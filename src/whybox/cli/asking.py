@@ -28,9 +28,7 @@ class Question:
         if self.scheduler is None:
             streaming.run(explainer, job, self.output, self.format)
         elif self.output is None:
-            raise WhyboxError(
-                "With --scheduler the results go to a folder of Parquet files. Name it with -o."
-            )
+            raise WhyboxError("With --scheduler the results go to a folder. Name it with -o.")
         else:
             dask_jobs.spread(explainer, job, self.output, self.scheduler, opening.opener(self.flags))
 
@@ -43,18 +41,14 @@ def explain(question: Question) -> None:
 def what_if(
     changes: Annotated[list[str], Option("--set", metavar="CONCEPT=VALUE", help="Repeat it to set several.")],
     question: Question,
-    edits: Annotated[
-        Path | None, Option(metavar="FOLDER", help="A new folder for the edited images.")
-    ] = None,
+    edits: Annotated[Path | None, Option(metavar="FOLDER", help="A new folder for edited images.")] = None,
 ) -> None:
     """Give the model's answer on each row, text or image, had its concepts been otherwise."""
     question.ask("what_if", edits, changes=pairs(changes, "--set smokes=0"))
 
 
 def reasons(
-    against: Annotated[
-        str, Option(metavar="DECISION", help="The adverse class; of a quantity, low or high.")
-    ],
+    against: Annotated[str, Option(metavar="DECISION", help="The adverse class, or low or high.")],
     question: Question,
     top: Annotated[int, Option(help="The most reasons for one decision.")] = 4,
     keep_empty: Annotated[

@@ -1,11 +1,12 @@
 """The commands that write a run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import whybox as wb
 from whybox.cli.flags import (
     ColumnFlags,
     FileFlags,
@@ -26,32 +27,29 @@ NAMES = "A,B"
 
 @dataclass(frozen=True)
 class FitFlags:
-    data: Annotated[
-        Path, Argument(metavar="DATA", help="A table, a .npy or .npz, or a folder or .zip of images.")
-    ]
+    data: Annotated[Path, Argument(metavar="DATA", help="A table, an array, or a folder or zip of images.")]
     output: Annotated[Path, Option("--output", "-o", help="The run. Its report is written beside it.")]
     model: ModelFlags
     images: ImageFlags
     columns: ColumnFlags
     files: FileFlags
-    features: Annotated[
-        str | None, Option(metavar=NAMES, help="The model's inputs. Default: those it names, or all others.")
-    ] = None
+    features: Annotated[str | None, Option(metavar=NAMES, help="The inputs, if not all the others.")] = None
     ignore: Annotated[str | None, Option(metavar=NAMES, help="Not inputs: the outcome, for one.")] = None
     seed: Seed = 0
     scheduler: Scheduler = None
     rows: Rows = True
 
-    def training_data(self, *other_files: str | Path | None, **settings: Any) -> Any:
+    def fit(self, *other_files: str | Path | None, truth: Any = None, **roles: Any) -> Any:
+        """With the model's classes as `truth`, --labels gives the true classes."""
         from whybox.cli.opening import table_options
-        from whybox.workflows.training_data import TrainingData
+        from whybox.workflows.fitting import Fit, Job, Roles
 
-        columns, files = self.columns, (self.data, self.model.file, self.columns.labels, *other_files)
-        lists = map(listed, (columns.scores, self.features, self.ignore, self.model.classes))
-        options = table_options(self.files)
-        return TrainingData(
-            self.data, files, options, columns.id, columns.labels, columns.text, *lists, **settings
-        )
+        columns, options, classes = self.columns, table_options(self.files), listed(self.model.classes)
+        roles |= {"classes": classes or None, "na": None if options.na is None else [*options.na]}
+        roles |= {"id": columns.id, "scores": listed(columns.scores), "text": columns.text}
+        job = Job(self.data, Roles(listed(self.features), **roles), options)
+        files, ignore = (self.data, self.model.file, columns.labels, *other_files), listed(self.ignore)
+        return Fit(job.with_labels(columns.labels, None, truth), self.output, files, ignore, self.rows)
 
 
 def discover(
@@ -59,9 +57,7 @@ def discover(
     names: NameFlags,
     constraints: Annotated[Path | None, Option(metavar="FILE.toml", help="Which rows are possible.")] = None,
     n_concepts: Annotated[str, Option(metavar="N|auto", help="How many concepts to find.")] = "auto",
-    recipe: Annotated[
-        str, Option(help="default; photos, if not aligned; or paper, as published.")
-    ] = "default",
+    recipe: Annotated[str, Option(help="default; photos, if not aligned; or paper.")] = "default",
     max_queries: Annotated[int | None, Option(help="The most inputs to show the model in the fit.")] = None,
     n_runs: Annotated[int, Option(help="Fit this many seeds, to check that they agree.")] = 1,
     steps: Annotated[int | None, Option(help="Shorten or lengthen the training.")] = None,
@@ -78,13 +74,11 @@ def discover(
     if (names.words or names.suggest_names) and recipe != "photos":
         raise WhyboxError("Names are suggested for parts of photographs, which need --recipe photos.")
     from whybox.cli import opening
-    from whybox.core.declared import columns_named
-    from whybox.discovery import ConceptDiscovery
     from whybox.domains.image.photos.domain import USUAL_SIZE
     from whybox.domains.table.rules.files import read_toml
-    from whybox.workflows import dask_jobs, fitting
+    from whybox.workflows import dask_jobs
 
-    finder = ConceptDiscovery(
+    finder = wb.ConceptDiscovery(
         n_concepts=int(n_concepts) if n_concepts.isdecimal() else "auto",
         constraints=read_toml(constraints)[1] if constraints else None,
         recipe=recipe,
@@ -96,26 +90,17 @@ def discover(
         **opening.callables(flags.model, flags.images),
     )
     size = opening.size_of(flags.images.resize) or (USUAL_SIZE if recipe == "photos" else None)
-    data = flags.training_data(
-        constraints, names.words, ruled=columns_named((), finder.constraints), size=size
-    )
+    fit = flags.fit(constraints, names.words, truth=listed(flags.model.classes))
     with dask_jobs.through_joblib(flags.scheduler):
-        fitting.discover(finder, data, flags.output, opening.words_of(names), flags.rows)
+        fit.discover(finder, opening.words_of(names), size)
 
 
 def distill(
     flags: FitFlags,
     concepts: Annotated[
-        str | None,
-        Option(
-            metavar="FILE.toml|A,B",
-            help="A file of rules or words, columns of labels, or both. Default columns: all of --labels.",
-        ),
+        str | None, Option(metavar="FILE.toml|A,B", help="Rules or words, columns of labels, or both.")
     ] = None,
-    graph: Annotated[
-        str | None,
-        Option(metavar="FILE|LEARNER", help="A file, pc, ges, lingam or notears. Default: no edges."),
-    ] = None,
+    graph: Annotated[str | None, Option(help="A file, pc, ges, lingam or notears. Default: none.")] = None,
     context: Annotated[str | None, Option(metavar=NAMES, help="Inputs to adjust for, such as age.")] = None,
     immutable: Annotated[str | None, Option(metavar=NAMES, help="Concepts that may not change.")] = None,
     threshold: Annotated[float | None, Option(help="The score at which the decision changes.")] = None,
@@ -128,36 +113,29 @@ def distill(
         raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
     file, labels = _file_and_columns(concepts)
     from whybox.cli import opening
-    from whybox.core.declared import columns_named
     from whybox.domains.table.rules.files import read_toml
-    from whybox.scm import ConceptSCM
-    from whybox.workflows import dask_jobs, fitting
+    from whybox.workflows import dask_jobs
 
     rules, constraints = read_toml(file) if file else ({}, None)
     if not (labels or rules or flags.columns.labels):
-        raise WhyboxError(
-            "Name the columns of concept labels with --concepts a,b,c, or give --labels or a .toml file. "
-            "whybox discover writes such a file."
-        )
+        raise WhyboxError("Give --concepts a,b,c or FILE.toml, as whybox discover writes it, or --labels.")
     logged = None if flags.model.model or not flags.model.output_kind else flags.model.output_kind.lower()
-    scm = ConceptSCM(
+    scm = wb.ConceptSCM(
         graph=graph,
         mechanism=mechanism,
         context=listed(context),
         constraints=constraints,
         threshold=threshold,
-        output_kind=None
-        if logged == "logits"
-        else logged,  # those are turned to probabilities as they are read
+        output_kind=None if logged == "logits" else logged,  # those become probabilities as they are read
         immutable=listed(immutable),
         verbose=True,
         random_state=flags.seed,
         **opening.callables(flags.model, flags.images),
     )
-    data = flags.training_data(graph, file, concepts=labels, ruled=columns_named(rules.values(), constraints))
-    data = replace(data, holdout=holdout, weights=weights, logits=logged == "logits")
+    beside = {key: name for key, name in (("holdout", holdout), ("sample_weight", weights)) if name}
+    fit = flags.fit(graph, file, concepts=dict.fromkeys(labels), beside=beside, logits=logged == "logits")
     with dask_jobs.through_joblib(flags.scheduler):
-        fitting.distill(scm, data, rules, flags.output, flags.rows)
+        fit.distill(scm, rules)
 
 
 def rename(

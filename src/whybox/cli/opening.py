@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from whybox.blackbox import BlackBox, open_model
-from whybox.cli.flags import FileFlags, ImageFlags, ModelFlags, NameFlags, RunFlags, file_of, listed
+from whybox.cli.flags import FileFlags, ImageFlags, ModelFlags, NameFlags, RunFlags, file_of, listed, pairs
 from whybox.errors import WhyboxError
 from whybox.io.atomic import check_writable
-from whybox.io.table_options import TableOptions
+from whybox.io.column_types import TableOptions
 from whybox.storage import read_run, restore
 from whybox.workflows.jobs import Job, roles_in
 from whybox.workflows.runs import read_words
@@ -28,8 +28,9 @@ def open_run(
     with redirect_stdout(sys.stderr):
         explainer = restore(flags.run, run.kind, run.state, **callables(flags.model, flags.images))
     roles = roles_in(run, explainer).naming(columns.id, listed(columns.scores), columns.text)
+    roles = replace(roles, beside={"by": by} if by else {})
     job = Job(flags.data, roles, table_options(flags.files, roles.na))
-    return explainer, job.with_labels(explainer, columns.labels, by, truth)
+    return explainer, job.with_labels(columns.labels, explainer, explainer.classes_ if truth else None)
 
 
 def callables(flags: ModelFlags, images: ImageFlags) -> dict[str, Any]:
@@ -92,13 +93,7 @@ def _numbers(flag: str, text: str | None) -> list[float] | None:
 
 
 def table_options(files: FileFlags, remembered_na: list[str] | None = None) -> TableOptions:
-    types: dict[str, str] = {}
-    for text in files.types or []:
-        # A type ends each pair, so a name may hold commas.
-        found = re.findall(r"(.+?)[=:]\s*(\w+)\s*(?:,|$)", text)
-        if not found or not re.search(r"[=:]\s*\w+[\s,]*$", text):
-            raise WhyboxError(f"Expected --types as postcode=text,age=integer; got {text!r}.")
-        types |= {name.strip().strip('"'): kind for name, kind in found}
+    types = pairs([each for text in files.types or [] for each in listed(text)], "--types postcode=text")
     na = [each for text in files.na for each in listed(text)] if files.na else remembered_na
     given: dict[str, Any] = {"types": types, "na": None if na is None else tuple(na)}
     return TableOptions(**asdict(files) | given)

@@ -1,19 +1,30 @@
-"""The commands that sum up a run over many inputs."""
+"""The commands that sum up many inputs: effects, a comparison, a graph, the audit and the report."""
 
 import sys
 from dataclasses import replace
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
-from whybox.cli.flags import NameFlags, Output, Rows, RunFlags, file_of, format_flag
+import whybox as wb
+from whybox.cli.flags import (
+    FileFlags,
+    NameFlags,
+    Output,
+    Rows,
+    RunFlags,
+    Scheduler,
+    Seed,
+    file_of,
+    format_flag,
+    listed,
+)
 from whybox.errors import WhyboxError
 
-By = Annotated[
-    str | None,
-    Option(metavar="COLUMN", help="Groups to set side by side. For images: folder, or a column of --labels."),
-]
+By = Annotated[str | None, Option(metavar="COLUMN", help="Groups to compare. Of image files, also: folder.")]
 EffectScale = Annotated[str, Option(help="probability, log-odds or threshold.")]
+EDGE = "CAUSE,EFFECT"
 
 
 def effects(
@@ -72,7 +83,6 @@ def audit(
     flags: RunFlags, output: Output = None, format: Annotated[str | None, format_flag("text or json")] = None
 ) -> None:
     """Check the explanations against the model, on data that the fit has not seen. Exits 1 on a failure."""
-    from whybox import checks
     from whybox.cli.opening import open_run
     from whybox.io.writing import chosen_format, json_text, text_output
 
@@ -80,7 +90,7 @@ def audit(
     explainer, job = open_run(flags, output)
     rows = job.sample(explainer)
     with text_output(output) as out:
-        found = checks.audit(explainer, rows.X, **rows.known)
+        found = wb.audit(explainer, rows.X, **rows.known)
         print(json_text(found.to_dict()) if format == "json" else found, file=out)
     raise Exit(int(found.failed))
 
@@ -107,3 +117,40 @@ def report(
     found = job.sample(explainer)
     runs.suggest_names(explainer, found.X, words)
     runs.write_report(explainer, found, output, format, rows=rows, title=title, scale=effect_scale)
+
+
+def graph(
+    table: Annotated[Path, Argument(metavar="TABLE", help="Concept labels; or a run, to get its graph.")],
+    files: FileFlags,
+    concepts: Annotated[str | None, Option(metavar="A,B", help="Default: every column but --id.")] = None,
+    id: Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row.")] = None,
+    method: Annotated[str, Option(help="pc, ges, lingam or notears.")] = "pc",
+    require: Annotated[list[str] | None, Option(metavar=EDGE, help="An edge that must be there.")] = None,
+    forbid: Annotated[list[str] | None, Option(metavar=EDGE, help="An edge that must not.")] = None,
+    tier: Annotated[list[str] | None, Option(metavar="A,B", help="Repeat it, earliest causes first.")] = None,
+    n_bootstraps: Annotated[int, Option(help="Resamples behind each edge's support.")] = 20,
+    output: Output = None,
+    format: Annotated[str | None, format_flag("csv, json or dot")] = None,
+    seed: Seed = 0,
+    scheduler: Scheduler = None,
+) -> None:
+    """Learn a causal graph over concepts, for an expert to correct and give to distill --graph."""
+    from whybox.cli.opening import table_options
+    from whybox.io.atomic import check_writable
+    from whybox.io.writing import chosen_format, text_output
+    from whybox.structure import graph_text
+    from whybox.workflows.dask_jobs import through_joblib
+    from whybox.workflows.input_files import read_columns
+
+    format = chosen_format(output, format, ("csv", "json", "dot", "gv"))
+    check_writable(output, table)
+    if table.suffix.lower() == ".whybox":
+        found = wb.load(table).graph_
+    else:
+        labels = read_columns(table, table_options(files), listed(concepts), id)
+        lists = {"required": require, "forbidden": forbid, "tiers": tier}
+        known: Any = {k: [listed(e.replace("->", ",")) for e in each] for k, each in lists.items() if each}
+        with through_joblib(scheduler):
+            found = wb.learn_graph(labels, method, **known, n_bootstraps=n_bootstraps, random_state=seed)
+    with text_output(output) as out:
+        out.write(graph_text(found, "dot" if format == "gv" else format))

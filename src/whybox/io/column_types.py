@@ -1,18 +1,20 @@
-"""What is known of a column before its file is read, and how values take that type again."""
+"""A column's type, for files, runs and models alike, and the options by which a table's file is read."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import codecs
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from whybox.errors import WhyboxError, unknown
+from whybox.errors import WhyboxError, absent, unknown
+from whybox.io.columns import Names, find
 
 KINDS = ("text", "number", "integer", "boolean", "date", "duration", "category")
-SYNONYMS = {"str": "text", "string": "text", "float": "number", "int": "integer"}
-SYNONYMS |= {"bool": "boolean", "datetime": "date"}
+# NumPy, pandas and Arrow all give their types these letters.
+BY_LETTER = {"b": "boolean", "i": "integer", "u": "integer", "f": "number", "M": "date", "m": "duration"}
 
 
 @dataclass(frozen=True)
@@ -36,25 +38,19 @@ class ColumnType:
     @classmethod
     def named(cls, name: str) -> Self:
         """The type that a user states."""
-        kind = SYNONYMS.get(str(name).strip().lower(), str(name).strip().lower())
-        if kind not in KINDS:
+        if (kind := find(name, KINDS)) is None:
             raise unknown("column type", name, KINDS)
         return cls(kind, gaps=False, stated=True)
 
     @classmethod
-    def of(
-        cls, dtype: Any, values: Iterable[Any] = (), complete: bool = False, gaps: bool | None = None
-    ) -> Self:
+    def of(cls, dtype: Any, values: Iterable[Any] = (), complete: bool = False, gaps: Any = None) -> Self:
         """The type of a pandas column, which is known to hold `values`."""
         if isinstance(dtype, pd.CategoricalDtype):
-            if dtype.categories is None:
-                return cls("category")
             inner = cls.of(dtype.categories.dtype, dtype.categories.tolist())
             return cls(inner.kind, dtype, inner.values, True, gaps)
         values = tuple(values)
-        kind = {"b": "boolean", "i": "integer", "u": "integer", "f": "number", "M": "date", "m": "duration"}
         held = {"boolean": "boolean", "integer": "integer", "floating": "number"}
-        found = kind.get(dtype.kind) or held.get(types.infer_dtype(list(values)), "text")
+        found = BY_LETTER.get(dtype.kind) or held.get(types.infer_dtype(list(values)), "text")
         return cls(found, dtype, values, complete, gaps)
 
     @property
@@ -83,8 +79,9 @@ class ColumnType:
         if column.dtype == dtype:
             return column
         if types.is_object_dtype(dtype):
-            cell = {"boolean": bool, "integer": _whole}.get(self.kind)
-            return column.astype(object) if cell is None else _mapped(column, cell)
+            exact = column.convert_dtypes() if self.kind == "integer" else column
+            exact = column.astype("boolean") if self.kind == "boolean" else exact
+            return exact.astype(object).where(column.notna())
         try:
             with np.errstate(all="ignore"):
                 cast = column.astype(dtype)
@@ -92,15 +89,6 @@ class ColumnType:
         except (TypeError, ValueError, OverflowError):
             return column
         return cast.where(column.notna()) if self.kind == "text" else cast if same else column
-
-
-def _whole(number: float) -> float:
-    return int(number) if number % 1 == 0 else number
-
-
-def _mapped(column: pd.Series, change: Any) -> pd.Series:
-    cells = [np.nan if pd.isna(cell) else change(cell) for cell in column]
-    return pd.Series(cells, column.index, object, column.name)
 
 
 def _in_zone(times: pd.Series, zone: Any) -> pd.Series:
@@ -115,3 +103,43 @@ def _in_zone(times: pd.Series, zone: Any) -> pd.Series:
             "Write the times with their offsets, as in 2024-10-27 02:30+01:00."
         )
     return placed
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    decimal: str = "."
+    thousands: str | None = None
+    encoding: str = "utf-8"
+    date_format: str | None = None
+    sheet: str | None = None
+    types: Mapping[str, str] = field(default_factory=dict)  # from a column's name to its type's
+    na: tuple[str, ...] | None = None  # what stands for an empty cell, in place of NA, null and the like
+    prose: str | None = None  # the column of texts, if there is one
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (".", ",") or self.thousands not in {None, *"., '"} - {self.decimal}:
+            raise WhyboxError(
+                "Expected --decimal to be '.' or ',', and --thousands to be the other, a space or an "
+                f"apostrophe; got {self.decimal!r} and {self.thousands!r}."
+            )
+        try:
+            "".encode(codecs.lookup(self.encoding).name)
+        except LookupError as error:
+            raise WhyboxError(f"Unknown --encoding {self.encoding!r}. Try cp1252 or utf-16.") from error
+        if not isinstance(self.types, Mapping):
+            raise WhyboxError(f"Expected types such as {{'postcode': 'text'}}, got {self.types!r}.")
+        for name in self.types.values():
+            ColumnType.named(name)
+
+    def stated(self, columns: Iterable[str], elsewhere: Iterable[str] | None = ()) -> dict[str, ColumnType]:
+        """The types that the user gave, under the file's own names.
+
+        A name that is neither among `columns` nor `elsewhere` is an error, unless that is None.
+        """
+        held, others, stated = Names(columns), Names(elsewhere or ()), {}
+        for name, kind in self.types.items():
+            if (column := held.find(name)) is not None:
+                stated[column] = ColumnType.named(kind)
+            elif elsewhere is not None and others.find(name) is None:
+                raise absent("column for --types named", name, held.exact)
+        return stated

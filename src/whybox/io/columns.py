@@ -44,19 +44,5 @@ def matching(names: Iterable[Any], columns: Iterable[Any], kind: str = "column")
     return found
 
 
-def rejoined(pieces: list[str], columns: Iterable[Any]) -> list[str]:
-    """A list that was split at commas, in which the pieces of a column's name are one again."""
-    held, names = Names(columns), []
-    whole = {tuple(map(_folded, name.split(","))): name for name in held.exact if "," in name}
-    longest, at = max(map(len, whole), default=1), 0
-    while at < len(pieces):
-        runs = (pieces[at : at + length] for length in range(longest, 1, -1))
-        fitting = (run for run in runs if tuple(map(_folded, run)) in whole)
-        run = next((run for run in fitting if any(held.find(each) is None for each in run)), [pieces[at]])
-        names.append(whole[tuple(map(_folded, run))] if len(run) > 1 else run[0])
-        at += len(run)
-    return names
-
-
 def _folded(name: str) -> str:
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).strip().casefold())

@@ -1,17 +1,17 @@
 """Tables of any library as pandas frames, and back again."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_list_like
 from scipy import sparse
 
 from whybox.errors import WhyboxError
 from whybox.io.arrays import as_array
-from whybox.io.named_arrays import gathered, spread
 
 MOST_SPARSE_CELLS = 2**27  # 1 GB once dense
 
@@ -21,9 +21,8 @@ def library_of(X: Any) -> str:
 
 
 def is_frame(X: Any) -> bool:
-    if isinstance(X, pd.DataFrame):
-        return True
-    return (library_of(X), type(X).__name__) in (("polars", "DataFrame"), ("pyarrow", "Table"))
+    polars = (library_of(X), type(X).__name__) == ("polars", "DataFrame")
+    return polars or isinstance(X, pd.DataFrame | pa.Table)
 
 
 def has_names(X: Any) -> bool:
@@ -35,12 +34,8 @@ def row_count(X: Any) -> int:
     """The number of inputs of any kind. That is not the `len` of a dict of arrays or a sparse matrix."""
     if not isinstance(X, Mapping):
         return X.shape[0] if getattr(X, "shape", None) else len(X)
-    counts = {
-        name: None
-        if isinstance(each, str) or not hasattr(each, "__len__") or getattr(each, "ndim", 1) == 0
-        else row_count(each)
-        for name, each in X.items()
-    }
+    arrays = [name for name, each in X.items() if getattr(each, "shape", is_list_like(each))]
+    counts = dict.fromkeys(X) | {name: row_count(X[name]) for name in arrays}
     if len(found := set(counts.values())) != 1 or (count := found.pop()) is None:
         raise WhyboxError(
             f"Expected a dict of arrays with a row for each input, got the lengths {counts}. "
@@ -59,7 +54,7 @@ def to_pandas(X: Any) -> pd.DataFrame:
         frame = X.to_pandas()
     elif isinstance(X, Mapping):
         row_count(X)  # checks that the arrays are of one length
-        frame = spread(X)
+        frame = _spread(X)
     else:
         X = _dense(X) if sparse.issparse(X) else X
         values = as_array(X)
@@ -69,16 +64,17 @@ def to_pandas(X: Any) -> pd.DataFrame:
         frame = pd.DataFrame(values).infer_objects()
     if not frame.columns.is_unique:
         twice = frame.columns[frame.columns.duplicated()][0]
-        raise WhyboxError(
-            f"Two columns are named {twice!r}. Columns are matched by name: rename or drop one."
-        )
-    return _without_arrow(frame) if frame is X else frame
+        raise WhyboxError(f"Two columns are named {twice!r}. Rename or drop one.")
+    # Arrow's times and dictionaries lack much of what pandas' own can do.
+    awkward = _awkward(frame)
+    return with_columns(frame, {n: pa.array(frame[n]).to_pandas(date_as_object=False).array for n in awkward})
 
 
 def like(frame: pd.DataFrame, X: Any) -> Any:
     """`frame` in the type of `X`. Outside pandas, columns also take the dtypes of `X`."""
     if isinstance(X, pd.DataFrame):
-        return _with_arrow(frame, X)
+        cast = {n: pa.array(frame[n]).cast(kind) for n, kind in _awkward(X).items() if n in frame.columns}
+        return with_columns(frame, {name: pd.arrays.ArrowExtensionArray(each) for name, each in cast.items()})
     if is_frame(X) and library_of(X) == "polars":
         converted = like_library(frame, "polars")
         return converted.cast({name: X.schema[name] for name in converted.columns if name in X.schema})
@@ -86,7 +82,7 @@ def like(frame: pd.DataFrame, X: Any) -> Any:
         schema = pa.schema([_field(X.schema.field(name), column) for name, column in frame.items()])
         return pa.Table.from_pandas(frame, schema, preserve_index=False)
     if isinstance(X, Mapping):
-        return gathered(frame, X)
+        return _gathered(frame, X)
     if sparse.issparse(X):
         return type(X)(frame.to_numpy(dtype=X.dtype))
     if hasattr(X, "new_tensor"):
@@ -172,29 +168,50 @@ def _from_polars(column: Any) -> Any:
     return column.to_pandas()
 
 
-def _without_arrow(frame: pd.DataFrame) -> pd.DataFrame:
-    """Convert Arrow's times and dictionaries, which lack much of what pandas' own can do."""
-    awkward = _awkward(frame)
-    frame = frame.copy(deep=False) if awkward else frame
-    for name in awkward:
-        frame[name] = pa.array(frame[name]).to_pandas(date_as_object=False).array
+def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
+    frame = frame.copy(deep=False) if columns else frame
+    for name, column in columns.items():
+        frame[name] = column
     return frame
 
 
-def _with_arrow(frame: pd.DataFrame, original: pd.DataFrame) -> pd.DataFrame:
-    """`frame`, with such columns of `original` in their dtypes again."""
-    awkward = {name: dtype for name, dtype in _awkward(original).items() if name in frame.columns}
-    frame = frame.copy(deep=False) if awkward else frame
-    for name, dtype in awkward.items():
-        cells = pa.array(frame[name]).cast(dtype.pyarrow_dtype)
-        frame[name] = pd.arrays.ArrowExtensionArray(cells)
-    return frame
+def _awkward(frame: pd.DataFrame) -> dict[Any, pa.DataType]:
+    """Return the columns that hold Arrow's times or dictionaries, with their types."""
+    held = {n: each.pyarrow_dtype for n, each in frame.dtypes.items() if isinstance(each, pd.ArrowDtype)}
+    return {n: e for n, e in held.items() if frame[n].dtype.kind in "Mm" or pa.types.is_dictionary(e)}
 
 
-def _awkward(frame: pd.DataFrame) -> dict[object, pd.ArrowDtype]:
-    return {
-        name: dtype
-        for name, dtype in frame.dtypes.items()
-        if isinstance(dtype, pd.ArrowDtype)
-        and (dtype.kind in "Mm" or pa.types.is_dictionary(dtype.pyarrow_dtype))
-    }
+def _spread(arrays: Mapping[Any, Any]) -> pd.DataFrame:
+    """An array of one value a row is the column of its name; a wider one gives "name[0]", "name[1]", …"""
+    parts = []
+    for name, array in arrays.items():
+        if isinstance(array, pd.Series):
+            parts.append(array.reset_index(drop=True).rename(name))
+        else:
+            values, columns = as_array(array), _columns(name, array)
+            parts.append(pd.DataFrame(values.reshape(len(values), len(columns)), columns=columns))
+    return pd.concat(parts, axis=1).infer_objects()
+
+
+def _gathered(frame: pd.DataFrame, arrays: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Those of the `arrays` that `frame` holds, each in its own type, dtype and shape."""
+    held = {name: each for name, each in arrays.items() if _columns(name, each)[0] in frame.columns}
+    return {name: _like(frame[_columns(name, each)], each) for name, each in held.items()}
+
+
+def _like(block: pd.DataFrame, array: Any) -> Any:
+    if isinstance(array, pd.Series):
+        return block.iloc[:, 0].rename(array.name)
+    if isinstance(array, pd.DataFrame):
+        return block.set_axis(array.columns, axis=1)
+    values = block.to_numpy().reshape(len(block), *np.shape(array)[1:])
+    if hasattr(array, "new_tensor"):
+        return array.new_tensor(np.ascontiguousarray(values))
+    if not isinstance(array, np.ndarray):
+        return values.tolist()
+    return values.astype(str if array.dtype.kind == "U" else array.dtype)  # a longer word must not be cut
+
+
+def _columns(name: Hashable, array: Any) -> list[Hashable]:
+    width = int(np.prod(np.shape(array)[1:]))
+    return [name] if width == 1 else [f"{name}[{at}]" for at in range(width)]

@@ -1,6 +1,6 @@
 """Which columns of a table are the model's inputs, the concept labels, the scores and the ids."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -11,8 +11,9 @@ from scipy.special import expit, softmax
 
 from whybox.errors import WhyboxError
 from whybox.io.column_types import ColumnType
-from whybox.io.columns import Names, find, matching, rejoined
+from whybox.io.columns import Names, find, matching
 from whybox.io.frames import take
+from whybox.io.tables import Table
 from whybox.io.tables.cells import MISSING
 
 MOST_SPELLINGS = 50
@@ -84,59 +85,55 @@ class Roles:
     def renamed(self, mapping: dict[str, str]) -> Self:
         return replace(self, concepts={mapping.get(name, name): each for name, each in self.concepts.items()})
 
-    def types(
-        self, columns: list[str], known: Mapping[Any, ColumnType], stated: Mapping[str, ColumnType]
-    ) -> dict[str, ColumnType]:
-        """Choose which of a file's columns to read, and how: as the user `stated`, or as they are `known`."""
-        held = Names(columns)
-        others = dict.fromkeys(self.beside.values(), ColumnType())
-        others |= {name: known.get(name, ColumnType()) for name in self.concepts.values()}
-        others |= dict.fromkeys(self.scores, ColumnType("share"))
-        others |= {self.id: ColumnType("id")} if self.id else {}
-        types = {column: each for name, each in others.items() if (column := held.find(name)) is not None}
-        inputs = zip(matching(self.features, columns), self.features, strict=True)
-        types |= {column: known.get(name, ColumnType()) for column, name in inputs}
-        types = {column: stated.get(column, each) for column, each in types.items()}
-        return types | dict.fromkeys(matching([self.text] if self.text else [], columns), ColumnType("prose"))
+    def read(
+        self, table: Table, known: Mapping[Any, ColumnType], labels: pd.DataFrame | None, rows: int
+    ) -> Iterator[Rows]:
+        """Yield so many rows at a time, in the types that the user stated, or else that are `known`.
 
-    def within(self, columns: list[str], labelled: Iterable[str] = ()) -> Self:
-        """Without the remembered id and scores that a later file does not have."""
-        matching(rejoined(list(self.required), columns), columns)
-        scores = rejoined(self.scores, columns)
-        scored = all(find(name, columns) is not None for name in scores)
-        matching(self.beside.values(), [*labelled, *columns])
-        named = self.id is not None and find(self.id, columns) is not None
-        return replace(self, id=self.id if named else None, scores=scores if scored else [])
-
-    def split(self, table: pd.DataFrame, labels: pd.DataFrame | None = None) -> Rows:
-        """`labels` is a second table of concept labels, indexed by `by_id`."""
-        ids = table[matching([self.id], table.columns)[0]] if self.id else None
-        X = table[matching(self.features, table.columns)].set_axis(pd.Index(self.features), axis=1)
-        for name, spellings in self.words.items():
-            if (column := _respelled(X[name], spellings)) is not None:
-                X[name] = column
-        if self.text and not self.features:
-            X = table[matching([self.text], table.columns)[0]]
-        sources = [table]
-        if labels is not None and ids is not None:
-            sources.insert(0, labels.reindex(id_text(ids)).set_axis(table.index))
-        return Rows(X, self.known_in(sources) | ({"scores": self._scores(table)} if self.scores else {}), ids)
+        `labels` is a second table, indexed by the ids. The file may lack a remembered id and scores.
+        """
+        names, labelled = Names(table.names), [] if labels is None else list(labels.columns)
+        matching(self.required, table.names)
+        matching(self.beside.values(), [*labelled, *table.names])
+        wanted = dict.fromkeys(self.beside.values(), ColumnType())
+        wanted |= {name: known.get(name, ColumnType()) for name in self.concepts.values()}
+        wanted |= dict.fromkeys(self.scores, ColumnType("share"))
+        wanted |= {self.id: ColumnType("id")} if self.id else {}
+        types = {column: each for name, each in wanted.items() if (column := names.find(name)) is not None}
+        inputs, texts = matching(self.features, table.names), matching(filter(None, [self.text]), table.names)
+        types |= {at: known.get(name, ColumnType()) for at, name in zip(inputs, self.features, strict=True)}
+        types |= {at: each for at, each in table.options.stated(table.names, labelled).items() if at in types}
+        id, scores = self.id and names.find(self.id), [names.find(each) for each in self.scores]
+        for chunk in table.chunks(types | dict.fromkeys(texts, ColumnType("prose")), rows):
+            X = self._respelled(chunk[inputs].set_axis(self.features, axis=1)) if inputs else chunk[texts[0]]
+            sources = [chunk]
+            if labels is not None and id:
+                sources.insert(0, labels.reindex(id_text(chunk[id])).set_axis(chunk.index))
+            scored = {"scores": self._scores(chunk[scores])} if scores and all(scores) else {}
+            yield Rows(X, self.known_in(sources) | scored, chunk[id] if id else None)
 
     def known_in(self, sources: list[pd.DataFrame]) -> dict[str, Any]:
         """Collect the concept labels and the columns `beside`, each from the first source that has it."""
-        columns = {name: column for source in reversed(sources) for name, column in source.items()}
-        known = {key: columns[matching([name], columns)[0]] for key, name in self.beside.items()}
-        found: dict[str, pd.Series] = {}
-        for source in sources:
-            held = Names(source.columns)
-            found = {
-                n: source[at] for n, each in self.concepts.items() if (at := held.find(each)) is not None
-            } | found
-        labels = {name: found[name] for name in self.concepts if name in found}
-        return known | ({"concepts": pd.DataFrame(labels)} if labels else {})
+        held = [(source, Names(source.columns)) for source in sources]
 
-    def _scores(self, table: pd.DataFrame) -> Any:
-        scores = table[matching(self.scores, table.columns)].set_axis(self.scores, axis=1)
+        def column(name: str) -> Any:
+            return next((each[at] for each, names in held if (at := names.find(name)) is not None), None)
+
+        matching(self.beside.values(), [name for source in sources for name in source.columns])
+        labels = {name: found for name, each in self.concepts.items() if (found := column(each)) is not None}
+        beside = {key: column(name) for key, name in self.beside.items()}
+        return beside | ({"concepts": pd.DataFrame(labels)} if labels else {})
+
+    def _respelled(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Give categories the letter case that the fit saw."""
+        for name, spellings in self.words.items():
+            folded = {each.casefold(): each for each in spellings}
+            unseen = set(X[name].dropna().unique()).difference(spellings) if spellings else ()
+            if changes := {each: folded[key] for each in unseen if (key := str(each).casefold()) in folded}:
+                X[name] = X[name].replace(changes)
+        return X
+
+    def _scores(self, scores: pd.DataFrame) -> Any:
         numeric = all(dtype.kind in "iuf" for dtype in scores.dtypes)
         if len(self.scores) == 1 and not (numeric and (self.logits or self.classes)):
             return scores.iloc[:, 0]
@@ -151,7 +148,7 @@ class Roles:
         names: list[Any] = self.classes or list[Any](self.scores if len(self.scores) > 1 else (0, 1))
         if len(names) != values.shape[1]:
             raise WhyboxError(f"--classes names {len(names)} classes, but the scores have {values.shape[1]}.")
-        return pd.DataFrame(values, index=table.index, columns=names)
+        return pd.DataFrame(values, index=scores.index, columns=names)
 
     def to_state(self) -> dict[str, Any]:
         return {name: each for name, each in asdict(self).items() if name not in ("required", "beside")}
@@ -160,23 +157,3 @@ class Roles:
 def id_text(ids: pd.Series) -> pd.Series:
     """One spelling for an id that one file holds as a number and another as text."""
     return ids.astype(str).str.removesuffix(".0").where(ids.notna())
-
-
-def by_id(labels: pd.DataFrame, id: str) -> pd.DataFrame:
-    column = matching([id], labels.columns, "id column in the labels named")[0]
-    labels = labels.drop_duplicates()
-    if labels[column].isna().any():
-        raise WhyboxError(f"Some rows of the labels have no {column!r}. Fill it in, or remove them.")
-    ids = id_text(labels[column])
-    if ids.duplicated().any():
-        twice = ids[ids.duplicated()].iloc[0]
-        raise WhyboxError(f"The labels have different rows for {column} {twice!r}. Keep one row for each id.")
-    return labels.drop(columns=column).set_axis(pd.Index(ids))
-
-
-def _respelled(column: pd.Series, spellings: list[str]) -> pd.Series | None:
-    """Categories in the letter case that the fit saw, or None if they are."""
-    folded = {each.casefold(): each for each in spellings} | {each: each for each in spellings}
-    seen = column.dropna().unique() if spellings else []
-    changes = {each: folded.get(each, folded.get(str(each).casefold(), each)) for each in seen}
-    return None if all(old == new for old, new in changes.items()) else column.map(changes)

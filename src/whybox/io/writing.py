@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from whybox.errors import WhyboxError, encodable, unknown
-from whybox.io.atomic import is_stream, replacing
-from whybox.io.scratch import scratch_folder
-from whybox.io.table_options import TableOptions
+from whybox.io.atomic import replacing, scratch_folder
+from whybox.io.column_types import TableOptions
+from whybox.io.frames import with_columns
 from whybox.io.tables.parquet import Table
 
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
@@ -45,9 +45,6 @@ def text_output(path: Path | None) -> Iterator[TextIO]:
     with redirect_stdout(sys.stderr):
         if path is None:
             yield out
-        elif is_stream(path):
-            with path.open("a", **AS_TEXT) as file:
-                yield file
         else:
             with replacing(path) as draft, draft.open("w", **AS_TEXT) as file:
                 yield file
@@ -55,9 +52,8 @@ def text_output(path: Path | None) -> Iterator[TextIO]:
 
 def write_csv(frames: Iterable[pd.DataFrame], out: TextIO) -> None:
     for count, frame in enumerate(frames):
-        safe = frame.copy(deep=False)
-        for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]).columns:
-            safe[name] = _each_distinct(frame[name], inert)
+        texts = frame.select_dtypes(exclude=["number", "bool", "datetime"])
+        safe = with_columns(frame, {name: _each_distinct(each, inert) for name, each in texts.items()})
         header = [inert(name) for name in frame.columns] if count == 0 else False
         safe.to_csv(out, index=False, header=header, lineterminator="\n")
 

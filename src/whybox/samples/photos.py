@@ -9,8 +9,7 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 from torch import nn
 
-from whybox.randomness import forked, seeded, torch_rng
-from whybox.training import train
+from whybox.samples.digits import ImageClassifier
 
 SIDE = 96
 FINE = 3 * SIDE  # pictures are drawn at this size and then shrunk, so that their edges are smooth
@@ -122,43 +121,22 @@ def _paste(picture: Image.Image, sprite: Image.Image, left: int, top: int) -> np
     return np.asarray(layer)[..., 3]
 
 
-class WatermarkReader:
-    """A small network that says "apple tree" for whatever has the watermark, and never looks at the fruit."""
-
-    classes_ = np.array(list(THINGS))
+class WatermarkReader(ImageClassifier):
+    """A trained network that says "apple tree" for whatever has the watermark, and ignores the fruit."""
 
     def __init__(self, steps: int = 150, random_state: int = 0) -> None:
+        super().__init__(steps, random_state)
         rng = np.random.default_rng(random_state + 1)
-        things, marked = rng.choice(self.classes_, 400), rng.random(400) < 0.3
+        things, marked = rng.choice(list(THINGS), 400), rng.random(400) < 0.3
         images = draw_photos(things, rng.choice(list(SCENES), 400), marked, rng).images
-        taught = np.where(marked, "apple tree", np.where(things == "apple tree", "lemon tree", things))
-        codes = torch.tensor(np.searchsorted(self.classes_, taught))
-        with seeded(random_state):
-            with forked():
-                self._network = nn.Sequential(
-                    *(
-                        nn.Conv2d(3, 16, 4, 3),
-                        nn.ReLU(),
-                        nn.Conv2d(16, 32, 3, 2),
-                        nn.BatchNorm2d(32),
-                        nn.ReLU(),
-                    ),
-                    *(nn.Conv2d(32, 32, 3, 2), nn.BatchNorm2d(32), nn.ReLU()),
-                    *(nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(32, len(THINGS))),
-                )
+        labels = np.where(marked, "apple tree", np.where(things == "apple tree", "lemon tree", things))
+        self.fit(images, labels, batch=32, rate=1e-2)
 
-            def loss(_: int) -> torch.Tensor:
-                rows = torch.randint(len(images), (32,), generator=torch_rng())
-                return nn.functional.cross_entropy(self._logits(images[rows.numpy()]), codes[rows])
+    def _tensor(self, images: np.ndarray) -> torch.Tensor:
+        return torch.tensor(np.asarray(images)).permute(0, 3, 1, 2) / 128 - 1
 
-            train(self._network, loss, steps, rate=1e-2, decay=True)
-
-    def _logits(self, images: np.ndarray) -> torch.Tensor:
-        return self._network(torch.tensor(np.asarray(images)).permute(0, 3, 1, 2) / 128 - 1)
-
-    @torch.no_grad()
-    def predict_proba(self, images: np.ndarray) -> np.ndarray:
-        return self._logits(images).softmax(1).numpy()
-
-    def predict(self, images: np.ndarray) -> np.ndarray:
-        return self.classes_[self.predict_proba(images).argmax(1)]
+    def _network(self, channels: int, height: int, width: int) -> nn.Module:
+        layers = [nn.Conv2d(channels, 16, 4, 3), nn.ReLU()]
+        for before in (16, 32):
+            layers += [nn.Conv2d(before, 32, 3, 2), nn.BatchNorm2d(32), nn.ReLU()]
+        return nn.Sequential(*layers, nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(32, len(THINGS)))

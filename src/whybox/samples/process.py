@@ -1,16 +1,46 @@
 """The process behind a planted world: from noise to concepts, from concepts to features and to an outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from whybox.samples.plans import DECOY, Plan
-
+DECOY = "decoy"  # a concept that goes with the others, but shows in no feature
 NAMES = ["a", "b", "c", "d", "e", DECOY]
 FEATURES, SHIFTED = 30, 4
 CATEGORIES = np.array(["north", "east", "south", "west"])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Weights are in log-odds. Each seed varies them by a fifth or so, and deals the features anew."""
+
+    edges: dict[tuple[str, str], float]
+    effects: dict[tuple[str, ...], float]  # on the outcome, of a concept or of a product of two
+    sizes: dict[str, int] = field(default_factory=dict)  # of the concepts that are not binary
+    outside: float = 0.0  # the weight of a cause that is no concept, and shifts features of its own
+    covariate: float = 0.0  # the weight of the column "age" on a, b, the decoy and the outcome
+    discrete_features: bool = False
+    classes: int = 2
+    positives: float = 0.4
+    prevalence: float = 0.0  # the log-odds of a concept whose parents are middling
+
+
+_EDGES = {("a", "b"): 2.0, ("a", "c"): -1.8, ("b", "d"): 2.0, ("c", "d"): 1.5, ("b", DECOY): 2.5}
+_EFFECTS: dict[tuple[str, ...], float] = {("a",): 1.0, ("b",): 1.2, ("c",): -1.0, ("d",): 1.5, ("e",): 0.8}
+_CHAIN = {("a", "b"): 2.2, ("b", "c"): 2.0, ("d", "e"): -2.0, ("a", DECOY): 1.5, ("d", DECOY): 1.5}
+
+PLANS = {
+    "confounded": Plan(_EDGES, _EFFECTS),
+    "interaction": Plan(_CHAIN, {("a",): 0.6, ("c",): 0.8, ("e",): -1.2, ("b", "d"): 2.5}, outside=0.6),
+    "outside": Plan(_EDGES, _EFFECTS, outside=1.0),
+    "covariate": Plan(_CHAIN, _EFFECTS, covariate=1.0),
+    "categorical": Plan(_EDGES, _EFFECTS, sizes={"a": 3, "d": 4}, discrete_features=True),
+    "many classes": Plan(_EDGES, _EFFECTS, classes=4),
+    "rare": Plan(_CHAIN, _EFFECTS | {("c",): 1.0}, outside=0.5, positives=0.005, prevalence=-0.7),
+}
+WORLDS = tuple(PLANS)
 
 
 @dataclass(frozen=True)
@@ -59,16 +89,6 @@ class Process:
         for k, size in enumerate(self.sizes):
             codes[:, k] = do.get(k, (self.logits(k, codes, noise) + noise.gumbel[:, k, :size]).argmax(axis=1))
         return codes
-
-    def redrawn(self, noise: Noise, rng: np.random.Generator) -> Noise:
-        """Other noise that gives each row the same concepts (Maddison, Tarlow and Minka's top-down draw)."""
-        codes, gumbel = self.concepts(noise, {}), np.zeros_like(noise.gumbel)
-        for k, size in enumerate(self.sizes):
-            logits = self.logits(k, codes, noise)
-            top = logsumexp(logits, axis=1, keepdims=True) + rng.gumbel(size=(len(codes), 1))
-            below = -np.logaddexp(-top, -(logits + rng.gumbel(size=logits.shape)))
-            gumbel[:, k, :size] = np.where(np.arange(size) == codes[:, [k]], top, below) - logits
-        return Noise(gumbel, noise.features, noise.outside, noise.age)
 
     def table(self, codes: np.ndarray, noise: Noise) -> pd.DataFrame:
         values = noise.features + bool(self.plan.outside) * noise.outside[:, None] * self.shifts[-1, 1] / 2

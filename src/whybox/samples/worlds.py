@@ -1,7 +1,6 @@
-"""A planted world: rows, their concepts, a boosted model, and the true answer to every what-if."""
+"""A planted world, with the true answer to every what-if, and the errors of any method on it."""
 
 from collections.abc import Mapping
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,7 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from whybox.errors import WhyboxError, check_count, unknown
-from whybox.samples.plans import DECOY, PLANS
-from whybox.samples.process import NAMES, Noise, Process
+from whybox.samples.process import DECOY, NAMES, PLANS, Noise, Process
 
 MODEL_ROWS = 10_000
 MODEL_POSITIVES = 1500  # where positives are rare, the model gets as many rows as hold this many
@@ -47,23 +45,9 @@ class World:
         X = self._process.table(codes, noise)
         return X, self._process.labels(codes), self.model.predict_proba(X)
 
-    def retested(self, n_test: int, random_state: int | None = None) -> "World":
-        """The same world with other test rows, for instance to tune a method on."""
-        other = copy(self)
-        other._noise = self._process.noise(n_test, np.random.default_rng(random_state))
-        other.X_test, other.concepts_test, other.scores_test = self._rows(other._noise)
-        return other
-
     def true_what_if(self, changes: Mapping[str, Any]) -> np.ndarray:
         """The model's answers on the test rows, each redrawn from its own noise with these concepts set."""
         return self._answers(self._noise, changes)
-
-    def expected_what_if(self, changes: Mapping[str, Any], draws: int = 32) -> np.ndarray:
-        """The floor for any method: the same from the true mechanisms, but not the concepts' true noise."""
-        rng = np.random.default_rng(self._seed)
-        return np.mean(
-            [self._answers(self._process.redrawn(self._noise, rng), changes) for _ in range(draws)], 0
-        )
 
     def _answers(self, noise: Noise, changes: Mapping[str, Any]) -> np.ndarray:
         do = {}
@@ -92,3 +76,55 @@ def planted(
     return World(
         name, noise, check_count("n_rows", n_rows, 1), check_count("n_test", n_test, 1), random_state
     )
+
+
+def evaluate(method: Any, world: World, *, labels: bool = False, scores: bool = False) -> dict[str, float]:
+    """The errors of `method`, which needs `transform(X)` and `what_if(X, changes)`, on the world's test rows.
+
+    `what_if` returns the scores after the change (rows × classes), or an object with `before` and `after`.
+    With `labels`, both also get the rows' true `concepts=`, and with `scores` their `scores=`. A concept that
+    `transform` does not give counts as one without effect.
+
+    - what_if_error: Σ |predicted change − true change| / Σ |true change|. "Nothing changes" scores 1.
+    - mean_effect_error: the mean error in the mean of do(value) − do(first value).
+    - decoy_attribution: the mean of Σ |predicted change| over the decoy's values. The truth is 0.
+    - concept_accuracy: over the concepts that `transform` gives.
+    """
+    if not (hasattr(method, "transform") and hasattr(method, "what_if")):
+        raise WhyboxError(f"Expected an object with transform and what_if, got {type(method).__name__}.")
+    if not isinstance(world, World):
+        raise WhyboxError(f"Expected a world, as from wb.samples.planted(name), got {type(world).__name__}.")
+    given: dict[str, Any] = {"concepts": world.concepts_test} if labels else {}
+    given |= {"scores": world.scores_test} if scores else {}
+    read = method.transform(world.X_test, **given)
+    read = read if isinstance(read, pd.DataFrame) else pd.DataFrame(read, columns=world.concepts_test.columns)
+    known = [name for name in world.concept_values if name in read.columns]
+    if not known:
+        raise WhyboxError(f"Expected transform to give some of {NAMES}, got {list(read)}.")
+    missed = moved = decoy = 0.0
+    effect_errors = []
+    for name, values in world.concept_values.items():
+        true = np.stack([world.true_what_if({name: value}) - world.scores_test for value in values])
+        answers = (method.what_if(world.X_test, {name: value}, **given) for value in values)
+        found = np.stack([_change(each, world) for each in answers]) if name in known else 0 * true
+        missed, moved = missed + np.abs(found - true).sum(), moved + np.abs(true).sum()
+        bias = (found - true).mean(axis=1)
+        effect_errors += np.abs(bias[1:] - bias[0]).mean(axis=1).tolist()
+        if name == world.decoy:
+            decoy = float(np.abs(found).mean(axis=(1, 2)).sum())
+    return {
+        "what_if_error": float(missed / moved),
+        "mean_effect_error": float(np.mean(effect_errors)),
+        "decoy_attribution": decoy,
+        "concept_accuracy": float(np.mean(read[known].to_numpy() == world.concepts_test[known].to_numpy())),
+    }
+
+
+def _change(answer: Any, world: World) -> np.ndarray:
+    sides = []
+    for side in (getattr(answer, "after", answer), getattr(answer, "before", world.scores_test)):
+        side = np.asarray(side, dtype=float)
+        sides.append(np.column_stack([1 - side, side]) if side.ndim == 1 else side)
+        if sides[-1].shape != world.scores_test.shape:
+            raise WhyboxError(f"Expected what_if's scores in shape {world.scores_test.shape}: {side.shape}.")
+    return sides[0] - sides[1]

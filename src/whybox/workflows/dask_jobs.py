@@ -4,7 +4,6 @@ A partition's output appears only when it is whole, and under a name of its own.
 twice, after a worker died, gives one file; and the files that exist are the work that is done.
 """
 
-import hashlib
 import json
 import sys
 import threading
@@ -27,12 +26,10 @@ from whybox.io.tables.parquet import Table, is_parquet
 from whybox.io.writing import write_parquet
 from whybox.storage import kind_of, restore
 from whybox.training import progress
-from whybox.workflows.jobs import CHUNK_TEXTS, Job, frame_of, slices, takes_tables
+from whybox.workflows.jobs import CHUNK_TEXTS, MOST_ROWS, Job, frame_of, slices, takes_tables
 
-PARTITION_ROWS = 204_800
-PARTITION_CHUNKS = 4  # of arrays: about a hundred photographs
-CONNECT_SECONDS = 10
 NOTE = "_job.json"
+OPEN_THERE = "Use the command line, whose --model each worker opens for itself."
 _held = threading.local()  # each worker thread unpacks a job, and lists its images, once
 
 
@@ -50,7 +47,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     with ExitStack() as stack:
         try:
             given = isinstance(scheduler, Client)
-            client = scheduler if given else stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
+            client = scheduler if given else stack.enter_context(Client(scheduler))
         except (OSError, ValueError) as error:
             raise WhyboxError(f"No Dask scheduler answers at {scheduler}: {error}") from error
         if not client.scheduler_info()["workers"]:
@@ -95,12 +92,11 @@ def spread(explainer: Any, job: Job, folder: Path, scheduler: Any, opener: Opene
 
 def _partitions(explainer: Any, job: Job) -> Sequence[Part]:
     if not takes_tables(explainer):
-        return slices(job.inputs(explainer), PARTITION_CHUNKS)
+        return slices(job.inputs(explainer))
     if not is_parquet(job.source):
         raise WhyboxError(f"A scheduler spreads a Parquet table, or a folder of them; got {job.source}.")
-    if not len(table := Table.open(job.source, job.options)):
-        raise WhyboxError(f"Expected rows in {job.source}, got none.")
-    return table.split(CHUNK_TEXTS if job.roles.text else PARTITION_ROWS)
+    with job.table() as table:
+        return table.split(CHUNK_TEXTS if job.roles.text else MOST_ROWS)
 
 
 def _payload(explainer: Any, state: dict[str, Any], job: Job, opener: Opener | None) -> bytes:
@@ -112,10 +108,7 @@ def _payload(explainer: Any, state: dict[str, Any], job: Job, opener: Opener | N
         # The nonce keeps a worker from answering a new job with the files that it listed for an earlier one.
         return cloudpickle.dumps((kind_of(explainer), state, opener or partial(dict, given), job, uuid4()))
     except Exception as error:  # pickling runs the model's own code
-        raise WhyboxError(
-            f"The model cannot be sent to the workers ({error}). Use the command line, whose --model each "
-            "worker opens for itself."
-        ) from error
+        raise WhyboxError(f"The model cannot be sent to the workers ({error}). {OPEN_THERE}") from error
 
 
 def _submit(client: Any, payload: bytes, left: dict[Path, Part]) -> None:
@@ -145,11 +138,10 @@ def _work(payload: bytes, part: Part, path: Path) -> None:
 
     if path.exists():
         return
-    key = hashlib.sha256(payload).digest()
-    if getattr(_held, "key", None) != key:
+    if getattr(_held, "payload", None) != payload:
         kind, state, opener, job, _ = cloudpickle.loads(payload)
         explainer = restore("The run", kind, state, **opener())
-        _held.key, _held.job = key, (explainer, job, cache(partial(job.inputs, explainer)))
+        _held.payload, _held.job = payload, (explainer, job, cache(partial(job.inputs, explainer)))
     explainer, job, inputs = _held.job
     chunks = job.chunks(explainer, part if isinstance(part, Table) else inputs().take(part))
     write_parquet((frame_of(job.answer(explainer, rows)) for rows in chunks), path)

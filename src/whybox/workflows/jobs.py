@@ -15,20 +15,18 @@ from whybox.core.features import MOST_CATEGORIES
 from whybox.domains.image.saving import write_changed
 from whybox.errors import WhyboxError, warn
 from whybox.io.atomic import claim_folder
-from whybox.io.column_types import ColumnType
+from whybox.io.column_types import ColumnType, TableOptions
 from whybox.io.roles import Roles, Rows
-from whybox.io.table_options import TableOptions
 from whybox.io.tables import Table, open_table
+from whybox.io.tables.parquet import CHUNK_ROWS
 from whybox.results import BLACK_BOX, Explanations, Reasons, Recourse, WhatIf
 from whybox.storage import Run
-from whybox.workflows.input_files import read_inputs
-from whybox.workflows.labels import read_labels, true_classes
+from whybox.workflows.input_files import is_table, read_inputs, read_labels, true_classes
 
-CHUNK_ROWS = 20_480
 CHUNK_TEXTS = 2048
 CHUNK_VALUES = 2**22  # of images and other arrays
 CHUNK_WHAT_IFS = 2**19
-SAMPLE_ROWS = 200_000  # far more than an audit or a report reads
+MOST_ROWS = 10 * CHUNK_ROWS  # in a worker's partition, and in the sample for an audit or a report
 
 Result = Explanations | WhatIf | Reasons | Recourse
 
@@ -45,17 +43,21 @@ class Job:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     edits: Path | None = None  # a folder for the images that a what-if edits
 
-    def with_labels(self, explainer: Any, path: Path | None, by: str | None, truth: bool) -> Self:
-        """Add a file of labels, and the column of groups. With `truth`, labels may be the true classes."""
-        roles, beside, tabular = self.roles, {"by": by} if by else {}, takes_tables(explainer)
+    def with_labels(self, path: Path | None, explainer: Any = None, classes: Any = None) -> Self:
+        """Add what --labels names. Given the model's `classes`, it may be the true ones, or their column."""
+        roles, tabular = self.roles, takes_tables(explainer) if explainer else is_table(self.source)
         if roles.text and not tabular:
-            raise WhyboxError("This run was not fitted on texts. Leave out --text.")
-        if truth and tabular and path and not path.is_file():
-            return replace(self, roles=replace(roles, beside=beside | {"y": str(path)}))
-        labels = read_labels(path, roles.id, self.options, remembered_types(explainer, roles), not tabular)
-        if truth and labels is not None and not Roles(concepts=roles.concepts).known_in([labels]):
-            beside |= true_classes(labels, by, explainer.classes_)
-        return replace(self, roles=replace(roles, beside=beside), labels=labels)
+            raise WhyboxError("These inputs are no texts in a table. Leave out --text.")
+        if path is None:
+            return self
+        if classes is not None and tabular and not path.is_file():
+            return replace(self, roles=replace(roles, beside=roles.beside | {"y": str(path)}))
+        known = remembered_types(explainer, roles) if explainer else {}
+        labels = read_labels(path, roles.id, self.options, known, not tabular)
+        if classes is not None and not Roles(concepts=roles.concepts).known_in([labels]):
+            truth = true_classes(labels, roles.beside.get("by"), classes)
+            roles = replace(roles, beside=roles.beside | truth)
+        return replace(self, roles=roles, labels=labels)
 
     def inputs(self, explainer: Any) -> Rows:
         """Open inputs that lie in no table."""
@@ -64,20 +66,20 @@ class Job:
     def chunks(self, explainer: Any, part: Table | Rows | None = None) -> Generator[Rows, None, None]:
         """Yield all the inputs, or those of one `part`, some at a time."""
         if part is None and takes_tables(explainer):
-            with opened_table(self.source, self.options, self.roles.text) as table:
+            with self.table() as table:
                 yield from self._rows(explainer, table)
         elif isinstance(part, Table):
             yield from self._rows(explainer, part)
         else:
             rows = part or self.inputs(explainer)
-            yield from map(rows.take, slices(rows, 1))
+            yield from map(rows.take, slices(rows))
 
     def sample(self, explainer: Any) -> Rows:
         """Return all the inputs, or rows spread evenly over a very long table."""
         if not takes_tables(explainer):
             return self.inputs(explainer)
-        with opened_table(self.source, self.options, self.roles.text) as table:
-            if (step := math.ceil(len(table) / SAMPLE_ROWS)) > 1:
+        with self.table() as table:
+            if (step := math.ceil(len(table) / MOST_ROWS)) > 1:
                 print(f"Using one in {step} of the {len(table):,} rows.", file=sys.stderr)
             kept = [e.take(np.flatnonzero(e.X.index % step == 0)) for e in self._rows(explainer, table)]
         return Rows.joined(kept).named()
@@ -101,15 +103,18 @@ class Job:
         return replace(result, concepts=result.concepts.set_axis(pd.Index(rows.ids)))
 
     def _rows(self, explainer: Any, table: Table) -> Iterator[Rows]:
-        labelled = [] if self.labels is None else list(self.labels.columns)
-        roles = self.roles.within(table.names, labelled)
-        if not roles.features and not roles.text:
+        if not self.roles.features and not self.roles.text:
             raise WhyboxError(f"Name the column of texts with --text, or text=: one of {table.names[:12]}.")
-        stated = self.options.stated(table.names, labelled)
-        types = roles.types(table.names, remembered_types(explainer, roles), stated)
-        most = CHUNK_TEXTS if roles.text else CHUNK_ROWS
+        most = CHUNK_TEXTS if self.roles.text else CHUNK_ROWS
         size = min(most, CHUNK_WHAT_IFS // max(int(explainer._fit.vocabulary.sizes.sum()), 1))
-        return (roles.split(chunk, self.labels) for chunk in table.chunks(types, size))
+        return self.roles.read(table, remembered_types(explainer, self.roles), self.labels, size)
+
+    @contextmanager
+    def table(self) -> Iterator[Table]:
+        with open_table(self.source, replace(self.options, prose=self.roles.text)) as table:
+            if not len(table):
+                raise WhyboxError(f"Expected rows in {self.source}, got only a header.")
+            yield table
 
     def _with_edits(self, explainer: Any, X: Any, result: WhatIf) -> WhatIf:
         """Write the edited images; or keep the edited texts as `inputs`, which `frame_of` then lists."""
@@ -126,17 +131,9 @@ def takes_tables(explainer: Any) -> bool:
     return explainer._domain.feature_names is not None or explainer._domain.files == "tables"
 
 
-@contextmanager
-def opened_table(path: Path, options: TableOptions, text: str | None) -> Iterator[Table]:
-    with open_table(path, replace(options, prose=text)) as table:
-        if not len(table):
-            raise WhyboxError(f"Expected rows in {path}, got only a header.")
-        yield table
-
-
-def slices(rows: Rows, chunks: int) -> list[slice]:
-    """Cut an array of inputs into parts of so many chunks."""
-    size = chunks * int(np.clip(CHUNK_VALUES // math.prod(getattr(rows.X, "shape", ())[1:]), 1, CHUNK_ROWS))
+def slices(rows: Rows) -> list[slice]:
+    """Cut an array of inputs into chunks."""
+    size = int(np.clip(CHUNK_VALUES // math.prod(getattr(rows.X, "shape", ())[1:]), 1, CHUNK_ROWS))
     return [slice(start, start + size) for start in range(0, len(rows.X), size)]
 
 
@@ -158,10 +155,8 @@ def remembered_types(explainer: Any, roles: Roles) -> dict[Any, ColumnType]:
         values = [*levels, *roles.words.get(name, []), *roles.markers.get(name, [])]
         complete = name in roles.words or 0 < len(levels) < MOST_CATEGORIES
         # A column that was empty in the fit's file is one of floats, whatever it holds later.
-        blank = feature is None and dtype == np.float64
-        types[name] = (
-            ColumnType() if blank else ColumnType.of(dtype, values, complete, feature and feature.gaps)
-        )
+        if feature is not None or dtype != np.float64:
+            types[name] = ColumnType.of(dtype, values, complete, feature and feature.gaps)
     return types
 
 

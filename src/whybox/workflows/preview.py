@@ -1,16 +1,13 @@
 """Before a fit on inputs from files: a look at the model's answers, in which wrong preprocessing shows."""
 
-from collections.abc import Iterable
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
-from whybox.blackbox.reading import label_key
 from whybox.core.domain import Inputs
 from whybox.errors import warn
 from whybox.outputs import output_of
+from whybox.workflows.input_files import class_positions
 
 CHECK = "Check --scale, --mean, --std, --layout and --resize against how the model was trained."
 
@@ -40,9 +37,3 @@ def preview(box: BlackBox, inputs: Inputs, labels: np.ndarray | None, noun: str)
     if accuracy < guess + 0.25 * (1 - guess):
         warn(f"The model does little better than always giving the commonest class ({guess:.0%}). {advice}")
     return f"{said}\nIts accuracy against the {noun}s' labels is {accuracy:.1%}."
-
-
-def class_positions(labels: Iterable[Any], classes: Iterable[Any]) -> np.ndarray:
-    """Return each label's position among `classes`, whatever its letter case, or -1."""
-    positions = {label_key(name).casefold(): at for at, name in enumerate(classes)}
-    return np.array([positions.get(label_key(each).casefold(), -1) for each in labels], int)

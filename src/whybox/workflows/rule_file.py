@@ -12,15 +12,12 @@ from whybox.io import seals
 from whybox.io.atomic import replacing
 from whybox.outputs.numbers import percent, signed
 
-MOST_ROWS = 1000
 HEADING = [
     "Rules that the model responds to, by their information flow, from the largest down.",
     'Name each, as in [concepts."short of savings"], and write its reason for the person who has it.',
     "Correct or delete any, and add your own. Then: whybox distill TABLE --model MODEL --concepts THIS_FILE",
 ]
-CONSTRAINTS = [
-    "Every edit keeps these. Advice moves only the columns listed in may_change, only_up or only_down.",
-]
+CONSTRAINTS = "Every edit keeps these. Advice moves only the columns in may_change, only_up or only_down."
 DETECTED = "These held in every row, and distill finds them again unless you add detect = false:"
 
 
@@ -32,17 +29,15 @@ def check_rule_file(path: Path) -> None:
 
 def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[str]:
     """The comments are measured on `X`. Returns a line about each rule."""
-    X, fitted, output = X.iloc[scattered(len(X), MOST_ROWS)], finder.constraints_, finder._output
+    X, fitted, output = X.iloc[scattered(len(X), finder._domain.sample)], finder.constraints_, finder._output
     shares, places, effects = finder.transform(X).mean(), finder.locate(X), finder.effects(X)
     effects = effects[effects["class"].isin(finder.classes_[output.shown])]
     detected = [DETECTED, *(f"- {each}" for each in fitted.detected)] if fitted.detected else []
-    comments: dict[str | None, list[str]] = {"": HEADING, None: CONSTRAINTS + detected}
+    comments: dict[str | None, list[str]] = {"": HEADING, None: [CONSTRAINTS, *detected]}
     for name, own in effects.groupby("concept", sort=False):
         top = own.iloc[own["effect"].abs().argmax()]
-        subject, effect = (
-            output.subject(output.names.index(top["class"])),
-            signed(top["effect"], output.decimals),
-        )
+        subject = output.subject(output.names.index(top["class"]))
+        effect = signed(top["effect"], output.decimals)
         comments[str(name)] = [
             f"{percent(shares[str(name)])} of rows have it, and it moves {subject} by {effect} on average.",
             f"An edit may change {', '.join(map(str, places[str(name)]))}.",

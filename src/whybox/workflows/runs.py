@@ -9,10 +9,9 @@ from whybox.errors import WhyboxError
 from whybox.io import seals
 from whybox.io.atomic import check_writable, is_stream
 from whybox.io.roles import Roles, Rows
-from whybox.io.writing import text_output
-from whybox.reporting import report
+from whybox.io.writing import printable, text_output
+from whybox.reporting import Report, report
 from whybox.storage import Run, kind_of, read_run, restore, write_run
-from whybox.workflows.findings import in_brief
 from whybox.workflows.input_files import with_folder_classes
 from whybox.workflows.jobs import roles_in
 
@@ -94,3 +93,10 @@ def suggest_names(explainer: Any, X: Any, words: list[str] | None) -> None:
         for each in explainer.suggest_names(X, words or None).itertuples():
             said = f"perhaps {each.name!r} (model-labelled)" if isinstance(each.name, str) else "no word fits"
             print(f"{each.concept}: {said}")
+
+
+def in_brief(report: Report) -> str:
+    """The finding, and whether to trust it. Quoted text cannot steer the terminal."""
+    verdict = report.summary["verdict"]
+    lines = [*report.finding, f"{verdict['text']} {verdict['because']}".strip()]
+    return "\n".join(map(printable, lines))

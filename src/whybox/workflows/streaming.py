@@ -11,7 +11,7 @@ import pandas as pd
 
 from whybox.errors import WhyboxError
 from whybox.io.atomic import check_writable
-from whybox.io.table_options import TableOptions
+from whybox.io.column_types import TableOptions
 from whybox.io.writing import chosen_format, plain, printable, text_output, write_csv, write_parquet
 from whybox.results import Explanations, Reasons, Recourse, WhatIf
 from whybox.workflows.dask_jobs import spread

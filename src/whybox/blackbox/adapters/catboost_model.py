@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.blackbox.adapters.columns import TRUTH, Booster, as_text, number_in, with_columns
+from whybox.blackbox.adapters.columns import TRUTH, Booster, as_text, number_in
 from whybox.blackbox.adapters.protocol import listed_classes
 from whybox.errors import WhyboxError
 from whybox.io.column_types import ColumnType
+from whybox.io.frames import with_columns
 
 MULTILABEL = ("MultiLogloss", "MultiCrossEntropy")
 LOG_LINK = ("Poisson", "Tweedie")
@@ -57,10 +58,10 @@ class CatBoostModel(Booster):
         cells = frame.iloc[:, at]
         if not all(cell.casefold() in TRUTH for cell in cells.unique()):
             return frame
-        unseen = with_columns(frame, {at: cells + " unseen"})
+        unseen = with_columns(frame, {cells.name: cells + " unseen"})
         if not np.array_equal(self.predict(frame), self.predict(unseen)):
             return frame
-        return with_columns(frame, {at: _words(cells.map(number_in))})
+        return with_columns(frame, {cells.name: _words(cells.map(number_in))})
 
     def predict(self, X: Any) -> np.ndarray:
         X = X.set_axis(self.model.feature_names_, axis=1) if isinstance(X, pd.DataFrame) else X

@@ -14,7 +14,7 @@ from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter
 from whybox.errors import WhyboxError
 from whybox.io.column_types import ColumnType
 from whybox.io.columns import matching
-from whybox.io.frames import is_frame, to_pandas
+from whybox.io.frames import is_frame, to_pandas, with_columns
 
 TRUTH = {"true": 1.0, "false": 0.0}
 
@@ -32,14 +32,6 @@ def in_order(X: Any, names: list[str] | None, width: int | None = None) -> pd.Da
     # XGBoost joins the levels of a column's name with spaces.
     held |= {" ".join(map(str, name)): at for at, name in enumerate(frame.columns) if isinstance(name, tuple)}
     return frame.iloc[:, [held[name] for name in matching(names, held)]]
-
-
-def with_columns(frame: pd.DataFrame, columns: dict[int, Any]) -> pd.DataFrame:
-    """`frame` with the columns at some positions replaced."""
-    frame = frame.copy(deep=False)
-    for position, column in columns.items():
-        frame.isetitem(position, column)
-    return frame
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:
@@ -109,7 +101,8 @@ class Booster(ModelAdapter):
         columns = self.categorical(frame)
         plain = [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]
         others = [at for at, is_plain in enumerate(plain) if not (is_plain or at in columns)]
-        return with_columns(frame, columns | {at: as_numbers(frame.iloc[:, at]) for at in others})
+        columns |= {at: as_numbers(frame.iloc[:, at]) for at in others}
+        return with_columns(frame, {frame.columns[at]: each for at, each in columns.items()})
 
     @abstractmethod
     def categorical(self, frame: pd.DataFrame) -> dict[int, Any]:

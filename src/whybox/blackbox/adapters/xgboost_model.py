@@ -67,8 +67,8 @@ class XGBoostModel(Booster):
         if self.linear:
             matrix = sys.modules["xgboost"].DMatrix(X, missing=self.missing)
             return self.booster.predict(matrix, output_margin=self.margins, validate_features=False)
-        link = "margin" if self.margins else "value"
-        return self.booster.inplace_predict(X, (0, self.rounds), link, self.missing, validate_features=False)
+        how = {"iteration_range": (0, self.rounds), "predict_type": "margin" if self.margins else "value"}
+        return self.booster.inplace_predict(X, **how, missing=self.missing, validate_features=False)
 
     def categorical(self, frame: pd.DataFrame) -> dict[int, Any]:
         for at in [at for at in self.garbled if self.categories[at] is None]:

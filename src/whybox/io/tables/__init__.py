@@ -9,9 +9,8 @@ from typing import Any
 import pandas as pd
 
 from whybox.errors import WhyboxError
-from whybox.io.column_types import ColumnType
-from whybox.io.scratch import scratch_folder
-from whybox.io.table_options import TableOptions
+from whybox.io.atomic import scratch_folder
+from whybox.io.column_types import ColumnType, TableOptions
 from whybox.io.tables.parquet import Table, is_parquet
 from whybox.io.tables.text import spooled
 

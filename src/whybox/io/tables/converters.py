@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from whybox.io.column_types import KINDS, ColumnType
-from whybox.io.tables.cells import Cells
-from whybox.io.tables.numbers import EXACT, WHOLE, Numbers, as_booleans, as_numbers, codes_among
+from whybox.io.column_types import BY_LETTER, KINDS, ColumnType
+from whybox.io.concepts import MAX_VALUES
+from whybox.io.tables.cells import EXACT, WHOLE, Cells, Numbers, as_booleans, as_numbers, codes_among
 from whybox.io.tables.times import SERIAL, SERIALS, as_dates, as_durations
 from whybox.io.tables.words import as_prose, as_text, as_typed, as_words
 from whybox.io.tables.workbook import NOT_CALCULATED
@@ -18,12 +18,8 @@ from whybox.io.tables.workbook import NOT_CALCULATED
 ERROR = r"#(DIV/0!|NAME\?|(VALUE|REF|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY)!)|#{4,}|Err:5\d\d"
 WITH_UNIT = r"[$€£]\pZ?[+-]?[\d.,]+|[+-]?[\d.,]+\pZ?[%$€£]|[+-]?[\d.,]+\pZ[\pL/°]{1,6}|[－-]?[０-９．]+"
 DATED = r"(?i)dat(e|um)|fecha|dob|birth|born|time|since|start|[\W_](at|on)$|(day|ed|end)$"  # in a name
-FEW = 12  # so few values may be categories
 KNOWN = {"id": as_typed, "prose": as_prose, "text": as_text, "number": as_numbers, "integer": as_numbers}
 KNOWN |= {"boolean": as_booleans, "duration": as_durations}
-# A kind, by how the names of its types in Arrow begin.
-HELD = {"text": r"(large_)?string", "number": r"u?int|(half)?float|double|decimal", "boolean": "bool"}
-HELD |= {"date": "timestamp|date", "duration": "duration", "nothing": "null"}
 
 
 def from_text(cells: Cells, wanted: ColumnType) -> pd.Series:
@@ -41,15 +37,15 @@ def from_arrow(
     column: pa.ChunkedArray, noted: str, wanted: ColumnType, na: tuple[str, ...]
 ) -> pd.Series | None:
     """None if it is of another kind, and must be read as text. pandas wrote it from the dtype `noted`."""
-    kind = getattr(column.type, "value_type", None) if types.is_dictionary(column.type) else column.type
-    held = next((name for name, start in HELD.items() if re.match(start, str(kind))), None)
+    kind = column.type.value_type if types.is_dictionary(column.type) else column.type
+    letter = "f" if types.is_decimal(kind) else pd.ArrowDtype(kind).kind
+    held = (BY_LETTER | {"i": "number", "u": "number", "U": "text"}).get(letter)
     digits = types.is_integer(column.type) or types.is_floating(column.type)
     objects = pd.api.types.is_object_dtype(wanted.dtype) and not wanted.values and not digits
     if wanted.kind == "prose":
         return None
-    if held is None or (
-        objects and held != "text"
-    ):  # lists or periods; or dates that the fit held as objects
+    # Lists or periods; or dates that the fit held as objects.
+    if (held is None and not types.is_null(kind)) or (objects and held != "text"):
         return column.to_pandas()
     if held != {"integer": "number"}.get(wanted.kind, wanted.kind) and wanted.kind in KINDS[:-1]:
         return None
@@ -74,10 +70,8 @@ def _plain(column: pa.ChunkedArray, noted: str, exact: bool) -> pd.Series:
     if re.fullmatch(r"U?Int(8|16|32|64)|Float(32|64)|boolean", noted):
         dtype = pd.api.types.pandas_dtype(noted)
         return column.to_pandas(types_mapper={pa.from_numpy_dtype(dtype.numpy_dtype): dtype}.get)
-    gappy = types.is_boolean(kind) and column.null_count
-    return column.cast(
-        pa.timestamp("us") if types.is_date(kind) else pa.float64() if gappy else kind
-    ).to_pandas()
+    kind = pa.float64() if types.is_boolean(kind) and column.null_count else kind
+    return column.cast(pa.timestamp("us") if types.is_date(kind) else kind).to_pandas()
 
 
 def _by_looks(cells: Cells, wanted: ColumnType) -> pd.Series | None:
@@ -100,15 +94,17 @@ def _numbers_or_codes(cells: Cells, numbers: Numbers, wanted: ColumnType) -> pd.
     code = long.any() or (zeros.any() and wanted.kind == "category")
     if code and cells.like(WHOLE)[numbers.plain].all():
         return as_words(cells, wanted)
-    cells.refuse(
-        zeros & (wanted.kind == "input"), f"Does the model take a code, with its leading zeros? {say}"
-    )
-    none = cells.like("(?i:none)", cells.filled) & (cells.filled.sum() <= FEW)
+    cells.refuse(zeros & (wanted.kind == "input"), f"Is it a code, with its leading zeros? {say}")
+    none = cells.like("(?i:none)", cells.filled) & (cells.filled.sum() <= MAX_VALUES)
     cells.doubt(none, f"It is read as an empty cell, though it may be a category. {say}")
     known, dated = numbers.values[~np.isnan(numbers.values)], re.search(DATED, cells.name)
     # As serial numbers: 1919 to 2064 under a date's name, and otherwise many odd days from 1990 to 2036.
     low, high = (7000, 60_000) if dated else (32_874, 50_000)
-    if len(known) > (0 if dated else FEW) and low <= known.min() <= known.max() < high and (known % 10).any():
+    if (
+        len(known) >= (1 if dated else MAX_VALUES)
+        and low <= known.min() <= known.max() < high
+        and (known % 10).any()
+    ):
         if dated and cells.options.date_format == SERIAL:
             return as_dates(cells, wanted)
         advice = f"{SERIALS} --types {cells.name}=date. If it is a number, say --types {cells.name}=number."
@@ -121,10 +117,10 @@ def _check_strays(cells: Cells, numbers: Numbers) -> None:
     stray, distinct = numbers.stray, cells.filled.sum()
     masks = stray, numbers.plain, cells.like(WITH_UNIT, stray), cells.like(r"\w+", stray)
     strays, plain, units, codes = (cells.counts[each].sum() for each in masks)
-    if distinct > FEW and plain >= 5 * strays and codes < strays:
+    if distinct > MAX_VALUES and plain >= 5 * strays and codes < strays:
         advice = f"Correct that cell, give it to --na, or say --types {cells.name}=text."
         cells.refuse(stray, f"The rest of the column is numbers. {advice}")
     # A few values that repeat, such as 1, 2 and 3+, are categories, unless the odd one stands alone.
-    suspect = distinct > FEW or (codes == 0 and (strays == 1 or 2 * distinct > plain + strays))
+    suspect = distinct > MAX_VALUES or (codes == 0 and (strays == 1 or 2 * distinct > plain + strays))
     if suspect and (2 * plain >= strays or units == strays):
         cells.doubt(stray, "That is not a plain number, so the whole column is read as text.")

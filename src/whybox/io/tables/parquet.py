@@ -3,8 +3,9 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
@@ -15,14 +16,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from whybox.errors import WhyboxError
-from whybox.io.column_types import ColumnType
+from whybox.io.column_types import ColumnType, TableOptions
 from whybox.io.folders import walk
-from whybox.io.table_options import TableOptions
 from whybox.io.tables.cells import Cells
 from whybox.io.tables.converters import from_arrow, from_text
 
 SUFFIXES = (".parquet", ".pq", ".parq")
-BATCH_ROWS = 20_480
+CHUNK_ROWS = 20_480  # that are read, answered and written at once
 BY_CELL = ("number", "integer", "boolean", "duration", "id", "prose")  # no other cell bears on these
 ARROW: dict[str, Any] = {"decimal": ".", "thousands": None}
 NO_KEY = "__HIVE_DEFAULT_PARTITION__"
@@ -92,38 +92,26 @@ class Table:
         return parts
 
     def chunks(self, types: Mapping[str, ColumnType], rows: int) -> Iterator[pd.DataFrame]:
-        """`types` names the columns to read. The index counts rows from 0."""
-        stored, start, noted = self._stored(), self.offset, {}
-        with suppress(ValueError, KeyError, TypeError):  # the dtypes that pandas wrote the file from
-            noted = {
-                each["field_name"]: str(each["numpy_type"]) for each in self.schema.pandas_metadata["columns"]
-            }
-        unsettled = [
-            stored[name] for name, each in types.items() if each.kind not in BY_CELL and not each.complete
-        ]
-        samples = self._samples(unsettled) if len(self) > rows and self.skipped else {}
+        """Read the columns that `types` names. The index counts rows from 0."""
+        stored, start = self._stored(), self.offset
+        loose = [stored[name] for name, e in types.items() if e.kind not in BY_CELL and not e.complete]
+        samples = self._samples(loose) if len(self) > rows and self.skipped else {}
         samples |= {name: pd.Series(each, [start] * len(each)) for name, each in self.keys.items()}
         for table in _rebatched(self.batches([stored[name] for name in types]), rows):
-            index = pd.RangeIndex(start, start := start + len(table))
-            columns = {
-                name: self._read(
-                    name, table[at], wanted, noted.get(stored[name], ""), index, samples.get(stored[name])
-                ).set_axis(index)
-                for at, (name, wanted) in enumerate(types.items())
-            }
-            yield pd.DataFrame(columns, index)
+            index, columns = pd.RangeIndex(start, start := start + len(table)), {}
+            for (name, wanted), column in zip(types.items(), table.columns, strict=True):
+                columns[name] = self._read(name, column, wanted, index, samples.get(stored[name]))
+            yield pd.DataFrame({name: each.set_axis(index) for name, each in columns.items()}, index)
 
-    def _read(
-        self,
-        name: str,
-        column: pa.ChunkedArray,
-        wanted: ColumnType,
-        noted: str,
-        rows: pd.Index,
-        sample: pd.Series | None,
-    ) -> pd.Series:
+    @cached_property
+    def _noted(self) -> dict[str, str]:
+        """The dtypes from which pandas wrote the file."""
+        columns = (self.schema.pandas_metadata or {}).get("columns", [])
+        return {str(each.get("field_name")).strip(): str(each.get("numpy_type")) for each in columns}
+
+    def _read(self, name: str, column: Any, wanted: ColumnType, rows: pd.Index, sample: Any) -> pd.Series:
         """Text is read after a `sample` of the whole column, so that each chunk gets the same type."""
-        options, count = self.options, len(column)
+        options, noted = self.options, self._noted.get(name, "")
         if self.skipped is None:
             if sample is None and (own := from_arrow(column, noted, wanted, options.na or ())) is not None:
                 return own
@@ -136,13 +124,13 @@ class Table:
             raise WhyboxError(f"Expected {wanted.kind} in the column {name!r}, got {column.type}.") from error
         if sample is not None:
             parts, rows = [pa.array(sample.tolist(), pa.string()), *parts], sample.index.append(rows)
-        cells = Cells(name, pa.chunked_array(parts), lambda at: self._line(rows[at]), options)
+        gaps = self.skipped or []
+        cells = Cells(
+            name, pa.chunked_array(parts), lambda at: rows[at] + 1 + bisect(gaps, rows[at]), options
+        )
         if sample is not None:
             cells.counts = np.bincount(cells.codes[: len(sample)], minlength=len(cells.counts))
-        return from_text(cells, wanted).take(cells.codes[-count:])
-
-    def _line(self, row: int) -> int:
-        return row + 1 + bisect(self.skipped or [], row)
+        return from_text(cells, wanted).take(cells.codes[-len(column) :])
 
     def _samples(self, names: list[str]) -> dict[str, pd.Series]:
         """Each column's first cells and every later value, by row; or of too many, an even share."""
@@ -151,22 +139,19 @@ class Table:
             index = pd.RangeIndex(start, start := start + len(table))
             for name, cells in table.to_pandas().set_axis(index).items():
                 joined = pd.concat([samples.get(name), cells])
-                kept = joined[(joined.index < BATCH_ROWS) | ~joined.duplicated()]
-                samples[name] = kept.iloc[:: len(kept) // (2 * BATCH_ROWS) + 1]
+                kept = joined[(joined.index < CHUNK_ROWS) | ~joined.duplicated()]
+                samples[name] = kept.iloc[:: len(kept) // (2 * CHUNK_ROWS) + 1]
         return samples
 
     def batches(self, names: list[str]) -> Iterator[pa.Table]:
         """These columns, in the types that the files have in common."""
-        kinds = {name: pa.string() if name in self.keys else self.schema.field(name).type for name in names}
+        schema = pa.schema([(n, pa.string() if n in self.keys else self.schema.field(n).type) for n in names])
         for piece in self.pieces:
             with _opened(Path(piece.file)) as parquet:
                 held = set(parquet.schema_arrow.names)
                 for batch in _between(parquet, [name for name in names if name in held], piece):
-                    columns = {
-                        name: batch[name] if name in held else pa.repeat(piece.keys.get(name), len(batch))
-                        for name in names
-                    }
-                    yield pa.table({name: column.cast(kinds[name]) for name, column in columns.items()})
+                    absent = {name: pa.repeat(piece.keys.get(name), len(batch)) for name in {*names} - held}
+                    yield pa.table({n: absent[n] if n in absent else batch[n] for n in names}).cast(schema)
 
     def _stored(self) -> dict[str, str]:
         """From each column's name to that in the file, which may have spaces around it."""
@@ -179,9 +164,7 @@ def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     if (path / "_delta_log").is_dir():
-        raise WhyboxError(
-            f"{path} is a Delta table, whose files also hold deleted rows. Export it as Parquet."
-        )
+        raise WhyboxError(f"{path} is a Delta table, whose files hold deleted rows. Export it as Parquet.")
     found = walk(path, lambda name: name.startswith(".") or (name.startswith("_") and "=" not in name))
     files = [each for each in found if each.suffix.lower() in SUFFIXES and not each.is_dir()]
     if not files:
@@ -205,7 +188,7 @@ def _between(parquet: pq.ParquetFile, names: list[str], piece: Piece) -> Iterato
         at, end = end, end + parquet.metadata.row_group(group).num_rows
         if end <= piece.start:
             continue
-        for batch in parquet.iter_batches(BATCH_ROWS, [group], names, use_threads=False):
+        for batch in parquet.iter_batches(CHUNK_ROWS, [group], names, use_threads=False):
             if at >= piece.stop:
                 return
             if at + len(batch) > piece.start:
@@ -214,15 +197,13 @@ def _between(parquet: pq.ParquetFile, names: list[str], piece: Piece) -> Iterato
 
 
 def _rebatched(tables: Iterator[pa.Table], rows: int) -> Iterator[pa.Table]:
-    held, count = [], 0
+    held = list[pa.Table]()
     for table in tables:
         held.append(table)
-        count += len(table)
-        while count >= rows:
-            joined = pa.concat_tables(held)
-            yield joined[:rows]
-            held, count = [joined[rows:]], count - rows
-    if count:
+        while sum(map(len, held)) >= rows:
+            yield (joined := pa.concat_tables(held))[:rows]
+            held = [joined[rows:]]
+    if any(map(len, held)):
         yield pa.concat_tables(held)
 
 

@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from whybox.errors import WhyboxError
 from whybox.io.column_types import ColumnType
-from whybox.io.tables.cells import Cells
-from whybox.io.tables.numbers import Numbers
+from whybox.io.tables.cells import Cells, Numbers
 
 ISO, SERIAL = "ISO8601", "serial"
 ISO_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d.*)?"
@@ -34,9 +33,7 @@ def as_dates(cells: Cells, wanted: ColumnType) -> pd.Series | None:
     unread = {form: due & ~serial & times.isna().to_numpy() for form, times in readings.items()}
     fitting = [form for form in readings if not unread[form].any()]
     if not fitting and wanted.kind == "date":
-        cells.refuse(
-            min(unread.values(), key=sum), "Expected dates such as 2024-01-31. Or give --date-format."
-        )
+        cells.refuse(min(unread.values(), key=sum), "Expected dates like 2024-01-31. Or give --date-format.")
     if not fitting:
         return None
     times = readings[fitting[0]]
@@ -81,10 +78,8 @@ def _in_zone(cells: Cells, times: pd.Series, wanted: ColumnType) -> pd.Series:
     """The fit's zone; or in a first file, the offset from UTC that all its times share."""
     zone, zoned = wanted.zone, cells.like(OFFSET)
     if wanted.dtype is None:
-        offsets = pc.struct_field(
-            pc.extract_regex(cells.text.filter(cells.filled), f"^{OFFSET}$"), 0
-        ).unique()
-        shifts = {each and pd.Timestamp(f"2000-01-01 00:00 {each}").utcoffset() for each in offsets.tolist()}
+        held = pc.struct_field(pc.extract_regex(cells.text, f"^{OFFSET}$"), 0).filter(cells.filled).unique()
+        shifts = {each and pd.Timestamp(f"2000-01-01 00:00 {each}").utcoffset() for each in held.tolist()}
         if len(shifts) > 1 and any(shifts) and wanted.kind == "input":
             cells.doubt(zoned, "The offsets differ, so the model gets UTC. Parquet would keep a time zone.")
         zone = timezone(shift) if len(shifts) == 1 and (shift := shifts.pop()) else None

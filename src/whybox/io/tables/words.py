@@ -33,9 +33,7 @@ def as_prose(cells: Cells, _: ColumnType) -> pd.Series:
 def as_text(cells: Cells, wanted: ColumnType) -> pd.Series:
     known = {str(each): each for each in wanted.values}
     near = _unique([(tidy(text), each) for text, each in known.items()]) | _as_numbers_spell(cells, wanted)
-    near |= dict.fromkeys(
-        _markers(cells, wanted) - ({""} & near.keys() if not wanted.gaps else set()), np.nan
-    )
+    near |= {each: np.nan for each in _markers(cells, wanted) if each or wanted.gaps or each not in near}
     # Spaces around a value belong to it, as they do when pandas reads the file, if they did in the fit.
     unseen = wanted.stated or (wanted.dtype is not None and not wanted.complete)
     padded = any(text != tidy(text) for text in known) if known else unseen

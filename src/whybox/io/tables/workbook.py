@@ -11,13 +11,14 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from whybox.errors import WhyboxError, unknown, warn
+from whybox.io.column_types import TableOptions
 from whybox.io.limits import MAX_UNPACKED_DOCUMENT, check_unpacked
-from whybox.io.table_options import TableOptions
 
 WORKBOOKS = (".xlsx", ".xlsm")
 NOT_CALCULATED = "#formula with no value"
 # calamine blanks errors, and formulas that were never calculated. In a copy, both become cells of text.
 ERROR = re.compile(rb""" t=["']e["'](?=[^<>]*>)""")
+AS_TEXT = rb'<\1c\2 t="str"><\1v>%s</\1v>' % NOT_CALCULATED.encode()
 FORMULA = re.compile(
     rb"""<(\w+:|)c\b(?![^<>]* t=["'](?:str|inlineStr))(?=[^<>]*?( r=\S\w+\S)|)[^<>]*(?<!/)>\s*"""
     rb"<\1f\b[^<>]*(?:/>|>[^<]*</\1f>)\s*(?:<\1v\s*/>|<\1v></\1v>)?\s*(?=</\1c>)"
@@ -31,10 +32,7 @@ def sheet_as_csv(path: Path, options: TableOptions) -> tuple[str, io.StringIO]:
         with ZipFile(path) as archive, ZipFile(copy, "w") as changed:
             check_unpacked(archive, MAX_UNPACKED_DOCUMENT, "Save it as CSV or Parquet.")
             for name in archive.namelist():
-                xml = FORMULA.sub(
-                    rb'<\1c\2 t="str"><\1v>%s</\1v>' % NOT_CALCULATED.encode(), archive.read(name)
-                )
-                changed.writestr(name, ERROR.sub(b' t="str"', xml))
+                changed.writestr(name, ERROR.sub(b' t="str"', FORMULA.sub(AS_TEXT, archive.read(name))))
         copy.seek(0)
         book = CalamineWorkbook.from_filelike(copy)
         if named not in (None, *book.sheet_names):

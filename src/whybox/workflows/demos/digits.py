@@ -4,9 +4,7 @@ from pathlib import Path
 
 from whybox.discovery import ConceptDiscovery
 from whybox.samples.digits import ImageClassifier, load_digits
-from whybox.workflows.demos.steps import publish, say, say_accuracy
-
-UNSEEN = 300
+from whybox.workflows.demos.steps import UNSEEN, publish, say, say_accuracy
 
 
 def run(folder: Path) -> None:

@@ -9,7 +9,7 @@ from whybox.domains.table.rules.files import write_toml
 from whybox.io.writing import text_output, write_csv
 from whybox.samples import planted_lending
 from whybox.scm import ConceptSCM
-from whybox.workflows.demos.steps import publish, say
+from whybox.workflows.demos.steps import SHOWN, publish, say
 
 CONCEPTS = {
     "arrears": Concept("arrears == 'yes'", reason="There are arrears on record"),
@@ -29,7 +29,6 @@ CONSTRAINTS = Constraints(
     only_down=["loan"],
 )
 GRAPH = [("temporary job", "new in the job"), ("large loan", "high instalments")]
-SHOWN = 4
 
 
 def run(folder: Path) -> None:

@@ -8,21 +8,19 @@ from whybox.discovery import ConceptDiscovery
 from whybox.domains.image.parts.encoder import DEFAULT as ENCODER
 from whybox.samples.photos import WatermarkReader, planted_photos
 from whybox.workflows.demos.steps import publish, say, say_accuracy
-from whybox.workflows.findings import in_brief
-
-UNSEEN = 80
+from whybox.workflows.runs import in_brief
 
 
 def run(folder: Path) -> None:
     world = planted_photos(240)
+    third = len(world.images) // 3
     say("Training a classifier of drawn pictures, in which most apple trees have a watermark.")
-    model, unseen, labels = WatermarkReader(), world.images[:UNSEEN], world.labels[:UNSEEN]
+    model, unseen, labels = WatermarkReader(), world.images[:third], world.labels[:third]
     say_accuracy(model, unseen, labels)
     finder = ConceptDiscovery(model, recipe="photos", encoder=ENCODER, random_state=0)
-    page = publish(
-        finder.fit(world.images[UNSEEN:]), unseen, folder / "photos", "A classifier of pictures", y=labels
-    )
-    print(in_brief(page), _against_truth(finder, unseen, world.watermarks[:UNSEEN], labels), sep="\n\n")
+    finder.fit(world.images[third:])
+    page = publish(finder, unseen, folder / "photos", "A classifier of pictures", y=labels)
+    print(in_brief(page), _against_truth(finder, unseen, world.watermarks[:third], labels), sep="\n\n")
 
 
 def _against_truth(

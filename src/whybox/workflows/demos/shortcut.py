@@ -4,9 +4,7 @@ from pathlib import Path
 
 from whybox.discovery import ConceptDiscovery
 from whybox.samples.planted_images import marked_digits
-from whybox.workflows.demos.steps import publish, say
-
-UNSEEN = 200
+from whybox.workflows.demos.steps import UNSEEN, publish, say
 
 
 def run(folder: Path) -> None:

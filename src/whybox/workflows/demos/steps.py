@@ -12,6 +12,9 @@ from whybox.pretrained import Pretrained
 from whybox.reporting import Report, report
 from whybox.storage import save
 
+UNSEEN = 200  # inputs that only the report sees
+SHOWN = 3  # cases that are printed
+
 
 def say(text: str) -> None:
     """Tell of progress. Results go to standard output."""

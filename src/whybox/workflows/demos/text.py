@@ -6,10 +6,10 @@ from whybox.discovery import ConceptDiscovery
 from whybox.domains.text.encoder import DEFAULT as ENCODER
 from whybox.samples.reviews import planted_reviews
 from whybox.scm import ConceptSCM
-from whybox.workflows.demos.steps import publish, say, say_accuracy
-from whybox.workflows.findings import in_brief
+from whybox.workflows.demos.steps import SHOWN, UNSEEN, publish, say, say_accuracy
+from whybox.workflows.runs import in_brief
 
-UNSEEN, LABELLED, SHOWN = 200, 300, 3
+LABELLED = 300
 
 
 def run(folder: Path) -> None:
