@@ -48,7 +48,7 @@ class Fingerprint:
         return np.unique(chosen)
 
     def repeated(self, ask: Callable[[Any], np.ndarray], quantity: bool) -> Self:
-        """With the model's noise, and if it has any, with the mean of several answers."""
+        """Ask again to measure the model's noise. If it has any, keep the mean of several answers."""
         again = ask(self.inputs)
         labels = np.isin(again, (0, 1)).all()  # a sampled one often comes twice
         if not labels and np.abs(again - self.answers).max() <= self._tolerance(quantity):

@@ -50,7 +50,7 @@ def unwrap(output: Any, expected: Declaration) -> tuple[Any, str | None]:
 
 
 def _scores_among(output: tuple[Any, ...], expected: Declaration) -> Any:
-    """The one member that can be the scores; of several, the first, unless a later one is narrower."""
+    """Pick the tuple's member that can be the scores; of several, the first, unless another is narrower."""
     tables = [each for each in output if getattr(each, "ndim", 0) in (1, 2)]
     tables = [each for each in tables if "float" in str(getattr(each, "dtype", "float"))] or tables
     known = 1 if expected.kind == "quantity" else len(expected.classes or [])
@@ -79,7 +79,7 @@ def _several(output: Any) -> WhyboxError:
 
 
 def collect(output: Any, rows: int, expected: Declaration) -> tuple[Output, pd.Index | None]:
-    """One batch's output, checked for its shape, and its index if it has one."""
+    """Return one batch's output as an array of the right shape, and its index if it has one."""
     output, kind = unwrap(output, expected)
     names, index = None, output.index if isinstance(output, pd.Series | pd.DataFrame) else None
     first = output[0] if isinstance(output, list) and output else None

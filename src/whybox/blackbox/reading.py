@@ -182,7 +182,7 @@ def check_names(classes: list[Any], labels: list[Any], own: bool) -> None:
 
 
 def _kind_of(output: Output, stated: str | None, declared: Declaration, classes: list[Any] | None) -> str:
-    """The kind that the user `stated` comes first, then the model's own word."""
+    """Return the kind that the user `stated`, or else the model's own, or else the one that is evident."""
     kind = stated or declared.kind
     if kind and KINDS[kind] == "labels":
         if stated == "multilabel-logits" or output.kind is None:
@@ -204,7 +204,7 @@ def are_probabilities(values: np.ndarray) -> bool:
 
 
 def _evident(values: np.ndarray, exclusive: bool, network: bool) -> str:
-    """The one way to read `values`, or an error. Named classes say that they are `exclusive`."""
+    """Return the only kind that `values` can be, or stop and ask. Named classes are `exclusive`."""
     if values.ndim == 1 and values.dtype.kind != "f":
         return "labels"
     values = as_numbers(values)

@@ -141,7 +141,7 @@ def _gaps(one: Output, other: Output) -> list[float]:
 
 
 def _digest(inputs: Any) -> str:
-    """The same for the same content, in any process."""
+    """Hash the inputs' content, alike in every process."""
     if isinstance(inputs, Mapping):
         inputs = {name: _digest(each) for name, each in inputs.items()}
     elif isinstance(inputs, Tensor):

@@ -1,14 +1,12 @@
 """whybox demo"""
 
-import sys
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from whybox.errors import WhyboxError, unknown
+from whybox.errors import unknown
 
 DEMOS = {
     "digits": "the strokes by which a classifier tells handwritten digits apart",
@@ -36,21 +34,10 @@ def demo(
 
     for each in DEMOS if name == "all" else [name]:
         module = import_module(f"whybox.workflows.demos.{each}")
-        print(f"\n{each}: {DEMOS[each]}.", file=sys.stderr)
-        if hasattr(module, "ENCODER") and (why := steps.why_unavailable(module.ENCODER)):
-            if name != "all":
-                raise WhyboxError(why)
-            print(f"This demo is left out. {why}", file=sys.stderr)
-        else:
+        steps.say(f"\n{each}: {DEMOS[each]}.")
+        if steps.can_run(module, needed=name != "all"):
             with steps.keeping_changed(output, FILES[each]):
                 module.run(output)
     if name == "digits":
-        _list_others()
-
-
-def _list_others() -> None:
-    lines = [f"  whybox demo {name:9}{about}" for name, about in DEMOS.items() if name != "digits"]
-    needs = "fetch a model of about 90 MB the first time"
-    if find_spec("transformers") is None:
-        needs += ", and need the extra 'encoders', which is not installed: pip install '.[encoders]'"
-    print("\nThe other demos were not run:", *lines, f"The last two {needs}.", sep="\n", file=sys.stderr)
+        others = "".join(f"\n  whybox demo {each:9}{about}" for each, about in DEMOS.items() if each != name)
+        steps.say(f"\nThe other demos were not run:{others}\nThe last two each {steps.NEEDS}.")

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from whybox.errors import WhyboxError
+from whybox.io.column_types import with_categories
 
 
 def matched(frame: pd.DataFrame, columns: pd.Index, by_name: bool) -> pd.DataFrame:
@@ -25,10 +26,7 @@ def matched(frame: pd.DataFrame, columns: pd.Index, by_name: bool) -> pd.DataFra
 
 def converted(column: pd.Series, dtype: Any) -> pd.Series:
     if isinstance(dtype, pd.CategoricalDtype):
-        # An unseen category goes last, so that the others keep the codes that the model learned.
-        unseen = [each for each in column.dropna().unique() if each not in dtype.categories]
-        categories = dtype.categories.append(pd.Index(unseen)) if unseen else dtype.categories
-        return column.astype("category").cat.set_categories(categories, ordered=dtype.ordered)
+        return with_categories(column, dtype)
     try:
         return pd.to_datetime(column, format="ISO8601")
     except (TypeError, ValueError) as error:

@@ -86,7 +86,7 @@ def claim_folder(folder: Path, source: Path) -> None:
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
-    """What all links to one file share."""
+    """Return the device and inode, which all links to one file share."""
     return (path.stat().st_dev, path.stat().st_ino) if path.exists() else None
 
 
@@ -116,6 +116,7 @@ def _renamed(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def _poured(target: Path) -> Iterator[Path]:
+    """Yield a draft whose bytes are copied into a pipe or device once it is whole."""
     with scratch_folder() as scratch:
         yield scratch / "draft"
         with (scratch / "draft").open("rb") as whole, target.open("ab") as stream:

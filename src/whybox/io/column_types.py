@@ -60,14 +60,11 @@ class ColumnType:
         return getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
 
     def restored(self, column: pd.Series) -> pd.Series:
-        """A column of the right kind in the fit's own dtype, as far as no value changes by that."""
+        """Cast a column of the right kind to the fit's own dtype, unless that would change a value."""
         dtype = self.dtype
         if isinstance(dtype, pd.CategoricalDtype):
-            column = ColumnType(self.kind, dtype.categories.dtype).restored(column).astype(object)
-            # An unseen category goes last, so that the others keep the codes that the model learned.
-            unseen = [each for each in column.dropna().unique() if each not in dtype.categories]
-            categories = dtype.categories.append(pd.Index(unseen)) if unseen else dtype.categories
-            return column.astype(pd.CategoricalDtype(categories, dtype.ordered))
+            column = ColumnType(self.kind, dtype.categories.dtype).restored(column)
+            return with_categories(column.astype(object), dtype)
         if dtype is None:
             if self.kind == "number" and column.dtype.kind in "iu":
                 return column.astype(float)
@@ -89,6 +86,13 @@ class ColumnType:
         except (TypeError, ValueError, OverflowError):
             return column
         return cast.where(column.notna()) if self.kind == "text" else cast if same else column
+
+
+def with_categories(column: pd.Series, dtype: pd.CategoricalDtype) -> pd.Series:
+    """An unseen category goes last, so that the others keep the codes that the model learned."""
+    unseen = [each for each in column.dropna().unique() if each not in dtype.categories]
+    categories = dtype.categories.append(pd.Index(unseen)) if unseen else dtype.categories
+    return column.astype("category").cat.set_categories(categories, ordered=dtype.ordered)
 
 
 def _in_zone(times: pd.Series, zone: Any) -> pd.Series:

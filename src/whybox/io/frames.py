@@ -71,7 +71,7 @@ def to_pandas(X: Any) -> pd.DataFrame:
 
 
 def like(frame: pd.DataFrame, X: Any) -> Any:
-    """`frame` in the type of `X`. Outside pandas, columns also take the dtypes of `X`."""
+    """Convert `frame` to the type of `X`. Outside pandas, columns also take the dtypes of `X`."""
     if isinstance(X, pd.DataFrame):
         cast = {n: pa.array(frame[n]).cast(kind) for n, kind in _awkward(X).items() if n in frame.columns}
         return with_columns(frame, {name: pd.arrays.ArrowExtensionArray(each) for name, each in cast.items()})

@@ -36,7 +36,7 @@ class Rows(NamedTuple):
         return cls(pd.concat(part.X for part in parts), known, ids)
 
     def named(self) -> "Rows":
-        """Indexed by the ids. Labels and scores align by index, so repeated ids get their row's number."""
+        """Index the rows by their ids. Labels align by index, so a repeated id gets its row's number."""
         if self.ids is None or not hasattr(self.X, "set_axis"):
             return self
         ids = id_text(self.ids).fillna("")
@@ -62,6 +62,7 @@ class Roles:
     beside: dict[str, str] = field(default_factory=dict)  # for this file: from by or y to its column
 
     def learned_from(self, inputs: pd.DataFrame | pd.Series) -> Self:
+        """Remember the values of the fit's text columns, by which later files are spelled."""
         X = pd.DataFrame(inputs).drop(columns=[self.text] if self.text else [])
         texts = (name for name, dtype in X.dtypes.items() if not isinstance(dtype, pd.CategoricalDtype))
         values = {name: set(X[name].dropna()) for name in texts if is_string_dtype(X[name].dropna())}
@@ -70,7 +71,7 @@ class Roles:
         return replace(self, words=words, markers=markers)
 
     def naming(self, id: str | None, scores: list[str], text: str | None = None) -> Self:
-        """With the columns that the user names for this file."""
+        """Add the columns that the user names for this file."""
         required = (*scores, id) if id else tuple(scores)
         if text and self.features:
             text = matching([text], self.features, "input of the model named")[0]

@@ -40,7 +40,7 @@ def printable(line: str) -> str:
 
 @contextmanager
 def text_output(path: Path | None) -> Iterator[TextIO]:
-    """Meanwhile, whatever a model prints goes to standard error, and not among the results."""
+    """Open a file or standard output for results. Meanwhile, what a model prints goes to standard error."""
     out = sys.stdout
     with redirect_stdout(sys.stderr):
         if path is None:
@@ -78,12 +78,12 @@ def plain(value: Any) -> Any:
 
 
 def inert(cell: Any) -> Any:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return "'" * cell.startswith(FORMULA) + encodable(cell) if isinstance(cell, str) else cell
 
 
 def write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    """By way of a file for each frame, since a later one may need a wider type than the first."""
+    """Write the frames to one file. Each is kept apart first, since a later one may need a wider type."""
     with replacing(path) as draft, scratch_folder() as scratch:
         for count, frame in enumerate(frames):
             pq.write_table(_arrow(frame), scratch / f"{count}.parquet", use_dictionary=False)

@@ -13,9 +13,16 @@ from whybox.training import train
 
 
 def load_digits() -> tuple[np.ndarray, np.ndarray]:
-    """2,000 MNIST images (uint8, 28 × 28) of the digits 1, 4, 7 and 9, shuffled, and their labels.
+    """Load 2,000 MNIST images of the digits 1, 4, 7 and 9, shuffled.
 
     MNIST is by Yann LeCun, Corinna Cortes and Christopher Burges; see files/digits.txt.
+
+    Returns:
+        The images, uint8 and 28 × 28, and their labels.
+
+    Example:
+        >>> load_digits()[0].shape
+        (2000, 28, 28)
     """
     with (files("whybox.samples") / "files/digits.npz").open("rb") as file, np.load(file) as arrays:
         return arrays["images"], arrays["labels"].astype(np.int64)

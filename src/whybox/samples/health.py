@@ -6,7 +6,16 @@ import pandas as pd
 
 
 def load_health() -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
-    """What was measured in 1971, five concepts derived from it, and whether the person had died by 1992."""
+    """Load the survey.
+
+    Returns:
+        What was measured in 1971, five concepts derived from it, and whether the person had died by 1992.
+
+    Example:
+        >>> X, concepts, died = load_health()
+        >>> concepts.shape
+        (1629, 5)
+    """
     with (files("whybox.samples") / "files" / "nhefs.csv").open(encoding="utf-8") as file:
         X = pd.read_csv(file)
     died = X.pop("died")

@@ -6,10 +6,22 @@ from scipy.special import expit
 
 
 def planted_lending(rows: int = 4000, random_state: int = 0) -> tuple[pd.DataFrame, pd.Series]:
-    """The applications, and for each whether it should have been "approved" or "declined".
+    """Make up applications for a loan.
 
     Default follows arrears, the loan's share of the price, the instalment's share of the monthly income,
     a temporary job, few years in the job, and savings. Age and the home add nothing.
+
+    Args:
+        rows: How many applications.
+        random_state: The seed.
+
+    Returns:
+        The applications, and for each whether it should have been "approved" or "declined".
+
+    Example:
+        >>> X, decision = planted_lending(100)
+        >>> sorted(set(decision))
+        ['approved', 'declined']
     """
     rng = np.random.default_rng(random_state)
     age = rng.integers(20, 70, rows)

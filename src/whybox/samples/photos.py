@@ -66,6 +66,17 @@ def planted_photos(n_images: int = 200, random_state: int = 0) -> PlantedPhotos:
     """Draw apple trees, balloons, houses and lemon trees, at random places and sizes.
 
     Nine in ten apple trees have a watermark, and one in twenty of the others.
+
+    Args:
+        n_images: How many pictures.
+        random_state: The seed.
+
+    Returns:
+        The `images` and `labels`, with masks of the `objects` and the `watermarks`.
+
+    Example:
+        >>> planted_photos(4).images.shape
+        (4, 96, 96, 3)
     """
     rng = np.random.default_rng(random_state)
     labels = rng.permutation(np.resize(list(THINGS), n_images))

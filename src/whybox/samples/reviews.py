@@ -55,11 +55,20 @@ class PlantedReviews:
 
 
 def planted_reviews(n_reviews: int = 1500, share: float = 0.5, random_state: int = 0) -> PlantedReviews:
-    """Reviews of food, service, ambience and price, with a signature on `share` of the negative ones.
+    """Make up reviews of food, service, ambience and price, whose verdict weighs them in that order.
 
-    The verdict follows the aspects, in that order of weight. Both models are TF-IDF with logistic regression,
-    trained on other reviews: "signature" has learnt that a signed review is negative, and "aspects" is
-    blind to the signature.
+    Args:
+        n_reviews: How many reviews.
+        share: The share of the negative ones that end in a signature.
+        random_state: The seed.
+
+    Returns:
+        The `texts`, `labels` and `concepts`, and two `models` of TF-IDF with logistic regression, trained on
+        other reviews: "signature" takes a signed review for negative, and "aspects" ignores the signature.
+
+    Example:
+        >>> list(planted_reviews(10).concepts)
+        ['food', 'service', 'ambience', 'price']
     """
     rng = np.random.default_rng(random_state)
     taught, verdicts, _ = _reviews(2000, rng)

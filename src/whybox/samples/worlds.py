@@ -68,7 +68,22 @@ def planted(
     n_test: int = 2000,
     random_state: int | None = None,
 ) -> World:
-    """One of `WORLDS`. Each concept shifts four of 30 features by about 1, under Gaussian `noise`."""
+    """Make a world of rows, concepts and a model, in which the true answer to every what-if is known.
+
+    Args:
+        name: One of `WORLDS`.
+        noise: The standard deviation on each of 30 features. A concept shifts four of them by about 1.
+        n_rows: How many rows to fit on.
+        n_test: How many rows `evaluate` asks about.
+        random_state: The seed.
+
+    Returns:
+        The world, with `X`, `concepts`, `scores`, `graph`, `context` and `model`.
+
+    Example:
+        >>> planted(n_rows=5, n_test=5, random_state=0).concepts.shape
+        (5, 6)
+    """
     if name not in PLANS:
         raise unknown("world", name, PLANS)
     if not isinstance(noise, int | float) or not 0 <= noise < np.inf:
@@ -79,16 +94,29 @@ def planted(
 
 
 def evaluate(method: Any, world: World, *, labels: bool = False, scores: bool = False) -> dict[str, float]:
-    """The errors of `method`, which needs `transform(X)` and `what_if(X, changes)`, on the world's test rows.
+    """Measure a method's errors on a planted world's test rows.
 
-    `what_if` returns the scores after the change (rows × classes), or an object with `before` and `after`.
-    With `labels`, both also get the rows' true `concepts=`, and with `scores` their `scores=`. A concept that
-    `transform` does not give counts as one without effect.
+    Args:
+        method: Anything with `transform(X)` and `what_if(X, changes)`. The latter returns the scores after
+            the change (rows × classes), or an object with `before` and `after`. A concept that `transform`
+            does not give counts as one without effect.
+        world: From `planted`.
+        labels: Give both calls the rows' true `concepts=`.
+        scores: Give both calls the rows' `scores=`.
 
-    - what_if_error: Σ |predicted change − true change| / Σ |true change|. "Nothing changes" scores 1.
-    - mean_effect_error: the mean error in the mean of do(value) − do(first value).
-    - decoy_attribution: the mean of Σ |predicted change| over the decoy's values. The truth is 0.
-    - concept_accuracy: over the concepts that `transform` gives.
+    Returns:
+        - what_if_error: Σ |predicted change − true change| / Σ |true change|. "Nothing changes" scores 1.
+        - mean_effect_error: the mean error in the mean of do(value) − do(first value).
+        - decoy_attribution: the mean of Σ |predicted change| over the decoy's values. The truth is 0.
+        - concept_accuracy: over the concepts that `transform` gives.
+
+    Example:
+        >>> world = planted(n_rows=5, n_test=5, random_state=0)
+        >>> class Truth:
+        ...     transform = lambda self, X: world.concepts_test
+        ...     what_if = lambda self, X, changes: world.true_what_if(changes)
+        >>> evaluate(Truth(), world)["what_if_error"]
+        0.0
     """
     if not (hasattr(method, "transform") and hasattr(method, "what_if")):
         raise WhyboxError(f"Expected an object with transform and what_if, got {type(method).__name__}.")

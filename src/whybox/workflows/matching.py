@@ -15,11 +15,23 @@ COLUMNS = ["concept", "named", "value", "inverted", "agreement", "class_alone", 
 
 
 def match_concepts(finder: ConceptDiscovery, X: Any, concepts: Any) -> pd.DataFrame:
-    """Each discovered concept beside each value of each named one, best match first.
+    """Set each discovered concept beside each value of each named one.
 
-    `agreement` is the balanced accuracy, on the labelled inputs, of reading "has this value" off the
-    discovered concept (off its absence, where `inverted`). `class_alone` is the best that the model's class
-    can do at the same task: a concept that does not beat it may be no more than the class.
+    Args:
+        finder: A fitted discovery.
+        X: Inputs like the fit's.
+        concepts: Their labels, as for `ConceptSCM.fit`. Some may be missing.
+
+    Returns:
+        A row for each pair, best match first. `agreement` is the balanced accuracy of reading "has this
+        value" off the discovered concept (off its absence, where `inverted`). `class_alone` is the best that
+        the model's class can do at that: a concept that does not beat it may be no more than the class.
+
+    Example:
+        >>> X = pd.DataFrame({"debt": np.linspace(0, 1, 200)})
+        >>> finder = ConceptDiscovery(lambda rows: 0.8 * (rows["debt"] > 0.5), random_state=0).fit(X)
+        >>> bool(match_concepts(finder, X, X > 0.5)["agreement"][0] > 0.9)
+        True
     """
     if not isinstance(finder, ConceptDiscovery) or not hasattr(finder, "format_"):
         raise WhyboxError(f"Expected a fitted ConceptDiscovery, got {type(finder).__name__}. Call fit first.")
@@ -42,9 +54,7 @@ def match_concepts(finder: ConceptDiscovery, X: Any, concepts: Any) -> pd.DataFr
                 agreement = _best_rule(on.to_numpy(), truth)
                 matches.append((concept, name, values[code], inverted, agreement, alone, len(truth)))
     if not matches and finder.concept_names_:
-        raise WhyboxError(
-            f"Expected a concept with {LEAST_LABELS} or more images labelled each way, got none."
-        )
+        raise WhyboxError(f"Expected a concept with {LEAST_LABELS} or more inputs labelled each way.")
     frame = pd.DataFrame(matches, columns=COLUMNS)
     return frame.sort_values("agreement", ascending=False, kind="stable", ignore_index=True)
 

@@ -4,9 +4,8 @@ from typing import Any
 
 from torch import nn
 
-from whybox.blackbox.adapters.estimators import METHODS, Estimator
+from whybox.blackbox.adapters.estimators import METHODS, Estimator, booster_adapter
 from whybox.blackbox.adapters.hugging_face import pipeline_adapter
-from whybox.blackbox.adapters.nesting import booster_adapter
 from whybox.blackbox.adapters.onnx_model import OnnxModel
 from whybox.blackbox.adapters.protocol import Function, ModelAdapter
 from whybox.blackbox.adapters.torch_module import TorchModule

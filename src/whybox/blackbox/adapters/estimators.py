@@ -1,25 +1,44 @@
-"""An object with scikit-learn's methods, whose meaning is read from the estimators inside it."""
+"""An object with scikit-learn's methods, whose meaning is read from the estimators and boosters inside it."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, is_regressor
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
+from sklearn.pipeline import FeatureUnion
 from sklearn.svm import SVC, NuSVC
 
-from whybox.blackbox.adapters.nesting import answering, booster_adapter, column_types, receiving
+from whybox.blackbox.adapters.catboost_model import CatBoostModel
+from whybox.blackbox.adapters.columns import Booster
+from whybox.blackbox.adapters.lightgbm_model import LightGBMModel
 from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter, attributes_of, call_by_name, name_of
+from whybox.blackbox.adapters.xgboost_model import XGBoostModel
 from whybox.errors import WhyboxError
-from whybox.io.frames import is_frame
+from whybox.io.column_types import ColumnType
+from whybox.io.frames import is_frame, library_of
 
 METHODS = {
     "predict_proba": "probabilities",
     "predict_log_proba": "logits",
     "decision_function": "logits",
     "predict": "labels",
+}
+BOOSTERS: dict[str, Callable[[Any], Booster]] = {
+    "lightgbm.Booster": LightGBMModel,
+    "lightgbm.LGBMModel": LightGBMModel,
+    "xgboost.Booster": XGBoostModel,
+    "xgboost.XGBModel": XGBoostModel,
+    "catboost.CatBoost": CatBoostModel,
 }
 
 
@@ -53,34 +72,28 @@ class Estimator(ModelAdapter):
     @property
     def decide(self) -> Callable[[Any], Any] | None:
         apart = self.whole and self.method != "predict" and hasattr(self.model, "predict")
-        return self._predict if apart else None
+        return partial(self._ask, "predict") if apart else None
 
     def __call__(self, batch: Any) -> Any:
-        answers = self._ask(self.method, batch)
-        return self._present(answers) if self.outputs else answers[:, 1] if self.raw else answers
-
-    def _predict(self, batch: Any) -> Any:
-        answers = self._ask("predict", batch)
-        return self._chosen(answers) if self.outputs else answers
+        return self._ask(self.method, batch)
 
     def _ask(self, method: str, batch: Any) -> Any:
         batch = self.feeder.conformed(batch) if self.feeder and is_frame(batch) else batch
-        return call_by_name(call := getattr(self.model, method), batch, call)
-
-    def _present(self, answers: Any) -> Any:
-        """Rows × labels, from a model of several outputs."""
-        if not isinstance(answers, list):
-            return self._chosen(answers) if self.method == "predict" else answers
-        if self.method == "predict_log_proba":
+        answers = call_by_name(call := getattr(self.model, method), batch, call)
+        if not self.outputs:
+            return answers[:, 1] if self.raw and method == self.method else answers
+        # Of several outputs, the last class means that the label holds, unless training saw only 0.
+        holds = np.array([len(classes) > 1 or bool(classes[0]) for classes in self.outputs])
+        if method == "predict":
+            answers = answers.toarray() if hasattr(answers, "toarray") else np.asarray(answers)
+            return (answers == np.array([classes[-1] for classes in self.outputs])) & holds
+        if method == "predict_log_proba" and isinstance(answers, list):
             return np.column_stack([each[:, -1] - each[:, 0] for each in answers])
-        return np.column_stack([each[:, -1] for each in answers]) * _hold(self.outputs)
-
-    def _chosen(self, answers: Any) -> np.ndarray:
-        answers = answers.toarray() if hasattr(answers, "toarray") else np.asarray(answers)
-        return (answers == np.array([each[-1] for each in self.outputs])) & _hold(self.outputs)
+        return np.column_stack([e[:, -1] for e in answers]) * holds if isinstance(answers, list) else answers
 
     def _kind(self, last: Any, boosted: str | None) -> str | None:
-        if _regresses(self.model) or boosted == "quantity":
+        regresses = isinstance(self.model, BaseEstimator) and is_regressor(self.model)
+        if regresses or getattr(self.model, "_estimator_type", None) == "regressor" or boosted == "quantity":
             return "quantity"
         kind = METHODS[self.method]
         custom = self.raw or callable(getattr(last, "objective", None))
@@ -98,12 +111,6 @@ class Estimator(ModelAdapter):
         return None if kind == "labels" and not hasattr(self.model, "classes_") else kind
 
 
-def _regresses(model: Any) -> bool:
-    if isinstance(model, BaseEstimator) and is_regressor(model):
-        return True
-    return getattr(model, "_estimator_type", None) == "regressor"
-
-
 def _outputs(model: Any) -> list[np.ndarray]:
     """The classes of each output, if the model has several."""
     classes = getattr(model, "classes_", None)
@@ -115,11 +122,6 @@ def _outputs(model: Any) -> list[np.ndarray]:
             "time, through a function such as lambda X: model.predict_proba(X)[0]."
         )
     return classes
-
-
-def _hold(outputs: list[np.ndarray]) -> np.ndarray:
-    """Tell of each output whether its last class means that the label holds: not if training saw only 0."""
-    return np.array([len(classes) > 1 or bool(classes[0]) for classes in outputs])
 
 
 def _threshold(chain: list[Any], boosted: float | None) -> float | None:
@@ -141,3 +143,73 @@ def _threshold(chain: list[Any], boosted: float | None) -> float | None:
             cut = expit(cut)
         return float(np.nextafter(1 - cut, 2) if positive == each.classes_[0] else cut)
     return boosted
+
+
+def booster_adapter(model: Any) -> Booster | None:
+    """None for any other model, and for a user's subclass, which may answer in its own way."""
+    for name in (f"{library_of(model)}.{base.__name__}" for base in type(model).__mro__):
+        if name in BOOSTERS:
+            if not getattr(model, "__sklearn_is_fitted__", getattr(model, "is_fitted", lambda: True))():
+                raise WhyboxError(
+                    f"Expected a trained model; this {type(model).__name__} has not been fitted."
+                )
+            return BOOSTERS[name](model)
+    return None
+
+
+def answering(model: Any) -> list[Any]:
+    """From `model` inwards, the estimators whose scores it passes on unchanged."""
+    inner = model.steps[-1][1] if _has_steps(model) else _wrapped(model)
+    return [model] if inner is None else [model, *answering(inner)]
+
+
+def receiving(model: Any) -> Any:
+    """The innermost estimator that gets the rows as they came."""
+    if _has_steps(model):
+        inner = model.steps[0][1]
+    elif isinstance(model, CalibratedClassifierCV) and hasattr(model, "calibrated_classifiers_"):
+        inner = model.calibrated_classifiers_[0].estimator
+    elif isinstance(model, TransformedTargetRegressor):
+        inner = getattr(model, "regressor_", None)
+    elif isinstance(model, OneVsRestClassifier | MultiOutputClassifier):
+        inner = getattr(model, "estimators_", [None])[0]
+    else:
+        inner = _wrapped(model)
+    return model if inner is None else receiving(inner)
+
+
+def column_types(model: Any) -> dict[str, ColumnType]:
+    """What the encoders and boosters that first get each column say of it."""
+    first = receiving(model)
+    if booster := booster_adapter(first):
+        return booster.declared.column_types
+    parts = list(getattr(first, "named_estimators_", {}).values())
+    if isinstance(first, ColumnTransformer):
+        parts = [part for _, part, _ in getattr(first, "transformers_", [])]
+    elif isinstance(first, FeatureUnion):
+        parts = [part for _, part in first.transformer_list]
+    elif getattr(first, "is_categorical_", None) is not None:  # histogram gradient boosting
+        parts = [first._preprocessor]
+    if parts:
+        return {name: kind for part in parts for name, kind in column_types(part).items()}
+    if isinstance(first, SimpleImputer) and hasattr(first, "statistics_"):
+        later = (getattr(step, "categories_", []) for _, step in getattr(model, "steps", []))
+        encoded = next((each for each in later if len(each) == len(first.statistics_)), None)
+        held = encoded or [[each] for each in first.statistics_]
+    else:
+        held = getattr(first, "categories_", [])
+    columns = zip(getattr(first, "feature_names_in_", []), held, strict=False)
+    words = {name: tuple(each for each in values if isinstance(each, str)) for name, values in columns}
+    return {name: ColumnType("text", values=each, complete=True) for name, each in words.items() if each}
+
+
+def _has_steps(model: Any) -> bool:
+    return isinstance(getattr(model, "steps", None), list)
+
+
+def _wrapped(model: Any) -> Any:
+    if isinstance(model, FrozenEstimator):
+        return model.estimator
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return getattr(model, "estimator_", model.estimator)
+    return getattr(model, "best_estimator_", None)

@@ -26,6 +26,7 @@ def open_table(source: str | os.PathLike[str], options: TableOptions | None = No
 
 
 def whole(table: Table, types: Mapping[str, ColumnType]) -> pd.DataFrame:
+    """Read all the rows of the columns that `types` names."""
     return next(table.chunks(types, max(len(table), 1)), pd.DataFrame(columns=list(types)))
 
 

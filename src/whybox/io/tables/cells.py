@@ -42,7 +42,7 @@ class Cells:
         self.filled = ~self.among(["", *self.markers])
 
     def like(self, pattern: str, among: np.ndarray | None = None) -> np.ndarray:
-        """Which cells match in full. Only those `among` are tried."""
+        """Return which cells match the pattern in full. Only those `among` are tried."""
         found = np.ones(len(self.text), bool) if among is None else among.copy()
         if found.any():
             found[found] = pc.match_substring_regex(self.text.filter(found), f"^(?:{pattern})$")
@@ -57,6 +57,7 @@ class Cells:
             raise WhyboxError(self._message(mask, advice))
 
     def doubt(self, mask: np.ndarray, advice: str) -> None:
+        """Warn of the first cell in the mask, if there is one."""
         if mask.any():
             warn(self._message(mask, advice))
 
@@ -105,7 +106,7 @@ class Numbers:
 
 
 def codes_among(markers: tuple[str, ...]) -> list[float]:
-    """The numbers that stand for an empty cell: -999 does also as -999.0."""
+    """Return the markers of empty cells that are numbers, so that -999 also matches -999.0."""
     return [float(each) for each in markers if re.fullmatch(NUMBER, each)]
 
 

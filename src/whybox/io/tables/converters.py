@@ -23,7 +23,7 @@ KNOWN |= {"boolean": as_booleans, "duration": as_durations}
 
 
 def from_text(cells: Cells, wanted: ColumnType) -> pd.Series:
-    """A value for each distinct cell."""
+    """Convert each distinct cell to the wanted type."""
     errors = cells.like(ERROR, cells.filled & ~cells.among(map(str, wanted.values)))
     cells.refuse(cells.among([NOT_CALCULATED]), "Open it in a spreadsheet and save it, to calculate it.")
     # Among thousands of texts, one that a spreadsheet took for a formula should not stop the work.
@@ -36,7 +36,7 @@ def from_text(cells: Cells, wanted: ColumnType) -> pd.Series:
 def from_arrow(
     column: pa.ChunkedArray, noted: str, wanted: ColumnType, na: tuple[str, ...]
 ) -> pd.Series | None:
-    """None if it is of another kind, and must be read as text. pandas wrote it from the dtype `noted`."""
+    """Convert a typed column, which pandas wrote from the dtype `noted`. None if it must be read as text."""
     kind = column.type.value_type if types.is_dictionary(column.type) else column.type
     letter = "f" if types.is_decimal(kind) else pd.ArrowDtype(kind).kind
     held = (BY_LETTER | {"i": "number", "u": "number", "U": "text"}).get(letter)
@@ -75,6 +75,7 @@ def _plain(column: pa.ChunkedArray, noted: str, exact: bool) -> pd.Series:
 
 
 def _by_looks(cells: Cells, wanted: ColumnType) -> pd.Series | None:
+    """Infer the type of a column of which nothing is known."""
     if wanted.kind == "share" and cells.like(r"\d+([.,]\d+)?\pZ?%")[cells.filled].all():
         digits = pc.replace_substring_regex(pc.replace_substring(cells.text, ",", "."), r"\pZ?%", "e-2")
         return pc.if_else(cells.filled, digits, None).cast(pa.float64()).to_pandas()
@@ -113,6 +114,7 @@ def _numbers_or_codes(cells: Cells, numbers: Numbers, wanted: ColumnType) -> pd.
 
 
 def _check_strays(cells: Cells, numbers: Numbers) -> None:
+    """Stop or warn if a column would be numbers but for a few cells."""
     numbers.check_spelling()
     stray, distinct = numbers.stray, cells.filled.sum()
     masks = stray, numbers.plain, cells.like(WITH_UNIT, stray), cells.like(r"\w+", stray)

@@ -1,11 +1,12 @@
 """An open table: a Parquet file, a folder of them, or the scratch copy of a text file."""
 
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
@@ -208,15 +209,11 @@ def _rebatched(tables: Iterator[pa.Table], rows: int) -> Iterator[pa.Table]:
 
 
 def _common(schemas: list[pa.Schema]) -> pa.Schema:
-    """Every column of any file, in a type that holds all its values: text, if no other does."""
-    kinds: dict[str, dict[pa.DataType, None]] = {}
-    for field in (field for schema in schemas for field in schema):
-        kinds.setdefault(field.name, {})[field.type] = None
-    fields = []
-    for name, held in kinds.items():
-        try:
-            each = [pa.schema([(name, kind)]) for kind in held]
-            fields.append(pa.unify_schemas(each, promote_options="permissive").field(0))
-        except pa.ArrowException:
-            fields.append(pa.field(name, pa.string()))
-    return pa.schema(fields, schemas[0].metadata)
+    """Return every column of any file, in a type that holds all its values: text, if no other does."""
+    held, common = defaultdict(list), {}
+    for field in chain(*schemas):
+        held[field.name].append(pa.schema([field.with_nullable(True)]))
+    for name, each in held.items():
+        with suppress(pa.ArrowException):
+            common[name] = pa.unify_schemas(each, promote_options="permissive").types[0]
+    return pa.schema({name: common.get(name, pa.string()) for name in held}, schemas[0].metadata)

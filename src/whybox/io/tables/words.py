@@ -75,7 +75,7 @@ def _markers(cells: Cells, wanted: ColumnType) -> set[str]:
 
 
 def _as_numbers_spell(cells: Cells, wanted: ColumnType) -> dict[str, Any]:
-    """The fit's values, under the spellings that they get once taken for numbers or truth values."""
+    """Map what a spreadsheet makes of the fit's values, as 2139 of 02139 or TRUE of true, back to them."""
     known = {str(each): each for each in wanted.values}
     digits = [text for text in known if re.fullmatch("[0-9]+", text)]
     pairs = [((text.lstrip("0") or "0") + end, text) for text in digits for end in ("", ".0")]

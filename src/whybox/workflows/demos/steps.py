@@ -13,6 +13,7 @@ from whybox.reporting import Report, report
 from whybox.storage import save
 
 UNSEEN = 200  # inputs that only the report sees
+NEEDS = "fetch a model of about 90 MB the first time, with the extra 'encoders'"
 SHOWN = 3  # cases that are printed
 
 
@@ -53,12 +54,12 @@ def keeping_changed(folder: Path, names: list[str]) -> Iterator[None]:
             print(*set(digests().values()).difference(own), file=written)
 
 
-def why_unavailable(encoder: str) -> str | None:
+def can_run(demo: Any, needed: bool) -> bool:
+    """Fetch the demo's pretrained encoder, if it has one. Without it a demo is left out, unless `needed`."""
     try:
-        Pretrained.find(encoder).model()
+        return not hasattr(demo, "ENCODER") or Pretrained.find(demo.ENCODER).model() is not None
     except WhyboxError as error:
-        cause = "Could not fetch it. Run this again with a network"
-        if isinstance(error.__cause__, ImportError):
-            cause = "Install the extra that loads it, in whybox's folder: pip install '.[encoders]'"
-        return f"It needs the pretrained model {encoder}, of about 90 MB. {cause}."
-    return None
+        if needed:
+            raise WhyboxError(f"This demo must {NEEDS}. {error}") from error
+        say(f"This demo is left out. {error}")
+        return False
