@@ -1,38 +1,45 @@
 """One audit: each verdict is on its figure, and the checks follow from what the concepts can do."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
+import pandas as pd
 import pytest
-from criteria import CRITERIA
-from discovery.test_removals import Bagged, bags, discover, registered  # noqa: F401
+from criteria import CHECKS
+from discovery.test_removals import bags, discover, registered  # noqa: F401
 
 import whybox as wb
-from whybox.checks import judged
-from whybox.core.checks import Criterion, mean
-
-WORDS = dict.fromkeys(
-    ["about", "inputs", "also", "labels", "fault", "why", "changed", "added", "label", "size"], "x"
-)
-
-
-@pytest.mark.parametrize("criterion", CRITERIA, ids=lambda each: f"{each.name}-{each.code}")
-def test_a_verdict_turns_at_the_limits_that_the_check_states(criterion):
-    worse = -1e-4 if criterion.good == "higher" else 1e-4
-    at, beyond = (judged([criterion(criterion.limit + each, **WORDS)], "row") for each in (0, worse))
-    assert at.checks[0].verdict == "pass" and not at.findings
-    assert beyond.checks[0].verdict == beyond.findings[0].severity != "pass"
-    assert beyond.checks[0].answer != at.checks[0].answer
-    if criterion.failure is not None:
-        assert judged([criterion(criterion.failure + worse, **WORDS)], "row").failed
+from whybox.core.candidates import Candidates, Removable
+from whybox.core.domain import Domain, Inputs
+from whybox.core.kinds import InputKind
+from whybox.domains.registry import KINDS
+from whybox.engine.record import mean
+from whybox.results import Check
+from whybox.tags import stored
 
 
-def test_inputs_without_a_reason_are_told_of_even_if_they_need_none():
+@pytest.mark.parametrize("check", CHECKS, ids=lambda each: f"{each.name}-{each.code}")
+def test_a_verdict_turns_at_the_limits_that_the_check_states(check):
+    worse = -1e-4 if check.good == "higher" else 1e-4
+    at, beyond = (replace(check, figure=check.limit + each) for each in (0, worse))
+    assert at.verdict == "pass" != beyond.verdict and beyond.answer != at.answer
+    assert f": {at.answer} " in at.standard
+    if check.failure_limit is not None:
+        assert replace(check, figure=check.failure_limit + worse).verdict == "failure"
+
+
+def test_inputs_without_a_reason_are_counted_even_if_they_need_none():
     finder, X = discover(lambda on: on[0] > 0), bags(200, 1)
-    audit = wb.audit(finder, X)
-    assert audit.figures["with_reason"] == 1 and audit.figures["without_reason"] == np.mean(
-        X.counts[:, 0] == 0
-    )
-    assert [each.severity for each in audit.findings if each.code == "no-reason"] == ["note"]
-    assert "no-reason" not in {each.code for each in wb.audit(finder, X[X.counts[:, 0] > 0]).findings}
+    figures = wb.audit(finder, X).figures
+    assert figures["with_reason"] == 1 and figures["without_reason"] == np.mean(X.counts[:, 0] == 0)
+
+
+def test_a_report_has_the_same_audit_with_and_without_another_model():
+    X, _ = wb.samples.planted_lending(300)
+    scm = wb.ConceptSCM(lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes"), n_bootstraps=3, random_state=0)
+    scm.fit(X[:150], {"late": "arrears == 'yes'", "older": "age > 40"})
+    compared = wb.report(scm, X[150:], other=lambda rows: 0.2 + 0.6 * (rows["age"] > 40))
+    assert compared.audit.checks == wb.audit(scm, X[150:]).checks
 
 
 def test_a_model_that_has_turned_random_fails_whatever_the_fit_saw():
@@ -43,17 +50,100 @@ def test_a_model_that_has_turned_random_fails_whatever_the_fit_saw():
     assert "random-model" in {each.code for each in wb.audit(finder, bags(100, 1)).findings}
 
 
-def test_a_domain_brings_its_own_check(monkeypatch):
-    empty = Criterion(
-        "empty", "empty-bags", "lower", 0.1, None, "How many {noun}s?", "{figure} are.", "Fill them."
-    )
+STEPS, WINDOW = 24, 4
+BELOW_ZERO = Check(
+    "below_zero", "impossible-series", "lower", 0, 0.1,
+    "How many edited {noun}s fall below zero?", "{figure} of the edits fall below zero.", "Mend the editor.",
+)  # fmt: skip
 
-    def emptied(record):
-        yield empty(mean(record.fit.concepts.edit(*record.asked()).counts[:, 0] == 0))
 
-    monkeypatch.setattr(Bagged, "checks", [emptied])
-    audit = wb.audit(discover(lambda on: on[0] > 0), bags(100, 1))
-    assert [each.message for each in audit.findings if each.code == "empty-bags"] == ["100% are."]
+@dataclass(frozen=True)
+class Series(Inputs):
+    values: np.ndarray
+
+    @property
+    def index(self):
+        return pd.RangeIndex(len(self.values))
+
+    def take(self, rows):
+        return Series(self.values[rows])
+
+    def for_user(self):
+        return self.values
+
+
+def below_zero(record):
+    edited = record.fit.concepts.edit(*record.asked())
+    yield record.judge(BELOW_ZERO, mean((edited.values < 0).any(axis=1)))
+
+
+@stored("test-audited-series")
+@dataclass(frozen=True)
+class TimeSeries(Domain):
+    noun, checks = "recording", (below_zero,)
+
+    @staticmethod
+    def claims(X):
+        return isinstance(X, np.ndarray) and X.shape[1:] == (STEPS,)
+
+    def open(self, X):
+        return Series(X)
+
+
+@stored("test-bursts")
+@dataclass(frozen=True)
+class Bursts(Removable):
+    """A burst is one of the first windows, raised. Its removal leaves a gap, and its control a later one."""
+
+    windows: list
+    descriptions: list
+    gap: float = 0.0
+
+    def keep(self, order):
+        return replace(self, **{n: [vars(self)[n][k] for k in order] for n in ("windows", "descriptions")})
+
+    def read(self, inputs):
+        return (inputs.values[:, [WINDOW * each for each in self.windows]] > 2).astype(np.int8)
+
+    def edit(self, inputs, current, wanted, shift=0):
+        values = inputs.values.reshape(len(inputs), -1, WINDOW).copy()
+        row, k = np.nonzero(current != wanted)
+        values[row, np.take(self.windows, k) + shift] = np.where(wanted[row, k], 3, self.gap)[:, None]
+        return Series(values.reshape(-1, STEPS))
+
+    def control_edit(self, inputs, current, wanted):
+        return self.edit(inputs, current, wanted, shift=3)
+
+    def alone(self, inputs, current, kept):
+        return self.edit(Series(np.ones_like(inputs.values)), 0 * current, current * kept)
+
+    def extent(self, inputs, current):
+        return current * WINDOW / STEPS
+
+
+@pytest.mark.parametrize(
+    ("gap", "minds_gaps", "failures"),
+    [(0, False, set()), (-1, False, {"impossible-series"}), (0, True, {"unspecific", "no-reason"})],
+)
+def test_time_series_are_held_to_controls_and_to_a_check_of_their_own(gap, minds_gaps, failures):
+    rng, has_turned = np.random.default_rng(0), []
+    bursts = np.pad(rng.random((800, 3)) < 0.5, [(0, 0), (0, 3)]).repeat(WINDOW, axis=1)
+    X = rng.uniform(0.5, 1.5, (800, STEPS)) + 2 * bursts
+
+    def model(series):
+        return 0.1 + 0.8 * ((series[:, WINDOW] > 2) & ~(any(has_turned) & (series == 0).any(axis=1)))
+
+    found = Candidates(Bursts([0, 1, 2], ["early", "middle", "late"], gap))
+    KINDS.insert(0, InputKind(TimeSeries, {"default": lambda context: found}))
+    try:
+        finder = wb.ConceptDiscovery(model, verbose=False, random_state=0).fit(X[:600])
+        has_turned.append(minds_gaps)  # only now, since a fit would find no concept in such a model
+        audit = wb.audit(finder, X[600:])
+    finally:
+        KINDS.pop(0)
+    assert finder.descriptions_ == ["middle"] and audit.figures["control_share"] == minds_gaps
+    assert {each.code for each in audit.findings if each.severity == "failure"} == failures
+    assert "How many edited recordings fall below zero?" in str(audit)
 
 
 @pytest.mark.parametrize("counts_words", [False, True])

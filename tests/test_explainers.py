@@ -12,8 +12,8 @@ from discovery.bars import PLACES, draw, has, rule
 
 import whybox as wb
 from whybox.discovery import Recipe
+from whybox.explainer.verbs import Explainer
 from whybox.io.frames import take
-from whybox.protocols import Explainer
 from whybox.results import EFFECT_COLUMNS
 
 pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")

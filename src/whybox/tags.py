@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 Part = TypeVar("Part", bound=type)
+State = dict[str, Any]
+"""Nested dicts and lists whose leaves are JSON values or numeric NumPy arrays."""
 PARTS: dict[str, Any] = {}
 TAGS: dict[type, str] = {}
 GIVEN = {"given": True}

@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 import whybox as wb
 from whybox.checks import checked, recorded
 from whybox.maths.remainder import explained_by_the_rest
-from whybox.workflows import demo_health
+from whybox.workflows.demos import health
 
 pytestmark = pytest.mark.usefixtures("short_network")
 
@@ -125,7 +125,7 @@ def test_a_withheld_rule_is_spelled_out():
 @pytest.mark.filterwarnings("error::whybox.WhyboxWarning")
 def test_the_health_demo(tmp_path, capsys, monkeypatch):
     monkeypatch.undo()
-    demo_health.run(tmp_path)
+    health.run(tmp_path)
     assert capsys.readouterr().out.count("Measured on the black box.") == 3
     assert "high cholesterol" in (tmp_path / "health.html").read_text()
     assert len(wb.load(tmp_path / "health.whybox").concept_names_) == 5

@@ -1,30 +1,19 @@
 """The audit: make each single change of some inputs, and run every check on the record of those edits."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from whybox.checks import edits, graph, labels, model, patterns, removals, scores, shortcuts
-from whybox.core.checks import Figure
+from whybox.checks import edits, graph, labels, model, patterns, removals, scores
 from whybox.engine.causal import Unconnected
-from whybox.engine.record import FEWEST_INPUTS, Record
+from whybox.engine.record import FEWEST_INPUTS, Record, Results
 from whybox.errors import WhyboxError
-from whybox.protocols import Explainer
+from whybox.explainer.base import BaseExplainer
 from whybox.results import SEVERITIES, Audit, Check, Finding
 
 __all__ = ["audit"]
 
-CHECKS = (
-    *model.CHECKS,
-    *scores.CHECKS,
-    *labels.CHECKS,
-    *graph.CHECKS,
-    *patterns.CHECKS,
-    *removals.CHECKS,
-    *edits.CHECKS,
-    *shortcuts.CHECKS,
-)
 BATCHES = 4  # of edited inputs for each concept, at most, so that large images stay affordable
 
 
@@ -52,26 +41,17 @@ def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> A
     return checked(recorded(explainer, X, concepts, scores))
 
 
-def checked(record: Record) -> Audit:
-    domain = record.fit.domain
-    return judged((each for check in (*CHECKS, *domain.checks) for each in check(record)), domain.noun)
-
-
 def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> Record:
-    if not isinstance(explainer, Explainer):
+    if not isinstance(explainer, BaseExplainer):
         raise WhyboxError(
-            f"Expected a fitted ConceptDiscovery or ConceptSCM, got {type(explainer).__name__}. Call fit "
-            "first."
+            f"Expected a fitted ConceptDiscovery or ConceptSCM, got {type(explainer).__name__}."
         )
     explainer._require_own_model("An audit")
     fit, domain = explainer._fit, explainer._domain
     most = min(domain.sample, max(BATCHES * domain.at_once, FEWEST_INPUTS))
     if isinstance(fit.causal, Unconnected):  # then no check reads an input that is not edited
         if concepts is not None or scores is not None:
-            raise WhyboxError(
-                "Discovered concepts are audited on inputs alone, without concepts= or scores=. To compare "
-                "them with labels, use wb.match_concepts."
-            )
+            raise WhyboxError("Discovered concepts take no concepts= or scores=. See wb.match_concepts.")
         inputs = domain.open(X)
         X = inputs.take(_spread(len(inputs), most)).source
     elif not fit.concepts.controlled.any():  # then every figure of edits pools several for each input
@@ -86,33 +66,42 @@ def _spread(count: int, most: int) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, most)).astype(int)
 
 
-def judged(found: Iterable[Figure | Finding], noun: str) -> Audit:
-    """Hold each figure against its limits. Of two with one name the later counts: a domain's own."""
-    found, checks = list(found), []
-    figures = {e.name: e for e in found if isinstance(e, Figure) and np.isfinite(e.value)}
-    findings = []
-    for figure in figures.values():
-        if (rule := figure.criterion) is None:
-            continue
-        value, words = float(figure.value), {"noun": noun, **figure.words}
-        check = Check(
-            name=figure.name,
-            question=rule.question.format(**words),
-            figure=value,
-            baseline=figure.baseline,
-            baseline_is=rule.baseline_is,
-            verdict=rule.verdict(value),
-            good=rule.good,
-            limit=rule.limit,
-            failure_limit=rule.failure,
-            share=rule.share,
-            code=rule.code,
-            concept=figure.concept,
-        )
-        checks.append(check)
-        if check.verdict != "pass":
-            told = (each.format(figure=check.answer, **words) for each in (rule.message, rule.advice))
-            findings.append(Finding(rule.code, check.verdict, *told, value, figure.baseline, figure.concept))
-    findings += [each for each in found if isinstance(each, Finding)]
+def applicable(record: Record) -> Iterator[Callable[[Record], Results]]:
+    """Every check for which the record holds what it needs."""
+    scored, enough = record.whole.query.scores is not None, len(record.whole.query) >= FEWEST_INPUTS
+    yield model.unchecked
+    if record.is_discovered:
+        yield model.search
+    if not record.names:
+        return
+    yield model.repeatable
+    if record.has_surrogate and scored:
+        yield from (scores.fidelity, labels.circularity)
+    if (record.has_surrogate or record.is_graded) and scored and enough:
+        yield from (scores.completeness, scores.leakage)
+    if (record.has_surrogate or record.answers) and enough:
+        yield scores.restating
+    if record.claims is not None:
+        yield from (patterns.claims, patterns.control, patterns.generator)
+    if record.answers and record.fit.concepts.controlled.any():
+        yield removals.removals
+    if record.answers and record.is_discovered:
+        yield edits.effects
+    if record.answers and len(record.row):
+        yield from (edits.achieved, *record.fit.domain.checks)
+    if record.has_surrogate:
+        yield from (labels.reading, labels.training, graph.graph, edits.surrogate)
+
+
+def checked(record: Record) -> Audit:
+    """Of two checks with one name, the later counts, which is the domain's own."""
+    found = [each for check in applicable(record) for each in check(record)]
+    checks = {e.name: e for e in found if isinstance(e, Check) and np.isfinite(e.figure)}.values()
+    figures = {n: float(v) for e in found if isinstance(e, dict) for n, v in e.items() if np.isfinite(v)}
+    findings = [
+        Finding(each.code, each.verdict, each.message, each.advice, each.figure, each.baseline, each.concept)
+        for each in checks
+        if each.verdict != "pass"
+    ] + [each for each in found if isinstance(each, Finding)]
     findings.sort(key=lambda each: SEVERITIES.index(each.severity))
-    return Audit({name: float(each.value) for name, each in figures.items()}, tuple(checks), tuple(findings))
+    return Audit(figures | {each.name: each.figure for each in checks}, tuple(checks), tuple(findings))

@@ -1,19 +1,17 @@
-"""Do the edits show what was set, does each concept do something, and would the surrogate say the same?"""
+"""Do the edits show what was set, does each concept have its effect, and would the surrogate say the same?"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from whybox.core.checks import ACHIEVED, Criterion, Figure, mean
-from whybox.engine.record import Figures, Record
+from whybox.engine.record import ACHIEVED, Check, Record, Results, mean
 from whybox.outputs import unscaled
 
 # Discovered rules are set exactly, unless a constraint forbids it.
 RULES_ACHIEVED = replace(
-    ACHIEVED, limit=0.9, failure=0.6,
-    advice="The constraints may leave no such {noun} possible. Read them, and drop any that holds by chance.",
-)  # fmt: skip
-CHANGED = Criterion(
+    ACHIEVED, limit=0.9, failure_limit=0.6, advice="Drop constraints that hold by chance."
+)
+CHANGED = Check(
     "changed", "idle-concept", "higher", 0.03, None,
     "How many answers change when {about} is added or taken away?",
     "Adding or taking away {about} hardly changes the model's answers ({figure}).",
@@ -22,15 +20,22 @@ CHANGED = Criterion(
 MOVED = replace(
     CHANGED,
     name="moved",
-    question="How far does {about} move the score, beside the score's standard deviation?",
+    question="By how many standard deviations does {about} move the score?",
+    share=False,
 )
-UNSUPPORTED = Criterion(
+BORNE_OUT = Check(
+    "borne_out", "unconfirmed", "higher", 0.7, 0.4,
+    "Of the difference in score that goes with the concepts, how much do their edits cause?",
+    "Edits cause only {figure} of the difference in score that goes with the concepts.",
+    "They stand in for something else that the model uses. Check that this is the model of the fit.",
+)  # fmt: skip
+UNSUPPORTED = Check(
     "unsupported", "outside-support", "lower", 0.1, None,
     "How many what-ifs ask for a mix of concepts that the fit never saw?",
     "{figure} of the what-ifs lead to values that the fit never saw together, most for {about}.",
     "Those answers are extrapolations. Merge concepts that imply each other, or set them together.",
 )  # fmt: skip
-DISAGREEMENT = Criterion(
+DISAGREEMENT = Check(
     "edit_disagreement", "surrogate-disagrees", "lower", 0.9, None,
     "Without the model, how wrong would a what-if be, beside the true change?",
     "Without the model, a what-if is wrong by {figure} of the true change, most for {about}.",
@@ -38,44 +43,44 @@ DISAGREEMENT = Criterion(
 )  # fmt: skip
 
 
-def achieved(record: Record) -> Figures:
-    if record.answers:
-        shown, criterion = record.answers.achieved, RULES_ACHIEVED if record.is_graded else ACHIEVED
-        yield from record.worst(criterion, record.by_concept(shown), mean(shown))
+def achieved(record: Record) -> Results:
+    assert record.answers
+    shown, check = record.answers.achieved, RULES_ACHIEVED if record.is_graded else ACHIEVED
+    yield record.worst(check, record.by_concept(shown), mean(shown))
 
 
-def idle(record: Record) -> Figures:
-    """Judges the weakest concept, and any other that is idle. A named one may rightly have no effect."""
-    if not record.is_discovered or record.answers is None:
-        return
-    criterion, sizes = CHANGED, record.by_concept(np.not_equal(*record.classes))
-    yield from (Figure(f"changed[{name}]", each) for name, each in zip(record.names, sizes, strict=True))
+def effects(record: Record) -> Results:
+    """A discovered concept must do something. A part or a phrase may do so only together with others."""
+    assert record.answers
+    check, sizes = CHANGED, record.by_concept(np.not_equal(*record.classes))
+    yield {f"changed[{name}]": size for name, size in zip(record.names, sizes, strict=True)}
     if record.is_graded:
         before, after = map(record.engine.output.link, (record.engine.before, record.answers.after))
-        moves, spread = np.linalg.norm(after - before[record.row], axis=1), np.sqrt(before.var(axis=0).sum())
-        criterion, sizes = MOVED, record.by_concept(moves) / (spread or np.nan)
-    elif record.claims is None:  # a part or a phrase may matter only together with others
-        return
-    for k, name in enumerate(record.names):
-        figure = criterion(sizes[k], name, name, about=record.about(k))
-        yield figure if sizes[k] <= max(sizes.min(), criterion.limit) else Figure(figure.name, sizes[k])
+        moves, spread = after - before[record.row], np.sqrt(before.var(axis=0).sum())
+        check, sizes = MOVED, record.by_concept(np.linalg.norm(moves, axis=1)) / (spread or np.nan)
+        yield record.judge(BORNE_OUT, _borne_out(record.engine.query.codes, before, moves))
+    for name, size in zip(record.names, sizes, strict=True):
+        judged = (record.is_graded or record.claims is not None) and size <= max(sizes.min(), check.limit)
+        yield record.judge(check, size, name, of=name) if judged else {f"{check.name}[{name}]": size}
 
 
-def surrogate(record: Record) -> Figures:
+def _borne_out(codes: np.ndarray, before: np.ndarray, moves: np.ndarray) -> float:
+    """The slope of the edits' mean effects on the coefficients of a regression on real inputs."""
+    measured = (moves.reshape(*codes.shape, -1) * (1 - 2 * codes)[:, :, None]).mean(axis=0)  # from 0 to 1
+    expected = np.linalg.lstsq(np.column_stack([np.ones(len(codes)), codes]), before)[0][1:]
+    # A concept weighs by how much it varies, so that one which few inputs have cannot add noise.
+    weighed = expected * codes.var(axis=0)[:, None]
+    return np.sum(weighed * measured) / (np.sum(weighed * expected) or np.nan)
+
+
+def surrogate(record: Record) -> Results:
     engine, row, answers = record.engine, record.row, record.answers
-    if not record.has_surrogate or not len(row):
-        return
     guessed = engine.answer(row, record.do, False, unscaled)
     outcome = guessed.codes
     if answers and engine.concepts.literal.any():  # one rule may imply another, whatever the graph says
         outcome = engine.concepts.outcome(engine.edited(row, outcome), outcome)
     unseen = ~record.fit.support.covers(engine.query.codes[row], outcome)
-    yield from record.worst(UNSUPPORTED, record.by_concept(unseen), mean(unseen))
+    yield record.worst(UNSUPPORTED, record.by_concept(unseen), mean(unseen))
     if answers:
-        error, change = (
-            np.abs(each - answers.after).sum(axis=1) for each in (guessed.after, engine.before[row])
-        )
-        yield from record.worst(DISAGREEMENT, record.by_concept(error), mean(error) / max(mean(change), 1e-3))
-
-
-CHECKS = (achieved, idle, surrogate)
+        error, change = (np.abs(e - answers.after).sum(axis=1) for e in (guessed.after, engine.before[row]))
+        yield record.worst(DISAGREEMENT, record.by_concept(error), mean(error) / max(mean(change), 1e-3))

@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from whybox.core.checks import Criterion
-from whybox.engine.record import FEWEST_INPUTS, Figures, Record
+from whybox.engine.record import FEWEST_INPUTS, Check, Record, Results
 from whybox.maths.graph import concept_edges
 from whybox.maths.independence import violated_independences
 from whybox.outputs.numbers import listed
 
-INDEPENDENCE = Criterion(
+INDEPENDENCE = Check(
     "denied_independence", "graph-denied", "lower", 0.05, 0.1,
     "How strongly do {labels} relate two concepts that the graph keeps apart?",
     "The graph separates {about}, but {labels} show them related (up to {figure}, by Cramér's V).",
     "Correct the graph and fit again. Until then trust the direct effects, which need no graph.",
     share=False,
 )  # fmt: skip
-NOISE = Criterion(
+NOISE = Check(
     "exogenous_dependence", "dependent-noise", "lower", 0.15, None,
     "How correlated are any two concepts, beyond what the graph accounts for?",
     "{about} are correlated ({figure}) beyond what the graph accounts for.",
@@ -24,31 +23,27 @@ NOISE = Criterion(
 )  # fmt: skip
 
 
-def graph(record: Record) -> Figures:
+def graph(record: Record) -> Results:
     fit, query, names = record.fit, record.whole.query, record.names
-    if not record.has_surrogate or not concept_edges(fit.graph):
+    if not concept_edges(fit.graph):
         return
     linked = ~np.isin(np.arange(len(names)), fit.apart)
-    labelled = (query.labels[:, linked] >= 0).all(axis=1)
+    labels, labelled = np.where(linked, query.labels, -1), (query.labels[:, linked] >= 0).all(axis=1)
     fair = labelled.sum() >= FEWEST_INPUTS and (not fit.selected or labelled.mean() > 0.95)
-    own = (
-        violated_independences(fit.graph, names, np.where(linked, query.labels, -1), query.context)
-        if fair
-        else []
-    )
+    own = violated_independences(fit.graph, names, labels, query.context) if fair else []
     # These inputs may have too few labels to show what the fit's did.
     found = own or [each for each in (fit.denied, *fit.also_denied) if each[0]]
     if fair or not fit.selected:
-        grave = [sorted(pair) for strength, *pair in found if INDEPENDENCE.verdict(strength) != "pass"]
+        grave = [sorted(pair) for strength, *pair in found if strength > INDEPENDENCE.limit]
         about = listed([f"{names[one]!r} from {names[other]!r}" for one, other in grave] or [""])
         whose = "these labels" if fair and found == own else "the fit's labels"
-        yield INDEPENDENCE(found[0][0] if found else 0.0, about=about, labels=whose)
+        yield record.judge(INDEPENDENCE, found[0][0] if found else 0.0, about=about, labels=whose)
     # Concepts that an edge without a direction joins are known to go together.
     if (fair or fit.causal.soft) and all(each for *_, each in fit.graph.edges(data="oriented", default=True)):
         yield from _noise(record, labelled | fit.causal.soft, linked)
 
 
-def _noise(record: Record, rows: np.ndarray, linked: np.ndarray) -> Figures:
+def _noise(record: Record, rows: np.ndarray, linked: np.ndarray) -> Results:
     """The largest correlation of two concepts' exogenous terms, given the context, less 3 standard errors."""
     query, names = record.whole.query, record.names
     noise, context = record.fit.causal.noise(query)[rows], np.c_[np.ones(rows.sum()), query.context[rows]]
@@ -56,12 +51,7 @@ def _noise(record: Record, rows: np.ndarray, linked: np.ndarray) -> Figures:
     noise = noise[:, owner, value + 1]
     noise -= context @ np.linalg.lstsq(context, noise)[0]
     noise /= np.linalg.norm(noise, axis=0) + 1e-6
-    excess = (np.abs(noise.T @ noise) - 3 * np.sqrt((noise**2).T @ noise**2)).clip(0) * (
-        owner[:, None] != owner
-    )
-    if excess.size:
+    excess = np.abs(noise.T @ noise) - 3 * np.sqrt((noise**2).T @ noise**2)
+    if (excess := excess.clip(0) * (owner[:, None] != owner)).size:
         one, other = owner[list(np.unravel_index(excess.argmax(), excess.shape))]
-        yield NOISE(excess.max(), about=f"{names[one]!r} and {names[other]!r}")
-
-
-CHECKS = (graph,)
+        yield record.judge(NOISE, excess.max(), about=f"{names[one]!r} and {names[other]!r}")

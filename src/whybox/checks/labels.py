@@ -3,13 +3,9 @@
 import numpy as np
 from scipy.special import softmax
 
-from whybox.core.checks import Criterion, Figure, mean
-from whybox.engine.record import FEWEST_INPUTS, Figures, Record
-from whybox.results import Finding
+from whybox.engine.record import BINS, FEWEST_INPUTS, Check, Finding, Record, Results, mean
 
-CALIBRATION_BINS = 5
-
-SKILL = Criterion(
+SKILL = Check(
     # By Brier's score, since accuracy cannot tell a good reading of a rare concept from none.
     "concept_skill", "concepts-misread", "higher", 0.01, None,
     "How well is the worst concept read from the {noun}s, if guessing is 0 and no mistake is 1?",
@@ -17,20 +13,20 @@ SKILL = Criterion(
     "Pass the labels with concepts= when you ask, or label more {noun}s.",
     share=False,
 )  # fmt: skip
-CALIBRATION = Criterion(
+CALIBRATION = Check(
     "calibration", "miscalibrated", "lower", 0.05, 0.2,
     "How far is the worst concept's probability from how often it holds?",
     "The probabilities of {about} are off by {figure} on average.",
     "These {noun}s or their labels differ from the fit's. Fit again with some of them.",
     share=False,
 )  # fmt: skip
-CIRCULARITY = Criterion(
+CIRCULARITY = Check(
     "circularity", "concept-is-the-score", "lower", 0.97, 0.98,
     "How nearly is any concept just another name for a high score?",
     "{about} is little else than a cut of the score, so it explains nothing.",
     "If it was labelled from the score or from the decision, leave it out.",
 )  # fmt: skip
-DRIFT = Criterion(
+DRIFT = Check(
     "drift", "drift", "lower", 0.08, 0.15,
     "How different are these {noun}s from those of the fit, if 1 is wholly different?",
     "{about} is distributed otherwise than in the fit (a distance of {figure}, beyond chance).",
@@ -48,15 +44,14 @@ def probabilities(record: Record) -> np.ndarray:
     return soft
 
 
-def reading(record: Record) -> Figures:
+def reading(record: Record) -> Results:
     """Of the predicted concepts that these inputs have labels for."""
-    labels = record.whole.query.labels
-    if not record.has_surrogate or record.fit.concepts.exact.all() or len(labels) < FEWEST_INPUTS:
-        return
-    labelled = ~record.fit.concepts.exact & ((labels >= 0).sum(axis=0) >= FEWEST_INPUTS)
+    labels, exact = record.whole.query.labels, record.fit.concepts.exact
+    labelled = ~exact & ((labels >= 0).sum(axis=0) >= FEWEST_INPUTS)
     if not labelled.any():
-        message = "Too few of these inputs have labels to check how well their concepts are read."
-        yield Finding("no-labels", "note", message, f"Pass concepts= for {FEWEST_INPUTS} or more.")
+        if len(labels) >= FEWEST_INPUTS and not exact.all():
+            message = "Too few of these inputs have labels to check how well their concepts are read."
+            yield Finding("no-labels", "note", message, f"Pass concepts= for {FEWEST_INPUTS} or more.")
         return
     every, (accuracy, skill, error) = probabilities(record), np.full((3, len(labelled)), np.nan)
     for k in np.flatnonzero(labelled):
@@ -65,26 +60,24 @@ def reading(record: Record) -> Figures:
         accuracy[k] = mean(soft.argmax(axis=1) == labels[known, k])
         skill[k] = 1 - np.sum((soft - hot) ** 2) / (np.sum((hot.mean(axis=0) - hot) ** 2) or np.nan)
         error[k] = max(map(_calibration_error, soft.T, hot.T))
-    yield Figure("concept_accuracy", np.nanmean(accuracy))
-    yield from record.worst(SKILL, skill)
-    yield from record.worst(CALIBRATION, error)
+    yield {"concept_accuracy": np.nanmean(accuracy)}
+    yield record.worst(SKILL, skill)
+    yield record.worst(CALIBRATION, error)
 
 
 def _calibration_error(chance: np.ndarray, happened: np.ndarray) -> float:
     """The binned gap between probability and frequency, less its standard error."""
-    bins = np.minimum(chance * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    bins = np.minimum(chance * BINS, BINS - 1).astype(int)
     gaps = np.abs(np.bincount(bins, chance - happened)) - np.sqrt(np.bincount(bins, chance * (1 - chance)))
     return gaps.clip(0).sum() / len(chance)
 
 
-def circularity(record: Record) -> Figures:
+def circularity(record: Record) -> Results:
     """How nearly a binary label is "the score is above some cut", where rows lie thick around the cut."""
     query, found = record.whole.query, np.full(len(record.names), np.nan)
-    if not record.has_surrogate or query.scores is None:
-        return
     for k in np.flatnonzero((record.fit.vocabulary.sizes == 2) & ~record.fit.concepts.exact):
         known = query.labels[:, k] >= 0
-        score, codes = record.whole.output.link(query.scores)[known, -1], query.labels[known, k]
+        score, codes = record.whole.output.link(record.whole.before)[known, -1], query.labels[known, k]
         if np.bincount(codes, minlength=2).min() < FEWEST_INPUTS // 2:
             continue
         high = codes == int(score[codes == 1].mean() > score[codes == 0].mean())
@@ -93,32 +86,22 @@ def circularity(record: Record) -> Figures:
         near = np.abs(score - cut) < 0.25 * score.std()
         thick = min(np.sum(near & high), np.sum(near & ~high)) > 0.05 * fewer
         found[k] = thick * max(1 - np.sum((score > cut) != high) / (2 * fewer), 0.0)
-    yield from record.worst(CIRCULARITY, found)
+    yield record.worst(CIRCULARITY, found)
 
 
-def training(record: Record) -> Figures:
+def training(record: Record) -> Results:
     """What the fit's labels could not support, and how far these inputs have drifted from the fit's."""
     fit, values = record.fit, record.whole.query.values
-    if not record.has_surrogate:
-        return
     for name, reason in fit.unreliable.items():
-        message = f"{name!r} gets no confident effect: {reason}."
-        yield Finding(
-            "unreliable-concept", "warning", message, "Label more rows, or leave it out.", concept=name
-        )
+        message, advice = f"{name!r} gets no confident effect: {reason}.", "Label more rows, or leave it out."
+        yield Finding("unreliable-concept", "warning", message, advice, concept=name)
     if fit.selected:
-        message = "The fit's labels were on rows chosen by their score, and the others' were predicted."
-        advice = (
-            "Label a few hundred random rows too. Figures that use labels describe the labelled rows only."
-        )
-        yield Finding("labels-on-alerts", "warning", message, advice)
+        message = "The fit's labels were on rows chosen by their score, and describe only such rows."
+        yield Finding("labels-on-alerts", "warning", message, "Label a few hundred random rows too.")
     if len(values) >= FEWEST_INPUTS and values.size:
         distances = fit.support.drift(values)
         # About the largest distance that chance gives among some hundred features, each in eight bins.
         chance = 2.3 * np.sqrt(1 / len(values) + 1 / fit.provenance["rows"])
         name = fit.encoding.features.name(distances.argmax())
         about = repr(str(name)) if fit.encoding.own_columns else "One of the encoder's features"
-        yield DRIFT(max(distances.max() - chance, 0.0), about=about)
-
-
-CHECKS = (reading, circularity, training)
+        yield record.judge(DRIFT, max(distances.max() - chance, 0.0), about=about)

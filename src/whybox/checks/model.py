@@ -1,81 +1,87 @@
-"""Is there a model to explain, did the fit find concepts in it, and what could not be checked?"""
+"""Is there a model to explain, what did the fit find in it, and what could not be checked?"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from whybox.core.checks import Criterion, Figure, mean
-from whybox.engine.record import FEWEST_INPUTS, Figures, Record
-from whybox.results import BLACK_BOX, Finding
+from whybox.engine.record import FEWEST_INPUTS, Record, Results, mean
+from whybox.outputs.numbers import percent
+from whybox.results import BLACK_BOX, Check, Finding
 
-REPEATABLE = Criterion(
+REPEATABLE = Check(
     "repeatable", "random-model", "higher", 0.9, 0.9,
-    "How many {inputs} get the same class when the model is asked twice?",
-    "Asked twice, the model gave the same class to only {figure} of the {inputs}.",
+    "How many {noun}s{when} get the same class when the model is asked twice?",
+    "Asked twice, the model gave the same class to only {figure} of the {noun}s{when}.",
     "Turn off its randomness, and fit again.",
 )  # fmt: skip
-CLASSES = Criterion(
+CLASSES = Check(
     "classes_answered", "constant-model", "higher", 2, 2,
     "How many different classes did the model give in the fit?",
     "The model gave every {noun} the same class, so there is nothing to explain.",
     "Check the preprocessing, and that the {noun}s cover several classes.",
     share=False,
 )  # fmt: skip
-ANY_EDIT = Criterion(
+ANY_EDIT = Check(
     "tried_control", "reacts-to-any-edit", "lower", 0.1, None,
     "In the fit, how often did a removal in the wrong place change the class?",
     "The model reacts to any edit: removals in the wrong place changed {figure} of its answers.",
     "It may take a filled or cut place for a defect. Removals cannot explain such a model.",
     severity="failure", baseline_is="a removal in the right place",
 )  # fmt: skip
-CONCEPTS = Criterion(
+CONCEPTS = Check(
     "concepts", "no-concepts", "higher", 1, 1,
     "How many concepts were found that change the model's answers?",
     "No concept was found that changes the model's answers.",
     "Fit on more {noun}s.",
     share=False,
 )  # fmt: skip
-CONSISTENCY = Criterion(
+CONSISTENCY = Check(
     "consistency", "inconsistent", "higher", 0.85, 0.6,
     "In the fit, how alike were the concepts that other random seeds found?",
     "Fits with other seeds agree with each other at only {figure}.",
     "Several sets of concepts fit this model, and this is one. More {noun}s make the choice steadier.",
 )  # fmt: skip
+SHORTCUT = Check(
+    "carried", "shortcut", "lower", 0, None,
+    "In the fit, how many {noun}s of other classes became {label} when {about} was added?",
+    "Suspected shortcut: {about} is {why}. In the fit, adding it turned {figure} of the other {noun}s into "
+    "{label}, and removing it changed {changed} of the answers.",
+    "Ask whether the model should depend on it. If not, vary it in the training data.",
+)  # fmt: skip
 
 
-def repeatable(record: Record) -> Figures:
-    engine = record.engine
-    if record.names and engine.model and engine.model.measured_on == BLACK_BOX:
+def repeatable(record: Record) -> Results:
+    engine, group = record.engine, record.engine.output.group
+    if engine.model and engine.model.measured_on == BLACK_BOX:
         again = engine.model.ask(engine.query.inputs)
-        same = engine.output.group(again) == engine.output.group(engine.before)
-        yield REPEATABLE(mean(same), inputs=f"{record.fit.domain.noun}s")
+        yield record.judge(REPEATABLE, mean(group(again) == group(engine.before)), when="")
 
 
-def search(record: Record) -> Figures:
-    """What only the fit can tell: whether seeds agree, what the model ignores, and why nothing was found."""
-    if not record.is_discovered:
-        return
+def search(record: Record) -> Results:
+    """What only the fit can tell: shortcuts, what the model ignores, and why no concept was found."""
     seen = record.fit.record
-    yield Figure("predictable", seen.predictable)
-    yield Figure("concepts", len(record.names))
+    yield {"predictable": seen.predictable, "concepts": len(record.names)}
     for trait in record.fit.ignored:
         yield Finding("ignored-trait", "note", str(trait), "Nothing needs doing.", trait.changed)
+    for name, line in record.fit.removals_table.query("worth_a_look != ''").iterrows():
+        words = {"why": line["worth_a_look"], "label": line["goes_with"], "changed": percent(line["changed"])}
+        yield record.judge(SHORTCUT, line["added"], name, of=name, **words)
     if record.names:
-        yield CONSISTENCY(np.nan if seen.consistency is None else seen.consistency)
+        yield record.judge(CONSISTENCY, np.nan if seen.consistency is None else seen.consistency)
         return
     own, control = seen.removals_changed or 0.0, seen.controls_changed or 0.0
     causes = (
-        REPEATABLE(seen.repeatable, inputs=f"{record.fit.domain.noun}s of the fit"),
-        replace(ANY_EDIT, limit=max(ANY_EDIT.limit, own / 2))(control, baseline=own),
-        CLASSES(np.count_nonzero(seen.class_counts)),
-        CONCEPTS(0),
+        record.judge(REPEATABLE, seen.repeatable, when=" of the fit"),
+        record.judge(replace(ANY_EDIT, limit=max(ANY_EDIT.limit, own / 2), baseline=own), control),
+        record.judge(CLASSES, np.count_nonzero(seen.class_counts)),
+        record.judge(CONCEPTS, 0),
     )
-    yield next(each for each in causes if each.criterion and each.criterion.verdict(each.value) != "pass")
+    yield next(each for each in causes if each.verdict != "pass")
 
 
-def unchecked(record: Record) -> Figures:
+def unchecked(record: Record) -> Results:
     model, query, nouns = record.engine.model, record.whole.query, f"{record.fit.domain.noun}s"
-    yield Figure(nouns, len(query))
+    yield {nouns: len(query)}
     if len(query) < FEWEST_INPUTS:
         message = f"With only {len(query)} {nouns}, the figures are rough, and some checks were left out."
         advice = f"Audit on a few hundred {nouns} that the fit has not seen."
@@ -90,6 +96,3 @@ def unchecked(record: Record) -> Figures:
     if not record.has_surrogate and (model is None or model.measured_on != BLACK_BOX):
         message = "No model was given, so no edit was checked on the black box."
         yield Finding("no-model", "warning", message, "Load the run with its model.")
-
-
-CHECKS = (repeatable, search, unchecked)

@@ -131,7 +131,7 @@ class Domain(ABC):
 
     @property
     def checks(self) -> Sequence[Callable[[Any], Iterable[Any]]]:
-        """The audit's checks of this kind of input alone. Each takes a `Record`, and yields `Figure`s."""
+        """The audit's checks of this kind of input alone. Each reads a `Record`, and yields `Results`."""
         return ()
 
     @property

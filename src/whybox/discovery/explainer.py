@@ -30,8 +30,8 @@ from whybox.explainer.base import black_box
 from whybox.explainer.reasons import typical_scores
 from whybox.explainer.verbs import Explainer
 from whybox.maths.patterns import claimed, class_of
-from whybox.protocols import State
 from whybox.results import Explanations, Flips, Transitions, Variants
+from whybox.tags import State
 
 STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_state")
 # Explanations carry their pictures, for plots, up to this many bytes.

@@ -1,6 +1,7 @@
 """A whole discovery: ask the model about real inputs, propose concepts, and keep those with flow."""
 
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from whybox.engine.query import Query
 from whybox.errors import WhyboxError
 from whybox.explainer.base import black_box, fingerprint
 from whybox.io.concepts import Vocabulary
-from whybox.maths.patterns import consistency, pattern_classes
+from whybox.maths.patterns import pattern_classes, similarity
 from whybox.outputs import output_of
 from whybox.results import FitRecord
 from whybox.training import seeded
@@ -71,7 +72,8 @@ def fit(
         fingerprint(context.inputs, context.scores, runs[0][3]),
         box.queries + MOST_REPEATED <= settings.max_queries,
     )
-    agreement = consistency([shares for _, shares, _, _ in runs]) if settings.runs > 1 else None
+    alike = [similarity(*pair) for pair in combinations([shares for _, shares, _, _ in runs], 2)]
+    agreement = float(np.mean(alike)) if alike else None
     record = replace(fitted.record, consistency=agreement, queries=box.queries, seed=seed, images=count)
     return replace(fitted, record=record, holdout=np.sort(np.concatenate([order[:split], order[count:]])))
 

@@ -13,6 +13,7 @@ from whybox.engine.search import Judged, smallest_sets
 from whybox.results import Decisive
 from whybox.results.edits import CONTROL, EDIT, EditBatch
 
+MOST_REMOVED = 3  # together, unless the user asks for more
 Ask = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from whybox.core.candidates import Discovered, Removable
 from whybox.core.domain import Inputs
 from whybox.engine.controls import with_controls
-from whybox.engine.decisive import decisive
+from whybox.engine.decisive import MOST_REMOVED, decisive
 from whybox.engine.engine import Engine, single_changes
 from whybox.engine.fit import Fit
 from whybox.engine.results import explanations
@@ -15,7 +15,6 @@ from whybox.maths.patterns import transition_shares
 from whybox.results import Explanations
 
 MOST_ADDED = 32  # with more parts or phrases than this, an explanation does not add each to every input
-MOST_REMOVED = 3  # together
 
 
 def with_pictures(engine: Engine, dtype: type) -> tuple[Engine, np.ndarray, np.ndarray]:

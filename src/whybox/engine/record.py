@@ -1,23 +1,31 @@
 """The record that an audit reads: each single change of some inputs, and the model's answer to it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from whybox.core.candidates import Removable
-from whybox.core.checks import Criterion, Figure, mean
 from whybox.engine.engine import Answers, Engine, single_changes
 from whybox.maths.patterns import claimed
 from whybox.outputs import unscaled
-from whybox.results import Finding
+from whybox.results import Check, Finding
 
-FEWEST_INPUTS = 50  # for a figure to be worth judging
+FEWEST_INPUTS, FEWEST_EDITS = 50, 20  # for a figure to be worth judging
+BINS = 6  # into which a check cuts a number, so that a few hundred inputs fill them
 
-Figures = Iterator[Figure | Finding]
-"""What a check yields from a `Record`. A check that does not apply yields nothing."""
+Results = Iterator[Check | Finding | dict[str, float]]
+"""What a check yields from a `Record`. A dict holds figures that have no limit. NaN is left out."""
+
+# A domain may measure this in a way of its own.
+ACHIEVED = Check(
+    "achieved", "edits-missed", "higher", 0.6, 0.2,
+    "How many edited {noun}s show the value that was set?",
+    "Only {figure} of the edits show the value that was set, fewest for {about}.",
+    "Effects rest on the edits that did. Look at some that missed, for what they leave behind.",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +74,17 @@ class Record:
         return self.is_discovered and self.fit.concepts.graded
 
     @cached_property
-    def claims(self) -> np.ndarray | None:
+    def claims(self) -> Any:
         """The class that each edit should give, or -1; None unless patterns of concepts make up classes."""
+        fit, codes = self.fit, self.engine.query.codes
         if (
-            not (self.is_discovered and self.answers)
+            not self.is_discovered
+            or not self.answers
             or self.is_graded
-            or isinstance(self.fit.concepts, Removable)
+            or isinstance(fit.concepts, Removable)
         ):
             return None
-        classes = claimed(self.engine.query.codes, self.fit.patterns, self.fit.pattern_classes)
-        return classes[self.row, self.concept]
+        return claimed(codes, fit.patterns, fit.pattern_classes)[self.row, self.concept]
 
     @cached_property
     def classes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -92,13 +101,30 @@ class Record:
         """Each concept's mean of a value for each edit; NaN for one that has no edit `among` these."""
         return np.array([mean(values[(self.concept == k) & among]) for k in range(len(self.names))])
 
-    def about(self, concept: int) -> str:
-        """How a message names a concept."""
-        name, described = self.names[concept], self.fit.unnamed
-        return f"{name} [{described[name]}]" if name in described else repr(name)
+    def judge(
+        self, check: Check, figure: float, concept: str | None = None, of: Any = None, **words: Any
+    ) -> Check:
+        """The check with its figure. `of` is the class or concept in its key, as in "changed[c1]".
 
-    def worst(self, criterion: Criterion, values: np.ndarray, overall: float | None = None) -> Figures:
-        """The worst of the concepts' `values`; or the `overall` figure, blamed on that concept."""
-        if not np.isnan(values).all():
-            k = int(np.nanargmin(values) if criterion.good == "higher" else np.nanargmax(values))
-            yield criterion(values[k] if overall is None else overall, self.names[k], about=self.about(k))
+        Its texts may hold {noun}, {figure}, the `words`, and {about} for the `concept`.
+        """
+        name = check.name if of is None else f"{check.name}[{of}]"
+        check = replace(check, name=name, figure=float(figure), concept=concept)
+        about = f"{concept} [{self.fit.unnamed[concept]}]" if concept in self.fit.unnamed else repr(concept)
+        words = {"noun": self.fit.domain.noun, "figure": check.answer, "about": about} | words
+        message, advice = (
+            e.format(**words) * (check.verdict != "pass") for e in (check.message, check.advice)
+        )
+        return replace(check, question=check.question.format(**words), message=message, advice=advice)
+
+    def worst(self, check: Check, values: np.ndarray, overall: float | None = None, **words: Any) -> Check:
+        """Judge the worst of the concepts' `values`; or the `overall` figure, blamed on that concept."""
+        if np.isnan(values).all():
+            return check
+        k = int(np.nanargmin(values) if check.good == "higher" else np.nanargmax(values))
+        return self.judge(check, values[k] if overall is None else overall, self.names[k], **words)
+
+
+def mean(values: np.ndarray) -> float:
+    """NaN if there are none."""
+    return float(values.mean()) if values.size else np.nan

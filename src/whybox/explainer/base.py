@@ -24,8 +24,8 @@ from whybox.explainer.groups import Groups, separated
 from whybox.io.concepts import Vocabulary
 from whybox.io.parts import packed, unpacked
 from whybox.outputs import Output
-from whybox.protocols import State
 from whybox.results import BLACK_BOX, Ignored
+from whybox.tags import State
 
 Fitted = TypeVar("Fitted", bound=Fit)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from whybox.engine import results
 from whybox.engine.controls import with_controls
-from whybox.engine.decisive import decisive
+from whybox.engine.decisive import MOST_REMOVED, decisive
 from whybox.engine.effects import effects
 from whybox.engine.engine import Engine
 from whybox.errors import WhyboxError, as_list, check_count, check_renaming
@@ -268,7 +268,7 @@ class Explainer(BaseExplainer[Fitted]):
         immutable = [self._fit.vocabulary.position(name) for name in as_list(self.immutable)]
         return self._fit.concepts.recourse(self._fit, self._engine(X, concepts, scores), to, immutable)
 
-    def decisive(self, X: Any, most: int = 3, sufficient: bool = True) -> Decisive:
+    def decisive(self, X: Any, most: int = MOST_REMOVED, sufficient: bool = True) -> Decisive:
         """Find each input's fewest parts or phrases whose removal changes the class, and that alone keep it.
 
         A removal counts only if it beats the same edit in the wrong place, and does not merely lead to what

@@ -1,8 +1,5 @@
 """Patterns of yes-or-no concepts, their classes, and the transitions between classes (Tran et al., 5.4)."""
 
-from collections.abc import Sequence
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
@@ -54,16 +51,7 @@ def total_transition_effect(shares: np.ndarray) -> float:
 
 def similarity(first: np.ndarray, second: np.ndarray) -> float:
     """The cosine of two runs' transitions between distinct classes, with their concepts best matched."""
-    one, other = _moves(first), _moves(second)
-    products = one @ other.T
-    norms = np.linalg.norm(one) * np.linalg.norm(other)
+    distinct = 1 - np.eye(first.shape[-1])
+    products = np.einsum("idab,jdab->ij", first * distinct, second)
+    norms = np.linalg.norm(first * distinct) * np.linalg.norm(second * distinct)
     return float(products[linear_sum_assignment(products, maximize=True)].sum() / norms) if norms else 0.0
-
-
-def consistency(runs: Sequence[np.ndarray]) -> float:
-    """The mean similarity over all pairs of runs."""
-    return float(np.mean([similarity(*pair) for pair in combinations(runs, 2)]))
-
-
-def _moves(shares: np.ndarray) -> np.ndarray:
-    return (shares * (1 - np.eye(shares.shape[-1]))).reshape(len(shares), 2 * shares.shape[-1] ** 2)

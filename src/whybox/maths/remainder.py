@@ -3,6 +3,8 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
+from scipy.linalg import orth
 
 from whybox.maths.additive import one_hot
 from whybox.maths.scores import r_squared
@@ -17,8 +19,7 @@ class Remainder:
         rows = np.random.default_rng(0).permutation(len(linked))
         self.sought, self.judged = rows[::2][:MOST_ROWS], rows[1::2]
         self.known, self.linked = known, linked
-        axes, sizes, _ = np.linalg.svd(known[self.sought], full_matrices=False)
-        self.basis = axes[:, sizes > 1e-8 * sizes[0]]
+        self.basis = orth(known[self.sought], 1e-8)
         self.left = self.beyond(linked[self.sought])
 
     def beyond(self, columns: np.ndarray) -> np.ndarray:
@@ -28,6 +29,11 @@ class Remainder:
         """The sum of squares that each column would explain."""
         new = self.beyond(candidates[self.sought].astype(float))
         return ((new.T @ self.left) ** 2).sum(axis=1) / ((new**2).sum(axis=0) + 1e-6)
+
+    def ranked(self, candidates: pd.DataFrame, handicap: float = 1.0) -> pd.DataFrame:
+        """With the columns that would explain most first. To overtake one, the next needs this factor."""
+        merits = self.gains(candidates.to_numpy()) / handicap ** np.arange(candidates.shape[1])
+        return candidates.iloc[:, np.argsort(-merits, kind="stable")]
 
     def completeness(self, *extra: np.ndarray) -> float:
         columns = np.column_stack([self.known, *extra])
@@ -48,8 +54,7 @@ def explained(columns: np.ndarray, linked: np.ndarray) -> float:
 
 def explained_by_the_rest(columns: np.ndarray, linked: np.ndarray) -> float:
     """R² with each row predicted from all others. One that is alone in some column is given the mean."""
-    axes, sizes, _ = np.linalg.svd(columns, full_matrices=False)
-    basis = axes[:, sizes > 1e-8 * sizes[0]]
+    basis = orth(columns, 1e-8)
     free = 1 - (basis**2).sum(axis=1, keepdims=True)
     predicted = linked - (linked - basis @ (basis.T @ linked)) / free.clip(1e-6)
     return max(r_squared(np.where(free > 1e-6, predicted, linked.mean(axis=0)), linked), 0.0)

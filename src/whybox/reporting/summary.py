@@ -2,7 +2,6 @@
 
 import platform
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -16,14 +15,13 @@ from whybox.reporting.confidential import withheld
 from whybox.reporting.embedding import Embedder
 from whybox.reporting.panels import Panels
 from whybox.reporting.sample import Sample
-from whybox.results import SEVERITIES
 
 LIBRARIES = ("whybox", "torch", "scikit-learn", "numpy", "pandas")
 
 
 def summarise(sample: Sample, title: str, sections: dict[str, Any]) -> dict[str, Any]:
     """`sections` holds the answers to further questions, each with a `finding` of its own."""
-    explainer, output, audit = sample.explainer, sample.output, _audit(sample)
+    explainer, output, audit = sample.explainer, sample.output, sample.audit.to_dict()
     body, clear, outside = _body(sample)
     first, has_model = uncovered.sentences(sample, outside), explainer.blackbox_ is not None
 
@@ -90,17 +88,6 @@ def _body(sample: Sample) -> tuple[dict[str, Any], list[effects.Effect], list[di
         **cases.summarise(sample, panels),
     }
     return body, clear, uncovered.summarise(sample, tables)
-
-
-def _audit(sample: Sample) -> dict[str, Any]:
-    """The gravest findings first, and each check's figure and limits in words."""
-    found = sample.audit.to_dict()
-    checks = [
-        asdict(each) | {name: getattr(each, name) for name in ("answer", "standard", "comparison")}
-        for each in sample.audit.checks
-    ]
-    findings = sorted(found["findings"], key=lambda each: SEVERITIES.index(each["severity"]))
-    return found | {"findings": findings, "checks": checks}
 
 
 def _flat(provenance: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -24,36 +24,46 @@ class Finding:
     baseline: float | None = None
     concept: str | None = None
 
+    def __str__(self) -> str:
+        return f"{self.severity.capitalize()}: {self.message} {self.advice}"
+
 
 @dataclass(frozen=True)
 class Check:
-    """One question, the figure that answers it, and the verdict, which follows from the limits alone.
+    """A question, the figure that answers it, and the limits from which alone the verdict follows.
 
-    To show it, print `question`, `answer`, `verdict`, `standard` and `comparison`. A figure of one concept is
-    named as in "confirmed[c0]", and `Audit.figures` also holds those that no check judges.
+    A check is declared without its figure, and `Record.judge` fills in that and the {words} of its texts.
+    To show it, print `question`, `answer`, `verdict`, `standard` and `comparison`.
     """
 
-    name: str  # its key in Audit.figures
-    question: str
-    figure: float
-    baseline: float | None
-    baseline_is: str  # for instance "always the commonest value"
-    verdict: Literal["pass", "failure", "warning", "note"]
+    name: str  # its key in `Audit.figures`; of one concept or class, as in "changed[c0]"
+    code: str  # of its finding
     good: Literal["higher", "lower"]
     limit: float  # the worst figure that passes
-    failure_limit: float | None = None  # the worst figure that is no failure
-    share: bool = False  # is it written as a percentage?
-    code: str = ""  # of its finding, if it does not pass
-    concept: str | None = None  # the concept that the figure is of, if it is of one
+    failure_limit: float | None  # the worst figure that is no failure
+    question: str
+    message: str  # these two are of its finding, and empty once it has passed
+    advice: str
+    share: bool = True  # is it written as a percentage?
+    severity: Severity = "warning"  # of a figure between the limits
+    baseline_is: str = ""  # for instance "always the commonest value"
+    figure: float = float("nan")
+    baseline: float | None = None
+    concept: str | None = None  # that the figure is of, or that is most to blame for it
+
+    @property
+    def verdict(self) -> Literal["pass"] | Severity:
+        sign = 1 if self.good == "higher" else -1
+        if self.failure_limit is not None and sign * self.figure < sign * self.failure_limit:
+            return "failure"
+        return self.severity if sign * self.figure < sign * self.limit else "pass"
 
     @property
     def answer(self) -> str:
         """The figure in writing, with enough digits to tell on which side of a limit it lies."""
-        text = self._written(self.figure)
-        for limit in (self.limit, self.failure_limit):
-            if limit is not None and self.figure != limit and text == self._written(limit):
-                return f"{self.figure:.2%}" if self.share else f"{self.figure:.4f}"
-        return text
+        limits = [self._written(each) for each in (self.limit, self.failure_limit) if each != self.figure]
+        exact = f"{self.figure:.2%}" if self.share else f"{self.figure:.4f}"
+        return exact if self._written(self.figure) in limits else self._written(self.figure)
 
     @property
     def standard(self) -> str:
@@ -67,11 +77,12 @@ class Check:
     @property
     def comparison(self) -> str:
         """For instance "The same edit in the wrong place: 12%."."""
-        if self.baseline is None or not self.baseline_is:
-            return ""
-        return f"{self.baseline_is[0].upper()}{self.baseline_is[1:]}: {self._written(self.baseline)}."
+        return self.baseline_is and f"{self.baseline_is.capitalize()}: {self._written(self.baseline)}."
 
-    def _written(self, value: float) -> str:
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {n: getattr(self, n) for n in ("verdict", "answer", "standard", "comparison")}
+
+    def _written(self, value: float | None) -> str:
         return percent(value) if self.share else number(value).removesuffix(".00")
 
 
@@ -88,29 +99,23 @@ class Audit:
         return any(finding.severity == "failure" for finding in self.findings)
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame([asdict(check) for check in self.checks])
+        return pd.DataFrame([check.to_dict() for check in self.checks])
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"failed": self.failed}
+        return asdict(self) | {"checks": [check.to_dict() for check in self.checks], "failed": self.failed}
 
     def _repr_html_(self) -> str:
-        lines = [(c.question, c.answer, c.verdict, c.standard, c.comparison) for c in self.checks]
-        table = pd.DataFrame(lines, columns=["question", "answer", "verdict", "limit", "for comparison"])
-        return html_table(table, self._tally(), *map(_told, self.findings))
+        table = self.to_frame().reindex(columns=["question", "answer", "verdict", "standard", "comparison"])
+        return html_table(table, self._tally(), *map(str, self.findings))
 
     def __repr__(self) -> str:
         checks = (
-            f"{c.verdict:8}{c.question} {c.answer}\n{'':8}{c.standard} {c.comparison}".rstrip()
-            for c in self.checks
+            f"{c.verdict:8}{c.question} {c.answer}\n{'':8}{c.standard} {c.comparison}" for c in self.checks
         )
-        return "\n\n".join([self._tally(), "\n".join(checks), *map(_told, self.findings)])
+        return "\n\n".join([self._tally(), "\n".join(map(str.rstrip, checks)), *map(str, self.findings)])
 
     def _tally(self) -> str:
         passed = sum(check.verdict == "pass" for check in self.checks)
         counts = [(sum(each.severity == kind for each in self.findings), kind) for kind in SEVERITIES[:2]]
         found = " and ".join(counted(count, kind) if count else f"no {kind}" for count, kind in counts)
         return f"{passed} of {counted(len(self.checks), 'check')} passed, with {found}."
-
-
-def _told(finding: Finding) -> str:
-    return f"{finding.severity.capitalize()}: {finding.message} {finding.advice}"

@@ -17,7 +17,6 @@ from whybox.discovery import ConceptDiscovery
 from whybox.errors import WhyboxError
 from whybox.io.atomic import replacing
 from whybox.io.limits import MAX_UNPACKED_DOCUMENT, check_unpacked
-from whybox.protocols import Explainer
 from whybox.scm import ConceptSCM
 from whybox.storage.migrations import format_1, format_2
 
@@ -35,7 +34,7 @@ class Run(NamedTuple):
     columns: dict[str, Any] | None = None  # how the command line read the fit's table
 
 
-def save(explainer: Explainer, path: str | os.PathLike[str]) -> None:
+def save(explainer: ConceptDiscovery | ConceptSCM, path: str | os.PathLike[str]) -> None:
     """Write a fitted explainer, without its model. An earlier file is replaced only by a whole one.
 
     Args:

@@ -7,16 +7,14 @@ import pandas as pd
 
 from whybox.discovery import ConceptDiscovery
 from whybox.domains.registry import kind_of
-from whybox.domains.table.cells import Cells
 from whybox.domains.table.mining.missing import missing_rules
-from whybox.domains.table.rules.language import Expression
+from whybox.engine.record import FEWEST_INPUTS
 from whybox.errors import WhyboxError, check_count
 from whybox.maths.remainder import Remainder, concept_design
 from whybox.results import Proposal
 from whybox.scm import ConceptSCM
 
-FEWEST_ROWS = 100
-SMALLEST_GAIN = 0.02
+SMALLEST_GAIN = 0.02  # of completeness
 
 
 def propose(
@@ -57,29 +55,15 @@ def propose(
     explainer._require_own_model("A proposal")
     most, fit = check_count("most", most, 1), explainer._fit
     query: Any = explainer._engine(X, concepts, scores).query
-    if query.scores is None or len(query) < FEWEST_ROWS:
-        raise WhyboxError(
-            f"Expected at least {FEWEST_ROWS} rows with their scores. Pass more rows, or scores=."
-        )
+    if query.scores is None or len(query) < 2 * FEWEST_INPUTS:  # for each half
+        raise WhyboxError(f"Expected at least {2 * FEWEST_INPUTS} rows with scores. Pass more, or scores=.")
     design = concept_design(query.codes, fit.vocabulary.sizes, query.context)
     remainder, found = Remainder(design, fit.output.link(query.scores)), list[Proposal]()
-    if not fit.encoding.own_columns:
-        finder = _finder(explainer, X, np.sort(remainder.sought)) if finder is None else finder
-        described = zip(finder.concept_names_, finder.descriptions_, strict=True)
-        tried = finder.transform(X).set_axis([f"{name} [{about}]" for name, about in described], axis=1)
+    parts = None if fit.encoding.own_columns else _discovered(explainer, X, np.sort(remainder.sought), finder)
     while len(found) < most:
-        if fit.encoding.own_columns:
-            frame = query.inputs.frame
-            holds = {
-                each: Expression(each).holds(Cells.of(frame)) for each in missing_rules(remainder, frame)
-            }
-            tried = pd.DataFrame(holds, frame.index, dtype=int)
-        else:
-            tried = tried.iloc[:, np.argsort(-remainder.gains(tried.to_numpy()))]
-        proposals = (
-            Proposal(name, remainder.completeness(), remainder.completeness(values), values)
-            for name, values in tried.items()
-        )
+        tried = missing_rules(remainder, query.inputs.frame) if parts is None else remainder.ranked(parts)
+        before = remainder.completeness()
+        proposals = (Proposal(str(name), before, remainder.completeness(e), e) for name, e in tried.items())
         if not (best := next((each for each in proposals if each.gain >= SMALLEST_GAIN), None)):
             break
         found.append(best)
@@ -87,13 +71,14 @@ def propose(
     return found
 
 
-def _finder(explainer: ConceptSCM, X: Any, rows: np.ndarray) -> ConceptDiscovery:
-    """A discovery on these rows, by the first recipe for their kind."""
-    domain, box = explainer._domain, explainer.blackbox_
-    kind = kind_of(type(domain))
-    recipe = next(iter(kind.proposers), None)
-    if recipe is None or box is None:
-        raise WhyboxError("Concepts can be proposed for a table, or for images and texts with their model.")
-    encoder, seed = explainer.encoder if kind.encoding else None, explainer.provenance()["seed"]
-    finder = ConceptDiscovery(box, recipe=recipe, encoder=encoder, verbose=False, random_state=seed)
-    return finder.fit(domain.open(X).take(rows).source)
+def _discovered(explainer: ConceptSCM, X: Any, rows: np.ndarray, finder: Any) -> pd.DataFrame:
+    """The finder's concepts in `X`. Without one, those that the kind's first recipe finds in these rows."""
+    domain, box, kind = explainer._domain, explainer.blackbox_, kind_of(type(explainer._domain))
+    if finder is None:
+        if not kind.proposers or box is None:
+            raise WhyboxError("Concepts are proposed for a table, or for images and texts with their model.")
+        encoder, seed = explainer.encoder if kind.encoding else None, explainer.provenance()["seed"]
+        finder = ConceptDiscovery(box, recipe=next(iter(kind.proposers)), encoder=encoder, random_state=seed)
+        finder.set_params(verbose=False).fit(domain.open(X).take(rows).source)
+    described = zip(finder.concept_names_, finder.descriptions_, strict=True)
+    return finder.transform(X).set_axis([f"{name} [{about}]" for name, about in described], axis=1)

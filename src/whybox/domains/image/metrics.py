@@ -34,8 +34,7 @@ def relative_size(
     nearest = np.full(len(images), np.nan)
     for target in np.intersect1d(targets, labels):
         rows = targets == target
-        others = flat(reserved[labels == target])
-        nearest[rows] = cdist(flat(images[rows]), others, "cityblock").min(1)
+        nearest[rows] = cdist(flat(images[rows]), flat(reserved[labels == target]), "cityblock").min(1)
     return np.abs(flat(edits - images)).sum(1) / np.maximum(nearest, 1e-9)
 
 

@@ -1,30 +1,29 @@
 """The audit's checks of text: was the concept set, were the others kept, and how much else changed?"""
 
+from collections import Counter
 from collections.abc import Mapping
-from difflib import SequenceMatcher
 
 import numpy as np
 
 from whybox.core.candidates import Removable
-from whybox.core.checks import Criterion, mean
 from whybox.core.fields import Site, Whole
 from whybox.domains.text import Texts
 from whybox.domains.text.pieces import Span, words
-from whybox.engine.record import Figures, Record
+from whybox.engine.record import Check, Record, Results, mean
 
-LEAST_ACHIEVED = Criterion(
+LEAST_ACHIEVED = Check(
     "least_achieved", "edits-missed", "higher", 0.7, 0.2,
     "For the worst concept, how many edits of words show the value that was set?",
     "Only {figure} of the edits of {about} show the value that was set, and its effect rests on those.",
     "Read some edits, and correct the editor or label more {noun}s.",
 )  # fmt: skip
-OTHERS_KEPT = Criterion(
+OTHERS_KEPT = Check(
     "others_kept", "edits-change-others", "higher", 0.7, 0.4,
     "For the worst concept, how many edits leave the other concepts as they were?",
     "Only {figure} of the edits of {about} leave the other concepts as they were.",
     "Its effect includes theirs. Read some edits, and correct the editor or label more {noun}s.",
 )  # fmt: skip
-STRAYED = Criterion(
+STRAYED = Check(
     "strayed", "edits-stray", "lower", 0.25, 0.6,
     "For the worst concept, how many of the words outside it does an edit change?",
     "An edit of {about} changes {figure} of the words that are not about it.",
@@ -32,13 +31,13 @@ STRAYED = Criterion(
 )  # fmt: skip
 
 
-def edited_texts(record: Record) -> Figures:
+def edited_texts(record: Record) -> Results:
     """Phrases that are only ever cut out need none of these."""
-    if record.answers and not isinstance(record.fit.concepts, Removable):
+    if not isinstance(record.fit.concepts, Removable):
         yield from rewriting(record, dict.fromkeys(np.unique(record.concept).tolist(), Whole()))
 
 
-def rewriting(record: Record, sites: Mapping[int, Site]) -> Figures:
+def rewriting(record: Record, sites: Mapping[int, Site]) -> Results:
     """Each figure is that of the worst concept in `sites`, since an editor may fail at only one."""
     concepts, (achieved, kept, stray) = record.fit.concepts, np.full((3, len(record.names)), np.nan)
     for k, site in sites.items():
@@ -49,13 +48,12 @@ def rewriting(record: Record, sites: Mapping[int, Site]) -> Figures:
         same = (shown == concepts.read(real)) | (shown == old)
         achieved[k], kept[k] = mean(shown[:, k] == new[:, k]), mean(np.delete(same, k, axis=1).all(axis=1))
         places = concepts.locate(real, old, k), concepts.locate(edited, new, k)
-        stray[k] = mean(
-            strayed(site.view(real), site.view(edited), *(getattr(e, "spans", e) for e in places))
-        )
+        before, after = (getattr(each, "spans", each) for each in places)
+        stray[k] = mean(strayed(site.view(real), site.view(edited), before, after))
     if len(record.names) > 1:
-        yield from record.worst(LEAST_ACHIEVED, achieved)
-        yield from record.worst(OTHERS_KEPT, kept)
-    yield from record.worst(STRAYED, stray)
+        yield record.worst(LEAST_ACHIEVED, achieved)
+        yield record.worst(OTHERS_KEPT, kept)
+    yield record.worst(STRAYED, stray)
 
 
 def strayed(real: Texts, edited: Texts, before: list[list[Span]], after: list[list[Span]]) -> np.ndarray:
@@ -65,19 +63,13 @@ def strayed(real: Texts, edited: Texts, before: list[list[Span]], after: list[li
     """
     shares = np.zeros(len(real))
     for row, (old, new) in enumerate(zip(real.strings, edited.strings, strict=True)):
-        (first, outside), (second, beyond) = _words(old, before[row]), _words(new, after[row])
-        lost, gained = outside.copy(), beyond.copy()
-        matcher = SequenceMatcher(None, first, second, autojunk=len(first) > 1000)
-        for a, b, size in matcher.get_matching_blocks():
-            lost[a : a + size] = gained[b : b + size] = False
-        shares[row] = (lost.sum() + gained.sum()) / max(outside.sum() + beyond.sum(), 1)
+        outside, beyond = _words(old, before[row]), _words(new, after[row])
+        changed = (outside - _words(new, [])) + (beyond - _words(old, []))
+        shares[row] = changed.total() / max(outside.total() + beyond.total(), 1)
     return shares
 
 
-def _words(text: str, place: list[Span]) -> tuple[list[str], np.ndarray]:
-    """The text's words, and whether each lies outside the place."""
-    spans, covered = words(text), np.zeros(len(text), dtype=bool)
-    for first, last in place:
-        covered[first:last] = True
-    outside = [not covered[start:end].any() for start, end in spans]
-    return [text[start:end].casefold() for start, end in spans], np.array(outside, dtype=bool)
+def _words(text: str, place: list[Span]) -> Counter[str]:
+    """The text's words outside the place."""
+    outside = (each for each in words(text) if not any(a < each[1] and each[0] < b for a, b in place))
+    return Counter(text[start:end].casefold() for start, end in outside)

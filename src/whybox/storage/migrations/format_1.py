@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from whybox.protocols import State
+from whybox.tags import State
 
 TAGS = {
     "Additive": "additive", "ConceptColumn": "concept-column", "Donors": "donors", "Feature": "feature",

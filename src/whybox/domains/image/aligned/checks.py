@@ -4,30 +4,27 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
-from whybox.core.checks import Criterion, Figure, mean
 from whybox.domains.image import metrics
-from whybox.engine.record import Figures, Record
+from whybox.engine.record import Check, Record, Results, mean
 from whybox.outputs.numbers import percent
 
 FEWEST_FLIPS = 5
-REPRODUCED = 0.5  # real images show a concept's cue if they show this share of its edits
 TINY = 0.3  # an edit of a smaller size leaves the image looking like its old class
 EVEN = 0.9  # an edit with this share of its change alike in every pixel is a tint
 
-SIZE = Criterion(
+SIZE = Check(
     "size", "large-edits", "lower", 0.95, 1.25,
     "How large is an edit, beside swapping the whole image for one of the new class?",
     "The usual edit is {figure} as large as swapping the whole image.",
     "These concepts name classes more than parts. Ask for more of them.",
 )  # fmt: skip
-REALISTIC = Criterion(
+REALISTIC = Check(
     "realistic", "speckle", "higher", 0.4, 0.4,
     "How many edits of {about} resemble real images, as a whole or where they changed?",
-    "The edits of {about} change the model's answer, but only {figure} resemble real images. They are "
-    "speckle.",
+    "The edits of {about} change the answer, but only {figure} resemble real images. They are speckle.",
     "Do not read this as a concept. Use the default recipe.",
 )  # fmt: skip
-SHORTCUT = Criterion(
+SHORTCUT = Check(
     "changed", "shortcut", "lower", 0.03, None,
     "How many answers does {about}, a small or faint cue, change by itself?",
     "Suspected shortcut: {about} alone changes {figure} of the answers. It is a cue found in real images, "
@@ -36,9 +33,9 @@ SHORTCUT = Criterion(
 )  # fmt: skip
 
 
-def pixels(record: Record) -> Figures:
+def pixels(record: Record) -> Results:
     """The judges are the fit's witnesses: real images that no loss saw, with the model's classes."""
-    if record.claims is None or not record.names:
+    if record.claims is None:
         return
     fit, (old, new), claimed = record.fit, record.classes, record.claims >= 0
     witnesses, labels = fit.record.witnesses.astype(np.float32) / 255, fit.record.witness_labels
@@ -46,7 +43,7 @@ def pixels(record: Record) -> Figures:
     def resized(pixels: np.ndarray) -> np.ndarray:
         return interpolate(torch.tensor(pixels), witnesses.shape[2:], mode="bilinear", antialias=True).numpy()
 
-    def size(at: np.ndarray, targets: np.ndarray) -> float:
+    def median_size(at: np.ndarray, targets: np.ndarray) -> float:
         sizes = metrics.relative_size(images[at], edits[at], targets[at], witnesses, labels)
         return float(np.nanmedian(sizes)) if np.isfinite(sizes).any() else np.nan
 
@@ -54,35 +51,30 @@ def pixels(record: Record) -> Figures:
     edited = fit.concepts.edit(real, *codes).pixels
     images, edits = resized(real.pixels), resized(edited)
     votes = metrics.witness_votes(edits, witnesses, labels)
-    yield Figure("witness_on_real", mean(metrics.witness_votes(images, witnesses, labels) == old))
-    yield Figure("witness", mean(votes[claimed] == record.claims[claimed]))
-    yield SIZE(size(claimed, record.claims))
+    yield {"witness_on_real": mean(metrics.witness_votes(images, witnesses, labels) == old)}
+    yield {"witness": mean(votes[claimed] == record.claims[claimed])}
+    yield record.judge(SIZE, median_size(claimed, record.claims))
     if edited.shape[1] == 1:
         shares = metrics.one_way(real.pixels, edited)[claimed]
-        yield Figure("one_way", mean(shares[np.isfinite(shares)]))
+        yield {"one_way": mean(shares[np.isfinite(shares)])}
     # What the model ignores keeps even a sound edit from looking like its new class, so it is blanked.
-    heeded = np.prod(
-        [1 - resized(each.region[None, None].astype(np.float32)) for each in fit.ignored], axis=0
-    )
+    heeded = np.prod([1 - resized(np.float32(e.region[None, None])) for e in fit.ignored], axis=0)
     alike = metrics.witness_votes(edits * heeded, witnesses * heeded, labels) == new
     for k, name in enumerate(record.names):
         own = record.concept == k
         if (turned := own & (new != old)).sum() < max(FEWEST_FLIPS, SHORTCUT.limit * own.sum()):
             continue
         shown = metrics.reproduced(images[own], edits[own], record.engine.query.codes[:, k] == 1)[turned[own]]
-        change = edits[turned] - images[turned]
-        found = {
-            "witness": mean(votes[turned] == new[turned]),
-            "size": size(turned, new),
-            "reproduced": mean(shown),
-            "even": mean(change.mean(axis=(2, 3)) ** 2) / max(mean(change**2), 1e-12),
-        }
-        yield from (Figure(f"{key}[{name}]", value) for key, value in found.items())
-        yield REALISTIC(mean(alike[turned] | shown), name, name, about=record.about(k))
-        unlike = max(found["witness"], mean(alike[turned])) < REALISTIC.limit
-        instead_of_the_rest = fit.ignored and fit.record.is_cue[k]
-        if mean(shown) >= REPRODUCED and (
-            unlike or found["size"] < TINY or found["even"] > EVEN or instead_of_the_rest
-        ):
-            words = {"about": record.about(k), "size": percent(found["size"])}
-            yield SHORTCUT(turned.sum() / own.sum(), name, name, None, **words)
+        change, witness, size = (
+            (edits - images)[turned],
+            mean((votes == new)[turned]),
+            median_size(turned, new),
+        )
+        even = mean(change.mean(axis=(2, 3)) ** 2) / max(mean(change**2), 1e-12)
+        figures = {"witness": witness, "size": size, "reproduced": mean(shown), "even": even}
+        yield {f"{key}[{name}]": value for key, value in figures.items()}
+        yield record.judge(REALISTIC, mean(alike[turned] | shown), name, of=name)
+        unlike = max(witness, mean(alike[turned])) < REALISTIC.limit
+        is_cue = unlike or size < TINY or even > EVEN or (fit.ignored and fit.record.is_cue[k])
+        if is_cue and shown.sum() >= (~shown).sum():  # real images show most of its edits
+            yield record.judge(SHORTCUT, turned.sum() / own.sum(), name, of=name, size=percent(size))

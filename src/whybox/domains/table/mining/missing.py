@@ -1,69 +1,62 @@
 """Rules over a table's columns that would add to what some concepts explain of the score."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
-from sklearn.linear_model import orthogonal_mp
 
 from whybox.core.features import moderate
 from whybox.core.parsing import quoted
 from whybox.domains.table.cells import Cells, labels_of
+from whybox.domains.table.mining.choosing import LONGER
 from whybox.domains.table.rules.binning import Binned, column_of
 from whybox.domains.table.rules.language import Expression
 from whybox.domains.table.rules.search import Search
 from whybox.maths.remainder import Remainder
 
 MOST_TERMS = 4
-MUST_ADD = 1.05  # the factor by which a longer or less readable rule must raise the gain
 EM_ROUNDS = 60
 APART = 2.8  # standard deviations; EM splits a single bell curve into parts that are closer than this
 
 
-def missing_rules(remainder: Remainder, frame: pd.DataFrame) -> list[str]:
-    """The rule that explains most. It may blend several causes, so that of a cluster near it comes first."""
+def missing_rules(remainder: Remainder, frame: pd.DataFrame) -> pd.DataFrame:
+    """Where each holds. The best rule may blend causes, so that of a cluster near it comes first."""
     cells = Cells.of(frame)
-    numbers = pd.DataFrame(
-        {n: moderate(cells[n]) for n in labels_of(frame) if cells.kind(n).name == "number"}
-    )
-    numbers = numbers.loc[:, numbers.notna().all() & (numbers.nunique() > 1)]
+    numeric = [name for name in labels_of(frame) if cells.kind(name).name == "number"]
+    numbers = pd.DataFrame({name: moderate(cells[name]) for name in numeric}).dropna(axis=1)
 
-    def best(remainder: Remainder) -> list[str]:
-        rules = [*_short_rule(remainder, frame, MUST_ADD), *_cut_of_sum(remainder, numbers)]
-        gains = [remainder.gains(Expression(each).holds(cells)[:, None])[0] for each in rules]
-        return rules[1:] if len(rules) > 1 and gains[1] > MUST_ADD * gains[0] else rules[:1]
+    def ranked(remainder: Remainder) -> pd.DataFrame:
+        rules = _short_rule(remainder, frame, LONGER) | _cut_of_sum(remainder, numbers)
+        return remainder.ranked(pd.DataFrame(rules, frame.index, dtype=int), LONGER)  # a sum reads worse
 
-    if not (found := best(remainder)):
-        return []
-    chance = _cluster(remainder, numbers, Expression(found[0]).holds(cells))
-    return found if chance is None else best(Remainder(np.ones((len(frame), 1)), chance[:, None])) + found
+    found = ranked(remainder)
+    if found.empty or (chance := _cluster(remainder, numbers, remainder.ranked(found).values[:, 0])) is None:
+        return found
+    named = ranked(Remainder(np.ones((len(frame), 1)), chance[:, None]))
+    return pd.concat([named.iloc[:, :1], found], axis=1)
 
 
-def _short_rule(remainder: Remainder, frame: pd.DataFrame, longer: float) -> list[str]:
+def _short_rule(remainder: Remainder, frame: pd.DataFrame, longer: float) -> dict[str, np.ndarray]:
     cells = Cells.of(frame).take(remainder.sought)
     if not (columns := [column_of(cells, name, remainder.left) for name in cells.plain]):
-        return []
-    return [Search(Binned(columns), remainder.left, remainder.basis, longer).best().rule.text]
+        return {}
+    text = Search(Binned(columns), remainder.left, remainder.basis, longer).best().rule.text
+    return {text: Expression(text).holds(Cells.of(frame))}
 
 
-def _cut_of_sum(remainder: Remainder, numbers: pd.DataFrame) -> list[str]:
+def _cut_of_sum(remainder: Remainder, numbers: pd.DataFrame) -> dict[str, np.ndarray]:
     """A concept that shows a little in several columns is caught by their sum, and by no cut of one."""
-    if numbers.shape[1] < 2 or np.allclose(remainder.left, 0):
-        return []
-    values, left = remainder.beyond(numbers.to_numpy()[remainder.sought]), remainder.left
-    norms = np.linalg.norm(values, axis=0).clip(1e-6)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # that fewer terms were enough
-        slopes = orthogonal_mp(
-            values / norms, left[:, left.var(axis=0).argmax()], n_nonzero_coefs=min(MOST_TERMS, len(norms))
-        )
-    terms, weights = np.argsort(-np.abs(slopes))[: np.count_nonzero(slopes)], slopes / norms
+    values, terms, left = numbers.to_numpy(), list[int](), remainder
+    while len(terms) < MOST_TERMS and (gains := left.gains(values)).max(initial=0) > 1e-6:
+        terms.append(int(gains.argmax()))
+        left = left.with_concept(values[:, terms[-1]])
     if len(terms) < 2:
-        return []
-    rest = (f"{weights[at] / weights[terms[0]]:+.2g} * {quoted(numbers.columns[at])}" for at in terms[1:])
-    total = quoted(numbers.columns[terms[0]]) + "".join(f" {each[0]} {each[1:]}" for each in rest)
+        return {}
+    slopes = np.linalg.lstsq(remainder.beyond(values[remainder.sought][:, terms]), remainder.left)[0]
+    weights, names = slopes[:, np.abs(slopes[0]).argmax()], [quoted(numbers.columns[at]) for at in terms]
+    rest = (f" + {each / weights[0]:.2g} * {name}" for each, name in zip(weights[1:], names[1:], strict=True))
+    total = names[0] + "".join(each.replace("+ -", "- ", 1) for each in rest)
     summed = pd.DataFrame({"total": Expression(total).numbers(Cells.of(numbers))})
-    return [each.replace("total", total) for each in _short_rule(remainder, summed, np.inf)]
+    return {text.replace("total", total): e for text, e in _short_rule(remainder, summed, np.inf).items()}
 
 
 def _cluster(remainder: Remainder, numbers: pd.DataFrame, start: np.ndarray) -> np.ndarray | None:
