@@ -25,5 +25,3 @@ def planted_parts(n_images: int = 2000, random_state: int = 0) -> PlantedImages:
     pixels = images.round().astype(np.uint8)
     model = ImageClassifier(200, random_state).fit(pixels, labels)
     return PlantedImages(pixels, labels, concepts.astype(int), regions, {"rule": model})
-
-

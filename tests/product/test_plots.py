@@ -12,7 +12,6 @@ from matplotlib.text import Text
 from product import pages, toys
 
 import whybox as wb
-from whybox.plots.layering import layered
 from whybox.results import Transitions
 
 AWKWARD = r"$\nope{$ <b>"
@@ -77,14 +76,12 @@ def test_an_audit_shows_every_verdict_in_words(either):
     assert all(check.verdict in text for check in audit.checks)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_edges_run_forward_and_pass_through_no_node(seed):
-    graph = nx.DiGraph([(a, b) for a, b in nx.gnp_random_graph(12, 0.3, seed, directed=True).edges if a < b])
-    places, routes = layered(graph)
-    for (cause, effect), route in routes.items():
-        assert (route[0], route[-1]) == (places[cause], places[effect])
-        assert (np.diff([x for x, _ in route]) == 1).all()
-        assert all(abs(y - at) > 0.5 for x, y in route[1:-1] for column, at in places.values() if column == x)
+def test_a_graph_has_every_node_after_its_causes_and_an_edge_without_direction_is_dashed():
+    graph = nx.DiGraph([("c", "b"), ("b", "a", {"oriented": False}), ("c", wb.SCORE)])
+    graph.add_node("d")
+    figure = wb.plot(graph)
+    assert [each.get_text() for each in figure.axes[0].texts] == ["c", "b", "a", "d", wb.SCORE]
+    assert sorted(each.get_linestyle() for each in figure.findobj(FancyArrowPatch)) == ["-", "-", "--"]
 
 
 def test_what_cannot_be_drawn_is_refused(scm):

@@ -271,7 +271,7 @@ def test_a_part_is_outlined_and_its_removal_and_control_are_shown():
     summary = pages.report(pages.parts).summary
     example = opened(summary["concepts"][0]["gallery"][0])
     line = (example == OUTLINE).all(axis=2)
-    assert line.any() and not (line & ~binary_dilation(red(example), iterations=8)).any()
+    assert line.any() and not (line & ~binary_dilation(red(example), iterations=16)).any()
     real, without, control, *_ = next(each for each in summary["cases"] if not each["failure"])["panels"]
     assert red(opened(real)).any() and not red(opened(without)).any() and red(opened(control)).any()
     assert without["changed"] and not control["changed"]

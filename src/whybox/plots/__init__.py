@@ -35,7 +35,7 @@ FRAMES: dict[tuple[str, ...], Callable[..., Figure]] = {
     tuple(results.REASON_COLUMNS): frames.plot_reasons,
     ("concept", "value", "class", "effect", "other", "difference", "lower", "upper"): frames.plot_comparison,
     ("group", "against", "class", "gap", "concept", "value", "share", "lower", "upper"): frames.plot_gaps,
-    ("concept", "description", "mended", "control", "broken"): frames.plot_mistakes,
+    ("concept", "description", "mended", "control", "broken"): frames.plot_removals,
     ("description", "changed", "control"): frames.plot_removals,
 }
 

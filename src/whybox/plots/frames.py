@@ -14,6 +14,7 @@ from whybox.results import Audit
 from whybox.results.sentences import labelled
 
 KINDS = {"total": "total", "direct": "direct: the other concepts held"}
+REMOVALS = {"changed": "class changed", "mended": "mended", "control": "control", "broken": "made wrong"}
 
 
 def concept_label(frame: pd.DataFrame, name: Any) -> str:
@@ -105,19 +106,12 @@ def plot_concepts(frame: pd.DataFrame) -> Figure:
     return dot_chart(f"Share of the {len(frame):,} inputs that have each concept", panel)
 
 
-def plot_removals(removals: pd.DataFrame, rows: int = 20) -> Figure:
-    own = removals.head(rows)
-    names = [f"{name} [{about}]" for name, about in own["description"].items()]
-    series = {"taken away": own["changed"], "the same edit in the wrong place": own["control"]}
-    return dot_chart("How often removing each concept changes the class", Dots(names, series, "", share=True))
-
-
-def plot_mistakes(mistakes: pd.DataFrame, rows: int = 20) -> Figure:
-    own = mistakes.head(rows)
-    words = {"mended": "mistakes mended", "control": "by the control", "broken": "right answers lost"}
-    names = list(own["concept"] + " [" + own["description"] + "]")
-    panel = Dots(names, {each: own[column] for column, each in words.items()}, "inputs")
-    return dot_chart("What removing each concept does to the model's mistakes", panel)
+def plot_removals(frame: pd.DataFrame, rows: int = 20) -> Figure:
+    """`removals_`, in shares of the answers; or `mistakes`, in inputs."""
+    own, share = frame.head(rows), "changed" in frame
+    names = list((own.index if share else own["concept"]) + " [" + own["description"] + "]")
+    series = {words: own[column] for column, words in REMOVALS.items() if column in own}
+    return dot_chart("What removing each concept does", Dots(names, series, "inputs", share=share))
 
 
 def plot_reasons(reasons: pd.DataFrame, rows: int = 4) -> Figure:

@@ -1,106 +1,57 @@
-"""The causal graph over concepts, with their effects on it."""
-
-from itertools import pairwise
-from typing import Any
+"""Plot the causal graph. Its nodes stand in a column, causes first, so that no edge crosses one."""
 
 import networkx as nx
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import FancyBboxPatch, PathPatch
-from matplotlib.path import Path
+from matplotlib.patches import FancyArrowPatch, Rectangle
 
 from whybox.errors import WhyboxError
 from whybox.maths.graph import SCORE, check_acyclic
 from whybox.outputs.numbers import signed
 from whybox.plots.frames import by_class, concept_label, is_unbounded
-from whybox.plots.layering import Place, layered
-from whybox.plots.style import FAINT, INK, LOWERS, MUTED, RAISES, figure, label, wrapped
+from whybox.plots.style import INK, MUTED, figure, label
 from whybox.results import EFFECT_COLUMNS
 
-COLUMN, ROW = 2.25, 0.95  # inches
-HALF = 0.39  # of a node's width in columns, and of its height in rows
+ROW, SIDE = 0.7, 1.8  # inches: between two nodes; and from a node's middle to its side
 
 
 def plot_graph(graph: nx.DiGraph, effects: pd.DataFrame | None = None) -> Figure:
+    """Edges between concepts run on the left, and those to the score on the right."""
     check_acyclic(graph)
-    places, routes = layered(graph)
-    xs, ys = zip(*places.values(), *(place for route in routes.values() for place in route), strict=True)
-    made = figure(max(COLUMN * (max(xs) + 1), 6), ROW * (max(ys) - min(ys) + 1.1) + 0.5)
-    axes = made.subplots()
-    margin = max(0.42, (6 / COLUMN - max(xs)) / 2)
-    axes.set(xlim=(-margin, max(xs) + margin), ylim=(max(ys) + 0.5, min(ys) - 0.5))
+    order = nx.lexicographical_topological_sort(graph, key=lambda node: (node == SCORE, str(node)))
+    heights = {node: ROW * at for at, node in enumerate(order)}
+    edges, notes = (
+        list(graph.edges(data="oriented", default=True)),
+        {} if effects is None else _notes(effects),
+    )
+    key = " A dashed edge has no known direction." * (not all(oriented for *_, oriented in edges))
+    made = figure(4 * SIDE, ROW * len(graph) + 0.5, f"An arrow leads from a cause to its effect.{key}")
+    axes = made.add_subplot(xlim=(-2 * SIDE, 2 * SIDE), ylim=(ROW * (len(graph) - 0.5), -ROW / 2))
+    for node, y in heights.items():
+        axes.add_patch(Rectangle((-SIDE, y - 0.4 * ROW), 2 * SIDE, 0.8 * ROW, fc="#F4F6F8", ec=MUTED))
+        words = notes.get(node, label(node, 50))
+        axes.text(0, y, words, ha="center", va="center", fontsize=9, color=INK)
+    for cause, effect, oriented in edges:
+        side, start, end = 1 if effect == SCORE else -1, heights[cause] + ROW / 8, heights[effect] - ROW / 8
+        bend = f"arc3,rad={-side * 2 * SIDE / (end - start + 2 * SIDE)}"  # a longer edge runs further out
+        arrow = FancyArrowPatch((side * SIDE, start), (side * SIDE, end), connectionstyle=bend)
+        arrow.set(arrowstyle="-|>" if oriented else "-", linestyle="-" if oriented else "--")
+        axes.add_patch(arrow).set(mutation_scale=12, color=MUTED if effect == SCORE else INK)
     axes.set_axis_off()
-    subject, notes = (None, {}) if effects is None else _notes(effects)
-    largest = max((abs(direct) for _, direct in notes.values()), default=0) or 1
-    for (cause, effect), route in routes.items():
-        style: dict[str, Any] = {"color": INK, "linewidth": 1.2}
-        if effect == SCORE:
-            direct = notes.get(cause, ("", 0))[1]
-            colour = (RAISES if direct > 0 else LOWERS) if abs(direct) > 0.02 * largest else FAINT
-            style = {"color": colour if notes else MUTED, "linewidth": 1 + 3.5 * abs(direct) / largest}
-        _edge(axes, route, graph.edges[cause, effect].get("oriented", True), style)
-    for node, place in places.items():
-        about = f"for {subject}" if notes and node == SCORE else ""
-        name = node if effects is None else concept_label(effects, node)
-        _node(axes, place, name, notes.get(node, (about, 0))[0])
-    _legend(made, graph, bool(notes))
     return made
 
 
-def _notes(effects: pd.DataFrame) -> tuple[Any, dict[str, tuple[str, float]]]:
-    """The class that is moved most, and each concept's words and direct effect for that class."""
+def _notes(effects: pd.DataFrame) -> dict[object, str]:
+    """Each node's words: a concept's largest effect on the class that is moved most."""
     if not isinstance(effects, pd.DataFrame) or effects.empty or set(EFFECT_COLUMNS) - set(effects.columns):
         raise WhyboxError("Expected effects= to be the frame that explainer.effects(X) returns.")
     ((subject, effects),) = by_class(effects, "effect", 1).items()
-    notes = {}
+    notes: dict[object, str] = {SCORE: f"{SCORE}\nfor {label(subject)}"}
     for concept, own in effects.groupby("concept", sort=False):
-        if is_unbounded(own).any():
-            notes[str(concept)] = ("no reliable estimate", 0.0)
-            continue
-        top = max(own[own["kind"] != "direct"].to_dict("records"), key=lambda row: abs(row["effect"]))
-        same = own[(own["kind"] == "direct") & (own["value"] == top["value"])]
-        direct = float(same["effect"].iloc[0]) if len(same) else top["effect"]
-        about = f"= {label(top['value'], 20)}\n" if own["value"].astype(str).ne("1").any() else ""
-        notes[str(concept)] = (f"{about}total {signed(top['effect'])}, direct {signed(direct)}", direct)
-    return label(subject, 24), notes
-
-
-def _edge(axes: Axes, route: list[Place], oriented: bool, style: dict[str, Any]) -> None:
-    points: list[Place] = []
-    codes: list[Any] = []
-    for (x, y), (next_x, next_y) in pairwise(route):
-        start, end = x + HALF, next_x - HALF - 0.02
-        points += [(start, y), ((start + end) / 2, y), ((start + end) / 2, next_y), (end, next_y)]
-        codes += [Path.LINETO if codes else Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4]
-    order = 2 if style["color"] == INK else 1
-    dashes = "solid" if oriented else (0, (3, 2))
-    axes.add_patch(PathPatch(Path(points, codes), fill=False, linestyle=dashes, zorder=order, **style))
-    if oriented:
-        axes.plot(*points[-1], marker=">", color=INK, markersize=6, zorder=3)
-
-
-def _node(axes: Axes, place: Place, name: Any, note: str) -> None:
-    x, y = place
-    corner, score = (x - HALF, y - HALF), name == SCORE
-    box = FancyBboxPatch(corner, 2 * HALF, 2 * HALF, "round,pad=0,rounding_size=0.03", zorder=4)
-    box.set(
-        facecolor=INK if score else "#F4F6F8", edgecolor=MUTED, linewidth=0.8, mutation_aspect=COLUMN / ROW
-    )
-    axes.add_patch(box)
-    words: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 5}
-    words["color"] = "white" if score else INK
-    axes.text(x, y - 0.16 * bool(note), wrapped(name, 24, 2), weight="bold", fontsize=8, **words)
-    axes.text(x, y + 0.19, note, fontsize=7.5, **words)
-
-
-def _legend(made: Figure, graph: nx.DiGraph, with_effects: bool) -> None:
-    keys = {}
-    if not all(oriented for _, _, oriented in graph.edges(data="oriented", default=True)):
-        keys["direction unknown"] = Line2D([], [], color=INK, linestyle=(0, (3, 2)))
-    if with_effects:
-        keys["raises the score directly"] = Line2D([], [], color=RAISES, linewidth=3)
-        keys["lowers it directly"] = Line2D([], [], color=LOWERS, linewidth=3)
-    if keys:
-        made.legend(keys.values(), keys, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
+        top = own[own["value"] == own["value"].iloc[own["effect"].abs().fillna(0).argmax()]]
+        words = ", ".join(top["kind"] + " " + top["effect"].fillna(0).map(signed))
+        value = f"= {label(top['value'].iloc[0], 20)}: " * bool(own["value"].astype(str).ne("1").any())
+        unknown = is_unbounded(own).any() or top["effect"].isna().all()
+        name = label(concept_label(effects, concept), 50)
+        notes[concept] = f"{name}\n{'no reliable estimate' if unknown else value + words}"
+    return notes

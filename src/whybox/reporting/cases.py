@@ -72,7 +72,8 @@ def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
     def weight(pair: tuple[Alternative, Any]) -> tuple[bool, bool, float]:
         each, moves = pair[0], np.abs(pair[0].after - before)
         size = moves[focus] if output.exclusive else moves.max()
-        return each.missed or each.concept in sample.explainer.unreliable_, each not in reasons, -size
+        is_reason = each in reasons or (sample.sparse and bool(each.value))
+        return each.missed or each.concept in sample.explainer.unreliable_, not is_reason, -size
 
     reasons = case.reasons if batch.by_reasons else []
     what_ifs = sorted(zip(case.what_ifs, case.pieces, strict=True), key=weight)
@@ -152,10 +153,10 @@ def _removal(case: Explanation, row: int, panels: Panels) -> list[Panel]:
     found, at = case.batch.decisive, case.position
     assert found is not None
     gone = np.flatnonzero(found.removed[at]).tolist()
-    shown = panels.real(np.array([row]), gone, "as it is")
+    shown = panels.real(np.array([row]), [] if panels.sample.is_text else gone, "as it is")
     for each in found.edits.of_input(at).batches:
         if (each.asked == 0).any():
-            without = f"without {listed([panels.sample.labels[k] for k in gone])}", found.discounted[at]
+            without = f"without {found.named(at, found.removed)}", found.discounted[at]
             notes = without if each.kind == EDIT else ("control: the same edit in the wrong place", "")
             shown += panels.edited(row, replace(found.edits, batches=[each]).render(), each.scores[0], *notes)
     return shown

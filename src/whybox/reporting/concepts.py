@@ -7,16 +7,14 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.views import Picture
-from whybox.engine import controls
 from whybox.errors import WhyboxError
 from whybox.explainer.alignment import aligned
 from whybox.io.frames import take
 from whybox.plots.choosing import in_turn
 from whybox.reporting.embedding import Embedder
-from whybox.reporting.generator import mean_edit
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS
 from whybox.reporting.panels import Panel, Panels
-from whybox.reporting.sample import Sample
+from whybox.reporting.sample import Sample, sampled
 from whybox.reporting.trials import Trial, trials_of
 
 
@@ -33,22 +31,19 @@ def summarise(sample: Sample, order: list[int], panels: Panels) -> list[dict[str
 
 def _definition(sample: Sample, k: int) -> dict[str, Any]:
     explainer, name, codes = sample.explainer, sample.names[k], sample.codes[:, k]
-    stated, table = explainer.rules_.get(name), getattr(explainer._fit, "rules", None)
-    values, present = explainer.concept_values_[name], codes != explainer._fit.references[k]
+    stated, values = explainer.rules_.get(name), sample.values[k]
     return {
         "name": name,
         "label": sample.labels[k],
         "description": explainer.descriptions_[k],
         "suggested": explainer.suggested_names_.get(name),
         "binary": sample.is_binary(k),
-        "present": present.mean(),
+        "present": sample.present[:, k].mean(),
         "shares": {value: np.mean(codes == code) for code, value in enumerate(values) if code in codes},
         "columns": sample.columns[k],
         "rule": stated and stated.rule,
         "words": list(stated.words or [])[:MOST_ITEMS] if stated and sample.rows else [],
         "unless": list(stated.unless or [])[:MOST_ITEMS] if stated and sample.rows else [],
-        "from_labels": bool(stated and table) and k in table.induced,
-        "group": bool(stated and table) and k in table.places and stated.rule is None,
         "shortcut": any(each.code == "shortcut" and each.concept == name for each in sample.audit.findings),
     }
 
@@ -66,7 +61,7 @@ def _measured(sample: Sample, k: int, panels: Panels, full: bool) -> dict[str, A
         "controlled": sample.engine.concepts.controlled[k],
         "gallery": _examples(sample, k, panels, EXAMPLES if full else EXAMPLES // 2) if shown else [],
         "edits": edits,
-        "mean_edit": panels.embed(mean_edit(sample, k))["picture"] if sample.has_generator else None,
+        "mean_edit": _mean_edit(sample, k, panels),
     }
 
 
@@ -89,14 +84,31 @@ def _pairs(trial: Trial, panels: Panels) -> list[list[Panel]]:
 
 def _examples(sample: Sample, k: int, panels: Panels, count: int) -> list[Panel]:
     codes = sample.codes[:, k]
-    rows = np.flatnonzero(codes != sample.explainer._fit.references[k])
-    if sample.sparse and len(rows := rows[: 2 * count]):  # those in which it is largest, to be made out
-        area = controls.area(sample.engine, rows, sample.only(k, len(rows)))
-        rows = rows[np.argsort(-area, kind="stable")]
-    rows = in_turn(rows, codes, count)
+    rows = in_turn(np.flatnonzero(sample.present[:, k]), codes, count)
     found = panels.real(rows, [k]) if len(rows) else []
     labels = ("" if sample.is_binary(k) else str(sample.values[k][code]) for code in codes[rows])
     return [each | {"label": label} for each, label in zip(found, labels, strict=False)]
+
+
+def _mean_edit(sample: Sample, k: int, panels: Panels) -> str | None:
+    """What adding the concept changes, on average over one batch of the inputs."""
+    if not sample.has_generator:
+        return None
+    rows = np.arange(min(len(sample.codes), sample.engine.at_once))
+    without, having = (sample.edited(rows, k, code).pixels for code in (0, 1))
+    return str(panels.embed(Picture.of_change((having - without).mean(axis=0)))["picture"])
+
+
+def variants(sample: Sample, panels: Panels) -> list[dict[str, Any]]:
+    def panel(image: np.ndarray, scores: np.ndarray) -> Panel:
+        return panels.embed(Picture.of(image)) | {"label": ""} | panels.answer(scores)
+
+    if not (sample.rows and sample.has_generator):
+        return []
+    explainer: Any = sample.explainer
+    swept = explainer.variants(sampled(explainer, sample.X, {}, sample.engine.at_once)[0])
+    sweeps = zip(swept.names[:MOST_ITEMS], swept.images[:, 0], swept.probabilities[:, 0], strict=False)
+    return [{"name": sample.label(name), "steps": list(map(panel, *steps))} for name, *steps in sweeps]
 
 
 def ignored(sample: Sample, embed: Embedder) -> list[dict[str, Any]]:

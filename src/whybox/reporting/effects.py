@@ -12,8 +12,6 @@ from whybox.explainer.base import scale_name
 from whybox.maths.graph import SCORE
 from whybox.outputs import Output
 from whybox.plots.frames import effect_names
-from whybox.plots.graphs import plot_graph
-from whybox.reporting.embedding import drawing
 from whybox.reporting.limits import MOST_ITEMS, MOST_LINES
 from whybox.reporting.sample import Sample
 from whybox.structure.learning import FEWEST_ROWS, learn_graph
@@ -67,15 +65,13 @@ def ranked(tables: list[dict[str, Any]], kind: str = "direct") -> list[Effect]:
     return sorted(clear, key=lambda each: -abs(each[1][kind]["effect"]))
 
 
-def graph(sample: Sample, effects: pd.DataFrame, order: list[int]) -> dict[str, Any]:
+def graph(sample: Sample, order: list[int]) -> dict[str, Any]:
     """`order` lists every concept after its causes, and otherwise the weightiest first."""
     whole, names = sample.explainer.graph_, [sample.names[k] for k in order]
     edges = _edges(sample, whole)
-    if not edges:
-        return {"edges": [], "picture": None, "suggested": _suggested(sample, names)}
     nodes = nx.lexicographical_topological_sort(whole.subgraph(names), key=names.index)
-    picture = drawing(plot_graph(whole, effects)) if len(edges) <= MOST_LINES else {"picture": None}
-    return {"edges": edges, "order": [*map(sample.label, nodes)], "suggested": []} | picture
+    suggested = [] if edges else _suggested(sample, names)
+    return {"edges": edges, "order": list(map(sample.label, nodes)), "suggested": suggested}
 
 
 def _edges(sample: Sample, graph: nx.DiGraph) -> list[dict[str, Any]]:

@@ -1,25 +1,22 @@
-"""Views and figures as JSON values, small enough that the report is one file."""
+"""Views as JSON values, small enough that the report is one file."""
 
 from base64 import b64encode
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import product
 from typing import Any
-from warnings import catch_warnings, filterwarnings
 
-import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image
 
 from whybox.core.views import Line, MarkedText, NamedCells, Picture, View
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS, MOST_LINES
 
-PICTURE_BYTES = 2_400_000  # with base64's extra third, the figures and the text, this keeps a page under 5 MB
-BYTES_A_PIXEL = 1.2  # what a good JPEG of a detailed picture needs
+PICTURE_BYTES = 2_400_000  # with base64's extra third and the text, this keeps a page under 5 MB
 LARGEST_SIDE = 160
 MOST_SHOWN = 1200  # characters of a text, or points of a line
 JPEG = {"format": "jpeg", "subsampling": 0, "optimize": True}
-ENCODINGS: list[dict[str, Any]] = [{"format": "png"}, *(JPEG | {"quality": each} for each in (85, 50, 15))]
+ENCODINGS: list[dict[str, Any]] = [{"format": "png"}, *(JPEG | {"quality": each} for each in (85, 55))]
 # The leading concepts have three galleries each, and each case has one. They take two thirds of the room.
 PICTURES = 3 * (3 * MOST_ITEMS + MOST_ITEMS + EXAMPLES) * EXAMPLES // 2
 
@@ -43,16 +40,14 @@ class Embedder:
                 return _thinned(view)
 
     def _thumbnail(self, pixels: np.ndarray) -> str:
-        """In the best encoding that fits the budget."""
-        image, most_bytes = Image.fromarray(np.ascontiguousarray(pixels)), PICTURE_BYTES // self.count
-        side = int(min(np.sqrt(most_bytes / BYTES_A_PIXEL), LARGEST_SIDE))
-        image.thumbnail((side, side))
-        for encoding in ENCODINGS:
-            buffer = BytesIO()
-            image.save(buffer, **encoding)
-            if buffer.tell() <= most_bytes:
+        """As large as fits the budget in a good encoding."""
+        image = Image.fromarray(np.ascontiguousarray(pixels))
+        for side, encoding in product(np.geomspace(LARGEST_SIDE, LARGEST_SIDE // 8, 7), ENCODINGS):
+            image.thumbnail((side, side))
+            image.save(buffer := BytesIO(), **encoding)
+            if buffer.tell() <= PICTURE_BYTES // self.count:
                 break
-        return _uri(f"image/{encoding['format']}", buffer.getvalue())
+        return f"data:image/{encoding['format']};base64,{b64encode(buffer.getvalue()).decode()}"
 
 
 def _shortened(view: MarkedText, room: int) -> list[list[str]]:
@@ -78,16 +73,3 @@ def _thinned(view: Line) -> dict[str, Any]:
     marked = [at for at, each in enumerate(stretches) if view.marked[each].any()]
     real = [] if view.real is None else points(view.real)
     return {"line": points(view.values), "marked": marked, "real": real}
-
-
-def drawing(figure: Figure) -> dict[str, Any]:
-    """SVG without a date or random names, so that one run gives the same bytes. The browser sets its text."""
-    buffer = BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "whybox", "svg.fonttype": "none"}), catch_warnings():
-        filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return {"picture": _uri("image/svg+xml", buffer.getvalue()), "width": round(figure.get_figwidth() * 96)}
-
-
-def _uri(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{b64encode(content).decode()}"

@@ -15,12 +15,12 @@ from whybox.results.sentences import MOST_NAMED
 
 
 def concept_sentences(
-    sample: Sample, clear: list[Effect], concepts: list[dict[str, Any]], outdone: bool
+    sample: Sample, clear: list[Effect], named: list[dict[str, Any]], outdone: bool
 ) -> list[str]:
     """They rest on no graph. The concepts are `outdone` if something else weighs more."""
-    if not concepts:
+    if not sample.names:
         return ["No concept was found, so there is no explanation to give."]
-    if not (named := leading(sample, clear, concepts)):
+    if not named:
         return ["No concept has an effect on the model that can be told from zero."]
     opening = "Of the concepts, the largest effect is that of" if outdone else "The model relies most on"
     first, others = f"{opening} {named[0]['label']}.", [each["label"] for each in named[1:]]
@@ -49,6 +49,14 @@ def leading(sample: Sample, clear: list[Effect], concepts: list[dict[str, Any]])
     return [each for each in concepts if each["name"] in moving][:MOST_NAMED]
 
 
+def shortcuts(concepts: list[dict[str, Any]], named: list[dict[str, Any]]) -> list[str]:
+    """The first concept that the audit suspects, with what its edits do here, unless that was just said."""
+    if (found := next((each for each in concepts if each["shortcut"]), None)) is None:
+        return []
+    edits = [] if found in named[:1] else [each["sentence"] for each in found["edits"]]
+    return [" ".join([f"The audit suspects that {found['label']} is a shortcut.", *edits])]
+
+
 def pictures(named: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
     """For each concept, the first edit that it is shown with which changes the answer and is evidence."""
     pairs = (
@@ -57,9 +65,11 @@ def pictures(named: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
     return [found for own in pairs if (found := next((e for e in own if e and e[-1]["changed"]), None))]
 
 
-def largest(clear: list[Effect], uncovered: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def largest(sample: Sample, clear: list[Effect], uncovered: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The largest effects on the finding's subject, of concepts and of what lies outside them alike."""
-    lines = [(row["name"], "", subject, row["direct"]["effect"]) for subject, row in clear]
+    had = dict(zip(sample.names, map(percent, sample.present.mean(axis=0)), strict=True))
+    note = f"in {{}} of the {sample.noun}s" * sample.is_text  # a rare one ranks below its effect
+    lines = [(e["name"], note.format(had[e["concept"]]), on, e["direct"]["effect"]) for on, e in clear]
     lines += [(e["column"], f"{e['side']}; not a concept", e["subject"], e["effect"]) for e in uncovered]
     frame = pd.DataFrame(lines, columns=["name", "note", "subject", "effect"])
     frame = frame.sort_values("effect", key=lambda each: -each.abs(), kind="stable").drop_duplicates("name")

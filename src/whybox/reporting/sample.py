@@ -1,6 +1,5 @@
 """The inputs that a report measures, and what their concepts can do."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -61,6 +60,11 @@ class Sample:
         return self.engine.query.codes
 
     @cached_property
+    def present(self) -> np.ndarray:
+        """Inputs × concepts: whether each has another value than its reference."""
+        return np.asarray(self.codes != self.explainer._fit.references)
+
+    @cached_property
     def groups(self) -> np.ndarray:
         """The class of each input."""
         return self.output.group(self.engine.before)
@@ -106,12 +110,8 @@ class Sample:
     def _first_view(self) -> object:
         return next(iter(self.engine.query.inputs.take(np.arange(1)).render({})), None)
 
-    @cached_property
-    def unnamed(self) -> Mapping[str, str]:
-        return self.explainer._fit.unnamed
-
     def label(self, name: str) -> str:
-        return labelled(name, self.unnamed)
+        return labelled(name, self.explainer._fit.unnamed)
 
     @cached_property
     def labels(self) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from whybox.errors import as_list
 from whybox.io.writing import plain
 from whybox.outputs.numbers import counted
-from whybox.reporting import cases, concepts, effects, finding, generator, uncovered
+from whybox.reporting import cases, concepts, effects, finding, uncovered
 from whybox.reporting.confidential import withheld
 from whybox.reporting.embedding import Embedder
 from whybox.reporting.panels import Panels
@@ -24,6 +24,7 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any]) -> dict[str,
     explainer, output, audit = sample.explainer, sample.output, sample.audit.to_dict()
     body, clear, outside = _body(sample)
     first, has_model = uncovered.sentences(sample, outside), explainer.blackbox_ is not None
+    named = finding.leading(sample, clear, body["concepts"])
 
     def messages(key: str, value: str) -> list[str]:
         return [each["message"] for each in audit["findings"] if each[key] == value][:1]
@@ -32,8 +33,8 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any]) -> dict[str,
         *(each["finding"] for each in sections.values() if each),
         *first,
         *messages("severity", "failure"),
-        *finding.concept_sentences(sample, clear, body["concepts"], bool(first)),
-        *messages("code", "shortcut"),
+        *finding.concept_sentences(sample, clear, named, bool(first)),
+        *finding.shortcuts(body["concepts"], named),
         *finding.through_the_graph(sample, body["effects"]),
         *finding.coverage(sample),
         *messages("code", "restates-class"),
@@ -50,8 +51,8 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any]) -> dict[str,
         **{name: getattr(output, name) for name in ("threshold", "decimals", "span")},
         "finding": list(dict.fromkeys(sentences)),
         "verdict": finding.verdict(sample.audit, has_model, body["measured_on"], bool(first)),
-        "relies_on": finding.largest(clear, outside),
-        "glance": finding.pictures(finding.leading(sample, clear, body["concepts"])),
+        "relies_on": finding.largest(sample, clear, outside),
+        "glance": finding.pictures(named),
         "audit": audit,
         "context": [str(each) for each in as_list(getattr(explainer, "context", ()))],
         "notes": explainer.notes_,
@@ -71,8 +72,8 @@ def _body(sample: Sample) -> tuple[dict[str, Any], list[effects.Effect], list[di
     frame = explainer.effects(sample.X, **sample.known) if names and not sample.sparse else None
     tables = [] if frame is None else effects.effect_tables(sample, frame)
     clear = effects.ranked(tables)
-    if not any(sample.columns):
-        # Words or a part can be added to any input, however few have them. Flow allows for that.
+    if sample.is_text:
+        # Words can be added to any text, however few have them. Flow allows for that.
         clear.sort(key=lambda each: -np.nan_to_num(explainer.flows_[each[1]["concept"]]))
     order = list(dict.fromkeys([*(names.index(row["concept"]) for _, row in clear), *range(len(names))]))
     panels = Panels(sample, Embedder())
@@ -81,8 +82,8 @@ def _body(sample: Sample) -> tuple[dict[str, Any], list[effects.Effect], list[di
         "measured_on": " and the ".join(places) if names else None,
         "effects": tables,
         "concepts": concepts.summarise(sample, order, panels),
-        "graph": None if frame is None else effects.graph(sample, frame, order),
-        "variants": generator.variants(sample, panels) if sample.rows and sample.has_generator else [],
+        "graph": None if frame is None else effects.graph(sample, order),
+        "variants": concepts.variants(sample, panels),
         "ignored": concepts.ignored(sample, panels.embed),
         "mistakes": concepts.mistakes(sample),
         **cases.summarise(sample, panels),
