@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -111,11 +111,8 @@ class Features:
 
     @cached_property
     def _traits(self) -> dict[str, np.ndarray]:
-        kinds = {"column": int, "kind": str, "logged": bool, "gaps": bool}
-        kinds |= dict.fromkeys(("centre", "spread", "low", "high"), float)
-        traits: dict[str, np.ndarray] = {
-            name: np.array([getattr(f, name) for f in self.features], kind) for name, kind in kinds.items()
-        }
+        kinds = {each.name: each.type for each in fields(Feature) if each.name != "levels"}
+        traits = {name: np.array([getattr(f, name) for f in self.features], kinds[name]) for name in kinds}
         return traits | {"numeric": np.isin(traits["kind"], ("number", "integer", "level"))}
 
     def conform(self, frame: pd.DataFrame, by_name: bool) -> pd.DataFrame:
@@ -200,9 +197,7 @@ def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bo
     if coded or not kind.measured:
         if not keep and len(counts) > max(MOST_CATEGORIES, counts.sum() / 2):
             return []
-        plain = [
-            each for each in counts.index[:MOST_CATEGORIES].tolist() if isinstance(each, str | int | float)
-        ]
+        plain = [e for e in counts.index[:MOST_CATEGORIES].tolist() if isinstance(e, str | int | float)]
         return [Feature(position, "category", plain)] if plain else []
     numbers = counts.index.to_numpy(dtype=np.float64)
     numbers = np.sort(numbers[np.isfinite(moderate(numbers))])
@@ -234,8 +229,6 @@ def _read(feature: Feature, column: pd.Series) -> np.ndarray:
         return np.array([*(codes.get(each, -1) for each in seen), np.nan])[positions]
     column = pd.to_datetime(column)
     dates = column.dt
-    if feature.kind == "time":
-        return ((column - pd.Timestamp(0, tz=dates.tz)) / pd.Timedelta(days=1)).to_numpy(
-            float, na_value=np.nan
-        )
-    return (dates.hour if feature.kind == "hour" else dates.day_of_week).to_numpy(float, na_value=np.nan)
+    days = (column - pd.Timestamp(0, tz=dates.tz)) / pd.Timedelta(days=1)
+    parts = {"time": days, "hour": dates.hour, "weekday": dates.day_of_week}
+    return parts[feature.kind].to_numpy(float, na_value=np.nan)

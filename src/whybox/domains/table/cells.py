@@ -14,6 +14,7 @@ from whybox.errors import WhyboxError, absent
 from whybox.maths.hashing import mix, row_keys
 
 FEWEST_NAMED = 10  # rows: to name a category or a group that has fewer may be to name a person
+CELLS_AT_ONCE = 2**21  # which bounds the memory
 TRIALS = 400  # rows: enough to tell a share to within a few points
 SAMPLE = 2000  # rows: enough for a first look at a table
 
@@ -68,9 +69,11 @@ class Cells:
     def sample(self) -> "Cells":
         return self.take(scattered(self.size, SAMPLE))
 
-    def put(self, new: Mapping[str, np.ndarray]) -> "Cells":
-        """A copy with other values in some columns, at the precision that those columns have."""
-        arrays = {name: np.asarray(values, self[name].dtype) for name, values in new.items()}
+    def put(self, new: Mapping[str, np.ndarray], rows: np.ndarray | slice = slice(None)) -> "Cells":
+        """A copy with other values in some columns of these rows, at the precision of those columns."""
+        arrays = {name: self[name].copy() for name in new}
+        for name, values in new.items():
+            arrays[name][rows] = values
         return Cells(self, self.labels, self.size, self, None, arrays)
 
     def differs(self, other: "Cells", names: Iterable[str]) -> np.ndarray:

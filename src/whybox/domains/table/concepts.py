@@ -13,8 +13,8 @@ from whybox.domains.table.advice.recourse import recourse
 from whybox.domains.table.cells import Cells, labels_of
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.editing.editor import RowEditor
+from whybox.domains.table.editing.projection import project_onto_constraints
 from whybox.domains.table.editing.shifts import Shifts
-from whybox.domains.table.editing.shortening import project_shift
 from whybox.domains.table.places import Columns
 from whybox.domains.table.rows import Rows
 from whybox.domains.table.rules.language import Term
@@ -131,7 +131,7 @@ class TableConcepts(Concepts[Rows]):
 
         def projected(hold: np.ndarray) -> Rows:
             held = [(reader, hold) for reader in self.editor.readers.values()]
-            return shifted.rewritten(*project_shift(editor.constraints, old, old.put(moved), held))
+            return shifted.rewritten(*project_onto_constraints(editor.constraints, old, old.put(moved), held))
 
         edited = loose = projected(np.zeros(len(real), dtype=bool))
         if (self._with_rules(loose, current, self.places) != current).any():

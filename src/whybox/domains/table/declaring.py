@@ -14,7 +14,8 @@ from whybox.domains.table.cells import Cells, labels_of, scattered
 from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.constraints import FittedConstraints, fit_constraints
 from whybox.domains.table.editing.editor import RowEditor
-from whybox.domains.table.editing.moves import POOL, Move
+from whybox.domains.table.editing.moves import Move
+from whybox.domains.table.editing.values import POOL
 from whybox.domains.table.identifiers import unquoted
 from whybox.domains.table.rules.groups import Response, Score, additive, fit_response, imitation
 from whybox.domains.table.rules.induction import short_rule

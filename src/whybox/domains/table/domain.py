@@ -13,13 +13,12 @@ from whybox.blackbox.calling import private
 from whybox.core.domain import Domain, Inputs
 from whybox.core.features import Features
 from whybox.core.uncovered import Coverage, UncoveredEffect
+from whybox.domains.table.cells import CELLS_AT_ONCE
 from whybox.domains.table.naming import aliases, as_row
 from whybox.domains.table.rows import Original, Rows
 from whybox.errors import WhyboxError
 from whybox.io.frames import has_names, is_frame, row_count, to_pandas
 from whybox.tags import stored
-
-CELLS_AT_ONCE = 2**21
 
 
 @stored("own-columns")

@@ -11,20 +11,18 @@ import pandas as pd
 
 from whybox.blackbox import BlackBox
 from whybox.blackbox.fingerprint import gap_beyond_noise
-from whybox.domains.table.cells import FEWEST_NAMED, scattered
+from whybox.core.features import MOST_CATEGORIES, NAMED_AS_ID
+from whybox.domains.table.cells import FEWEST_NAMED, SAMPLE, scattered
 from whybox.domains.table.prose import holds_words
 from whybox.errors import WhyboxError
 from whybox.io.frames import has_names, like, take, to_pandas
 
-NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
-PROBES = 1000  # rows
-FEW_CODES = 30  # a column with no more, each in many rows, holds categories
 SHORTEST_CODE = 10_000  # whole numbers that all lie above this may be codes; smaller ones are counts and ages
 
 
 def is_identifier(column: pd.Series) -> bool:
     """Whether its cells are names that few others share, or codes. The commonest may stand for none."""
-    if column.dtype.kind == "f" and sum(each % 1 > 0 for each in set(column.iloc[:PROBES].dropna())) > 1:
+    if column.dtype.kind == "f" and sum(each % 1 > 0 for each in set(column.iloc[:SAMPLE].dropna())) > 1:
         return False  # spares a count of a million measurements
     try:
         counts = column.value_counts().iloc[1:]
@@ -33,11 +31,8 @@ def is_identifier(column: pd.Series) -> bool:
     counts = counts[counts > 0]
     if len(counts) < FEWEST_NAMED:
         return False
-    values, many = pd.Series(counts.index.tolist()), len(counts) > FEW_CODES
-    rare, named = (
-        counts[counts < FEWEST_NAMED].sum() > counts.sum() / 2,
-        bool(NAMED_AS_ID.search(str(column.name))),
-    )
+    values, many = pd.Series(counts.index.tolist()), len(counts) > MOST_CATEGORIES
+    rare, named = counts[counts < FEWEST_NAMED].sum() > counts.sum() / 2, NAMED_AS_ID.search(str(column.name))
     if values.dtype.kind in "iuf":
         codes = len(values) == counts.sum() or values.min() >= SHORTEST_CODE or named
         return bool((rare or many) and codes and (values % 1 == 0).all())
@@ -47,7 +42,7 @@ def is_identifier(column: pd.Series) -> bool:
 
 
 def without_identifiers(
-    X: Any, box: BlackBox | None, keep: Collection[Hashable], probes: float = PROBES
+    X: Any, box: BlackBox | None, keep: Collection[Hashable], probes: float = SAMPLE
 ) -> Any:
     """`X` with one stand-in for all cells of each identifier that the model answers the same without.
 
@@ -59,7 +54,7 @@ def without_identifiers(
     if box is None:
         names = [name for name in names if frame[name].dtype.kind in "OU" or NAMED_AS_ID.search(str(name))]
     elif names:
-        some = take(X, scattered(len(frame), int(min(probes, PROBES))))
+        some = take(X, scattered(len(frame), int(min(probes, SAMPLE))))
         answers = box.predict_proba(some)
         if not _is_blind(box, some, answers, names):
             names = [name for name in names if len(names) > 1 and _is_blind(box, some, answers, [name])]
@@ -81,7 +76,7 @@ def unquoted(
             lent[label] = column.mask(rare, _stand_in(column.where(rare)))
     with suppress(WhyboxError):  # a model that looks the cells up needs real ones
         if ask and not lent.equals(frame):
-            ask(lent.iloc[scattered(len(lent), PROBES)])
+            ask(lent.iloc[scattered(len(lent), SAMPLE)])
         return lent
     return frame
 

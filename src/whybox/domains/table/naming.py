@@ -29,9 +29,6 @@ def as_row(row: pd.Series, template: pd.DataFrame, by_name: bool) -> pd.DataFram
             continue
         with suppress(TypeError, ValueError):
             cast = frame[name].astype(dtype)
-            if (
-                cast.isna().equals(frame[name].isna())
-                and cast.dropna().tolist() == frame[name].dropna().tolist()
-            ):
+            if cast.dropna().tolist() == frame[name].dropna().tolist():
                 frame[name] = cast
     return frame

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from whybox.core.features import MOST_CATEGORIES
+from whybox.domains.table.cells import TRIALS
 from whybox.domains.text.pieces import STOPS, words
 
-LOOKED_AT = 300  # distinct cells
-FEWEST_DISTINCT = 30  # fewer are categories, however long their names
 SENTENCE, NOTE, PARAGRAPH = 3, 5, 8  # words in a typical cell: with a full stop, seldom repeated, in any case
 
 
@@ -20,7 +20,7 @@ def holds_words(column: pd.Series) -> bool:
 
 def typical_length(column: pd.Series) -> float:
     """The median number of words in the column's distinct cells; 0 unless it holds strings."""
-    cells = column.dropna().unique()[:LOOKED_AT] if holds_words(column) else []
+    cells = column.dropna().unique()[:TRIALS] if holds_words(column) else []
     return float(np.median([len(words(each[:200])) for each in cells])) if len(cells) else 0.0
 
 
@@ -30,9 +30,9 @@ def prose_columns(frame: pd.DataFrame) -> list[Hashable]:
 
 def _is_prose(column: pd.Series) -> bool:
     distinct = column.dropna().unique() if holds_words(column) else []
-    if len(distinct) <= FEWEST_DISTINCT:
+    if len(distinct) <= MOST_CATEGORIES:  # however long their names
         return False
-    cells = distinct[:LOOKED_AT]
+    cells = distinct[:TRIALS]
     # A path, address or key has many parts too, but no spaces between them.
     if np.mean([" " in each or not each.isascii() for each in cells]) < 0.5:
         return False

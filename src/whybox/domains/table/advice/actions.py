@@ -27,15 +27,11 @@ class ActionSet:
     editor: RowEditor
     immutable: list[int]
     goal: int  # the position of the wanted decision
-    graph_binds: bool  # do descendants follow?
+    graph_binds: bool  # whether a concept's descendants follow it
 
     @property
     def constraints(self) -> FittedConstraints:
         return self.editor.constraints
-
-    @cached_property
-    def derived(self) -> set[str]:
-        return {each.column for each in self.constraints.formulas}
 
     @property
     def rows(self) -> Rows:
@@ -55,7 +51,7 @@ class ActionSet:
     @cached_property
     def fixed(self) -> set[str]:
         """An immutable concept fixes its own columns, and leaves those that are derived from them."""
-        own = {name for k in self.immutable for name in self.homes[k]}.difference(self.derived)
+        own = {name for k in self.immutable for name in self.homes[k]}.difference(self.constraints.derived)
         return own.union(self.constraints.declared.fixed, self.constraints.context)
 
     @cached_property
@@ -83,24 +79,20 @@ class ActionSet:
 
     def carried_out(self, owner: np.ndarray, plans: np.ndarray) -> tuple[Rows, np.ndarray]:
         """The edited rows, and whether each is permitted."""
-        rows, old, moved = self.rows.take(owner), self.cells.take(owner), {}
-        permitted = np.ones(len(owner), dtype=bool)
+        new = old = self.cells.take(owner)
+        permitted, moved = np.ones(len(owner), dtype=bool), list[str]()
         for number in np.flatnonzero((plans >= 0).any(axis=0)).tolist():
             at, columns = np.flatnonzero(plans[:, number] >= 0), self.blocks[number].columns
-            options = self.options[number].take(plans[at, number])
-            for name in columns:
-                moved[name] = old[name].copy()
-                moved[name][at] = options[name]
-            permitted[at] &= old.put(moved).take(at).differs(old.take(at), self.free.intersection(columns))
-        new = self.constraints.derive(old, old.put(moved), moved)
-        edited = rows.rewritten(new, self.constraints.reach(moved))
+            new = new.put({name: self.options[number][name][plans[at, number]] for name in columns}, at)
+            permitted[at] &= new.differs(old, self.free.intersection(columns))[at]
+            moved += columns
+        new = self.constraints.derive(old, new, moved)
+        edited = self.rows.take(owner).rewritten(new, self.constraints.reach(moved))
         permitted &= self._permitted(old, edited)
-        if self.graph_binds and self._has_descendants.any():
+        if self.graph_binds and self._followers.any() and permitted.any():
             edited = self._followed(owner, old, edited, np.flatnonzero(permitted))
-        if self.immutable:
-            permitted &= (self.engine.concepts.read(edited) == self.read[owner])[:, self.immutable].all(
-                axis=1
-            )
+        if held := self.immutable:
+            permitted &= (self.engine.concepts.read(edited) == self.read[owner])[:, held].all(axis=1)
         return edited, permitted
 
     @cached_property
@@ -123,48 +115,26 @@ class ActionSet:
         return kept
 
     @cached_property
-    def _has_descendants(self) -> np.ndarray:
-        itself = np.eye(len(self.homes), dtype=bool)
-        return (self.engine.causal.reached(itself) & ~itself & self._may_follow).any(axis=1)
-
-    @cached_property
-    def _may_follow(self) -> np.ndarray:
-        free = np.array([not self.free.isdisjoint(home) for home in self.homes])
-        return free & self.engine.concepts.visible & ~np.isin(np.arange(len(free)), self.immutable)
+    def _followers(self) -> np.ndarray:
+        """The concepts that descend from another, and whose columns advice may move."""
+        itself, free = np.eye(len(self.homes), dtype=bool), [not self.free.isdisjoint(e) for e in self.homes]
+        descends = (self.engine.causal.reached(itself) & ~itself).any(axis=0)
+        return descends & free & self.engine.concepts.visible & ~itself[self.immutable].any(axis=0)
 
     def _followed(self, owner: np.ndarray, old: Cells, edited: Rows, at: np.ndarray) -> Rows:
-        """With the likeliest values of the descendants of the concepts that changed, where permitted."""
-        at, shown, wanted = self._descendants(owner, old, edited, at)
-        if not len(at):
-            return edited
-        planned, before = edited.cells(old), old.take(at)
-        after = Cells.of(self.engine.concepts.edit(edited.take(at), shown, wanted).frame, old)
-        followers = np.flatnonzero((shown != wanted).any(axis=0))
-        names = self.constraints.reach(name for k in followers for name in self.homes[k])
-        followed = edited.take(at).rewritten(planned.take(at).put({n: after[n] for n in names}), names)
-        unfreed = set(names).difference(self.constraints.reach(self.free))
-        kept = self._permitted(before, followed) & ~after.differs(planned.take(at), unfreed)
-        arrays = {name: planned[name].copy() for name in names}
-        for name, array in arrays.items():
-            array[at[kept]] = after[name][kept]
-        return edited.rewritten(planned.put(arrays), names)
-
-    def _descendants(
-        self, owner: np.ndarray, old: Cells, edited: Rows, at: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Those of the plans `at` after which a concept follows; the codes that they show, and should."""
-        if not len(at):
-            return at, self.read[:0], self.read[:0]
-        shown = self.engine.concepts.read(edited.take(at))
-        do = np.where(shown != self.read[owner[at]], shown, -1).astype(np.int8)
-        causing = ((do >= 0) & self._has_descendants).any(axis=1)
-        at, shown, do = at[causing], shown[causing], do[causing]
-        holders, groups = distinct(mix(row_keys(do)) + owner[at].astype(np.uint64))
-        codes = self.engine.answer(owner[at][holders], do[holders], False, unscaled).codes[groups]
-        follows = (codes != self.engine.query.codes[owner[at]]) & (codes != shown) & self._may_follow
-        new, old = edited.cells(old).take(at), old.take(at)
-        for k in np.flatnonzero(follows.any(axis=0)):
-            # Where the plan itself moves a concept's columns, it has settled that concept.
-            follows[:, k] &= ~new.differs(old, set(edited.patched).intersection(self.homes[k]))
-        some = follows.any(axis=1)
-        return at[some], shown[some], np.where(follows, codes, shown)[some]
+        """The rows `at` get the likeliest values of the changed concepts' descendants, where permitted."""
+        engine, planned, owner = self.engine, edited.cells(old), owner[at]
+        shown = engine.concepts.read(edited.take(at))
+        do = np.where(shown != self.read[owner], shown, -1).astype(np.int8)
+        holders, groups = distinct(mix(row_keys(do)) + owner.astype(np.uint64))
+        codes = engine.answer(owner[holders], do[holders], False, unscaled).codes[groups]
+        # Where the plan itself moves a concept's columns, it decides that concept.
+        moved = np.column_stack([planned.differs(old, {*edited.patched} & {*e})[at] for e in self.homes])
+        follows = (codes != engine.query.codes[owner]) & self._followers & ~moved
+        after = Cells.of(
+            engine.concepts.edit(edited.take(at), shown, np.where(follows, codes, shown)).frame, old
+        )
+        names = self.constraints.reach(n for k in np.flatnonzero(follows.any(axis=0)) for n in self.homes[k])
+        kept = self._permitted(old.take(at), edited.take(at).rewritten(after, names))
+        kept &= ~after.differs(planned.take(at), {*names}.difference(self.constraints.reach(self.free)))
+        return edited.rewritten(planned.put({n: after[n][kept] for n in names}, at[kept]), names)

@@ -7,19 +7,6 @@ import numpy as np
 from whybox.maths.hashing import mix, row_keys
 
 
-class Steps(NamedTuple):
-    """Some options of every block, end to end."""
-
-    block: np.ndarray
-    option: np.ndarray
-
-    @classmethod
-    def of(cls, options: list[np.ndarray]) -> "Steps":
-        return cls(
-            np.repeat(np.arange(len(options)), [len(each) for each in options]), np.concatenate(options)
-        )
-
-
 class Plans(NamedTuple):
     owner: np.ndarray
     options: np.ndarray  # plans × blocks

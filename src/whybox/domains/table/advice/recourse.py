@@ -23,24 +23,23 @@ from whybox.results.recourse import Recourse
 
 def recourse(editor: RowEditor, fit: Fit, engine: Engine, to: object, immutable: list[int]) -> Recourse:
     if engine.model is None:
-        raise WhyboxError(
-            "Recourse is confirmed by the model, and logged scores cannot do that. Give the model."
-        )
+        raise WhyboxError("Only the model can confirm recourse, and logged scores cannot. Give the model.")
     if editor.actionable is None:
         raise WhyboxError("This run is from a release that could give it no recourse. Fit it again.")
     # A learned edge may point the wrong way, and advice must not promise a person what would follow along it.
     actions = ActionSet(engine, editor, immutable, engine.output.position(to), fit.graph_is_given)
     count, vocabulary = len(engine.query), fit.vocabulary
     if not actions.blocks:
-        columns = [name for name in actions.cells.labels if name not in actions.derived | actions.fixed]
+        columns = [
+            name for name in actions.cells.labels if name not in actions.constraints.derived | actions.fixed
+        ]
         raise WhyboxError(
             "Advice moves only the columns that you free, and none is free that it can move. The table has "
             f"{shorten(', '.join(columns), 600, placeholder=' …')}. List those that a "
             "person can change, and fit again: constraints=wb.Constraints(may_change=[...], only_up=[...], "
             "only_down=[...]), or the same keys under [constraints] in the TOML file."
         )
-    already = engine.output.holds(engine.before, actions.goal)
-    best, robust = PlanSearch(actions).run(np.flatnonzero(~already))
+    best, robust = PlanSearch(actions).run(np.flatnonzero(~engine.output.holds(engine.before, actions.goal)))
     plans, steady = np.full((count, len(actions.blocks)), -1, dtype=np.int16), np.zeros(count, dtype=bool)
     after = engine.before.copy()
     if len(best.owner):
@@ -53,9 +52,8 @@ def recourse(editor: RowEditor, fit: Fit, engine: Engine, to: object, immutable:
     advised = np.flatnonzero((plans >= 0).any(axis=1))
     pieces = stated(engine, advised, lambda: edited.take(advised), after[advised])
     written = {(row, name): new for row, own in zip(advised, pieces, strict=True) for name, _, new in own}
-    changes["written"] = pd.Series(
-        [written.get((e.row, e.column), e.new) for e in changes.itertuples()], dtype=object
-    )
+    cells = [written.get((each.row, each.column), each.new) for each in changes.itertuples()]
+    changes["written"] = pd.Series(cells, dtype=object)
     shown = engine.concepts.read(edited.take(advised)) if len(advised) else actions.read[:0]
     asked = np.where(shown != actions.read[advised], shown, -1)
     made = EditBatch.single(lambda row, _: edited.take(row), EDIT, advised, shown, asked, after[advised])
@@ -77,11 +75,6 @@ def _changes(
     actions: ActionSet, edited: Rows, plans: np.ndarray, names: list[str], declared: Sequence[Concept | None]
 ) -> pd.DataFrame:
     """A line for each changed cell, those that the advice asks for first. `row` is a position."""
-    block_of = {
-        name: number
-        for number, each in enumerate(actions.blocks)
-        for name in actions.free.intersection(each.columns)
-    }
     read = [Expression(each.rule).columns if each and each.rule else [] for each in declared]
     turned = actions.engine.concepts.read(edited) != actions.read if len(plans) else actions.read > 0
     new, lines = edited.cells(actions.cells), list[tuple[object, ...]]()
@@ -92,7 +85,8 @@ def _changes(
         reads = np.array([name in actions.constraints.sources(each) for each in read])
         claims = (lives | reads) * (1 + lives + 2 * turned[at])
         concepts = [names[each.argmax()] if each.any() else None for each in claims]
-        follows = plans[at, block_of[name]] < 0 if name in block_of else np.ones(len(at), dtype=bool)
+        own = [name in actions.free and name in each.columns for each in actions.blocks]
+        follows = (plans[at][:, own] < 0).all(axis=1)
         cells = (rows.frame[label].iloc[at].tolist() for rows in (actions.rows, edited))
         lines += zip(at.tolist(), follows.tolist(), concepts, [label] * len(at), *cells, strict=True)
     frame = pd.DataFrame(lines, columns=["row", "follows", "concept", "column", "old", "new"], dtype=object)

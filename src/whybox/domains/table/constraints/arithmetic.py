@@ -5,32 +5,28 @@ A regression, on the values or on their logarithms, proposes a formula. It is ke
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from scipy.stats import zscore
 
 from whybox.core.features import moderate
 from whybox.core.parsing import FUNCTIONS, quoted
-from whybox.domains.table.cells import Cells, scattered
+from whybox.domains.table.cells import FEWEST_NAMED, TRIALS, Cells
 from whybox.domains.table.constraints.formulas import Formula
 
-PROBE = 3000  # the rows among which each regression finds its own
-ROWS = 300
-SPARE_ROWS = 15  # beyond one for each coefficient, so that no formula fits by chance
 UNEXPLAINED = 0.05  # the share of a column's variance that its rounding may account for
-MOST_SOURCES = 20
 CURVES = ("log", "log1p", "log10", "sqrt")
 
 
 def find_formulas(cells: Cells, names: list[str], known: list[Formula]) -> list[Formula]:
     """Formulas for numeric columns among `names`, other than the `known` ones and their sources."""
-    probe = cells.take(scattered(cells.size, PROBE))
+    probe = cells.sample()
     derived, sources = {each.column for each in known}, {name for each in known for name in each.columns}
     names = [name for name in names if name not in derived and len(np.unique(probe[name])) > 1]
-    if len(names) < 2:
-        return []
     values = moderate(np.array([probe[name] for name in names]))
     with np.errstate(all="ignore"):
-        scales = (values, np.log(np.abs(values)))
+        scales = np.array([values, np.log(np.abs(values))])
     free, found = np.ones(len(names), dtype=bool), []
 
     def formula(target: int, among: np.ndarray) -> Formula | None:
@@ -38,18 +34,14 @@ def find_formulas(cells: Cells, names: list[str], known: list[Formula]) -> list[
             return None
         others = np.flatnonzero(among & (np.arange(len(names)) != target))
         for text in _proposals(target, others, scales, names):
-            if _fits(Formula.of(names[target], text, probe), probe):
-                whole = Formula.of(names[target], text, cells)
-                if _fits(whole, cells):
-                    return whole
+            if all(_fits(fitted := Formula.of(names[target], text, rows), rows) for rows in (probe, cells)):
+                return fitted
         return None
 
     for target in reversed(range(len(names))):
         if free[target] and (first := formula(target, free)):
             members = np.isin(names, first.columns)
-            turned = [
-                formula(other, members) for other in np.flatnonzero(members).tolist() if other != target
-            ]
+            turned = [formula(at, members) for at in np.flatnonzero(members).tolist() if at != target]
             found.append(max(filter(None, [first, *turned]), key=lambda each: _directness(each, probe)))
             free[names.index(found[-1].column)] = False
     return found[::-1]
@@ -68,15 +60,13 @@ def _directness(formula: Formula, cells: Cells) -> tuple[float, bool, bool]:
     return round(float(same), 2), formula.decimals is None, bool(re.search(r"(?i)total|sum", formula.column))
 
 
-def _proposals(
-    target: int, others: np.ndarray, scales: tuple[np.ndarray, np.ndarray], names: list[str]
-) -> Iterator[str]:
+def _proposals(target: int, others: np.ndarray, scales: np.ndarray, names: list[str]) -> Iterator[str]:
     values, logs = scales
     if fit := _regression(logs, target, others):
-        yield from _products(values, target, *fit[:2], names)
+        yield from _products([quoted(names[at]) for at in fit[0]], fit[1], values[fit[0]], values[target])
     if fit := _regression(values, target, others):
         yield from _sums([quoted(names[at]) for at in fit[0]], *fit[1:])
-    rows = np.flatnonzero(np.isfinite(values[target]))[:ROWS]
+    rows = np.flatnonzero(np.isfinite(values[target]))[:TRIALS]
     held, given = values[target, rows], values[np.ix_(others, rows)]
     for curve in CURVES:
         with np.errstate(all="ignore"):
@@ -84,49 +74,37 @@ def _proposals(
         yield from (f"{curve}({quoted(names[at])})" for at in others[near])
 
 
-def _regression(
-    values: np.ndarray, target: int, others: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, float] | None:
+def _regression(values: np.ndarray, target: int, others: np.ndarray) -> tuple[Any, Any, float] | None:
     """The few columns that all but determine the target, with their weights and the intercept."""
     # Where a computed column has a value its sources have one too, which leaves few candidates with gaps.
-    rows = np.flatnonzero(np.isfinite(values[target]))[: ROWS + len(others)]
+    rows = np.flatnonzero(np.isfinite(values[target]))[: TRIALS + len(others)]
     known = np.isfinite(values[np.ix_(others, rows)])
     usable = known.sum(axis=1) >= 0.9 * len(rows)
     others, rows = others[usable], rows[known[usable].all(axis=0)]
-    if len(rows) < len(others) + SPARE_ROWS:
+    if len(rows) < len(others) + FEWEST_NAMED:  # with fewer, a formula may fit by chance
         return None
     x, y = values[np.ix_(others, rows)], values[target, rows]
     varied = np.ptp(x, axis=1) > 0
     if not varied.any() or not np.ptp(y):
         return None
     others, x = others[varied], x[varied]
-    kept = _eliminate(_standard(x), _standard(y))
-    if not 0 < len(kept) <= MOST_SOURCES:
-        return None
-    x = x[kept]
-    weights = np.linalg.lstsq(_standard(x).T, _standard(y))[0] * y.std() / x.std(axis=1)
-    return others[kept], weights, float(y.mean() - weights @ x.mean(axis=1))
+    kept, weights = _eliminate(*(zscore(each, axis=-1) / np.sqrt(len(y)) for each in (x, y)))
+    weights = weights * y.std() / x[kept].std(axis=1)
+    return (others[kept], weights, float(y.mean() - weights @ x[kept].mean(axis=1))) if len(kept) else None
 
 
-def _standard(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=-1, keepdims=True)
-    return centred / np.linalg.norm(centred, axis=-1, keepdims=True)
-
-
-def _eliminate(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Backward elimination, latest column first, of all that the fit does not miss."""
+def _eliminate(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Backward elimination, latest column first, of all that the fit does not miss: the rest, and weights."""
     gram, sums, kept = x @ x.T + 1e-11 * np.eye(len(x)), x @ y, np.arange(len(x))
-    if 1 - sums @ np.linalg.solve(gram, sums) > UNEXPLAINED:
-        return kept[:0]
     while len(kept):
-        inverse = np.linalg.inv(gram[np.ix_(kept, kept)])
-        weights = np.linalg.solve(gram[np.ix_(kept, kept)], sums[kept])
-        residual = np.sum((y - weights @ x[kept]) ** 2)
-        spare = np.flatnonzero(weights**2 / inverse.diagonal() < 0.5 * residual + 1e-9)
-        if not len(spare):
+        weights = np.linalg.solve(own := gram[np.ix_(kept, kept)], sums[kept])
+        if (residual := np.sum((y - weights @ x[kept]) ** 2)) > UNEXPLAINED:
             break
+        spare = np.flatnonzero(weights**2 / np.linalg.inv(own).diagonal() < 0.5 * residual + 1e-9)
+        if not len(spare):
+            return kept, np.linalg.lstsq(x[kept].T, y)[0]
         kept = np.delete(kept, spare[-1])
-    return kept
+    return kept[:0], sums[:0]
 
 
 def _sums(terms: list[str], weights: np.ndarray, intercept: float) -> Iterator[str]:
@@ -137,22 +115,14 @@ def _sums(terms: list[str], weights: np.ndarray, intercept: float) -> Iterator[s
             yield re.sub(r"(^-?| [+-] )1 \* ", r"\1", (text + constant).replace(" + -", " - "))
 
 
-def _products(
-    values: np.ndarray, target: int, sources: np.ndarray, powers: np.ndarray, names: list[str]
-) -> Iterator[str]:
+def _products(terms: list[str], powers: np.ndarray, sources: np.ndarray, held: np.ndarray) -> Iterator[str]:
     whole = powers.round().astype(int)
     if np.abs(powers - whole).max() > 0.2 or not whole.any():
         return
-    factors = [
-        (power > 0, quoted(names[at]) + (f" ** {abs(power)}" if abs(power) > 1 else ""))
-        for at, power in zip(sources, whole, strict=True)
-        if power
-    ]
-    above = " * ".join(factor for up, factor in factors if up) or "1"
-    text = " / ".join([above, *(factor for up, factor in factors if not up)])
-    yield text
+    factors = np.array([f"{e} ** {abs(n)}".removesuffix(" ** 1") for e, n in zip(terms, whole, strict=True)])
+    yield (text := " / ".join([" * ".join(factors[whole > 0]) or "1", *factors[whole < 0]]))
     with np.errstate(all="ignore"):
-        ratios = values[target] / np.prod(values[sources] ** whole[:, None], axis=0)
+        ratios = held / np.prod(sources ** whole[:, None], axis=0)
     scale = np.median(ratios[np.isfinite(ratios) & (ratios != 0)])
     for digits in (1, 2, 3, 4, 6, 10):
         yield f"{float(f'{scale:.{digits}g}'):.10g} * {text}"

@@ -15,6 +15,8 @@ from whybox.domains.table.constraints.ties import Tie
 from whybox.domains.table.rules.language import Expression
 from whybox.tags import stored
 
+ATTEMPTS = 4  # at a possible row, with other donors or a shorter shift, before the row is left as it is
+
 
 @stored("requirement")
 @dataclass(frozen=True)
@@ -36,10 +38,8 @@ class Requirement:
         return self.text
 
     def holds(self, cells: Cells) -> np.ndarray:
-        met = self.expression.holds(cells)
-        if self.expression.tests_empty:
-            return met
-        return met | np.any([pd.isna(cells[name]) for name in self.columns], axis=0)
+        excused = [pd.isna(cells[name]) for name in self.columns if not self.expression.tests_empty]
+        return np.any([self.expression.holds(cells), *excused], axis=0)
 
 
 Law = Formula | Tie | Requirement
@@ -61,6 +61,11 @@ class FittedConstraints:
     @property
     def laws(self) -> list[Law]:
         return [*self.formulas, *self.ties, *self.requirements]
+
+    @cached_property
+    def derived(self) -> set[str]:
+        """The columns that are computed from others."""
+        return {each.column for each in self.formulas}
 
     @property
     def sentences(self) -> list[str]:
@@ -113,9 +118,7 @@ class FittedConstraints:
     def blocks(self, columns: Iterable[str]) -> list[list[str]]:
         """What must be set to move these columns: their sources, each with the columns tied to it."""
         tied = {name: tuple(tie.columns) for tie in self.ties for name in tie.columns}
-        return [
-            list(each) for each in dict.fromkeys(tied.get(name, (name,)) for name in self.sources(columns))
-        ]
+        return list(map(list, dict.fromkeys(tied.get(name, (name,)) for name in self.sources(columns))))
 
     def reach(self, columns: Iterable[str]) -> list[str]:
         """Every column that may change when these are moved: their blocks, and what is derived from those."""
@@ -133,11 +136,10 @@ class FittedConstraints:
     def in_range(self, new: Cells, old: Cells, moved: Collection[str], empty: bool = False) -> np.ndarray:
         """Whether each derived cell is within the data's range, no further out than it was, or `empty`."""
         kept = np.ones(new.size, dtype=bool)
-        for name in (each.column for each in self.formulas if each.column in moved):
+        for name in self.derived.intersection(moved):
             low, high = np.fmin(self.ranges[name].low, old[name]), np.fmax(self.ranges[name].high, old[name])
-            kept &= (new[name] >= low) & (new[name] <= high) | np.isnan(new[name]) & (
-                empty | np.isnan(old[name])
-            )
+            may_be_empty = empty | np.isnan(old[name])
+            kept &= np.where(np.isnan(new[name]), may_be_empty, (low <= new[name]) & (new[name] <= high))
         return kept
 
     def kept(self, new: Cells, old: Cells | None, moved: Iterable[str]) -> np.ndarray:

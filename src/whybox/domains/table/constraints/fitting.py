@@ -1,6 +1,6 @@
 """Checking declared constraints against a table, and detecting the rest."""
 
-from collections.abc import Collection
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -8,66 +8,57 @@ import pandas as pd
 
 from whybox.core.declared import Constraints
 from whybox.core.features import MOST_LEVELS
-from whybox.domains.table.cells import Cells, labels_of
+from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints.arithmetic import find_formulas
 from whybox.domains.table.constraints.fitted import FittedConstraints, Law, Requirement
 from whybox.domains.table.constraints.formulas import Formula
 from whybox.domains.table.constraints.patterns import find_orderings, find_ties, narrowed
 from whybox.domains.table.constraints.ranges import ValueRange
 from whybox.domains.table.constraints.ties import Tie
-from whybox.errors import WhyboxError, absent, warn
+from whybox.errors import WhyboxError, warn
 
 
 def fit_constraints(frame: pd.DataFrame, declared: Constraints | None = None) -> FittedConstraints:
-    """The constraints of this table."""
+    """Check the declared constraints against this table, and add those that it shows."""
     if not isinstance(declared, Constraints | None):
         raise WhyboxError(f"Expected constraints to be a whybox.Constraints, got {type(declared).__name__}.")
     declared, cells = declared or Constraints(), Cells.of(frame)
-    _check_columns(declared, cells, labels_of(frame))
-    formulas = [Formula.of(name, text, cells) for name, text in declared.derived.items()]
+    _check_columns(declared, cells)
+    formulas = _in_order([Formula.of(name, text, cells) for name, text in declared.derived.items()])
     ties = [Tie.one_hot(cells, list(group)) for group in declared.one_hot]
-    requirements = [Requirement(text) for text in declared.require]
-    names, whole = cells.plain, cells
-    plain = [name for name in names if cells.kind(name).measured]
-    given: list[Law] = [*_in_order(formulas), *ties, *requirements]
-    for law in given:
+    given = FittedConstraints(declared, formulas, ties, [Requirement(text) for text in declared.require])
+    for law in given.laws:
         _check_rows(law, cells)
-    if declared.detect:
-        cells = _distinct(cells, names)
-        amounts = narrowed(cells, plain)
-        formulas += find_formulas(cells, [n for n in amounts if cells.kind(n).name != "date"], formulas)
-        derived, grouped = {each.column for each in formulas}, {n for tie in ties for n in tie.columns}
-        ties += find_ties(cells, [name for name in names if name not in derived | grouped])
-        if not requirements:
-            orderings = map(
-                Requirement, find_orderings(cells, [name for name in amounts if name not in derived])
-            )
-            requirements = [
-                e for e in orderings if not any(set(e.columns) <= set(tie.columns) for tie in ties)
-            ]
-    known = {law.sentence for law in given}
-    laws: list[Law] = [*formulas, *ties, *requirements]
-    detected = [law.sentence for law in laws if law.sentence not in known]
-    derived, tied = {each.column for each in formulas}, {name for tie in ties for name in tie.columns}
-    continuous = [name for name in plain if name not in tied and whole.is_amount(name, MOST_LEVELS)]
-    ranges = {name: ValueRange.of(whole, name) for name in [*continuous, *sorted(derived)]}
-    return FittedConstraints(declared, _in_order(formulas), ties, requirements, detected, [], ranges)
+    found = _with_detected(given, _distinct(cells)) if declared.detect else given
+    tied = {name for tie in found.ties for name in tie.columns}
+    continuous = [name for name in cells.plain if name not in tied and cells.is_amount(name, MOST_LEVELS)]
+    ranges = {name: ValueRange.of(cells, name) for name in [*continuous, *sorted(found.derived)]}
+    return replace(found, detected=[e for e in found.sentences if e not in given.sentences], ranges=ranges)
 
 
-def _distinct(cells: Cells, names: list[str]) -> Cells:
+def _with_detected(given: FittedConstraints, cells: Cells) -> FittedConstraints:
+    amounts = narrowed(cells, [name for name in cells.plain if cells.kind(name).measured])
+    numbers = [name for name in amounts if cells.kind(name).name != "date"]
+    formulas = _in_order(given.formulas + find_formulas(cells, numbers, given.formulas))
+    derived, grouped = {each.column for each in formulas}, {n for tie in given.ties for n in tie.columns}
+    ties = given.ties + find_ties(cells, [name for name in cells.plain if name not in derived | grouped])
+    orderings = [] if given.requirements else find_orderings(cells, [n for n in amounts if n not in derived])
+    untied = [e for e in map(Requirement, orderings) if not any({*e.columns} <= {*t.columns} for t in ties)]
+    return replace(given, formulas=formulas, ties=ties, requirements=given.requirements + untied)
+
+
+def _distinct(cells: Cells) -> Cells:
     """Without repeated rows, which are no further evidence, unless no column has many values."""
     probe = cells.sample()
-    if not any(probe.is_amount(name, MOST_LEVELS) for name in names):
+    if not any(probe.is_amount(name, MOST_LEVELS) for name in cells.plain):
         return cells
-    rows = np.flatnonzero(~pd.Index(cells.codes(names)).duplicated())
-    return cells if len(rows) == cells.size else cells.take(rows)
+    return cells.take(np.flatnonzero(~pd.Index(cells.codes(cells.plain)).duplicated()))
 
 
-def _check_columns(declared: Constraints, cells: Cells, held: Collection[str]) -> None:
+def _check_columns(declared: Constraints, cells: Cells) -> None:
     grouped = [name for group in declared.one_hot for name in group]
-    for name in (*declared.derived, *grouped, *declared.fixed, *declared.freed):
-        if name not in held:
-            raise absent("column", name, held)
+    for name in (*declared.fixed, *declared.freed):
+        cells.kind(name)  # refuses a column that the table lacks
     for name in (*declared.derived, *grouped):
         if cells.kind(name).name not in ("number", "flag"):
             raise WhyboxError(f"Expected numbers in {name!r}, as it is derived or in a one-hot group.")
@@ -75,9 +66,7 @@ def _check_columns(declared: Constraints, cells: Cells, held: Collection[str]) -
             raise WhyboxError(f"Expected {name!r} to be derived or in one one-hot group, but it is in two.")
     for name in (*declared.only_up, *declared.only_down):
         if not cells.kind(name).numeric and not cells.kind(name).order:
-            raise WhyboxError(
-                f"Expected {name!r} to have an order, as it may move only one way. List it in may_change."
-            )
+            raise WhyboxError(f"Expected {name!r} to have an order, to move one way. List it in may_change.")
 
 
 def _check_rows(law: Law, cells: Cells) -> None:
@@ -95,6 +84,5 @@ def _in_order(formulas: list[Formula]) -> list[Formula]:
         order = TopologicalSorter({each.column: each.expression.columns for each in formulas}).static_order()
         return [by_column[name] for name in order if name in by_column]
     except CycleError as error:
-        raise WhyboxError(
-            f"Derived columns come from each other: {' → '.join(error.args[1])}. Leave one formula out."
-        ) from error
+        cycle = " → ".join(error.args[1])
+        raise WhyboxError(f"Derived columns come from each other: {cycle}. Leave one formula out.") from error

@@ -5,19 +5,20 @@ A pattern counts if every row keeps it, and independent columns would hardly do 
 
 import re
 from collections import Counter
+from functools import cache
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
+from whybox.core.features import MOST_CATEGORIES
 from whybox.core.parsing import quoted
-from whybox.domains.table.cells import Cells, scattered
+from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints.ties import Tie, in_words
 
-PROBE = 2000  # rows that rule out most candidates before the whole table is read
 SURPRISE = 9.0  # nats beyond the number of pairs tried: a false find in one table of 8,000
-MOST_LEVELS = 1000
-FEW_LEVELS = 30  # a column with more may be an identifier, which determines all that is said of its bearer
+MOST_COMBINATIONS = 1000
 MOST_COLUMNS = 200  # the searches take time with the square of their number, or worse
 
 
@@ -30,85 +31,62 @@ def narrowed(cells: Cells, names: list[str]) -> list[str]:
 
 def find_ties(cells: Cells, names: list[str]) -> list[Tie]:
     """Ties among `names`, of which no two share a column."""
-    probe = cells.take(scattered(cells.size, PROBE))
-    names = [name for name in names if len(pd.unique(probe[name])) <= min(MOST_LEVELS, cells.size / 2)]
-    bar = _bar(len(names))
-    groups = _one_hot_groups(cells, names, bar)
-    links = nx.DiGraph(_dependences(cells, probe, narrowed(cells, names), bar))
-    joined = nx.Graph(links)
-    for group in groups:
-        nx.add_path(joined, group)
+    probe = cells.sample()
+    names = [name for name in names if len(pd.unique(probe[name])) <= min(MOST_COMBINATIONS, cells.size / 2)]
+    groups = _one_hot_groups(cells, [name for name in names if _is_dummy(cells, name)], _bar(len(names)))
+    links = nx.DiGraph(_dependences(cells, narrowed(cells, names), _bar(len(names))))
+    joined = nx.Graph([*links.edges, *(pair for group in groups for pair in pairwise(group))])
     ties = []
-    for part in nx.connected_components(joined):
-        members = [name for name in names if name in part]
-        if members in groups:
-            ties.append(Tie.one_hot(cells, members))
-            continue
-        leaders = [name for name in members if name in links and links.out_degree(name) == len(part) - 1]
+    for members in ([name for name in names if name in part] for part in nx.connected_components(joined)):
+        leaders = [name for name in members if name in links and links.out_degree(name) == len(members) - 1]
+        sentence = f"{in_words(members)} occur only in some combinations"
         if leaders == members:
             sentence = f"{in_words(members)} determine each other"
         elif leaders:
             sentence = f"{leaders[0]} determines {in_words([name for name in members if name != leaders[0]])}"
-        else:
-            sentence = f"{in_words(members)} occur only in some combinations"
-        ties.append(Tie.seen(cells, members, sentence))
-    return [tie for tie in ties if len(tie.combinations) <= MOST_LEVELS]
+        ties.append(Tie.one_hot(cells, members) if members in groups else Tie.seen(cells, members, sentence))
+    return [tie for tie in ties if len(tie.combinations) <= MOST_COMBINATIONS]
 
 
 def find_orderings(cells: Cells, names: list[str]) -> list[str]:
     """Rules `a <= b` for numbers or dates, without those that follow from the others."""
-    names = [name for name in names if not _is_dummy(cells, name)]
-    if len(names) < 2:
-        return []
-    probe = cells.take(scattered(cells.size, PROBE))
-    few = np.array([probe[name][:200] for name in names])
-    broken = (few[:, None] > few).any(axis=2)
-    ordered, graph = {name: np.sort(probe[name][~np.isnan(probe[name])]) for name in names}, nx.DiGraph()
-    for low, high in ((names[a], names[b]) for a, b in np.argwhere(~broken) if a != b):
-        if (cells.kind(low).name == "date") != (cells.kind(high).name == "date"):
-            continue
-        if not len(ordered[low]) or not len(ordered[high]) or ordered[low][-1] <= ordered[high][0]:
-            continue
-        chance = np.searchsorted(ordered[high], ordered[low]).mean() / len(ordered[high])
-        rows = cells.size * np.mean(~np.isnan(probe[low]) & ~np.isnan(probe[high]))
-        surprising = chance * rows > _bar(len(names)) and not (probe[low] > probe[high]).any()
-        if surprising and not (cells[low] > cells[high]).any():
-            graph.add_edge(low, high)
+    names, probe, graph = [name for name in names if not _is_dummy(cells, name)], cells.sample(), nx.DiGraph()
+    values = np.array([probe[name] for name in names]).reshape(len(names), probe.size)
+    for low, own in zip(names, values, strict=True):
+        chances = (np.roll(own, 1) > values).mean(axis=1)  # that cells of different rows are out of order
+        for at in np.flatnonzero(~(own > values).any(axis=1) & (chances * cells.size > _bar(len(names)))):
+            alike = cells.kind(low).name == cells.kind(high := names[at]).name
+            if alike and high != low and not (cells[low] > cells[high]).any():
+                graph.add_edge(low, high)
     whole = graph.subgraph(name for name in list(graph) if not np.isnan(cells[name]).any())
-    implied = (
-        set(whole.edges) - set(nx.transitive_reduction(whole).edges)
-        if nx.is_directed_acyclic_graph(whole)
-        else set()
-    )
-    return [f"{quoted(low)} <= {quoted(high)}" for low, high in graph.edges if (low, high) not in implied]
+    if nx.is_directed_acyclic_graph(whole):
+        graph.remove_edges_from(set(whole.edges) - set(nx.transitive_reduction(whole).edges))
+    return [f"{quoted(low)} <= {quoted(high)}" for low, high in graph.edges]
 
 
 def _bar(columns: int) -> float:
     return SURPRISE + 2 * float(np.log(max(columns, 1)))
 
 
-def _dependences(cells: Cells, probe: Cells, names: list[str], bar: float) -> list[tuple[str, str]]:
+def _dependences(cells: Cells, names: list[str], bar: float) -> list[tuple[str, str]]:
     """Pairs in which the first column's value gives the second's."""
-    if len(names) < 2:
-        return []
-    codes = np.column_stack([_codes(probe[name]) for name in names]).astype(np.int16)
-    whole: dict[str, np.ndarray] = {}
-    found = []
-    for at, source in enumerate(names):
-        agrees = (codes[_firsts(codes[:, at])[codes[:, at]]] == codes).all(axis=0) & codes.any(axis=0)
-        for follower in (names[other] for other in np.flatnonzero(agrees) if other != at):
-            whole |= {name: _codes(cells[name]) for name in (source, follower) if name not in whole}
-            given, follows, first = whole[source], whole[follower], _firsts(whole[source])
-            if (follows[first[given]] == follows).all():
-                surprise = -np.log(np.bincount(follows) / len(follows))[follows]
-                if surprise.sum() - surprise[first].sum() > 2 * bar:
-                    found.append((source, follower))
+    probe, whole, found = cells.sample(), cache(lambda name: _codes(cells[name])), []
+    codes = np.array([_codes(probe[name]) for name in names], np.int16).reshape(len(names), probe.size)
+    for source, own in zip(names, codes, strict=True):
+        first = np.unique(own, return_index=True)[1]
+        agrees = (codes[:, first[own]] == codes).all(axis=1) & codes.any(axis=1)
+        for follower in (names[at] for at in np.flatnonzero(agrees) if names[at] != source):
+            follows, first = whole(follower), np.unique(whole(source), return_index=True)[1]
+            surprise = -np.log(np.bincount(follows) / len(follows))[follows]
+            if all(follows[first][whole(source)] == follows) and np.delete(surprise, first).sum() > 2 * bar:
+                found.append((source, follower))
     twins = Counter(source for source, follower in found if (follower, source) in found)
 
     def is_one_fact(source: str, follower: str) -> bool:
+        """A column of many values may be an identifier, which determines all that is said of its bearer."""
         named = "text" in (cells.kind(source).name, cells.kind(follower).name)
         renamed = named and (follower, source) in found and twins[source] == 1
-        return whole[source].max() < FEW_LEVELS or renamed or _is_banded(cells, source, follower)
+        return whole(source).max() < MOST_CATEGORIES or renamed or _is_banded(cells, source, follower)
 
     return [pair for pair in found if is_one_fact(*pair)]
 
@@ -128,24 +106,13 @@ def _codes(values: np.ndarray) -> np.ndarray:
     return pd.factorize(values, use_na_sentinel=False)[0]
 
 
-def _firsts(codes: np.ndarray) -> np.ndarray:
-    first = np.empty(codes.max() + 1, dtype=np.intp)
-    first[codes[::-1]] = np.arange(len(codes))[::-1]
-    return first
-
-
 def _one_hot_groups(cells: Cells, names: list[str], bar: float) -> list[list[str]]:
     """Groups that cover every row first; then those that lack a level."""
-    names = [name for name in names if _is_dummy(cells, name)]
-    if len(names) < 2:
-        return []
-    ones = np.array([cells[name] == 1 for name in names], dtype=np.float32)
+    ones = np.array([cells[name] == 1 for name in names], dtype=np.float32).reshape(len(names), cells.size)
     together = (ones @ ones.T).astype(float)
     counts, free, groups = together.diagonal(), np.ones(len(names), dtype=bool), []
     for covering in (True, False):
-        for seed in np.argsort(-counts, kind="stable"):
-            if not free[seed]:
-                continue
+        for seed in (each for each in np.argsort(-counts, kind="stable") if free[each]):
             group, apart = [seed], np.flatnonzero(free & (together[seed] == 0))
             kin = {at: _stem(names[at]) == _stem(names[seed]) != "" for at in apart}
             for at in sorted(apart, key=lambda at: (not kin[at], -counts[at])):

@@ -9,7 +9,6 @@ from whybox.core.features import moderate
 from whybox.domains.table.cells import Cells
 from whybox.tags import stored
 
-MOST_DECIMALS = 6
 DAY, SECOND = (pd.Timedelta(1, unit) / pd.Timedelta(1, "us") for unit in "Ds")
 
 
@@ -45,7 +44,7 @@ class ValueRange:
 def decimals(values: np.ndarray) -> int | None:
     """The fewest decimal places that write all these finite numbers, if a few do."""
     slack, values = 2 * np.finfo(values.dtype).eps, values[np.isfinite(moderate(values))]
-    for places in range(MOST_DECIMALS + 1):
+    for places in range(np.finfo(np.float32).precision + 1):
         if all((np.abs(v.round(places) - v) <= slack * np.abs(v)).all() for v in (values[:50], values)):
             return places
     return None

@@ -41,47 +41,33 @@ class Tie:
         return list(self.combinations.columns)
 
     def holds(self, cells: Cells) -> np.ndarray:
-        return np.isin(row_keys(self._codes(cells)), row_keys(self._own), kind="sort")
+        return np.isin(self._keys(cells), self._keys(self.options), kind="sort")
+
+    def _keys(self, cells: Cells) -> np.ndarray:
+        codes = [levels.get_indexer(_series(cells[name])) for name, levels in self._levels.items()]
+        return row_keys(np.column_stack(codes))
+
+    @cached_property
+    def _levels(self) -> dict[str, pd.Index]:
+        return {name: pd.Index(_series(self.options[name]).drop_duplicates()) for name in self.columns}
 
     def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
-        """Each broken row in the combination that best keeps what moved, then `firm`, then the rest."""
-        moved = np.column_stack([new.differs(old, [name]) for name in self.columns])
-        rows = np.flatnonzero(moved.any(axis=1))
+        """Put each broken row in the combination that best keeps what moved, then `firm`, then the rest."""
+        rows = np.flatnonzero(new.differs(old, self.columns))
         rows = rows[~self.holds(new.take(rows))]
-        if not len(rows):
-            return new
-        cost, options = np.zeros((len(rows), len(self._own))), self.options
-        for at, name in enumerate(self.columns):
-            mine, theirs = new[name][rows, None], options[name]
+        cost = np.zeros((len(rows), self.options.size))
+        for name in self.columns:
+            mine, theirs = new[name][rows, None], self.options[name]
             apart = (mine != theirs) * 1.0
             if theirs.dtype != object:  # a number that no combination has goes to the nearest
-                apart += np.nan_to_num(
-                    np.abs(mine - theirs) / (np.nanmax(theirs) - np.nanmin(theirs) or 1), nan=1
-                )
-            cost += apart * np.where(moved[rows, at], 1e6, 1e3 if name in firm else 1)[:, None]
-        chosen, arrays = cost.argmin(axis=1), {name: new[name].copy() for name in self.columns}
-        for name, array in arrays.items():
-            array[rows] = options[name][chosen]
-        return new.put(arrays)
+                span = np.nanmax(theirs) - np.nanmin(theirs)
+                apart += np.nan_to_num(np.abs(mine - theirs) / (span or 1), nan=1)
+            cost += apart * np.where(new.differs(old, [name])[rows, None], 1e6, 1e3 if name in firm else 1)
+        return new.put({name: self.options[name][cost.argmin(axis=1)] for name in self.columns}, rows)
 
     @cached_property
     def options(self) -> Cells:
         return Cells.of(self.combinations)
-
-    @cached_property
-    def _own(self) -> np.ndarray:
-        return self._codes(self.options)
-
-    @cached_property
-    def _levels(self) -> list[pd.Index]:
-        return [pd.Index(_series(self.options[name]).dropna().unique()) for name in self.columns]
-
-    def _codes(self, cells: Cells) -> np.ndarray:
-        codes = [
-            np.where(pd.isna(cells[name]), -2, levels.get_indexer(_series(cells[name])))
-            for name, levels in zip(self.columns, self._levels, strict=True)
-        ]
-        return np.column_stack(codes).astype(np.int64)
 
 
 def in_words(names: list[str], most: int = 6) -> str:

@@ -7,16 +7,14 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.features import DATE_PARTS, Features
-from whybox.domains.table.cells import Cells
+from whybox.domains.table.cells import CELLS_AT_ONCE, Cells
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.editing.moves import Move, Reader
 from whybox.domains.table.editing.neighbours import Neighbours
 from whybox.domains.table.editing.search import EditSearch, Held
-from whybox.domains.table.editing.values import Block
+from whybox.domains.table.editing.values import POOL, Block
 from whybox.maths.hashing import distinct, row_keys
 from whybox.tags import stored
-
-CHUNK = 4096  # rows searched at once, which bounds the memory
 
 
 @stored("row-editor")
@@ -33,15 +31,12 @@ class RowEditor:
     @classmethod
     def of(cls, frame: pd.DataFrame, moves: list[Move | None], constraints: FittedConstraints) -> "RowEditor":
         """Advice can move the freed columns, but no date, identifier or derived one."""
-        cells, derived = Cells.of(frame), [each.column for each in constraints.formulas]
-        freed = [name for name in constraints.declared.freed if name in cells.plain and name not in derived]
+        cells = Cells.of(frame)
+        freed = [n for n in cells.plain if n in constraints.declared.freed and n not in constraints.derived]
         table = Features.of(frame[[cells.labels[name] for name in freed]])
         freed = [freed[each.column] for each in table.features if each.kind not in DATE_PARTS]
         moved = [name for move in moves if move for name in move.columns]
-        blocks = [
-            Block.of(frame, names, constraints.ranges.get(names[0]))
-            for names in constraints.blocks([*(name for name in cells.plain if name in freed), *moved])
-        ]
+        blocks = [Block.of(frame, e, constraints.ranges.get(e[0])) for e in constraints.blocks(freed + moved)]
         read = [name for move in moves if move and move.reader for name in move.reader.columns]
         used = constraints.reach([*constraints.columns, *read, *moved, *freed])
         examples = {name: frame[cells.labels[name]].mode().iloc[:1].reindex([0]) for name in used}
@@ -71,35 +66,23 @@ class RowEditor:
             done = now.differs(cells, changed.keys() & reader.columns)
             rows = np.flatnonzero(asked[:, k] & ~(done & (reader.read(now) == wanted[:, k])))
             # A row comes once for each of its what-ifs. Those that agree in all that is read share a search.
-            read = {
-                *moved,
-                *self.constraints.columns,
-                *(n for j in (k, *others) for n in self.readers[j].columns),
-            }
+            read = {*moved, *self.constraints.columns}.union(*(self.readers[j].columns for j in (k, *others)))
             facts = [*(now[name] for name in read), *(cells[name] for name in neighbours.columns)]
-            facts += [*wanted.T[[k, *others]], *asked.T[others]]
-            holders, groups = distinct(
-                row_keys(np.column_stack([pd.factorize(each[rows])[0] for each in facts]))
-            )
+            facts = [pd.factorize(e[rows])[0] for e in (*facts, *wanted.T[[k, *others]], *asked.T[others])]
+            holders, groups = distinct(row_keys(np.column_stack(facts)))
             for value in np.unique(neighbours.codes).tolist():
-                own = rows[holders][wanted[rows[holders], k] == value]
-                for at in (own[start : start + CHUNK] for start in range(0, len(own), CHUNK)):
+                own, size = rows[holders][wanted[rows[holders], k] == value], CELLS_AT_ONCE // POOL
+                for at in (own[start : start + size] for start in range(0, len(own), size)):
                     held = [Held(self.readers[j], wanted[at, j], asked[at, j] & (j < k)) for j in others]
                     # Donors are like the row as it was, so that other edits do not sway this one's values.
                     donors = neighbours.donors, neighbours.nearest(cells.take(at), value)
-                    search = EditSearch(
-                        self.constraints, self._options, reader, columns, now.take(at), value, held, *donors
-                    )
-                    for name, values in search.run().items():
+                    task = reader, columns, now.take(at), value, held, *donors
+                    for name, values in EditSearch(self.constraints, self.blocks, *task).run().items():
                         moved[name][at] = values
             for values in moved.values():
                 values[rows] = values[rows[holders][groups]]
             changed |= moved
         return changed
-
-    @cached_property
-    def _options(self) -> dict[str, Block]:
-        return {each.columns[0]: each for each in self.blocks}
 
     @cached_property
     def _neighbours(self) -> dict[int, Neighbours]:

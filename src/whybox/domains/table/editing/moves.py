@@ -11,10 +11,9 @@ from scipy.stats import qmc
 from whybox.domains.table.cells import Cells, excerpt, scattered
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.editing.neighbours import Neighbours
+from whybox.domains.table.editing.values import POOL
 from whybox.domains.table.rules.language import Term
 from whybox.tags import stored
-
-POOL = 256  # donors for each value of a concept; a run file holds them
 
 
 class Reader(Protocol):

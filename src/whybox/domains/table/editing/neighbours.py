@@ -10,10 +10,10 @@ from scipy.stats import chi2
 
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.editing.shifts import SIGNIFICANCE
+from whybox.domains.table.rules.conditions import MOST_SEARCHED
 from whybox.domains.table.rules.ranks import Ranks
 
 NEIGHBOURS = 15  # odd, so that their median is a real row's value
-MOST_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Neighbours:
         weights = np.where(np.isin(others, read), 1, [np.abs(each).max().round(6) for each in links])
         chance = chi2.isf(SIGNIFICANCE, [max(len(each.levels) - 1, 1) for each in ranks]) / donors.size
         kept = [at for at in np.argsort(-weights, kind="stable") if weights[at] ** 2 >= min(chance[at], 1)]
-        return cls(donors, codes, [ranks[at] for at in kept[:MOST_COLUMNS]], weights[kept[:MOST_COLUMNS]])
+        return cls(donors, codes, [ranks[at] for at in kept[:MOST_SEARCHED]], weights[kept[:MOST_SEARCHED]])
 
     @property
     def columns(self) -> list[str]:
@@ -61,12 +61,11 @@ def centrality(values: np.ndarray, among: np.ndarray, cuts: list[float]) -> np.n
 
     That is the mode of categories, and the median of the numbers in the fullest range between `cuts`.
     """
-    codes = (
-        pd.factorize(values.ravel())[0] if values.dtype == object else np.searchsorted(sorted(cuts), values)
-    )
+    words = values.dtype == object
+    codes = pd.factorize(values.ravel())[0] if words else np.sort(cuts).searchsorted(values)
     codes = codes.reshape(values.shape)
     unlike = ((codes[:, :, None] != codes[:, None]) & among[:, None]).sum(axis=2)
-    if values.dtype == object:
+    if words:
         return unlike
     fullest = np.where(among, unlike, np.inf).argmin(axis=1)[:, None]
     inside = codes == np.take_along_axis(codes, fullest, axis=1)

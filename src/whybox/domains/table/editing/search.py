@@ -36,7 +36,7 @@ class EditSearch:
     """
 
     constraints: FittedConstraints
-    options: Mapping[str, Block]  # by their first column
+    options: list[Block]
     reader: Reader
     columns: list[str]
     rows: Cells
@@ -74,11 +74,9 @@ class EditSearch:
         for term in (each for each in self._affected(self.terms, [name]) if not each.is_column(name)):
             seen = term(self.donors)[self.similar]
             median = seen[np.arange(len(seen)), centrality(seen, ~np.isnan(seen), term.cuts).argmin(axis=1)]
-            solved = self.constraints.ranges[name].snap(
-                solve(self.constraints, self.rows, name, term, median)
-            )
+            solved = solve(self.constraints, self.rows, name, term, median)
             at = np.flatnonzero((self.faults > 1) & ~np.isnan(solved))
-            self._offer(at, {name: solved[at, None]})
+            self._offer(at, {name: self.constraints.ranges[name].snap(solved[at, None])})
 
     def _anchors(self) -> Iterator[Values]:
         """Where a sweep may start: at the nearest donors, and then at the corners of the columns' ranges."""
@@ -90,32 +88,21 @@ class EditSearch:
 
     def _sweep(self, at: np.ndarray, anchor: Values) -> None:
         """Offer every distinct outcome of moving one block, with the others at `anchor`."""
-        for name in (block[0] for block in self.blocks if len(at) and block[0] in self.options):
-            block = self.options[name]
-            options = Cells.of(block.options, self.rows)
+        for block in (e for own, *_ in self.blocks for e in self.options if len(at) and e.columns[0] == own):
+            name, options = block.columns[0], Cells.of(block.options, self.rows)
             swept = {each: np.tile(options[each], (len(at), 1)) for each in block.columns}
             if name in self.constraints.ranges:
                 typical = np.median(self.donors[name][self.similar[at]], axis=1, keepdims=True)
                 coarse = options[name][block.coarse]
-                start = self.constraints.assign(self.rows.take(at), anchor)[0]
-                swept = {
-                    name: np.hstack([coarse[np.abs(coarse - typical).argsort()], self._gaps(start, name)])
-                }
-            self._offer(
-                at,
-                {n: np.repeat(v[:, None], swept[name].shape[1], 1) for n, v in anchor.items()} | swept,
-                True,
-            )
+                start = self.constraints.derive(self.rows.take(at), self.rows.take(at).put(anchor), anchor)
+                swept[name] = np.hstack([coarse[np.abs(coarse - typical).argsort()], self._gaps(start, name)])
+            held = {n: np.repeat(each[:, None], swept[name].shape[1], axis=1) for n, each in anchor.items()}
+            self._offer(at, held | swept, in_order=True)
 
     def _gaps(self, rows: Cells, name: str) -> np.ndarray:
         """Rows × candidates: the middle and the ends of every range in which no comparison turns."""
-        readers = [
-            *(each.reader for each in self.held),
-            *(e.expression for e in self.constraints.requirements),
-        ]
-        terms = self._affected(
-            [*self.terms, *(term for each in readers for term in each.terms(rows))], [name]
-        )
+        readers = [e.reader for e in self.held] + [e.expression for e in self.constraints.requirements]
+        terms = self._affected(self.terms + [term for e in readers for term in e.terms(rows)], [name])
         span = self.constraints.ranges[name]
         cuts = [solve(self.constraints, rows, name, term, cut) for term in terms for cut in set(term.cuts)]
         points = np.column_stack([*cuts, np.full(rows.size, span.low), np.full(rows.size, span.high)])
@@ -133,9 +120,7 @@ class EditSearch:
             return
         owners = np.repeat(at, shape[1])
         old = self.rows.take(owners)
-        assigned = self.constraints.derive(
-            old, old.put({n: each.ravel() for n, each in values.items()}), values
-        )
+        assigned = self.constraints.derive(old, old.put({n: e.ravel() for n, e in values.items()}), values)
         new = self.constraints.ordered(old, assigned, self.best)
         faults = self._faults(old, assigned, new, owners).reshape(shape)
         among, costs = faults == faults.min(axis=1, keepdims=True), np.zeros(shape)
@@ -158,9 +143,8 @@ class EditSearch:
             counts[1:3] += lost & just_set[owners], lost
         counts[0], counts[3] = pushed, ~self.constraints.in_range(new, old, self.reach)
         counts[4] = sum(new.differs(old, block) for block in self.blocks)
-        faults[met] = np.where(
-            self.constraints.kept(new, old, self.best), np.polyval(counts, self.base), np.inf
-        )
+        valid = self.constraints.kept(new, old, self.best)
+        faults[met[valid]] = np.polyval(counts[:, valid], self.base)
         return faults
 
     def _affected(self, terms: list[Term], names: list[str]) -> list[Term]:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc
 
-from whybox.core.features import Features
+from whybox.core.features import Feature, Features
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.rows import Rows
 from whybox.maths.additive import Additive, Sample, design
@@ -52,8 +53,7 @@ class Shifts:
             name, feature, values = str(table.name(at)), table.features[at], new[changed[:, at], at]
             if feature.kind == "category":
                 values = np.array(feature.levels, dtype=object)[values.astype(int)]
-            columns[name] = cells[name].copy()
-            columns[name][changed[:, at]] = values
+            columns[name] = cells.put({name: values}, changed[:, at])[name]
         return columns
 
     def apply(
@@ -68,15 +68,10 @@ class Shifts:
         """Return `values` moved from the concepts `old` to `new`. `keys` hold each row's own noise."""
         changed, edited = old != new, values.copy()
         kind, logged = table.trait("kind"), table.trait("logged")
-        moving = self.depends & np.isin(kind, ("number", "integer"))
-        touched = np.flatnonzero(moving[changed.any(axis=0)].any(axis=0))
-        steps = np.zeros((len(touched), len(values)))
-        for k in np.flatnonzero(changed.any(axis=0) & moving.any(axis=1)):
-            rows = np.flatnonzero(changed[:, k])
-            for place in np.flatnonzero(moving[k, touched]):
-                means = self.means[k, :, touched[place]]
-                steps[place, rows] += means[new[rows, k]] - means[old[rows, k]]
-        for at, step in zip(touched.tolist(), steps, strict=True):
+        moving = self.depends & changed.any(axis=0)[:, None] & np.isin(kind, ("number", "integer"))
+        for at in np.flatnonzero(moving.any(axis=0)).tolist():
+            own = np.flatnonzero(moving[:, at])
+            step = (self.means[own, new[:, own], at] - self.means[own, old[:, own], at]).sum(axis=1)
             rows = np.flatnonzero(step)
             start, feature = values[rows, at], table.features[at]
             end = np.sinh(np.arcsinh(start) + step[rows]) if logged[at] else start + step[rows]
@@ -85,7 +80,7 @@ class Shifts:
             edited[rows, at] = end.clip(np.minimum(feature.low, start), np.maximum(feature.high, start))
         for redraw in self.redraws:
             at = redraw.feature
-            seen = level_codes(table, at, values[:, at])
+            seen = level_codes(table.features[at], values[:, at])
             rows = np.flatnonzero(changed[:, self.depends[:, at]].any(axis=1) & (seen >= 0))
             p, q = (softmax(redraw.logits(codes[rows], context[rows])) for codes in (old, new))
             noise = uniform(keys[rows], at)
@@ -97,13 +92,10 @@ class Shifts:
         return edited
 
 
-def level_codes(table: Features, feature: int, values: np.ndarray) -> np.ndarray:
+def level_codes(feature: Feature, values: np.ndarray) -> np.ndarray:
     """Return positions among the feature's levels, and -1 for a missing or unseen value."""
-    if table.features[feature].kind == "category":
-        return np.nan_to_num(values, nan=-1).astype(int)
-    levels = np.array(table.features[feature].levels)
-    places = np.searchsorted(levels, values).clip(max=len(levels) - 1)
-    return np.where(levels[places] == values, places, -1)
+    levels = np.arange(len(feature.levels)) if feature.kind == "category" else feature.levels
+    return pd.Index(levels, dtype=float).get_indexer(values)
 
 
 def fit_shifts(
@@ -120,8 +112,7 @@ def fit_shifts(
     `evidence` is, for each concept, the share of the information that real labels give. Filled-in labels
     repeat their classifier's chance findings, so they must not count toward significance.
     """
-    terms = [[], *([k] for k in range(len(sizes)))]
-    columns, scaled = design(terms, sizes, sample), table.scaled(values)
+    columns, scaled = design([[], *([k] for k in range(len(sizes)))], sizes, sample), table.scaled(values)
     owner = np.r_[-1, np.repeat(np.arange(len(sizes)), sizes - 1), np.full(sample.context.shape[1], -1)]
     weights = sample.weights * sample.weights.sum() / np.sum(sample.weights**2)  # sum to the effective rows
     weighted = columns * weights[:, None]
@@ -130,7 +121,7 @@ def fit_shifts(
     means, redraws = np.zeros((len(sizes), sizes.max(), len(free))), []
     for at in np.flatnonzero(free).tolist():
         feature = table.features[at]
-        seen = level_codes(table, at, values[sample.rows, at]) if feature.levels else None
+        seen = level_codes(feature, values[sample.rows, at]) if feature.levels else None
         target = scaled[sample.rows, at][:, None]
         known = ~np.isnan(target[:, 0]) if seen is None else seen >= 0
         if feature.kind == "category":

@@ -4,9 +4,8 @@ import numpy as np
 
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.constraints.formulas import RELATIVE
 from whybox.domains.table.rules.language import Term
-
-MOST_HALVINGS = 36
 
 
 def solve(
@@ -20,7 +19,7 @@ def solve(
         return term(constraints.derive(rows, rows.put({column: values}), [column])) > target
 
     span = constraints.ranges[column]
-    unit = max(span.step / 4, (span.high - span.low) * 2.0**-MOST_HALVINGS)
+    unit = max(span.step / 4, (span.high - span.low) * RELATIVE**2)
     # Just inside the range, whose end is often a zero that a ratio divides by.
     low, high = np.full(rows.size, span.low + unit), np.full(rows.size, span.high - unit)
     above = exceeds(low)

@@ -11,7 +11,7 @@ from whybox.domains.table.cells import Cells, excerpt, labels_of, positions
 from whybox.domains.table.constraints.ranges import ValueRange
 from whybox.tags import stored
 
-MOST_OPTIONS = 100  # the commonest real values
+POOL = 256  # real values of a column, or donors for a value of a concept; a run file holds them
 STEPS = 8  # round figures lie this close, at least, within a column's spread
 COARSE = 6  # quantiles in the first look at a column, beside as many even steps
 
@@ -30,16 +30,14 @@ class Block:
     def of(cls, frame: pd.DataFrame, names: list[str], span: ValueRange | None) -> "Block":
         """Round figures for a number that has the continuous range `span`, and otherwise real values."""
         cells = Cells.of(frame)
-        axis = next(
-            (name for name in names if len(cells.kind(name).order or ()) > 2 or cells.is_amount(name)), None
-        )
+        axis = next((n for n in names if len(cells.kind(n).order or ()) > 2 or cells.is_amount(n)), None)
         along = np.zeros(cells.size) if axis is None else ordinal(cells, axis)
         known, rows = along[np.isfinite(along)], cells.commonest(names)
         if span and cells.kind(names[0]).name == "number":
             places = round_figures(known, span.step)
             options = pd.DataFrame({names[0]: places})
         else:
-            rows = rows[np.isfinite(along[rows]) & cells.take(rows).complete(names)][:MOST_OPTIONS]
+            rows = rows[np.isfinite(along[rows]) & cells.take(rows).complete(names)][:POOL]
             rows = rows[np.argsort(along[rows], kind="stable")]
             options, places = excerpt(frame, rows, names), along[rows]
         coarse = np.arange(len(options))

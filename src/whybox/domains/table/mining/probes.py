@@ -9,11 +9,11 @@ from whybox.core.candidates import DiscoveryContext
 from whybox.domains.table import Rows
 from whybox.domains.table.cells import FEWEST_NAMED, TRIALS, Cells
 from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.constraints.fitted import ATTEMPTS
+from whybox.domains.table.constraints.formulas import RELATIVE
 from whybox.domains.table.rules.conditions import MOST_SEARCHED
 
 SHUFFLED = 12_000
-DONORS = 4  # tried in turn, until one leaves the row possible
-ROUNDING = 1e-10  # of the answers' variance: what a model's arithmetic changes from batch to batch
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,8 @@ class Probes:
         used = {name: block for block in blocks for name in block}
         sources = {name: self.constraints.sources([name]) for name in self.constraints.reach(used)}
         names = [name for name, own in sources.items() if set(own) <= set(used)]
-        spare = [
-            self._spare(used[sources[n][0]], sources[n][0], n)
-            for n in names
-            if n not in used and not sources[n][1:]
-        ]
+        copies = {name: sources[name][0] for name in names if name not in used and len(sources[name]) == 1}
+        spare = [self._spare(used[fine], fine, coarse) for coarse, fine in copies.items()]
         return [name for name in names if name not in spare]
 
     def shuffled(self, blocks: list[list[str]]) -> tuple[Cells, np.ndarray]:
@@ -47,7 +44,9 @@ class Probes:
         hosts = np.arange(self.context.afford(SHUFFLED, 0.6)) % self.cells.size
         rows = self.cells.take(hosts)
         for block in blocks:
-            rows = self._given(rows, block, self.rng.integers(self.cells.size, size=(DONORS, len(hosts))))[0]
+            rows = self._given(rows, block, self.rng.integers(self.cells.size, size=(ATTEMPTS, len(hosts))))[
+                0
+            ]
         return rows, self._ask(hosts, rows, [name for block in blocks for name in block])
 
     def _moves(self, block: list[str], count: int) -> float:
@@ -55,10 +54,9 @@ class Probes:
         codes = self.cells.codes(block)
         chances = (1 / len(codes) + 1 / np.bincount(codes)[codes] / (codes.max() + 1)) / 2
         hosts = self.rng.integers(len(codes), size=count)
-        donors = self.rng.choice(len(codes), (DONORS, count), p=chances)
+        donors = self.rng.choice(len(codes), (ATTEMPTS, count), p=chances)
         rows, givers = self._given(self.cells.take(hosts), block, donors)
-        squares = self._squares(hosts, rows, block)
-        return float(np.mean(squares / (len(codes) * chances[givers])))
+        return float(np.mean(self._squares(hosts, rows, block) / (len(codes) * chances[givers])))
 
     def _spare(self, block: list[str], fine: str, coarse: str) -> str | None:
         """Of a number and its rounded copy, the first if the answer moves only with the copy; or the copy."""
@@ -69,8 +67,7 @@ class Probes:
         if len(pairs) < FEWEST_NAMED:
             return None
         rows = self._given(hosts.take(pairs), block, order[1:][None, pairs])[0]
-        squares = self._squares(order[pairs], rows, block)
-        return coarse if squares.mean() > self._noise else fine
+        return coarse if self._squares(order[pairs], rows, block).mean() > self._noise else fine
 
     @cached_property
     def _linked(self) -> np.ndarray:
@@ -78,26 +75,19 @@ class Probes:
 
     @property
     def _noise(self) -> float:
-        return ROUNDING * float(self._linked.var(axis=0).sum())
+        """The squared change that a model's arithmetic may make from batch to batch."""
+        return RELATIVE**2 * float(self._linked.var(axis=0).sum())
 
     def _given(self, rows: Cells, block: list[str], donors: np.ndarray) -> tuple[Cells, np.ndarray]:
         """The rows with the block of their first donor that keeps them possible, if any; and those donors."""
-        reach = self.constraints.reach(block)
-        values, givers = {name: rows[name].copy() for name in reach}, donors[0].copy()
-
-        at = np.arange(rows.size)
+        reach, givers, at = self.constraints.reach(block), donors[0].copy(), np.arange(rows.size)
         for offered in donors:
             old = rows.take(at)
-            new, possible = self.constraints.assign(
-                old, {name: self.cells[name][offered[at]] for name in block}
-            )
-            possible &= self.constraints.in_range(new, old, reach, empty=True)
-            for name in reach:
-                values[name][at[possible]] = new[name][possible]
-            givers[at[possible]], at = offered[at[possible]], at[~possible]
-            if not len(at):
-                break
-        return rows.put(values), givers
+            new, valid = self.constraints.assign(old, {name: self.cells[name][offered[at]] for name in block})
+            valid &= self.constraints.in_range(new, old, reach, empty=True)
+            rows = rows.put({name: new[name][valid] for name in reach}, at[valid])
+            givers[at[valid]], at = offered[at[valid]], at[~valid]
+        return rows, givers
 
     def _squares(self, hosts: np.ndarray, rows: Cells, moved: list[str]) -> np.ndarray:
         return ((self._ask(hosts, rows, moved) - self._linked[hosts]) ** 2).sum(axis=1)

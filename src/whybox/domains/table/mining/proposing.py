@@ -50,9 +50,8 @@ def propose_rules(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -
     probes = Probes(context, cells, constraints, rng)
     blocks = probes.used(constraints.blocks(name for name in cells.plain if name not in skip))
     rules = [trait(each, cells) for each in _mined(probes, blocks)]
-    concepts = {
-        e.text: Concept(e.text, reason=e.words) for e in rules if np.ptp(Expression(e.text).read(cells))
-    }
+    varying = [each for each in rules if np.ptp(Expression(each.text).read(cells))]
+    concepts = {each.text: Concept(each.text, reason=each.words) for each in varying}
     fitted = table.concepts(concepts, concepts).with_context(skip)
     return Candidates(MinedRules(fitted.declared, fitted.editor, descriptions=list(concepts)))
 

@@ -96,16 +96,11 @@ def _boosted(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
     for tree in (each.tree_ for each in model.estimators_[:, 0]):
         nodes = [0]
         for node in islice(nodes, inner):  # an early leaf is repeated down to the last level
-            nodes += (
-                [tree.children_left[node], tree.children_right[node]]
-                if tree.feature[node] >= 0
-                else [node] * 2
-            )
-        parts.append(
-            (tree.feature[nodes[:inner]], tree.threshold[nodes[:inner]], tree.value[nodes[inner:], 0, 0])
-        )
-    features, thresholds, leaves = map(np.array, zip(*parts, strict=True))
-    return features.clip(0), thresholds, model.learning_rate * leaves
+            nodes += [max(tree.children_left[node], node), max(tree.children_right[node], node)]
+        splits, leaves = nodes[:inner], nodes[inner:]
+        parts.append((tree.feature[splits], tree.threshold[splits], tree.value[leaves, 0, 0]))
+    features, thresholds, values = map(np.array, zip(*parts, strict=True))
+    return features.clip(0), thresholds, model.learning_rate * values
 
 
 def imitation(frame: pd.DataFrame, logged: np.ndarray) -> Score:

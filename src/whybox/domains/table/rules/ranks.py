@@ -6,12 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.domains.table.cells import Cells
+from whybox.domains.table.cells import FEWEST_NAMED, Cells
+from whybox.domains.table.rules.binning import PLACES
 from whybox.tags import stored
-
-KNOTS = 64
-MOST_LEVELS = 200
-FEWEST_ROWS = 3  # of a category; rarer ones, such as names, are not kept
 
 
 @stored("ranks")
@@ -26,30 +23,19 @@ class Ranks:
 
     @classmethod
     def of(cls, cells: Cells, column: str, target: np.ndarray) -> "Ranks":
-        values, kind = cells[column], cells.kind(column)
-        if kind.numeric and not kind.categorical:
+        values = cells[column]
+        if cells.kind(column).measured:
             known = np.sort(values[np.isfinite(values)].astype(float))
-            knots = (
-                np.unique(known[np.linspace(0, len(known) - 1, KNOTS).astype(int)])
-                if len(known)
-                else np.zeros(1)
-            )
+            knots = np.unique(np.quantile(known if len(known) else [0.0], PLACES, method="lower"))
             middles = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / 2
             return cls(column, knots, [], middles / max(len(known), 1))
-        groups = (
-            pd.Series(target - target.mean())
-            .groupby(pd.Index(values, values.dtype), sort=False)
-            .agg(["sum", "size"])
-        )
-        groups = groups[groups["size"] >= FEWEST_ROWS].nlargest(MOST_LEVELS, "size")
+        groups = pd.Series(target - target.mean()).groupby(pd.Index(values, values.dtype), sort=False)
+        sizes = groups.size()[lambda each: each >= FEWEST_NAMED]  # rarer ones may be names
         # Shrunk, so that a rare category does not look informative.
-        groups = groups.iloc[
-            np.argsort((groups["sum"] / (groups["size"] + FEWEST_ROWS)).to_numpy(), kind="stable")
-        ]
-        sizes = groups["size"].to_numpy()
-        return cls(
-            column, np.zeros(0), groups.index.tolist(), (sizes.cumsum() - sizes / 2) / max(sizes.sum(), 1)
-        )
+        means = groups.sum().reindex(sizes.index) / (sizes + FEWEST_NAMED)
+        sizes = sizes.iloc[np.argsort(means.to_numpy(), kind="stable")]
+        ranks = (sizes.cumsum() - sizes / 2) / max(sizes.sum(), 1)
+        return cls(column, np.zeros(0), sizes.index.tolist(), ranks.to_numpy())
 
     def __call__(self, cells: Cells, empty: float = 0.5) -> np.ndarray:
         values = cells[self.column]

@@ -6,21 +6,20 @@ import numpy as np
 
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.constraints.fitted import ATTEMPTS
 from whybox.domains.table.editing.moves import Reader
 from whybox.domains.table.editing.solving import solve
 from whybox.domains.table.rules.language import Term
 
-SHORTENINGS = 4  # equal steps, from the whole shift to none
 
-
-def project_shift(
+def project_onto_constraints(
     constraints: FittedConstraints, old: Cells, shifted: Cells, held: Sequence[tuple[Reader, np.ndarray]]
 ) -> tuple[Cells, list[str]]:
     """The rows, and the columns that may differ from `shifted`. Each rule is `held` in the rows marked."""
     aimed = new = constraints.follow(old, _with_sources_moved(constraints, old, shifted))
     columns = constraints.reach([*constraints.columns, *(name for each, _ in held for name in each.columns)])
     # Undoing one shift may call for undoing another, so the last step is taken twice.
-    for share in [*np.linspace(1, 0, SHORTENINGS + 1)[1:], 0]:
+    for share in [*np.linspace(1, 0, ATTEMPTS + 1)[1:], 0]:
         short: dict[str, np.ndarray] = {}
         for name, rows in _blamed(constraints, old, new, held):
             between = old[name]
@@ -40,9 +39,8 @@ def _with_sources_moved(constraints: FittedConstraints, old: Cells, new: Cells) 
     for formula in constraints.formulas:
         sources, term = constraints.sources([formula.column]), Term(formula.expression.numbers, [], [])
         rows = new.differs(old, [formula.column]) & ~new.differs(old, sources)
-        for name in [each for each in constraints.free(sources) if each in constraints.ranges and rows.any()][
-            :1
-        ]:
+        name = next((each for each in constraints.free(sources) if each in constraints.ranges), None)
+        if name and rows.any():
             found = constraints.ranges[name].snap(solve(constraints, old, name, term, new[formula.column]))
             new = new.put({name: np.where(rows & ~np.isnan(found), found, new[name])})
     return new
