@@ -14,7 +14,8 @@ from pathlib import Path
 CACHE = Path(__file__).with_name("cache")
 # Each line runs in one process, and its steps in turn. The longest come first.
 TOGETHER = [
-    "photos.removals {data}; photos.shortcuts {data}; photos.alarms {data}; photos.cases {data}; photos.cost {data}",
+    "photos.removals {data}; photos.shortcuts {data}; photos.alarms {data}; photos.cases {data}",
+    "photos.cost {data}",
     "cebab.counterfactuals {data} {cache}/cebab; cebab.speed {data} {cache}/cebab",
     "scm.planted",
     "discovery.quality {data}",

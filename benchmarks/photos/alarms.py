@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy.special import softmax
-from whybox.workflows.demo_photos import UNSEEN
 
 import whybox as wb
 from benchmarks.banking import planted
@@ -17,6 +16,7 @@ from benchmarks.photos.boxes import body
 from benchmarks.photos.fits import FITTED, fit, folders
 from benchmarks.photos.tasks import load
 from whybox.samples.photos import WatermarkReader, planted_photos
+from whybox.workflows.demos.photos import UNSEEN
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SENTENCES, LONGEST = 1000, 25  # of a fit, and the most words of each

@@ -91,8 +91,8 @@ class Tokens(Removable):
         counts[:, self.columns] = current * kept
         return Bags(counts)
 
-    def extent(self, inputs, current):
-        return current / inputs.counts[:, :-1].sum(axis=1, keepdims=True)
+    def area(self, inputs, current, marked):
+        return (current * marked).sum(axis=1) / inputs.counts[:, :-1].sum(axis=1)
 
 
 @pytest.fixture(autouse=True)

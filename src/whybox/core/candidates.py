@@ -1,4 +1,4 @@
-"""What a method of discovery is given, and what it proposes. Information flow then chooses among these."""
+"""What a method of discovery is given, and the candidate concepts that it proposes."""
 
 import math
 from abc import abstractmethod
@@ -91,10 +91,6 @@ class Placed(Discovered[Batch]):
 class Removable(Placed[Batch]):
     """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""
 
-    @abstractmethod
-    def extent(self, inputs: Batch, current: np.ndarray) -> np.ndarray:
-        """Inputs × concepts: the share of the input that each covers."""
-
     @property
     def stamps(self) -> list[str]:
         """What each concept is, if it is the same wherever it occurs and comes on top of an input; or ""."""
@@ -103,9 +99,6 @@ class Removable(Placed[Batch]):
     def cutouts(self, concept: int) -> list[np.ndarray]:
         """A few pictures of a concept, as h × w × 3 bytes; none where its description is enough."""
         return []
-
-    def area(self, inputs: Batch, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
-        return (self.extent(inputs, current) * marked).sum(axis=1).clip(max=1)
 
     def emptied(self, inputs: Batch, current: np.ndarray, removed: np.ndarray) -> np.ndarray:
         return self.area(inputs, current, removed) > 1 - NEARLY_BLANK

@@ -41,9 +41,11 @@ STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_stat
 class ConceptDiscovery(Explainer[DiscoveredFit]):
     """Finds yes-or-no concepts that change a model's answer, after Tran et al. (2022).
 
-    They are chosen and ordered by their information flow to that answer, which is measured by edits. In a
-    table they are short rules, which `rules_` holds as `ConceptSCM.fit` takes them. In texts they are groups
-    of words, phrases and lines. In images they are parts.
+    A concept is kept if its edits move that answer more than their controls do, at a false discovery rate of
+    5%. Those kept are ordered by their information flow to the answer.
+
+    In a table they are short rules, which `rules_` holds as `ConceptSCM.fit` takes them. In texts they are
+    groups of words, phrases and lines. In images they are parts.
 
     Args:
         model: The black box.
@@ -125,7 +127,14 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         return self._fit.found.edit(self._fit.domain.open(X), *codes).for_user()
 
     def flips(self, X: Any) -> Flips:
-        """Every flip of every input, with its pictures: what the galleries are made of."""
+        """Turn each concept of each image on or off, and ask the model.
+
+        Args:
+            X: Images.
+
+        Returns:
+            The edited pictures with the model's answers, which `wb.plot` draws.
+        """
         self._require_own_model("What each flip should give")
         fit, (engine, images, edits) = self._fit, flipping.with_pictures(self._engine(X), np.float32)
         codes, before, (after, achieved) = engine.query.codes, engine.before, flipping.flipped(engine)
@@ -151,7 +160,15 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         """Have an image-text model suggest a name for each part, from `words` or a built-in list.
 
         A part that no word fits gets none. The suggestions are kept in `suggested_names_`, and sentences and
-        reports mark them as model-labelled; `rename` makes a name your own. `model` names another such model.
+        reports mark them as model-labelled; `rename` makes a name your own.
+
+        Args:
+            X: Photographs that show the parts.
+            words: The names to choose from.
+            model: Another SigLIP model's name or folder.
+
+        Returns:
+            A row for each concept, with its suggested `name` and that name's `score`.
         """
         fit, names = self._fit, self._vocabulary("name").names
         inputs = fit.domain.open(X)
@@ -164,7 +181,14 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         return frame.assign(name=chosen, score=scores, labelled_by="model")
 
     def transitions(self, X: Any) -> Transitions:
-        """From which class to which each concept leads, when it is turned on and off."""
+        """Count from which class to which each concept leads, when it is turned on and off.
+
+        Args:
+            X: Inputs of the kind that was fitted.
+
+        Returns:
+            The shares of inputs for each pair of classes, which `wb.plot` draws.
+        """
         engine = self._engine(X)
         real, drawn = flipping.transitions(engine), flipping.decoded(engine, self._fit.found)
         decoded = flipping.transitions(engine, drawn[1]) if drawn else real
@@ -178,7 +202,14 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         )
 
     def variants(self, X: Any) -> Variants:
-        """Sweeps of each concept's own variant, and of the global variants that matter most."""
+        """Draw each concept in the forms that it takes, and the global variants that matter most.
+
+        Args:
+            X: Images to draw them in.
+
+        Returns:
+            The pictures with the model's answers, which `wb.plot` draws.
+        """
         names, model = self._vocabulary("sweep").names, self._asked()
         shared, steps, drawn = self._fit.found.sweep(self._fit.domain.open(X))
         shape = (len(steps), -1, steps.shape[1])

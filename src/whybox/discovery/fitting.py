@@ -1,4 +1,4 @@
-"""A whole discovery: ask the model about real inputs, propose concepts, and keep those with flow."""
+"""A whole discovery: ask the model about real inputs, propose concepts, and select among them."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -30,8 +30,7 @@ from whybox.training import seeded
 FEWEST_INPUTS = 40
 RESERVED, MOST_RESERVED = 0.2, 3000
 LABELLING = 0.4  # the most of max_queries that goes to the real inputs
-ASKED_TWICE = 200
-COMPARED = 400  # inputs on which runs are compared
+ASKED_TWICE = 200  # inputs, to measure the model's noise
 
 
 def fit(
@@ -52,16 +51,12 @@ def fit(
     most = min(settings.recipe.most_images, domain.most_fitted)
     count = int(min(len(inputs), most, LABELLING * settings.max_queries))
     spent = box.queries
-    order, split = (
-        np.random.default_rng(seed).permutation(len(inputs)),
-        min(int(RESERVED * count), MOST_RESERVED),
-    )
+    order = np.random.default_rng(seed).permutation(len(inputs))
+    split = min(int(RESERVED * count), MOST_RESERVED)
     scores = inputs.put_to(box)[order] if count == len(inputs) else inputs.take(order[:count]).put_to(box)
     check_gradients(settings, box)
-    training, reserved = (
-        (inputs.take(order[split:count]), scores[split:]),
-        (inputs.take(order[:split]), scores[:split]),
-    )
+    training = inputs.take(order[split:count]), scores[split:]
+    reserved = inputs.take(order[:split]), scores[:split]
     budget = (settings.max_queries - box.queries) / settings.runs
     context = DiscoveryContext(
         box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint, encoder, device
@@ -95,7 +90,7 @@ def _run(
     with seeded(context.seed + number):
         fitted, codes = _discover(propose, domain, context)
     count, shares = len(fitted.flows), np.zeros((0, 2, *[len(context.output.groups)] * 2))
-    rows = np.arange(min(len(context.reserved), context.afford(COMPARED * (count + 1)) // (count + 1)))
+    rows = np.arange(min(len(context.reserved), context.afford(domain.sample * (count + 1)) // (count + 1)))
     if context.settings.runs > 1 and count and len(rows):
         engine = _engine(
             fitted.found, domain, context, context.reserved.take(rows), context.reserved_scores[rows]

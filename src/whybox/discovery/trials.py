@@ -94,10 +94,8 @@ class Trial:
         The first asks whether the concept moves an answer toward those of the inputs that have it. The second
         asks whether it moves it further in any direction, as concepts do that matter only together.
         """
-        (before, flip, control), real = (
-            _points(self.engine, self.answers),
-            _points(self.engine, self.engine.before),
-        )
+        before, flip, control = _points(self.engine, self.answers)
+        real = _points(self.engine, self.engine.before)
         toward = real[self.sides[1]].sum(axis=0) - len(self.sides[1]) * real.mean(axis=0)
         along = (flip - control) @ toward / max(np.linalg.norm(toward), 1e-12) * np.where(self.removed, -1, 1)
         further = np.linalg.norm(flip - before, axis=1) - np.linalg.norm(control - before, axis=1)

@@ -1,10 +1,8 @@
 """Information flow from concepts to the model's answer, measured by editing real inputs.
 
-Each pattern of the concepts is set on the same sample of inputs, with the other concepts held. A concept that
+Each value of a concept is set on the same sample of inputs, with the other concepts held. A concept that
 the model does not react to thus has a flow of exactly 0, however closely it goes with the answer.
 """
-
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,20 +18,18 @@ def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, c
     return order[np.searchsorted(reached, (np.arange(count) + 0.5) / max(count, 1) * reached[-1])]
 
 
-def answers_under(
-    engine: Engine, rows: np.ndarray, concepts: Sequence[int], patterns: np.ndarray
-) -> np.ndarray:
-    """Patterns × rows × classes: the model's answers with `concepts` set to each pattern.
+def _answers_under(engine: Engine, rows: np.ndarray, concept: int, values: np.ndarray) -> np.ndarray:
+    """Values × rows × classes: the model's answers with the concept set to each value.
 
     Rows in which the edit of a rule or a list of words missed are left out, unless that is all of them.
     """
-    row, concepts = np.tile(rows, len(patterns)), list(concepts)
-    old, new = engine.query.codes[row], engine.query.codes[row]
-    new[:, concepts] = patterns.repeat(len(rows), axis=0)
-    exact = (new != old) & engine.concepts.literal & engine.concepts.visible
-    scores, shown = engine.measure(row, new, exact.any(axis=1))
-    missed = (exact & (shown != new)).reshape(len(patterns), len(rows), -1).any(axis=(0, 2))
-    return scores.reshape(len(patterns), len(rows), -1)[:, ~missed | missed.all()]
+    row, concepts = np.tile(rows, len(values)), engine.concepts
+    new = engine.query.codes[row]
+    new[:, concept] = values.repeat(len(rows))
+    exact = ((new != engine.query.codes[row]) & concepts.literal & concepts.visible)[:, concept]
+    scores, shown = engine.measure(row, new, exact)
+    missed = (exact & (shown != new)[:, concept]).reshape(len(values), -1).any(axis=0)
+    return scores.reshape(len(values), len(rows), -1)[:, ~missed | missed.all()]
 
 
 def own_flows(engine: Engine, rows: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -42,5 +38,5 @@ def own_flows(engine: Engine, rows: np.ndarray, codes: np.ndarray, weights: np.n
     for k in np.flatnonzero(engine.concepts.editable).tolist() if engine.model and len(rows) else ():
         shares = np.bincount(codes[:, k], weights) / weights.sum()
         values = np.flatnonzero(shares)
-        flows[k] = engine.output.flow(shares[values], answers_under(engine, rows, [k], values[:, None]))
+        flows[k] = engine.output.flow(shares[values], _answers_under(engine, rows, k, values))
     return flows

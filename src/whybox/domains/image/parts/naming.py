@@ -111,10 +111,8 @@ def _captions(namer: Pretrained, words: tuple[str, ...]) -> torch.Tensor:
     network = namer.model()
     # Through transformers, this tokenizer would need another package.
     tokenizer = import_module("tokenizers").Tokenizer.from_str(json.dumps(namer.settings("tokenizer.json")))
-    pad, length = (
-        namer.settings("tokenizer_config.json")["pad_token"],
-        network.config.text_config.max_position_embeddings,
-    )
+    pad = namer.settings("tokenizer_config.json")["pad_token"]
+    length = network.config.text_config.max_position_embeddings
     tokenizer.enable_truncation(length)
     tokenizer.enable_padding(pad_id=tokenizer.token_to_id(pad), length=length)
     tokens = torch.tensor(

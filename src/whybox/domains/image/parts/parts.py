@@ -73,13 +73,6 @@ class Parts(Removable[Photos]):
 
         return inputs.edited(edits())
 
-    def extent(self, inputs: Photos, current: np.ndarray) -> np.ndarray:
-        shares = np.zeros(current.shape)
-        for at, found in enumerate(self.reader.maps(inputs)):
-            for k in np.flatnonzero(current[at]):
-                shares[at, k] = place_of(found, [self.active[k]]).mean()
-        return shares
-
     def area(self, inputs: Photos, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
         pairs = zip(self.reader.maps(inputs), (current > 0) & (marked > 0), strict=True)
         return np.array([place_of(found, self._parts(each)).mean() for found, each in pairs])
@@ -99,8 +92,9 @@ class Parts(Removable[Photos]):
     def sweep(self, inputs: Photos) -> tuple[list[str], np.ndarray, Photos]:
         """Each concept is taken out of a few photographs, and each of its donors is put in its stead."""
         inputs = inputs.take(np.arange(min(len(inputs), SWEEP_POOL)))
-        sizes = self.extent(inputs, self.read(inputs))
-        hosts = [np.resize(np.argsort(-each, kind="stable"), SWEEP_EXAMPLES) for each in sizes.T]
+        maps = list(self.reader.maps(inputs))
+        sizes = np.array([[place_of(found, [part]).mean() for found in maps] for part in self.active])
+        hosts = [np.resize(np.argsort(-each, kind="stable"), SWEEP_EXAMPLES) for each in sizes]
         drawn = inputs.take(np.repeat(np.array(hosts, dtype=int).ravel(), DONORS))
 
         def edits() -> Iterator[Edit]:

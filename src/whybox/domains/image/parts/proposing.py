@@ -16,7 +16,6 @@ from whybox.domains.image.photos import Photographs, Photos
 
 QUERIES = 3600  # about 20 photographs with each part and 20 without, and a control for each
 AXES = 128
-DESCRIBED = 60  # photographs, from which a part's colour and place are told
 
 
 def propose_parts(context: DiscoveryContext[Photos]) -> Candidates:
@@ -33,15 +32,15 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
     areas = np.array([np.bincount(each.ravel(), minlength=reader.count) for each in maps]) / SIDE**2
     active = np.flatnonzero((areas > 0).sum(axis=0) >= max(RAREST * len(photos), 2)).tolist()
     stamped = [part for part in active if part < reader.mark_count and is_stamp(maps, areas, part)]
-    descriptions, donors = [], []
+    descriptions, donors, some = [], [], Photographs.sample
     for part in active:
         rows = np.flatnonzero(areas[:, part])
         masks, noun = maps[rows] == part, "mark" if part in stamped else "part"
         examples = (rows[at] for at in _examples(points[rows], masks))
         cuts = ((photos.picture(at), maps[at] == part, on_map(maps[at], reader.on_object)) for at in examples)
         donors.append([Donor.cut(*each, part in stamped) for each in cuts])
-        descriptions.append(describe(photos.take(rows[:DESCRIBED]), masks[:DESCRIBED], noun))
-    blank = np.mean([photos.picture(at).mean(axis=(0, 1)) for at in range(min(len(photos), 100))], axis=0)
+        descriptions.append(describe(photos.take(rows[:some]), masks[:some], noun))
+    blank = np.mean([photos.picture(at).mean(axis=(0, 1)) for at in range(min(len(photos), some))], axis=0)
     return Parts(reader, active, descriptions, donors, stamped, blank)
 
 
@@ -53,10 +52,7 @@ def _learn(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> tuple[
     some = patches.reshape(-1, patches.shape[2])[::3]
     variances, axes = np.linalg.eigh((some.T @ some).astype(float) / len(some))
     whitening = (axes / np.sqrt(variances + 0.1 * variances.mean() + 1e-20)).astype(np.float32)
-    marks, axes = (
-        find_marks(patches, whitening, rng),
-        axes[:, -AXES:].astype(np.float32),
-    )
+    marks, axes = find_marks(patches, whitening, rng), axes[:, -AXES:].astype(np.float32)
     points = unit(patches @ axes)
     free = np.array([marks.shares(each)[1].max(axis=1, initial=0) < 0.5 for each in patches])
     return Reader(encoder, usual, axes, find_clusters(points, free, int(rng.integers(2**31))), marks), points

@@ -10,6 +10,7 @@ import torch
 from scipy.ndimage import binary_fill_holes
 from scipy.special import softmax
 
+from whybox.domains.image.files import CACHE_BYTES
 from whybox.domains.image.parts.clusters import FEWEST_PATCHES, Clusters, departures
 from whybox.domains.image.parts.encoder import GRID, Cache, Encoder
 from whybox.domains.image.parts.filters import by_colour, enlarged, guided
@@ -22,7 +23,6 @@ SIDE = 112  # of a map, whatever the photograph's size and shape
 NOTHING = 255  # on a map, where a part was removed
 SMALLEST = 0.008  # the share of a map that a part needs, unless it is a mark
 SOFTNESS = 0.1  # in cosines: a patch on the edge between two parts is shared by them
-CACHE_BYTES = 2**27
 
 
 class Layout(NamedTuple):

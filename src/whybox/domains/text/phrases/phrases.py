@@ -85,12 +85,12 @@ class Phrases(Removable[Texts]):
             ]
         )
 
-    def extent(self, inputs: Texts, current: np.ndarray) -> np.ndarray:
+    def area(self, inputs: Texts, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
         shares = np.zeros(current.shape)
         for row, text in enumerate(inputs.strings):
             for each in self._found(text):
                 shares[row, each.concept] += each.length / max(len(worded(text).spans), 1)
-        return shares
+        return (shares * marked).sum(axis=1).clip(max=1)
 
     @property
     def stamps(self) -> list[str]:

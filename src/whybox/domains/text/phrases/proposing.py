@@ -15,7 +15,7 @@ MOST_CHARACTERS = 2_000_000  # of the texts that are searched for terms
 MOST_TERMS = 1500
 HOSTS = 4  # texts to which each term is added
 MOST_GROUPS = 300
-SCREENING = 100  # queries for each group
+QUERIES = 80  # for each group's trial
 
 
 def propose_phrases(context: DiscoveryContext[Texts], fewest: int = 0) -> Candidates:
@@ -37,7 +37,7 @@ def propose_phrases(context: DiscoveryContext[Texts], fewest: int = 0) -> Candid
         leaning = [max(_leaning(context, scores, terms[at]) for at in each) for each in members]
         ranks = np.minimum(_ranks(moved), 2 * _ranks(leaning))
         groups = [[terms[at] for at in members[k]] for k in np.argsort(ranks, kind="stable")[:MOST_GROUPS]]
-    return Candidates(_concepts(groups, found), budget=SCREENING * len(groups))
+    return Candidates(_concepts(groups, found), budget=QUERIES * len(groups))
 
 
 def _leaning(context: DiscoveryContext[Texts], scores: np.ndarray, term: Term) -> float:
