@@ -116,7 +116,7 @@ def test_a_mark_is_a_stamp_if_it_keeps_its_size_and_belongs_to_no_other_part(pla
         (top, left), side = places[place], sides[at % len(sides)] * (at < 40)
         each[top : top + side, left : left + side] = 0
     areas = np.array([np.bincount(each.ravel(), minlength=3) for each in maps])
-    assert is_stamp(maps, areas, 0) == stamped
+    assert is_stamp(maps, areas, 0, [0, 2]) == stamped
 
 
 def test_the_spot_is_necessary_and_sufficient(finder):

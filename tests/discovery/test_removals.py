@@ -247,6 +247,6 @@ def test_concepts_are_ranked_by_the_mistakes_that_they_cause():
 
 
 @pytest.mark.parametrize("budget", [300, 1500])
-def test_screening_keeps_to_a_budget(budget):
+def test_selection_keeps_to_a_budget(budget):
     finder = discover(lambda on: on[0] > 0, max_queries=budget)
     assert finder.record_.queries <= budget and finder.descriptions_ == ["token 0"]

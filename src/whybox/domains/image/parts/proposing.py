@@ -31,7 +31,8 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
     maps = np.array(list(reader.maps(photos)))
     areas = np.array([np.bincount(each.ravel(), minlength=reader.count) for each in maps]) / SIDE**2
     active = np.flatnonzero((areas > 0).sum(axis=0) >= max(RAREST * len(photos), 2)).tolist()
-    stamped = [part for part in active if part < reader.mark_count and is_stamp(maps, areas, part)]
+    things = [*range(reader.mark_count), *reader.on_object]
+    stamped = [part for part in active if part < reader.mark_count and is_stamp(maps, areas, part, things)]
     descriptions, donors, some = [], [], Photographs.sample
     for part in active:
         rows = np.flatnonzero(areas[:, part])
