@@ -12,8 +12,6 @@ from whybox.errors import WhyboxError
 from whybox.explainer.base import BaseExplainer
 from whybox.results import SEVERITIES, Audit, Check, Finding
 
-__all__ = ["audit"]
-
 BATCHES = 4  # of edited inputs for each concept, at most, so that large images stay affordable
 
 
@@ -43,9 +41,7 @@ def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> A
 
 def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> Record:
     if not isinstance(explainer, BaseExplainer):
-        raise WhyboxError(
-            f"Expected a fitted ConceptDiscovery or ConceptSCM, got {type(explainer).__name__}."
-        )
+        raise WhyboxError(f"Expected a ConceptDiscovery or a ConceptSCM, got {type(explainer).__name__}.")
     explainer._require_own_model("An audit")
     fit, domain = explainer._fit, explainer._domain
     most = min(domain.sample, max(BATCHES * domain.at_once, FEWEST_INPUTS))
@@ -68,7 +64,7 @@ def _spread(count: int, most: int) -> np.ndarray:
 
 def applicable(record: Record) -> Iterator[Callable[[Record], Results]]:
     """Every check for which the record holds what it needs."""
-    scored, enough = record.whole.query.scores is not None, len(record.whole.query) >= FEWEST_INPUTS
+    scored, enough = record.scores is not None, len(record.whole.query) >= FEWEST_INPUTS
     yield model.unchecked
     if record.is_discovered:
         yield model.search

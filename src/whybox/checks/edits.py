@@ -8,9 +8,7 @@ from whybox.engine.record import ACHIEVED, Check, Record, Results, mean
 from whybox.outputs import unscaled
 
 # Discovered rules are set exactly, unless a constraint forbids it.
-RULES_ACHIEVED = replace(
-    ACHIEVED, limit=0.9, failure_limit=0.6, advice="Drop constraints that hold by chance."
-)
+RULES_ACHIEVED = replace(ACHIEVED, limit=0.9, failure_limit=0.6, advice="Drop any accidental constraints.")
 CHANGED = Check(
     "changed", "idle-concept", "higher", 0.03, None,
     "How many answers change when {about} is added or taken away?",

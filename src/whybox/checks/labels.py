@@ -77,7 +77,7 @@ def circularity(record: Record) -> Results:
     query, found = record.whole.query, np.full(len(record.names), np.nan)
     for k in np.flatnonzero((record.fit.vocabulary.sizes == 2) & ~record.fit.concepts.exact):
         known = query.labels[:, k] >= 0
-        score, codes = record.whole.output.link(record.whole.before)[known, -1], query.labels[known, k]
+        score, codes = record.whole.output.link(record.scores)[known, -1], query.labels[known, k]
         if np.bincount(codes, minlength=2).min() < FEWEST_INPUTS // 2:
             continue
         high = codes == int(score[codes == 1].mean() > score[codes == 0].mean())

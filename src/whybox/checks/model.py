@@ -69,6 +69,8 @@ def search(record: Record) -> Results:
     if record.names:
         yield record.judge(CONSISTENCY, np.nan if seen.consistency is None else seen.consistency)
         return
+    classes = record.engine.output.group(record.engine.before)
+    yield {"coverage": 0.0, "agreement": mean(classes == record.fit.pattern_classes[0])}  # of the one pattern
     own, control = seen.removals_changed or 0.0, seen.controls_changed or 0.0
     causes = (
         record.judge(REPEATABLE, seen.repeatable, when=" of the fit"),

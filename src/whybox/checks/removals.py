@@ -27,7 +27,7 @@ CONTROL_SHARE = Check(
 )  # fmt: skip
 AREA = Check(
     "area", "large-edits", "lower", 0.5, None,
-    "How much of a {noun} must usually be removed to change its class?",
+    "How much of the {noun} must usually be removed to change its class?",
     "The usual removal that changes the class takes {figure} of the {noun}.",
     "Read these concepts as whole objects or backgrounds, more than as parts.",
 )  # fmt: skip

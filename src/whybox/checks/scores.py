@@ -47,14 +47,12 @@ BEYOND_THE_CLASS = Check(
 
 
 def fidelity(record: Record) -> Results:
-    own, constant = record.whole.output.fidelity(
-        np.asarray(record.whole.world.predicted), record.whole.before
-    )
+    own, constant = record.whole.output.fidelity(np.asarray(record.whole.world.predicted), record.scores)
     yield record.judge(replace(FIDELITY, limit=constant, baseline=constant), own)
 
 
 def completeness(record: Record) -> Results:
-    query, linked = record.whole.query, record.whole.output.link(record.whole.before)
+    query, linked = record.whole.query, record.whole.output.link(record.scores)
     design = concept_design(query.codes, record.fit.vocabulary.sizes, query.context)
     together = explained(design, linked)
     if CHOSEN.failure_limit and together < CHOSEN.failure_limit:  # half of a few rows may fail by bad luck
@@ -72,7 +70,7 @@ def leakage(record: Record) -> Results:
     query, sizes, causal = record.whole.query, record.fit.vocabulary.sizes, record.fit.causal
     if not record.has_surrogate or (record.fit.concepts.exact.all() and not causal.soft):
         return
-    soft, linked = probabilities(record), record.whole.output.link(record.whole.before)
+    soft, linked = probabilities(record), record.whole.output.link(record.scores)
     real = np.arange(1, soft.shape[2]) < sizes[:, None]
     columns = [concept_design(soft.argmax(axis=2), sizes, query.context[:, :0]), soft[:, :, 1:][:, real]]
     if causal.soft:  # its edges carry logits

@@ -73,8 +73,7 @@ def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] 
 
 def transitions(engine: Engine, answers: np.ndarray | None = None) -> np.ndarray:
     """Concepts × 2 × classes × classes: which becomes which, by the answers of `decoded` or on real edits."""
-    before, after = (
-        (engine.before, flipped(engine)[0]) if answers is None else (answers[:, 0], answers[:, 1:])
-    )
+    before = engine.before if answers is None else answers[:, 0]
+    after = flipped(engine)[0] if answers is None else answers[:, 1:]
     decide = engine.output.group
     return transition_shares(engine.query.codes, decide(before), decide(after), len(engine.output.groups))

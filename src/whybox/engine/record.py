@@ -59,6 +59,11 @@ class Record:
         return self.fit.vocabulary.names
 
     @property
+    def scores(self) -> Any:
+        """The model's own, of all the inputs; None without it. `whole.before` may be the surrogate's."""
+        return self.whole.query.scores
+
+    @property
     def has_surrogate(self) -> bool:
         """Does the fit have a graph, whose equations predict the score from the concepts?"""
         return self.whole.world.predicted is not None
@@ -76,15 +81,10 @@ class Record:
     @cached_property
     def claims(self) -> Any:
         """The class that each edit should give, or -1; None unless patterns of concepts make up classes."""
-        fit, codes = self.fit, self.engine.query.codes
-        if (
-            not self.is_discovered
-            or not self.answers
-            or self.is_graded
-            or isinstance(fit.concepts, Removable)
-        ):
-            return None
-        return claimed(codes, fit.patterns, fit.pattern_classes)[self.row, self.concept]
+        fit, codes, in_parts = self.fit, self.engine.query.codes, isinstance(self.fit.concepts, Removable)
+        if self.is_discovered and self.answers and not (self.is_graded or in_parts):
+            return claimed(codes, fit.patterns, fit.pattern_classes)[self.row, self.concept]
+        return None
 
     @cached_property
     def classes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -112,10 +112,9 @@ class Record:
         check = replace(check, name=name, figure=float(figure), concept=concept)
         about = f"{concept} [{self.fit.unnamed[concept]}]" if concept in self.fit.unnamed else repr(concept)
         words = {"noun": self.fit.domain.noun, "figure": check.answer, "about": about} | words
-        message, advice = (
-            e.format(**words) * (check.verdict != "pass") for e in (check.message, check.advice)
-        )
-        return replace(check, question=check.question.format(**words), message=message, advice=advice)
+        message, advice = ("", "") if check.verdict == "pass" else (check.message, check.advice)
+        texts: dict[str, Any] = {"question": check.question, "message": message, "advice": advice}
+        return replace(check, **{name: text.format(**words) for name, text in texts.items()})
 
     def worst(self, check: Check, values: np.ndarray, overall: float | None = None, **words: Any) -> Check:
         """Judge the worst of the concepts' `values`; or the `overall` figure, blamed on that concept."""

@@ -96,7 +96,7 @@ def coverage(sample: Sample) -> list[str]:
     if sample.sparse and "without_reason" in figures:
         lacking = percent(figures["without_reason"])
         return [f"{lacking} of the {sample.noun}s get no reason: no removal is shown to change their answer."]
-    if "agreement" in figures:
+    if "agreement" in figures and sample.names:
         told = percent(figures["agreement"])
         return [f"The concepts alone tell the model's class for {told} of the unedited {sample.noun}s."]
     if not math.isfinite(share := figures.get("completeness", math.nan)):

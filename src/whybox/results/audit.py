@@ -82,6 +82,10 @@ class Check:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {n: getattr(self, n) for n in ("verdict", "answer", "standard", "comparison")}
 
+    def __str__(self) -> str:
+        limits = f"{self.standard} {self.comparison}".rstrip()
+        return f"{self.verdict:8}{self.question} {self.answer}\n{'':8}{limits}"
+
     def _written(self, value: float | None) -> str:
         return percent(value) if self.share else number(value).removesuffix(".00")
 
@@ -109,10 +113,7 @@ class Audit:
         return html_table(table, self._tally(), *map(str, self.findings))
 
     def __repr__(self) -> str:
-        checks = (
-            f"{c.verdict:8}{c.question} {c.answer}\n{'':8}{c.standard} {c.comparison}" for c in self.checks
-        )
-        return "\n\n".join([self._tally(), "\n".join(map(str.rstrip, checks)), *map(str, self.findings)])
+        return "\n\n".join([self._tally(), "\n".join(map(str, self.checks)), *map(str, self.findings)])
 
     def _tally(self) -> str:
         passed = sum(check.verdict == "pass" for check in self.checks)
