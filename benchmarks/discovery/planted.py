@@ -9,12 +9,11 @@ import numpy as np
 import torch
 from sklearn.metrics import balanced_accuracy_score
 
-from benchmarks.discovery.bars import planted_parts
+from benchmarks.discovery.planted_images import marked_digits, planted_parts
 from benchmarks.discovery.scoring import findings, timed_fit
 from benchmarks.ledger import Ledger
 from whybox.checks import checked, recorded
 from whybox.samples.digits import ImageClassifier, load_digits
-from whybox.samples.planted_images import marked_digits
 
 marked = lru_cache(1)(marked_digits)
 

@@ -39,7 +39,7 @@ class Preprocessing:
                 raise unknown("layout", layout, LAYOUTS)
         if self.channels not in (None, 1, 3):
             raise WhyboxError(f"Expected channels to be 1 or 3, got {self.channels!r}.")
-        self.scale = (_numbers("scale", self.scale, (1,)) or [None])[0]
+        self.scale = scales[0] if (scales := _numbers("scale", self.scale, (1,))) else None
         self.mean, self.std = _numbers("mean", self.mean, (1, 3)), _numbers("std", self.std, (1, 3))
 
     @property

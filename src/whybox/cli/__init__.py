@@ -12,9 +12,6 @@ from whybox.cli import asking, demo, fitting, reviewing
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
 
-BAD_INPUT = 2
-
-
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(demo.demo, fitting.discover, fitting.distill),
@@ -67,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return int(done.code or 0)
         except (WhyboxError, OSError, MemoryError) as error:
             print(f"error: {str(error) or 'Out of memory.'}", file=sys.stderr)
-    return BAD_INPUT
+    return typer.BadParameter.exit_code  # bad input ends as a bad flag does
 
 
 def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:

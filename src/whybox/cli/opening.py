@@ -49,7 +49,7 @@ def opener(flags: RunFlags) -> Callable[[], dict[str, Any]]:
 
 
 def black_box(flags: ModelFlags, images: ImageFlags, **overruling: Any) -> BlackBox:
-    steps = asdict(images) | {"resize": size_of(images.resize)}
+    steps: dict[str, Any] = asdict(images) | {"resize": size_of(images.resize)}
     steps |= {"mean": _numbers("--mean", images.mean), "std": _numbers("--std", images.std)}
     return BlackBox(
         _quietly(str(flags.model), flags.trust),

@@ -132,8 +132,6 @@ class TableOptions:
             raise WhyboxError(f"Unknown --encoding {self.encoding!r}. Try cp1252 or utf-16.") from error
         if not isinstance(self.types, Mapping):
             raise WhyboxError(f"Expected types such as {{'postcode': 'text'}}, got {self.types!r}.")
-        for name in self.types.values():
-            ColumnType.named(name)
 
     def stated(self, columns: Iterable[str], elsewhere: Iterable[str] | None = ()) -> dict[str, ColumnType]:
         """The types that the user gave, under the file's own names.

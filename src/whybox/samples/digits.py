@@ -28,6 +28,13 @@ def load_digits() -> tuple[np.ndarray, np.ndarray]:
         return arrays["images"], arrays["labels"].astype(np.int64)
 
 
+def with_mark(images: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Copy `images`, with a white square in the upper left corner of the chosen rows."""
+    marked = images.copy()
+    marked[rows, 1:5, 1:5] = 255
+    return marked
+
+
 class ImageClassifier:
     """A small convolutional network for uint8 images, N × H × W or N × H × W × C, that can only be called.
 

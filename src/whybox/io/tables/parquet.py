@@ -77,7 +77,7 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return list(self._stored())
+        return [name for name in (*self.schema.names, *self.keys) if not name.startswith("__index_level")]
 
     def __len__(self) -> int:
         return sum(piece.stop - piece.start for piece in self.pieces)
@@ -94,21 +94,19 @@ class Table:
 
     def chunks(self, types: Mapping[str, ColumnType], rows: int) -> Iterator[pd.DataFrame]:
         """Read the columns that `types` names. The index counts rows from 0."""
-        stored, start = self._stored(), self.offset
-        loose = [stored[name] for name, e in types.items() if e.kind not in BY_CELL and not e.complete]
+        start, loose = self.offset, [n for n, e in types.items() if e.kind not in BY_CELL and not e.complete]
         samples = self._samples(loose) if len(self) > rows and self.skipped else {}
         samples |= {name: pd.Series(each, [start] * len(each)) for name, each in self.keys.items()}
-        for table in _rebatched(self.batches([stored[name] for name in types]), rows):
-            index, columns = pd.RangeIndex(start, start := start + len(table)), {}
-            for (name, wanted), column in zip(types.items(), table.columns, strict=True):
-                columns[name] = self._read(name, column, wanted, index, samples.get(stored[name]))
+        for table in _rebatched(self.batches(list(types)), rows):
+            index = pd.RangeIndex(start, start := start + len(table))
+            columns = {n: self._read(n, table[n], each, index, samples.get(n)) for n, each in types.items()}
             yield pd.DataFrame({name: each.set_axis(index) for name, each in columns.items()}, index)
 
     @cached_property
     def _noted(self) -> dict[str, str]:
         """The dtypes from which pandas wrote the file."""
         columns = (self.schema.pandas_metadata or {}).get("columns", [])
-        return {str(each.get("field_name")).strip(): str(each.get("numpy_type")) for each in columns}
+        return {each.get("field_name"): str(each.get("numpy_type")) for each in columns}
 
     def _read(self, name: str, column: Any, wanted: ColumnType, rows: pd.Index, sample: Any) -> pd.Series:
         """Text is read after a `sample` of the whole column, so that each chunk gets the same type."""
@@ -153,12 +151,6 @@ class Table:
                 for batch in _between(parquet, [name for name in names if name in held], piece):
                     absent = {name: pa.repeat(piece.keys.get(name), len(batch)) for name in {*names} - held}
                     yield pa.table({n: absent[n] if n in absent else batch[n] for n in names}).cast(schema)
-
-    def _stored(self) -> dict[str, str]:
-        """From each column's name to that in the file, which may have spaces around it."""
-        held = [name for name in (*self.schema.names, *self.keys) if not name.startswith("__index_level")]
-        tidy = [name.strip() for name in held]
-        return dict(zip(tidy if len(set(tidy)) == len(held) else held, held, strict=True))
 
 
 def _files(path: Path) -> list[Path]:

@@ -48,8 +48,8 @@ def spooled(path: Path, spool: Path, options: TableOptions) -> Table:
     """Copy the rows below the header, but for empty ones and a last one of totals."""
     try:
         if path.suffix.lower() in WORKBOOKS:
-            sheet, file = sheet_as_csv(path, options)
-            return _copied(_blocks(file, "", ",", path), ",", path, spool, replace(options, sheet=sheet))
+            sheet, rows = sheet_as_csv(path, options)
+            return _copied(_blocks(rows, "", ",", path), ",", path, spool, replace(options, sheet=sheet))
         with closing(_opened(path, options.encoding)) as file:
             top = [file.readline().removeprefix("\ufeff"), *islice(file, TOP_ROWS)]
             separator = _separator(top, options.prose)
