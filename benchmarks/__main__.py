@@ -39,7 +39,7 @@ ALONE = ["scale.workers"]  # it needs both cores
 PAPERS = [
     "binary_concepts.full {data}",
     "binary_concepts.ablations {data}; binary_concepts.baselines {data}",
-    "binary_concepts.steps {data}; discovery.ablation {data}",
+    "binary_concepts.steps {data}",
     "diconstruct.slides {data}; diconstruct.tuning",
 ]
 

@@ -3,10 +3,10 @@
 import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
-from whybox.domains.image.switches.distributions import normal_kl
 
 from whybox.domains.image.switches.losses.flow import information_flow
 from whybox.domains.image.switches.networks import dense_decoder, dense_reader
+from whybox.domains.image.switches.vae import normal_kl
 
 FACTORS, CAUSAL = 10, 3
 

@@ -15,6 +15,7 @@ CHANGES = {
     "no warm-up": {"warm_up": 0.0, "steps": int(DEFAULT.steps * (1 - DEFAULT.warm_up))},
     "the decoded change added, without a mask": {"masked": False},
     "no pull toward real images": {"real": 0.0, "crowd": 0.0},
+    "no neighbour vote": {"crowd": 0.0},
     "no steering": {"steering": 0.0},
     "no penalties on the edit's place, direction and tone": {"local": 0.0, "one_way": 0.0, "crisp": 0.0},
 }

@@ -23,4 +23,4 @@ def commit():
 
 
 def steps_commit():
-    return commits("binary_concepts/steps", "discovery/ablation")
+    return commits("binary_concepts/steps")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from joblib.externals.loky import ProcessPoolExecutor
 from scipy.special import softmax
 from sklearn.neural_network import MLPClassifier
@@ -91,8 +90,8 @@ def in_a_new_process(name, seed):
 
 def search(classes):
     """The search for codes alone, on class means with no parts in them: its slowest case."""
-    means = torch.rand(classes, 784, generator=torch.Generator().manual_seed(0))
-    return {"switches": best_codes(means, None).shape[1]}
+    rng = np.random.default_rng(0)
+    return {"switches": best_codes(rng.random((classes, 784)), None, rng).shape[1]}
 
 
 if __name__ == "__main__":

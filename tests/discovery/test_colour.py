@@ -61,4 +61,4 @@ def test_another_stain_on_some_images_is_a_tint_and_not_a_mark():
 
 def test_a_ring_is_told_from_a_disc():
     ring, disc = (torch.tensor(each).float() for each in ((RADIUS > 4) & (RADIUS < 7), RADIUS < 7))
-    assert (place(ring), place(disc)) == ("ring", "centre")
+    assert (place(ring), place(disc)) == ("around the centre", "centre")

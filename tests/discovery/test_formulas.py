@@ -3,14 +3,14 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 import torch
-from scipy import ndimage, optimize, stats
+from scipy import ndimage, stats
 from scipy.special import logit
 from torch import distributions
 
 from whybox.domains.image.switches.canvas import blur
 from whybox.domains.image.switches.losses import flow, regularizers
 from whybox.domains.image.switches.recipe import PAPER
-from whybox.domains.image.switches.seeds.codes import best_codes, misfit
+from whybox.domains.image.switches.seeds.codes import best_codes
 from whybox.domains.image.switches.vae import Posterior, SwitchVAE, bernoulli_kl, fold, normal_kl
 from whybox.maths.patterns import class_of
 
@@ -75,13 +75,8 @@ def test_blur_is_a_box_filter():
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_misfit_agrees_with_non_negative_least_squares(seed):
-    torch.manual_seed(seed)
-    codes, means = flow.every_pattern(3)[torch.randperm(8)[:6]], torch.rand(6, 10)
-    centred, design = means - means.mean(0), codes - codes.mean(0)
-    expected = sum(optimize.nnls(design.numpy(), pixel.numpy())[1] ** 2 for pixel in centred.T)
-    assert float(misfit(codes[None], centred)) == pytest.approx(expected, rel=1e-3)
+def codes_of(means, count):
+    return torch.tensor(best_codes(means.numpy(), count, np.random.default_rng(0))).float()
 
 
 def test_planted_codes_are_recovered():
@@ -89,7 +84,7 @@ def test_planted_codes_are_recovered():
         [code for code in product((0.0, 1.0), repeat=3) if code not in ((0, 0, 0), (0, 1, 0))]
     )
     parts = torch.eye(3).repeat_interleave(10, 1) * torch.rand(30).add(0.5)
-    found = best_codes(0.2 + planted @ parts + 0.01 * torch.randn(6, 30), None)
+    found = codes_of(0.2 + planted @ parts + 0.01 * torch.randn(6, 30), None)
     assert any(torch.equal(found[:, order], planted) for order in permutations(range(3)))
 
 
@@ -98,13 +93,13 @@ def test_planted_codes_of_many_classes_are_recovered(classes, count):
     planted = flow.every_pattern(count)[torch.randperm(2**count)[:classes]]
     parts = torch.eye(count).repeat_interleave(torch.randint(4, 30, (count,)), 1)
     parts = torch.cat([parts, torch.zeros(count, 200)], 1)
-    found = best_codes(planted @ parts + 0.1 * torch.randn(classes, parts.shape[1]), None)
+    found = codes_of(planted @ parts + 0.1 * torch.randn(classes, parts.shape[1]), None)
     assert sorted(found.T.tolist()) == sorted(planted.T.tolist())
 
 
 @pytest.mark.parametrize(("count", "distinct"), [(3, 8), (7, 100), (16, 100)])
 def test_classes_share_codes_only_if_the_switches_are_too_few(count, distinct):
-    found = best_codes(torch.rand(100, 50), count)
+    found = codes_of(torch.rand(100, 50), count)
     assert (found.shape, len(found.unique(dim=0))) == ((100, count), distinct)
 
 

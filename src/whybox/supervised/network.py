@@ -54,6 +54,11 @@ class ExogenousNetwork(nn.Module):
         return hidden.transpose(1, 2) + self.padding
 
 
+def perceptron(*widths: int) -> list[nn.Module]:
+    """Return linear layers with SiLU between them. Call it `forked`."""
+    return [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.SiLU())][:-1]
+
+
 def concept_loss(logits: Tensor, codes: Tensor) -> Tensor:
     """Return the cross-entropy of each label, and 0 where the code is -1."""
     own = logits.gather(-1, codes.clamp(min=0).unsqueeze(-1)).squeeze(-1)

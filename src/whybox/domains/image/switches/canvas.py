@@ -52,9 +52,7 @@ class Canvas:
         return np.split(np.arange(count), range(size, count, size))
 
     def read(self, images: Images) -> Tensor:
-        return torch.cat(
-            [self.shrink(torch.tensor(images[rows].pixels)) for rows in self.chunks(len(images))]
-        )
+        return torch.cat([self.shrink(torch.tensor(images[at].pixels)) for at in self.chunks(len(images))])
 
     def shrink(self, pixels: Tensor) -> Tensor:
         return ((resize(pixels, self.shape[1:]) - self.paper) / (self.ink - self.paper)).clamp(0, 1)

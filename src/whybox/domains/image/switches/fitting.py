@@ -13,7 +13,7 @@ from whybox.domains.image.switches.canvas import Canvas
 from whybox.domains.image.switches.generator import Generator
 from whybox.domains.image.switches.losses.learning import learn
 from whybox.domains.image.switches.naming import describe
-from whybox.domains.image.switches.probe import Probe
+from whybox.domains.image.switches.probe import SAMPLE, Probe
 from whybox.domains.image.switches.seeds.cues import RARE, Cue
 from whybox.domains.image.switches.seeds.ignored import ignored_traits
 from whybox.domains.image.switches.seeds.seeding import seed, used_cues
@@ -25,7 +25,6 @@ from whybox.maths.patterns import pattern_classes
 from whybox.training import Checkpoint, weights_of
 
 LEAST_SKILL = 0.25  # at predicting the black box's answers, below which no concept is sought
-SAMPLE = 500  # images that describe a concept, and tell how little ink a real image may have
 
 
 def propose_switches(context: DiscoveryContext[Pictures]) -> Candidates:
@@ -95,7 +94,7 @@ def _switches(generator: Generator, probe: Probe, cues: int) -> Switches:
 
 def _description(generator: Generator, probe: Probe, held: Tensor, index: int) -> str:
     sample = probe.small[: len(held)]
-    change = generator.set(sample, index, 1 - held[:, index])[0] - sample
+    change = generator.set(sample, index, 1 - held[:, index]) - sample
     return describe((change * (1 - 2 * held[:, index]).view(-1, 1, 1, 1)).mean(0), probe.canvas)
 
 

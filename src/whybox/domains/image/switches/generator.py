@@ -36,16 +36,12 @@ class Generator(nn.Module):
         return (images.lerp(flipped, mask * self.regions[concept]) + tint).clamp(0, 1)
 
     @torch.no_grad()
-    def set(self, images: Tensor, concept: int, on: Tensor) -> tuple[Tensor, Tensor]:
-        """The images with one switch turned to `on`, from its opposite; and their decodings like that."""
-        posterior = self.vae.encode(images)
-        decodings = []
-        for value in (1 - on, on):
-            switches = posterior.switches
-            switches[:, concept] = value
-            decodings.append(self.vae.decode(switches, posterior.mean).sigmoid())
-        concepts = torch.full((len(images),), concept)
-        return self.edit(images, decodings[0], decodings[1], concepts, on), decodings[1]
+    def set(self, images: Tensor, concept: int, on: Tensor) -> Tensor:
+        """Return the images with one switch turned to `on`, from its opposite."""
+        posterior, own = self.vae.encode(images), torch.arange(self.vae.switches) == concept
+        patterns = (posterior.switches.where(~own, value[:, None]) for value in (1 - on, on))
+        decoded, flipped = (self.vae.decode(each, posterior.mean).sigmoid() for each in patterns)
+        return self.edit(images, decoded, flipped, torch.full((len(images),), concept), on)
 
     @torch.no_grad()
     def switches(self, images: Tensor) -> Tensor:

@@ -10,14 +10,7 @@ PLACES = (
     ("middle left", "centre", "middle right"),
     ("lower left", "lower middle", "lower right"),
 )
-HUES = {
-    "redder": (2, -1, -1),
-    "greener": (-1, 2, -1),
-    "bluer": (-1, -1, 2),
-    "more cyan": (-2, 1, 1),
-    "more purple": (1, -2, 1),
-    "yellower": (1, 1, -2),
-}
+HUES = ("redder", "greener", "bluer", "more cyan", "more purple", "yellower")  # more of a channel, then less
 
 
 def describe(change: Tensor, canvas: Canvas) -> str:
@@ -33,32 +26,22 @@ def place(weights: Tensor) -> str:
     """Name the place where the mass of an H × W map lies."""
     if (weights > 0).float().mean() > 0.6:
         return "whole image"
-    total = weights.sum()
+    shares = weights / weights.sum()
     down, across = ((torch.arange(size) + 0.5) / size for size in weights.shape)
-    by_row, by_column = weights.sum(1) / total, weights.sum(0) / total
+    y, x = shares.sum(1) @ down, shares.sum(0) @ across
     # The middle band is narrower than a third, since objects seldom reach the border.
-    row, column = (int(at > 0.42) + int(at > 0.58) for at in (by_row @ down, by_column @ across))
-    radius = torch.hypot(down[:, None] - by_row @ down, across - by_column @ across)
-    usual = float((radius * weights).sum() / total)
-    sides = [down < 0.4, down > 0.6], [across < 0.4, across > 0.6]
-    around = all(
-        mass[side].sum() > 0.15
-        for mass, pair in zip((by_row, by_column), sides, strict=True)
-        for side in pair
-    )
-    if around and weights[radius < usual / 2].sum() < 0.04 * total:
-        return "ring"
-    if by_column[(across - 0.5).abs() < 0.1].sum() < 0.12 and 0.25 < by_column[across < 0.5].sum() < 0.75:
-        return ("upper sides", "both sides", "lower sides")[row]
-    if by_row[(down - 0.5).abs() < 0.1].sum() < 0.08 and 0.3 < by_row[down < 0.5].sum() < 0.7:
-        return "top and bottom"
-    return PLACES[row][column]
+    row, column = (int(at > 0.42) + int(at > 0.58) for at in (y, x))
+    radius = torch.hypot(down[:, None] - y, across - x)
+    usual = (radius * shares).sum()
+    hollow = usual > 0.15 and shares[radius < usual / 2].sum() < 0.04
+    return "around the " * bool(hollow) + PLACES[row][column]
 
 
 def _effect(ink: Tensor, canvas: Canvas) -> str:
     if len(ink) != 3:
         return "ink" if ink.mean() > 0 else "gap"
     light = ink * (canvas.ink - canvas.paper)
-    hues = {name: float(light @ torch.tensor(axis).float()) / 3 for name, axis in HUES.items()}
-    hue = max(hues, key=hues.__getitem__)
-    return hue if hues[hue] > 0.5 * light.mean().abs() else "lighter" if light.mean() > 0 else "darker"
+    hues = torch.cat([light - light.mean(), light.mean() - light])
+    if hues.max() > light.mean().abs() / 2:
+        return HUES[hues.argmax()]
+    return "lighter" if light.mean() > 0 else "darker"

@@ -1,6 +1,6 @@
 """The training images on the canvas, and queries to the black box about edits of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import torch
@@ -12,9 +12,10 @@ from whybox.domains.image.images import Images
 from whybox.domains.image.switches.canvas import Canvas
 from whybox.outputs import Output
 from whybox.randomness import torch_rng
-from whybox.training import threads
 
+SAMPLE = 1500  # images from which anything about all of them is estimated
 TRIALS, FEWEST_TRIALS = 400, 20  # edits that test whether a change moves the answer
+FEW_ANSWERS = 0.03  # a share of the answers that is too small to need a concept
 COMPONENTS = 64  # in which neighbours are sought
 
 
@@ -27,7 +28,6 @@ class Probe:
     answers: Tensor  # N × K: the chances of the output's groups
     output: Output
     limit: float  # the count of the black box's queries at which to stop
-    model_threads: int = field(default_factory=torch.get_num_threads)  # the caller's, also while training
 
     @cached_property
     def labels(self) -> Tensor:
@@ -48,13 +48,12 @@ class Probe:
             distinct, copies = rows[chunk].unique(return_inverse=True)
             pixels = torch.tensor(self.images[distinct.numpy()].pixels)[copies]
             blended = self.canvas.blend(pixels, self.small[rows[chunk]], edited[chunk])
-            with threads(self.model_threads):
-                scores = self.box.predict_proba(self.images.format.restore(blended.numpy()))
+            scores = self.box.predict_proba(self.images.format.restore(blended.numpy()))
             answers.append(torch.tensor(self.output.chances(scores)).float())
         return torch.cat(answers)
 
     def principal(self, region: Tensor) -> tuple[Tensor, Tensor]:
         """Return the images' centred pixels within `region`, N × P, and their leading principal axes."""
         flat = ((self.small - self.small.mean(0)) * region).flatten(1)
-        axes = randomized_svd(flat[:3000].numpy(), COMPONENTS, n_iter=2, random_state=0)[2]
+        axes = randomized_svd(flat[: 2 * SAMPLE].numpy(), COMPONENTS, n_iter=2, random_state=0)[2]
         return flat, torch.tensor(axes.T)

@@ -13,6 +13,7 @@ from whybox.domains.image.aligned import Pictures
 from whybox.domains.image.metrics import control_edit
 from whybox.domains.image.switches.canvas import Canvas, resize
 from whybox.domains.image.switches.generator import Generator
+from whybox.domains.image.switches.probe import SAMPLE
 from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.image.switches.seeds.cues import FAINTEST
 from whybox.domains.image.switches.texture import Textures, replaced
@@ -20,7 +21,6 @@ from whybox.tags import stored
 from whybox.training import restored
 
 SWEEP_STEPS, SWEEP_EXAMPLES, SWEPT_GLOBALS = 7, 4, 3
-SWEEP_POOL = 512
 GRAIN = 0.2  # of paper: a smaller difference from its colour is no ink
 SLACK = 0.02  # of an image's ink: an edit may smooth that much away without being emptier than real images
 PLAIN = 0.25  # a concept's place is where its removal makes this share of its largest change
@@ -55,26 +55,18 @@ class Switches(Placed[Pictures]):
     def read(self, inputs: Pictures) -> np.ndarray:
         if not self.active:
             return np.zeros((len(inputs), 0), dtype=np.int8)
-        chunks = (torch.tensor(inputs.take(rows).pixels) for rows in self.canvas.chunks(len(inputs)))
-        small = torch.cat([self.canvas.shrink(each) for each in chunks])
-        return self.generator.switches(small)[:, self.active].numpy().astype(np.int8)
+        return self.generator.switches(self.canvas.read(inputs))[:, self.active].numpy().astype(np.int8)
 
     def edit(self, inputs: Pictures, current: np.ndarray, wanted: np.ndarray) -> Pictures:
         pixels = inputs.pixels.copy()
         for rows in self.canvas.chunks(len(inputs)):
-            real = torch.tensor(pixels[rows])
-            pixels[rows] = self._moved(real, current[rows], wanted[rows]).numpy()
-        edited, removed = inputs.with_pixels(pixels), wanted < current
+            pixels[rows] = self._moved(torch.tensor(pixels[rows]), current[rows], wanted[rows]).numpy()
         # A second removal starts from the first one's result, and so may stray from where its concept lives.
-        rows = np.flatnonzero((removed.sum(axis=1) > 1) & (wanted <= current).all(axis=1))
-        if not len(rows):
-            return edited
-        some = inputs.take(rows)
-        places = [
-            self.locate(some, current[rows], k) & removed[rows, k, None, None]
-            for k in range(len(self.active))
-        ]
-        pixels[rows] = np.where(np.any(places, axis=0)[:, None], pixels[rows], some.pixels)
+        rows = np.flatnonzero(((wanted < current).sum(axis=1) > 1) & (wanted <= current).all(axis=1))
+        if len(rows):
+            some, removed = inputs.take(rows), (wanted < current)[rows].T[..., None, None]
+            places = [self.locate(some, current[rows], k) & gone for k, gone in enumerate(removed)]
+            pixels[rows] = np.where(np.any(places, axis=0)[:, None], pixels[rows], some.pixels)
         return inputs.with_pixels(pixels)
 
     def control_edit(self, inputs: Pictures, current: np.ndarray, wanted: np.ndarray) -> Pictures:
@@ -106,7 +98,7 @@ class Switches(Placed[Pictures]):
     @torch.no_grad()
     def sweep(self, inputs: Pictures) -> tuple[list[str], np.ndarray, Pictures]:
         vae = self.generator.vae
-        posterior = vae.encode(self.canvas.read(inputs[:SWEEP_POOL]))
+        posterior = vae.encode(self.canvas.read(inputs[:SAMPLE]))
         # A variant that the encoder is unsure of is one that the decoder does not use.
         shared = posterior.log_variance[:, vae.switches :].mean(0).argsort()[:SWEPT_GLOBALS].tolist()
         steps, patterns, variants = [], [], []
@@ -135,7 +127,7 @@ class Switches(Placed[Pictures]):
                 rows = torch.tensor(changed[:, column] & (wanted[:, column] == value))
                 if rows.any():
                     on = torch.full((int(rows.sum()),), float(value))
-                    edited[rows] = self.generator.set(edited[rows], switch, on)[0]
+                    edited[rows] = self.generator.set(edited[rows], switch, on)
         blended = self.canvas.blend(pixels, small, edited)
         drawn = changed & (np.array(self.active) >= self.cues)
         if self.textures and len(at := np.flatnonzero(drawn.any(1))):

@@ -4,9 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-# Up to this many switches the sum runs over every pattern, as published.
-EXHAUSTIVE = 4
-MOST_PATTERNS = 32
+MOST_PATTERNS = 32  # up to this many, the sum runs over every pattern, as published
 
 
 def every_pattern(count: int) -> Tensor:
@@ -16,7 +14,7 @@ def every_pattern(count: int) -> Tensor:
 
 def patterns_for(logits: Tensor) -> Tensor:
     """Choose the patterns to sum over: all if they are few, else the commonest in the batch."""
-    if logits.shape[1] <= EXHAUSTIVE:
+    if 2 ** logits.shape[1] <= MOST_PATTERNS:
         return every_pattern(logits.shape[1]).to(logits.device)
     patterns, counts = (logits > 0).float().unique(dim=0, return_counts=True)
     return patterns[counts.argsort(descending=True, stable=True)[:MOST_PATTERNS]]

@@ -6,18 +6,17 @@ import torch
 
 from whybox.core.candidates import Settings
 from whybox.domains.image.switches.generator import Generator
-from whybox.domains.image.switches.losses.flow import EXHAUSTIVE, MOST_PATTERNS
+from whybox.domains.image.switches.losses.flow import MOST_PATTERNS
 from whybox.domains.image.switches.losses.guide import Guide
 from whybox.domains.image.switches.losses.objective import Objective
 from whybox.domains.image.switches.probe import Probe
 from whybox.domains.image.switches.recipe import Recipe
+from whybox.domains.image.switches.seeds.ignored import VISIBLE
 from whybox.domains.image.switches.seeds.seeding import Seeds
 from whybox.domains.image.switches.stand_in import StandIn
 from whybox.errors import WhyboxError
 from whybox.training import Checkpoint, train
 
-# A concept whose part is weaker than this is faint, and its mask opens sooner in proportion.
-FULL_CONTRAST = 0.15
 # Cues need no new shapes to be drawn, so a fit with nothing else takes this share of the steps.
 CUE_STEPS = 0.3
 # With fewer images than this a fit is shorter, or the decoder learns them by heart and edits others roughly.
@@ -33,19 +32,18 @@ def learn(
     count = seeds.switches.shape[1] if seeds else count
     steps = plan.steps or _steps(recipe, len(probe.small), count, seeds)
     generator, guide = Generator(probe.canvas.shape, count, recipe), None
-    warm_up = int(recipe.warm_up * steps)
     if recipe.networks == "dense":
         generator.vae.start_from(probe.small.mean(0))
     if seeds:
         _confine(generator, seeds)
-        guide = Guide(probe, seeds, stand_in, steps - warm_up, plan.device)
-    needed = steps * recipe.flow_samples * (2**count if count <= EXHAUSTIVE else MOST_PATTERNS)
+        guide = Guide(probe, seeds, stand_in, plan.device)
+    needed = steps * recipe.flow_samples * min(2**count, MOST_PATTERNS)
     if recipe.gradients and recipe.flow and (left := probe.afford(needed, 1.0)) < needed:
         raise WhyboxError(
             f"This recipe needs {needed:,} more queries, and max_queries leaves {left:,}. "
             "Raise max_queries, or use the default recipe, which keeps to any budget."
         )
-    objective = Objective(generator, probe, stand_in, plan.regularizers, guide, warm_up).to(plan.device)
+    objective = Objective(generator, probe, stand_in, plan.regularizers, guide, steps).to(plan.device)
     train(
         objective,
         objective,
@@ -68,9 +66,9 @@ def _steps(recipe: Recipe, images: int, count: int, seeds: Seeds | None) -> int:
 
 
 def _confine(generator: Generator, seeds: Seeds) -> None:
-    """Give each switch its region, its tint and its contrast."""
+    """Give each switch its region, its tint and its contrast. A faint part's mask opens sooner."""
     if generator.recipe.bounded:
         generator.regions.copy_(seeds.regions)
     generator.offsets.copy_(seeds.offsets)
     peaks = torch.maximum(seeds.parts.abs().amax((1, 2, 3), True), seeds.offsets.abs().amax(1, True))
-    generator.contrasts.copy_((peaks / FULL_CONTRAST).clamp(0.1, 1))
+    generator.contrasts.copy_((peaks / VISIBLE).clamp(0.1, 1))

@@ -4,12 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from whybox.domains.image.switches.probe import Probe
+from whybox.domains.image.switches.probe import SAMPLE, Probe
 from whybox.randomness import torch_rng
 
-DRAWN = 2048  # images that vote in one step
 TEMPERATURE = 0.15  # as a share of the usual squared distance between neighbours
-VOTERS = 6  # on each side; with one, fewer edits lie among real images of their class
 
 
 class NeighbourVote:
@@ -18,16 +16,15 @@ class NeighbourVote:
         flat, self.axes = (each.to(device) for each in probe.principal(region))
         self.centre, self.labels = probe.small.mean(0).flatten().to(device), probe.labels.to(device)
         self.points, self.norms = flat @ self.axes, flat.square().sum(1)
-        split = min(500, len(flat) // 4)
+        split = min(SAMPLE, len(flat)) // 4
         nearest = torch.cdist(self.points[:split], self.points[split : 4 * split]).amin(1)
         self.temperature = TEMPERATURE * max(float(nearest.square().median()), 1e-2)
 
     def __call__(self, edits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Return -log of each edit's vote for its target class, and that class's nearest row, or -1."""
-        rows = torch.randint(len(self.points), (DRAWN,), generator=torch_rng()).to(targets.device)
+        rows = torch.randint(len(self.points), (SAMPLE,), generator=torch_rng()).to(targets.device)
         points = (edits.flatten(1) - self.centre) @ self.axes
         closeness = (2 * points @ self.points[rows].T - self.norms[rows]) / self.temperature
         wanted = self.labels[rows] == targets[:, None]
-        own, other = (closeness.masked_fill(out, -1e6).topk(VOTERS) for out in (~wanted, wanted))
-        margin, drawn = other.values.logsumexp(1) - own.values.logsumexp(1), wanted.any(1)
-        return softplus(margin) * drawn, rows[own.indices[:, 0]].where(drawn, -1)
+        own, other, drawn = closeness.where(wanted, -1e6), closeness.where(~wanted, -1e6), wanted.any(1)
+        return softplus(other.logsumexp(1) - own.logsumexp(1)) * drawn, rows[own.argmax(1)].where(drawn, -1)

@@ -25,11 +25,11 @@ class Objective(nn.Module):
         stand_in: StandIn,
         regularizers: Sequence[Regularizer],
         guide: Guide | None,
-        warm_up: int,
+        steps: int,
     ) -> None:
         super().__init__()
         self.generator, self.stand_in, self.guide, self.recipe = generator, stand_in, guide, generator.recipe
-        self.probe, self.regularizers, self.warm_up = probe, regularizers, warm_up
+        self.probe, self.regularizers, self.warm_up = probe, regularizers, int(self.recipe.warm_up * steps)
         self.images = nn.Buffer(probe.small, persistent=False)
 
     def forward(self, step: int) -> Tensor:
@@ -38,31 +38,24 @@ class Objective(nn.Module):
         rows, images = rows.to(self.images.device), self.images[rows]
         posterior = vae.encode(images)
         switches, normal = posterior.draw_switches(step), posterior.draw_variants()
-        if self.guide:
-            # The seeds teach the switches. Reconstruction would bend them toward the data's own traits.
-            switches = switches.detach()
-        logits = vae.decode(switches, normal)
+        # Seeds supervise the switches. Reconstruction would bend them toward the data's own traits.
+        logits = vae.decode(switches.detach() if self.guide else switches, normal)
         loss = self._negative_elbo(images, logits, posterior)
         if self.guide:
-            wrong = binary_cross_entropy_with_logits(posterior.logits, self.guide.switches[rows])
+            switches = self.guide.switches[rows]
+            wrong = binary_cross_entropy_with_logits(posterior.logits, switches)
             loss = loss + self.recipe.supervision * vae.switches * wrong
         if step < self.warm_up:
             return loss
         if self.recipe.flow:
             loss = loss - self.recipe.flow * self._flow(posterior.logits)
-
-        if self.guide:
-            concept, held = self.guide.choose(rows[: len(rows) // 2]), self.guide.switches[rows]
-        else:  # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each.
-            concept, held = (torch.arange(len(rows)).to(rows) + step) % vae.switches, switches
-        count, on = len(concept), 1 - held.gather(1, concept[:, None])
+        # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each.
+        count = len(rows) // 2 if self.guide else len(rows)
+        concept = (torch.arange(count).to(rows) + step) % vae.switches
+        on = 1 - switches.gather(1, concept[:, None])
         flipped = vae.decode(switches[:count].scatter(1, concept[:, None], on), normal[:count])
         flip = Flip(rows[:count], concept, on[:, 0], images[:count], logits[:count].sigmoid(), flipped)
-        return (
-            loss
-            + self._regularise(flip, step)
-            + (self.guide(self.generator, flip, step) if self.guide else 0)
-        )
+        return loss + self._regularise(flip, step) + (self.guide(self.generator, flip) if self.guide else 0)
 
     def _negative_elbo(self, images: Tensor, logits: Tensor, posterior: Posterior) -> Tensor:
         """Return the loss of Eq. 4."""
@@ -85,9 +78,8 @@ class Objective(nn.Module):
         normal = torch.randn(len(patterns) * samples, vae.variants, generator=torch_rng()).to(logits)
         small = vae.decode(patterns.repeat_interleave(samples, 0), normal).sigmoid()
         if self.recipe.gradients:
-            answers = self.probe.box.forward(
-                self.probe.images.format.restore_differentiably(self.probe.canvas.enlarge(small))
-            )
+            images = self.probe.images.format.restore_differentiably(self.probe.canvas.enlarge(small))
+            answers = self.probe.box.forward(images)
         else:
             answers = self.stand_in(small).softmax(1)
         return information_flow(shares, answers.view(len(patterns), samples, -1))

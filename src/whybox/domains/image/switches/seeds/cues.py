@@ -5,19 +5,16 @@ class can have several reasons.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from whybox.domains.image.switches.canvas import dilate
-from whybox.domains.image.switches.probe import TRIALS, Probe
+from whybox.domains.image.switches.probe import SAMPLE, Probe
 from whybox.randomness import torch_rng
 
 MOST_CUES = 12  # of marks, and of tints: each costs TRIALS queries
-SCANNED = 1500  # images; the scan sorts them once for every window
-LEAST_AREA = 4  # pixels; a smaller window is sharp by chance
 RARE = 0.02  # a smaller share of the images are outliers: a cue needs as many with it, and without it
 # The empty gap between the images with a cue and those without, as a share of the range of all of them.
 # Windows on handwriting, clothes and cells stay below it.
@@ -44,25 +41,20 @@ class Cue:
         return (pasted + sign * self.offset).clamp(0, 1)
 
 
-class Window(NamedTuple):
-    signal: int
-    box: Tensor  # H × W
-    cut: float
-
-
 def marks(images: Tensor) -> list[Cue]:
     """Find windows in which the ink, or a colour, takes one of two levels with nothing between."""
     signals, found = _signals(images), list[Cue]()
-    while len(found) < MOST_CUES and (window := _sharpest(signals[:SCANNED])):
-        present = (signals[:, window.signal] * window.box).sum((1, 2)) > window.cut * window.box.sum()
+    while len(found) < MOST_CUES and (window := _sharpest(signals[:SAMPLE])):
+        signal, box, cut = window
+        present = (signals[:, signal] * box).sum((1, 2)) > cut * box.sum()
         if images.shape[1] > 1 and present.float().mean() > 0.5:
             present = ~present
-        contrast = (signals[present].mean(0) - signals[~present].mean(0))[window.signal].abs()
-        if contrast.median() > EVERYWHERE * contrast[window.box > 0].mean():
+        contrast = (signals[present].mean(0) - signals[~present].mean(0))[signal].abs()
+        if contrast.median() > EVERYWHERE * contrast[box > 0].mean():
             found.append(_tint(_background(images), present, images.shape[2:]))
             signals[present] -= signals[present].mean(0) - signals[~present].mean(0)
             continue
-        region = dilate((contrast * window.box > 0.05 * (contrast * window.box).max()).float()[None])
+        region = dilate((contrast * box > 0.05 * (contrast * box).max()).float()[None])
         found.append(Cue(present, region, torch.zeros(images.shape[1], 1, 1)))
         signals = signals * (1 - region)
     return found
@@ -86,23 +78,14 @@ def _tint(background: Tensor, present: Tensor, size: tuple[int, ...]) -> Cue:
     return Cue(present, torch.zeros(1, *size), offset.view(-1, 1, 1))
 
 
-def influences(cues: list[Cue], probe: Probe) -> list[float]:
-    """Flip each cue, and return the share of answers that change, in the group where it is largest."""
-    if not cues:
-        return []
-    table = torch.stack([cue.present.long() for cue in cues] + [probe.labels], 1)
-    groups = table.unique(dim=0, return_inverse=True)[1]
-    count = min(len(groups), probe.afford(TRIALS * len(cues), 0.3) // len(cues))
-    shares = []
-    for cue in cues:
-        # Rare groups are drawn as often as common ones, since a cue may matter in one group only.
-        rows = torch.multinomial(1 / groups.bincount()[groups], max(count, 1), generator=torch_rng())[:count]
-        answers = probe.ask(rows, cue.set(probe.small, rows, ~cue.present[rows]))
-        changed = (answers.argmax(1) != probe.labels[rows]).float()
-        # The three added to each group keep a few chance changes from counting.
-        by_group = groups[rows].bincount(changed, 1) / (groups[rows].bincount(minlength=1) + 3)
-        shares.append(max(float(by_group.max()), float(changed.sum() / (count + 3))))
-    return shares
+def influence(cue: Cue, probe: Probe, groups: Tensor, count: int) -> float:
+    """Flip a cue in `count` images. Return the share of answers that change, in the group where most do."""
+    # Rare groups are drawn as often as common ones, since a cue may matter in one group only.
+    rows = torch.multinomial(1 / groups.bincount()[groups], max(count, 1), generator=torch_rng())[:count]
+    changed = probe.ask(rows, cue.set(probe.small, rows, ~cue.present[rows])).argmax(1) != probe.labels[rows]
+    # The three added to each group keep a few chance changes from counting.
+    by_group = groups[rows].bincount(changed.float(), 1) / (groups[rows].bincount(minlength=1) + 3)
+    return max(float(by_group.max()), float(changed.sum() / (count + 3)))
 
 
 def _signals(images: Tensor) -> Tensor:
@@ -112,23 +95,25 @@ def _signals(images: Tensor) -> Tensor:
 
 
 def _spans(pixels: int, grain: int) -> Tensor:
-    """Return masks of intervals of many widths along one axis, in steps of `grain` pixels."""
+    """Return masks of intervals of many widths along one axis, in steps of `grain` pixels.
+
+    None is a single pixel wide, since such a window is sharp by chance.
+    """
     size, positions = -(-pixels // grain), torch.arange(pixels) // grain
-    widths = sorted({min(size, round(1.4**power)) for power in range(size.bit_length() * 2 + 2)})
+    widths = sorted({min(size, max(2 // grain, round(1.4**power))) for power in range(size)})
     starts = [(at, n) for n in widths for at in sorted({*range(0, size - n, max(1, n // 4)), size - n})]
     return torch.stack([(positions >= at) & (positions < at + n) for at, n in starts]).float()
 
 
-def _sharpest(signals: Tensor) -> Window | None:
+def _sharpest(signals: Tensor) -> tuple[int, Tensor, float] | None:
+    """Return the signal, the H × W mask and the threshold of the window with the plainest two levels."""
     # Colour has four signals to scan, so it gets a quarter of the windows.
     rows, columns = (_spans(size, 1 if signals.shape[1] == 1 else 2) for size in signals.shape[2:])
     area = rows.sum(1)[:, None] * columns.sum(1)
     across = (signals @ columns.T).permute(2, 1, 3, 0).contiguous()  # H × S × columns × N
-    scans = [
-        _gaps(torch.tensordot(row, across, 1) / each[:, None]) for row, each in zip(rows, area, strict=True)
-    ]
+    scans = [_gaps(torch.tensordot(row, across, 1) / area[at, :, None]) for at, row in enumerate(rows)]
     sharpness, gap, cut = torch.stack(scans, 2)  # each S × rows × columns
-    sharpness = sharpness * (area >= LEAST_AREA) * (gap > 4 * FAINTEST)
+    sharpness = sharpness * (gap > 4 * FAINTEST)
     if sharpness.max() < SHARP:
         return None
     # A narrow window on a cue that moves is sharp too, but tells only where it is. Prefer the window that
@@ -136,7 +121,7 @@ def _sharpest(signals: Tensor) -> Window | None:
     merit = gap * area * sharpness * (sharpness >= SHARP)
     smallest = area.where(merit >= 0.95 * merit.max(), torch.inf) - merit / merit.max() / 2
     signal, row, column = np.unravel_index(int(smallest.argmin()), merit.shape)
-    return Window(int(signal), rows[row][:, None] * columns[column], float(cut[signal, row, column]))
+    return int(signal), rows[row].outer(columns[column]), float(cut[signal, row, column])
 
 
 def _gaps(levels: Tensor) -> Tensor:

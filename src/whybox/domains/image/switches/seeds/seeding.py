@@ -1,17 +1,18 @@
 """Seeds: first guesses of each image's switches and each concept's region, which training then follows."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from whybox.domains.image.switches.probe import Probe
+from whybox.domains.image.switches.probe import FEW_ANSWERS, SAMPLE, TRIALS, Probe
 from whybox.domains.image.switches.seeds import regions
 from whybox.domains.image.switches.seeds.codes import best_codes
-from whybox.domains.image.switches.seeds.cues import USED, Cue, influences, marks, tints
+from whybox.domains.image.switches.seeds.cues import USED, Cue, influence, marks, tints
+from whybox.randomness import torch_rng
 
-# Cues explain the model by themselves if fewer than this share of its answers go against their patterns.
-UNEXPLAINED = 0.03
 LEAST_IMAGES = 5  # for a class's mean to be worth a code
 
 
@@ -28,15 +29,17 @@ class Seeds:
 def used_cues(probe: Probe) -> tuple[list[Cue], list[Cue]]:
     """Return the cues that the black box uses, strongest first, and the marks that it ignores."""
     cues = marks(probe.small) + tints(probe.small, probe.labels)
-    ranked = sorted(zip(influences(cues, probe), cues, strict=True), key=lambda each: -each[0])
+    table = torch.stack([*(cue.present for cue in cues), probe.labels], 1)
+    groups = table.unique(dim=0, return_inverse=True)[1]
+    count = min(len(groups), probe.afford(TRIALS * len(cues), 0.3) // max(len(cues), 1))
+    ranked = sorted(((influence(cue, probe, groups, count), cue) for cue in cues), key=lambda each: -each[0])
     used = list[Cue]()
     for cue in (cue for share, cue in ranked if share >= USED):
-        # Cues that the same images have are one concept.
-        twins = [i for i, other in enumerate(used) if (other.present == cue.present).float().mean() > 0.99]
-        if twins:
-            twin = used[twins[0]]
-            offset = twin.offset if twin.offset.any() else cue.offset
-            used[twins[0]] = Cue(twin.present, twin.region.maximum(cue.region), offset)
+        for at, twin in enumerate(used):
+            if (twin.present == cue.present).float().mean() > 0.99:  # the same images have both
+                offset = twin.offset if twin.offset.any() else cue.offset
+                used[at] = Cue(twin.present, twin.region.maximum(cue.region), offset)
+                break
         else:
             used.append(cue)
     return used, [cue for share, cue in ranked if share < USED / 4 and cue.region.any()]
@@ -44,39 +47,28 @@ def used_cues(probe: Probe) -> tuple[list[Cue], list[Cue]]:
 
 def seed(probe: Probe, cues: list[Cue], idle: list[Cue], count: int | None) -> Seeds | None:
     """Guess `count` switches, or as many as are needed: the cues, then a code for the classes left open."""
-    cues = cues[:count]
-    free = torch.ones(1, *probe.small.shape[2:])
-    for cue in cues + idle:
-        free = free * (1 - cue.region)
-    features = torch.mm(*probe.principal(free))
-    spare = None if count is None else count - len(cues)
+    cues, untinted = cues[:count], torch.zeros(probe.small.shape[1], 1, 1)
+    free = math.prod((1 - cue.region for cue in cues + idle), start=torch.ones(1, *probe.small.shape[2:]))
+    features, spare = torch.mm(*probe.principal(free)), count and count - len(cues)
     codes = _class_codes(probe, cues, free, spare) if spare != 0 else features[:, :0]
-    switches = [cue.present.float() for cue in cues] + list(codes.T)
-    neighbours = [_flipped_neighbours(features, cue.present[:, None].float(), 0) for cue in cues]
-    neighbours += [_flipped_neighbours(features, codes, index) for index in range(codes.shape[1])]
-    masks = [cue.region for cue in cues]
-    for index, near in enumerate(neighbours[len(cues) :]):
-        rows = probe.shuffled()
-        rows = rows[near[rows] >= 0][:1000]
+    nearest = [_neighbours(features, cue.present[:, None], 0) for cue in cues]
+    found = [(e.present.float(), near, e.region, e.offset) for e, near in zip(cues, nearest, strict=True)]
+    for index, on in enumerate(codes.T):
+        near = _neighbours(features, codes, index)
         budget = probe.afford(regions.QUERIES, 0.3 / (codes.shape[1] - index))
-        masks.append(regions.responsive(probe, rows, near[rows], free, budget))
-    for split in _splits(features, codes, (count or 0) - len(switches)):
-        switches, masks = [*switches, split], [*masks, free]
-        neighbours.append(_flipped_neighbours(features, torch.column_stack([split, codes]), 0))
-    offsets = torch.zeros(len(switches), probe.small.shape[1], 1, 1)
-    for index, cue in enumerate(cues):
-        offsets[index] = cue.offset
-    if not switches:
+        found.append((on, near, regions.responsive(probe, near, free, budget), untinted))
+    for on in _splits(features, codes, count - len(found)) if count and count > len(found) else ():
+        found.append((on, _neighbours(features, torch.column_stack([on, codes]), 0), free, untinted))
+    if not found:
         return None
-    parts = [_mean_change(probe.small, *each) for each in zip(switches, neighbours, masks, strict=True)]
-    on, near = torch.stack(switches, 1), torch.stack(neighbours, 1)
-    return Seeds(on, torch.stack(masks), offsets, near, torch.stack(parts), len(cues))
+    switches, neighbours, masks, offsets = map(torch.stack, zip(*found, strict=True))
+    parts = torch.stack([_mean_change(probe.small, on, near) for on, near, *_ in found]) * masks
+    return Seeds(switches.T, masks, offsets, neighbours.T, parts, len(cues))
 
 
-def _mean_change(images: Tensor, on: Tensor, neighbours: Tensor, region: Tensor) -> Tensor:
-    rows = (neighbours >= 0).nonzero()[:3000, 0]
-    changes = (images[neighbours[rows]] - images[rows]) * (1 - 2 * on[rows]).view(-1, 1, 1, 1)
-    return changes.sum(0) / max(len(rows), 1) * region
+def _mean_change(images: Tensor, on: Tensor, neighbours: Tensor) -> Tensor:
+    rows = (neighbours >= 0).nonzero()[:SAMPLE, 0]
+    return torch.tensordot(1 - 2 * on[rows], images[neighbours[rows]] - images[rows], 1) / max(len(rows), 1)
 
 
 def _class_codes(probe: Probe, cues: list[Cue], free: Tensor, count: int | None) -> Tensor:
@@ -90,7 +82,8 @@ def _class_codes(probe: Probe, cues: list[Cue], free: Tensor, count: int | None)
     # An image of a class too rare to have a code takes that of the nearest class.
     nearest = torch.cdist(images, means).argmin(1)
     positions = torch.where(torch.isin(labels, classes), torch.searchsorted(classes, labels), nearest)
-    return best_codes(means, count)[positions]
+    rng = np.random.default_rng(torch_rng().initial_seed())
+    return torch.tensor(best_codes(means.numpy(), count, rng)).float()[positions]
 
 
 def _labels_without(probe: Probe, cues: list[Cue]) -> Tensor:
@@ -102,7 +95,7 @@ def _labels_without(probe: Probe, cues: list[Cue]) -> Tensor:
     counts = torch.zeros(len(patterns), probe.answers.shape[1])
     counts.index_put_((members, labels), torch.ones(()), accumulate=True)
     against = counts.sum(1) - counts.amax(1)
-    if against.sum() < UNEXPLAINED * len(labels):
+    if against.sum() < FEW_ANSWERS * len(labels):
         return torch.zeros_like(labels)
     rows = (members != against.argmax()).nonzero()[:, 0]
     rows, images = rows[: probe.afford(len(rows), 0.4)], probe.small.clone()
@@ -112,7 +105,7 @@ def _labels_without(probe: Probe, cues: list[Cue]) -> Tensor:
     return labels
 
 
-def _flipped_neighbours(features: Tensor, codes: Tensor, index: int) -> Tensor:
+def _neighbours(features: Tensor, codes: Tensor, index: int) -> Tensor:
     """Find each row's nearest row whose code differs in switch `index` alone, or -1."""
     found, numbers = torch.full((len(codes),), -1), codes.long() @ 2 ** torch.arange(codes.shape[1])
     for number in numbers.unique():
@@ -124,8 +117,6 @@ def _flipped_neighbours(features: Tensor, codes: Tensor, index: int) -> Tensor:
 
 def _splits(features: Tensor, codes: Tensor, count: int) -> list[Tensor]:
     """Make the switches asked for beyond what the answers need, from the main variation within classes."""
-    if count <= 0:
-        return []
     design = torch.column_stack([torch.ones(len(codes)), codes])
     rest = features - design @ torch.linalg.pinv(design) @ features
     scores = torch.linalg.svd(rest, full_matrices=False).U
