@@ -137,11 +137,7 @@ def test_a_shortened_clause_is_still_a_sentence(clause, some, never):
 
 
 def test_only_a_plain_subject_takes_a_new_predicate():
-    assert predicated("The mashed potatoes were cold") == (
-        "The mashed potatoes",
-        "The mashed potatoes were ",
-        "cold",
-    )
+    assert predicated("The mashed potatoes were cold") == ("The mashed potatoes", "were", "cold")
     assert not any(
         map(predicated, ["Cold soup", "We waited an hour", "The soup and bread were cold", "It was"])
     )

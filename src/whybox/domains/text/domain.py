@@ -1,6 +1,7 @@
 """Open a list, array or Series of strings, and hand edited ones back in the same type."""
 
 import sys
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,10 +15,9 @@ from whybox.core.domain import Domain, Inputs, Piece
 from whybox.core.fields import Whole
 from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.core.views import View
-from whybox.domains.text.differences import changed
+from whybox.domains.text.differences import changed, replacements
 from whybox.domains.text.drawing import difference, marked
-from whybox.domains.text.pieces import Span, words
-from whybox.domains.text.replacements import replacements
+from whybox.domains.text.pieces import Span, tokens, words
 from whybox.domains.text.uncovered import clause_effects
 from whybox.errors import WhyboxError, warn
 from whybox.io.frames import is_frame, library_of, to_pandas
@@ -72,12 +72,14 @@ class Texts(Inputs):
         return np.array([a != b for a, b in zip(self.strings, other.strings, strict=True)], dtype=bool)
 
     def differences(self, edited: Self) -> np.ndarray:
-        """Texts × words."""
-        spans = [np.array(words(each), dtype=int).reshape(-1, 2) for each in self.strings]
+        """Return texts × words: those that the edit took away. A change of letter case does not count."""
+        spans = [words(each) for each in self.strings]
         found = np.zeros((len(self), max(map(len, spans), default=0)), dtype=bool)
         for row, own, old, new in zip(found, spans, self.strings, edited.strings, strict=True):
-            for (start, end), _ in changed(old, new) if old != new else ():
-                row[: len(own)] |= (own[:, 0] >= start) & (own[:, 1] <= end)
+            for (start, end), after in changed(old, new):
+                at = slice(bisect(own, (start, 0)), bisect(own, (end, 0)))
+                kept = set(tokens(new[slice(*after)]))
+                row[at] = [tokens(old[slice(*span)])[0] not in kept for span in own[at]]
         return found
 
     def places(self, pieces: np.ndarray) -> list[list[Span]]:

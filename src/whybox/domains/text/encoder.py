@@ -11,14 +11,14 @@ import torch
 from scipy.sparse import issparse
 
 from whybox.core.probing import TEXTS, Probe
+from whybox.domains.text.caching import cached
 from whybox.errors import WhyboxError
 from whybox.pretrained import Pretrained, most_tokens
 from whybox.tags import GIVEN, stored
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TOKENS = 128  # of one string; the rest is not read
-TOKENS_AT_ONCE = 2048
-STRINGS_AT_ONCE = 512
+AT_ONCE = 2048  # strings that are encoded together, and tokens in one pass of a transformer
 MOST_REMEMBERED = 2**25  # numbers: 128 MB
 
 
@@ -36,21 +36,18 @@ class TextEncoder:
 
     def embed(self, strings: Sequence[str]) -> np.ndarray:
         """Strings × features, each of length 1 or 0. A string is encoded only once."""
-        known, strings = self._known, list(strings)
-        found = {each: known.get(each) for each in strings or ["a"]}
-        new = [each for each, vector in found.items() if vector is None]
-        if new:
-            vectors = self._vectors(new)
-            self.probe.check(lambda: self._vectors(TEXTS))
-            if len(known) * vectors.shape[1] > MOST_REMEMBERED:
-                known.clear()
-            for each, vector in zip(new, vectors, strict=True):
-                known[each] = found[each] = vector
-        return np.array([found[each] for each in strings or ["a"]])[: len(strings)]
+        if len(self._known) * len(next(iter(self._known.values()), ())) > MOST_REMEMBERED:
+            self._known.clear()
+        return np.array(cached(self._known, list(strings) or ["a"], self._checked, AT_ONCE))[: len(strings)]
 
     @cached_property
     def _known(self) -> dict[str, np.ndarray]:
         return {}
+
+    def _checked(self, strings: list[str]) -> np.ndarray:
+        vectors = self._vectors(strings)
+        self.probe.check(lambda: self._vectors(TEXTS))
+        return vectors
 
     def _vectors(self, strings: list[str]) -> np.ndarray:
         vectors = self._called(strings) if self.pretrained is None else _mean_pooled(self.pretrained, strings)
@@ -59,20 +56,16 @@ class TextEncoder:
     def _called(self, strings: list[str]) -> np.ndarray:
         if not callable(self.encoder):
             raise WhyboxError("This run reads its texts through a function. Pass wb.load(..., encoder=).")
-        parts = []
-        for start in range(0, len(strings), STRINGS_AT_ONCE):
-            some = strings[start : start + STRINGS_AT_ONCE]
-            found: Any = self.encoder(list(some))
-            found = found.toarray() if issparse(found) else found
-            found = np.asarray(found.detach().cpu() if isinstance(found, torch.Tensor) else found)
-            if found.ndim != 2 or len(found) != len(some) or found.dtype.kind not in "biuf":
-                raise WhyboxError(
-                    f"Expected the encoder to return {len(some)} rows of numbers, got shape {found.shape}."
-                )
-            if not np.isfinite(found).all():
-                raise WhyboxError("Expected the encoder to return finite numbers, got NaN or infinity.")
-            parts.append(found.astype(np.float32))
-        return np.vstack(parts)
+        found: Any = self.encoder(list(strings))
+        found = found.toarray() if issparse(found) else found
+        found = np.asarray(found.detach().cpu() if isinstance(found, torch.Tensor) else found)
+        if found.ndim != 2 or len(found) != len(strings) or found.dtype.kind not in "biuf":
+            raise WhyboxError(
+                f"Expected the encoder to return {len(strings)} rows of numbers, got shape {found.shape}."
+            )
+        if not np.isfinite(found).all():
+            raise WhyboxError("Expected the encoder to return finite numbers, got NaN or infinity.")
+        return found.astype(np.float32)
 
 
 @torch.inference_mode()
@@ -90,7 +83,7 @@ def _mean_pooled(pretrained: Pretrained, strings: list[str]) -> np.ndarray:
         by_length[len(each)].append(at)
     vectors = np.zeros((len(strings), network.config.hidden_size), dtype=np.float32)
     for length, alike in by_length.items():
-        for part in np.array_split(alike, -(-len(alike) * length // TOKENS_AT_ONCE)) if length else ():
+        for part in np.array_split(alike, -(-len(alike) * length // AT_ONCE)) if length else ():
             batch = torch.tensor([tokens[at] for at in part], device=network.device)
             vectors[part] = network(input_ids=batch).last_hidden_state.mean(dim=1).cpu().numpy()
     return vectors

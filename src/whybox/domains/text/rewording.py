@@ -8,13 +8,23 @@ import re
 from collections.abc import Mapping
 
 from whybox.domains.text.english import CLITICS
-from whybox.domains.text.pieces import LETTER, PAUSES, STOPS, UNSPACED, WRAPPERS, Span, is_english, masked
-from whybox.domains.text.splicing import orphans
+from whybox.domains.text.pieces import (
+    LETTER,
+    PAUSES,
+    STOPS,
+    TAG,
+    UNSPACED,
+    WRAPPERS,
+    Span,
+    is_english,
+    masked,
+)
 
 NEAR = 200  # characters on either side of an edit that are looked at
 
 _OPENS = re.compile(rf"(?:\A|[\n\r(\[“«「（]| \"|[{STOPS}][\"”»」)\]]*)[\0\"]*\Z")
 _CLOSES = re.compile(rf"[)\]”»」）{STOPS}{PAUSES}](?![^\W{UNSPACED}])|[\r\n]|\Z")
+_STRAY = re.compile(rf"(?:((?:</\w+>)*)[ \t]*[{STOPS}{PAUSES}]+(?![^\W{UNSPACED}]))?[ \t]*")
 _ATTACHED = re.compile(rf"(?i)['’](?:{'|'.join(CLITICS)})\b|[-‐‑/](?=\w)")
 _ARTICLE = re.compile(r"(?<![\w'’-])([Aa])[nN]? \Z")
 _VOWEL = re.compile(r"(?i)(?!uni|us[eu]|eu|onc?e\b)[aeiou]|hour|hono|hones|heir")
@@ -35,7 +45,7 @@ def reworded(text: str, new: Mapping[Span, str]) -> str:
         left, right = edited + text[done:start], text[end:stop]
         if not words:
             left, right = _closed_up(left, right, last=stop is None)
-        words += orphans(text[start:end])
+        words += _orphans(text[start:end])
         if (article := _ARTICLE.search(left, max(len(left) - 3, 0))) and (words + right)[:1].isalpha():
             english = is_english(text) if english is None else english
             vowel = bool(_VOWEL.match(words + right))
@@ -50,6 +60,15 @@ def space_for(words: str) -> str:
     return "" if re.match(f"[{UNSPACED}]", words) and re.search(f"[{UNSPACED}]", words[-2:]) else " "
 
 
+def _orphans(removed: str) -> str:
+    """Return the tags of a span whose other half lies outside it."""
+    tags: list[re.Match[str]] = []
+    for tag in TAG.finditer(removed):
+        closes = tags and tag[0][1] == "/" != tags[-1][0][1] and tags[-1][1] == tag[1]
+        tags = tags[:-1] if closes else [*tags, tag]
+    return "".join(tag[0] for tag in tags)
+
+
 def _closed_up(left: str, right: str, last: bool) -> tuple[str, str]:
     """The two sides of a deletion. Unless it is the `last`, another edit follows `right`."""
     while left and right and WRAPPERS.get(left[-1]) == right[0]:
@@ -59,7 +78,7 @@ def _closed_up(left: str, right: str, last: bool) -> tuple[str, str]:
     elif re.fullmatch(r"\w[-‐‑/]", left[-2:]):
         left = left[:-1]
     if _OPENS.search(masked(left[-NEAR:]).rstrip(" \t")):
-        right = re.sub(rf"\A(?:[ \t]*[{STOPS}{PAUSES}]+(?![^\W{UNSPACED}]))?[ \t]*", "", right)
+        right = _STRAY.sub(r"\1", right, count=1)
         return left.rstrip(" \t") if right[:1] in ("\r", "\n") or (last and not right) else left, right
     if _CLOSES.match(right) and (right or last):
         return left.rstrip(" \t,;:，；：、"), right

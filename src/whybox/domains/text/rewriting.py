@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whybox.domains.text import Text, Texts
+from whybox.domains.text.caching import cached
 from whybox.errors import WhyboxError
 from whybox.io.concepts import Vocabulary
 from whybox.supervised.concepts import SupervisedConcepts
@@ -57,51 +58,35 @@ class Rewritten(SupervisedConcepts[Texts]):
 
     def edit(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray) -> Texts:
         """Where several concepts change, each is set in turn."""
-        strings = list(inputs.strings)
+        strings = np.array(inputs.strings, dtype=object)
         for concept, (old, new) in enumerate(zip(current.T, wanted.T, strict=True)):
             for code in np.unique(new[new != old]).tolist():
-                rows = np.flatnonzero((new == code) & (new != old)).tolist()
-                answers = self._answers(concept, code, [strings[row] for row in rows])
-                for row in rows:
-                    strings[row] = answers[strings[row]]
-        return inputs.edited(strings)
+                rows, known = (new == code) & (new != old), self._answers.setdefault((concept, code), {})
+                ask = partial(self._ask, concept, code)
+                strings[rows] = cached(known, strings[rows].tolist(), ask, TEXTS_AT_ONCE)
+        return inputs.edited(strings.tolist())
 
     @cached_property
-    def _answered(self) -> dict[tuple[int, int], dict[str, str]]:
+    def _answers(self) -> dict[tuple[int, int], dict[str, str]]:
         return {}
 
-    def _answers(self, concept: int, code: int, texts: list[str]) -> dict[str, str]:
+    def _ask(self, concept: int, code: int, texts: list[str]) -> list[str]:
         if not callable(self.editor):
             raise WhyboxError("This run edits its texts through a function. Pass wb.load(..., editor=).")
-        known = self._answered.setdefault((concept, code), {})
         name, value = self.vocabulary.names[concept], self.vocabulary.values[concept][code]
-        request = f"{name!r} to {value!r}"
-        new = [text for text in dict.fromkeys(texts) if text not in known]
-        for start in range(0, len(new), TEXTS_AT_ONCE):
-            some = new[start : start + TEXTS_AT_ONCE]
-            try:
-                answer = self.editor(list(some), name, value)
-            except Exception as error:
-                raise WhyboxError(
-                    f"The editor, a function of (texts, concept, value), failed when setting {request}. "
-                    f"{type(error).__name__}: {str(error)[:600]}"
-                ) from error
-            known.update(zip(some, _checked(answer, len(some), request), strict=True))
-        return known
-
-
-def _checked(answer: Any, count: int, request: str) -> list[str]:
-    expected = (
-        f"Expected the editor to return a list of {count} strings, one for each text, when setting {request}"
-    )
-    if isinstance(answer, str | bytes | Mapping | Set | pd.DataFrame) or not isinstance(answer, Iterable):
-        raise WhyboxError(f"{expected}; got a {type(answer).__name__}.")
-    texts = list(answer)
-    if len(texts) != count:
-        raise WhyboxError(f"{expected}; got {len(texts)}.")
-    for each in texts:
-        if not isinstance(each, str):
+        request = f"when setting {name!r} to {value!r}"
+        try:
+            answer = self.editor(list(texts), name, value)
+        except Exception as error:
             raise WhyboxError(
-                f"{expected}; got {each!r:.60}. Return a text unchanged if it cannot be edited."
-            )
-    return Text().open(texts).strings
+                f"The editor, a function of (texts, concept, value), failed {request}. "
+                f"{type(error).__name__}: {str(error)[:600]}"
+            ) from error
+        expected = f"Expected the editor to return a list of {len(texts)} strings, one for each, {request}"
+        if isinstance(answer, str | bytes | Mapping | Set | pd.DataFrame) or not isinstance(answer, Iterable):
+            raise WhyboxError(f"{expected}; got a {type(answer).__name__}.")
+        if len(answer := list(answer)) != len(texts):
+            raise WhyboxError(f"{expected}; got {len(answer)}.")
+        if wrong := [each for each in answer if not isinstance(each, str)]:
+            raise WhyboxError(f"{expected}; got {wrong[0]!r:.60}. Return a text unchanged to leave it.")
+        return Text().open(answer).strings

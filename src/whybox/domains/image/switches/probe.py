@@ -13,7 +13,7 @@ from whybox.domains.image.switches.canvas import Canvas
 from whybox.outputs import Output
 from whybox.randomness import torch_rng
 
-SAMPLE = 1500  # images from which anything about all of them is estimated
+SAMPLE = 2000  # images from which anything about all of them is estimated
 TRIALS, FEWEST_TRIALS = 400, 20  # edits that test whether a change moves the answer
 FEW_ANSWERS = 0.03  # a share of the answers that is too small to need a concept
 COMPONENTS = 64  # in which neighbours are sought
@@ -55,5 +55,5 @@ class Probe:
     def principal(self, region: Tensor) -> tuple[Tensor, Tensor]:
         """Return the images' centred pixels within `region`, N × P, and their leading principal axes."""
         flat = ((self.small - self.small.mean(0)) * region).flatten(1)
-        axes = randomized_svd(flat[: 2 * SAMPLE].numpy(), COMPONENTS, n_iter=2, random_state=0)[2]
+        axes = randomized_svd(flat[:SAMPLE].numpy(), COMPONENTS, n_iter=2, random_state=0)[2]
         return flat, torch.tensor(axes.T)

@@ -1,13 +1,13 @@
 """Named concepts that are read from clauses, located in them, and edited there."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from whybox.domains.text import Texts
 from whybox.domains.text.clauses.donors import DonorClauses
-from whybox.domains.text.clauses.editing import CHANCES, DRAWS, Edit
+from whybox.domains.text.clauses.editing import DRAWS, Edit
 from whybox.domains.text.clauses.mentions import Mentions
 from whybox.domains.text.clauses.reader import Reader
 from whybox.domains.text.pieces import Span
@@ -46,21 +46,16 @@ class Clauses(SupervisedConcepts[Texts]):
 
     def locate(self, inputs: Texts, codes: np.ndarray, concept: int) -> list[list[Span]]:
         own = np.broadcast_to(np.arange(len(self.sizes)) == concept, codes.shape)
-        return [each.spans(concept, CHANCES[0]) for each in self._mentions(inputs, codes, own)]
+        return [each.spans(concept) for each in self._mentions(inputs, codes, own)]
 
     def edit(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray) -> Texts:
         return self.drawn(inputs, current, wanted, 0)
 
     def drawn(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray, draw: int) -> Texts:
-        rows = zip(
-            self._mentions(inputs, current, current != wanted), wanted, uniform(inputs.keys, 0), strict=True
-        )
-        return inputs.edited(
-            [
-                Edit(mentions, self.donors, self.contrasting, self.positions, new, noise, draw).made()
-                for mentions, new, noise in rows
-            ]
-        )
+        found = zip(self._mentions(inputs, current, current != wanted), wanted, strict=True)
+        edit = partial(Edit, self.donors, self.contrasting, self.positions, draw)
+        noise = uniform(inputs.keys, 0)
+        return inputs.edited([edit(*each, noise[row]).made() for row, each in enumerate(found)])
 
     def _mentions(self, inputs: Texts, codes: np.ndarray, asked: np.ndarray) -> list[Mentions]:
         """With the parts of the `asked` concepts' clauses read ahead, since one at a time is slow."""
@@ -69,9 +64,7 @@ class Clauses(SupervisedConcepts[Texts]):
             return found
         rows = zip(inputs.strings, self.reader.readings(inputs.strings), codes.copy(), strict=True)
         found = [Mentions(self.reader, *row) for row in rows]
-        self.reader.readings(
-            [part for each, own in zip(found, asked, strict=True) for part in each.parts(own, CHANCES[0])]
-        )
+        self.reader.readings([part for at, each in enumerate(found) for part in each.parts(asked[at])])
         self._last.clear()
         self._last[key] = found
         return found

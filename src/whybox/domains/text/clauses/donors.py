@@ -9,7 +9,7 @@ import numpy as np
 
 from whybox.core.concepts import Concepts
 from whybox.domains.text import Texts
-from whybox.domains.text.clauses.mentions import FAINT, SILENT
+from whybox.domains.text.clauses.mentions import FAINT, LIKELY, SILENT
 from whybox.domains.text.clauses.noisy_or import rates_of
 from whybox.domains.text.clauses.reader import Reader, lowered, plain
 from whybox.domains.text.clauses.wording import flaws, is_predicate, unattached, uncapitalised
@@ -21,14 +21,9 @@ from whybox.tags import stored
 
 MOST_KEPT = 400  # for one value
 FEWEST_KEPT = 12  # to reach which less clear ones are taken
-MOST_TYPICAL = 100  # that are added to texts
 WIDEST = 500  # characters of a clause that lends words
-CLEAR = 0.5
 FLAWED = 0.3  # what each flaw leaves of a clause's clarity
-# What counts in the choice of a donor, beside the cosine of its embedding:
-CLARITY = 0.4  # its log clarity,
-FORM = 0.2  # a subject and a verb,
-LENGTH = 0.05  # and the log ratio of the lengths.
+CLARITY = 0.4  # the weight of its log clarity in the choice of a donor, beside the cosine of its embedding
 
 
 @stored("donor-clauses")
@@ -45,9 +40,7 @@ class DonorClauses:
 
     def nearest(self, clause: str, vector: np.ndarray, count: int) -> list[str]:
         """Those that are most like a small rewriting of `clause`."""
-        fit = self._fit(vector) - FORM * (~self._whole & has_subject(clause))
-        fit -= LENGTH * np.abs(self._lengths - np.log(max(len(words(clause)), 1)))
-        return [self.strings[at] for at in _best(fit, count)]
+        return [self.strings[at] for at in _best(self._fit(vector, has_subject(clause)), count)]
 
     def predicates(self, vector: np.ndarray, count: int) -> list[str]:
         """The predicates of those most like a clause, such as "cold" from "the soup was cold"."""
@@ -55,12 +48,13 @@ class DonorClauses:
         return [found[at] for at in _best(self._fit(vector)[places], count)]
 
     def typical(self, noise: float, count: int) -> list[str]:
-        """A systematic sample of the most typical ones, which `noise` in [0, 1) shifts."""
-        places = ((noise + np.arange(count)) / count * len(self._typical)).astype(int)
-        return [self.strings[at] for at in self._typical[places]] if self.strings else []
+        """A systematic sample of those that are sentences, which `noise` in [0, 1) shifts."""
+        whole = list(compress(self.strings, self._whole)) or self.strings
+        return [whole[int((noise + at) / count * len(whole))] for at in range(count)] if whole else []
 
-    def _fit(self, vector: np.ndarray) -> np.ndarray:
-        return np.asarray(self._vectors @ vector + CLARITY * np.log(self.clarity))
+    def _fit(self, vector: np.ndarray, whole: bool = True) -> np.ndarray:
+        """Where a `whole` sentence is wanted, a mere phrase counts as less clear."""
+        return np.asarray(self._vectors @ vector + CLARITY * (np.log(self.clarity) - whole * ~self._whole))
 
     @cached_property
     def _vectors(self) -> np.ndarray:
@@ -71,22 +65,12 @@ class DonorClauses:
         return np.array([*map(has_subject, self.strings)], dtype=bool)
 
     @cached_property
-    def _lengths(self) -> np.ndarray:
-        return np.log([max(len(words(each)), 1) for each in self.strings])
-
-    @cached_property
     def _predicates(self) -> dict[str, int]:
         found: dict[str, int] = {}
         for at, each in enumerate(self.strings):
-            if (parts := predicated(each)) and is_predicate(parts.predicate):
-                found.setdefault(parts.predicate, at)
+            if (parts := predicated(each)) and is_predicate(parts[2]):
+                found.setdefault(parts[2], at)
         return found
-
-    @cached_property
-    def _typical(self) -> np.ndarray:
-        centre = self._vectors.sum(axis=0) / max(len(self.strings), 1)
-        best = _best(self._fit(centre) + FORM * self._whole, MOST_TYPICAL)
-        return best[np.argsort(~self._whole[best], kind="stable")]  # a sentence reads better than a phrase
 
 
 def gather(
@@ -125,9 +109,8 @@ def gather(
                 says = silent[:, k] * np.exp(2 * (lean.min() - lean)) * neutral
             clarity = says * alone * np.where((label[:, k] < 0) | (label[:, k] == value), 1, FLAWED**2)
             best = _clearest(found, clarity * (says > FAINT))
-            donors[k].append(
-                DonorClauses([found[at] for at in best], vectors[best].astype(np.float16), clarity[best])
-            )
+            kept = [found[at] for at in best]
+            donors[k].append(DonorClauses(kept, vectors[best].astype(np.float16), clarity[best]))
     return donors
 
 
@@ -139,7 +122,7 @@ def _best(fit: np.ndarray, count: int) -> np.ndarray:
 def _clearest(found: list[str], clarity: np.ndarray) -> list[int]:
     distinct: dict[str, int] = {}
     for at in np.argsort(-clarity, kind="stable")[: 10 * MOST_KEPT].tolist():
-        enough = CLEAR if len(distinct) >= FEWEST_KEPT else CLEAR * FLAWED * clarity.max()
+        enough = LIKELY * (1 if len(distinct) >= FEWEST_KEPT else FLAWED * clarity.max())
         if clarity[at] <= enough or len(distinct) == MOST_KEPT:
             break
         distinct.setdefault(found[at].casefold(), at)

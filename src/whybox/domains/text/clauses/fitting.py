@@ -18,7 +18,7 @@ from whybox.domains.text.clauses.reader import Reader, bags_of
 from whybox.domains.text.pieces import clauses
 from whybox.domains.text.positions import Position
 from whybox.errors import warn
-from whybox.io.concepts import Vocabulary, spelling
+from whybox.io.concepts import spelling
 from whybox.supervised.concepts import Supervision
 from whybox.supervised.logistic import FOLDS, calibrate, stratified_order
 
@@ -37,7 +37,7 @@ def fit_clauses(task: Supervision[Texts], lists: Discovered[Texts]) -> tuple[Cla
     encoder = TextEncoder.of(task.encoder, task.device)
     some, sizes = [strings[at] for at in rows], vocabulary.sizes
     crossed = np.full((len(strings), len(sizes), sizes.max()), np.nan)
-    reader, crossed[rows] = _learned(encoder, some, labels[rows], vocabulary, task.rng)
+    reader, crossed[rows] = _learned(encoder, some, labels[rows], task)
     logits = np.where(np.isnan(crossed), reader.logits(strings), crossed)
     donors = gather(reader, some, labels[rows], lists)
     for k, name in enumerate(vocabulary.names):
@@ -67,14 +67,10 @@ def _affordable(strings: list[str], labels: np.ndarray, rng: np.random.Generator
 
 
 def _learned(
-    encoder: TextEncoder,
-    strings: list[str],
-    labels: np.ndarray,
-    vocabulary: Vocabulary,
-    rng: np.random.Generator,
+    encoder: TextEncoder, strings: list[str], labels: np.ndarray, task: Supervision
 ) -> tuple[Reader, np.ndarray]:
     """The reader, and cross-fitted logits that are NaN where there is no label."""
-    values, sizes = vocabulary.values, vocabulary.sizes
+    values, sizes, rng = task.vocabulary.values, task.vocabulary.sizes, task.rng
     bags, known = bags_of(strings, encoder), np.flatnonzero((labels >= 0).any(axis=1))
     centre, axes = _principal(bags.features, rng)
     bags, y = replace(bags, features=(bags.features - centre) @ axes).take(known), labels[known]

@@ -11,22 +11,22 @@ from whybox.domains.text.phrasing import Shortening, predicated, shortenings
 from whybox.domains.text.pieces import Span
 
 FAINT = 0.05  # a rate under which not even a label puts a concept in a clause
-OTHERWISE = 0.5  # how much a clause counts that gives the concept another value than the text's
 SILENT = 0.5  # a rate under which the rest of a clause is clear of a concept
 PLAIN = 1.0  # a rate over which a clause plainly speaks of a concept
+LIKELY = 0.6  # a chance at which a clause is taken to lean to a value
 
 
 @dataclass(frozen=True, eq=False)
 class Mentions:
-    """Of one text, given its concepts' values."""
+    """The clauses of one text that speak of each concept, given the concepts' values."""
 
     reader: Reader
     text: str
     reading: Reading
     codes: np.ndarray
 
-    def marks(self, chance: float) -> np.ndarray:
-        """Clauses × concepts: those with this chance to speak of each stated concept, and the likeliest."""
+    def marks(self, chance: float = 1 - LIKELY) -> np.ndarray:
+        """Return clauses × concepts: those with this chance to speak of each concept, and the likeliest."""
         return self._chances > chance
 
     @cached_property
@@ -50,27 +50,23 @@ class Mentions:
 
     def opening(self, at: int, concept: int) -> str:
         """The "the soup was" of "the soup was cold", if that subject alone tells the concept; or else ""."""
-        if parts := predicated(self.clause(at)):
-            rates = self.reader.rates([parts.subject])[0].sum(axis=1)
-            if rates[concept] > SILENT:
-                return parts.opening
-        return ""
+        subject, verb, _ = predicated(self.clause(at)) or ("", "", "")
+        return f"{subject} {verb} " if self.reader.rates([subject])[0, concept].sum() > SILENT else ""
 
-    def spans(self, concept: int, chance: float) -> list[Span]:
+    def spans(self, concept: int) -> list[Span]:
         """Its clauses, each narrowed to the phrase that holds the concept where the rest does not."""
         found, own = [], np.arange(len(self.codes)) == concept
-        for at in np.flatnonzero(self.marks(chance)[:, concept]).tolist():
+        for at in np.flatnonzero(self.marks()[:, concept]).tolist():
             start, end = self.reading.spans[at]
             first, last = part.dropped if (part := self.shortened(at, own)) else (0, end - start)
             found.append((start + first, start + last))
         return found
 
-    def parts(self, concepts: np.ndarray, chance: float) -> Iterator[str]:
+    def parts(self, concepts: np.ndarray) -> Iterator[str]:
         """All that `shortened` and `opening` may read, so that many texts' can be encoded together."""
-        for at in np.flatnonzero((self.marks(chance) & concepts).any(axis=1)).tolist():
+        for at in np.flatnonzero((self.marks() & concepts).any(axis=1)).tolist():
             yield from (each.rest for each in shortenings(self.clause(at)))
-            if parts := predicated(self.clause(at)):
-                yield parts.subject
+            yield from (predicated(self.clause(at)) or ())[:1]
 
     @cached_property
     def _chances(self) -> np.ndarray:
@@ -81,7 +77,6 @@ class Mentions:
 
     @cached_property
     def _strength(self) -> np.ndarray:
+        """A clause that gives a concept another value than the text's counts half."""
         own = self.reading.rates[:, np.arange(len(self.codes)), self.codes]
-        return np.asarray(
-            (own + OTHERWISE * (self.reading.totals - own)) * (self.codes != self.reader.absent)
-        )
+        return np.asarray((own + self.reading.totals) / 2 * (self.codes != self.reader.absent))

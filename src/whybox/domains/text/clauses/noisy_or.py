@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch.nn.functional import pad, softplus
+from torch.optim import LBFGS
 
 from whybox.core.concepts import NO_SUCH_VALUE
 
@@ -41,9 +42,8 @@ class Bags:
 
 def rates_of(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the rates, clauses × … × values, from weights of shape (features + 1) × … × (1 + values)."""
-    return _rates(
-        torch.from_numpy(np.tensordot(features.astype(float), weights[:-1], 1) + weights[-1])
-    ).numpy()
+    scores = np.tensordot(features.astype(float), weights[:-1], 1) + weights[-1]
+    return _rates(torch.from_numpy(scores)).numpy()
 
 
 def log_chances(totals: np.ndarray, absent: np.ndarray) -> np.ndarray:
@@ -69,9 +69,7 @@ def fit_weights(
     own = x.new_zeros(x.shape[1], models, concepts, 1 + values, requires_grad=True)
     common = x.new_zeros(x.shape[1], models, int(kinds.max()) + 1, requires_grad=True)
     bias = x.new_zeros(models, concepts, 1 + values, requires_grad=True)
-    optimizer = torch.optim.LBFGS(
-        [own, common, bias], max_iter=STEPS, history_size=8, line_search_fn="strong_wolfe"
-    )
+    optimizer = LBFGS([own, common, bias], max_iter=STEPS, history_size=8, line_search_fn="strong_wolfe")
 
     def weights() -> torch.Tensor:
         return torch.cat([own[..., :1], OWN * own[..., 1:] + common[:, :, kind]], dim=-1)

@@ -8,7 +8,9 @@ import numpy as np
 
 from whybox.core.concepts import NO_SUCH_VALUE
 from whybox.domains.text import TextEncoder
+from whybox.domains.text.caching import cached
 from whybox.domains.text.clauses.noisy_or import Bags, log_chances, rates_of
+from whybox.domains.text.encoder import AT_ONCE
 from whybox.domains.text.pieces import HIDDEN, Span, clauses, masked
 from whybox.tags import stored
 
@@ -45,18 +47,15 @@ class Reader:
     bias: np.ndarray
 
     def readings(self, strings: Sequence[str]) -> list[Reading]:
-        known = self._known
-        found = {text: known.get(text) for text in strings}
-        new = [text for text, reading in found.items() if reading is None]
-        if not new:
-            return [reading for text in strings if (reading := found[text])]
-        if len(known) > MOST_REMEMBERED:
-            known.clear()
-        bags = bags_of(new, self.embedder)
-        rates, ends = rates_of(bags.features, self.weights), np.searchsorted(bags.owners, range(len(new) + 1))
-        for text, start, end in zip(new, ends, ends[1:], strict=False):
-            known[text] = found[text] = Reading(clauses(text), bags.features[start:end], rates[start:end])
-        return [reading for text in strings if (reading := found[text])]
+        if len(self._known) > MOST_REMEMBERED:
+            self._known.clear()
+        return cached(self._known, strings, self._read, AT_ONCE)
+
+    def _read(self, strings: list[str]) -> list[Reading]:
+        bags = bags_of(strings, self.embedder)
+        ends = np.searchsorted(bags.owners, range(1, len(strings)))
+        parts = (np.split(each, ends) for each in (bags.features, rates_of(bags.features, self.weights)))
+        return list(map(Reading, map(clauses, strings), *parts))
 
     def rates(self, strings: Sequence[str]) -> np.ndarray:
         """Strings × concepts × values, summed over each one's clauses."""

@@ -4,11 +4,10 @@ import re
 from collections import Counter
 
 from whybox.domains.text.english import CONJUNCTIONS, COPULAS, DEPENDENT, DETERMINERS, POINTING, PRONOUNS
+from whybox.domains.text.phrasing import SHORT
 from whybox.domains.text.pieces import UNSPACED, finite_verb, has_subject, tokens, words
 
 LONGEST = 12  # words
-LONGEST_PHRASE = 4  # with no subject and verb
-LONGEST_PREDICATE = 6
 
 _ASIDES = re.compile(
     r"(?i)^(?:(?:also|however|at least|unfortunately|overall|otherwise),? )+"
@@ -29,11 +28,10 @@ def flaws(clause: str) -> int:
     later = own[finite_verb(own) + 2 :]
     return sum(
         [
-            not 2 <= length <= LONGEST,
+            not 2 <= length <= (LONGEST if has_subject(clause) else SHORT),
             own[0] in DEPENDENT or own[0] in CONJUNCTIONS or own[-1] in (*CONJUNCTIONS, *COPULAS, "not"),
             own[1:2] in (["i"], ["we"]),  # "doubt I will return" has lost its subject
             bool(_UNTIDY.search(clause)) or clause.isupper(),
-            not has_subject(clause) and length > LONGEST_PHRASE,
             not POINTING.isdisjoint(own),
             has_subject(clause) and _runs_on(later),
         ]
@@ -44,7 +42,7 @@ def is_predicate(words: str) -> bool:
     """Test whether these words can follow any subject, as "far too salty" can."""
     own = tokens(words)
     free = (PRONOUNS | DETERMINERS).isdisjoint(set(own) - {"a", "that", "all"}) and "a" not in own[:2]
-    return free and len(own) <= LONGEST_PREDICATE and set(own).isdisjoint(COPULAS) and own[0] not in DEPENDENT
+    return free and len(own) <= SHORT and set(own).isdisjoint(COPULAS) and own[0] not in DEPENDENT
 
 
 def uncapitalised(clause: str, spellings: Counter[str]) -> str:

@@ -14,7 +14,9 @@ from whybox.domains.image.switches.probe import Probe
 from whybox.domains.image.switches.seeds.seeding import Seeds
 from whybox.domains.image.switches.stand_in import StandIn
 from whybox.maths.patterns import claimed, pattern_classes
+from whybox.randomness import torch_rng
 
+UNCLAIMED = 0.15  # how often a flip that leads to no other class is drawn, beside 1 for one that does
 REREAD = 0.25  # the weight of the encoder's loss on edits, beside 1 on real images
 
 
@@ -42,6 +44,11 @@ class Guide:
         self.targets = torch.tensor(targets, device=device)  # N × M: the class that each flip leads to, or -1
         # 0 on a concept's part, rising to 1 away from it
         self.outside = (1 - 1.5 * parts / parts.amax((1, 2, 3), True).clamp_min(1e-6)).relu()
+
+    def choose(self, rows: Tensor) -> Tensor:
+        """Draw a switch to flip for each row."""
+        weights = (self.targets[rows].cpu() >= 0) + UNCLAIMED
+        return torch.multinomial(weights, 1, generator=torch_rng())[:, 0].to(rows.device)
 
     def __call__(self, generator: Generator, flip: Flip) -> Tensor:
         edits = generator.edit(flip.images, flip.decoded, flip.logits.sigmoid(), flip.concept, flip.on)

@@ -50,9 +50,9 @@ class Objective(nn.Module):
         if self.recipe.flow:
             loss = loss - self.recipe.flow * self._flow(posterior.logits)
         # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each.
-        count = len(rows) // 2 if self.guide else len(rows)
-        concept = (torch.arange(count).to(rows) + step) % vae.switches
-        on = 1 - switches.gather(1, concept[:, None])
+        turns = (torch.arange(len(rows)).to(rows) + step) % vae.switches
+        concept = self.guide.choose(rows[: len(rows) // 2]) if self.guide else turns
+        count, on = len(concept), 1 - switches.gather(1, concept[:, None])
         flipped = vae.decode(switches[:count].scatter(1, concept[:, None], on), normal[:count])
         flip = Flip(rows[:count], concept, on[:, 0], images[:count], logits[:count].sigmoid(), flipped)
         return loss + self._regularise(flip, step) + (self.guide(self.generator, flip) if self.guide else 0)
