@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from whybox.causal.published.training import BATCH, PATIENCE, RATE, STEPS
+from whybox.causal.published.training import BATCH, RATE, STEPS
 from whybox.training import train
 
 # For each: whether the output reads only the concepts, what it learns, and λ, the weight of the concept loss.
@@ -57,8 +57,6 @@ def baseline(name, features, labels, goals, split, seed):
             rate=RATE,
             decay=True,
             validate=lambda: float(loss(watched)),
-            every=25,
-            patience=PATIENCE,
         )
     with torch.no_grad():
         concepts, output = (each.sigmoid().double().numpy() for each in network(x))

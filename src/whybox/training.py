@@ -1,12 +1,12 @@
 """The one training loop, with early stopping and checkpoints."""
 
+import hashlib
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import torch
@@ -14,13 +14,14 @@ from rich.console import Console
 from rich.progress import Progress
 from safetensors.torch import load, save
 from torch import Tensor, nn
+from torch.optim import AdamW, Optimizer
 
 from whybox.errors import WhyboxError, check_count
 from whybox.io.disk_cache import DiskCache
-from whybox.randomness import seeded as seeded
-from whybox.randomness import torch_rng
+from whybox.randomness import seeded, torch_rng
 
 Module = TypeVar("Module", bound=nn.Module)
+Tensors = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,17 @@ class Checkpoint:
     key: str
     every: int = 200
 
+    @classmethod
+    def of(cls, path: str | Path | None, settings: object, *data: np.ndarray) -> Self | None:
+        """Return the checkpoint of a fit with these settings and data, if there is a `path`."""
+        if path is None:
+            return None
+        content = b"".join([repr(settings).encode(), *(each.tobytes() for each in data)])
+        return cls(Path(path), hashlib.sha256(content).hexdigest())
+
     @property
     def entry(self) -> str:
         return f"weights/{self.key}/{torch_rng().initial_seed()}"
-
-
-@dataclass
-class _Best:
-    """The lowest held-out loss so far, with its step and weights."""
-
-    loss: float = float("inf")
-    step: int = 0
-    weights: dict[str, Tensor] = field(default_factory=dict)
 
 
 def train(
@@ -54,7 +54,7 @@ def train(
     decay: bool = False,
     weight_decay: float = 0.0,
     validate: Callable[[], float] | None = None,
-    every: int = 100,
+    every: int = 25,
     patience: int = 15,
     title: str | None = None,
     checkpoint: Checkpoint | None = None,
@@ -64,20 +64,18 @@ def train(
 
     `decay` lowers the rate linearly over the last third. `validate` returns a held-out loss each `every`
     steps: training stops after `patience` checks without a gain, and the best weights are kept.
-    `title` turns on progress. A resumed fit
-    equals an unbroken one if it is `seeded`, and `loss` keeps its state in the module's buffers.
+    `title` turns on progress. A resumed fit equals an unbroken one if it is `seeded`, and `loss` keeps its
+    state in the module's buffers.
 
     Only a `large` module gets all of torch's threads. A small one's steps are so short that its threads
     mostly wait for each other, which on a busy machine makes a fit many times slower.
     """
     trainable = [parameter for parameter in module.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(trainable, lr=rate, weight_decay=weight_decay, fused=True)
-    done, best = _resume(checkpoint, module, optimiser) if checkpoint else (0, _Best())
-    count = torch.get_num_threads() if large else 1
-    with torch.enable_grad(), threads(count), _without_denormals(), progress(title, steps, done) as advance:
-        while done < steps:
-            if validate and done - best.step >= patience * every:
-                break
+    optimiser = AdamW(trainable, lr=rate, weight_decay=weight_decay, fused=True)
+    best = {"step": torch.tensor(0), "loss": torch.tensor(torch.inf)}  # and the weights of that step
+    done = _resume(checkpoint, module, optimiser, best) if checkpoint else 0
+    with torch.enable_grad(), _fast_on_cpu(large), progress(title, steps, done) as advance:
+        while done < steps and not (validate and done - best["step"] >= patience * every):
             module.train()
             optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (steps - done) / steps) if decay else 1.0)
             optimiser.zero_grad()
@@ -94,13 +92,14 @@ def train(
             if validate and (done % every == 0 or done == steps):
                 module.eval()
                 with torch.no_grad():
-                    held_out = validate()
-                if held_out < best.loss:
-                    best = _Best(held_out, done, deepcopy(module.state_dict()))
+                    held_out = torch.tensor(validate(), dtype=torch.float64)
+                if held_out < best["loss"]:
+                    weights = {f"weight/{name}": each.clone() for name, each in module.state_dict().items()}
+                    best = {"step": torch.tensor(done), "loss": held_out, **weights}
             if checkpoint and (done % checkpoint.every == 0 or done == steps):
                 _save(checkpoint, module, optimiser, done, best)
-    if best.weights:
-        module.load_state_dict(best.weights)
+    if best["step"]:
+        module.load_state_dict(_under("weight", best))
     module.eval()
     return done
 
@@ -142,16 +141,6 @@ def device_from(device: Any, large: bool = False) -> str:
         raise WhyboxError(f'Cannot use the device {device!r} ({error}). Try "auto" or "cpu".') from error
 
 
-@contextmanager
-def threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
     return {name: tensor.detach().cpu().numpy().copy() for name, tensor in module.state_dict().items()}
 
@@ -165,41 +154,38 @@ def restored(build: Callable[[], Module], weights: dict[str, np.ndarray]) -> Mod
 
 
 @contextmanager
-def _without_denormals() -> Iterator[None]:
-    """Flush denormal numbers to zero: saturated sigmoids give them, and a CPU is slow on them."""
-    flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)
+def _fast_on_cpu(large: bool) -> Iterator[None]:
+    """Take one thread unless `large`, and flush the slow denormal numbers that saturated sigmoids give."""
+    threads, flushing = torch.get_num_threads(), bool(torch.tensor(1e-30) * 1e-10 == 0)
+    torch.set_num_threads(threads if large else 1)
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
+        torch.set_num_threads(threads)
         torch.set_flush_denormal(flushing)
 
 
-def _save(
-    checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Optimizer, step: int, best: _Best
-) -> None:
-    tensors = {f"weight/{name}": tensor for name, tensor in module.state_dict().items()}
-    tensors |= {f"best/{name}": tensor for name, tensor in best.weights.items()}
-    for index, moments in optimiser.state_dict()["state"].items():
-        tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
-    tensors["generator"] = torch_rng().get_state()
-    tensors["counts"] = torch.tensor([step, best.step, best.loss], dtype=torch.float64)
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-    DiskCache(checkpoint.path).put(checkpoint.entry, save(tensors))
+def _save(checkpoint: Checkpoint, module: nn.Module, optimiser: Optimizer, step: int, best: Tensors) -> None:
+    groups = {f"adam/{at}": moments for at, moments in optimiser.state_dict()["state"].items()}
+    groups |= {"weight": module.state_dict(), "best": best}
+    flat = {f"{group}/{name}": each for group, own in groups.items() for name, each in own.items()}
+    flat |= {"generator": torch_rng().get_state(), "step": torch.tensor(step)}
+    DiskCache(checkpoint.path).put(checkpoint.entry, save({k: v.cpu().contiguous() for k, v in flat.items()}))
 
 
-def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[int, _Best]:
+def _resume(checkpoint: Checkpoint, module: nn.Module, optimiser: Optimizer, best: Tensors) -> int:
+    """Put back all that `_save` kept, and return the steps done."""
     if (stored := DiskCache(checkpoint.path).get(checkpoint.entry)) is None:
-        return 0, _Best()
-    tensors = load(stored)
-    state = optimiser.state_dict()
-    for name, tensor in tensors.items():
-        if name.startswith("adam/"):
-            _, index, moment = name.split("/")
-            state["state"].setdefault(int(index), {})[moment] = tensor.clone()
-    optimiser.load_state_dict(state)
-    module.load_state_dict({name: tensors[f"weight/{name}"] for name in module.state_dict()})
+        return 0
+    tensors, state = load(stored), optimiser.state_dict()
+    moments = {at: own for at in state["param_groups"][0]["params"] if (own := _under(f"adam/{at}", tensors))}
+    optimiser.load_state_dict(state | {"state": moments})
+    module.load_state_dict(_under("weight", tensors))
     torch_rng().set_state(tensors["generator"])
-    weights = {name.removeprefix("best/"): each for name, each in tensors.items() if name.startswith("best/")}
-    step, best_step, best_loss = tensors["counts"].tolist()
-    return int(step), _Best(best_loss, int(best_step), weights)
+    best |= _under("best", tensors)
+    return int(tensors["step"])
+
+
+def _under(group: str, tensors: Tensors) -> Tensors:
+    return {k.removeprefix(f"{group}/"): v.clone() for k, v in tensors.items() if k.startswith(f"{group}/")}

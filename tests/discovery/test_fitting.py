@@ -9,7 +9,6 @@ from sklearn.base import clone
 
 import whybox as wb
 from whybox.domains.image.switches.recipe import DEFAULT, PAPER
-from whybox.training import Checkpoint, threads
 
 IMAGES = draw(200, graded=True)[0]
 
@@ -32,17 +31,14 @@ def edits(finder):
 
 
 class Counting:
-    def __init__(self, fails=lambda: False):
-        self.rows, self.fails = 0, fails
+    rows = 0
 
     def __call__(self, images):
         self.rows += len(images)
-        if self.fails():
-            raise ConnectionError("the service went away")
         return quadrant(images)
 
 
-def test_training_takes_one_thread_and_the_model_keeps_the_callers():
+def test_training_takes_one_thread_and_the_model_keeps_the_callers(request):
     asked, trained = set(), set()
 
     def model(images):
@@ -53,9 +49,10 @@ def test_training_takes_one_thread_and_the_model_keeps_the_callers():
         trained.add(torch.get_num_threads())
         return 0 * on.sum()
 
-    with threads(2):
-        fit(model, regularizers=[penalty])
-        assert (asked, trained, torch.get_num_threads()) == ({2}, {1}, 2)
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    fit(model, regularizers=[penalty])
+    assert (asked, trained, torch.get_num_threads()) == ({2}, {1}, 2)
 
 
 def test_one_seed_gives_one_result_and_leaves_the_callers_generator_alone():
@@ -101,17 +98,24 @@ def test_a_regulariser_gets_off_and_on_and_shapes_the_concepts():
 
 
 def test_a_fit_that_fails_midway_resumes_to_the_same_result(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("whybox.domains.image.switches.fitting.Checkpoint", partial(Checkpoint, every=30))
+    monkeypatch.setattr("whybox.training.Checkpoint.__init__.__defaults__", (30,))
+    steps = []
 
-    def saved():
-        return b"weights/" in (tmp_path / "fit").read_bytes()
+    def failing(off, on):
+        if b"weights/" in (tmp_path / "fit").read_bytes():
+            raise KeyboardInterrupt
+        return 0 * on.sum()
 
-    whole = Counting()
+    def counted(off, on):
+        steps.append(1)
+        return 0 * on.sum()
+
+    whole, rest = Counting(), Counting()
     unbroken = fit(whole, steps=45)
-    with pytest.raises(wb.WhyboxError, match="went away"):
-        fit(Counting(saved), steps=45, checkpoint=tmp_path / "fit")
-    rest = Counting()
-    resumed = fit(rest, steps=45, checkpoint=tmp_path / "fit", verbose=True)
+    with pytest.raises(KeyboardInterrupt):
+        fit(Counting(), steps=45, checkpoint=tmp_path / "fit", regularizers=[failing])
+    resumed = fit(rest, steps=45, checkpoint=tmp_path / "fit", regularizers=[counted], verbose=True)
+    assert len(steps) == 15
     np.testing.assert_array_equal(edits(resumed), edits(unbroken))
     assert rest.rows < whole.rows
     assert "100%" in capsys.readouterr().err

@@ -6,10 +6,12 @@ import pytest
 
 import whybox as wb
 from whybox.domains.text import Text
+from whybox.domains.text.differences import replacements
 from whybox.domains.text.domain import MOST_CHARACTERS
 from whybox.domains.text.phrasing import predicated, shortenings
 from whybox.domains.text.pieces import TAG, clauses, words
 from whybox.domains.text.splicing import added, deleted, joined, replaced
+from whybox.results.sentences import in_words
 
 
 def cut(text, how=clauses):
@@ -55,6 +57,7 @@ def test_words_skip_markup_and_count_each_sign_of_a_script_without_spaces():
         ("Nice room. But it was loud! We left.", 1, "Nice room. We left."),
         ("Nice room.\r\nCold soup.\r\nWe left.", 1, "Nice room.\r\n\r\nWe left."),
         ("<b>Nice room. Cold</b> soup. We left.", 1, "<b>Nice room. </b>We left."),
+        ("Nice room. Cold soup.Thanks!", 1, "Nice room. Thanks!"),
         ("Nice room 😍 but the soup was cold.", 1, "Nice room 😍."),
         ("菜很好吃，服务太慢了。", 1, "菜很好吃。"),
     ],
@@ -141,6 +144,26 @@ def test_only_a_plain_subject_takes_a_new_predicate():
     assert not any(
         map(predicated, ["Cold soup", "We waited an hour", "The soup and bread were cold", "It was"])
     )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("The soup was warm today.", "The soup was not warm today.", "adding “not” before “warm”"),
+        ("We left. It rained hard.", "Sadly We left. It rained hard.", "adding “Sadly” before “We”"),
+        (
+            "We sat. The tea was hot.",
+            "We sat. The host ran. The tea was hot.",
+            "adding “The host ran.” before “The”",
+        ),
+        ("We sat. The host ran. The tea was hot.", "We sat. The tea was hot.", "dropping “The host ran.”"),
+        ("It is not hot, and not dear.", "It is hot, and not dear.", "dropping “not” before “hot”"),
+        ("The soup was warm.", "The soup was warm. We left.", "adding “We left.” at the end"),
+        ("The soup was warm.", "The soup was cold.", "“cold” for “warm”"),
+    ],
+)
+def test_an_edit_is_told_by_its_own_words_and_their_place(old, new, said):
+    assert in_words(replacements(old, new)) == said
 
 
 def test_texts_come_back_in_their_own_type_and_a_missing_one_is_empty():

@@ -24,8 +24,8 @@ from whybox.explainer.base import black_box, fingerprint
 from whybox.io.concepts import Vocabulary
 from whybox.maths.patterns import pattern_classes, similarity
 from whybox.outputs import output_of
+from whybox.randomness import seeded
 from whybox.results import FitRecord
-from whybox.training import seeded
 
 FEWEST_INPUTS = 40
 RESERVED, MOST_RESERVED = 0.2, 3000

@@ -194,9 +194,13 @@ def quoted(piece: Piece) -> str:
         return f"{column(name)} {amount(new)}, not {amount(old)}"
     if old is None:
         return f"the text “{new}”"
-    if old and new:
-        return f"“{new}” for “{old}”"
-    return f"adding “{new}” at the end" if new else f"dropping “{old}”"
+    if not (old and new):
+        return f"adding “{new}” at the end" if new else f"dropping “{old}”"
+    short, long = sorted((str(old), str(new)), key=len)
+    for side, rest in (("before", long.removesuffix(f" {short}")), ("after", long.removeprefix(f"{short} "))):
+        if rest != long:
+            return f"{'adding' if short == old else 'dropping'} “{rest}” {side} “{short}”"
+    return f"“{new}” for “{old}”"
 
 
 def column(name: Any) -> str:

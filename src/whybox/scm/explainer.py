@@ -24,6 +24,7 @@ from whybox.io.concepts import Vocabulary
 from whybox.io.frames import is_frame, to_pandas
 from whybox.io.parts import packed
 from whybox.maths.graph import SCORE, pairs
+from whybox.randomness import seeded
 from whybox.scm import advising, fitting
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import is_learner
@@ -33,7 +34,6 @@ from whybox.scm.settings import Settings
 from whybox.scm.training_rows import anonymised, training_rows
 from whybox.supervised.given_editor import Editor
 from whybox.tags import State
-from whybox.training import seeded
 
 METHODS: dict[str, type[StructuralModel]] = {
     "discrete": DiscreteModel,

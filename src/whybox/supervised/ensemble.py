@@ -15,7 +15,7 @@ NEGLIGIBLE_LOSS = 0.002  # in nats: below this, a better loss is no better readi
 
 
 def ensemble(features: int, sizes: np.ndarray) -> ExogenousNetwork:
-    return ExogenousNetwork(features, sizes, shared=2, own=1, width=64, members=FOLDS)
+    return ExogenousNetwork(features, sizes, shared=2, own=1, members=FOLDS)
 
 
 def fit_ensemble(

@@ -12,10 +12,10 @@ from whybox.maths.additive import Sample, one_hot
 from whybox.maths.gumbel import draw
 from whybox.maths.regression import multinomial
 from whybox.maths.softmax import log_softmax, softmax
+from whybox.supervised.logistic import MANY_ROWS
 
 RIDGE = 1.0  # pulls toward the classifier, which is what a concept with few labels falls back on
 SWEEPS = 4  # of Gibbs sampling; after one, labels still go together too weakly
-MOST_LABELS = 5000  # a regression on a few dozen columns gains nothing from more
 IMPUTATIONS = 10  # shared among the bootstrap samples, since one costs more than the rest of a refit
 
 
@@ -41,39 +41,20 @@ class Imputer:
         blank = np.asarray(missing[:, usable].all(axis=1))
         expected = soft[:, :, 1:][:, np.arange(1, soft.shape[2]) < self.sizes[:, None]]
         everyone = np.arange(len(self.sizes))
-        for _ in range(SWEEPS):
-            for k in usable:
-                self._redraw(filled, k, missing[:, k] & ~blank, everyone != k, expected, weights, rng)
-        for k in usable:
-            self._redraw(filled, k, blank, ~np.isin(everyone, usable[usable >= k]), expected, weights, rng)
-        return filled
-
-    def _redraw(
-        self,
-        filled: np.ndarray,
-        concept: int,
-        rows: np.ndarray,
-        given: np.ndarray,
-        expected: np.ndarray,
-        weights: np.ndarray,
-        rng: np.random.Generator,
-    ) -> None:
-        if not rows.any():
-            return
-        size, columns_given = self.sizes[concept], np.repeat(given, self.sizes - 1)
-
-        def columns(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # Each turn redraws one concept in some rows, given some of the others.
+        turns = [(k, missing[:, k] & ~blank, everyone != k) for k in usable] * SWEEPS
+        turns += [(k, blank, ~np.isin(everyone, usable[usable >= k])) for k in usable]
+        for k, rows, given in (turn for turn in turns if turn[1].any()):
+            known = rng.permutation(np.flatnonzero(~missing[:, k]))[:MANY_ROWS]
+            at, size, count = np.r_[known, np.flatnonzero(rows)], self.sizes[k], len(known)
             # Another label adds only its residual: the classifier has used what the inputs say of it.
-            residuals = one_hot(filled[at][:, given], self.sizes[given]) - expected[at][:, columns_given]
-            offset = log_softmax(self.logits[at, concept, :size])
-            return np.hstack([np.ones((len(at), 1)), residuals, self.extra[at]]), offset
-
-        known = rng.permutation(np.flatnonzero(self.codes[:, concept] >= 0))[:MOST_LABELS]
-        design, offset = columns(known)
-        counts = np.eye(size)[self.codes[known, concept]] * (weights[known] / weights[known].mean())[:, None]
-        fitted = multinomial(design, counts, np.full(design.shape[1], RIDGE), offset)
-        design, offset = columns(np.flatnonzero(rows))
-        filled[rows, concept] = draw(softmax(offset + design @ fitted), rng.random(len(design)))
+            residuals = (one_hot(filled[at], self.sizes) - expected[at])[:, np.repeat(given, self.sizes - 1)]
+            design = np.hstack([np.ones((len(at), 1)), residuals, self.extra[at]])
+            offset = log_softmax(self.logits[at, k, :size])
+            counts = np.eye(size)[filled[known, k]] * (weights[known] / weights[known].mean())[:, None]
+            fitted = multinomial(design[:count], counts, np.full(design.shape[1], RIDGE), offset[:count])
+            filled[rows, k] = draw(softmax((offset + design @ fitted)[count:]), rng.random(rows.sum()))
+        return filled
 
 
 def samples_of(

@@ -12,7 +12,9 @@ from whybox.maths.softmax import log_softmax
 
 FOLDS = 4  # each costs a fit; with fewer, each fit loses too many labels
 PENALTIES = (0.003, 0.03, 0.3, 3.0)  # scikit-learn's C, tried in turn until the held-out loss rises
-MANY_ROWS = 5000  # beyond this the penalty no longer matters, unless a value is rare
+MANY_ROWS = (
+    5000  # beyond this a regression gains little from rows or from its penalty, unless a value is rare
+)
 
 
 class Calibration(NamedTuple):

@@ -10,6 +10,8 @@ from torch.nn import functional
 from whybox.core.concepts import NO_SUCH_VALUE
 from whybox.randomness import torch_rng
 
+WIDTH = 64
+
 
 class Dense(nn.Module):
     """A stack of independent linear layers, run as one batched product."""
@@ -31,16 +33,14 @@ class ExogenousNetwork(nn.Module):
 
     padding: Tensor
 
-    def __init__(
-        self, inputs: int, sizes: np.ndarray, shared: int, own: int, width: int, members: int = 1
-    ) -> None:
+    def __init__(self, inputs: int, sizes: np.ndarray, shared: int, own: int, members: int = 1) -> None:
         super().__init__()
         count, most = len(sizes), int(sizes.max())
-        widths = [inputs] + [width] * shared
+        widths = [inputs] + [WIDTH] * shared
         self.shared = nn.ModuleList(Dense((members,), *pair) for pair in pairwise(widths))
         # Every concept's first layer reads the same input, so together they are one wide layer.
-        widths = [width // 2] * (own - 1) + [most]
-        self.fork = Dense((members,), width, count * widths[0])
+        widths = [WIDTH // 2] * (own - 1) + [most]
+        self.fork = Dense((members,), WIDTH, count * widths[0])
         self.own = nn.ModuleList(Dense((members, count), *pair) for pair in pairwise(widths))
         absent = np.arange(most) >= sizes[:, None]
         self.register_buffer("padding", torch.tensor(absent * NO_SUCH_VALUE, dtype=torch.float32))

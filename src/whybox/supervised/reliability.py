@@ -12,8 +12,7 @@ from whybox.maths.graph import SCORE
 
 FEWEST_LABELS = 30  # with fewer, a share is known only to within 0.2
 FEWEST_OF_A_VALUE = 5  # so that each fold of the classifier has one
-WEAKEST_AUC = 0.55  # a classifier below this is guessing
-SELECTION_AUC = 0.6  # of the score, for telling labelled rows from the rest
+TELLING_AUC = 0.6  # a score below this hardly tells two groups of rows apart
 
 
 def margins(logits: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -35,7 +34,7 @@ def is_selected(labels: np.ndarray, scores: np.ndarray) -> bool:
     """Test whether the labelled rows have higher scores, for some class, than the rest."""
     labelled = labels.max(axis=1) >= 0
     tests = (separation(each, labelled) for each in scores.T)
-    return bool(labelled.mean() <= 0.95) and any(area > SELECTION_AUC and z > 4 for area, z in tests)
+    return bool(labelled.mean() <= 0.95) and any(area > TELLING_AUC and z > 4 for area, z in tests)
 
 
 def without_scarce(
@@ -89,4 +88,4 @@ def doubts(
 
 def _predictable(logits: np.ndarray, codes: np.ndarray, common: np.ndarray) -> bool:
     tests = [separation(margins(logits, np.full(len(codes), v)), codes == v) for v in np.flatnonzero(common)]
-    return any(area > WEAKEST_AUC and z > 2.5 for area, z in tests)
+    return any(area > TELLING_AUC and z > 2.5 for area, z in tests)

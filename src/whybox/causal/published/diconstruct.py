@@ -5,6 +5,7 @@ variable with V values has V − 1 logits, each against its first value; V = 2 i
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,10 +14,8 @@ from torch.func import functional_call
 from torch.nn import functional
 
 from whybox.randomness import forked, torch_rng
-from whybox.supervised.network import ExogenousNetwork
+from whybox.supervised.network import WIDTH, ExogenousNetwork, perceptron
 from whybox.tags import stored
-
-WIDTH = 64
 
 
 @stored("diconstruct-layout")
@@ -36,8 +35,7 @@ class Layout:
 
 def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
     with forked():
-        hidden = (nn.Linear(inputs, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU())
-        return nn.Sequential(*hidden, nn.Linear(WIDTH, outputs))
+        return nn.Sequential(*perceptron(inputs, WIDTH, WIDTH, outputs))
 
 
 class DiConStruct(nn.Module):
@@ -49,9 +47,7 @@ class DiConStruct(nn.Module):
             sum(self.free[j] for j in parents) * self.free[k] for k, parents in enumerate(layout.parents)
         ]
         sizes, terms = np.array(layout.sizes[:-1]), sum(self.free[:-1])
-        self.exogenous = ExogenousNetwork(
-            layout.features, sizes, layout.shared_layers, layout.concept_layers, WIDTH
-        )
+        self.exogenous = ExogenousNetwork(layout.features, sizes, layout.shared_layers, layout.concept_layers)
         self.biases = nn.Parameter(torch.zeros(sum(self.free)))
         if layout.local:
             self.local_edges = _perceptron(terms + self.free[-1] * layout.local_score, sum(self.blocks))
@@ -79,9 +75,8 @@ class DiConStruct(nn.Module):
             nodes[k] = nodes[k] + biases[k]
             if self.blocks[k]:
                 causes = torch.cat([nodes[j] for j in self.layout.parents[k]], dim=1)
-                nodes[k] = nodes[k] + (causes[:, :, None] * edges[k].unflatten(1, (-1, self.free[k]))).sum(
-                    dim=1
-                )
+                weights = edges[k].unflatten(1, (-1, self.free[k]))
+                nodes[k] = nodes[k] + (causes[:, :, None] * weights).sum(dim=1)
             if do is not None and k < len(u) and self.free[k]:
                 hot = functional.one_hot(do[:, k].clamp(min=0), self.free[k] + 1).to(nodes[k])
                 forced = (hot[:, 1:] - hot[:, :1]) * np.log((1 - clamp) * self.free[k] / clamp)
@@ -90,13 +85,9 @@ class DiConStruct(nn.Module):
 
     def fit_loss(self, nodes: list[Tensor], codes: Tensor, scores: Tensor, concept_weight: float) -> Tensor:
         """β·L_C + L_D for each row. A missing label (-1) adds nothing."""
-        concepts = sum(
-            functional.cross_entropy(with_base(node), codes[:, k], ignore_index=-1, reduction="none")
-            for k, node in enumerate(nodes[:-1])
-        )
-        return concept_weight * concepts + functional.cross_entropy(
-            with_base(nodes[-1]), scores, reduction="none"
-        )
+        loss = partial(functional.cross_entropy, reduction="none")
+        concepts = sum(loss(with_base(e), codes[:, k], ignore_index=-1) for k, e in enumerate(nodes[:-1]))
+        return concept_weight * concepts + loss(with_base(nodes[-1]), scores)
 
     def independence_losses(self, u: list[Tensor]) -> tuple[Tensor, Tensor]:
         """L_E, which trains only the exogenous network, and the loss that trains only the discriminator."""

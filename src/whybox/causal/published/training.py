@@ -1,8 +1,5 @@
 """Train DiConStruct on concepts, distillation and independence together."""
 
-import hashlib
-from pathlib import Path
-
 import networkx as nx
 import numpy as np
 import torch
@@ -16,7 +13,6 @@ from whybox.randomness import torch_rng
 from whybox.training import Checkpoint, device_from, train
 
 STEPS, BATCH, RATE = 1500, 256, 0.005
-PATIENCE = 15  # checks without a gain, as in the authors' scripts
 TRAINING = ("independence", "concept_weight", "shared_layers", "concept_layers", "clamp", "local_score")
 
 
@@ -26,50 +22,30 @@ def trained(data: FitData) -> DiConStruct:
     settings, rows, layout = data.settings, data.train, _layout(data)
     independence, concept_weight = float(settings.independence), float(settings.concept_weight)
     codes = np.where(rows.labels >= 0, rows.labels, data.crossed.argmax(axis=2))
-    device, checkpoint = device_from(settings.device), None
-    if settings.checkpoint is not None:
-        same = repr([layout, [getattr(settings, name) for name in (*TRAINING, "random_state")]]).encode()
-        content = b"".join(each.tobytes() for each in (rows.design, codes, rows.scores, rows.weights))
-        checkpoint = Checkpoint(Path(settings.checkpoint), hashlib.sha256(same + content).hexdigest())
-    module = DiConStruct(layout).to(device)
-    x, y, w = (
-        torch.tensor(each, dtype=torch.float32).to(device)
-        for each in (rows.design, rows.scores, rows.weights)
-    )
-    labels, order = torch.tensor(codes).long().to(device), torch.randperm(len(x), generator=torch_rng())
+    same, device = [layout, *(getattr(settings, name) for name in TRAINING)], device_from(settings.device)
+    checkpoint = Checkpoint.of(settings.checkpoint, same, rows.design, codes, rows.scores, rows.weights)
+    module, labels = DiConStruct(layout).to(device), torch.tensor(codes).long().to(device)
+    x, y, w = (torch.tensor(each).float().to(device) for each in (rows.design, rows.scores, rows.weights))
+    order = torch.randperm(len(x), generator=torch_rng())
     watched, used = order.tensor_split([min(max(len(x) // 8, 1), 4000)])
 
-    def fit_loss(at: Tensor) -> tuple[Tensor, list[Tensor]]:
+    def losses(at: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the loss of the fit, the weighted dependence of the u, and the discriminator's loss."""
         u = module.abduct(x[at])
-        losses = module.fit_loss(module.predict(u, y[at]), labels[at], y[at], concept_weight)
-        return (losses * w[at]).mean(), u
+        misfit = module.fit_loss(module.predict(u, y[at]), labels[at], y[at], concept_weight)
+        dependence, telling = module.independence_losses(u) if independence else x.new_zeros(2)
+        return (misfit * w[at]).mean(), independence * dependence, telling
 
     def loss(_: int) -> Tensor:
-        value, u = fit_loss(used[torch.randint(len(used), (BATCH,), generator=torch_rng())])
-        if not independence:
-            return value
-        dependence, telling = module.independence_losses(u)
-        return value + independence * dependence + telling
+        return torch.stack(losses(used[torch.randint(len(used), (BATCH,), generator=torch_rng())])).sum()
 
     def validate() -> float:
-        value, u = fit_loss(watched)
+        misfit, dependence, _ = losses(watched)
         # A divergence cannot be negative; an estimate that is shows only a discriminator lagging behind.
-        return float(
-            value + (independence * module.independence_losses(u)[0].clamp(min=0) if independence else 0)
-        )
+        return float(misfit + dependence.clamp(min=0))
 
-    train(
-        module,
-        loss,
-        STEPS,
-        rate=RATE,
-        decay=True,
-        validate=validate,
-        every=25,
-        patience=PATIENCE,
-        title="DiConStruct" if settings.verbose else None,
-        checkpoint=checkpoint,
-    )
+    title = "DiConStruct" if settings.verbose else None
+    train(module, loss, STEPS, rate=RATE, decay=True, validate=validate, title=title, checkpoint=checkpoint)
     return module
 
 

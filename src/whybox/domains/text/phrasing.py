@@ -82,7 +82,9 @@ def _sides(clause: str, joint: re.Match[str], verb: int) -> Iterator[Shortening]
     if _FREE.search(joint[0]) and not attached and (joint.end() > verb or has_subject(tail)):
         yield Shortening((0, len(head)), tail, whole=joint.end() <= verb)
     needed = joint[0].strip() == "with" and own[0] in ("no", "little")  # "a table with no view"
-    if not needed and not _DANGLING.search(head) and (verb < 0 or len(words(head[verb:])) > 1):
+    own_verb = "but" in joint[0] and finite_verb(own) == 0  # "good food, but had to wait"
+    ends = verb < 0 or own_verb or len(words(head[verb:])) > 1
+    if ends and not needed and not _DANGLING.search(head):
         yield Shortening((joint.end(), len(clause)), head)
 
 

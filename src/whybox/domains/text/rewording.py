@@ -24,7 +24,7 @@ NEAR = 200  # characters on either side of an edit that are looked at
 
 _OPENS = re.compile(rf"(?:\A|[\n\r(\[“«「（]| \"|[{STOPS}][\"”»」)\]]*)[\0\"]*\Z")
 _CLOSES = re.compile(rf"[)\]”»」）{STOPS}{PAUSES}](?![^\W{UNSPACED}])|[\r\n]|\Z")
-_STRAY = re.compile(rf"(?:((?:</\w+>)*)[ \t]*[{STOPS}{PAUSES}]+(?![^\W{UNSPACED}]))?[ \t]*")
+_STRAY = re.compile(rf"(?:((?:</\w+>)*)[ \t]*[{STOPS}{PAUSES}]+(?![^\WA-Z{UNSPACED}]))?[ \t]*")
 _ATTACHED = re.compile(rf"(?i)['’](?:{'|'.join(CLITICS)})\b|[-‐‑/](?=\w)")
 _ARTICLE = re.compile(r"(?<![\w'’-])([Aa])[nN]? \Z")
 _VOWEL = re.compile(r"(?i)(?!uni|us[eu]|eu|onc?e\b)[aeiou]|hour|hono|hones|heir")

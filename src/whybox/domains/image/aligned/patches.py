@@ -3,6 +3,7 @@
 It is learned without labels. So it serves few labels as well as many, and cross-fitting on it stays honest.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -37,7 +38,7 @@ class PatchEncoder:
     def of(cls, images: Images, rng: np.random.Generator) -> "PatchEncoder":
         images = images[np.sort(rng.permutation(len(images))[:IMAGES_TO_LEARN_FROM])]
         filters = _dictionary(_small(images[np.sort(rng.permutation(len(images))[:AT_ONCE])]), rng)
-        pooled = _pooled(images, filters)
+        pooled = np.vstack([*_pooled(images, filters)]).astype(float)
         centre, spread = pooled.mean(axis=0), pooled.std(axis=0)
         spread += 0.1 * spread.mean() + 1e-9
         count = min(AXES, max(len(images) // 4, 1))
@@ -46,10 +47,7 @@ class PatchEncoder:
         return cls(filters, centre, (axes / spread).T, Features.of(pd.DataFrame(found)))
 
     def values(self, inputs: Inputs) -> np.ndarray:
-        images = inputs.source
-        starts = range(0, max(len(images), 1), 8 * AT_ONCE)
-        parts = (_pooled(images[start : start + 8 * AT_ONCE], self.filters) for start in starts)
-        found = np.concatenate([(part - self.centre) @ self.axes for part in parts])
+        found = np.vstack([(each - self.centre) @ self.axes for each in _pooled(inputs.source, self.filters)])
         return self.features.values(pd.DataFrame(found))
 
 
@@ -70,14 +68,13 @@ def _dictionary(pixels: Tensor, rng: np.random.Generator) -> np.ndarray:
     return (centres @ whitening).reshape(FILTERS, -1, PATCH, PATCH).astype(np.float32)
 
 
-def _pooled(images: Images, filters: np.ndarray) -> np.ndarray:
+def _pooled(images: Images, filters: np.ndarray) -> Iterator[np.ndarray]:
     """Each filter's positive and negative response on a coarse grid and at its peak, and a thumbnail."""
-    parts = [np.zeros((0, 2 * FILTERS * (GRID**2 + 1) + filters.shape[1] * 4 * GRID**2))]
+    yield np.zeros((0, 2 * FILTERS * (GRID**2 + 1) + filters.shape[1] * 4 * GRID**2))  # for no images
     for start in range(0, len(images), AT_ONCE):
         pixels = _small(images[start : start + AT_ONCE])
         response = functional.conv2d(pixels - 0.5, torch.tensor(filters), stride=1 + (pixels.shape[2] > 32))
         halves = torch.cat([response, -response], dim=1).relu_()
         grid = functional.adaptive_avg_pool2d(halves, GRID).flatten(1)
         thumbnail = functional.adaptive_avg_pool2d(pixels, 2 * GRID).flatten(1)
-        parts.append(torch.cat([grid, halves.amax(dim=(2, 3)), thumbnail], dim=1).numpy())
-    return np.concatenate(parts)
+        yield torch.cat([grid, halves.amax(dim=(2, 3)), thumbnail], dim=1).numpy()

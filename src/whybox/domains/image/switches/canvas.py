@@ -10,12 +10,12 @@ from scipy.ndimage import uniform_filter1d
 from torch import Tensor
 from torch.nn.functional import interpolate, max_pool2d
 
+from whybox.domains.image.aligned.alignment import SIDE
 from whybox.domains.image.aligned.domain import VALUES_AT_ONCE
 from whybox.domains.image.images import Images
 from whybox.tags import stored
 
 Shape = tuple[int, int, int]
-SIDE = 32  # of the published networks' input. The default's canvas has as many values as that has in colour
 
 
 @stored("canvas")
@@ -30,6 +30,7 @@ class Canvas:
 
     @classmethod
     def of(cls, images: Images, paper_networks: bool) -> Self:
+        """The default's canvas has as many values as the published networks' input has in colour."""
         channels, height, width = full = images.format.shape
         scale = min(1.0, math.sqrt(3 * SIDE**2 / math.prod(full)))
         size = (max(1, int(height * scale + 1e-6)), max(1, int(width * scale + 1e-6)))

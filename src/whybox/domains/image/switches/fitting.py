@@ -1,6 +1,5 @@
 """Propose switches: see whether the answers can be predicted, seed the switches, and train the VAE."""
 
-import hashlib
 from typing import cast
 
 import numpy as np
@@ -46,7 +45,10 @@ def propose_switches(context: DiscoveryContext[Pictures]) -> Candidates:
         seeds = seed(probe, cues, idle, settings.concepts)
     switches, ignored = Switches(canvas, recipe, {}, [], 0, []), []
     if seeds or (varies and not recipe.seeded):
-        generator = learn(probe, settings, seeds, stand_in, _checkpoint(context, probe))
+        # A function has no lasting name, so only the number of regularisers tells two fits apart.
+        same = recipe, settings.concepts, len(settings.regularizers), settings.max_queries, settings.steps
+        checkpoint = Checkpoint.of(context.checkpoint, same, probe.small.numpy(), probe.labels.numpy())
+        generator = learn(probe, settings, seeds, stand_in, checkpoint)
         switches = _switches(generator, probe, seeds.cues if seeds else 0)
         ignored = ignored_traits(probe, generator.regions)
     pixels = canvas.tone(reserved.small) if canvas.reduces else torch.tensor(context.reserved.pixels)
@@ -96,13 +98,3 @@ def _description(generator: Generator, probe: Probe, held: Tensor, index: int) -
     sample = probe.small[: len(held)]
     change = generator.set(sample, index, 1 - held[:, index]) - sample
     return describe((change * (1 - 2 * held[:, index]).view(-1, 1, 1, 1)).mean(0), probe.canvas)
-
-
-def _checkpoint(context: DiscoveryContext[Pictures], probe: Probe) -> Checkpoint | None:
-    """A file is resumed only by a fit with the same settings, images and answers."""
-    if context.checkpoint is None:
-        return None
-    own = context.settings
-    same = own.recipe, own.concepts, len(own.regularizers), own.max_queries, own.runs, own.steps, context.seed
-    content = repr(same).encode() + probe.small.numpy().tobytes() + probe.labels.numpy().tobytes()
-    return Checkpoint(context.checkpoint, hashlib.sha256(content).hexdigest())

@@ -21,6 +21,7 @@ from whybox.tags import stored
 
 MOST_KEPT = 400  # for one value
 FEWEST_KEPT = 12  # to reach which less clear ones are taken
+MOST_TYPICAL = 100  # that are added to texts
 WIDEST = 500  # characters of a clause that lends words
 FLAWED = 0.3  # what each flaw leaves of a clause's clarity
 CLARITY = 0.4  # the weight of its log clarity in the choice of a donor, beside the cosine of its embedding
@@ -48,9 +49,9 @@ class DonorClauses:
         return [found[at] for at in _best(self._fit(vector)[places], count)]
 
     def typical(self, noise: float, count: int) -> list[str]:
-        """A systematic sample of those that are sentences, which `noise` in [0, 1) shifts."""
-        whole = list(compress(self.strings, self._whole)) or self.strings
-        return [whole[int((noise + at) / count * len(whole))] for at in range(count)] if whole else []
+        """Return a systematic sample of those nearest their mean, which `noise` in [0, 1) shifts."""
+        best = self._typical
+        return [self.strings[best[int((noise + at) / count * len(best))]] for at in range(count) if len(best)]
 
     def _fit(self, vector: np.ndarray, whole: bool = True) -> np.ndarray:
         """Where a `whole` sentence is wanted, a mere phrase counts as less clear."""
@@ -71,6 +72,10 @@ class DonorClauses:
             if (parts := predicated(each)) and is_predicate(parts[2]):
                 found.setdefault(parts[2], at)
         return found
+
+    @cached_property
+    def _typical(self) -> np.ndarray:
+        return _best(self._fit(self._vectors.sum(axis=0) / max(len(self.strings), 1)), MOST_TYPICAL)
 
 
 def gather(
