@@ -34,6 +34,20 @@ def test_inputs_without_a_reason_are_counted_even_if_they_need_none():
     assert figures["with_reason"] == 1 and figures["without_reason"] == np.mean(X.counts[:, 0] == 0)
 
 
+@pytest.mark.parametrize("faulty", [False, True])
+def test_concepts_that_need_their_surroundings_or_fill_their_input_are_told_of(faulty):
+    finder, X = discover(lambda on: (on[0] > 0) & ((on[-2] > 0) | (not faulty))), bags(200, 1)
+    assert ("insufficient" in {each.code for each in wb.audit(finder, X).findings}) == faulty
+    if not faulty:
+        X.counts[:, 0], X.counts[:, 1:] = 1, 0
+    assert ("large-edits" in {each.code for each in wb.audit(finder, X).findings}) != faulty
+
+
+def test_what_goes_with_a_class_but_does_nothing_is_noted():
+    for rule, noted in ((lambda on: on[0] > 0, True), (lambda on: on[1] > 0, False)):
+        assert ("ignored-trait" in {e.code for e in wb.audit(discover(rule), bags(100, 1)).findings}) == noted
+
+
 def test_a_report_has_the_same_audit_with_and_without_another_model():
     X, _ = wb.samples.planted_lending(300)
     scm = wb.ConceptSCM(lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes"), n_bootstraps=3, random_state=0)
@@ -117,8 +131,8 @@ class Bursts(Removable):
     def alone(self, inputs, current, kept):
         return self.edit(Series(np.ones_like(inputs.values)), 0 * current, current * kept)
 
-    def extent(self, inputs, current):
-        return current * WINDOW / STEPS
+    def area(self, inputs, current, marked):
+        return (current * marked).sum(axis=1) * WINDOW / STEPS
 
 
 @pytest.mark.parametrize(

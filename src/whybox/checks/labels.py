@@ -60,7 +60,7 @@ def reading(record: Record) -> Results:
         accuracy[k] = mean(soft.argmax(axis=1) == labels[known, k])
         skill[k] = 1 - np.sum((soft - hot) ** 2) / (np.sum((hot.mean(axis=0) - hot) ** 2) or np.nan)
         error[k] = max(map(_calibration_error, soft.T, hot.T))
-    yield {"concept_accuracy": np.nanmean(accuracy)}
+    yield {"concept_accuracy": mean(accuracy[labelled])}
     yield record.worst(SKILL, skill)
     yield record.worst(CALIBRATION, error)
 

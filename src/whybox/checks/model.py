@@ -75,7 +75,7 @@ def search(record: Record) -> Results:
     causes = (
         record.judge(REPEATABLE, seen.repeatable, when=" of the fit"),
         record.judge(replace(ANY_EDIT, limit=max(ANY_EDIT.limit, own / 2), baseline=own), control),
-        record.judge(CLASSES, np.count_nonzero(seen.class_counts)),
+        record.judge(CLASSES, sum(seen.class_counts > 0)),
         record.judge(CONCEPTS, 0),
     )
     yield next(each for each in causes if each.verdict != "pass")

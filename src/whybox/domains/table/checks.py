@@ -1,6 +1,7 @@
 """The audit's checks of a table: are edited rows possible, and like the real ones?"""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,8 @@ def edited_rows(record: Record) -> Results:
     old = Cells.of(real.frame)
     broken = ~constraints.kept(Cells.of(edited.frame, old), old, constraints.columns)
     yield record.worst(IMPOSSIBLE, record.by_concept(broken), mean(broken))
-    faults = _faults(features, record.whole.query.inputs.values, real.values, edited.values)
+    whole: Any = record.whole.query.inputs
+    faults = _faults(features, whole.values, real.values, edited.values)
     shares = np.bincount(record.concept, faults != "") / np.bincount(record.concept).clip(FEWEST_EDITS)
     own = Counter(faults[(faults != "") & (record.concept == shares.argmax())])
     yield record.worst(OFF_SUPPORT, shares, fault=max(own, key=own.__getitem__, default=""))

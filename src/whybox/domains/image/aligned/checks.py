@@ -6,7 +6,7 @@ from torch.nn.functional import interpolate
 
 from whybox.domains.image import metrics
 from whybox.engine.record import Check, Record, Results, mean
-from whybox.outputs.numbers import percent
+from whybox.outputs.numbers import listed
 
 FEWEST_FLIPS = 5
 TINY = 0.3  # an edit of a smaller size leaves the image looking like its old class
@@ -26,9 +26,8 @@ REALISTIC = Check(
 )  # fmt: skip
 SHORTCUT = Check(
     "changed", "shortcut", "lower", 0.03, None,
-    "How many answers does {about}, a small or faint cue, change by itself?",
-    "Suspected shortcut: {about} alone changes {figure} of the answers. It is a cue found in real images, "
-    "and its edit goes only {size} of the way to a real image of the new class.",
+    "How many answers does {about}, which {why}, change by itself?",
+    "Suspected shortcut: {about} alone changes {figure} of the answers. Real images show it, and it {why}.",
     "Ask whether the model should depend on it. If not, vary the cue in its training data.",
 )  # fmt: skip
 
@@ -58,7 +57,7 @@ def pixels(record: Record) -> Results:
         shares = metrics.one_way(real.pixels, edited)[claimed]
         yield {"one_way": mean(shares[np.isfinite(shares)])}
     # What the model ignores keeps even a sound edit from looking like its new class, so it is blanked.
-    heeded = np.prod([1 - resized(np.float32(e.region[None, None])) for e in fit.ignored], axis=0)
+    heeded = np.prod([1 - resized(e.region[None, None].astype("float32")) for e in fit.ignored], axis=0)
     alike = metrics.witness_votes(edits * heeded, witnesses * heeded, labels) == new
     for k, name in enumerate(record.names):
         own = record.concept == k
@@ -74,7 +73,12 @@ def pixels(record: Record) -> Results:
         figures = {"witness": witness, "size": size, "reproduced": mean(shown), "even": even}
         yield {f"{key}[{name}]": value for key, value in figures.items()}
         yield record.judge(REALISTIC, mean(alike[turned] | shown), name, of=name)
-        unlike = max(witness, mean(alike[turned])) < REALISTIC.limit
-        is_cue = unlike or size < TINY or even > EVEN or (fit.ignored and fit.record.is_cue[k])
-        if is_cue and shown.sum() >= (~shown).sum():  # real images show most of its edits
-            yield record.judge(SHORTCUT, turned.sum() / own.sum(), name, of=name, size=percent(size))
+        evidence = {
+            "leaves the image unlike its new class": max(witness, mean(alike[turned])) < REALISTIC.limit,
+            "is a small change": size < TINY,
+            "is an even tint": even > EVEN,
+            "is read while another trait of the class is ignored": fit.ignored and fit.record.is_cue[k],
+        }
+        # It counts only if real images show most of its edits.
+        if (why := [text for text, holds in evidence.items() if holds]) and shown.sum() >= (~shown).sum():
+            yield record.judge(SHORTCUT, turned.sum() / own.sum(), name, of=name, why=listed(why))
