@@ -87,8 +87,8 @@ class Peaks(Removable):
         mask[:, self.places, 0] = current * kept
         return Series((windows(inputs.values) * mask).reshape(inputs.values.shape))
 
-    def extent(self, inputs, current):
-        return current / WINDOWS
+    def area(self, inputs, current, marked):
+        return (current * marked).sum(axis=1) / WINDOWS
 
 
 def redrawn(inputs, places, moved, wanted):
