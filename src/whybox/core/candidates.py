@@ -91,6 +91,8 @@ class Placed(Discovered[Batch]):
 class Removable(Placed[Batch]):
     """Concepts that are somewhere in an input, or not in it at all: parts of photographs, or phrases."""
 
+    pieces_of_a_whole: ClassVar[bool] = False  # do they tile an input, so that a control falls on others?
+
     @property
     def stamps(self) -> list[str]:
         """What each concept is, if it is the same wherever it occurs and comes on top of an input; or ""."""

@@ -7,7 +7,7 @@ from whybox.core.candidates import Removable
 from whybox.discovery.trials import LEVEL, Trial, sign_test
 from whybox.results import Ignored
 
-COLUMNS = ["flow", "share", "goes_with", "changed", "control", "added", "area", "worth_a_look"]
+COLUMNS = ["flow", "share", "goes_with", "changed", "control", "added", "area", "q_value", "worth_a_look"]
 MOST_IGNORED = 8
 
 
@@ -19,7 +19,7 @@ def removals(concepts: Removable, kept: list[Trial]) -> pd.DataFrame:
         own = np.arange(query.codes.shape[1]) == trial.concept
         areas = concepts.area(query.inputs.take(rows), query.codes[rows], np.tile(own, (len(rows), 1)))
         added = converted.mean() if trial.goes_with >= 0 and len(converted) else np.nan
-        figures = *trial.changed(trial.removed), added, pd.Series(areas).median()
+        figures = *trial.changed(trial.removed), added, pd.Series(areas).median(), trial.q_value
         lines.append((trial.flow, trial.share, trial.goes_with, *figures, shortcut(concepts, trial)))
     return pd.DataFrame(lines, columns=COLUMNS)
 
@@ -57,4 +57,4 @@ def _is_ignored(trial: Trial) -> bool:
     before, after, _ = np.sqrt(trial.engine.output.chances(trial.answers)[..., trial.goes_with])
     gains = np.where(trial.removed, before - after, after - before)
     supports = sign_test(gains > trial.tie, gains < -trial.tie) < LEVEL
-    return not supports and trial.p_value > LEVEL and 0.5 ** trial.removed.sum() < LEVEL
+    return not supports and trial.q_value > LEVEL and 0.5 ** trial.removed.sum() < LEVEL

@@ -5,12 +5,13 @@ from bisect import bisect_right
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from whybox.core.candidates import DiscoveryContext
+from whybox.core.candidates import DiscoveryContext, Removable
 from whybox.discovery.trials import LEVEL, Trial
 from whybox.engine.engine import Engine
 from whybox.training import progress
 
 FEWEST_ROWS = 6  # of each side: twelve wins pass the test among a hundred candidates
+OFTEN = 0.1  # of a part's removals, that must weaken the class for it to be kept beside those that pass
 
 
 def select(
@@ -26,18 +27,34 @@ def select(
     trials = Trial.all_of(engine)
     limit = context.box.queries + context.afford(budget)
     _extend(trials, context, (context.box.queries + limit) // 2, sample, "Trying each candidate")
-    promising = [each for each in trials if each.p_value < 1 or each.goes_with >= 0]
+    wanted = context.settings.concepts or 0
+    promising = [each for each in trials if len(trials) <= wanted or each.p_value < 1 or each.goes_with >= 0]
     _extend(promising, context, limit, sample, "Measuring the promising ones")
     # A candidate that stopped early counts as a test that failed, so stopping adds no false discoveries.
     p_values = [each.p_value if each in promising else 1.0 for each in trials]
-    passes = dict(zip(trials, false_discovery_control(p_values) <= LEVEL, strict=True))
+    for trial, q_value in zip(trials, false_discovery_control(p_values), strict=True):
+        trial.q_value = q_value
     ranked = [trials[at] for at in np.argsort([-each.flow for each in trials], kind="stable")]
-    found = sum(passes.values())
-    wanted = context.settings.concepts or found
-    if not found and engine.concepts.controlled.all():
-        wanted = 0
-    kept = sorted(ranked, key=lambda each: not passes[each])[:wanted]
+    kept, concepts = [each for each in ranked if each.q_value <= LEVEL], engine.concepts
+    if isinstance(concepts, Removable):
+        if not kept:  # any edit may move the model, so nothing is claimed
+            return [], ranked
+        kept += [each for each in ranked if each not in kept and _helps(concepts, each)]
+    kept = (kept + [each for each in ranked if each not in kept])[: wanted or len(kept)]
     return [each for each in ranked if each in kept], [each for each in ranked if each not in kept]
+
+
+def _helps(concepts: Removable, trial: Trial) -> bool:
+    """Test whether removing a piece of a subject often weakens the class, whatever its control does.
+
+    That control falls on other pieces, which matter as much. Such a concept decides inputs together with
+    others, and each of those reasons is held to a control of its own.
+    """
+    if not concepts.pieces_of_a_whole or concepts.stamps[trial.concept] or not trial.removed.any():
+        return False
+    output, answers = trial.engine.output, trial.answers[:2, trial.removed]
+    before, after = np.sqrt(output.chances(answers))[:, np.arange(answers.shape[1]), output.group(answers[0])]
+    return bool(np.mean(before - after > trial.tie) >= OFTEN)
 
 
 def _extend(trials: list[Trial], context: DiscoveryContext, limit: int, sample: int, title: str) -> None:

@@ -43,6 +43,7 @@ class Trial:
     sides: list[np.ndarray]  # the inputs without the concept, and those with it, in the order of trying
     tie: float
     goes_with: int  # the position of a class, or -1
+    q_value: float = 1.0  # the least false discovery rate at which it passes, once all are tried
     tried: int = 0  # of each side
     record: list[tuple[EditBatch, EditBatch]] = field(default_factory=list)  # flips, and their controls
 

@@ -47,7 +47,8 @@ def _colour(photos: Photos, masks: np.ndarray) -> str:
     }
     named = np.select(list(fits.values()), range(len(fits)), len(fits) + sector)
     shares = pd.Series(np.bincount(named, minlength=len(fits) + len(hues)) / len(named), [*fits, *hues])
-    return _usual(shares.groupby(level=0).sum().to_dict())
+    top = shares.groupby(level=0).sum().nlargest(2)
+    return _usual(top.to_dict()) or _usual({" and ".join(top.index): top.sum()})
 
 
 def _place(masks: np.ndarray) -> str:

@@ -30,6 +30,7 @@ class Parts(Removable[Photos]):
     donors: list[list[Donor]]  # of each concept, in the order of its main way of varying
     stamped: list[int]  # the reader's marks that are stamped on photographs, and are no things in them
     blank: np.ndarray  # the mean colour of the fit's photographs
+    pieces_of_a_whole = True
     largest_set = 0.5  # any class is lost with most of the picture, so more would single nothing out
 
     @property
