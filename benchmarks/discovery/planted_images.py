@@ -11,8 +11,6 @@ from whybox.samples.digits import ImageClassifier, load_digits, with_mark
 PARTS = {"A": (4, 4, 3, 10), "B": (4, 20, 10, 3), "C": (21, 14, 3, 10), "D": (14, 5, 10, 3)}
 
 
-
-
 @dataclass(frozen=True, eq=False)
 class PlantedImages:
     images: np.ndarray  # uint8, N × 28 × 28

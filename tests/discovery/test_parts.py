@@ -115,8 +115,9 @@ def test_a_mark_is_a_stamp_if_it_keeps_its_size_and_belongs_to_no_other_part(pla
         places = {"on top": (top - 10, left), "anywhere": rng.integers(100, size=2), "corner": (0, 0)}
         (top, left), side = places[place], sides[at % len(sides)] * (at < 40)
         each[top : top + side, left : left + side] = 0
-    areas = np.array([np.bincount(each.ravel(), minlength=3) for each in maps])
-    assert is_stamp(maps, areas, 0, [0, 2]) == stamped
+        each[top : top + side // 5, left] = 3  # a speck that is read as another mark
+    areas = np.array([np.bincount(each.ravel(), minlength=4) for each in maps]) / 112**2
+    assert is_stamp(maps, areas, 0, [0, 2, 3]) == stamped
 
 
 def test_the_spot_is_necessary_and_sufficient(finder):
