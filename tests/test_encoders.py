@@ -142,7 +142,7 @@ def test_a_colour_is_named_only_if_the_standardisation_is_known(mean, std, said)
     images, masks = np.full((2, 32, 32, 3), 100.0), np.zeros((2, 32, 32), bool)
     masks[:, 10:22, 10:22] = True
     images[masks] = 230, 20, 20
-    assert describe(opened((images / 255 - mean) / std), masks, "part").split(",")[0] == said
+    assert describe(opened((images / 255 - mean) / std), masks, "part").startswith(f"{said} in the middle")
 
 
 def test_photographs_in_bfloat16_reach_the_model_so():

@@ -16,11 +16,11 @@ from benchmarks.photos.boxes import body
 from benchmarks.photos.fits import FITTED, fit, folders
 from benchmarks.photos.tasks import load
 from whybox.samples.photos import WatermarkReader, planted_photos
-from whybox.workflows.demos.photos import UNSEEN
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SENTENCES, LONGEST = 1000, 25  # of a fit, and the most words of each
 QUERIES = 5000  # of a fit on DistilBERT
+UNSEEN = 80  # of the demo's pictures, which its fit does not see
 
 
 def flagged(finder):

@@ -5,7 +5,6 @@ import pandas as pd
 from PIL import Image
 
 from whybox.domains.image.format import standard_range
-from whybox.domains.image.parts.reader import SIDE
 from whybox.domains.image.photos import Photos
 
 MOSTLY = 0.6  # the share of a part's pixels that a colour or a place must hold for
@@ -31,7 +30,7 @@ def describe(photos: Photos, masks: np.ndarray, noun: str) -> str:
 
 
 def _colour(photos: Photos, masks: np.ndarray) -> str:
-    pixels = np.concatenate([photos.picture(at, (SIDE, SIDE))[mask] for at, mask in enumerate(masks)])
+    pixels = np.concatenate([photos.picture(at, mask.shape)[mask] for at, mask in enumerate(masks)])
     colours = (255 * np.broadcast_to(pixels, (len(pixels), 3))).astype(np.uint8)
     hue, saturation, value = np.asarray(Image.fromarray(colours[None]).convert("HSV"))[0].T / 255
     sector = np.digitize(360 * hue, list(HUES))
@@ -53,7 +52,8 @@ def _colour(photos: Photos, masks: np.ndarray) -> str:
 
 def _place(masks: np.ndarray) -> str:
     """Each place is about a third of the picture."""
-    often, (down, across) = masks.sum(axis=0) / masks.sum(), (np.indices((SIDE, SIDE)) + 0.5) / SIDE
+    often = masks.sum(axis=0) / masks.sum()
+    down, across = (np.indices(often.shape) + 0.5) / len(often)
     outward = 2 * np.maximum(np.abs(down - 0.5), np.abs(across - 0.5))
     depths = {
         "at the top": down,
