@@ -1,3 +1,4 @@
+import re
 import warnings
 from io import BytesIO
 
@@ -35,6 +36,13 @@ def test_each_result_is_drawn_with_the_users_names_as_text(either):
         results += [explainer.flips(X[:3]), explainer.transitions(X), explainer.variants(X)]
     for result in results:
         assert AWKWARD in words(wb.plot(result))
+
+
+def test_no_plot_shows_a_key_without_its_description(finder, bars):
+    results = [finder.explain(bars[:1]), finder.transform(bars), finder.effects(bars), finder.flips(bars[:1])]
+    for result in [*results, finder.transitions(bars), finder.variants(bars)]:
+        text = " ".join(each.get_text() for each in wb.plot(result).findobj(Text))
+        assert "c0 [" in text and not re.search(r"\bc\d+\b(?!\s\[)", text)
 
 
 def test_an_explanation_shows_the_users_image_and_each_answer(finder, bars):

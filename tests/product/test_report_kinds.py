@@ -14,7 +14,7 @@ from product import pages, toys
 from scipy.ndimage import binary_dilation
 
 import whybox as wb
-from whybox.domains.image.drawing import OUTLINE
+from whybox.domains.image.drawing import OUTLINE, pictures
 from whybox.domains.text import Texts
 from whybox.engine import controls
 from whybox.reporting.embedding import Embedder
@@ -120,6 +120,44 @@ def test_a_case_gives_one_score_in_its_sentence_its_panels_and_its_table(each_ki
 def test_the_word_shortcut_needs_the_audits_finding(each_kind):
     page = words(each_kind.to_html().split("</style>")[1].split("<script>")[0])
     assert ("shortcut" in page) == any(each.code == "shortcut" for each in each_kind.audit.findings)
+
+
+def test_the_concept_that_leads_the_finding_heads_the_table_under_it(finder, bars):
+    """Whatever the fit's own ranking is."""
+    flows = finder._fit.flows
+    for ranking in (np.sort(flows), np.sort(flows)[::-1]):
+        ranked = wb.ConceptDiscovery(finder.model)._adopt(
+            replace(finder._fit, flows=ranking), finder.blackbox_
+        )
+        report = wb.report(ranked, bars[:40], rows=False)
+        assert f"relies most on {report.summary['relies_on'][0]['name']}:" in " ".join(report.finding)
+
+
+@pytest.mark.parametrize("kind", [pages.phrases, pages.parts])
+def test_a_case_with_a_reason_does_not_take_it_back(kind):
+    cases = [each for each in pages.report(kind).summary["cases"] if "because of" in each["sentence"]]
+    assert cases
+    for case in cases:
+        assert not case["failure"] and not re.search("blank|No re|othing", case["sentence"])
+        assert case["panels"][1]["changed"] and case["what_ifs"][0]["value"] == "yes"
+
+
+def test_a_class_is_named_for_a_concept_only_if_its_edits_clearly_move_that_class():
+    finder, X, _ = pages.parts()
+    assert "it moves the probability of red" in pages.report(pages.parts).to_html()
+    assert "it moves the probability" not in wb.report(finder, X[:2]).to_html()  # one edit each way
+
+
+def test_a_comparison_does_not_change_the_verdict(of_loans, fitted_scm, loans):
+    alone = wb.report(fitted_scm, loans[toys.FEATURES], rows=False)
+    assert alone.summary["verdict"] == of_loans.summary["verdict"]
+
+
+def test_an_outline_does_not_hide_a_small_picture():
+    stroke = np.zeros((1, 28, 28), bool)
+    stroke[0, 4:24, 12] = stroke[0, 4:24, 14] = True
+    (drawn,) = pictures(stroke[None].astype("float32"), [stroke & (np.arange(28) == 12)])
+    assert (drawn.pixels == 255).all(axis=2).mean() == stroke.mean()
 
 
 def test_the_figures_are_of_the_inputs_given():

@@ -70,9 +70,9 @@ def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
     panels = replace(panels, column=None if by_class else focus)
 
     def weight(pair: tuple[Alternative, Any]) -> tuple[bool, bool, float]:
-        each, moves = pair[0], np.abs(pair[0].after - before)
+        each, moves = pair[0], np.abs(pair[0].on_edit - before)
         size = moves[focus] if output.exclusive else moves.max()
-        is_reason = each in reasons or (sample.sparse and bool(each.value))
+        is_reason = bool(each.value) if sample.sparse else each in reasons
         return each.missed or each.concept in sample.explainer.unreliable_, not is_reason, -size
 
     reasons = case.reasons if batch.by_reasons else []
