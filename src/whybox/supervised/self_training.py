@@ -14,6 +14,7 @@ from whybox.maths.gumbel import draw
 from whybox.maths.regression import least_squares, multinomial
 from whybox.maths.softmax import log_softmax, softmax
 from whybox.supervised.classifier import ConceptClassifier
+from whybox.supervised.logistic import MANY_ROWS
 
 ROWS, ROUNDS = 15_000, 25  # of EM, which starts far from where most rows lie
 MOST_FEATURES = 300  # each round decomposes their covariance
@@ -40,10 +41,11 @@ def self_trained(
         return classifier, crossed
     guessed = np.where(labels >= 0, labels, crossed.argmax(axis=2))
     rows = rng.choice(len(labels), ROWS, p=weights / weights.sum())
-    codes, missing = guessed[rows], labels[rows] < 0
+    codes, missing, some = guessed[rows], labels[rows] < 0, features[rows]
     for turn in range(ROUNDS):
-        source = (features[rows], codes) if turn else (features[labelled], guessed[labelled])
-        _sweep(features[rows], codes, missing, sizes, *_gaussian(*source, sizes), turn > 0, rng)
+        source = (some, codes) if turn else (features[labelled], guessed[labelled])
+        means, whitening = _gaussian(*source, sizes)
+        _sweep((some - means[0]) @ whitening, means[1:] @ whitening, codes, missing, sizes, turn > 0, rng)
     classifier, crossed = deepcopy(classifier), crossed.copy()
     columns = np.column_stack([design, np.ones(len(design))])
     for k in np.flatnonzero(gappy):
@@ -70,26 +72,20 @@ def _gaussian(features: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> tup
 
 
 def _sweep(
-    features: np.ndarray,
+    points: np.ndarray,
+    shifts: np.ndarray,
     codes: np.ndarray,
     missing: np.ndarray,
     sizes: np.ndarray,
-    means: np.ndarray,
-    whitening: np.ndarray,
     with_prior: bool,
     rng: np.random.Generator,
 ) -> None:
-    """Draw each missing code again, given the features and the other codes."""
-    hot, owner = one_hot(codes, sizes), np.repeat(np.arange(len(sizes)), sizes - 1)
-    residual = (features - means[0] - hot @ means[1:]) @ whitening
+    """Draw each missing code again, given the whitened features and the other codes."""
+    owner = np.repeat(np.arange(len(sizes)), sizes - 1)
     for k in np.flatnonzero(missing.any(axis=0)):
-        shifts = np.vstack([np.zeros(len(whitening)), means[1:][owner == k] @ whitening])
-        residual += shifts[codes[:, k]]
-        logits = residual @ shifts.T - (shifts**2).sum(axis=1) / 2
+        hot, own = one_hot(codes, sizes)[:, owner != k], np.pad(shifts[owner == k], ((1, 0), (0, 0)))
+        logits = points @ own.T - hot @ (shifts[owner != k] @ own.T) - (own**2).sum(axis=1) / 2
         if with_prior:
-            others = np.column_stack([np.ones(len(codes)), hot[:, owner != k]])
-            targets = np.eye(sizes[k])[codes[: ROWS // 4, k]]
-            logits += others @ multinomial(others[: len(targets)], targets, np.ones(others.shape[1]))
+            others, targets = np.c_[np.ones(len(codes)), hot], np.eye(sizes[k])[codes[:MANY_ROWS, k]]
+            logits += others @ multinomial(others[:MANY_ROWS], targets, np.ones(others.shape[1]))
         codes[:, k] = np.where(missing[:, k], draw(softmax(logits), rng.random(len(codes))), codes[:, k])
-        hot[:, owner == k] = codes[:, [k]] == np.arange(1, sizes[k])
-        residual -= shifts[codes[:, k]]

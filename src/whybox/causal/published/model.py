@@ -47,7 +47,7 @@ class Published(StructuralModel):
         return self.padded(self.nodes(design, scores))
 
     def noise(self, query: Query) -> np.ndarray:
-        return softmax(self.padded(self.exogenous(query.design)))
+        return softmax(self.padded(self.module.abduct(torch.tensor(query.design))))
 
     def abduct(self, query: Query, output: Output) -> Counterfactuals:
         return _Abducted(query, output, self)
@@ -55,9 +55,6 @@ class Published(StructuralModel):
     @cached_property
     def module(self) -> DiConStruct:
         return restored(lambda: DiConStruct(self.layout), self.weights).double().requires_grad_(False)
-
-    def exogenous(self, design: np.ndarray) -> list[Tensor]:
-        return self.module.abduct(torch.tensor(design))
 
     def nodes(
         self, design: np.ndarray, scores: np.ndarray | None, do: np.ndarray | None = None
@@ -67,7 +64,7 @@ class Published(StructuralModel):
                 "Local weights read the black box's score. Pass scores=, or load with the model."
             )
         given = torch.tensor(np.zeros((len(design), 2)) if scores is None else scores)
-        u = self.exogenous(design)
+        u = self.module.abduct(torch.tensor(design))
         return self.module.predict(u, given, None if do is None else torch.tensor(do).long(), self.clamp)
 
     def padded(self, nodes: list[Tensor]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Learn concepts of text from labels on some texts."""
+"""Fit concepts of text to labels on some texts: their reader, their donors and their positions."""
 
 from dataclasses import replace
 

@@ -43,10 +43,10 @@ def learn(
             f"This recipe needs {needed:,} more queries, and max_queries leaves {left:,}. "
             "Raise max_queries, or use the default recipe, which keeps to any budget."
         )
-    objective = Objective(generator, probe, stand_in, plan.regularizers, guide, steps).to(plan.device)
+    warm_up = int(recipe.warm_up * steps)
     train(
-        objective,
-        objective,
+        generator.to(plan.device),
+        Objective(generator, probe, stand_in.to(plan.device), plan.regularizers, guide, warm_up),
         steps,
         rate=recipe.rate,
         decay=recipe.epochs is None,
@@ -54,7 +54,7 @@ def learn(
         checkpoint=checkpoint,
         large=recipe.networks == "paper" or recipe.gradients,
     )
-    return objective.cpu().generator
+    return generator.cpu()
 
 
 def _steps(recipe: Recipe, images: int, count: int, seeds: Seeds | None) -> int:

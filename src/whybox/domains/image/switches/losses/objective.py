@@ -1,9 +1,10 @@
 """The loss of one training step: Eq. 3 of Tran et al., and the guide's terms where the recipe has one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from whybox.domains.image.switches.generator import Generator
@@ -17,25 +18,19 @@ from whybox.errors import WhyboxError
 from whybox.randomness import forked, torch_rng
 
 
-class Objective(nn.Module):
-    def __init__(
-        self,
-        generator: Generator,
-        probe: Probe,
-        stand_in: StandIn,
-        regularizers: Sequence[Regularizer],
-        guide: Guide | None,
-        steps: int,
-    ) -> None:
-        super().__init__()
-        self.generator, self.stand_in, self.guide, self.recipe = generator, stand_in, guide, generator.recipe
-        self.probe, self.regularizers, self.warm_up = probe, regularizers, int(self.recipe.warm_up * steps)
-        self.images = nn.Buffer(probe.small, persistent=False)
+@dataclass(frozen=True)
+class Objective:
+    generator: Generator
+    probe: Probe
+    stand_in: StandIn
+    regularizers: Sequence[Regularizer]
+    guide: Guide | None
+    warm_up: int  # steps that only learn the images
 
-    def forward(self, step: int) -> Tensor:
-        vae = self.generator.vae
-        rows = torch.randint(len(self.images), (self.recipe.batch,), generator=torch_rng())
-        rows, images = rows.to(self.images.device), self.images[rows]
+    def __call__(self, step: int) -> Tensor:
+        vae, recipe = self.generator.vae, self.generator.recipe
+        rows = torch.randint(len(self.probe.small), (recipe.batch,), generator=torch_rng())
+        rows, images = rows.to(vae.centre.device), self.probe.small[rows].to(vae.centre)
         posterior = vae.encode(images)
         switches, normal = posterior.draw_switches(step), posterior.draw_variants()
         # Seeds supervise the switches. Reconstruction would bend them toward the data's own traits.
@@ -44,11 +39,11 @@ class Objective(nn.Module):
         if self.guide:
             switches = self.guide.switches[rows]
             wrong = binary_cross_entropy_with_logits(posterior.logits, switches)
-            loss = loss + self.recipe.supervision * vae.switches * wrong
+            loss = loss + recipe.supervision * vae.switches * wrong
         if step < self.warm_up:
             return loss
-        if self.recipe.flow:
-            loss = loss - self.recipe.flow * self._flow(posterior.logits)
+        if recipe.flow:
+            loss = loss - recipe.flow * self._flow(posterior.logits)
         # Eq. 9 and 10 average over the switches. Images take them in turn, at one decoding each.
         turns = (torch.arange(len(rows)).to(rows) + step) % vae.switches
         concept = self.guide.choose(rows[: len(rows) // 2]) if self.guide else turns
@@ -59,25 +54,25 @@ class Objective(nn.Module):
 
     def _negative_elbo(self, images: Tensor, logits: Tensor, posterior: Posterior) -> Tensor:
         """Return the loss of Eq. 4."""
-        if self.recipe.likelihood == "l2":
+        recipe, count = self.generator.recipe, self.generator.vae.switches
+        if recipe.likelihood == "l2":
             misfit = (logits.sigmoid() - images).square().sum()
         else:
             misfit = binary_cross_entropy_with_logits(logits, images, reduction="sum")
-        count = self.generator.vae.switches
         divergence = normal_kl(posterior.mean, posterior.log_variance).mean(0)
         variants = divergence[:count].mean() + divergence[count:].sum()
         switches = bernoulli_kl(posterior.logits).mean()
-        priors = self.recipe.kl_variants * variants + self.recipe.kl_switches * switches
-        return self.recipe.reconstruction * misfit / len(images) + priors
+        priors = recipe.kl_variants * variants + recipe.kl_switches * switches
+        return recipe.reconstruction * misfit / len(images) + priors
 
     def _flow(self, logits: Tensor) -> Tensor:
         """Estimate the flow by Algorithm 1, from N_c decodings a pattern, with variants from their prior."""
-        vae, samples = self.generator.vae, self.recipe.flow_samples
-        patterns = patterns_for(logits)
-        shares = pattern_shares(logits if self.recipe.flow_prior == "batch" else 0 * logits, patterns)
+        vae, recipe = self.generator.vae, self.generator.recipe
+        patterns, samples = patterns_for(logits), recipe.flow_samples
+        shares = pattern_shares(logits if recipe.flow_prior == "batch" else 0 * logits, patterns)
         normal = torch.randn(len(patterns) * samples, vae.variants, generator=torch_rng()).to(logits)
         small = vae.decode(patterns.repeat_interleave(samples, 0), normal).sigmoid()
-        if self.recipe.gradients:
+        if recipe.gradients:
             images = self.probe.images.format.restore_differentiably(self.probe.canvas.enlarge(small))
             answers = self.probe.box.forward(images)
         else:
@@ -85,7 +80,8 @@ class Objective(nn.Module):
         return information_flow(shares, answers.view(len(patterns), samples, -1))
 
     def _regularise(self, flip: Flip, step: int) -> Tensor:
-        recipe, flipped, turned_on = self.recipe, flip.logits.sigmoid(), flip.on.view(-1, 1, 1, 1) > 0.5
+        recipe, flipped = self.generator.recipe, flip.logits.sigmoid()
+        turned_on = flip.on.view(-1, 1, 1, 1) > 0.5
         off, on = flip.decoded.where(turned_on, flipped), flipped.where(turned_on, flip.decoded)
         ramp = min(1.0, (step // 100 + 1) * 100 / recipe.compact_ramp) if recipe.compact_ramp else 1.0
         loss = ramp * recipe.compact * compact(off, on).mean()
