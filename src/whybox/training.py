@@ -74,7 +74,8 @@ def train(
     optimiser = AdamW(trainable, lr=rate, weight_decay=weight_decay, fused=True)
     best = {"step": torch.tensor(0), "loss": torch.tensor(torch.inf)}  # and the weights of that step
     done = _resume(checkpoint, module, optimiser, best) if checkpoint else 0
-    with torch.enable_grad(), _fast_on_cpu(large), progress(title, steps, done) as advance:
+    count = torch.get_num_threads() if large else 1
+    with torch.enable_grad(), threads(count), _without_denormals(), progress(title, steps, done) as advance:
         while done < steps and not (validate and done - best["step"] >= patience * every):
             module.train()
             optimiser.param_groups[0]["lr"] = rate * (min(1.0, 3 * (steps - done) / steps) if decay else 1.0)
@@ -154,15 +155,23 @@ def restored(build: Callable[[], Module], weights: dict[str, np.ndarray]) -> Mod
 
 
 @contextmanager
-def _fast_on_cpu(large: bool) -> Iterator[None]:
-    """Take one thread unless `large`, and flush the slow denormal numbers that saturated sigmoids give."""
-    threads, flushing = torch.get_num_threads(), bool(torch.tensor(1e-30) * 1e-10 == 0)
-    torch.set_num_threads(threads if large else 1)
+def threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Flush denormal numbers to zero: saturated sigmoids give them, and a CPU is slow on them."""
+    flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
-        torch.set_num_threads(threads)
         torch.set_flush_denormal(flushing)
 
 

@@ -1,6 +1,6 @@
 """The training images on the canvas, and queries to the black box about edits of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import torch
@@ -12,6 +12,7 @@ from whybox.domains.image.images import Images
 from whybox.domains.image.switches.canvas import Canvas
 from whybox.outputs import Output
 from whybox.randomness import torch_rng
+from whybox.training import threads
 
 SAMPLE = 2000  # images from which anything about all of them is estimated
 TRIALS, FEWEST_TRIALS = 400, 20  # edits that test whether a change moves the answer
@@ -28,6 +29,7 @@ class Probe:
     answers: Tensor  # N × K: the chances of the output's groups
     output: Output
     limit: float  # the count of the black box's queries at which to stop
+    model_threads: int = field(default_factory=torch.get_num_threads)  # the caller's, also while training
 
     @cached_property
     def labels(self) -> Tensor:
@@ -48,7 +50,8 @@ class Probe:
             distinct, copies = rows[chunk].unique(return_inverse=True)
             pixels = torch.tensor(self.images[distinct.numpy()].pixels)[copies]
             blended = self.canvas.blend(pixels, self.small[rows[chunk]], edited[chunk])
-            scores = self.box.predict_proba(self.images.format.restore(blended.numpy()))
+            with threads(self.model_threads):
+                scores = self.box.predict_proba(self.images.format.restore(blended.numpy()))
             answers.append(torch.tensor(self.output.chances(scores)).float())
         return torch.cat(answers)
 

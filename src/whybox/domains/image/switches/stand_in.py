@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.func import functional_call
 from torch.nn.functional import cross_entropy
 
 from whybox.domains.image.aligned import Pictures
@@ -17,7 +18,7 @@ from whybox.randomness import forked, torch_rng
 from whybox.tags import stored
 from whybox.training import restored, train
 
-STEPS = 300
+STEPS = 300  # a start only: it goes on learning from the black box's answers on edits
 
 
 class StandIn(nn.Module):
@@ -28,7 +29,12 @@ class StandIn(nn.Module):
         self.centre = nn.Buffer(torch.zeros(shape))
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.network(images - self.centre)
+        """Return logits whose gradient reaches the images, and not this network's weights."""
+        frozen = {name: each.detach() for name, each in self.network.named_parameters()}
+        return functional_call(self.network, frozen, images - self.centre)
+
+    def loss(self, images: Tensor, answers: Tensor) -> Tensor:
+        return cross_entropy(self.network(images - self.centre), answers)
 
 
 def distil(probe: Probe, recipe: Recipe) -> StandIn:
@@ -39,10 +45,10 @@ def distil(probe: Probe, recipe: Recipe) -> StandIn:
 
     def loss(_: int) -> Tensor:
         rows = torch.multinomial(weights, recipe.batch, replacement=True, generator=torch_rng())
-        return cross_entropy(stand_in(probe.small[rows]), probe.answers[rows])
+        return stand_in.loss(probe.small[rows], probe.answers[rows])
 
     train(stand_in, loss, STEPS, rate=recipe.rate, decay=True)
-    return stand_in.requires_grad_(False)
+    return stand_in
 
 
 @stored("image-stand-in")

@@ -18,6 +18,8 @@ from whybox.randomness import torch_rng
 
 UNCLAIMED = 0.15  # how often a flip that leads to no other class is drawn, beside 1 for one that does
 REREAD = 0.25  # the weight of the encoder's loss on edits, beside 1 on real images
+# The black box is asked about this many edits, once in so many steps. Without it, fewer edits sway a forest.
+ASKED, ASK_EVERY = 48, 4
 
 
 class Flip(NamedTuple):
@@ -34,8 +36,10 @@ class Flip(NamedTuple):
 class Guide:
     """Asks of an edit that it look real, change one part, and reach its target class."""
 
-    def __init__(self, probe: Probe, seeds: Seeds, stand_in: StandIn, device: str) -> None:
-        self.cues, self.stand_in = seeds.cues, stand_in
+    def __init__(self, probe: Probe, seeds: Seeds, stand_in: StandIn, steps: int, device: str) -> None:
+        self.probe, self.cues, self.stand_in = probe, seeds.cues, stand_in
+        calls = steps // ASK_EVERY + 1
+        self.queries_a_call = probe.afford(ASKED * calls, 0.7) / calls
         self.vote = NeighbourVote(probe, seeds.regions[seeds.cues :].sum(0) > 0, device)
         self.images, self.switches = probe.small.to(device), seeds.switches.to(device)
         self.neighbours = seeds.neighbours.to(device)
@@ -50,7 +54,7 @@ class Guide:
         weights = (self.targets[rows].cpu() >= 0) + UNCLAIMED
         return torch.multinomial(weights, 1, generator=torch_rng())[:, 0].to(rows.device)
 
-    def __call__(self, generator: Generator, flip: Flip) -> Tensor:
+    def __call__(self, generator: Generator, flip: Flip, step: int) -> Tensor:
         edits = generator.edit(flip.images, flip.decoded, flip.logits.sigmoid(), flip.concept, flip.on)
         targets, logits = self.targets[flip.rows, flip.concept], self.stand_in(edits)
         loss = self._unreal(generator, flip, edits, targets) + self._untidy(generator, flip, edits)
@@ -59,7 +63,8 @@ class Guide:
         worked = (flip.concept < self.cues) | (logits.argmax(1) == targets)
         read = generator.vae.encode(edits.detach()).logits.gather(1, flip.concept[:, None])[:, 0]
         misread = binary_cross_entropy_with_logits(read, flip.on, reduction="none")
-        return (loss + generator.recipe.supervision * REREAD * worked * misread).mean()
+        loss += generator.recipe.supervision * REREAD * worked * misread
+        return loss.mean() + (0 if step % ASK_EVERY else self._distil(flip, edits.detach(), step))
 
     def _unreal(self, generator: Generator, flip: Flip, edits: Tensor, targets: Tensor) -> Tensor:
         """Penalise the distance from real images of the target class."""
@@ -82,3 +87,10 @@ class Guide:
         wrong_way = pixels * directional(torch.zeros_like(added), added)
         half_tones = (edits * (1 - edits) - images * (1 - images)).sum((1, 2, 3)).relu()
         return recipe.local * stray + recipe.one_way * wrong_way + recipe.crisp * half_tones
+
+    def _distil(self, flip: Flip, edits: Tensor, step: int) -> Tensor:
+        """Ask the black box about some edits. Return the stand-in's loss on those, and on the real images."""
+        before, after = (int(self.queries_a_call * (step // ASK_EVERY + each)) for each in (0, 1))
+        rows, edits = flip.rows.cpu(), edits[: self.probe.afford(after - before, 1.0)]
+        answers = torch.cat([self.probe.ask(rows[: len(edits)], edits.cpu()), self.probe.answers[rows]])
+        return self.stand_in.loss(torch.cat([edits, flip.images]), answers.to(edits))

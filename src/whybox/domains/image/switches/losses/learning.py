@@ -32,21 +32,21 @@ def learn(
     count = seeds.switches.shape[1] if seeds else count
     steps = plan.steps or _steps(recipe, len(probe.small), count, seeds)
     generator, guide = Generator(probe.canvas.shape, count, recipe), None
+    warm_up = int(recipe.warm_up * steps)
     if recipe.networks == "dense":
         generator.vae.start_from(probe.small.mean(0))
     if seeds:
         _confine(generator, seeds)
-        guide = Guide(probe, seeds, stand_in, plan.device)
+        guide = Guide(probe, seeds, stand_in, steps - warm_up, plan.device)
     needed = steps * recipe.flow_samples * min(2**count, MOST_PATTERNS)
     if recipe.gradients and recipe.flow and (left := probe.afford(needed, 1.0)) < needed:
         raise WhyboxError(
             f"This recipe needs {needed:,} more queries, and max_queries leaves {left:,}. "
             "Raise max_queries, or use the default recipe, which keeps to any budget."
         )
-    warm_up = int(recipe.warm_up * steps)
     train(
-        generator.to(plan.device),
-        Objective(generator, probe, stand_in.to(plan.device), plan.regularizers, guide, warm_up),
+        torch.nn.ModuleList([generator, stand_in]).to(plan.device),
+        Objective(generator, probe, stand_in, plan.regularizers, guide, warm_up),
         steps,
         rate=recipe.rate,
         decay=recipe.epochs is None,
@@ -54,6 +54,7 @@ def learn(
         checkpoint=checkpoint,
         large=recipe.networks == "paper" or recipe.gradients,
     )
+    stand_in.cpu()
     return generator.cpu()
 
 

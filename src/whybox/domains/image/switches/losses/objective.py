@@ -50,7 +50,8 @@ class Objective:
         count, on = len(concept), 1 - switches.gather(1, concept[:, None])
         flipped = vae.decode(switches[:count].scatter(1, concept[:, None], on), normal[:count])
         flip = Flip(rows[:count], concept, on[:, 0], images[:count], logits[:count].sigmoid(), flipped)
-        return loss + self._regularise(flip, step) + (self.guide(self.generator, flip) if self.guide else 0)
+        loss = loss + self._regularise(flip, step)
+        return loss + self.guide(self.generator, flip, step) if self.guide else loss
 
     def _negative_elbo(self, images: Tensor, logits: Tensor, posterior: Posterior) -> Tensor:
         """Return the loss of Eq. 4."""
