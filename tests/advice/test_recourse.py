@@ -127,3 +127,18 @@ def test_a_saved_run_gives_the_same_advice_and_both_results_are_drawn(lender, tm
     assert wb.plot(reasons).axes[0].get_yticklabels()[0].get_text() == reasons.reason[0]
     assert wb.plot(advice).axes[0].get_yticklabels()[0].get_text().startswith(f"{reasons.row[0]}: With")
     assert not len(again.recourse(rows[:0], "approved").to_frame())
+
+
+def test_discovered_rules_give_the_reasons_and_recourse_that_they_give_when_declared(tmp_path):
+    def model(rows):
+        return expit(2.0 * (rows.a > 60) + 3.0 * (rows.b > 30) - 4)
+
+    free = wb.Constraints(may_change=["a", "b"])
+    wb.save(wb.ConceptDiscovery(model, constraints=free, random_state=0).fit(S), tmp_path / "run.whybox")
+    finder, rows = wb.load(tmp_path / "run.whybox", model), S[:40]
+    scm, advice = fit(model, finder.rules_, S, constraints=free), finder.recourse(rows, to=1)
+    assert advice.found.all() and (model(advice.inputs) > 0.5).all() and advice.inputs.c.equals(rows.c)
+    assert_frame_equal(advice.to_frame(), scm.recourse(rows, to=1).to_frame())
+    reasons = finder.reasons(rows, against=0)
+    assert set(reasons.row) == set(rows.index[model(rows) < 0.5])
+    assert_frame_equal(reasons, scm.reasons(rows, against=0))

@@ -69,11 +69,11 @@ class Cells:
     def sample(self) -> "Cells":
         return self.take(scattered(self.size, SAMPLE))
 
-    def put(self, new: Mapping[str, np.ndarray], rows: np.ndarray | slice = slice(None)) -> "Cells":
-        """A copy with other values in some columns of these rows, at the precision of those columns."""
-        arrays = {name: self[name].copy() for name in new}
-        for name, values in new.items():
-            arrays[name][rows] = values
+    def put(self, new: Mapping[str, np.ndarray], rows: np.ndarray | None = None) -> "Cells":
+        """A copy with other values in some columns, of these rows or of all, at those columns' precision."""
+        arrays = {n: np.asarray(new[n], self[n].dtype) if rows is None else self[n].copy() for n in new}
+        for name in () if rows is None else new:
+            arrays[name][rows] = new[name]
         return Cells(self, self.labels, self.size, self, None, arrays)
 
     def differs(self, other: "Cells", names: Iterable[str]) -> np.ndarray:

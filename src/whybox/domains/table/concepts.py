@@ -33,9 +33,7 @@ class TableConcepts(Concepts[Rows]):
     declared: list[Concept | None]  # what the user said of each concept, or its labels showed
     editor: RowEditor
     induced: list[int] = field(default_factory=list)  # the concepts whose rule was found from their labels
-    shifts: Shifts | None = (
-        None  # without them, `labels` edits in its own way, and its rows stand as they are
-    )
+    shifts: Shifts | None = None  # without them, `labels` edits in its own way, and its rows are not mended
     labels: Labels | None = field(default=None, metadata=GIVEN)  # the fit keeps them, and puts them here
 
     @property
@@ -49,7 +47,7 @@ class TableConcepts(Concepts[Rows]):
 
     @cached_property
     def ruled(self) -> np.ndarray:
-        return self._mask(self.places)
+        return np.array([bool(move and move.reader) for move in self.editor.moves], dtype=bool)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -61,13 +59,11 @@ class TableConcepts(Concepts[Rows]):
 
     @cached_property
     def visible(self) -> np.ndarray:
-        if self.shifts is None:
-            return self.editable
-        return self.literal | self.shifts.depends.any(axis=1) | self._borrowing
+        return ~self.shifted | self.shifts.depends.any(axis=1) if self.shifts else self.editable
 
     @cached_property
     def shifted(self) -> np.ndarray:
-        return ~self.literal & ~self._borrowing & (self.shifts is not None)
+        return ~self.literal & np.array([bool(self.shifts and not move) for move in self.editor.moves], bool)
 
     @cached_property
     def literal(self) -> np.ndarray:
@@ -76,7 +72,8 @@ class TableConcepts(Concepts[Rows]):
     @cached_property
     def exact(self) -> np.ndarray:
         """The concepts that are never predicted. A rule found from labels may yet miss a new label."""
-        return (self.ruled & ~self._mask(self.induced)) | (self.labels.exact if self.labels else False)
+        induced = np.isin(np.arange(len(self.declared)), self.induced)
+        return (self.ruled & ~induced) | (self.labels.exact if self.labels else False)
 
     def known(self, inputs: Rows, labels: np.ndarray) -> np.ndarray:
         """The labels, where -1 is none, with all that is read exactly."""
@@ -156,13 +153,6 @@ class TableConcepts(Concepts[Rows]):
         for k in places:
             codes[:, k] = self.editor.readers[k].read(cells)
         return codes
-
-    @property
-    def _borrowing(self) -> np.ndarray:
-        return self._mask([k for k, move in enumerate(self.editor.moves) if move])
-
-    def _mask(self, concepts: list[int]) -> np.ndarray:
-        return np.isin(np.arange(len(self.declared)), concepts)
 
 
 def _borrowed(editor: RowEditor, inputs: Rows, wanted: np.ndarray, asked: np.ndarray) -> Rows:

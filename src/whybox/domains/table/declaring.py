@@ -102,15 +102,10 @@ class Table:
         rules = [each for each in readers.values() if isinstance(each, Expression)]
         for has in (rule.holds(cells) for rule in rules if len(self.frame) > MOST_ROWS):
             rare += [row for side in (has, ~has) if side.mean() < 0.01 for row in np.flatnonzero(side)[:POOL]]
-        read, named = (
-            {n for rule in rules for n in rule.columns},
-            [w for rule in rules for _, w in rule.words],
-        )
+        read, named = {n for e in rules for n in e.columns}, [word for e in rules for _, word in e.words]
         frame = unquoted(_shortened(self.frame, rare), read, named, self.score)
-        moves = [
-            self._move(frame, readers[name], each.change) if each and name in readers else None
-            for name, each in declared.items()
-        ]
+        moved = {n: self._move(frame, readers[n], e.change) for n, e in declared.items() if e and n in ruled}
+        moves = [moved.get(name) for name in declared]
         return TableConcepts(list(declared.values()), RowEditor.of(frame, moves, self.constraints))
 
     def _reader(self, name: str, concept: Concept, cells: Cells) -> Expression | Response:
@@ -127,9 +122,7 @@ class Table:
         rule = Expression(concept.rule)
         _check_words(name, rule, cells)
         if concept.change and set(self.constraints.reach(concept.change)).isdisjoint(rule.columns):
-            raise WhyboxError(
-                f"no change of {concept.change} can alter its rule. Add one of {rule.columns} to change."
-            )
+            raise WhyboxError(f"no change of {concept.change} can alter its rule. Add one of {rule.columns}.")
         return rule
 
     def _move(self, frame: pd.DataFrame, reader: Expression | Response, change: Sequence[str] | None) -> Move:
@@ -159,20 +152,15 @@ class Table:
             return None
         if values != [0, 1]:
             return replace(concept, change=change)
-        return replace(
-            concept, rule=texts[0], change=change if change != self.constraints.sources(read) else None
-        )
+        is_default = change == self.constraints.sources(read)
+        return replace(concept, rule=texts[0], change=None if is_default else change)
 
     def _outside_context(self, name: str, concept: Concept) -> Concept:
         named = concept.change or (Expression(concept.rule).columns if concept.rule else [])
         free = self.constraints.free(named)
-        if free == self.constraints.sources(named):
-            return concept
-        if not free:
-            raise WhyboxError(
-                f"{name!r} lives only in {named}, and no edit moves the context. Choose concept or context."
-            )
-        return replace(concept, change=free)
+        if named and not free:
+            raise WhyboxError(f"{name!r} lives only in {named}, and no edit moves the context. Choose one.")
+        return concept if free == self.constraints.sources(named) else replace(concept, change=free)
 
 
 def _shortened(frame: pd.DataFrame, also: Sequence[int] = ()) -> pd.DataFrame:
@@ -195,9 +183,8 @@ def _check_words(name: str, rule: Expression, cells: Cells) -> None:
     has = rule.holds(cells)
     for column, word in rule.words:
         if cells.kind(column).name == "text" and not (cells[column] == word).any():
-            error = absent(
-                f"value of {column!r} spelt", word, pd.Series(cells[column]).dropna().unique()[:200]
-            )
+            seen = pd.Series(cells[column]).dropna().unique()[:POOL]
+            error = absent(f"value of {column!r} spelt", word, seen)
             if has.all() or not has.any():
                 raise error
             warn(f"In the concept {name!r}: {error}")

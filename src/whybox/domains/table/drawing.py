@@ -24,7 +24,13 @@ def marked_cells(
     return NamedCells(cells)
 
 
-def changed_cell(old: object, new: object, is_prose: bool) -> MarkedText:
-    if is_prose:
-        return difference(old if isinstance(old, str) else "", str(new))
-    return MarkedText([Segment("del", amount(old)), Segment("ins", amount(new))])
+def changed_cells(old: pd.DataFrame, new: pd.DataFrame, row: int, columns: Any, prose: Any) -> NamedCells:
+    """These `columns` of a row, before and after. In those of `prose` only the changed words are marked."""
+    cells = {}
+    for name in columns:
+        was, now = old[name].iloc[row], new[name].iloc[row]
+        if name in prose:
+            cells[str(name)] = difference(was if isinstance(was, str) else "", str(now))
+        else:
+            cells[str(name)] = MarkedText([Segment("del", amount(was)), Segment("ins", amount(now))])
+    return NamedCells(cells)

@@ -11,9 +11,9 @@ from scipy.sparse import issparse
 
 from whybox.core.domain import Inputs, Piece
 from whybox.core.features import Features
-from whybox.core.views import NamedCells, View
+from whybox.core.views import View
 from whybox.domains.table.cells import Cells, labels_of, with_texts
-from whybox.domains.table.drawing import changed_cell, marked_cells
+from whybox.domains.table.drawing import changed_cells, marked_cells
 from whybox.domains.text import Text
 from whybox.io.frames import is_frame, like, take, to_pandas, with_stored_zeros
 from whybox.maths.hashing import mix, row_keys
@@ -110,11 +110,9 @@ class Rows(Inputs):
         frame = self.original.whole
         named = frame if self.original.aliases is None else frame.set_axis(self.original.aliases, axis=1)
         edited = like(self._written(named).set_axis(frame.columns, axis=1), source)
-        return (
-            with_stored_zeros(edited, take(source, self._own(np.arange(len(frame)))))
-            if issparse(source)
-            else edited
-        )
+        if issparse(source):
+            return with_stored_zeros(edited, take(source, self._own(np.arange(len(frame)))))
+        return edited
 
     def differences(self, edited: Self) -> np.ndarray:
         old, new = (each.frame.astype(object).where(each.frame.notna(), None) for each in (self, edited))
@@ -129,11 +127,8 @@ class Rows(Inputs):
     def rounded(self, real: Self) -> Self:
         new, old = Cells.of(self.frame), Cells.of(real.frame)
         names = [name for name in labels_of(self.frame) if new.kind(name).name == "number"]
-        cells = {
-            name: np.where(moved, [as_written(each) for each in new[name].tolist()], new[name])
-            for name in names
-            if (moved := new.differs(old, [name])).any()
-        }
+        moved = {name: rows for name in names if (rows := new.differs(old, [name])).any()}
+        cells = {n: np.where(moved[n], [as_written(e) for e in new[n].tolist()], new[n]) for n in moved}
         return self.rewritten(new.put(cells), cells)
 
     def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
@@ -160,15 +155,8 @@ class Rows(Inputs):
             own = [column for place in places.values() for column in place]
             columns = list(dict.fromkeys(own if places else map(table.name, range(len(table.features)))))
             return [marked_cells(frame, row, columns, places) for row in range(len(self))]
-        return [
-            NamedCells(
-                {
-                    str(n): changed_cell(real.frame[n].iloc[row], frame[n].iloc[row], n in self.texts)
-                    for n in frame.columns[changed]
-                }
-            )
-            for row, changed in enumerate(real.differences(self))
-        ]
+        changed = [frame.columns[each] for each in real.differences(self)]
+        return [changed_cells(real.frame, frame, row, own, self.texts) for row, own in enumerate(changed)]
 
     def _own(self, whole: Any) -> Any:
         return whole if self.at is None else whole[self.at]

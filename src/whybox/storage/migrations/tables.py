@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.io.frame_state import frame_from_state, frame_to_state
-from whybox.storage.migrations.steps import Part, Upgrade
+from whybox.storage.migrations.steps import Part, Upgrade, renamed
 
 NO_EDITOR = {
     "part": "row-editor",
@@ -114,11 +114,12 @@ def _joined(old: Part) -> Part:
         }
         for at, (each, site) in enumerate(members)
     ]
-    return {"part": old["part"], "homes": homes, "descriptions": old["descriptions"]}
+    return {"part": old["part"], "homes": homes}
 
 
 UPGRADES: dict[str, Upgrade] = {
     "scm-fit": _one_set,
+    "mined-rules": renamed(descriptions=None),
     "rules-and-phrases": _joined,
     "rule-editor": _editor,
 }

@@ -79,14 +79,13 @@ class ActionSet:
 
     def carried_out(self, owner: np.ndarray, plans: np.ndarray) -> tuple[Rows, np.ndarray]:
         """The edited rows, and whether each is permitted."""
-        new = old = self.cells.take(owner)
-        permitted, moved = np.ones(len(owner), dtype=bool), list[str]()
+        old, permitted, moved = self.cells.take(owner), np.ones(len(owner), bool), dict[str, np.ndarray]()
         for number in np.flatnonzero((plans >= 0).any(axis=0)).tolist():
             at, columns = np.flatnonzero(plans[:, number] >= 0), self.blocks[number].columns
-            new = new.put({name: self.options[number][name][plans[at, number]] for name in columns}, at)
-            permitted[at] &= new.differs(old, self.free.intersection(columns))[at]
-            moved += columns
-        new = self.constraints.derive(old, new, moved)
+            options = self.options[number].take(plans[at, number])
+            moved |= old.put({name: options[name] for name in columns}, at).arrays
+            permitted[at] &= options.differs(old.take(at), self.free.intersection(columns))
+        new = self.constraints.derive(old, old.put(moved), moved)
         edited = self.rows.take(owner).rewritten(new, self.constraints.reach(moved))
         permitted &= self._permitted(old, edited)
         if self.graph_binds and self._followers.any() and permitted.any():

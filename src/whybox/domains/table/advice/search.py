@@ -31,12 +31,12 @@ class PlanSearch:
 
     def run(self, rows: np.ndarray) -> tuple[Plans, np.ndarray]:
         """A plan for each of these rows that has one, and whether it holds when overshot."""
-        size = max(CELLS_AT_ONCE // (max(self.fine.sum(), TRIALS) * len(self.fine)), 1)
+        size = max(2 * CELLS_AT_ONCE // (max(self.fine.sum(), TRIALS) * len(self.fine)), 1)
         plans = joined([self._found(each) for each in np.split(rows, range(size, len(rows), size))])
         steady = self._steady(plans := self._shrunk(plans, OVERSHOOT))
-        if len(at := np.flatnonzero(~steady)):  # beyond a narrow ledge there may be firmer ground
-            plans.options[at] = self._shrunk(plans.take(at), np.inf).options
-            steady[at] = self._steady(plans.take(at))
+        at = np.flatnonzero(~np.isin(plans.owner, plans.owner[steady]))  # firm ground may lie past a ledge
+        plans.options[at] = self._shrunk(plans.take(at), np.inf).options
+        steady[at] = self._steady(plans.take(at))
         best = plans.best([plans.counts, ~steady, self._sizes(plans).sum(axis=1)], 1)
         return plans.take(best), steady[best]
 
@@ -79,12 +79,12 @@ class PlanSearch:
 
     def _shrunk(self, plans: Plans, reach: float) -> Plans:
         """Drop the changes that plans can do without, the smallest first. Then draw back the rest."""
-        for block in np.argsort(self._sizes(plans), axis=1, kind="stable").T:
+        for block in np.argsort(self._sizes(plans), axis=1, kind="stable").T[-plans.counts.max(initial=1) :]:
             at = np.flatnonzero((plans.options[range(len(block)), block] >= 0) & (plans.counts > 2))
             at = at[self.actions(*plans.setting(at, block[at], -1))[1]]
             plans.options[at, block[at]] = -1
         sizes = np.where(np.isfinite(self._shifts(plans)), self._sizes(plans), 0)
-        for block in np.argsort(-sizes, axis=1, kind="stable").T:
+        for block in np.argsort(-sizes, axis=1, kind="stable").T[: plans.counts.max(initial=0)]:
             at = np.flatnonzero(sizes[range(len(block)), block] > 0)
             plans.options[at, block[at]] = self._nearest(plans.take(at), block[at], reach)
         return plans
@@ -105,14 +105,13 @@ class PlanSearch:
 
     def _steady(self, plans: Plans) -> np.ndarray:
         """Whether each plan holds when all its changes go further, as far as that is permitted."""
-        which, block = np.nonzero(np.isfinite(self._shifts(plans)))
-        far, steady = self._multiples(plans, which, block), np.ones(len(plans.owner), dtype=bool)
-        for factor in np.linspace(1, OVERSHOOT, 4)[1:]:
-            options = plans.options.copy()
-            options[which, block] = np.nan_to_num(np.abs(far - factor), nan=np.inf).argmin(axis=1)
-            support, holds = self.actions(plans.owner, options)
-            steady &= holds | np.isinf(support)
-        return steady
+        factors = np.linspace(1, OVERSHOOT, 4)[1:]
+        further = plans.take(np.arange(len(plans.owner)).repeat(len(factors)))
+        which, block = np.nonzero(np.isfinite(self._shifts(further)))
+        gaps = np.abs(self._multiples(further, which, block) - factors[which % len(factors), None])
+        further.options[which, block] = np.nan_to_num(gaps, nan=np.inf).argmin(axis=1)
+        support, holds = self.actions(*further)
+        return (holds | np.isinf(support)).reshape(-1, len(factors)).all(axis=1)
 
     def _multiples(self, plans: Plans, which: np.ndarray, block: np.ndarray) -> np.ndarray:
         """For some plans and a block of each: how far each option lies, as a multiple of the change."""

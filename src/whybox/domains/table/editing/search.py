@@ -13,6 +13,7 @@ from whybox.domains.table.editing.moves import Reader
 from whybox.domains.table.editing.neighbours import centrality
 from whybox.domains.table.editing.solving import solve
 from whybox.domains.table.editing.values import Block
+from whybox.domains.table.rules.groups import Response
 from whybox.domains.table.rules.language import Expression, Term
 
 Values = Mapping[str, np.ndarray]
@@ -65,7 +66,9 @@ class EditSearch:
         if is_rule:
             self._sweep(np.flatnonzero(self.faults >= self.base), {})
         for turn, anchor in enumerate(self._anchors() if count > 1 or not is_rule else []):
-            at = np.flatnonzero(self.faults >= (self.base**2 if is_rule and not turn else np.inf))
+            # A group keeps one real row's values, even if that loses another concept.
+            bar = np.inf if turn or isinstance(self.reader, Response) else self.base**2
+            at = np.flatnonzero(self.faults >= bar)
             self._sweep(at, {name: values[at] for name, values in anchor.items()})
         return self.best
 

@@ -1,8 +1,7 @@
 """Propose rules: see which columns the model responds to, shuffle those, and fit rules to its answers."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Self
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -29,15 +28,17 @@ UNDECIDED = 0.05
 @stored("mined-rules")
 @dataclass(frozen=True)
 class MinedRules(TableConcepts, Discovered[Rows]):
-    descriptions: list[str] = field(kw_only=True)
+    """Discovered rules, each of which is described by its text."""
+
     graded = True
 
     @property
     def stated(self) -> list[Concept]:
         return [each for each in self.declared if each]
 
-    def keep(self, order: Sequence[int]) -> Self:
-        return replace(super().keep(order), descriptions=[self.descriptions[at] for at in order])
+    @property
+    def descriptions(self) -> list[str]:  # type: ignore[override]
+        return [str(each.rule) for each in self.stated]
 
 
 def propose_rules(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -> Candidates:
@@ -53,7 +54,7 @@ def propose_rules(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -
     varying = [each for each in rules if np.ptp(Expression(each.text).read(cells))]
     concepts = {each.text: Concept(each.text, reason=each.words) for each in varying}
     fitted = table.concepts(concepts, concepts).with_context(skip)
-    return Candidates(MinedRules(fitted.declared, fitted.editor, descriptions=list(concepts)))
+    return Candidates(MinedRules(fitted.declared, fitted.editor))
 
 
 def _mined(probes: Probes, blocks: list[list[str]]) -> list[Rule]:

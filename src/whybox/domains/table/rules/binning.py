@@ -7,7 +7,7 @@ bins give the sums over every condition at once.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -68,10 +68,8 @@ class Binned:
         return np.vstack([end - first, scope - end + first - start])
 
     def part(self, position: int) -> Part:
-        (condition, first, end, scope, _), column = (
-            self._options[position % len(self._options)],
-            self.column[position],
-        )
+        condition, first, end, scope, _ = self._options[position % len(self._options)]
+        column = self.column[position]
         holds = (first <= self._bins[column]) & (self._bins[column] < end)
         if position < len(self._options):
             return Part(condition, column, holds)
@@ -93,21 +91,16 @@ def column_of(cells: Cells, name: str, target: np.ndarray, real: Cells | None = 
     means = held @ target[:, target.var(axis=0).argmax()] / (held.sum(axis=1) + READING_COST * cells.size)
     order, count = np.argsort(means, kind="stable"), len(common)
     bins = np.select([*held[order], pd.isna(values)], [*range(count), count + 1], count)
-    levels = [
-        bool(v) if kind.name == "flag" else float(str(v)) if kind.numeric else str(v) for v in common[order]
-    ]
+    spell = {"flag": bool, "number": lambda each: float(str(each))}.get(kind.name, str)
+    levels: list[Any] = [spell(each) for each in common[order]]
     runs = [(at, at + 1) for at in range(count)]
     runs += [run for n in range(2, min(MOST_LISTED + 1, count)) for run in ((0, n), (count - n, count))]
-    options = []
+    options, size, is_binary = [], count + 2, count == 2 and counts.iloc[:2].sum() == len(seen)
     for first, end in runs:
-        other = levels[1 - first] if count == 2 and counts.iloc[:2].sum() == len(seen) else None
-        condition = Condition(
-            name, "in" if end - first > 1 else "==", tuple(sorted(levels[first:end])), other
-        )
-        options.append(Option(condition, first, end, count + 2, READING_COST * (end - first)))
-    return Column(
-        bins, [*options, Option(Condition(name, "isna"), count + 1, count + 2, count + 2, READING_COST)]
-    )
+        listed, other = tuple(sorted(levels[first:end])), levels[1 - first] if is_binary else None
+        condition = Condition(name, "in" if len(listed) > 1 else "==", listed, other)
+        options.append(Option(condition, first, end, size, READING_COST * len(listed)))
+    return Column(bins, [*options, Option(Condition(name, "isna"), size - 1, size, size, READING_COST)])
 
 
 def cut_column(name: str, values: np.ndarray, cuts: list[Cut]) -> Column:

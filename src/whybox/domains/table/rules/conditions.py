@@ -51,18 +51,10 @@ class Condition:
         return f"{quoted(self.column)} {self.test} {f'[{values}]' if self.test.endswith('in') else values}"
 
     @property
-    def listed(self) -> str:
-        """Its values, for a reader."""
-        values = [
-            amount(v) if isinstance(v, str | bool) else spelt(v, "," if abs(v) >= 1e4 else "")
-            for v in self.values
-        ]
-        return listed(values, "or") if values else ""
-
-    @property
     def words(self) -> str:
         verb = (DATE_WORDS if self.values and isinstance(self.values[0], str) else WORDS)[self.test]
-        return f"{self.column} {verb} {self.listed}".strip()
+        values = [spelt(v, "," * (abs(v) >= 1e4)) if isinstance(v, float) else amount(v) for v in self.values]
+        return f"{self.column} {verb} {listed(values, 'or') if values else ''}".strip()
 
 
 @dataclass(frozen=True)

@@ -85,15 +85,11 @@ def _telling_terms(cells: Cells, amounts: list[str], inside: np.ndarray) -> list
     for name in (each for each in cells.plain if each not in amounts and cells.kind(each).name != "date"):
         shares[name] = np.isin(cells.codes([name])[~inside], cells.codes([name])[inside], invert=True).mean()
     for sign, pairing in PAIRINGS.items() if len(amounts) <= MOST_SEARCHED else ():
-        a, b = (
-            np.nonzero(~np.eye(len(amounts), dtype=bool)) if sign == "/" else np.triu_indices(len(amounts), 1)
-        )
+        a, b = np.nonzero(np.triu(apart := ~np.eye(len(amounts), dtype=bool)) | (apart & (sign == "/")))
         with np.errstate(all="ignore"):
             added = (left_out(pairing(values[a], values[b])) & ~alone[a] & ~alone[b]).mean(axis=1)
-        pairs |= {
-            f"{quoted(amounts[a[at]])} {sign} {quoted(amounts[b[at]])}": added[at]
-            for at in np.flatnonzero(added)
-        }
+        for at in np.flatnonzero(added):
+            pairs[f"{quoted(amounts[a[at]])} {sign} {quoted(amounts[b[at]])}"] = added[at]
     if sum(nlargest(MOST_CONDITIONS, shares.values())) + sum(nlargest(MOST_CONDITIONS, pairs.values())) < 1:
         return []
     return [term for each in (shares, pairs) for term in nlargest(MOST_SEARCHED, each, each.__getitem__)]

@@ -1,11 +1,11 @@
 """Rules and formulas on a table's columns, with the meaning that `DataFrame.query` gives them."""
 
 import ast
-import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import pairwise
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import numpy as np
@@ -26,14 +26,7 @@ from whybox.core.parsing import (
 from whybox.domains.table.cells import Cells, microseconds, positions
 from whybox.tags import stored
 
-COMPARISONS = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
+COMPARISONS = {ast.Eq: eq, ast.NotEq: ne, ast.Lt: lt, ast.LtE: le, ast.Gt: gt, ast.GtE: ge}
 NUMBER, FLAG, TEXT = Kind("number"), Kind("flag"), Kind("text")
 
 Value = tuple[Any, Kind]
@@ -54,8 +47,7 @@ class Term:
     bare: bool = False  # it is its one column as that stands
 
     def __call__(self, cells: Cells) -> np.ndarray:
-        with np.errstate(all="ignore"):
-            return self.value(cells)
+        return self.value(cells)
 
     def is_column(self, name: str) -> bool:
         return self.bare and self.columns == [name]
@@ -106,7 +98,7 @@ class Expression:
         """What the rule compares: `a / b` in `a / b > 0.9`, and `a - b` in `a <= b`."""
         found: dict[str, Term] = {}
         for node, cuts in _terms(parse(self.text), cells):
-            term = Term(partial(_array, node), columns_in(node), [], isinstance(node, ast.Name))
+            term = Term(partial(_quantity, node), columns_in(node), [], isinstance(node, ast.Name))
             found.setdefault(ast.dump(node), term).cuts.extend(cuts)
         return list(found.values())
 
@@ -134,11 +126,11 @@ def _value(node: ast.expr, cells: Cells) -> Value:
         case ast.UnaryOp(op=op, operand=operand):
             return _number(operand, cells) * (-1 if isinstance(op, ast.USub) else 1), NUMBER
         case ast.BinOp(left=left, op=op, right=right):
-            return _weak(ARITHMETIC[type(op)](_number(left, cells), _number(right, cells))), NUMBER
+            return _computed(ARITHMETIC[type(op)], [left, right], cells)
         case ast.Call(func=ast.Attribute(value=value, attr=name)):
             return pd.isna(_value(value, cells)[0]) == EMPTY_TESTS[name], FLAG
         case ast.Call(func=ast.Name(id=name), args=[argument]):
-            return _weak(FUNCTIONS[name](_number(argument, cells))), NUMBER
+            return _computed(FUNCTIONS[name], [argument], cells)
     assert isinstance(node, ast.Compare)
     if (options := listed(node.comparators[0])) is not None:
         return _among(node.left, options, cells) == isinstance(node.ops[0], ast.In | ast.Eq), FLAG
@@ -146,13 +138,15 @@ def _value(node: ast.expr, cells: Cells) -> Value:
     return reduce(np.logical_and, (_compare(COMPARISONS[type(op)], *two, cells) for op, two in pairs)), FLAG
 
 
-def _array(node: ast.expr, cells: Cells) -> np.ndarray:
-    return _value(node, cells)[0]
+def _quantity(node: ast.expr, cells: Cells) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return _value(node, cells)[0]
 
 
-def _weak(value: Any) -> Any:
-    """A lone number as Python's own, which takes the precision of the column that it meets."""
-    return value if np.ndim(value) else float(value)
+def _computed(function: Any, operands: list[ast.expr], cells: Cells) -> Value:
+    """A lone number stays Python's own, which takes the precision of the column that it meets."""
+    value = function(*(_number(each, cells) for each in operands))
+    return value if np.ndim(value) else float(value), NUMBER
 
 
 def _truth(node: ast.expr, cells: Cells) -> np.ndarray:
@@ -195,29 +189,24 @@ def _dated(value: Value, other: Kind) -> Value:
 
 
 def _among(node: ast.expr, options: list[Any], cells: Cells) -> np.ndarray:
-    values = _value(node, cells)[0]
-    held = np.atleast_1d(values)
+    held = np.atleast_1d(_value(node, cells)[0])
     typed = [_sides(node, ast.Constant(each), cells.take(np.arange(0)))[1][0] for each in options]
     return pd.Series(held, dtype=held.dtype).isin(typed).to_numpy()
 
 
 def _compare(compare: Any, left: ast.expr, right: ast.expr, cells: Cells) -> np.ndarray:
     (first, kind), (second, other) = _sides(left, right, cells)
-    order, ranking = kind.order or other.order, compare not in (operator.eq, operator.ne)
+    order, ranking = kind.order or other.order, compare not in (eq, ne)
     if kind.name != "text":
         return compare(first, second)
     if ranking and order:
-        return compare(_places(first, order), _places(second, order))
+        if unknown := [each for each in (first, second) if isinstance(each, str) and each not in order]:
+            raise _Mismatch(f"{unknown[0]!r} is not among the ordered categories {order}")
+        return compare(positions(first, order), positions(second, order))
     first, second = (np.broadcast_to(np.asarray(each, dtype=object), cells.size) for each in (first, second))
-    known, found = pd.notna(first) & pd.notna(second), np.full(cells.size, compare is operator.ne)
+    known, found = pd.notna(first) & pd.notna(second), np.full(cells.size, compare is ne)
     found[known] = compare(first[known], second[known])
     return found
-
-
-def _places(values: Any, order: list[Any]) -> np.ndarray:
-    if isinstance(values, str) and values not in order:
-        raise _Mismatch(f"{values!r} is not among the ordered categories {order}")
-    return positions(values, order)
 
 
 def _terms(node: ast.expr, cells: Cells) -> Iterator[tuple[ast.expr, list[float]]]:

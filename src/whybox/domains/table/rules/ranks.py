@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.domains.table.cells import FEWEST_NAMED, Cells
+from whybox.domains.table.cells import FEWEST_NAMED, Cells, positions
 from whybox.domains.table.rules.binning import PLACES
 from whybox.tags import stored
 
@@ -38,8 +38,7 @@ class Ranks:
         return cls(column, np.zeros(0), sizes.index.tolist(), ranks.to_numpy())
 
     def __call__(self, cells: Cells, empty: float = 0.5) -> np.ndarray:
-        values = cells[self.column]
         if len(self.knots):
-            return np.nan_to_num(np.interp(values, self.knots, self.ranks), nan=empty)
-        places = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(values, dtype=object))
+            return np.nan_to_num(np.interp(cells[self.column], self.knots, self.ranks), nan=empty)
+        places = np.nan_to_num(positions(cells[self.column], self.levels), nan=-1).astype(int)
         return np.append(self.ranks, empty)[places]

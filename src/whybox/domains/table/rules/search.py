@@ -28,9 +28,8 @@ class Found:
         return Rule(conditions, self.join if len(conditions) > 1 else "and")
 
     def holds(self, rows: Binned) -> np.ndarray:
-        return reduce(
-            JOINS[self.join], (each.holds for each in self.parts), np.full(rows.size, self.join == "and")
-        )
+        start = np.full(rows.size, self.join == "and")
+        return reduce(JOINS[self.join], (each.holds for each in self.parts), start)
 
 
 @dataclass(frozen=True)
