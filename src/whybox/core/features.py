@@ -87,18 +87,14 @@ class Features:
     features: list[Feature]
 
     @classmethod
-    def of(
-        cls, frame: pd.DataFrame, keep: frozenset[Any] = frozenset(), coded: Collection[str] = ()
-    ) -> "Features":
+    def of(cls, frame: pd.DataFrame, keep: Collection[Any] = (), coded: Collection[str] = ()) -> "Features":
         """Identifiers, free text and constant columns become no feature, unless named in `keep`.
 
         The numbers of a `coded` column stand for categories.
         """
-        found = [
-            feature
-            for position, (name, column) in enumerate(frame.items())
-            for feature in _features(position, name, column, name in keep, str(name) in coded)
-        ]
+        found: list[Feature] = []
+        for position, (name, column) in enumerate(frame.items()):
+            found += _features(position, column, name in keep, str(name) in coded)
         values = cls(frame.iloc[:0], found).values(frame)
         return cls(frame.iloc[:0], [_measured(each, values[:, at]) for at, each in enumerate(found)])
 
@@ -120,25 +116,15 @@ class Features:
         columns = self.template.columns
         if not frame.columns.equals(columns):
             frame = matched(frame, columns, by_name)
-        for name, dtype in self._special.items():
+        for name, dtype in self.template.select_dtypes(["category", "datetime", "datetimetz"]).dtypes.items():
             if frame[name].dtype != dtype or isinstance(dtype, pd.CategoricalDtype):
                 frame = frame.copy(deep=False)
                 frame[name] = converted(frame[name], dtype)
         return frame
 
-    @cached_property
-    def _special(self) -> dict[Any, Any]:
-        return {
-            name: dtype
-            for name, dtype in self.template.dtypes.items()
-            if isinstance(dtype, pd.CategoricalDtype) or types.is_datetime64_any_dtype(dtype)
-        }
-
     def values(self, frame: pd.DataFrame) -> np.ndarray:
-        numeric = self.trait("numeric")
-        whole = numeric.all() and len(numeric) == frame.shape[1]
-        block = frame if whole else frame.iloc[:, self.trait("column")[numeric]]
-        values = np.empty((len(frame), len(self.features)))
+        numeric, values = self.trait("numeric"), np.empty((len(frame), len(self.features)))
+        block = frame if numeric.sum() == frame.shape[1] else frame.iloc[:, self.trait("column")[numeric]]
         try:
             values[:, numeric] = block.to_numpy(dtype=np.float64, na_value=np.nan)
         except (TypeError, ValueError) as error:
@@ -176,22 +162,19 @@ class Features:
 
     def covariates(self, features: list[int], design: np.ndarray) -> np.ndarray:
         """These features' columns of `design`, and a bend for each number: few risks are straight in age."""
-        if not features:
-            return design[:, :0]
         first = [int(np.argmax(self.owners == at)) for at in features if len(self.features[at].levels) != 2]
         bent = design[:, [column for column in first if self.trait("numeric")[self.owners[column]]]]
         return np.hstack([design[:, np.isin(self.owners, features)], np.sqrt(1 + bent**2) - 1.35])
 
 
-def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bool) -> list[Feature]:
+def _features(position: int, column: pd.Series, keep: bool, coded: bool) -> list[Feature]:
     kind = Kind.of(column)
     if kind.name == "date" and kind.measured:
         return [Feature(position, part, []) for part in DATE_PARTS]
     try:
-        counts = column.value_counts()
+        counts = column.value_counts().loc[lambda each: each > 0]
     except TypeError:
         return []  # cells that hold lists
-    counts = counts[counts > 0]
     if len(counts) < 2 and not keep:
         return []
     if coded or not kind.measured:
@@ -204,7 +187,7 @@ def _features(position: int, name: Any, column: pd.Series, keep: bool, coded: bo
     if len(numbers) <= MOST_LEVELS:
         return [Feature(position, "level", numbers.tolist())] if len(numbers) else []
     whole = bool((numbers == numbers.round()).all())
-    serial = column.is_monotonic_increasing or NAMED_AS_ID.search(str(name))
+    serial = column.is_monotonic_increasing or NAMED_AS_ID.search(str(column.name))
     if whole and len(numbers) == len(column) and serial and not keep:
         return []
     return [Feature(position, "integer" if whole else "number", [])]

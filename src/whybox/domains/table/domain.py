@@ -53,7 +53,7 @@ class Tables(Domain):
 
     @classmethod
     def of(cls, X: Any, keep: Collection[Hashable] = (), coded: Collection[str] = ()) -> Self:
-        return cls(Features.of(to_pandas(X), frozenset(keep), coded), has_names(X))
+        return cls(Features.of(to_pandas(X), keep, coded), has_names(X))
 
     def beside(self, box: BlackBox) -> Self:
         fits = not self.by_name and len(box.columns or []) == self.template.shape[1]
@@ -70,9 +70,8 @@ class Tables(Domain):
         if not self.by_name:
             names = aliases(frame, self.template.columns, self.model_names if is_frame(X) else None)
             frame = frame.set_axis(names, axis=1)
-        return Rows(
-            Original(X, self.features.conform(frame, by_name=True), self.features, self.by_name, names)
-        )
+        frame = self.features.conform(frame, by_name=True)
+        return Rows(Original(X, frame, self.features, self.by_name, names))
 
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> OwnColumns:
         return OwnColumns(self.features)

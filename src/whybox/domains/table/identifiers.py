@@ -25,10 +25,9 @@ def is_identifier(column: pd.Series) -> bool:
     if column.dtype.kind == "f" and sum(each % 1 > 0 for each in set(column.iloc[:SAMPLE].dropna())) > 1:
         return False  # spares a count of a million measurements
     try:
-        counts = column.value_counts().iloc[1:]
+        counts = column.value_counts().loc[lambda each: each > 0].iloc[1:]
     except TypeError:  # cells that hold lists
         return False
-    counts = counts[counts > 0]
     if len(counts) < FEWEST_NAMED:
         return False
     values, many = pd.Series(counts.index.tolist()), len(counts) > MOST_CATEGORIES

@@ -7,6 +7,7 @@ import pandas as pd
 
 from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.domains.table.cells import FEWEST_NAMED, TRIALS, Cells, scattered
+from whybox.domains.table.constraints.patterns import MOST_COLUMNS
 from whybox.domains.table.identifiers import is_identifier
 from whybox.domains.table.places import own_columns
 from whybox.domains.table.prose import holds_words, prose_columns

@@ -9,8 +9,8 @@ import numpy as np
 from whybox.domains.table.advice.actions import ActionSet
 from whybox.domains.table.advice.plans import Plans, joined
 from whybox.domains.table.cells import CELLS_AT_ONCE, TRIALS
+from whybox.domains.table.rules.search import BEAM
 
-FINALISTS = 4  # plans of a row that are extended, or refined
 OVERSHOOT = 1.5
 OUTSIDE = 2.0  # a change to a column in which no concept lives counts so many times
 
@@ -57,7 +57,7 @@ class PlanSearch:
                 beam, reached = beam.take(left), reached[left]
                 continue
             at = np.flatnonzero((support > reached[parent]) & ~np.isin(plans.owner, found[-1].owner))
-            at = at[plans.take(at).best([-support[at]], max(FINALISTS + 1 - turn, 1))]
+            at = at[plans.take(at).best([-support[at]], max(BEAM + 1 - turn, 1))]
             beam, reached = plans.take(at), support[at]
             if not len(at):
                 break
@@ -75,7 +75,7 @@ class PlanSearch:
         return self._smallest(plans.take(self.actions(*plans)[1]))
 
     def _smallest(self, plans: Plans) -> Plans:
-        return plans.take(plans.best([plans.counts, self._sizes(plans).sum(axis=1)], FINALISTS))
+        return plans.take(plans.best([plans.counts, self._sizes(plans).sum(axis=1)], BEAM))
 
     def _shrunk(self, plans: Plans, reach: float) -> Plans:
         """Drop the changes that plans can do without, the smallest first. Then draw back the rest."""

@@ -29,12 +29,9 @@ class Formula:
         computed, held = Expression(text).numbers(cells), cells[column]
         both = np.isfinite(computed) & np.isfinite(held)
         spread = float(np.median(np.abs(held[both] - np.median(held[both])))) if both.any() else 0.0
-        empty, infinite = _only(held[np.isnan(computed)]), _only(held[np.isinf(computed)])
-        exact = cls(column, text, None, RELATIVE * spread, np.nan if empty is None else empty)
-        if infinite is not None and not np.isinf(infinite):
-            exact = replace(exact, if_infinite=infinite)
-        places = decimals(held[both])
-        if places is None:
+        empty, infinite = _only(held[np.isnan(computed)]), _only(held[np.isinf(computed) & ~np.isinf(held)])
+        exact = cls(column, text, None, RELATIVE * spread, np.nan if empty is None else empty, infinite)
+        if (places := decimals(held[both])) is None:
             return exact
         rounded = replace(exact, decimals=places, tolerance=0.5 * 10.0**-places + exact.tolerance)
         return rounded if rounded.holds(cells).sum() > exact.holds(cells).sum() else exact

@@ -1,6 +1,6 @@
 """Project shifted rows onto the constraints: columns follow, and a shift that breaks one is shortened."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -48,12 +48,8 @@ def _with_sources_moved(constraints: FittedConstraints, old: Cells, new: Cells) 
 
 def _blamed(
     constraints: FittedConstraints, old: Cells, new: Cells, held: Sequence[tuple[Reader, np.ndarray]]
-) -> Iterator[tuple[str, np.ndarray]]:
+) -> list[tuple[str, np.ndarray]]:
     """Each column that may have broken a constraint or turned a rule, and in which rows."""
-    for law in constraints.laws:
-        if (rows := ~law.holds(new)).any() and (rows := rows & law.holds(old)).any():
-            yield from ((name, rows) for block in constraints.blocks(law.columns) for name in block)
-    for reader, keep in held:
-        if (rows := keep & (reader.read(new) != reader.read(old))).any():
-            blocks = constraints.blocks(constraints.free(reader.columns))
-            yield from ((name, rows) for block in blocks for name in block)
+    faults = [(law.columns, ~law.holds(new) & law.holds(old)) for law in constraints.laws]
+    faults += [(constraints.free(e.columns), keep & (e.read(new) != e.read(old))) for e, keep in held]
+    return [(n, rows) for own, rows in faults if rows.any() for e in constraints.blocks(own) for n in e]

@@ -50,9 +50,7 @@ def write_toml(
     tables |= {name: {"concepts": {name: _stated(each)}} for name, each in as_concepts(concepts).items()}
     if constraints is not None:
         tables[None] = {"constraints": _stated(constraints)}
-    parts = [
-        _commented((comments or {}).get(name, ())) + tomli_w.dumps(each) for name, each in tables.items()
-    ]
+    parts = [_commented((comments or {}).get(name, ())) + tomli_w.dumps(tables[name]) for name in tables]
     with replacing(path) as draft:
         draft.write_text("\n".join(filter(None, parts)), encoding="utf-8")
 

@@ -54,7 +54,7 @@ def _exact_rule(cells: Cells, amounts: list[str], inside: np.ndarray, value: boo
     while terms := _telling_terms(cells.take(at), amounts, inside[at]):
         rows = Binned([_bounded(cells.take(at), term, inside[at]) for term in terms])
         # Among exact rules only, a column wins over a formula, and a round figure over another.
-        rows.costs = 1e-6 * (rows.costs + ~np.isin(terms, cells.plain)[rows.column])
+        rows.costs = 1e-7 * (rows.costs + ~np.isin(terms, cells.plain)[rows.column])
         found = Search(rows, inside[at, None] * 1.0, np.full((len(at), 1), len(at) ** -0.5), 1.0, 1e-6).best()
         rule = found.rule if found.holds(rows)[inside[at]].all() else found.rule.opposite
         texts = [rule.text] if value else [rule.opposite.text, f"not ({rule.text})"]
@@ -104,4 +104,6 @@ def _bounded(cells: Cells, term: str, inside: np.ndarray) -> Column:
     below, above = np.sort(values[values < low])[::-1], np.sort(values[values > high])
     ranges = [(each, low) for each in (low, *below[steps[steps < len(below)]])]
     ranges += [(high, each) for each in (high, *above[steps[steps < len(above)]])]
-    return cut_column(term, values, round_cuts(ranges))
+    # A cut's own number is left out, unless a row inside has it.
+    cuts = [e for e in round_cuts(ranges) if e[1] in (low, high) or (e[2] == ">") == (e[1] < low)]
+    return cut_column(term, values, cuts)

@@ -9,9 +9,8 @@ from whybox.domains.table.cells import FEWEST_NAMED
 from whybox.domains.table.rules.binning import Binned, Part
 from whybox.domains.table.rules.conditions import MOST_CONDITIONS, Rule
 
-BEAM = 5  # single conditions from which a search starts; half as many longer rules go on
+BEAM = 4  # the best starts that a search extends; half as many longer rules go on
 NOVELTY = 0.04  # of a rule's variance, the least that known ones must leave; less only shifts a cut of theirs
-ALONE = 0.03  # given A, the rules "A and B" and "A and not B" add the same. The one that says more alone wins
 JOINS = {"and": np.logical_and, "or": np.logical_or}
 
 
@@ -64,9 +63,9 @@ class Search:
         narrows = found.join == "and" or not found.parts  # a lone condition is the same with either join
         holds = found.holds(self.rows) | (not found.parts)
         sums = self.rows.sums(np.flatnonzero(holds == narrows), self._summed)
-        gains, alone = self._gains(sums if narrows else sums + holds @ self._summed)
+        gains = self._gains(sums if narrows else sums + holds @ self._summed)
         extra, grown = len(found.parts), []
-        merits = gains * (1 + ALONE * alone) / (1 + self.rows.costs) / self.longer**extra - self.price * extra
+        merits = gains / (1 + self.rows.costs) / self.longer**extra - self.price * extra
         merits = merits.round(10)  # so that of two equal columns, the first wins
         for _ in range(min(count, self.rows.column[-1] + 1)):
             part = self.rows.part(at := int(merits.argmax()))
@@ -79,13 +78,12 @@ class Search:
         target = self.target - self.target.mean(axis=0)
         target /= np.linalg.norm(target) or 1
         left = target - self.basis @ (self.basis.T @ target)
-        return np.hstack([np.ones((len(target), 1)), left, target, self.basis])
+        return np.hstack([np.ones((len(target), 1)), left, self.basis])
 
-    def _gains(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From each rule's sums, the R² that it adds, and its R² alone."""
-        outputs, size, count = self.target.shape[1], self.rows.size, sums[:, 0]
-        parts = np.split(sums[:, 1:], [outputs, 2 * outputs], axis=1)
-        left, target, known = (np.einsum("ij,ij->i", each, each) for each in parts)
-        spread, new = count * (1 - count / size), count - known
-        usable = (np.minimum(count, size - count) >= FEWEST_NAMED) & (new > NOVELTY * spread)
-        return left / np.where(usable, new, np.inf), target / np.where(usable, spread, np.inf)
+    def _gains(self, sums: np.ndarray) -> np.ndarray:
+        """From each rule's sums, the R² that it adds."""
+        count, parts = sums[:, 0], np.split(sums[:, 1:], [self.target.shape[1]], axis=1)
+        left, known = (np.einsum("ij,ij->i", each, each) for each in parts)
+        rest, new = self.rows.size - count, count - known
+        usable = (np.minimum(count, rest) >= FEWEST_NAMED) & (new > NOVELTY * count * rest / self.rows.size)
+        return left / np.where(usable, new, np.inf)
