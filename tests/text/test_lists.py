@@ -148,7 +148,7 @@ def test_discovered_phrases_are_read_alike_from_their_file(tmp_path):
 
     def model(rows):
         found = [rows["note"].str.contains(each) for each in ("top-up", "top ", "it's", "手机")]
-        return (0.05 + np.dot([0.9, 0.7, 0.5, 0.6], found)).astype(float).clip(max=1)
+        return (0.4 + np.dot([0.5, -0.35, 0.3, 0.2], found)).astype(float).clip(max=1)
 
     encoder = HashingVectorizer(n_features=256).transform
     finder = wb.ConceptDiscovery(model, encoder=encoder, verbose=False, random_state=0).fit(table)

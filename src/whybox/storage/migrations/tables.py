@@ -6,7 +6,7 @@ import pandas as pd
 from whybox.io.frame_state import frame_from_state, frame_to_state
 from whybox.storage.migrations.steps import Part, Upgrade, renamed
 
-NO_EDITOR = {
+NO_EDITOR: Part = {
     "part": "row-editor",
     "constraints": {"part": "constraints"},
     "moves": [],
@@ -81,7 +81,7 @@ def _one_set(fit: Part) -> Part:
     fit["typical"], table = advice and advice["typical"], fit["encoding"].get("features")
     if not rules and not edits:
         return fit
-    blank = [None] * len(fit["vocabulary"]["names"])
+    blank: list[Part | None] = [None] * len(fit["vocabulary"]["names"])
     rules = rules or {"rules": {"editor": NO_EDITOR}, "places": [], "induced": [], "declared": blank}
     editor, moves = rules["rules"]["editor"], list(blank)
     for place, move in zip(rules["places"], editor["moves"], strict=True):

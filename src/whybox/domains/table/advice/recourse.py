@@ -86,7 +86,7 @@ def _changes(
         claims = (lives | reads) * (1 + lives + 2 * turned[at])
         concepts = [names[each.argmax()] if each.any() else None for each in claims]
         own = [name in actions.free and name in each.columns for each in actions.blocks]
-        follows = (plans[at][:, own] < 0).all(axis=1)
+        follows = (plans[at][:, own] >= 0).sum(axis=1) == 0
         cells = (rows.frame[label].iloc[at].tolist() for rows in (actions.rows, edited))
         lines += zip(at.tolist(), follows.tolist(), concepts, [label] * len(at), *cells, strict=True)
     frame = pd.DataFrame(lines, columns=["row", "follows", "concept", "column", "old", "new"], dtype=object)

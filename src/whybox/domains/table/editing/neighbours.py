@@ -1,6 +1,5 @@
 """Find the donors that are most like a row, and the typical one among them."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +26,7 @@ class Neighbours:
 
     @classmethod
     def of(
-        cls, donors: Cells, codes: np.ndarray, moved: list[str], others: list[str], read: Collection[str]
+        cls, donors: Cells, codes: np.ndarray, moved: list[str], others: list[str], read: list[str]
     ) -> "Neighbours":
         """Each of `others` weighs by its rank correlation with a `moved` column, or by 1 if it is `read`."""
         targets = np.array([Ranks.of(donors, name, codes * 1.0)(donors) for name in moved])

@@ -18,6 +18,7 @@ from whybox.domains.table.cells import TRIALS
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.mining.proposing import propose_rules
 from whybox.domains.table.prose import prose_columns
+from whybox.domains.table.rules.conditions import MOST_SEARCHED
 from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text import TextEncoder, Texts
 from whybox.domains.text.phrases.phrases import Phrases
@@ -78,22 +79,20 @@ def propose_for_table(context: DiscoveryContext[Rows]) -> Candidates:
     sites = [site for site in map(TextColumn, prose_columns(context.inputs.frame)) if _is_read(context, site)]
     if not sites or not _can_embed(context, sites):
         return propose_rules(context)
-    found = [_column_phrases(context, site, 1 / (len(sites) - at + 1)) for at, site in enumerate(sites)]
-    found.insert(0, propose_rules(context, [str(site.column) for site in sites]))
-    places = pairwise(np.cumsum([0, *(len(each.concepts.sizes) for each in found)]).tolist())
-    members = zip(found, places, [Whole(), *sites], strict=True)
-    homes = [Home(each.concepts, list(range(*span)), site) for each, span, site in members]
-    return Candidates(RulesAndPhrases(homes), budget=sum(each.budget for each in found))
+    phrases = [_column_phrases(context, site, 1 / (len(sites) - at + 1)) for at, site in enumerate(sites)]
+    found = [propose_rules(context, [str(site.column) for site in sites]).concepts, *phrases]
+    spans = pairwise(np.cumsum([0, *(len(each.sizes) for each in found)]).tolist())
+    fields: list[Any] = [Whole(), *sites]
+    return Candidates(RulesAndPhrases([*map(Home, found, (list(range(*each)) for each in spans), fields)]))
 
 
-def _column_phrases(context: DiscoveryContext[Rows], site: TextColumn, share: float) -> Candidates:
+def _column_phrases(context: DiscoveryContext[Rows], site: TextColumn, share: float) -> Phrases:
     """They are written down as lists of words, so they hold no rare one and are read as such lists are."""
     texts: dict[str, Any] = {n: _InRows.of(getattr(context, n), site) for n in ("inputs", "reserved")}
     limit = context.box.queries + share * (context.limit - context.box.queries)
-    found = propose_phrases(cast(Any, replace(context, limit=limit, **texts)), COMMON)
-    phrases = cast(Phrases, found.concepts)
-    unless = [phrases.longer(k) for k in range(len(phrases.sizes))]
-    return replace(found, concepts=replace(phrases, unless=unless, others=[]))
+    found = cast(Phrases, propose_phrases(cast(Any, replace(context, limit=limit, **texts)), COMMON).concepts)
+    first = list(range(len(found.sizes)))[: max(MOST_SEARCHED, context.settings.concepts or 0)]
+    return replace(found.keep(first), unless=[found.longer(k) for k in first], others=[])
 
 
 def _is_read(context: DiscoveryContext[Rows], site: TextColumn) -> bool:
