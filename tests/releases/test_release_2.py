@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import warnings
 
 import pandas as pd
@@ -76,5 +77,5 @@ def test_advice_is_as_it_was_where_it_kept_to_the_freed_columns():
 def test_json_keeps_its_keys(name):
     undocumented = ("limit_is", "classes_answered", "witness_where_used")
     gone = set(stored(name)["keys"]) - set(json_keys(name, opened(name, True)))
-    gone = {key for key in gone if not key.startswith(("report / concepts /", "report / cases /"))}
+    gone = {key for key in gone if not re.match("report / (concepts|cases|graph) /", key)}  # the page's own
     assert [key for key in gone if not key.rpartition(" / ")[2].startswith(undocumented)] == []

@@ -40,7 +40,7 @@ def _what_ifs(case: Explanation) -> Dots:
 
 
 def plot_what_if(result: WhatIf, rows: int = 8) -> Figure:
-    output, shown, index = result.output, np.arange(min(rows, len(result))), result.concepts.index
+    output, shown, index = result.output, list(range(min(rows, len(result)))), result.concepts.index
     if _has_pictures(result.edits):
         cells = (_edited(result.edits, row, result.before[row], output, {}) for row in shown)
         return gallery(result.heading, list(zip(map(str, index), cells, strict=False)))
@@ -64,7 +64,7 @@ def plot_recourse(result: Recourse, rows: int = 8) -> Figure:
 
 
 def plot_decisive(found: Decisive, rows: int = 12) -> Figure:
-    shown = np.arange(min(rows, len(found)))
+    shown = list(range(min(rows, len(found))))
     own = found.output.group(found.before[shown])
     steps = {"as it is": found.before, "without them": found.without, "control": found.control}
     steps["with only the sufficient ones"] = found.alone

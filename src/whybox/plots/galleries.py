@@ -31,7 +31,7 @@ def _strips(flips: Flips, k: int, count: int, reconstructions: bool) -> list[tup
     groups = has * len(output.groups) + output.group(flips.before)
     rows = in_turn(np.flatnonzero(claimed | ~claimed.any()), groups, count)
     marked, states = counts & output.differ(before, after), np.where(has, "on → off", "off → on")
-    real = [Cell(Picture.of(images[at]), states[at], output.caption(before[at])) for at in rows]
+    real = [Cell(Picture.of(images[at]), str(states[at]), output.caption(before[at])) for at in rows]
     changes = [Cell(Picture.of_change(edits[at] - images[at])) for at in rows]
     flipped = [Cell(Picture.of(edits[at]), "", output.caption(after[at]), marked[at]) for at in rows]
     name = labelled(flips.concepts.columns[k], flips.descriptions)

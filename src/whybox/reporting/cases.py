@@ -56,8 +56,8 @@ def _poorly_explained(sample: Sample, batch: Explanations) -> np.ndarray:
     if batch.named is None:
         design = concept_design(sample.codes, sample.engine.concepts.sizes, batch.before[:, :0])
         left = batch.before - output.unlink(design @ np.linalg.lstsq(design, output.link(batch.before))[0])
-    left = 0 if left is None else np.abs(left[np.arange(len(batch)), batch.focus])
-    large = left > max(LARGE_REMAINDER * batch.before.std(axis=0).max(), 1e-9)
+    size = 0 if left is None else np.abs(left[np.arange(len(batch)), batch.focus])
+    large = size > max(LARGE_REMAINDER * batch.before.std(axis=0).max(), 1e-9)
     missed = np.where(batch.missed.any(axis=1), "an edit missed its concept", "")
     return np.where(large, "much of the score is unexplained", missed)
 
@@ -136,7 +136,7 @@ def _edits(
     case: Explanation, row: int, what_ifs: list[tuple[Alternative, Any]], panels: Panels
 ) -> list[Panel]:
     """The input with its concepts marked, and its largest what-ifs. The table states an edit of cells."""
-    sample, edits, marked = panels.sample, [], {}
+    sample, edits, marked = panels.sample, list[Panel](), {}
     for state, (each, _) in enumerate(what_ifs, 1):
         k = sample.names.index(each.concept)
         if sample.is_marked(k) and sample.engine.concepts.visible[k] and len(edits) < MOST_LISTED:

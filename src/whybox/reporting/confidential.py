@@ -1,11 +1,12 @@
 """What a report leaves out with `rows=False`: quotations, and the names of categories that few rows have."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from whybox.domains.table.cells import FEWEST_NAMED, Cells
+from whybox.domains.table.rows import Rows
 from whybox.domains.table.rules.language import Expression
 from whybox.reporting.sample import Sample
 
@@ -20,7 +21,7 @@ def withheld(summary: dict[str, Any], sample: Sample) -> dict[str, Any]:
     hidden = dict.fromkeys(filter(None, quotations), "“…”")
     rules = [Expression(each.rule) for each in explainer.rules_.values() if each.rule]
     tied = [name for tie in explainer.constraints_.ties for name in tie.columns]
-    cells = Cells.of(explainer._domain.open(sample.X).frame) if rules or tied else None
+    cells = Cells.of(cast(Rows, sample.engine.query.inputs).frame) if rules or tied else None
     for name in tied:  # a column of a one-hot group names a category
         if cells and np.isin(cells[name], [0, 1]).all() and cells[name].sum() < FEWEST_NAMED:
             hidden[name] = "…"
