@@ -33,8 +33,8 @@ class Imputer:
         gappy = np.flatnonzero(missing.any(axis=0))
         filled, soft = self.codes.copy(), softmax(self.logits)
         for k in gappy:
-            rows = np.flatnonzero(missing[:, k])
-            filled[rows, k] = draw(soft[rows, k, : self.sizes[k]], rng.random(len(rows)))
+            rows = missing[:, k]
+            filled[rows, k] = draw(soft[rows, k, : self.sizes[k]], rng.random(rows.sum()))
         if self.selected:  # how labels go together among alerts need not hold in the other rows
             return filled
         usable = gappy[~missing[:, gappy].all(axis=0)]

@@ -54,7 +54,7 @@ class ExogenousNetwork(nn.Module):
         return hidden.transpose(1, 2) + self.padding
 
 
-def perceptron(*widths: int) -> list[nn.Module]:
+def perceptron(*widths: int) -> list[nn.Linear | nn.SiLU]:
     """Return linear layers with SiLU between them. Call it `forked`."""
     return [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.SiLU())][:-1]
 

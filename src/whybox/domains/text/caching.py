@@ -13,6 +13,6 @@ def cached(
     found = {each: known.get(each) for each in strings}
     new = [each for each, value in found.items() if value is None]
     for some in (new[start : start + size] for start in range(0, len(new), size)):
-        for each, value in zip(some, make(some), strict=True):
-            known[each] = found[each] = value
+        for each, made in zip(some, make(some), strict=True):
+            known[each] = found[each] = made
     return [value for each in strings if (value := found[each]) is not None]
