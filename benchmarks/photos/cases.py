@@ -7,7 +7,7 @@ from benchmarks.discovery.cells import load_cells
 from benchmarks.discovery.tasks import black_box as small_box
 from benchmarks.ledger import Ledger
 from benchmarks.photos.boxes import SIDES, body, fitted
-from benchmarks.photos.fits import findings, fit, folders
+from benchmarks.photos.fits import arguments, findings, fit
 from benchmarks.photos.tasks import load
 from whybox.samples.photos import SCENES, draw_photos
 
@@ -62,8 +62,8 @@ def no_reason(model, seed, data, cache):
 
 
 if __name__ == "__main__":
-    where, ledger = folders(__doc__), Ledger(__file__)
-    for seed in range(3):
+    (where, seeds), ledger = arguments(__doc__), Ledger(__file__)
+    for seed in seeds:
         for kind in SIDES:
             for reads in ("background", "object"):
                 ledger.run((reads, kind, seed), background, reads, kind, seed, *where)

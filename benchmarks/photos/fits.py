@@ -23,16 +23,23 @@ class Folders(NamedTuple):
     cache: Path
 
 
-def folders(description):
+def arguments(description):
+    """The folders, and the seeds."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds the data sets' folders")
     parser.add_argument(
         "--cache",
         type=Path,
         default=Path(__file__).parents[1] / "cache/photos",
-        help="for the black boxes, the encoder's features (2 GB) and the galleries",
+        help="for the black boxes, the encoder's features (3 GB) and the galleries",
     )
-    return Folders(**vars(parser.parse_args()))
+    parser.add_argument("--seeds", type=int, default=3, help="for photos.removals and photos.cases")
+    asked = parser.parse_args()
+    return Folders(asked.data, asked.cache), range(asked.seeds)
+
+
+def folders(description):
+    return arguments(description)[0]
 
 
 def shared_parts(photos, encoder, rng):

@@ -8,7 +8,7 @@ import whybox as wb
 from benchmarks.ledger import Ledger
 from benchmarks.photos import rivals
 from benchmarks.photos.boxes import SIDES, black_box
-from benchmarks.photos.fits import FITTED, draw_gallery, fit, folders
+from benchmarks.photos.fits import FITTED, arguments, draw_gallery, fit
 from benchmarks.photos.tasks import load
 from whybox.domains.image.parts.reader import SIDE
 
@@ -55,8 +55,8 @@ def removals(name, kind, seed, data, cache):
 
 
 if __name__ == "__main__":
-    where, ledger = folders(__doc__), Ledger(__file__)
-    for seed in range(3):
+    (where, seeds), ledger = arguments(__doc__), Ledger(__file__)
+    for seed in seeds:
         for name in ("flowers", "clothing"):
             for kind in SIDES:
                 ledger.run((name, kind, seed), removals, name, kind, seed, *where)

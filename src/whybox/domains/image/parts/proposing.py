@@ -37,7 +37,7 @@ def find_parts(photos: Photos, encoder: Encoder, rng: np.random.Generator) -> Pa
     for part in active:
         rows = np.flatnonzero(areas[:, part])
         masks, noun = maps[rows] == part, "mark" if part in stamped else "part"
-        examples = (rows[at] for at in _examples(points[rows], masks))
+        examples: list[int] = rows[_examples(points[rows], masks)].tolist()
         cuts = ((photos.picture(at), maps[at] == part, on_map(maps[at], reader.on_object)) for at in examples)
         donors.append([Donor.cut(*each, part in stamped) for each in cuts])
         descriptions.append(describe(photos.take(rows[:some]), masks[:some], noun))
