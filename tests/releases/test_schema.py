@@ -1,15 +1,44 @@
-"""What a run of today's format holds. A later release may add to it, and may take nothing away."""
+"""A run of today's format is what docs/run-format.schema.json states."""
 
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
+from releases import schema
 from releases.answers import CASES, FOLDER
 
 import whybox as wb
 from whybox.discovery import Recipe
 from whybox.storage import read_run, write_run
 from whybox.tags import PARTS
+
+STORED = sorted(Path(__file__).parents[1].rglob("*.whybox"))
+VALIDATOR = Draft202012Validator(json.loads(schema.PATH.read_text(encoding="utf-8")))
+
+
+def saved_again(path, folder):
+    wb.save(wb.load(path), folder / "run.whybox")
+    return json.loads(zipfile.ZipFile(folder / "run.whybox").read("run.json"))
+
+
+def test_the_stored_classes_are_those_of_the_schema():
+    """If this fails, a stored field has changed. Add its migration, and write the schema anew."""
+    assert schema.text() == schema.PATH.read_text(encoding="utf-8")
+
+
+@pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_an_earlier_run_is_saved_again_as_the_schema_states(path, tmp_path):
+    assert [each.json_path for each in VALIDATOR.iter_errors(saved_again(path, tmp_path))] == []
+
+
+@pytest.mark.parametrize("change", [{"names": 3}, {"unheard_of": 1}])
+def test_the_schema_refuses_a_wrong_field(change, tmp_path):
+    run = saved_again(FOLDER / "named.whybox", tmp_path)
+    run["state"]["fit"]["vocabulary"] |= change
+    assert not VALIDATOR.is_valid(run)
 
 
 @pytest.mark.parametrize("name", ["frame", "colour"])
