@@ -3,12 +3,12 @@
 from functools import cache
 
 import numpy as np
+from sklearn.metrics import roc_curve
 
 import whybox as wb
 from benchmarks.diconstruct.baselines import BASELINES, baseline
 from benchmarks.diconstruct.tasks import CASES, LEARNERS, case_of
 from benchmarks.ledger import Ledger, data_folder
-from whybox.maths.scores import true_positive_rate
 
 GRAPHS = (*LEARNERS, "no edges")
 VARIANTS = {
@@ -32,7 +32,8 @@ def figures(case, concepts, output, task):
     for part in ("val", "test"):
         rows = case.split == part
         if task is not None:
-            found[f"task {part}"] = 100 * true_positive_rate(case.target[rows], task[rows])
+            false, true, _ = roc_curve(case.target[rows], task[rows], drop_intermediate=False)
+            found[f"task {part}"] = 100 * true[false <= 0.05].max()
         if concepts is not None:
             found[f"concepts {part}"] = 100 * np.mean((concepts[rows] > 0.5) == case.labels.to_numpy()[rows])
         if output is not None:

@@ -6,7 +6,7 @@ import torch
 from scipy.special import expit, logit, softmax
 from scipy.stats import chi2_contingency
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score, roc_curve
+from sklearn.metrics import roc_auc_score
 
 from whybox.causal.discrete.mechanisms import fit_mechanism
 from whybox.causal.discrete.outcome import fit_outcome
@@ -16,7 +16,6 @@ from whybox.maths.additive import Sample
 from whybox.maths.gumbel import same_rank, transition
 from whybox.maths.independence import dependence
 from whybox.maths.regression import multinomial
-from whybox.maths.scores import true_positive_rate
 from whybox.scm.sampling import sample_rows
 from whybox.supervised.imputation import Imputer
 from whybox.supervised.reliability import separation
@@ -131,8 +130,6 @@ def test_figures_equal_the_libraries():
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=500)
     score = (truth + rng.normal(size=500)).round(1)
-    false, true, _ = roc_curve(truth, score, drop_intermediate=False)
-    assert true_positive_rate(truth, score) == pytest.approx(true[false <= 0.05].max())
     assert separation(score, truth == 1)[0] == pytest.approx(roc_auc_score(truth, score))
     codes = np.column_stack([truth, rng.integers(3, size=500)])
     counts = np.histogram2d(*codes.T, bins=(2, 3))[0]

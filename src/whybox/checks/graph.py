@@ -32,7 +32,7 @@ def graph(record: Record) -> Results:
     fair = labelled.sum() >= FEWEST_INPUTS and (not fit.selected or labelled.mean() > 0.95)
     own = violated_independences(fit.graph, names, labels, query.context) if fair else []
     # These inputs may have too few labels to show what the fit's did.
-    found = own or [each for each in (fit.denied, *fit.also_denied) if each[0]]
+    found = own or fit.violated_independences
     if fair or not fit.selected:
         grave = [sorted(pair) for strength, *pair in found if strength > INDEPENDENCE.limit]
         about = listed([f"{names[one]!r} from {names[other]!r}" for one, other in grave] or [""])

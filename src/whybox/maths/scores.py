@@ -33,9 +33,3 @@ def r_squared(predicted: np.ndarray, target: np.ndarray, weights: np.ndarray | N
     total = np.average((target - centre) ** 2, axis=0, weights=weights).sum()
     error = np.average((target - predicted) ** 2, axis=0, weights=weights).sum()
     return float(1 - error / total) if total > 1e-12 else 0.0
-
-
-def true_positive_rate(truth: np.ndarray, score: np.ndarray, false_positives: float = 0.05) -> float:
-    """The highest true-positive rate whose false-positive rate is at most `false_positives`."""
-    negatives = np.sort(score[truth == 0])[::-1]
-    return float(np.mean(score[truth == 1] > negatives[int(false_positives * len(negatives))]))

@@ -42,13 +42,12 @@ class NamedFit(Fit):
     reasons: list[str]  # why each concept gets no confident effect; "" if it does
     selected: bool  # were the labelled rows chosen by their score?
     completeness: float
-    denied: tuple[float, int, int]  # the graph's worst failure on the labels: a strength and two concepts
-    also_denied: list[tuple[float, int, int]] = field(default_factory=list)
+    violated_independences: list[tuple[float, int, int]]  # in the labels: a strength and two concepts
     notes: list[str]
     provenance: dict[str, int | str]
     rules: TableConcepts | None = None
     homes: list[Home] = field(default_factory=list)
-    apart: list[int] = field(default_factory=list)  # the concepts that the graph says nothing of
+    apart: list[int] = field(default_factory=list)  # concepts for which a fit of format 2 sought no edge
     stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
 
     @cached_property

@@ -87,7 +87,7 @@ def fit(
         reader = Labels(vocabulary, data.encoding, classifier, data.columns)
         learned, elsewhere = (train.inputs, train.labels, crossed, samples[0]), housed(data.homes, len(names))
         table = with_label_edits(table, reader, *learned, data.context, elsewhere, rng)
-    denied = (
+    violated = (
         []
         if selected or not concept_edges(graph)
         else violated_independences(graph, names, train.labels, train.context)
@@ -113,8 +113,7 @@ def fit(
         reasons=reasons,
         selected=selected,
         completeness=np.nan,
-        denied=denied[0] if denied else (0.0, 0, 0),
-        also_denied=denied[1:],
+        violated_independences=violated,
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
         rules=table,

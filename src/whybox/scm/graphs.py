@@ -85,18 +85,20 @@ def learned_graph(
         random_state=int(rng.integers(2**31)),
     )
     graph = as_graph(graph.subgraph(varied), names)
-    graph = graph if selected else mended(graph, names, codes[rows], data.train.context[rows])
+    graph = graph if selected else with_missing_edges(graph, names, codes[rows], data.train.context[rows])
     return as_graph(graph, data.vocabulary.names)
 
 
-def mended(graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray, context: np.ndarray) -> nx.DiGraph:
-    """The graph with an edge of unknown direction wherever the labels deny that two concepts are apart.
+def with_missing_edges(
+    graph: nx.DiGraph, names: Sequence[str], codes: np.ndarray, context: np.ndarray
+) -> nx.DiGraph:
+    """The graph with an edge of unknown direction wherever the labels violate an independence.
 
     Learners cut true edges where one concept implies another, as rules on the same column do.
     """
     while True:
-        denied = violated_independences(graph, names, codes, context)
-        strongest = {effect: other for strength, other, effect in denied[::-1] if strength > WORTH_AN_EDGE}
+        violated = violated_independences(graph, names, codes, context)
+        strongest = {effect: other for strength, other, effect in violated[::-1] if strength > WORTH_AN_EDGE}
         if not strongest:
             return graph
         edges = [(names[other], names[effect]) for effect, other in strongest.items()]
