@@ -13,7 +13,7 @@ from whybox.core.candidates import Candidates, Removable
 from whybox.core.domain import Domain, Inputs
 from whybox.core.kinds import InputKind
 from whybox.domains.registry import KINDS
-from whybox.engine.record import mean
+from whybox.engine.audit_record import mean
 from whybox.results import Check
 from whybox.tags import stored
 

@@ -10,7 +10,7 @@ from sklearn.metrics import matthews_corrcoef
 
 import whybox as wb
 from whybox.io.concepts import Vocabulary
-from whybox.scm.homes.matching import Matched, Pair, agreements, pairs_for
+from whybox.scm.grounding.matching import Matched, Pair, agreements, pairs_for
 from whybox.supervised.concepts import Supervision
 
 RED, BLUE = (230, 20, 20), (20, 20, 230)

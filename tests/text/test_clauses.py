@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import whybox as wb
 from whybox.domains.text import Texts
-from whybox.domains.text.clauses.editing import DRAWS
+from whybox.domains.text.clauses.editing import VERSIONS
 from whybox.domains.text.clauses.noisy_or import log_chances
 from whybox.engine.causal import Unconnected
 from whybox.engine.effects import mean_effects
@@ -127,14 +127,14 @@ def test_an_edit_reads_as_a_sentence(scm, text, changes, pattern):
 
 
 def test_an_answer_is_the_mean_of_its_edits_and_its_interval_spans_them(scm):
-    texts, (home,) = Texts(list(NEW)), scm._fit.homes
-    codes = home.concepts.read(texts)
+    texts, (member,) = Texts(list(NEW)), scm._fit.members
+    codes = member.concepts.read(texts)
     wanted = {value: codes.copy() for value in ("good", "bad")}
     scores = {}
     for value, own in wanted.items():
         own[:, 0] = scm.concept_values_["food"].index(value)
         scores[value] = np.array(
-            [model(home.concepts.drawn(texts, codes, own, d).strings) for d in range(DRAWS)]
+            [model(member.concepts.edit_version(texts, codes, own, d).strings) for d in range(VERSIONS)]
         )
     answer, drawn = scm.what_if(NEW, {"food": "good"}), scores["good"]
     np.testing.assert_allclose(answer.after[:, 1], drawn.mean(axis=0))

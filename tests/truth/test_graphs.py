@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from truth.households import RULES, claims, effect, fit, households
 
@@ -64,3 +65,22 @@ def test_the_commands_say_what_follows_in_a_graph(tmp_path, monkeypatch, capsys)
     assert re.search(r"with damp = 0 in turn.* by the graph", capsys.readouterr().out)
     assert main(["compare", *given, "--other", "truth.households:claims"]) == 0
     assert "graph" in capsys.readouterr().out.splitlines()[0]
+
+
+def test_a_follower_that_no_edit_can_move_is_not_said_to_follow():
+    rng = np.random.default_rng(0)
+    late = rng.random(600) < 0.5
+    X = pd.DataFrame({"arrears": late * 1, "cap": rng.choice([999, 5000], 600)})
+    X["savings"] = np.where(rng.random(600) < 0.1 + 0.8 * late, 600, 2000).clip(max=X["cap"])
+    rules = {"late": "arrears == 1", "no reserve": wb.Concept("savings < 1000", change=["savings"])}
+    scm = wb.ConceptSCM(
+        lambda rows: 0.1 + 0.5 * rows["arrears"] + 0.2 * (rows["savings"] < 1000),
+        [("late", "no reserve")],
+        constraints=wb.Constraints(require=["savings <= cap"]),
+        n_bootstraps=3,
+        random_state=0,
+    ).fit(X[(X["cap"] > 999) | (X.index % 20 == 0)], rules)
+    rows = pd.DataFrame({"arrears": 1, "cap": [999, 5000], "savings": 600})
+    answer = scm.what_if(rows, {"late": 0})
+    assert answer.followers[:, 1].tolist() == (answer.inputs["savings"] >= 1000).tolist() == [False, True]
+    assert answer.edits.to_frame().groupby("row")["achieved"].all().tolist() == [False, True]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from whybox.checks import edits, graph, labels, model, patterns, removals, scores
+from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Results
 from whybox.engine.causal import Unconnected
-from whybox.engine.record import FEWEST_INPUTS, Record, Results
 from whybox.errors import WhyboxError
 from whybox.explainer.base import BaseExplainer
 from whybox.results import SEVERITIES, Audit, Check, Finding
@@ -39,7 +39,7 @@ def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> A
     return checked(recorded(explainer, X, concepts, scores))
 
 
-def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> Record:
+def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> AuditRecord:
     if not isinstance(explainer, BaseExplainer):
         raise WhyboxError(f"Expected a ConceptDiscovery or a ConceptSCM, got {type(explainer).__name__}.")
     explainer._require_own_model("An audit")
@@ -55,14 +55,14 @@ def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -
     engine = explainer._engine(X, concepts, scores)
     if not len(engine.query):
         raise WhyboxError(f"Expected some {domain.noun}s to audit, got none.")
-    return Record.of(fit, engine, _spread(len(engine.query), most))
+    return AuditRecord.of(fit, engine, _spread(len(engine.query), most))
 
 
 def _spread(count: int, most: int) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, most)).astype(int)
 
 
-def applicable(record: Record) -> Iterator[Callable[[Record], Results]]:
+def applicable(record: AuditRecord) -> Iterator[Callable[[AuditRecord], Results]]:
     """Every check for which the record holds what it needs."""
     scored, enough = record.scores is not None, len(record.whole.query) >= FEWEST_INPUTS
     yield model.unchecked
@@ -89,7 +89,7 @@ def applicable(record: Record) -> Iterator[Callable[[Record], Results]]:
         yield from (labels.reading, labels.training, graph.graph, edits.surrogate)
 
 
-def checked(record: Record) -> Audit:
+def checked(record: AuditRecord) -> Audit:
     """Of two checks with one name, the later counts, which is the domain's own."""
     found = [each for check in applicable(record) for each in check(record)]
     checks = {e.name: e for e in found if isinstance(e, Check) and np.isfinite(e.figure)}.values()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whybox.engine.record import ACHIEVED, Check, Record, Results, mean
+from whybox.engine.audit_record import ACHIEVED, AuditRecord, Check, Results, mean
 from whybox.outputs import unscaled
 
 # Discovered rules are set exactly, unless a constraint forbids it.
@@ -41,13 +41,13 @@ DISAGREEMENT = Check(
 )  # fmt: skip
 
 
-def achieved(record: Record) -> Results:
+def achieved(record: AuditRecord) -> Results:
     assert record.answers
     shown, check = record.answers.achieved, RULES_ACHIEVED if record.is_graded else ACHIEVED
     yield record.worst(check, record.by_concept(shown), mean(shown))
 
 
-def effects(record: Record) -> Results:
+def effects(record: AuditRecord) -> Results:
     """A discovered concept must do something. A part or a phrase may do so only together with others."""
     assert record.answers
     check, sizes = CHANGED, record.by_concept(np.not_equal(*record.classes))
@@ -71,12 +71,12 @@ def _borne_out(codes: np.ndarray, before: np.ndarray, moves: np.ndarray) -> floa
     return np.sum(weighed * measured) / (np.sum(weighed * expected) or np.nan)
 
 
-def surrogate(record: Record) -> Results:
+def surrogate(record: AuditRecord) -> Results:
     engine, row, answers = record.engine, record.row, record.answers
     guessed = engine.answer(row, record.do, False, unscaled)
     outcome = guessed.codes
     if answers and engine.concepts.literal.any():  # one rule may imply another, whatever the graph says
-        outcome = engine.concepts.outcome(engine.edited(row, outcome), outcome)
+        outcome = engine.concepts.read_back(engine.edited(row, outcome), outcome)
     unseen = ~record.fit.support.covers(engine.query.codes[row], outcome)
     yield record.worst(UNSUPPORTED, record.by_concept(unseen), mean(unseen))
     if answers:

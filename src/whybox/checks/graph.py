@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whybox.engine.record import FEWEST_INPUTS, Check, Record, Results
+from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Check, Results
 from whybox.maths.graph import concept_edges
 from whybox.maths.independence import violated_independences
 from whybox.outputs.numbers import listed
@@ -23,7 +23,7 @@ NOISE = Check(
 )  # fmt: skip
 
 
-def graph(record: Record) -> Results:
+def graph(record: AuditRecord) -> Results:
     fit, query, names = record.fit, record.whole.query, record.names
     if not concept_edges(fit.graph):
         return
@@ -43,7 +43,7 @@ def graph(record: Record) -> Results:
         yield from _noise(record, labelled | fit.causal.soft, linked)
 
 
-def _noise(record: Record, rows: np.ndarray, linked: np.ndarray) -> Results:
+def _noise(record: AuditRecord, rows: np.ndarray, linked: np.ndarray) -> Results:
     """The largest correlation of two concepts' exogenous terms, given the context, less 3 standard errors."""
     query, names = record.whole.query, record.names
     noise, context = record.fit.causal.noise(query)[rows], np.c_[np.ones(rows.sum()), query.context[rows]]

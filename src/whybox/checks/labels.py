@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from whybox.engine.record import BINS, FEWEST_INPUTS, Check, Finding, Record, Results, mean
+from whybox.engine.audit_record import BINS, FEWEST_INPUTS, AuditRecord, Check, Finding, Results, mean
 
 SKILL = Check(
     # By Brier's score, since accuracy cannot tell a good reading of a rare concept from none.
@@ -35,16 +35,16 @@ DRIFT = Check(
 )  # fmt: skip
 
 
-def probabilities(record: Record) -> np.ndarray:
+def probabilities(record: AuditRecord) -> np.ndarray:
     """Inputs × concepts × values, as the fit reads them without labels."""
     query, concepts = record.whole.query, record.fit.concepts
     soft = softmax(record.fit.logits(query.inputs, query.design, query.scores), axis=2)
     certain = concepts.exact | concepts.literal
-    soft[:, certain] = np.eye(soft.shape[2])[concepts.outcome(query.inputs, query.codes)[:, certain]]
+    soft[:, certain] = np.eye(soft.shape[2])[concepts.read_back(query.inputs, query.codes)[:, certain]]
     return soft
 
 
-def reading(record: Record) -> Results:
+def reading(record: AuditRecord) -> Results:
     """Of the predicted concepts that these inputs have labels for."""
     labels, exact = record.whole.query.labels, record.fit.concepts.exact
     labelled = ~exact & ((labels >= 0).sum(axis=0) >= FEWEST_INPUTS)
@@ -72,7 +72,7 @@ def _calibration_error(chance: np.ndarray, happened: np.ndarray) -> float:
     return gaps.clip(0).sum() / len(chance)
 
 
-def circularity(record: Record) -> Results:
+def circularity(record: AuditRecord) -> Results:
     """How nearly a binary label is "the score is above some cut", where rows lie thick around the cut."""
     query, found = record.whole.query, np.full(len(record.names), np.nan)
     for k in np.flatnonzero((record.fit.vocabulary.sizes == 2) & ~record.fit.concepts.exact):
@@ -89,7 +89,7 @@ def circularity(record: Record) -> Results:
     yield record.worst(CIRCULARITY, found)
 
 
-def training(record: Record) -> Results:
+def training(record: AuditRecord) -> Results:
     """What the fit's labels could not support, and how far these inputs have drifted from the fit's."""
     fit, values = record.fit, record.whole.query.values
     for name, reason in fit.unreliable.items():

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whybox.engine.record import FEWEST_INPUTS, Record, Results, mean
+from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Results, mean
 from whybox.outputs.numbers import percent
 from whybox.results import BLACK_BOX, Check, Finding
 
@@ -50,14 +50,14 @@ SHORTCUT = Check(
 )  # fmt: skip
 
 
-def repeatable(record: Record) -> Results:
+def repeatable(record: AuditRecord) -> Results:
     engine, group = record.engine, record.engine.output.group
     if engine.model and engine.model.measured_on == BLACK_BOX:
         again = engine.model.ask(engine.query.inputs)
         yield record.judge(REPEATABLE, mean(group(again) == group(engine.before)), when="")
 
 
-def search(record: Record) -> Results:
+def search(record: AuditRecord) -> Results:
     """What only the fit can tell: shortcuts, what the model ignores, and why no concept was found."""
     seen = record.fit.record
     yield {"predictable": seen.predictable, "concepts": len(record.names)}
@@ -81,7 +81,7 @@ def search(record: Record) -> Results:
     yield next(each for each in causes if each.verdict != "pass")
 
 
-def unchecked(record: Record) -> Results:
+def unchecked(record: AuditRecord) -> Results:
     model, query, nouns = record.engine.model, record.whole.query, f"{record.fit.domain.noun}s"
     yield {nouns: len(query)}
     if len(query) < FEWEST_INPUTS:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from whybox.engine import controls, flipping
-from whybox.engine.record import FEWEST_EDITS, Check, Record, Results, mean
+from whybox.engine.audit_record import FEWEST_EDITS, AuditRecord, Check, Results, mean
 from whybox.maths.patterns import class_of, total_transition_effect
 
 AGREEMENT = Check(
@@ -47,7 +47,7 @@ CONTROL = Check(
 )  # fmt: skip
 
 
-def claims(record: Record) -> Results:
+def claims(record: AuditRecord) -> Results:
     engine, (old, new), targets, claimed = record.engine, record.classes, record.claims, record.claims >= 0
     classes, confirmed = engine.output.group(engine.before), record.by_concept(new == targets, claimed)
     expected = class_of(engine.query.codes, record.fit.patterns, record.fit.pattern_classes)
@@ -67,7 +67,7 @@ def claims(record: Record) -> Results:
             yield record.judge(check, shares[worst], of=label, about=label)
 
 
-def control(record: Record) -> Results:
+def control(record: AuditRecord) -> Results:
     engine, at = record.engine, np.flatnonzero(record.claims >= 0)
     if engine.model and engine.concepts.controlled.all() and len(at) >= FEWEST_EDITS:
         real, old, new = record.asked(at)
@@ -79,7 +79,7 @@ def control(record: Record) -> Results:
             yield record.judge(CONTROL, mean(classes == record.claims[at[moved]]))
 
 
-def generator(record: Record) -> Results:
+def generator(record: AuditRecord) -> Results:
     """The published figures, of a generator's own drawings."""
     if drawn := flipping.decoded(record.engine, record.fit.concepts):
         real, (pixels, answers) = record.engine.query.inputs.pixels, drawn

@@ -4,7 +4,7 @@ import numpy as np
 
 from whybox.core.candidates import Removable
 from whybox.engine import controls, decisive
-from whybox.engine.record import Check, Record, Results, mean
+from whybox.engine.audit_record import AuditRecord, Check, Results, mean
 
 WITH_REASON = Check(
     "with_reason", "no-reason", "higher", 0.5, 0.1,
@@ -46,7 +46,7 @@ TO_BLANK = Check(
 )  # fmt: skip
 
 
-def removals(record: Record) -> Results:
+def removals(record: AuditRecord) -> Results:
     assert record.answers
     engine, group, codes = record.engine, record.engine.output.group, record.engine.query.codes
     singles, removal = engine.before[:, None].repeat(codes.shape[1], axis=1), record.do.max(axis=1) == 0

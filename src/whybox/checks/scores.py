@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from whybox.checks.labels import probabilities
-from whybox.engine.record import Check, Record, Results
+from whybox.engine.audit_record import AuditRecord, Check, Results
 from whybox.maths.hashing import row_keys
 from whybox.maths.information import beyond_the_class
 from whybox.maths.remainder import concept_design, explained, explained_by_the_rest
@@ -46,12 +46,12 @@ BEYOND_THE_CLASS = Check(
 )  # fmt: skip
 
 
-def fidelity(record: Record) -> Results:
+def fidelity(record: AuditRecord) -> Results:
     own, constant = record.whole.output.fidelity(np.asarray(record.whole.world.predicted), record.scores)
     yield record.judge(replace(FIDELITY, limit=constant, baseline=constant), own)
 
 
-def completeness(record: Record) -> Results:
+def completeness(record: AuditRecord) -> Results:
     query, linked = record.whole.query, record.whole.output.link(record.scores)
     design = concept_design(query.codes, record.fit.vocabulary.sizes, query.context)
     together = explained(design, linked)
@@ -65,7 +65,7 @@ def completeness(record: Record) -> Results:
         yield record.judge(CHOSEN if record.is_graded else COMPLETENESS, together, also="")
 
 
-def leakage(record: Record) -> Results:
+def leakage(record: AuditRecord) -> Results:
     """R² from the concepts' probabilities, less R² from the same concepts made discrete."""
     query, sizes, causal = record.whole.query, record.fit.vocabulary.sizes, record.fit.causal
     if not record.has_surrogate or (record.fit.concepts.exact.all() and not causal.soft):
@@ -80,7 +80,7 @@ def leakage(record: Record) -> Results:
     yield record.judge(LEAKAGE if causal.soft else DEGREE, max(gain, 0.0))
 
 
-def restating(record: Record) -> Results:
+def restating(record: AuditRecord) -> Results:
     codes, output = record.whole.query.codes, record.whole.output
     # Where most patterns occur once, their entropy tells only how many inputs there are.
     alone = np.sum(np.unique(row_keys(codes), return_counts=True)[1] == 1)

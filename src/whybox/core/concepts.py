@@ -1,4 +1,13 @@
-"""What a set of concepts must provide. A code is the position of a concept's value; 0 means "absent"."""
+"""What a set of concepts must provide. A code is the position of a concept's value; 0 means "absent".
+
+Only `sizes`, `read` and `edit` are required. The masks tell the engine how far to trust a reading or an edit:
+
+                                  exact   literal   shifted   located   controlled
+    a rule on a table             yes     yes
+    labels on a table                               yes
+    a list of words               yes     yes                 yes       yes
+    labels on texts                                           yes
+"""
 
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeVar
@@ -27,11 +36,11 @@ class Concepts(ABC, Generic[Batch]):
         """Move each input from its `current` codes to the `wanted` ones, whatever the other inputs are."""
 
     @property
-    def draws(self) -> int:
+    def versions(self) -> int:
         """How many different edits an answer is the mean of."""
         return 1
 
-    def drawn(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray, draw: int) -> Batch:
+    def edit_version(self, inputs: Batch, current: np.ndarray, wanted: np.ndarray, version: int) -> Batch:
         """One of those edits. The first is that of `edit`."""
         return self.edit(inputs, current, wanted)
 
@@ -41,7 +50,7 @@ class Concepts(ABC, Generic[Batch]):
         wanted[:, concept] = 0
         return inputs.places(inputs.differences(self.edit(inputs, codes, wanted)))
 
-    def outcome(self, edited: Batch, wanted: np.ndarray) -> np.ndarray:
+    def read_back(self, edited: Batch, wanted: np.ndarray) -> np.ndarray:
         """The codes that edited inputs have: `wanted`, except where an exact reading says otherwise."""
         return wanted
 

@@ -99,7 +99,7 @@ class Domain(ABC):
 
     @staticmethod
     def load(X: Any) -> Any:
-        """`X` as something with a length, from which `data.frames.take` can draw a fit's inputs."""
+        """`X` as something with a length, from which `io.frames.take` can draw a fit's inputs."""
         if not hasattr(X, "__len__"):
             raise WhyboxError(f"Expected a table, images or a list of inputs, got {type(X).__name__}.")
         return X
@@ -131,7 +131,7 @@ class Domain(ABC):
 
     @property
     def checks(self) -> Sequence[Callable[[Any], Iterable[Any]]]:
-        """The audit's checks of this kind of input alone. Each reads a `Record`, and yields `Results`."""
+        """The audit's checks of this kind alone. Each reads an `AuditRecord`, and yields `Results`."""
         return ()
 
     @property

@@ -7,7 +7,7 @@ from whybox.core.domain import Inputs
 from whybox.tags import stored
 
 
-class Site(Protocol):
+class InputField(Protocol):
     def view(self, inputs: Any) -> Any:
         """That part of the inputs, as inputs of its own kind."""
 

@@ -9,18 +9,18 @@ import numpy as np
 
 from whybox.core.concepts import NO_SUCH_VALUE, Concepts
 from whybox.core.domain import Inputs
-from whybox.core.fields import Site
+from whybox.core.fields import InputField
 from whybox.tags import stored
 
 
-@stored("home")
+@stored("field-concepts")
 @dataclass(frozen=True)
-class Home:
+class FieldConcepts:
     """Some of the joined concepts, and the field of the input that holds them."""
 
     concepts: Any  # `Concepts` of that field's kind of input
     places: list[int]  # of each among all concepts
-    site: Site
+    field: InputField
 
     def overlaid(self, logits: np.ndarray, own: np.ndarray) -> np.ndarray:
         """The logits of all concepts, with `own` for these."""
@@ -33,7 +33,7 @@ class Home:
         """The labels of all concepts, with those that are read exactly here as the inputs show them."""
         labels = labels.copy()
         if len(inputs):
-            labels[:, self.places] = self.concepts.known(self.site.view(inputs), labels[:, self.places])
+            labels[:, self.places] = self.concepts.known(self.field.view(inputs), labels[:, self.places])
         return labels
 
 
@@ -41,8 +41,8 @@ def _of_members(trait: str) -> Any:
     """A property with a value for each concept, which the member that owns the concept gives."""
 
     def gather(self: "Joined") -> np.ndarray:
-        parts = [getattr(home.concepts, trait)[owned] for home, owned in self._owners]
-        places = [np.array(home.places, int)[owned] for home, owned in self._owners]
+        parts = [getattr(member.concepts, trait)[owned] for member, owned in self._owners]
+        places = [np.array(member.places, int)[owned] for member, owned in self._owners]
         return np.concatenate(parts)[np.argsort(np.concatenate(places))]
 
     return cached_property(gather)
@@ -52,7 +52,7 @@ def _of_members(trait: str) -> Any:
 class Joined(Concepts[Any]):
     """Members edit an input in turn. Where two have the same place, the later one owns that concept."""
 
-    homes: list[Home]
+    members: list[FieldConcepts]
 
     sizes = _of_members("sizes")
     editable = _of_members("editable")
@@ -65,8 +65,8 @@ class Joined(Concepts[Any]):
     absent = _of_members("absent")
 
     @property
-    def draws(self) -> int:
-        return max(home.concepts.draws for home in self.homes)
+    def versions(self) -> int:
+        return max(member.concepts.versions for member in self.members)
 
     def read(self, inputs: Inputs) -> np.ndarray:
         blank = np.zeros((len(inputs), len(self.sizes)), np.int8)
@@ -75,55 +75,57 @@ class Joined(Concepts[Any]):
     def known(self, inputs: Inputs, labels: np.ndarray) -> np.ndarray:
         return self._revised(inputs, labels, lambda concepts, *own: concepts.known(*own))
 
-    def outcome(self, edited: Inputs, wanted: np.ndarray) -> np.ndarray:
-        return self._revised(edited, wanted, lambda concepts, *own: concepts.outcome(*own))
+    def read_back(self, edited: Inputs, wanted: np.ndarray) -> np.ndarray:
+        return self._revised(edited, wanted, lambda concepts, *own: concepts.read_back(*own))
 
     def edit(self, inputs: Inputs, current: np.ndarray, wanted: np.ndarray) -> Inputs:
-        return self.drawn(inputs, current, wanted, 0)
+        return self.edit_version(inputs, current, wanted, 0)
 
-    def drawn(self, inputs: Inputs, current: np.ndarray, wanted: np.ndarray, draw: int) -> Inputs:
-        for home, owned in self._owners:
-            old = current[:, home.places]
-            new = np.where(owned, wanted[:, home.places], old)
+    def edit_version(self, inputs: Inputs, current: np.ndarray, wanted: np.ndarray, version: int) -> Inputs:
+        for member, owned in self._owners:
+            old = current[:, member.places]
+            new = np.where(owned, wanted[:, member.places], old)
             if (old != new).any():
-                edited = home.concepts.drawn(home.site.view(inputs), old, new, draw % home.concepts.draws)
-                inputs = home.site.put(inputs, edited)
+                edited = member.concepts.edit_version(
+                    member.field.view(inputs), old, new, version % member.concepts.versions
+                )
+                inputs = member.field.put(inputs, edited)
         return inputs
 
     def locate(self, inputs: Inputs, codes: np.ndarray, concept: int) -> Any:
-        home = next(each for each in reversed(self.homes) if concept in each.places)
-        own = home.site.view(inputs), codes[:, home.places], home.places.index(concept)
-        return home.site.places(home.concepts.locate(*own))
+        member = next(each for each in reversed(self.members) if concept in each.places)
+        own = member.field.view(inputs), codes[:, member.places], member.places.index(concept)
+        return member.field.places(member.concepts.locate(*own))
 
     def recourse(self, fit: Any, engine: Any, to: object, immutable: list[int]) -> Any:
         """That of the first member, which lives in the whole input."""
-        return self.homes[0].concepts.recourse(fit, engine, to, immutable)
+        return self.members[0].concepts.recourse(fit, engine, to, immutable)
 
     def keep(self, order: list[int]) -> Self:
         """These concepts only, in this order."""
-        homes = []
-        for home in self.homes:
-            places = [at for at, concept in enumerate(order) if concept in home.places]
-            kept = home.concepts.keep([home.places.index(order[at]) for at in places])
-            homes.append(Home(kept, places, home.site))
-        return replace(self, homes=homes)
+        members = []
+        for member in self.members:
+            places = [at for at, concept in enumerate(order) if concept in member.places]
+            kept = member.concepts.keep([member.places.index(order[at]) for at in places])
+            members.append(FieldConcepts(kept, places, member.field))
+        return replace(self, members=members)
 
     # The rest is as in `Placed`, for the `controlled` concepts.
 
     @property
     def largest_set(self) -> float:
-        return min(home.concepts.largest_set for home in self._controlled)
+        return min(member.concepts.largest_set for member in self._controlled)
 
     def control_edit(self, inputs: Inputs, current: np.ndarray, wanted: np.ndarray) -> Inputs:
-        for home in self._controlled:
-            own = home.site.view(inputs), current[:, home.places], wanted[:, home.places]
-            inputs = home.site.put(inputs, home.concepts.control_edit(*own))
+        for member in self._controlled:
+            own = member.field.view(inputs), current[:, member.places], wanted[:, member.places]
+            inputs = member.field.put(inputs, member.concepts.control_edit(*own))
         return inputs
 
     def alone(self, inputs: Inputs, current: np.ndarray, kept: np.ndarray) -> Inputs:
-        for home in self._controlled:
-            own = home.site.view(inputs), current[:, home.places], kept[:, home.places]
-            inputs = home.site.put(inputs, home.concepts.alone(*own))
+        for member in self._controlled:
+            own = member.field.view(inputs), current[:, member.places], kept[:, member.places]
+            inputs = member.field.put(inputs, member.concepts.alone(*own))
         return inputs
 
     def area(self, inputs: Inputs, current: np.ndarray, marked: np.ndarray) -> np.ndarray:
@@ -135,36 +137,36 @@ class Joined(Concepts[Any]):
 
     def quoted(self, inputs: Inputs, current: np.ndarray) -> list[dict[int, str]]:
         quotes: list[dict[int, str]] = [{} for _ in range(len(inputs))]
-        for home in self._controlled:
-            own = home.concepts.quoted(home.site.view(inputs), current[:, home.places])
+        for member in self._controlled:
+            own = member.concepts.quoted(member.field.view(inputs), current[:, member.places])
             for words, more in zip(quotes, own, strict=True):
-                words |= {home.places[at]: each for at, each in more.items()}
+                words |= {member.places[at]: each for at, each in more.items()}
         return quotes
 
     @cached_property
-    def _owners(self) -> list[tuple[Home, np.ndarray]]:
+    def _owners(self) -> list[tuple[FieldConcepts, np.ndarray]]:
         """Each member, with a mask of the concepts that it owns among its own."""
-        owner = {place: at for at, home in enumerate(self.homes) for place in home.places}
-        return [(e, np.array([owner[k] == at for k in e.places], bool)) for at, e in enumerate(self.homes)]
+        owner = {place: at for at, member in enumerate(self.members) for place in member.places}
+        return [(e, np.array([owner[k] == at for k in e.places], bool)) for at, e in enumerate(self.members)]
 
     @cached_property
-    def _controlled(self) -> list[Home]:
-        return [home for home in self.homes if home.concepts.controlled.any()]
+    def _controlled(self) -> list[FieldConcepts]:
+        return [member for member in self.members if member.concepts.controlled.any()]
 
     def _views(self, inputs: Inputs, *arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
-        for home in self._controlled:
-            yield home.concepts, home.site.view(inputs), *(each[:, home.places] for each in arrays)
+        for member in self._controlled:
+            yield member.concepts, member.field.view(inputs), *(each[:, member.places] for each in arrays)
 
     def _revised(self, inputs: Inputs, codes: np.ndarray, revise: Callable[..., np.ndarray]) -> np.ndarray:
         """The codes, with each owner's as `revise(concepts, their field, their codes)` gives them."""
         codes = codes.copy()
-        for home, owned in self._owners:
+        for member, owned in self._owners:
             if owned.any() and len(inputs):
-                own = revise(home.concepts, home.site.view(inputs), codes[:, home.places])
-                codes[:, np.array(home.places)[owned]] = own[:, owned]
+                own = revise(member.concepts, member.field.view(inputs), codes[:, member.places])
+                codes[:, np.array(member.places)[owned]] = own[:, owned]
         return codes
 
 
-def housed(homes: list[Home], count: int) -> np.ndarray:
+def held_by(members: list[FieldConcepts], count: int) -> np.ndarray:
     """A mask of the concepts that these members hold."""
-    return np.isin(np.arange(count), [place for home in homes for place in home.places])
+    return np.isin(np.arange(count), [place for member in members for place in member.places])

@@ -73,7 +73,7 @@ def decisive(
         quotes=concepts.quoted(engine.query.inputs, codes),
         noun=fit.domain.noun,
         output=engine.output,
-        edits=fit.record_of(engine, edits),
+        edits=fit.edits_of(engine, edits),
         pieces=pieces,
         pieces_alone=pieces_alone,
     )

@@ -76,14 +76,14 @@ def mean_effects(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The effect, lower and upper × kinds × values × classes; and how many inputs each rests on.
 
-    Where an answer is the mean of several edits, the gap to the furthest draw is one more error.
+    Where an answer is the mean of several edits, the gap to the furthest version is one more error.
     """
     on_model, unread = engine.measurable(np.array([concept])), list[int]()
 
     def after(row: np.ndarray, do: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         answers = engine.answer(row, do, on_model, scale)
         unread.append(int(np.sum(~answers.achieved)))
-        found = np.concatenate([answers.after[:, None], answers.drawn], axis=1)
+        found = np.concatenate([answers.after[:, None], answers.by_version], axis=1)
         return found, ~answers.missed
 
     def mean_of_all(function: Callable[..., np.ndarray], weights: np.ndarray, at_once: int) -> np.ndarray:
@@ -91,7 +91,7 @@ def mean_effects(
 
     moments = partial(_moments, engine, concept, reference)
     found = moments(after, weights, ROWS_AT_ONCE)
-    effect, square, drawn = found.mean[:, :, 0], found.square[:, :, 0], found.mean[:, :, 1:]
+    effect, square, versions = found.mean[:, :, 0], found.square[:, :, 0], found.mean[:, :, 1:]
     variance = np.maximum(square - effect**2, 0) / np.maximum(found.effective - 1, 1)[..., None]
     edits = len(engine.causal.kinds) * max(effect.shape[1] - 1, 1) * np.count_nonzero(weights)
     sampling, missed = NORMAL_QUANTILE**2 * variance, min(sum(unread) / edits, 1)
@@ -99,7 +99,7 @@ def mean_effects(
     contrast = Contrast(concept, effect, sampling, weights, missed, on_model, located, scale, mean_of_all)
     fitting, below, above = engine.world.doubt(contrast)
     down, up = (
-        np.sqrt(sampling + fitting + (e - effect) ** 2) for e in (drawn.min(axis=2), drawn.max(axis=2))
+        np.sqrt(sampling + fitting + (e - effect) ** 2) for e in (versions.min(axis=2), versions.max(axis=2))
     )
     return np.stack([effect, effect + below - down, effect + above + up]), found.inputs
 

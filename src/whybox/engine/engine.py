@@ -1,7 +1,11 @@
-"""Answer questions: find the patterns that each leads to, edit the input to show them, and ask the model."""
+"""Answer questions: find the patterns that each leads to, edit the input to show them, and ask the model.
+
+A question is an input, by its position `row` in the query, and an intervention `do`: a code for each concept
+that is set, and -1 for the others. docs/architecture.md has the glossary, and docs/methods.md the method.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import NamedTuple
 
@@ -9,15 +13,16 @@ import numpy as np
 
 from whybox.core.concepts import Concepts
 from whybox.core.domain import Inputs
-from whybox.engine.causal import CausalModel, Counterfactuals
+from whybox.engine.causal import CausalModel, Counterfactuals, Outcomes
+from whybox.engine.patterns import Patterns
 from whybox.engine.query import Query
-from whybox.maths.branches import branches_of, first_of, thin
+from whybox.maths.branches import branches_of, thin
 from whybox.maths.hashing import distinct, mix, row_keys, uniform
 from whybox.outputs import Output, Scale
 from whybox.results import BLACK_BOX, SURROGATE
 from whybox.results.edits import EDIT, EditBatch
 
-MOST_EDITS = 16  # for one question; more branches than that are sampled
+MOST_EDITS = 16  # for one question; more patterns than that are sampled
 QUESTIONS_AT_ONCE = 8192
 
 
@@ -32,38 +37,38 @@ class Model(NamedTuple):
 
 @dataclass(frozen=True)
 class Answers:
-    """A line for each question. Its *own edit* sets what was asked, holds all else, and is the first draw."""
+    """A line for each question. Its *own edit* sets what was asked, holds all else, and is version 0."""
 
-    after: np.ndarray
-    drawn: np.ndarray  # questions × draws × classes: `after` is their mean
+    after: np.ndarray  # the mean over the patterns, and over the versions of each edit
+    by_version: np.ndarray  # questions × versions × classes
     lower: np.ndarray
     upper: np.ndarray
     on_edit: np.ndarray  # the scores of the own edit; `after`, where the surrogate answered
     mean_of: np.ndarray  # how many different edits `after` is the mean of
     followed: np.ndarray  # whether other concepts may change in turn
-    codes: np.ndarray  # of the likeliest outcome
-    on_likeliest: np.ndarray  # the scores of its first edit
-    achieved: np.ndarray  # whether the likeliest edit, read back, shows what was set
-    missed: np.ndarray  # whether it is no evidence: it does not show that, and not for a fault of the reader
+    codes: np.ndarray  # of the likeliest pattern
+    on_likeliest: np.ndarray  # the scores of its edit
+    achieved: np.ndarray  # whether that edit, read back, shows what was set
+    missed: np.ndarray  # not achieved, and the edit is to blame rather than the reader: it is no evidence
     mediator: np.ndarray  # these two are as in `Outcomes`
     proportion_mediated: np.ndarray
-    edits: list[EditBatch] = field(default_factory=list)  # all that the black box was shown
+    edits: list[EditBatch] = field(default_factory=list)  # the record: all that the black box was shown
 
 
 class _Measured(NamedTuple):
-    scores: np.ndarray  # draws × inputs × classes
-    shares: np.ndarray  # draws × inputs: of the mean. A draw that repeats an earlier one gives that its share
-    shown: np.ndarray  # inputs × concepts: the codes that the first draw shows, where it was read
+    scores: np.ndarray  # versions × edits × classes
+    shares: np.ndarray  # versions × edits: of the mean. A version that repeats an earlier one adds to that
+    shown: np.ndarray  # edits × concepts: the codes that the first version shows; -1 where it was not read
 
 
 @dataclass(frozen=True)
 class Engine:
     """For the inputs of one query."""
 
-    concepts: Concepts
-    causal: CausalModel
-    world: Counterfactuals
-    model: Model | None
+    concepts: Concepts  # reads and edits inputs
+    causal: CausalModel  # says which concepts follow which
+    world: Counterfactuals  # the same, abducted from these inputs
+    model: Model | None  # the black box
     at_once: int  # edited inputs
     watch: Callable[[np.ndarray, np.ndarray, Inputs], None] | None = None  # is shown each batch of edits
 
@@ -89,10 +94,10 @@ class Engine:
     def measured_on(self, on_model: bool) -> str:
         return self.model.measured_on if on_model and self.model else SURROGATE
 
-    def edited(self, row: np.ndarray, new: np.ndarray, draw: int = 0) -> Inputs:
+    def edited(self, row: np.ndarray, new: np.ndarray, version: int = 0) -> Inputs:
         """Each input `row[i]`, edited to have the codes `new[i]`."""
         real, old = self.query.inputs.take(row), self.query.codes[row]
-        return self.concepts.drawn(real, old, np.where(self.concepts.visible, new, old), draw)
+        return self.concepts.edit_version(real, old, np.where(self.concepts.visible, new, old), version)
 
     def answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None = None) -> Answers:
         """Answer each question, `do[i]` of input `row[i]`, by asking the model or else the surrogate.
@@ -110,130 +115,136 @@ class Engine:
             columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
             back, edits = np.argsort(order), [each for part in parts for each in part.edits]
             answers = Answers(**{name: column[back] for name, column in columns.items()}, edits=edits)
-        missed = np.flatnonzero(~answers.achieved)
-        if scale is None and len(missed) and self.world.predicted is not None:
+        unshown = np.flatnonzero(~answers.achieved)
+        if scale is None and len(unshown) and self.world.predicted is not None:
             # An edit that does not show its concept may understate it, so the surrogate gets a say.
-            guess = self.answer(row[missed], do[missed], on_model=False)
-            answers.lower[missed] = np.minimum(answers.lower[missed], guess.lower)
-            answers.upper[missed] = np.maximum(answers.upper[missed], guess.upper)
+            guess = self.answer(row[unshown], do[unshown], on_model=False)
+            answers.lower[unshown] = np.minimum(answers.lower[unshown], guess.lower)
+            answers.upper[unshown] = np.maximum(answers.upper[unshown], guess.upper)
         return answers
 
     def measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The model's scores on each input edited to `new`; and the codes that those marked `read` show.
 
-        Only the first draw is made, which is enough for a mean over many inputs.
+        Only the first version is made, which is enough for a mean over many inputs.
         """
-        scores, _, shown = self._measure(row, new, read, 1)
+        scores, _, shown = self._edit_and_ask(row, new, read, 1)
         return scores[0], shown
 
-    def _measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray, draws: int) -> _Measured:
-        assert self.model is not None and self.query.scores is not None
-        visible, old = self.concepts.visible, self.query.codes[row]
-        new, scores = np.where(visible, new, old), np.stack([self.query.scores[row]] * draws)
-        shown, shares = np.full(old.shape, -1, dtype=np.int8), np.zeros((draws, len(row)))
-        altered = np.flatnonzero((new != old).any(axis=1))
-        holders, groups = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
-        looked, shares[0] = np.bincount(groups, read[altered], len(holders)) > 0, 1
-        for part in _batches(np.arange(len(holders)), self.at_once):
-            at, some = altered[holders[part]], np.flatnonzero(looked[part])
-            edited = [self.edited(row[at], new[at], draw) for draw in range(draws)]
-            scores[:, at], shares[:, at] = _asked_once(self.model, edited)
-            if len(some):
-                shown[at[some]] = np.where(visible, self.concepts.read(edited[0].take(some)), -1)
-            if self.watch:
-                self.watch(row[at], new[at], edited[0])
-        source = altered[holders][groups]
-        scores[:, altered], shares[:, altered], shown[altered] = (
-            scores[:, source],
-            shares[:, source],
-            shown[source],
-        )
-        return _Measured(scores, shares, shown)
-
     def _answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None) -> Answers:
-        """One batch: act, sample the branches if they are many, score each, and take their weighted mean."""
+        """One batch: follow the graph to patterns, score each, and take their weighted mean."""
         codes, before = self.query.codes[row], self.before[row]
         if not len(row):
             none = np.zeros(0, dtype=int)
             rest = before, before, before, none, none > 0, codes, before, none > 0, none > 0, none, 1.0 * none
             return Answers(before, before[:, None], *rest)
-        outcomes, places = self.world.act(row, do, intervals=scale is None)
-        ask, branch = branches_of(outcomes.counts, places)
-        weights = outcomes.weights[branch]
-        if on_model and outcomes.counts[places].max() > MOST_EDITS:
-            kept, factor = thin(ask, weights, uniform(self.query.keys[row] + row_keys(do), 0), MOST_EDITS)
-            ask, branch, weights = ask[kept], branch[kept], weights[kept] * factor
-        starts, changes = first_of(ask), outcomes.changes[branch]
-        top = np.flatnonzero(weights == np.maximum.reduceat(weights, starts)[ask])
-        likeliest, new = top[first_of(ask[top])], np.where(changes >= 0, changes, codes[ask])
-        is_own = (new == np.where(do >= 0, do, codes)[ask]).all(axis=1)
+        # Equal questions share an outcome, and `shared` has the position of each question's.
+        outcomes, shared = self.world.act(row, do, intervals=scale is None)
+        patterns, branch = self._patterns(row, do, outcomes, shared, on_model)
         if on_model:
-            scores, on_edit, mean_of, achieved, edits = self._put_to_model(
-                row, do, ask, new, weights, likeliest, is_own
-            )
+            scores, on_edit, mean_of, achieved, edits = self._put_to_model(row, do, patterns, scale is None)
         else:
-            scores, on_edit, edits = self.world.predict(row[ask], outcomes.shifts[branch])[None], None, []
-            mean_of, achieved = np.zeros(len(row), int), np.ones(len(row), bool)
-
-        start, scores = (
-            (before, scores) if scale is None else (scale(before), np.stack([*map(scale, scores)]))
-        )
+            scores = self.world.predict(row[patterns.question], outcomes.shifts[branch])[None]
+            on_edit, mean_of, achieved, edits = None, np.zeros(len(row), int), np.ones(len(row), bool), []
+        if scale is not None:
+            before, scores = scale(before), np.stack([*map(scale, scores)])
         # As a sum of changes, so that a what-if that changes nothing gives back `before` to the last bit.
-        drawn = start + np.add.reduceat(weights[:, None] * (scores - start[ask]), starts, axis=1)
-        lower = upper = after = _mean(drawn)
+        by_version = before + patterns.mean(scores - before[patterns.question])
+        lower = upper = after = _mean(by_version)
         if scale is None:
-            drawn, unsure = drawn.clip(*self.output.bounds), ~self._literal(do)[:, None] if on_model else 1
-            after = after.clip(*self.output.bounds)
-            # The interval reaches from the lowest draw to the highest, and then as far as the fit is unsure.
-            lower = self.output.widened(after, outcomes.low[places] * unsure) + (drawn.min(axis=0) - after)
-            upper = self.output.widened(after, outcomes.high[places] * unsure) + (drawn.max(axis=0) - after)
-            lower, upper = lower.clip(*self.output.bounds), upper.clip(*self.output.bounds)
+            after, by_version = after.clip(*self.output.bounds), by_version.clip(*self.output.bounds)
+            doubt = np.array([outcomes.low[shared], outcomes.high[shared]])
+            lower, upper = self._interval(after, by_version, doubt * ~(on_model & self._literal(do))[:, None])
+        likeliest = patterns.codes[patterns.likeliest]
         return Answers(
             after=after,
-            drawn=drawn.swapaxes(0, 1),
+            by_version=by_version.swapaxes(0, 1),
             lower=lower,
             upper=upper,
             on_edit=after if on_edit is None else on_edit,
             mean_of=mean_of,
-            followed=np.logical_or.reduceat(~is_own, starts),
-            codes=new[likeliest],
-            on_likeliest=scores[0, likeliest],
+            followed=np.logical_or.reduceat(~patterns.is_own, patterns.starts),
+            codes=likeliest,
+            on_likeliest=scores[0, patterns.likeliest],
             achieved=achieved,
-            missed=self._missed(row, do, new[likeliest], achieved),
-            mediator=outcomes.mediator[places],
-            proportion_mediated=outcomes.proportion_mediated[places],
+            missed=self._missed(row, do, likeliest, achieved),
+            mediator=outcomes.mediator[shared],
+            proportion_mediated=outcomes.proportion_mediated[shared],
             edits=edits,
         )
 
-    def _put_to_model(
-        self,
-        row: np.ndarray,
-        do: np.ndarray,
-        ask: np.ndarray,
-        new: np.ndarray,
-        weights: np.ndarray,
-        likeliest: np.ndarray,
-        is_own: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, list[EditBatch]]:
-        """The branches' scores; each question's `on_edit`, `mean_of` and `achieved`; and the record."""
-        codes, count = self.query.codes[row], len(ask)
-        # The own edit is always made, since it is the one that a sentence shows. It may have no weight.
-        lacking = np.flatnonzero(np.bincount(ask, is_own) == 0)
-        ask, new = np.append(ask, lacking), np.vstack([new, np.where(do >= 0, do, codes)[lacking]])
-        weights, is_own = np.append(weights, 0.0 * lacking), np.append(is_own, lacking >= 0)
-        read = np.bincount(likeliest, minlength=len(ask)) > 0
-        scores, shares, shown = self._measure(row[ask], new, read, self.concepts.draws)
-        achieved = ((shown[likeliest] == do) | (do < 0) | (do == codes)).all(axis=1)
-        on_edit, edits = np.empty_like(scores[0, likeliest]), []
-        on_edit[ask[is_own]] = scores[0, is_own]
-        for draw, share in enumerate(shares if self.measured_on(True) == BLACK_BOX else ()):
-            made = EditBatch.single(
-                partial(self.edited, draw=draw), EDIT, row[ask], new, do[ask], scores[draw]
+    def _patterns(
+        self, row: np.ndarray, do: np.ndarray, outcomes: Outcomes, shared: np.ndarray, on_model: bool
+    ) -> tuple[Patterns, np.ndarray]:
+        """Each question's patterns, sampled if too many for the model; and their branches of `outcomes`."""
+        question, branch = branches_of(outcomes.counts, shared)
+        weights = outcomes.weights[branch]
+        if on_model and outcomes.counts[shared].max() > MOST_EDITS:
+            kept, factor = thin(
+                question, weights, uniform(self.query.keys[row] + row_keys(do), 0), MOST_EDITS
             )
-            made = replace(made, weight=weights * share, achieved=achieved[ask])
-            edits.append(made.take((share > 0) & (new != codes[ask]).any(axis=1)))
-        mean_of = np.bincount(ask, np.count_nonzero(weights * shares, axis=0)).astype(int)
-        return scores[:, :count], on_edit, mean_of, achieved, edits
+            question, branch, weights = question[kept], branch[kept], weights[kept] * factor
+        old, changes = self.query.codes[row[question]], outcomes.changes[branch]
+        new = np.where(changes >= 0, changes, old)
+        return Patterns(question, new, weights, (new == _set(old, do[question])).all(axis=1)), branch
+
+    def _put_to_model(
+        self, row: np.ndarray, do: np.ndarray, patterns: Patterns, read_all: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, list[EditBatch]]:
+        """The patterns' scores; each question's `on_edit`, `mean_of` and `achieved`; and the record.
+
+        Unless `read_all`, only the likeliest edit of a question is read back, and stands for the others.
+        """
+        made = patterns.with_own_edits(_set(self.query.codes[row], do))
+        row, asked, old = row[made.question], do[made.question], self.query.codes[row[made.question]]
+        read = read_all | (np.bincount(patterns.likeliest, minlength=len(row)) > 0)
+        scores, shares, shown = self._edit_and_ask(row, made.codes, read, self.concepts.versions)
+        unshown = (shown != made.codes) & (made.codes != old)
+        achieved = ~(unshown & (asked >= 0)).any(axis=1)[patterns.likeliest]
+        # In the record, an edit fails too if it lacks a follower that is read exactly.
+        whole = ~(unshown & ((asked >= 0) | self.concepts.exact & self.concepts.visible)).any(axis=1)
+        whole, edits = np.where(read, whole, achieved[made.question]), []
+        if self.measured_on(True) == BLACK_BOX:
+            for version, share in enumerate(shares):
+                make, weights = partial(self.edited, version=version), made.weights * share
+                batch = EditBatch(make, EDIT, row, made.codes, asked, scores[version], weights, whole)
+                edits.append(batch.take((share > 0) & (made.codes != old).any(axis=1)))
+        on_edit = np.empty_like(scores[0, patterns.likeliest])
+        on_edit[made.question[made.is_own]] = scores[0, made.is_own]
+        mean_of = np.bincount(made.question, np.count_nonzero(made.weights * shares, axis=0)).astype(int)
+        return scores[:, : len(patterns.question)], on_edit, mean_of, achieved, edits
+
+    def _edit_and_ask(self, row: np.ndarray, new: np.ndarray, read: np.ndarray, versions: int) -> _Measured:
+        """Edit each input `row[i]` to the codes `new[i]`, ask the model, and read back those marked `read`.
+
+        An input that needs no change keeps its own scores, and equal edits are made once.
+        """
+        assert self.model is not None and self.query.scores is not None
+        visible, old = self.concepts.visible, self.query.codes[row]
+        new, scores = np.where(visible, new, old), np.stack([self.query.scores[row]] * versions)
+        shown, shares = np.full(old.shape, -1, dtype=np.int8), np.zeros((versions, len(row)))
+        altered = np.flatnonzero((new != old).any(axis=1))
+        first, copies = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
+        unique, is_read, shares[0] = altered[first], np.bincount(copies, read[altered], len(first)) > 0, 1
+        for part in _batches(np.arange(len(unique)), self.at_once):
+            at, to_read = unique[part], np.flatnonzero(is_read[part])
+            edited = [self.edited(row[at], new[at], version) for version in range(versions)]
+            scores[:, at], shares[:, at] = _asked_once(self.model, edited)
+            if len(to_read):
+                shown[at[to_read]] = np.where(visible, self.concepts.read(edited[0].take(to_read)), -1)
+            if self.watch:
+                self.watch(row[at], new[at], edited[0])
+        source = np.arange(len(row))
+        source[altered] = unique[copies]
+        return _Measured(scores[:, source], shares[:, source], shown[source])
+
+    def _interval(self, after: np.ndarray, by_version: np.ndarray, doubt: np.ndarray) -> list[np.ndarray]:
+        """From the lowest version to the highest, and on by the fit's `doubt`: two offsets on the link."""
+        ends = by_version.min(axis=0), by_version.max(axis=0)
+        return [
+            (self.output.widened(after, offset) + (end - after)).clip(*self.output.bounds)
+            for offset, end in zip(doubt, ends, strict=True)
+        ]
 
     def _missed(self, row: np.ndarray, do: np.ndarray, new: np.ndarray, achieved: np.ndarray) -> np.ndarray:
         """A concept that no input shows has nothing to miss, and a shift misses only if it moves nothing."""
@@ -251,22 +262,27 @@ class Engine:
         return ~(self.causal.reached(do >= 0) & ~((do >= 0) & literal)).any(axis=1)
 
 
-def _asked_once(model: Model, draws: list[Inputs]) -> tuple[np.ndarray, np.ndarray]:
-    """The scores and shares of `_Measured`. An edit that repeats an earlier draw's is not asked again."""
-    scores, first = np.stack([model.ask(draws[0])] * len(draws)), np.zeros((len(draws), len(draws[0])), int)
-    for draw, edited in enumerate(draws[1:], 1):
-        first[draw] = draw
-        for earlier in reversed(range(draw)):
-            first[draw, ~edited.unlike(draws[earlier])] = earlier
-        scores[draw] = scores[first[draw], np.arange(len(edited))]
-        if len(fresh := np.flatnonzero(first[draw] == draw)):
-            scores[draw, fresh] = model.ask(edited.take(fresh))
-    return scores, np.array([(first == draw).mean(axis=0) for draw in range(len(draws))])
+def _set(codes: np.ndarray, do: np.ndarray) -> np.ndarray:
+    return np.where(do >= 0, do, codes)
 
 
-def _mean(drawn: np.ndarray) -> np.ndarray:
-    """Over the first axis; exact where all draws agree."""
-    return drawn[0] if len(drawn) == 1 else drawn[0] + (drawn - drawn[0]).mean(axis=0)
+def _asked_once(model: Model, versions: list[Inputs]) -> tuple[np.ndarray, np.ndarray]:
+    """The scores and shares of `_Measured`. An edit that repeats an earlier version is not asked again."""
+    scores = np.stack([model.ask(versions[0])] * len(versions))
+    first = np.zeros(scores.shape[:2], int)
+    for version, edited in enumerate(versions[1:], 1):
+        first[version] = version
+        for earlier in reversed(range(version)):
+            first[version, ~edited.unlike(versions[earlier])] = earlier
+        scores[version] = scores[first[version], np.arange(len(edited))]
+        if len(fresh := np.flatnonzero(first[version] == version)):
+            scores[version, fresh] = model.ask(edited.take(fresh))
+    return scores, np.array([(first == version).mean(axis=0) for version in range(len(versions))])
+
+
+def _mean(by_version: np.ndarray) -> np.ndarray:
+    """Exact where all versions agree."""
+    return by_version[0] + (by_version - by_version[0]).mean(axis=0)
 
 
 def _batches(positions: np.ndarray, size: int) -> list[np.ndarray]:

@@ -101,7 +101,7 @@ class Fit(ABC):
         """At concepts × from + to: the strongest path between two concepts and on to the score."""
         return None
 
-    def record_of(self, engine: Engine, batches: list[EditBatch]) -> Edits:
+    def edits_of(self, engine: Engine, batches: list[EditBatch]) -> Edits:
         return Edits(engine.query.inputs, self.vocabulary, len(self.output.names), batches)
 
     def engine(self, query: Query, model: Model | None, threshold: object = None) -> Engine:

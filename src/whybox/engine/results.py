@@ -15,13 +15,14 @@ WORTH_NAMING = 0.15  # the share of an effect that must go through other concept
 
 
 def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
-    query, vocabulary, concepts = engine.query, fit.vocabulary, np.flatnonzero(do >= 0)
-    on_model, rows = engine.measurable(concepts), np.arange(len(query))
+    query, vocabulary, asked = engine.query, fit.vocabulary, np.flatnonzero(do >= 0)
+    on_model, rows = engine.measurable(asked), np.arange(len(query))
     answers = _doubted(fit, engine, rows, np.tile(do, (len(query), 1)), on_model)
-    edited = engine.concepts.edit(query.inputs, query.codes, answers.codes) if on_model and query else None
-    codes = answers.codes if edited is None else engine.concepts.outcome(edited, answers.codes)
+    # The engine keeps no edited input. Edits are deterministic, so these are the ones that the model saw.
+    edited = engine.edited(rows, answers.codes) if on_model and query else None
+    codes = answers.codes if edited is None else engine.concepts.read_back(edited, answers.codes)
     return WhatIf(
-        changes={vocabulary.names[k]: vocabulary.values[k][do[k]] for k in concepts},
+        changes={vocabulary.names[k]: vocabulary.values[k][do[k]] for k in asked},
         classes=fit.output.classes,
         before=engine.before,
         after=answers.after,
@@ -34,9 +35,9 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
         on_inputs=None if edited is None else answers.on_likeliest,
         mean_of=answers.mean_of,
         followed=answers.followed,
-        followers=(answers.codes != query.codes) & (do < 0),
+        followers=(codes != query.codes) & (do < 0),
         output=engine.output,
-        edits=fit.record_of(engine, answers.edits),
+        edits=fit.edits_of(engine, answers.edits),
     )
 
 
@@ -76,7 +77,7 @@ def explanations(
         noun=fit.domain.noun,
         descriptions=fit.unnamed,
         output=engine.output,
-        single_edits=fit.record_of(engine, answers.edits),
+        single_edits=fit.edits_of(engine, answers.edits),
         pieces=Describer(engine, row, do, answers.on_edit) if on_model else None,
     )
     if fit.paths is None or fit.doubtful is None:

@@ -138,10 +138,11 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
 
         Unless `scored`, the model is asked only if reading needs it.
         """
-        query = self._fit.query(*self._scored(self._fit.domain.open(X), concepts, scores, scored))
-        return self._fit.engine(
-            query, self._model, self._output.threshold if threshold is None else threshold
-        )
+        inputs = self._fit.domain.open(X)
+        labels, before = self._labels(inputs, concepts), self._scores(inputs, scores, scored)
+        query = self._fit.query(inputs, labels, before)
+        threshold = self._output.threshold if threshold is None else threshold
+        return self._fit.engine(query, self._model, threshold)
 
     def _grouped(
         self, X: Any, by: Any, concepts: Any, scores: Any, sample_weight: Any
@@ -151,7 +152,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         inputs = fit.domain.open(X)
         weights = alignment.weights_of(sample_weight, inputs.source)
         groups = Groups.of(by, inputs.source, weights)
-        _, labels, before = self._scored(inputs, concepts, scores, True)
+        labels, before = self._labels(inputs, concepts), self._scores(inputs, scores, True)
 
         def part(at: np.ndarray) -> tuple[Engine, np.ndarray]:
             query = fit.query(inputs.take(at), labels[at], None if before is None else before[at])
@@ -159,16 +160,17 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
 
         return groups, map(part, groups.members)
 
-    def _scored(
-        self, inputs: Inputs, concepts: Any, scores: Any, scored: bool
-    ) -> tuple[Inputs, np.ndarray, np.ndarray | None]:
-        """The inputs with their labels, -1 where there is none, and their scores."""
-        fit, model, names = self._fit, self._model, self._fit.vocabulary.names
-        labels = np.full((len(inputs), len(names)), -1, dtype=np.int8)
-        if concepts is not None:
-            alignment.refuse_new_rules(concepts, self.rules_)
-            labels = fit.vocabulary.encode(alignment.label_frame(concepts, inputs.source, names))
-        before = None
+    def _labels(self, inputs: Inputs, concepts: Any) -> np.ndarray:
+        """The codes that the user gave for these inputs, and -1 where there is none."""
+        vocabulary = self._fit.vocabulary
+        if concepts is None:
+            return np.full((len(inputs), len(vocabulary.names)), -1, dtype=np.int8)
+        alignment.refuse_new_rules(concepts, self.rules_)
+        return vocabulary.encode(alignment.label_frame(concepts, inputs.source, vocabulary.names))
+
+    def _scores(self, inputs: Inputs, scores: Any, scored: bool) -> np.ndarray | None:
+        """The model's answers on the real inputs, or else the logged `scores`."""
+        fit, model, before = self._fit, self._model, None
         if scores is not None:
             kind = (not self.blackbox_ and self.output_kind) or fit.output.logged_as
             before = alignment.score_matrix(scores, inputs.source, kind, self.classes_)[0]
@@ -176,7 +178,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
             logged, before = before, model.ask(inputs)
             if logged is not None and self.blackbox_:
                 alignment.compare_scores(logged, before)
-        return inputs, labels, before
+        return before
 
 
 def scale_name(scale: str) -> str:

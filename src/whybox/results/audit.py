@@ -32,7 +32,7 @@ class Finding:
 class Check:
     """A question, the figure that answers it, and the limits from which alone the verdict follows.
 
-    A check is declared without its figure, and `Record.judge` fills in that and the {words} of its texts.
+    A check is declared without its figure. `AuditRecord.judge` fills in that, and the {words} of its texts.
     To show it, print `question`, `answer`, `verdict`, `standard` and `comparison`.
     """
 

@@ -18,10 +18,11 @@ EFFECT_COLUMNS = ["concept", "value", "class", "kind", "effect", "lower", "upper
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WhatIf(Tabular):
-    """Scores (rows × classes, labels, or one quantity) before and after `changes`, with an interval.
+    """Scores (rows × classes, labels, or one quantity) before and after `changes`.
 
+    `lower` and `upper` are a 90% interval from what the fit is unsure of, such as which concepts follow.
     `concepts`, `inputs` and `achieved` describe the likeliest outcome. `inputs` has the type, layout and
-    range of the user's inputs, and is None if nothing was edited. `on_inputs` is the model's answer on
+    range of the user's inputs, and is None if a surrogate answered. `on_inputs` is the model's answer on
     `inputs`: `after` itself, unless `mean_of` says that it is the mean of several edits. `edits` has them
     all.
     """

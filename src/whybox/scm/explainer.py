@@ -28,8 +28,8 @@ from whybox.randomness import seeded
 from whybox.scm import advising, fitting
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import is_learner
-from whybox.scm.homes.request import Request, labels_among
 from whybox.scm.logged_scores import is_of_another_model
+from whybox.scm.request import Request, labels_among
 from whybox.scm.settings import Settings
 from whybox.scm.training_rows import anonymised, training_rows
 from whybox.supervised.given_editor import Editor
@@ -161,8 +161,8 @@ class ConceptSCM(Settings, Explainer[NamedFit]):
 
     def _engine(self, X: Any, concepts: Any = None, scores: Any = None, **how: Any) -> Engine:
         """What was given as the fit's concepts may be given again: only its labels count."""
-        listed = {name for name, each in self.rules_.items() if each.words} if self._fit else set()
-        engine = super()._engine(X, labels_among(concepts, listed, bool(self._fit.homes)), scores, **how)
+        taken_in, listed = bool(self._fit.members), {name for name, each in self.rules_.items() if each.words}
+        engine = super()._engine(X, labels_among(concepts, listed, taken_in), scores, **how)
         if self.blackbox_ is None and is_of_another_model(engine):
             raise WhyboxError(
                 "These scores follow the concepts in another way than the fit's did, so they seem to be "

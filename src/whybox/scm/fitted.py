@@ -13,7 +13,7 @@ from whybox.core.declared import Concept
 from whybox.core.domain import Inputs
 from whybox.core.encoding import Encoding
 from whybox.core.fields import Whole
-from whybox.core.joined import Home, Joined
+from whybox.core.joined import FieldConcepts, Joined
 from whybox.domains.table.concepts import TableConcepts
 from whybox.engine.fit import Fit
 from whybox.engine.query import Query
@@ -46,15 +46,15 @@ class NamedFit(Fit):
     notes: list[str]
     provenance: dict[str, int | str]
     rules: TableConcepts | None = None
-    homes: list[Home] = field(default_factory=list)
+    members: list[FieldConcepts] = field(default_factory=list)
     apart: list[int] = field(default_factory=list)  # concepts for which a fit of format 2 sought no edge
     stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
 
     @cached_property
     def concepts(self) -> Concepts:
         whole = replace(self.rules, labels=self._labels) if self.rules else self._labels
-        labelled = Home(whole, list(range(len(self.vocabulary.names))), Whole())
-        return Joined([labelled, *self.homes]) if self.homes else whole
+        labelled = FieldConcepts(whole, list(range(len(self.vocabulary.names))), Whole())
+        return Joined([labelled, *self.members]) if self.members else whole
 
     @property
     def declared(self) -> list[Concept | None]:
@@ -92,8 +92,8 @@ class NamedFit(Fit):
     def logits(self, inputs: Inputs, design: np.ndarray, scores: np.ndarray | None) -> np.ndarray:
         """Inputs × concepts × values: how concepts that have no label are read."""
         logits = self.causal.logits(self.classifier, design, scores)
-        for home in self.homes if len(inputs) else ():
-            logits = home.overlaid(logits, home.concepts.logits(home.site.view(inputs)))
+        for member in self.members if len(inputs) else ():
+            logits = member.overlaid(logits, member.concepts.logits(member.field.view(inputs)))
         return logits
 
     def query(self, inputs: Inputs, labels: np.ndarray, scores: np.ndarray | None) -> Query:
@@ -101,7 +101,7 @@ class NamedFit(Fit):
         design = features.design(values)
         codes = labels = self.concepts.known(inputs, labels)
         if (labels < 0).any():
-            read = self.concepts.outcome(inputs, self.logits(inputs, design, scores).argmax(axis=2))
+            read = self.concepts.read_back(inputs, self.logits(inputs, design, scores).argmax(axis=2))
             codes = np.where(labels >= 0, labels, read).astype(np.int8)
         return Query(inputs, codes, labels, scores, values, design, features.covariates(self.context, design))
 

@@ -2,13 +2,15 @@
 
 import sys
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from whybox.causal.discrete.outcome import fit_outcome
 from whybox.causal.protocol import FitData, StructuralModel
-from whybox.core.joined import housed
+from whybox.core.joined import held_by
 from whybox.domains.table.editing.labels import with_label_edits
+from whybox.domains.table.rows import Rows
 from whybox.domains.table.text_column import worded_columns
 from whybox.engine.engine import Model
 from whybox.engine.flows import own_flows, representative
@@ -48,22 +50,22 @@ def fit(
     graph, places = given_graph(settings.graph, names), editor_places(editor, names)
     ruled = data.rules.places if data.rules else []
     exact = np.isin(np.arange(len(names)), [*ruled, *(each.concept for each in data.columns)])
-    for home in data.homes:
-        exact[home.places] = home.concepts.exact
+    for member in data.members:
+        exact[member.places] = member.concepts.exact
     selected = not exact.all() and is_selected(
         train.labels[:, ~exact], np.hstack([train.scores, -train.scores])
     )
     exact |= (np.array(places) >= 0) & hasattr(editor, "transform")
     _say(settings, "Learning to read the concepts")
     classifier, crossed = _fit_classifier(data, selected, device_from(settings.device), rng)
-    for home, own in data.placing.learned:
-        crossed = home.overlaid(crossed, own)
+    for member, own in data.grounding.learned:
+        crossed = member.overlaid(crossed, own)
     bootstraps = settings.n_bootstraps if "n_bootstraps" in method.arguments else 0
     samples = without_scarce(
         _filled(data, crossed, selected, bootstraps, rng), train.labels, graph, names, rng
     )
     reasons, doubtful = doubts(vocabulary, train.labels, crossed, exact)
-    editable = data.encoding.own_columns or editor or data.homes
+    editable = data.encoding.own_columns or editor or data.members
     notes = _notes(data, selected, bool(model and method.edits and editable))
     for name, reason in zip(names, reasons, strict=True):
         if reason:
@@ -82,10 +84,11 @@ def fit(
     causal = method.fit(
         FitData(settings, vocabulary, data.output, train, graph, samples, crossed, misread * ~exact, rng)
     )
-    table = data.rules and data.rules.with_context(worded_columns(data.homes))
+    table = data.rules and data.rules.with_context(worded_columns(data.members))
     if table and editor is None:
         reader = Labels(vocabulary, data.encoding, classifier, data.columns)
-        learned, elsewhere = (train.inputs, train.labels, crossed, samples[0]), housed(data.homes, len(names))
+        rows, elsewhere = cast(Rows, train.inputs), held_by(data.members, len(names))
+        learned = rows, train.labels, crossed, samples[0]
         table = with_label_edits(table, reader, *learned, data.context, elsewhere, rng)
     violated = (
         []
@@ -117,7 +120,7 @@ def fit(
         notes=notes,
         provenance={"rows": len(train.labels), "labelled rows": int(known.any(axis=1).sum())},
         rules=table,
-        homes=data.homes,
+        members=data.members,
         stated=[] if data.rules else data.declared,
     )
     flows = _flows(fitted, model, data, samples[0])
@@ -138,7 +141,7 @@ def _fit_classifier(
     hidden = {
         e.concept: (owners == e.feature) | (train.labels[:, e.concept] >= 0).all() for e in data.columns
     }
-    elsewhere = [k for each in [data.rules, *data.homes] if each for k in each.places]
+    elsewhere = [k for each in [data.rules, *data.members] if each for k in each.places]
     hidden |= dict.fromkeys(elsewhere, np.ones(len(owners), dtype=bool))
     learned = fit_classifier(
         train.design, train.labels, data.vocabulary.sizes, train.weights, hidden, device, rng
@@ -182,13 +185,15 @@ def _completeness(fitted: NamedFit, data: TrainingRows, sample: Sample) -> float
 def _references(data: TrainingRows, sample: Sample) -> np.ndarray:
     """For each concept: "no", or the value that means that it is absent, or else the commonest."""
     found = np.array([np.bincount(codes, sample.weights).argmax() for codes in sample.codes.T])
-    for home in data.homes:
-        found[home.places] = np.where(home.concepts.absent >= 0, home.concepts.absent, found[home.places])
+    for member in data.members:
+        found[member.places] = np.where(
+            member.concepts.absent >= 0, member.concepts.absent, found[member.places]
+        )
     return np.where([values == [0, 1] for values in data.vocabulary.values], 0, found)
 
 
 def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
-    notes = list(data.placing.notes)
+    notes = list(data.grounding.notes)
     if len(data.train.labels) < data.available:
         notes.append(
             f"The fit used a sample of {len(data.train.labels):,} of {data.available:,} rows. It favours "

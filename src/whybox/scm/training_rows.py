@@ -14,7 +14,7 @@ from whybox.causal.protocol import Split
 from whybox.core.declared import Concept, columns_named
 from whybox.core.domain import Domain
 from whybox.core.encoding import Encoding
-from whybox.core.joined import Home
+from whybox.core.joined import FieldConcepts
 from whybox.domains.table import Tables
 from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.declaring import Table
@@ -26,8 +26,8 @@ from whybox.io.concepts import MAX_VALUES, Vocabulary
 from whybox.io.frames import has_names, row_count, take, to_pandas
 from whybox.outputs import Output, output_of
 from whybox.scm.declaring import split
-from whybox.scm.homes.placing import Placing, in_columns, in_whole
-from whybox.scm.homes.request import Request
+from whybox.scm.grounding.members import Grounding, ground_in_input, ground_in_table
+from whybox.scm.request import Request
 from whybox.scm.sampling import sample_rows
 from whybox.scm.settings import Settings
 from whybox.supervised.columns import ConceptColumn, concept_columns
@@ -50,11 +50,11 @@ class TrainingRows:
     available: int  # rows that could have been trained on
     rules: TableConcepts | None
     declared: list[Concept | None]
-    placing: Placing
+    grounding: Grounding
 
     @property
-    def homes(self) -> list[Home]:
-        return self.placing.homes
+    def members(self) -> list[FieldConcepts]:
+        return self.grounding.members
 
 
 def anonymised(request: Request, box: BlackBox | None, settings: Settings) -> Request:
@@ -128,13 +128,17 @@ def training_rows(
     stated = rules.declared if rules else [declared.get(name) for name in vocabulary.names]
     words = {k: each for k, each in enumerate(stated) if each and each.words}
     task = Supervision(opened[0], vocabulary, labels[places[0]], words, request.encoder, settings.device, rng)
-    placing = in_columns(request, task, domain, rules, firm) if rules else in_whole(request, task, domain)
-    vocabulary, labels = task.of(placing.kept).vocabulary, labels[:, placing.kept]
-    encoding = placing.encoding
+    grounding = (
+        ground_in_table(request, task, domain, rules, firm)
+        if rules
+        else ground_in_input(request, task, domain)
+    )
+    vocabulary, labels = task.of(grounding.kept).vocabulary, labels[:, grounding.kept]
+    encoding = grounding.encoding
     features, context, parts = encoding.features, _context(encoding, list(settings.context), named), []
     for at, inputs, chance in zip(places, opened, chances, strict=True):
         values, share = encoding.values(inputs), weights[at] / chance
-        known = placing.known(inputs, labels[at])
+        known = grounding.known(inputs, labels[at])
         design, answers = features.design(values), inputs.put_to(box) if box else np.asarray(logged)[at]
         covariates = features.covariates(context, design)
         parts.append(Split(at, inputs, values, design, covariates, known, answers, share / share.mean()))
@@ -148,7 +152,7 @@ def training_rows(
         for k, name in named.items()
     ]
     read = vocabulary, output, domain, encoding, context, columns
-    return TrainingRows(*read, train, test, available, rules, [stated[k] for k in placing.kept], placing)
+    return TrainingRows(*read, train, test, available, rules, [stated[k] for k in grounding.kept], grounding)
 
 
 def _drawn(

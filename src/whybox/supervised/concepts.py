@@ -21,7 +21,7 @@ class SupervisedConcepts(Concepts[Batch]):
     def read(self, inputs: Batch) -> np.ndarray:
         return self.logits(inputs).argmax(axis=2).astype(np.int8)
 
-    def outcome(self, edited: Batch, wanted: np.ndarray) -> np.ndarray:
+    def read_back(self, edited: Batch, wanted: np.ndarray) -> np.ndarray:
         return self.known(edited, wanted)
 
 

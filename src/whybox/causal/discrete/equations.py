@@ -22,7 +22,7 @@ LEVEL = 0.9
 MOST_TABLED_PATTERNS = 2048  # up to here every single change is worked out once, in under a second
 CHANCES_AT_ONCE = 2**23  # branches × values × fits; some ten arrays of this size are alive together
 MOST_STEPS = 20_000  # of branches through mechanisms, for a change of each concept: a tenth of a second
-DRAWS, FITS_IF_DRAWN = 11, 11  # a prime, so that every stride through the noise meets each stratum
+PATHS, FITS_IF_DRAWN = 11, 11  # a prime, so that every stride through the noise meets each stratum
 MOST_EXPECTATION_CELLS = 2000  # Newton's method is cubic in these
 
 
@@ -34,7 +34,7 @@ class Equations:
     equivalent_dags: list[list[Mechanism]]  # those of other graphs that the data allow
     outcome: Additive
     expectation: Additive | None  # a second reading of mean effects, to see how far the first can be off
-    draws: int = 0  # patterns drawn for a question, in a graph that is too large to follow them all
+    paths: int = 0  # patterns drawn for a question, in a graph that is too large to follow them all
 
     @property
     def quantile(self) -> float:
@@ -77,8 +77,8 @@ class Equations:
     def outcomes(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray) -> tuple[Outcomes, np.ndarray]:
         """The outcomes, and each row's question among them."""
         keys = self.keys(codes, do, context)
-        if self._table is not None:
-            known, outcomes = self._table
+        if self._single_changes is not None:
+            known, outcomes = self._single_changes
             places = np.searchsorted(known, keys).clip(max=len(known) - 1)
             if np.array_equal(known[places], keys):
                 return outcomes, places
@@ -96,8 +96,8 @@ class Equations:
     def branches(self, mechanisms: list[Mechanism], *questions: np.ndarray, fits: int) -> Branches:
         """The patterns that the questions (codes, do, context and keys) lead to."""
         codes, do, context, keys = questions
-        if self.draws:
-            return sample_paths(mechanisms, codes, do, context, keys, fits, self.draws)
+        if self.paths:
+            return sample_paths(mechanisms, codes, do, context, keys, fits, self.paths)
         return propagate(mechanisms, codes, do, context, keys, fits)
 
     def shifts(self, codes: np.ndarray, branches: Branches) -> np.ndarray:
@@ -105,7 +105,8 @@ class Equations:
         return self._shifts(codes, branches)[0]
 
     @cached_property
-    def _table(self) -> tuple[np.ndarray, Outcomes] | None:
+    def _single_changes(self) -> tuple[np.ndarray, Outcomes] | None:
+        """The keys and outcomes of every single change of every pattern, worked out once if they are few."""
         if len(self.outcome.slopes) or not 1 < np.prod(self.sizes, dtype=float) <= MOST_TABLED_PATTERNS:
             return None
         patterns = np.indices(self.sizes.tolist(), dtype=np.int8).reshape(len(self.sizes), -1).T
@@ -116,14 +117,16 @@ class Equations:
 
     def _work_out(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray, keys: np.ndarray) -> Outcomes:
         parts = [
-            self._part(*(each[start : start + self.at_once] for each in (codes, do, context, keys)))
+            self._with_spread(*(each[start : start + self.at_once] for each in (codes, do, context, keys)))
             for start in range(0, max(len(codes), 1), self.at_once)
         ]
         return Outcomes(
             *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Outcomes))
         )
 
-    def _part(self, codes: np.ndarray, do: np.ndarray, context: np.ndarray, keys: np.ndarray) -> Outcomes:
+    def _with_spread(
+        self, codes: np.ndarray, do: np.ndarray, context: np.ndarray, keys: np.ndarray
+    ) -> Outcomes:
         branches = self.branches(self.mechanisms, codes, do, context, keys, fits=self.outcome.fits)
         shifts, shares = self._shifts(codes, branches)
         means = branches.total(branches.weights[:, :, None] * shifts)
@@ -133,8 +136,8 @@ class Equations:
             gap = other.total(other.weights * self.shifts(codes, other)[:, 0]) - means[:, 0]
             low, high = np.minimum(low, gap), np.maximum(high, gap)
         variance = means[:, 1:].var(axis=1, ddof=1) if self.outcome.fits > 1 else 0.0
-        if self.draws:  # the mean of a few draws has an error of its own
-            variance += shifts[:, 0].reshape(-1, self.draws, shifts.shape[2]).var(axis=1, ddof=1) / self.draws
+        if self.paths:  # the mean of a few draws has an error of its own
+            variance += shifts[:, 0].reshape(-1, self.paths, shifts.shape[2]).var(axis=1, ddof=1) / self.paths
         spread = self.quantile * np.sqrt(variance) if self.outcome.fits > 1 else 0.0
         shares = np.abs(branches.total(branches.weights[:, :1, None] * shares)).sum(axis=2)
         indirect = shares * (do < 0)
@@ -190,15 +193,15 @@ def fit_equations(
         nodes = [node for node in order if node != SCORE and each.in_degree(node)]
         return [fit_mechanism(names.index(node), parents(each, node), sizes, used) for node in nodes]
 
-    draws = DRAWS if _steps(graph, names, sizes) > MOST_STEPS else 0
-    samples = samples[:FITS_IF_DRAWN] if draws else samples
+    paths = PATHS if _steps(graph, names, sizes) > MOST_STEPS else 0
+    samples = samples[:FITS_IF_DRAWN] if paths else samples
     outcome = fit_outcome(parents(graph, SCORE), sizes, samples, linked)
     small = sum(each[..., 0, 1:].size for each in outcome.tables) <= MOST_EXPECTATION_CELLS
     expectation = (
         fit_expectation(outcome.terms, sizes, samples[0], scores) if small and scores is not None else None
     )
     others = [mechanisms(each, samples[:1]) for each in equivalent_dags]
-    return Equations(sizes, mechanisms(graph, samples), others, outcome, expectation, draws)
+    return Equations(sizes, mechanisms(graph, samples), others, outcome, expectation, paths)
 
 
 def _steps(graph: nx.DiGraph, names: list[str], sizes: np.ndarray) -> float:

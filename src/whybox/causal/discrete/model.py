@@ -62,13 +62,14 @@ class DiscreteModel(StructuralModel):
         return noise
 
     def abduct(self, query: Query, output: Output) -> Counterfactuals:
+        """No noise is drawn here: `maths.gumbel.transition` conditions on each row's values, exactly."""
         return _Abducted(query, output, self.equations, self)
 
 
 @dataclass(frozen=True)
 class _Abducted(Counterfactuals):
     equations: Equations
-    model: DiscreteModel
+    fitted: DiscreteModel
 
     @cached_property
     def base(self) -> np.ndarray:
@@ -98,7 +99,7 @@ class _Abducted(Counterfactuals):
         first, bootstraps, readings = np.split(found, [1, fits], axis=2)
         # A misread row is moved from the wrong place, and may be off by as much as the effect itself.
         predicted = contrast.weights @ (self.query.labels[:, contrast.concept] < 0)
-        misread = self.model.misread[contrast.concept] * contrast.effect
+        misread = self.fitted.misread[contrast.concept] * contrast.effect
         reading = misread * predicted * (not contrast.located)
         # The inputs whose edits missed may have the effect that the equations see, and not that of the rest.
         missed = contrast.missed * (first - contrast.effect[:, :, None])
@@ -114,10 +115,10 @@ class _Abducted(Counterfactuals):
     @cached_property
     def _shared(self) -> float:
         """How far the fit's error and these rows' mean may be correlated, from the rows that both have."""
-        if self.model.seen is None:
+        if self.fitted.seen is None:
             return 0.0
-        common = np.isin(self.model.seen, self.query.keys, kind="sort").mean() * self.model.rows
-        return min(float(common / np.sqrt(self.model.rows * len(self.query))), 1.0)
+        common = np.isin(self.fitted.seen, self.query.keys, kind="sort").mean() * self.fitted.rows
+        return min(float(common / np.sqrt(self.fitted.rows * len(self.query))), 1.0)
 
     def _moved(self, row: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         return self.output.moved(self.before[row], self.base[row], shifts, self.query.scores is not None)

@@ -21,7 +21,7 @@ class Branches:
 
     source: np.ndarray
     codes: np.ndarray  # branches × concepts
-    weights: np.ndarray  # branches × fits
+    weights: np.ndarray  # branches × fits: the fit to all rows first, then those to bootstrap samples
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """Sum `values` over each source's branches."""

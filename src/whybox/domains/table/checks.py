@@ -10,7 +10,7 @@ from whybox.core.features import Features
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.text_column import InColumn, TextColumn
 from whybox.domains.text.checks import rewriting
-from whybox.engine.record import BINS, FEWEST_EDITS, Check, Record, Results, mean
+from whybox.engine.audit_record import BINS, FEWEST_EDITS, AuditRecord, Check, Results, mean
 
 MOST_COLUMNS = 200  # those that edits move most often, and then the first
 
@@ -28,7 +28,7 @@ OFF_SUPPORT = Check(
 )  # fmt: skip
 
 
-def edited_rows(record: Record) -> Results:
+def edited_rows(record: AuditRecord) -> Results:
     features, constraints = record.fit.domain.features, record.fit.constraints
     if constraints is None or not features.features:
         return
@@ -44,7 +44,7 @@ def edited_rows(record: Record) -> Results:
     yield record.worst(OFF_SUPPORT, shares, fault=max(own, key=own.__getitem__, default=""))
 
 
-def edited_texts(record: Record) -> Results:
+def edited_texts(record: AuditRecord) -> Results:
     """The checks of text, for the concepts that live in a column of it."""
     first, codes = record.engine.query.inputs.take(np.arange(1)), record.engine.query.codes[:1]
     edited = np.unique(record.concept).tolist() if record.has_surrogate else []  # phrases are only cut out

@@ -85,7 +85,7 @@ class TableConcepts(Concepts[Rows]):
         codes = self.labels.read(inputs) if self.labels and not self.ruled.all() else blank
         return self._with_rules(inputs, codes, self.places)
 
-    def outcome(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
+    def read_back(self, edited: Rows, wanted: np.ndarray) -> np.ndarray:
         codes = Labels.known(self.labels, edited, wanted) if self.labels else wanted
         return self._with_rules(edited, codes, self.places)
 
@@ -94,7 +94,7 @@ class TableConcepts(Concepts[Rows]):
         asked, labelled = current != wanted, np.where(self.ruled, current, wanted)
         if self.labels and (labelled != current).any():
             inputs = (self._edit_labels if self.shifts else self.labels.edit)(inputs, current, labelled)
-        return _borrowed(self.editor, inputs, wanted, asked)
+        return _edit_by_donors(self.editor, inputs, wanted, asked)
 
     def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> list[Hashable]:
         names = move.columns if (move := self.editor.moves[concept]) else []
@@ -135,7 +135,7 @@ class TableConcepts(Concepts[Rows]):
             asked, tight = current != wanted, projected(np.ones(len(real), dtype=bool))
             lost, missed = (((self.labels.read(e) != wanted) & asked).sum(axis=1) for e in (tight, loose))
             edited = projected(lost <= missed)
-        return _borrowed(editor, edited, wanted, current != wanted)
+        return _edit_by_donors(editor, edited, wanted, current != wanted)
 
     @cached_property
     def _label_editor(self) -> RowEditor:
@@ -155,7 +155,7 @@ class TableConcepts(Concepts[Rows]):
         return codes
 
 
-def _borrowed(editor: RowEditor, inputs: Rows, wanted: np.ndarray, asked: np.ndarray) -> Rows:
+def _edit_by_donors(editor: RowEditor, inputs: Rows, wanted: np.ndarray, asked: np.ndarray) -> Rows:
     cells = inputs.cells(editor.kinds)
     changed = editor.edit(cells, wanted, asked)
     return inputs.rewritten(cells.put(changed), changed) if changed else inputs

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from whybox.core.joined import Home
+from whybox.core.joined import FieldConcepts
 from whybox.domains.table import Rows
 from whybox.domains.text import Text, Texts
 from whybox.tags import stored
@@ -34,6 +34,6 @@ class TextColumn:
         return place
 
 
-def worded_columns(homes: list[Home]) -> list[str]:
+def worded_columns(members: list[FieldConcepts]) -> list[str]:
     """A table's columns that hold concepts of text. Only those concepts' edits may change one."""
-    return [str(home.site.column) for home in homes if isinstance(home.site, TextColumn)]
+    return [str(member.field.column) for member in members if isinstance(member.field, TextColumn)]

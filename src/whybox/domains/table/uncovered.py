@@ -42,16 +42,18 @@ def _is_free_text(alone: pd.DataFrame) -> bool:
     return holds_words(alone.iloc[:, 0]) and (is_identifier(alone.iloc[:, 0]) or bool(prose_columns(alone)))
 
 
-def _text_effect(rows: Rows, site: TextColumn, coverage: Coverage) -> UncoveredEffect:
+def _text_effect(rows: Rows, field: TextColumn, coverage: Coverage) -> UncoveredEffect:
     """Real texts are tried in the same rows, and cut into the halves that score higher and lower."""
     some, shown = scattered(len(rows), EXCHANGED), coverage.shown
-    receivers, given = np.tile(some, len(some)), site.view(rows.take(some.repeat(len(some))))
-    answers = coverage.ask(site.put(rows.take(receivers), given), receivers).reshape(len(some), len(some), -1)
+    receivers, given = np.tile(some, len(some)), field.view(rows.take(some.repeat(len(some))))
+    answers = coverage.ask(field.put(rows.take(receivers), given), receivers).reshape(
+        len(some), len(some), -1
+    )
     means = answers.mean(axis=1)
     order = means.argsort(axis=0)[:, shown[means.std(axis=0)[shown].argmax()]]
     lower, higher = (answers[half].mean(axis=0) for half in np.array_split(order, 2))
     sides = "in the half that scores higher", "in the other"
-    return UncoveredEffect.of(str(site.column), *sides, higher - lower, shown)
+    return UncoveredEffect.of(str(field.column), *sides, higher - lower, shown)
 
 
 def _column_effects(rows: Rows, coverage: Coverage, columns: Iterable[str]) -> list[UncoveredEffect]:

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from whybox.core.candidates import Removable
-from whybox.core.fields import Site, Whole
+from whybox.core.fields import InputField, Whole
 from whybox.domains.text import Texts
 from whybox.domains.text.pieces import Span, words
-from whybox.engine.record import Check, Record, Results, mean
+from whybox.engine.audit_record import AuditRecord, Check, Results, mean
 
 LEAST_ACHIEVED = Check(
     "least_achieved", "edits-missed", "higher", 0.7, 0.2,
@@ -31,16 +31,16 @@ STRAYED = Check(
 )  # fmt: skip
 
 
-def edited_texts(record: Record) -> Results:
+def edited_texts(record: AuditRecord) -> Results:
     """Phrases that are only ever cut out need none of these."""
     if not isinstance(record.fit.concepts, Removable):
         yield from rewriting(record, dict.fromkeys(np.unique(record.concept).tolist(), Whole()))
 
 
-def rewriting(record: Record, sites: Mapping[int, Site]) -> Results:
-    """Each figure is that of the worst concept in `sites`, since an editor may fail at only one."""
+def rewriting(record: AuditRecord, fields: Mapping[int, InputField]) -> Results:
+    """Each figure is that of the worst concept in `fields`, since an editor may fail at only one."""
     concepts, (achieved, kept, stray) = record.fit.concepts, np.full((3, len(record.names)), np.nan)
-    for k, site in sites.items():
+    for k, field in fields.items():
         real, old, new = record.asked(record.concept == k)
         edited = concepts.edit(real, old, new)
         shown = concepts.read(edited)
@@ -49,7 +49,7 @@ def rewriting(record: Record, sites: Mapping[int, Site]) -> Results:
         achieved[k], kept[k] = mean(shown[:, k] == new[:, k]), mean(np.delete(same, k, axis=1).all(axis=1))
         places = concepts.locate(real, old, k), concepts.locate(edited, new, k)
         before, after = (getattr(each, "spans", each) for each in places)
-        stray[k] = mean(strayed(site.view(real), site.view(edited), before, after))
+        stray[k] = mean(strayed(field.view(real), field.view(edited), before, after))
     if len(record.names) > 1:
         yield record.worst(LEAST_ACHIEVED, achieved)
         yield record.worst(OTHERS_KEPT, kept)

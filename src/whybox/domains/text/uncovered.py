@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whybox.core.fields import Site
+from whybox.core.fields import InputField
 from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.domains.text.pieces import Span, clauses
 from whybox.domains.text.splicing import added, deleted
@@ -17,19 +17,19 @@ MOST_TEXTS = 200
 
 
 def clause_effects(
-    inputs: Any, site: Site, covered: Sequence[Sequence[list[Span]]], coverage: Coverage
+    inputs: Any, field: InputField, covered: Sequence[Sequence[list[Span]]], coverage: Coverage
 ) -> list[UncoveredEffect]:
     """The effect of having each common clause. `covered` has each concept's spans in each text."""
     some = np.random.default_rng(0).permutation(len(inputs))[:MOST_TEXTS]
     inputs, found = inputs.take(some), []
-    texts, before = site.view(inputs), coverage.ask(inputs, some)
+    texts, before = field.view(inputs), coverage.ask(inputs, some)
     taken = [[span for place in covered for span in place[row]] for row in some]
     for clause, spans in _common(texts.strings, taken):
         turned = [
             deleted(text, spans[at]) if at in spans else added(text, clause)
             for at, text in enumerate(texts.strings)
         ]
-        moves = coverage.ask(site.put(inputs, texts.edited(turned)), some) - before
+        moves = coverage.ask(field.put(inputs, texts.edited(turned)), some) - before
         moves[list(spans)] *= -1
         found.append(UncoveredEffect.of(f"“{clause}”", "present", "absent", moves, coverage.shown))
     return [each._replace(clause=True) for each in found]

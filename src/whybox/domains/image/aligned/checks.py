@@ -5,7 +5,7 @@ import torch
 from torch.nn.functional import interpolate
 
 from whybox.domains.image import metrics
-from whybox.engine.record import Check, Record, Results, mean
+from whybox.engine.audit_record import AuditRecord, Check, Results, mean
 from whybox.outputs.numbers import listed
 
 FEWEST_FLIPS = 5
@@ -32,7 +32,7 @@ SHORTCUT = Check(
 )  # fmt: skip
 
 
-def pixels(record: Record) -> Results:
+def pixels(record: AuditRecord) -> Results:
     """The judges are the fit's witnesses: real images that no loss saw, with the model's classes."""
     if record.claims is None:
         return

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from whybox.engine.record import ACHIEVED, FEWEST_EDITS, Record, Results, mean
+from whybox.engine.audit_record import ACHIEVED, FEWEST_EDITS, AuditRecord, Results, mean
 
 
-def read_afresh(record: Record) -> Results:
+def read_afresh(record: AuditRecord) -> Results:
     """An edit carries its own map of parts, by which it always shows what was set."""
     concepts = record.fit.concepts
     removals = np.flatnonzero(concepts.controlled[record.concept] & (record.do.max(axis=1) == 0))

@@ -75,9 +75,10 @@ class RowEditor:
                 for at in (own[start : start + size] for start in range(0, len(own), size)):
                     held = [Held(self.readers[j], wanted[at, j], asked[at, j] & (j < k)) for j in others]
                     # Donors are like the row as it was, so that other edits do not sway this one's values.
-                    donors = neighbours.donors, neighbours.nearest(cells.take(at), value)
-                    task = reader, columns, now.take(at), value, held, *donors
-                    for name, values in EditSearch(self.constraints, self.blocks, *task).run().items():
+                    near = neighbours.nearest(cells.take(at), value)
+                    edit = reader, columns, now.take(at), value, held
+                    search = EditSearch(self.constraints, self.blocks, *edit, neighbours.donors, near)
+                    for name, values in search.run().items():
                         moved[name][at] = values
             for values in moved.values():
                 values[rows] = values[rows[holders][groups]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from whybox.domains.text import Texts
 from whybox.domains.text.clauses.donors import DonorClauses
-from whybox.domains.text.clauses.editing import DRAWS, Edit
+from whybox.domains.text.clauses.editing import VERSIONS, Edit
 from whybox.domains.text.clauses.mentions import Mentions
 from whybox.domains.text.clauses.reader import Reader
 from whybox.domains.text.pieces import Span
@@ -38,8 +38,8 @@ class Clauses(SupervisedConcepts[Texts]):
         return np.ones(len(self.sizes), dtype=bool)
 
     @property
-    def draws(self) -> int:
-        return DRAWS
+    def versions(self) -> int:
+        return VERSIONS
 
     def logits(self, inputs: Texts) -> np.ndarray:
         return self.reader.logits(inputs.strings)
@@ -49,11 +49,11 @@ class Clauses(SupervisedConcepts[Texts]):
         return [each.spans(concept) for each in self._mentions(inputs, codes, own)]
 
     def edit(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray) -> Texts:
-        return self.drawn(inputs, current, wanted, 0)
+        return self.edit_version(inputs, current, wanted, 0)
 
-    def drawn(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray, draw: int) -> Texts:
+    def edit_version(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray, version: int) -> Texts:
         found = zip(self._mentions(inputs, current, current != wanted), wanted, strict=True)
-        edit = partial(Edit, self.donors, self.contrasting, self.positions, draw)
+        edit = partial(Edit, self.donors, self.contrasting, self.positions, version)
         noise = uniform(inputs.keys, 0)
         return inputs.edited([edit(*each, noise[row]).made() for row, each in enumerate(found)])
 
@@ -71,5 +71,5 @@ class Clauses(SupervisedConcepts[Texts]):
 
     @cached_property
     def _last(self) -> dict[tuple[str | bytes, ...], list[Mentions]]:
-        """The latest batch, since each draw edits the same texts."""
+        """The latest batch, since each version edits the same texts."""
         return {}

@@ -14,7 +14,7 @@ from whybox.domains.text.pieces import Span
 from whybox.domains.text.positions import Position
 from whybox.domains.text.splicing import added, joined, replaced
 
-DRAWS = 6  # edits of one text, which differ in their donors and in how thorough they are
+VERSIONS = 6  # edits of one text, which differ in their donors and in how thorough they are
 _CONJUNCTION = re.compile(r",? (and|but) ")
 
 
@@ -23,7 +23,7 @@ class Edit:
     donors: list[list[DonorClauses]]
     contrasting: np.ndarray  # the concepts whose values the texts set against each other with "but"
     positions: list[Position]
-    draw: int
+    version: int
     mentions: Mentions
     wanted: np.ndarray
     noise: float  # in [0, 1), from the text
@@ -34,7 +34,9 @@ class Edit:
         moved, stated = mentions.codes != self.wanted, self.wanted != mentions.reader.absent
         if not moved.any():
             return mentions.text
-        marks = mentions.marks(1 - LIKELY + LIKELY * self.draw / DRAWS)  # the first draw is the most thorough
+        marks = mentions.marks(
+            1 - LIKELY + LIKELY * self.version / VERSIONS
+        )  # the first version is the most thorough
         leans = reading.shares[:, np.arange(len(moved)), self.wanted]
         # The clause that best shows the old value goes, however it is read.
         gone = (marks & moved & (mentions.chief | (leans <= LIKELY))).any(axis=1)
@@ -49,10 +51,10 @@ class Edit:
                 new |= self._conjunctions(at, np.where(gone, np.nan, leans[:, owed[0]]))
         if new and gone.all() and not any(new.values()) and not (moved & stated).any():
             # Something must be left, and what is like the old clause would lean too.
-            new[reading.spans[0]] = self._fresh(self._pool(int(moved.argmax())).strings[:DRAWS])
+            new[reading.spans[0]] = self._fresh(self._pool(int(moved.argmax())).strings[:VERSIONS])
         text = replaced(mentions.text, new)
         for k in np.flatnonzero(moved & stated & ~marks[gone].any(axis=0)).tolist():
-            if clause := self._fresh(self._pool(k).typical(self.noise, DRAWS)):
+            if clause := self._fresh(self._pool(k).typical(self.noise, VERSIONS)):
                 text = added(text, clause, self.positions[k].within(text))
         return text
 
@@ -60,11 +62,13 @@ class Edit:
         """Join donors for these concepts to what is kept of a clause."""
         mentions, vector = self.mentions, self.mentions.reading.vectors[at]
         for k in concepts:
-            # Every other draw keeps the clause's own subject where it can, and borrows only a predicate.
-            keeps = not said and self.draw % 2 == 0 and mentions.codes[k] != self.wanted[k]
+            # Every other version keeps the clause's own subject where it can, and borrows only a predicate.
+            keeps = not said and self.version % 2 == 0 and mentions.codes[k] != self.wanted[k]
             opening = mentions.opening(at, k) if keeps else ""
-            options = [opening + each for each in self._pool(k).predicates(vector, DRAWS)] if opening else []
-            clause = self._fresh(options or self._pool(k).nearest(mentions.clause(at), vector, DRAWS))
+            options = (
+                [opening + each for each in self._pool(k).predicates(vector, VERSIONS)] if opening else []
+            )
+            clause = self._fresh(options or self._pool(k).nearest(mentions.clause(at), vector, VERSIONS))
             rates = mentions.reader.rates([said])[0, k]
             opposed = self.contrasting[k] and rates[self.wanted[k]] < (1 - LIKELY) * rates.sum()
             said = joined(said, clause, opposed)
@@ -83,8 +87,8 @@ class Edit:
         return self.donors[concept][int(self.wanted[concept])]
 
     def _fresh(self, options: list[str]) -> str:
-        """This draw's option, or the next that the edit has not used; "" if there is none."""
-        turn = self.draw % max(len(options), 1)
+        """This version's option, or the next that the edit has not used; "" if there is none."""
+        turn = self.version % max(len(options), 1)
         unused = (each for each in options[turn:] + options[:turn] if each not in self.used)
         self.used.append(next(unused, ""))
         return self.used[-1]

@@ -7,8 +7,8 @@ import numpy as np
 
 from whybox.core.domain import Domain, Inputs
 from whybox.core.encoding import Encoding, GivenEncoder
-from whybox.core.fields import Site, Whole
-from whybox.core.joined import Home, housed
+from whybox.core.fields import InputField, Whole
+from whybox.core.joined import FieldConcepts, held_by
 from whybox.core.kinds import InputKind
 from whybox.domains.registry import kind_of
 from whybox.domains.table.concepts import TableConcepts
@@ -18,46 +18,46 @@ from whybox.domains.text.phrases.listing import listed_phrases
 from whybox.domains.text.pieces import words
 from whybox.domains.text.rewriting import Rewritten
 from whybox.errors import WhyboxError, warn
-from whybox.scm.homes.borrowing import borrowed
-from whybox.scm.homes.matching import Matched
-from whybox.scm.homes.request import Request
-from whybox.scm.homes.text_columns import text_columns
+from whybox.scm.grounding.borrowing import borrowed
+from whybox.scm.grounding.matching import Matched
+from whybox.scm.grounding.text_columns import text_columns
+from whybox.scm.request import Request
 from whybox.supervised.concepts import Supervision
 
-Learned = tuple[Home, np.ndarray]
-"""A home, and its cross-fitted logits for the training inputs."""
+Learned = tuple[FieldConcepts, np.ndarray]
+"""A member, and its cross-fitted logits for the training inputs."""
 
 
 @dataclass(frozen=True)
-class Placing:
+class Grounding:
     encoding: Encoding
     kept: list[int]  # the concepts that stay: a label replaces the discovered concept that it matches
     learned: list[Learned] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
-    def homes(self) -> list[Home]:
-        return [home for home, _ in self.learned]
+    def members(self) -> list[FieldConcepts]:
+        return [member for member, _ in self.learned]
 
     def known(self, inputs: Inputs, labels: np.ndarray) -> np.ndarray:
         """The labels, with what is read exactly."""
-        for home in self.homes:
-            labels = home.known(inputs, labels)
+        for member in self.members:
+            labels = member.known(inputs, labels)
         return labels
 
 
-def in_whole(request: Request, task: Supervision, domain: Domain) -> Placing:
+def ground_in_input(request: Request, task: Supervision, domain: Domain) -> Grounding:
     """For inputs that are no table."""
     kind, kept = kind_of(request.kind), list(range(len(task.vocabulary.names)))
     if task.words and kind.learn is None:
         raise WhyboxError(f"Lists of words need texts, or a table with a text column; got {domain.noun}s.")
-    homes, notes = _borrowed(request, kind, task)
+    members, notes = _borrowed(request, kind, task)
     labelled, theirs = task.labelled, request.finder.names if request.finder else []
-    has_home, names = housed(homes, len(kept)), task.vocabulary.names
-    kept = [k for k in kept if has_home[k] or labelled[k] or k in task.words or names[k] not in theirs]
-    homes = [replace(home, places=[kept.index(k) for k in home.places]) for home in homes]
-    learned = [(home, home.concepts.logits(task.inputs)) for home in homes]
-    task, left = task.of(kept), np.flatnonzero(~has_home[kept]).tolist()
+    is_held, names = held_by(members, len(kept)), task.vocabulary.names
+    kept = [k for k in kept if is_held[k] or labelled[k] or k in task.words or names[k] not in theirs]
+    members = [replace(member, places=[kept.index(k) for k in member.places]) for member in members]
+    learned = [(member, member.concepts.logits(task.inputs)) for member in members]
+    task, left = task.of(kept), np.flatnonzero(~is_held[kept]).tolist()
     own = [k for k in left if kind.learn and (request.own_edits or k in task.words)]
     learned += _learn(kind, task, own, Whole()) if own else []
     if kind.encoding:
@@ -70,12 +70,12 @@ def in_whole(request: Request, task: Supervision, domain: Domain) -> Placing:
         raise WhyboxError(
             f"A pretrained encoder reads texts or photographs. For {domain.noun}s, pass a function."
         )
-    return _edited(request, task, Placing(encoding, kept, learned, notes))
+    return _edited(request, task, Grounding(encoding, kept, learned, notes))
 
 
-def in_columns(
+def ground_in_table(
     request: Request, task: Supervision, domain: Domain, rules: TableConcepts, firm: Collection[Hashable]
-) -> Placing:
+) -> Grounding:
     """For a table. No concept lives in the text of the `firm` columns, nor is one of them a concept."""
     names, learned, notes = task.vocabulary.names, [], []
     free = [k for k in range(len(names)) if k not in rules.places and names[k] not in map(str, firm)]
@@ -86,12 +86,12 @@ def in_columns(
     if request.encoder is not None and not columns:
         warn("encoder= is ignored: no concept lives in a text column. Concept(change=[COLUMN]) names one.")
     encoding, kept = domain.encoding(task.inputs, task.rng), list(range(len(names)))
-    return _edited(request, task, Placing(encoding, kept, learned, notes))
+    return _edited(request, task, Grounding(encoding, kept, learned, notes))
 
 
-def _learn(kind: InputKind, task: Supervision, concepts: list[int], site: Site) -> list[Learned]:
-    """A home for the labelled concepts, and one for the lists of words."""
-    texts, learned = site.view(task.inputs), []
+def _learn(kind: InputKind, task: Supervision, concepts: list[int], field: InputField) -> list[Learned]:
+    """A member for the labelled concepts, and one for the lists of words."""
+    texts, learned = field.view(task.inputs), []
     if not any(map(words, texts.strings)):
         raise WhyboxError(f"All {len(texts):,} texts are empty, or hold no word. Check the column.")
     listed = [k for k in concepts if k in task.words]
@@ -99,48 +99,50 @@ def _learn(kind: InputKind, task: Supervision, concepts: list[int], site: Site) 
     if labelled := [k for k in concepts if k not in listed]:
         assert kind.learn is not None
         clauses, crossed = kind.learn(replace(task.of(labelled), inputs=texts), lists)
-        learned.append((Home(clauses, labelled, site), crossed))
+        learned.append((FieldConcepts(clauses, labelled, field), crossed))
     if listed:
         matched = Matched.whole(lists)
-        learned.append((Home(matched, listed, site), matched.logits(texts)))
+        learned.append((FieldConcepts(matched, listed, field), matched.logits(texts)))
     return learned
 
 
-def _borrowed(request: Request, kind: InputKind, task: Supervision) -> tuple[list[Home], list[str]]:
+def _borrowed(request: Request, kind: InputKind, task: Supervision) -> tuple[list[FieldConcepts], list[str]]:
     """Homes in the user's discovery, and then among all candidates, since it drops what a model ignores."""
-    finder, homes, notes = request.finder, list[Home](), list[str]()
+    finder, members, notes = request.finder, list[FieldConcepts](), list[str]()
     # Where concepts can be learned, labels beside a discovery's concepts need not borrow its edits.
     borrows = request.own_edits and (kind.learn is None or bool(finder and finder.is_editor))
 
     def loose() -> list[int]:
         labelled = task.labelled
-        return np.flatnonzero(labelled & borrows & ~housed(homes, len(labelled))).tolist()
+        return np.flatnonzero(labelled & borrows & ~held_by(members, len(labelled))).tolist()
 
     if finder:
-        homes, notes = borrowed(finder.found, finder.names, task, loose())
+        members, notes = borrowed(finder.found, finder.names, task, loose())
     if kind.candidates and loose():
         more, said = borrowed(kind.candidates(task, request.found), [], task, loose())
-        homes, notes = homes + more, notes + said
+        members, notes = members + more, notes + said
         for k in loose():
             notes.append(
                 f"The labels of {task.vocabulary.names[k]!r} match no part that was found, so it cannot "
                 "be edited, and what-ifs that may change it are measured on the surrogate."
             )
             warn(notes[-1])
-    return homes, notes
+    return members, notes
 
 
-def _edited(request: Request, task: Supervision, placing: Placing) -> Placing:
-    """With the user's rewriter, if there is one, as the editor of every home."""
+def _edited(request: Request, task: Supervision, grounding: Grounding) -> Grounding:
+    """With the user's rewriter, if there is one, as the editor of every member."""
     if request.rewriter is None:
-        return placing
-    if not placing.learned or not all(Rewritten.takes(e.site.view(task.inputs)) for e in placing.homes):
+        return grounding
+    if not grounding.learned or not all(
+        Rewritten.takes(e.field.view(task.inputs)) for e in grounding.members
+    ):
         raise WhyboxError(
             "A function as editor= rewrites texts, and no concept lives in one. For other inputs, expected "
             "editor= to have edit(X, current, wanted), as a fitted ConceptDiscovery does."
         )
     learned = []
-    for home, own in placing.learned:
-        concepts = Rewritten(home.concepts, task.of(home.places).vocabulary, request.rewriter)
-        learned.append((replace(home, concepts=concepts), own))
-    return replace(placing, learned=learned)
+    for member, own in grounding.learned:
+        concepts = Rewritten(member.concepts, task.of(member.places).vocabulary, request.rewriter)
+        learned.append((replace(member, concepts=concepts), own))
+    return replace(grounding, learned=learned)

@@ -17,7 +17,7 @@ FEWEST_INPUTS, FEWEST_EDITS = 50, 20  # for a figure to be worth judging
 BINS = 6  # into which a check cuts a number, so that a few hundred inputs fill them
 
 Results = Iterator[Check | Finding | dict[str, float]]
-"""What a check yields from a `Record`. A dict holds figures that have no limit. NaN is left out."""
+"""What a check yields from an `AuditRecord`. A dict holds figures that have no limit. NaN is left out."""
 
 # A domain may measure this in a way of its own.
 ACHIEVED = Check(
@@ -29,7 +29,7 @@ ACHIEVED = Check(
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class AuditRecord:
     """Edit `i` sets the concept `concept[i]` of the input `row[i]` of `engine`, as `do[i]` says."""
 
     fit: Any  # a `Fit`. What it holds beyond that follows from `has_surrogate` and `is_discovered`

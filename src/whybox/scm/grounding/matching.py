@@ -85,8 +85,8 @@ class Matched(SupervisedConcepts[Any]):
         return np.where(shown, -1, self.otherwise)
 
     @property
-    def draws(self) -> int:
-        return self.found.draws
+    def versions(self) -> int:
+        return self.found.versions
 
     def read(self, inputs: Any) -> np.ndarray:
         return _codes(self.found.read(inputs), self.owners, self.otherwise)
@@ -95,10 +95,10 @@ class Matched(SupervisedConcepts[Any]):
         return self.table[np.arange(len(self.table)), self.read(inputs)]
 
     def edit(self, inputs: Any, current: np.ndarray, wanted: np.ndarray) -> Any:
-        return self.drawn(inputs, current, wanted, 0)
+        return self.edit_version(inputs, current, wanted, 0)
 
-    def drawn(self, inputs: Any, current: np.ndarray, wanted: np.ndarray, draw: int) -> Any:
-        return self.found.drawn(inputs, *self._parts(inputs, current, wanted), draw)
+    def edit_version(self, inputs: Any, current: np.ndarray, wanted: np.ndarray, version: int) -> Any:
+        return self.found.edit_version(inputs, *self._parts(inputs, current, wanted), version)
 
     # These five are as in `Placed`.
 

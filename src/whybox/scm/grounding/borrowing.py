@@ -6,15 +6,15 @@ import numpy as np
 
 from whybox.core.candidates import Discovered
 from whybox.core.fields import Whole
-from whybox.core.joined import Home
-from whybox.scm.homes.matching import Matched, Pair, pairs_for
+from whybox.core.joined import FieldConcepts
+from whybox.scm.grounding.matching import Matched, Pair, pairs_for
 from whybox.supervised.concepts import Supervision
 
 
 def borrowed(
     found: Discovered, theirs: Sequence[str], task: Supervision, loose: list[int]
-) -> tuple[list[Home], list[str]]:
-    """A home, if any, for the concepts with one of `theirs` for a name and the `loose` ones that match.
+) -> tuple[list[FieldConcepts], list[str]]:
+    """Ground the concepts that have one of `theirs` for a name, and the `loose` ones whose labels match.
 
     A label takes the place of the unlabelled concepts that it matches. The notes say what matched what.
     """
@@ -26,17 +26,19 @@ def borrowed(
     pairs = [each for each in pairs if each.part not in [part for part, _, _ in matches]] + matches
     if not pairs:
         return [], []
-    home = Home(Matched.of(found, shown, task, pairs), sorted({each.concept for each in pairs}), Whole())
-    read, notes = home.concepts.read(task.inputs), []
+    member = FieldConcepts(
+        Matched.of(found, shown, task, pairs), sorted({each.concept for each in pairs}), Whole()
+    )
+    read, notes = member.concepts.read(task.inputs), []
     for k in sorted({each.concept for each in matches}):
         parts = [_called(each, found, theirs, values[k]) for each in matches if each.concept == k]
         labels = task.labels[:, k]
-        right = (read[:, home.places.index(k)] == labels)[labels >= 0]
+        right = (read[:, member.places.index(k)] == labels)[labels >= 0]
         notes.append(
             f"{names[k]!r} is read and edited as {', '.join(parts)}. That agrees with {np.sum(right):,} of "
             f"{len(right):,} labels. Look at an edit, since what goes with a label need not be what it names."
         )
-    return [home], notes
+    return [member], notes
 
 
 def _called(pair: Pair, found: Discovered, names: Sequence[str], values: list) -> str:

@@ -19,7 +19,7 @@ BUILTIN = "builtin"
 
 
 @dataclass(frozen=True)
-class Finder:
+class GivenDiscovery:
     """A fitted discovery that the fit takes in whole."""
 
     found: Discovered
@@ -37,7 +37,7 @@ class Request:
     edits: bool  # does the causal model put edits to the black box?
     editor: Editor | None
     rewriter: Rewriter | None
-    finder: Finder | None
+    finder: GivenDiscovery | None
 
     @classmethod
     def of(cls, X: Any, concepts: Any, encoder: Any, editor: Any, edits: bool) -> Self:
@@ -49,7 +49,9 @@ class Request:
         finder = None
         if discovery is not None:
             is_editor = not any(part is discovery for part in _parts(concepts))
-            finder = Finder(discovery._fit.found, discovery.concept_names_, discovery._domain, is_editor)
+            finder = GivenDiscovery(
+                discovery._fit.found, discovery.concept_names_, discovery._domain, is_editor
+            )
             kind, encoder = type(finder.domain), encoder or discovery.encoder
         else:
             listed = any(map(_has_words, _parts(_stated(concepts, X, None))))
