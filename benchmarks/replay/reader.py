@@ -16,6 +16,7 @@ import pandas as pd
 from PIL import Image
 
 SCORE = r"(?:under |>)?[\d,]*\d(?:\.\d+)?"
+BESIDE = r"(adding|dropping) “([^“”]*)” (before|after) “([^“”]*)”"
 QUOTED = r"(?:“.*?” for “.*?”|adding “.*?” at the end|dropping “.*?”|the text “.*?”)"
 
 
@@ -27,7 +28,7 @@ class Reader:
 
     def sentence(self, row, text):
         """The what-ifs of an explanation, or the removals of a decisive one."""
-        edit = self._pattern()
+        edit, text = self._pattern(), re.sub(BESIDE, _as_replacement, text)
         # Where the concept's own words are all that goes, or all that stays, the sentence quotes them once.
         text = re.sub(r"\[(“[^“]*”)\](: without it)?, (?=[^(“]* \(>?\d)", _spelt_out, text)
         subject = re.search(r"the probability of (.*?) is |^Class (.*?), with probability", text)
@@ -110,7 +111,7 @@ class Reader:
     def _edited(self, row, words):
         if isinstance(self.inputs, pd.DataFrame):
             return self._with_cells(row, re.findall(rf"(?:^|; )({self._names()}) (.*?), not ", words))
-        text = self.inputs[row]
+        text, words = self.inputs[row], re.sub(BESIDE, _as_replacement, words)
         for piece in re.finditer(rf"({QUOTED})(?:; |$)", words, re.S):
             quotes = re.fullmatch(
                 r"(?:adding |dropping |the text )?“(.*?)”(?: for “(.*)”| at the end)?", piece[1], re.S
@@ -149,6 +150,13 @@ def _printed(subject, answer):
     if caption := re.fullmatch(rf"(.*) \(({SCORE})\)", answer):
         return caption.groups()
     return re.match(r"[Tt]he probability of (.*?)(?::|$)", subject)[1], answer
+
+
+def _as_replacement(found):
+    """For instance "“very cold” for “cold”", from "adding “very” before “cold”"."""
+    verb, words, side, beside = found.groups()
+    both = f"{words} {beside}" if side == "before" else f"{beside} {words}"
+    return f"“{both}” for “{beside}”" if verb == "adding" else f"“{beside}” for “{both}”"
 
 
 def _spelt_out(found):
