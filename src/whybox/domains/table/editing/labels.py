@@ -4,14 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from whybox.core.features import DATE_PARTS
-from whybox.domains.table.cells import TRIALS
+from whybox.domains.table.cells import SAMPLE, TRIALS
 from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.editing.moves import Move
 from whybox.domains.table.editing.shifts import fit_shifts
 from whybox.domains.table.rows import Rows
-from whybox.maths.additive import Sample
+from whybox.maths.additive import Sample, one_hot
 from whybox.maths.hashing import row_keys
 from whybox.supervised.labels import Labels
 from whybox.supervised.reliability import margins, separation
@@ -44,14 +45,13 @@ def with_label_edits(
     # A category too rare to have a code may be a name, so no donor offers one.
     values = np.where((features.trait("kind") == "category") & (rows.values < 0), np.nan, rows.values)
 
-    def shifted(concept: int, at: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        old = sample.codes[at]
-        new = np.where(np.arange(len(sizes)) == concept, wanted[:, None], old)
-        return shifts.apply(features, values[at], old, new, sample.context[at], row_keys(values[at]))
-
+    filled, covariates = sample.codes[: len(labels)], sample.context[: len(labels)]
     for k in np.flatnonzero(evidence).tolist():
-        trial = Trial(classifier, k, values, labels[:, k], crossed[:, k], rng)
-        if trial.is_telling and trial.fails(shifted(k, trial.takers, trial.wanted)):
+        setting = np.hstack([one_hot(np.delete(filled, k, axis=1), np.delete(sizes, k)), covariates])
+        trial = Trial(classifier, k, values, labels[:, k], crossed[:, k], setting, rng)
+        at, wanted = trial.takers, filled[trial.givers]
+        shifted = shifts.apply(features, values[at], filled[at], wanted, covariates[at], row_keys(values[at]))
+        if trial.is_telling and trial.fails(shifted):
             needed, depth = trial.needed(movable[k]), trial.margins(values, labels[:, k].clip(0))
             codes = np.where(np.isfinite(values[:, needed]).all(axis=1) & (depth > 0), labels[:, k], -1)
             if (names := [str(features.name(at)) for at in needed]) and codes.max() >= 0:
@@ -84,13 +84,24 @@ class Trial:
     """Real rows that are to get each value of a label, and the classifier that judges their edits."""
 
     def __init__(
-        self, classifier: Labels, k: int, values: np.ndarray, codes: np.ndarray, crossed: np.ndarray, rng: Any
+        self,
+        classifier: Labels,
+        concept: int,
+        values: np.ndarray,
+        codes: np.ndarray,
+        crossed: np.ndarray,
+        setting: np.ndarray,
+        rng: np.random.Generator,
     ) -> None:
+        """Each taker is like its giver in the `setting`, the other concepts and the context.
+
+        The classifier may lean on those, so only then should the edited rows read as real ones do.
+        """
         known, levels = codes >= 0, np.unique(codes[codes >= 0])
-        self.margins = lambda rows, wanted: margins(classifier.logits(rows)[:, k], wanted)
-        self.values, self.wanted = values, np.repeat(levels, TRIALS)
-        self.givers = np.hstack([rng.choice(np.flatnonzero(codes == v), TRIALS) for v in levels])
-        self.takers = np.hstack([rng.choice(np.flatnonzero(known & (codes != v)), TRIALS) for v in levels])
+        self.margins = lambda rows, wanted: margins(classifier.logits(rows)[:, concept], wanted)
+        givers = [np.resize(rng.permutation(np.flatnonzero(codes == v)), TRIALS) for v in levels]
+        self.values, self.wanted, self.givers = values, np.repeat(levels, TRIALS), np.hstack(givers)
+        self.takers = np.hstack([_matched(each, codes, setting, rng) for each in givers])
         self.real = [margins(crossed[codes == v], v) for v in levels]
         areas = [separation(margins(crossed[known], v), codes[known] == v)[0] for v in levels]
         self.is_telling = np.mean(areas) >= RULE_AUC
@@ -117,3 +128,10 @@ class Trial:
             found = self.success(np.where(free, donors, rows)).mean()
             free[feature], reached = (True, reached) if found < reached - error else (False, found)
         return np.flatnonzero(free).tolist()
+
+
+def _matched(rows: np.ndarray, codes: np.ndarray, setting: np.ndarray, rng: Any) -> np.ndarray:
+    """Match each row with one that has another value, and a similar setting."""
+    others = rng.permutation(np.flatnonzero((codes != codes[rows[0]]) & (codes >= 0)))[:SAMPLE]
+    distance = cdist(setting[rows], setting[others], "sqeuclidean") if setting.shape[1] else 0
+    return others[np.argmin(distance + 0.5 * rng.random((len(rows), len(others))), axis=1)]
