@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from whybox.blackbox.adapters.protocol import ModelAdapter
-from whybox.blackbox.fingerprint import ROUNDED, ROWS, SINGLE_PRECISION
+from whybox.blackbox.fingerprint import ROUNDED, ROWS
 from whybox.blackbox.outputs import Output
 from whybox.blackbox.reading import NAME_THEM, Reading, are_probabilities, check_names, label_key
 from whybox.errors import WhyboxError, warn
+from whybox.maths.magnitudes import SINGLE_PRECISION
 
 
 def first_reading(

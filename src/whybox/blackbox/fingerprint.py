@@ -11,6 +11,7 @@ from scipy import sparse
 from whybox.io.arrays import as_array
 from whybox.io.frame_state import frame_from_state, frame_to_state
 from whybox.io.frames import is_frame, library_of, like_library, to_pandas
+from whybox.maths.magnitudes import SINGLE_PRECISION
 
 ROWS = 16
 MOST_VALUES = 500_000  # large images keep fewer rows
@@ -18,7 +19,6 @@ TOLERANCE = 1e-3  # above the differences between processors, and between a mode
 ROUNDED = 0.01  # logs and services may give two decimals, and half precision is little finer
 REPEATS = 8  # of a model that answers otherwise, to learn its own spread
 MOST_REPEATED = ROWS * REPEATS  # queries
-SINGLE_PRECISION = 1e-6
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import expit, logsumexp, softmax
 
 from whybox.blackbox.adapters.protocol import Declaration
-from whybox.blackbox.fingerprint import ROUNDED, SINGLE_PRECISION, TOLERANCE
+from whybox.blackbox.fingerprint import ROUNDED, TOLERANCE
 from whybox.blackbox.outputs import KINDS, SETTLE, Output, as_numbers
 from whybox.errors import WhyboxError, warn
+from whybox.maths.magnitudes import SINGLE_PRECISION
 
 MAX_CLASSES = 1000
 QUANTITY = "value"

@@ -18,11 +18,11 @@ import pandas as pd
 from torch import Tensor
 
 from whybox.blackbox.box import BlackBox
-from whybox.blackbox.fingerprint import SINGLE_PRECISION
 from whybox.blackbox.outputs import Output
 from whybox.errors import WhyboxError, warn
 from whybox.io.disk_cache import DiskCache
 from whybox.io.frames import is_frame, take, to_pandas
+from whybox.maths.magnitudes import SINGLE_PRECISION
 from whybox.training import seed_from
 
 Ask = Callable[[Any], Output]

@@ -13,6 +13,7 @@ from torch import Tensor
 from whybox.errors import WhyboxError
 from whybox.io.arrays import as_array
 from whybox.io.frames import has_names, like, to_pandas
+from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.tags import stored
 
 TEXTS = [
@@ -20,7 +21,6 @@ TEXTS = [
     "Please help me: my card does not work. Merci de votre aide, und vielen Dank. ¿Por qué no? 谢谢",
 ]
 TOLERANCE = 0.03  # of the features' length: above what half precision or another processor makes of them
-COMMON = 10  # rows that must share a value before a made-up row may have it
 ANOTHER = (
     "This encoder gives other features than the one that the run was fitted with, so its concepts would be "
     "misread. Pass that one as encoder= (--encoder), or fit again."
@@ -88,4 +88,4 @@ def _cells(column: pd.Series) -> Any:
     if len(held) > 1 and column.dtype.kind in "Mm":
         return [held.mean()] * 2
     counts = held[[isinstance(each, str) for each in held]].value_counts()
-    return np.resize(counts.index[counts >= COMMON].tolist() or TEXTS, 2).tolist()
+    return np.resize(counts.index[counts >= FEWEST_NAMED].tolist() or TEXTS, 2).tolist()

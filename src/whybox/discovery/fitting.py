@@ -22,13 +22,14 @@ from whybox.engine.query import Query
 from whybox.errors import WhyboxError
 from whybox.explainer.base import black_box, fingerprint
 from whybox.io.concepts import Vocabulary
+from whybox.maths.magnitudes import HELD_OUT
 from whybox.maths.patterns import pattern_classes, similarity
 from whybox.outputs import output_of
 from whybox.randomness import seeded
 from whybox.results import FitRecord
 
 FEWEST_INPUTS = 40
-RESERVED, MOST_RESERVED = 0.2, 3000
+MOST_RESERVED = 3000
 LABELLING = 0.4  # the most of max_queries that goes to the real inputs
 ASKED_TWICE = 200  # inputs, to measure the model's noise
 
@@ -52,7 +53,7 @@ def fit(
     count = int(min(len(inputs), most, LABELLING * settings.max_queries))
     spent = box.queries
     order = np.random.default_rng(seed).permutation(len(inputs))
-    split = min(int(RESERVED * count), MOST_RESERVED)
+    split = min(int(HELD_OUT * count), MOST_RESERVED)
     scores = inputs.put_to(box)[order] if count == len(inputs) else inputs.take(order[:count]).put_to(box)
     check_gradients(settings, box)
     training = inputs.take(order[split:count]), scores[split:]

@@ -14,11 +14,11 @@ from whybox.engine.causal import Contrast
 from whybox.engine.engine import Answers, Engine
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError
+from whybox.maths.magnitudes import NORMAL_QUANTILE
 from whybox.outputs import Scale
 from whybox.results import EFFECT_COLUMNS
 
 ROWS_AT_ONCE = 2000
-NORMAL_QUANTILE = 1.645
 
 Respond = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From questions (row, do) to an answer for each, and whether it counts."""

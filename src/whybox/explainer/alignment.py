@@ -13,8 +13,8 @@ from whybox.core.declared import Concept
 from whybox.core.domain import Inputs
 from whybox.errors import WhyboxError, unknown, warn
 from whybox.io.frames import has_names, is_frame, row_count, to_pandas
+from whybox.maths.magnitudes import HELD_OUT
 
-HELD_OUT = 0.2
 MOST_HELD_OUT = 10_000
 
 

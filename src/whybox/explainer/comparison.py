@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from whybox.engine.describing import described
-from whybox.engine.effects import NORMAL_QUANTILE, under_each_value
+from whybox.engine.effects import under_each_value
 from whybox.engine.engine import Engine, Model
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError, check_count, warn
 from whybox.explainer import other_model as others
 from whybox.explainer.base import BaseExplainer, scale_name
+from whybox.maths.magnitudes import NORMAL_QUANTILE, RELATIVE
 from whybox.outputs import Output, Scale
 from whybox.results import BLACK_BOX
 from whybox.results.sentences import quoted
@@ -23,7 +24,6 @@ CASE_COLUMNS = [
     *("row", "position", "concept", "now", "value", "class"),
     *("before", "after", "other_before", "other_after", "difference", "edit"),
 ]
-ROUNDING = 1e-5  # of a scaled score's size: a copy of a model in single precision differs by this much
 SLIGHT = 0.05  # of the largest effect: a smaller difference is not worth a sentence
 
 
@@ -186,7 +186,7 @@ def _measure(
         plain, now = answers.on_edit.reshape(*counts.shape, -1), pair.query.codes[rows, k]
         ours, theirs = np.split(scale(answers.on_edit).reshape(plain.shape), 2, axis=2)
         apart = (theirs - ours) - (theirs - ours)[np.arange(len(rows)), now, None]
-        size = np.abs(apart) * (np.abs(apart) > ROUNDING * np.abs(ours).max())
+        size = np.abs(apart) * (np.abs(apart) > RELATIVE * np.abs(ours).max())
         size = (size[..., shown] * counts[..., None]).reshape(len(rows), -1)
         top = np.argsort(-size.max(axis=1), kind="stable")[: min(most, size.any(axis=1).sum())]
         codes, places = np.divmod(size[top].argmax(axis=1), len(shown))
@@ -209,7 +209,7 @@ def _lines(fit: Fit, k: int, sums: np.ndarray | None, widest: float) -> Iterator
     effect, other, square, size, _ = totals / count
     difference = other - effect
     width = NORMAL_QUANTILE * np.sqrt(np.maximum(square - difference**2, 0) / np.maximum(count - 1, 1))
-    width = np.maximum(width, np.abs(difference) * (np.abs(difference) <= ROUNDING * size))
+    width = np.maximum(width, np.abs(difference) * (np.abs(difference) <= RELATIVE * size))
     lower, upper = difference - width, difference + width
     if fit.doubtful is not None and sums is not None:
         doubtful = fit.doubtful[k, : len(values)] | fit.doubtful[k, reference]

@@ -10,11 +10,11 @@ from whybox.engine.causal import Unconnected
 from whybox.engine.engine import Answers, Engine, single_changes
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError, warn
+from whybox.maths.magnitudes import SINGLE_PRECISION
 from whybox.results import SURROGATE
 from whybox.results.reasons import Reasons
 
 SLIGHT = 0.01  # of an input's largest effect: less is no principal reason
-ROUNDING = 1e-6  # of a score: what a model in single precision may change it by for no cause
 PROTECTIVE = 0.03  # of the largest mean effect: how much a concept must help before its lack is a reason
 BEYOND_NOISE = 4  # standard deviations
 LARGE_REMAINDER = 0.25  # the mean unexplained share
@@ -100,7 +100,7 @@ def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, ag
     effect = start - support(answers.after, against)
     # A surrogate gives every concept some effect, so there the whole interval must help.
     ends = [answers.after] if on_model(engine) else [answers.lower, answers.upper]
-    helps = np.all([start - support(end, against) > ROUNDING * np.abs(start) for end in ends], axis=0)
+    helps = np.all([start - support(end, against) > SINGLE_PRECISION * np.abs(start) for end in ends], axis=0)
     # That a change helps one row may be a quirk of the model. So the new value must be the better one in
     # general; or else this person has the trait, and it costs them more than it gives to others.
     in_general = typical[starts[concept] + own] - typical[value]

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from whybox.maths.additive import Additive, Sample, design
+from whybox.maths.magnitudes import MOST_FITTED
 from whybox.maths.regression import multinomial
 from whybox.maths.softmax import softmax
 
 MOST_CELLS = 256  # in a larger table most cells are nearly empty
 SMOOTHING = 2.0  # rows' worth of the regression in each cell, which an empty cell thus falls back on
 RIDGE = 0.1  # enough to keep a value that never occurs finite
-MOST_ROWS_WITH_CONTEXT = 20_000  # such rows cannot be grouped
 
 
 def fit_logits(
@@ -27,8 +27,8 @@ def fit_logits(
     fitted: list[np.ndarray] = []
     corrections = []
     for sample, target in zip(samples, targets, strict=True):
-        if sample.context.shape[1] and len(target) > MOST_ROWS_WITH_CONTEXT:
-            kept = np.linspace(0, len(target) - 1, MOST_ROWS_WITH_CONTEXT).astype(int)
+        if sample.context.shape[1] and len(target) > MOST_FITTED:
+            kept = np.linspace(0, len(target) - 1, MOST_FITTED).astype(int)
             sample, target = sample[kept], target[kept]
         groups, counts = sample.grouped(parents, np.eye(values)[target])
         columns = design(terms, sizes, groups)

@@ -5,9 +5,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from whybox.domains.table.cells import FEWEST_NAMED, Cells
+from whybox.domains.table.cells import Cells
 from whybox.domains.table.rows import Rows
 from whybox.domains.table.rules.language import Expression
+from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.reporting.sample import Sample
 
 

@@ -10,11 +10,12 @@ import pandas as pd
 from whybox.errors import WhyboxWarning
 from whybox.explainer.base import scale_name
 from whybox.maths.graph import SCORE
+from whybox.maths.magnitudes import FEWEST_ROWS
 from whybox.outputs import Output
 from whybox.plots.frames import effect_names
 from whybox.reporting.limits import MOST_ITEMS, MOST_LINES
 from whybox.reporting.sample import Sample
-from whybox.structure.learning import FEWEST_ROWS, learn_graph
+from whybox.structure.learning import learn_graph
 
 MOST_IN_SUGGESTION = 10  # concepts: the tests grow with the fifth power of their number
 

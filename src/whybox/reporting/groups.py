@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.domains.table.cells import FEWEST_NAMED
 from whybox.explainer.base import scale_name
+from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.plots.frames import effect_names

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.engine import controls
-from whybox.engine.effects import NORMAL_QUANTILE
+from whybox.maths.magnitudes import NORMAL_QUANTILE
 from whybox.outputs import Output
 from whybox.outputs.numbers import MOST_LISTED, counted
 from whybox.reporting.sample import Sample

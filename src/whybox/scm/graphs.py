@@ -12,9 +12,10 @@ from whybox.errors import unknown, warn
 from whybox.maths.additive import Sample
 from whybox.maths.graph import SCORE, as_graph
 from whybox.maths.independence import dependence, violated_independences
+from whybox.maths.magnitudes import FEWEST_ROWS
 from whybox.scm.training_rows import TrainingRows
 from whybox.structure import LEARNERS, learn_graph, read_graph
-from whybox.structure.learning import FEWEST_ROWS, learner_named
+from whybox.structure.learning import learner_named
 
 CONTEXT_BINS = 5
 GRAPH_BOOTSTRAPS = 10

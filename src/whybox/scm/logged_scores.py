@@ -6,8 +6,7 @@ from scipy.stats import chi2
 from whybox.domains.table.cells import scattered
 from whybox.engine.engine import Engine
 from whybox.maths.additive import one_hot
-
-FEWEST_LOGGED, MOST_LOGGED = 30, 2000  # rows by which logged scores are compared with the fit's
+from whybox.maths.magnitudes import FEWEST_ROWS, SAMPLE
 
 
 def is_of_another_model(engine: Engine) -> bool:
@@ -16,9 +15,9 @@ def is_of_another_model(engine: Engine) -> bool:
     The surrogate may be shifted and flattened first, since inputs that were chosen by their score do that.
     """
     query = engine.query
-    if query.scores is None or len(query) < FEWEST_LOGGED:
+    if query.scores is None or len(query) < FEWEST_ROWS:
         return False
-    at = scattered(len(query), MOST_LOGGED)
+    at = scattered(len(query), SAMPLE)
     linked, old = (
         engine.output.link(each[at]) for each in (query.scores, np.asarray(engine.world.predicted))
     )

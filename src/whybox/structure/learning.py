@@ -12,14 +12,13 @@ from whybox.errors import WhyboxError, check_count, unknown, warn
 from whybox.io.concepts import Vocabulary
 from whybox.io.frames import to_pandas
 from whybox.maths.graph import Edge, consistent_extension
+from whybox.maths.magnitudes import FEWEST_ROWS, MOST_FITTED
 from whybox.structure import learners
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.notears import notears
 from whybox.structure.orientation import compelled_edges
 
 LEARNERS = ("pc", "ges", "lingam", "notears")
-MOST_ROWS = 20_000  # with more, tests reject independences that hold for every practical purpose
-FEWEST_ROWS = 30
 _ALIASES = {"icalingam": "lingam"}
 
 
@@ -100,7 +99,7 @@ def _usable_rows(
             f"Expected at least {FEWEST_ROWS} labelled rows to learn a graph from, got {len(codes)}{hint}. "
             "Label more rows, or give the graph."
         )
-    return codes[rng.permutation(len(codes))[:MOST_ROWS]] if len(codes) > MOST_ROWS else codes
+    return codes[rng.permutation(len(codes))[:MOST_FITTED]] if len(codes) > MOST_FITTED else codes
 
 
 def _copies(names: list[str], codes: np.ndarray) -> np.ndarray:

@@ -9,9 +9,10 @@ from scipy.stats import rankdata
 from whybox.io.concepts import Vocabulary
 from whybox.maths.additive import Sample
 from whybox.maths.graph import SCORE
+from whybox.maths.magnitudes import FEWEST_ROWS
 
-FEWEST_LABELS = 30  # with fewer, a share is known only to within 0.2
 FEWEST_OF_A_VALUE = 5  # so that each fold of the classifier has one
+READABLE_AUC = 0.55  # a classifier below this reads nothing of its concept
 TELLING_AUC = 0.6  # a score below this hardly tells two groups of rows apart
 
 
@@ -51,7 +52,7 @@ def without_scarce(
     counts = (labels >= 0).sum(axis=0)
     scarce = [
         k
-        for k in np.flatnonzero(counts < min(FEWEST_LABELS, len(labels)))
+        for k in np.flatnonzero(counts < min(FEWEST_ROWS, len(labels)))
         if graph is None or set(graph.successors(names[k])) <= {SCORE}
     ]
     if not scarce:
@@ -75,7 +76,7 @@ def doubts(
         reason = ""
         if np.count_nonzero(counts) == 1:
             reason = "it has only one value"
-        elif len(codes) < FEWEST_LABELS:
+        elif len(codes) < FEWEST_ROWS:
             reason = f"it has too few labels ({len(codes)})"
         elif np.sum(~rare) < 2:
             reason = f"it has too few labels ({len(codes) - counts.max()}) outside its commonest value"
@@ -88,4 +89,4 @@ def doubts(
 
 def _predictable(logits: np.ndarray, codes: np.ndarray, common: np.ndarray) -> bool:
     tests = [separation(margins(logits, np.full(len(codes), v)), codes == v) for v in np.flatnonzero(common)]
-    return any(area > TELLING_AUC and z > 2.5 for area, z in tests)
+    return any(area > READABLE_AUC and z > 2.5 for area, z in tests)

@@ -16,9 +16,9 @@ from whybox.engine.engine import single_changes
 from whybox.maths.additive import Additive, Sample, look_up
 from whybox.maths.graph import SCORE
 from whybox.maths.hashing import distinct, mix, row_keys
+from whybox.maths.magnitudes import COVERAGE
 from whybox.tags import stored
 
-LEVEL = 0.9
 MOST_TABLED_PATTERNS = 2048  # up to here every single change is worked out once, in under a second
 CHANCES_AT_ONCE = 2**23  # branches × values × fits; some ten arrays of this size are alive together
 MOST_STEPS = 20_000  # of branches through mechanisms, for a change of each concept: a tenth of a second
@@ -38,7 +38,7 @@ class Equations:
 
     @property
     def quantile(self) -> float:
-        return float(stdtrit(self.outcome.fits - 2, (1 + LEVEL) / 2))
+        return float(stdtrit(self.outcome.fits - 2, (1 + COVERAGE) / 2))
 
     @cached_property
     def reach(self) -> np.ndarray:

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from whybox.maths.additive import Additive, Sample, design
+from whybox.maths.magnitudes import MOST_FITTED
 from whybox.maths.regression import least_squares, multinomial
 
 RIDGE = 0.01  # keeps a value that never occurs finite
 MOST_PAIR_COLUMNS = 200  # every bootstrap sample solves for them
-ROWS_TO_CHOOSE_PAIRS = 30_000  # each round goes over them once for each pair
 
 
 def fit_outcome(
@@ -42,8 +42,8 @@ def _fit(
 
 def _terms(parents: list[int], sizes: np.ndarray, sample: Sample, linked: np.ndarray) -> list[list[int]]:
     """Return g's terms, adding pairs by forward selection on the residual that their cells' means explain."""
-    if len(sample.rows) > ROWS_TO_CHOOSE_PAIRS:
-        sample = sample[np.linspace(0, len(sample.rows) - 1, ROWS_TO_CHOOSE_PAIRS).astype(int)]
+    if len(sample.rows) > MOST_FITTED:
+        sample = sample[np.linspace(0, len(sample.rows) - 1, MOST_FITTED).astype(int)]
     count = sample.weights.sum() ** 2 / np.sum(sample.weights**2)
     terms = [[], *([parent] for parent in parents)]
     freedom = {pair: int(np.prod(sizes[list(pair)] - 1)) for pair in combinations(parents, 2)}

@@ -12,11 +12,9 @@ from pandas.api.types import infer_dtype
 from whybox.core.features import Kind
 from whybox.errors import WhyboxError, absent
 from whybox.maths.hashing import mix, row_keys
+from whybox.maths.magnitudes import SAMPLE
 
-FEWEST_NAMED = 10  # rows: to name a category or a group that has fewer may be to name a person
 CELLS_AT_ONCE = 2**21  # which bounds the memory
-TRIALS = 400  # rows: enough to tell a share to within a few points
-SAMPLE = 2000  # rows: enough for a first look at a table
 
 
 @dataclass(eq=False)

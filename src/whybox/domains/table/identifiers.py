@@ -12,10 +12,11 @@ import pandas as pd
 from whybox.blackbox import BlackBox
 from whybox.blackbox.fingerprint import gap_beyond_noise
 from whybox.core.features import MOST_CATEGORIES, NAMED_AS_ID
-from whybox.domains.table.cells import FEWEST_NAMED, SAMPLE, scattered
+from whybox.domains.table.cells import scattered
 from whybox.domains.table.prose import holds_words
 from whybox.errors import WhyboxError
 from whybox.io.frames import has_names, like, take, to_pandas
+from whybox.maths.magnitudes import FEWEST_NAMED, SAMPLE
 
 SHORTEST_CODE = 10_000  # whole numbers that all lie above this may be codes; smaller ones are counts and ages
 

@@ -7,8 +7,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from whybox.core.features import MOST_CATEGORIES
-from whybox.domains.table.cells import TRIALS
 from whybox.domains.text.pieces import STOPS, words
+from whybox.maths.magnitudes import TRIALS
 
 SENTENCE, NOTE, PARAGRAPH = 3, 5, 8  # words in a typical cell: with a full stop, seldom repeated, in any case
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.uncovered import Coverage, UncoveredEffect
-from whybox.domains.table.cells import FEWEST_NAMED, TRIALS, Cells, scattered
+from whybox.domains.table.cells import Cells, scattered
 from whybox.domains.table.constraints.patterns import MOST_COLUMNS
 from whybox.domains.table.identifiers import is_identifier
 from whybox.domains.table.places import own_columns
@@ -15,6 +15,7 @@ from whybox.domains.table.rows import Rows
 from whybox.domains.table.rules.binning import MOST_LISTED
 from whybox.domains.table.text_column import InColumn, TextColumn
 from whybox.domains.text.uncovered import clause_effects
+from whybox.maths.magnitudes import FEWEST_NAMED, TRIALS
 from whybox.outputs.numbers import amount
 
 EXCHANGED = 30  # texts, each of which is tried in as many rows

@@ -7,10 +7,11 @@ from itertools import pairwise
 
 from whybox.domains.text.english import AUXILIARIES, CONJUNCTIONS, DEPENDENT, DETERMINERS, PRONOUNS
 from whybox.domains.text.pieces import is_english, tokens, words
+from whybox.maths.magnitudes import FEWEST_NAMED
 
 COMMON = 5  # different texts that must hold anything that is quoted
 RECURRING = 2  # those that must hold two words in a row, or a word that is only stored
-FAMILIAR, FAMILIAR_SHARE = 10, 0.05  # the same for what may be a name, as a number and a share of the texts
+FAMILIAR_SHARE = 0.05  # of the texts, that must hold what may be a name
 
 _ADDRESS = re.compile(r"(?<!\S)(?=\S*(?:@|://|\w\.\w+/|www\.))\S+")
 _LEADING = {*AUXILIARIES, *CONJUNCTIONS, *DEPENDENT}
@@ -27,7 +28,7 @@ class Commonplace:
             self.counts.update({*own, *pairwise(own)})
             self.spellings.update(text[start:end] for start, end in words(text))
         self.english = 2 * sum(map(is_english, texts)) > len(texts)  # elsewhere any noun may have a capital
-        self.familiar = max(FAMILIAR, FAMILIAR_SHARE * len(texts))
+        self.familiar = max(FEWEST_NAMED, FAMILIAR_SHARE * len(texts))
 
     def identifiers(self, text: str) -> list[bool]:
         """For each word, whether it is a number, a part of an address, or looks like a name."""

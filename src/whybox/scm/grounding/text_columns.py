@@ -17,9 +17,9 @@ from whybox.domains.table.prose import holds_words, prose_columns, typical_lengt
 from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text.pieces import words
 from whybox.errors import WhyboxError
+from whybox.maths.magnitudes import FEWEST_ROWS, SAMPLE
 from whybox.supervised.concepts import Supervision
 
-FEWEST_LABELS, MOST_LABELS = 30, 2000
 MUST_GAIN = 0.1  # of balanced accuracy, over the other columns and over chance
 
 
@@ -69,9 +69,9 @@ def _of_words(name: str, change: list[Hashable], frame: pd.DataFrame, prose: lis
 
 def _telling(task: Supervision[Rows], concept: int, prose: list[Hashable]) -> Hashable | None:
     """The column whose words tell the concept's labels best, if they do so better than the features."""
-    at = np.flatnonzero(task.labels[:, concept] >= 0)[:MOST_LABELS]
+    at = np.flatnonzero(task.labels[:, concept] >= 0)[:SAMPLE]
     labels = task.labels[at, concept]
-    if not prose or len(at) < FEWEST_LABELS or len(np.unique(labels)) < 2:
+    if not prose or len(at) < FEWEST_ROWS or len(np.unique(labels)) < 2:
         return None
     rows, features = task.inputs.take(at), task.inputs.original.features
     # Notes that are often repeated are categories to the table too.

@@ -12,7 +12,7 @@ from whybox.domains.image.switches.canvas import Canvas
 from whybox.domains.image.switches.generator import Generator
 from whybox.domains.image.switches.losses.learning import learn
 from whybox.domains.image.switches.naming import describe
-from whybox.domains.image.switches.probe import SAMPLE, Probe
+from whybox.domains.image.switches.probe import Probe
 from whybox.domains.image.switches.seeds.cues import RARE, Cue
 from whybox.domains.image.switches.seeds.ignored import ignored_traits
 from whybox.domains.image.switches.seeds.seeding import seed, used_cues
@@ -20,6 +20,7 @@ from whybox.domains.image.switches.stand_in import StandIn, StoredStandIn, disti
 from whybox.domains.image.switches.switches import Switches, ink
 from whybox.domains.image.switches.texture import Textures
 from whybox.errors import WhyboxError
+from whybox.maths.magnitudes import SAMPLE
 from whybox.maths.patterns import pattern_classes
 from whybox.training import Checkpoint, weights_of
 

@@ -10,12 +10,12 @@ from torch import Tensor
 from whybox.blackbox import BlackBox
 from whybox.domains.image.images import Images
 from whybox.domains.image.switches.canvas import Canvas
+from whybox.maths.magnitudes import SAMPLE
 from whybox.outputs import Output
 from whybox.randomness import torch_rng
 from whybox.training import threads
 
-SAMPLE = 2000  # images from which anything about all of them is estimated
-TRIALS, FEWEST_TRIALS = 400, 20  # edits that test whether a change moves the answer
+FEWEST_TRIALS = 20  # edits that can tell whether a change moves the answer
 FEW_ANSWERS = 0.03  # a share of the answers that is too small to need a concept
 COMPONENTS = 64  # in which neighbours are sought
 

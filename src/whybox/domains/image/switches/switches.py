@@ -13,10 +13,10 @@ from whybox.domains.image.aligned import Pictures
 from whybox.domains.image.metrics import control_edit
 from whybox.domains.image.switches.canvas import Canvas, resize
 from whybox.domains.image.switches.generator import Generator
-from whybox.domains.image.switches.probe import SAMPLE
 from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.image.switches.seeds.cues import FAINTEST
 from whybox.domains.image.switches.texture import Textures, replaced
+from whybox.maths.magnitudes import SAMPLE
 from whybox.tags import stored
 from whybox.training import restored
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from whybox.domains.table.advice.actions import ActionSet
 from whybox.domains.table.advice.plans import Plans, joined
-from whybox.domains.table.cells import CELLS_AT_ONCE, TRIALS
+from whybox.domains.table.cells import CELLS_AT_ONCE
 from whybox.domains.table.rules.search import BEAM
+from whybox.maths.magnitudes import TRIALS
 
 OVERSHOOT = 1.5
 OUTSIDE = 2.0  # a change to a column in which no concept lives counts so many times

@@ -12,8 +12,9 @@ from scipy.stats import zscore
 
 from whybox.core.features import moderate
 from whybox.core.parsing import FUNCTIONS, quoted
-from whybox.domains.table.cells import FEWEST_NAMED, TRIALS, Cells
+from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints.formulas import Formula
+from whybox.maths.magnitudes import FEWEST_NAMED, TRIALS
 
 UNEXPLAINED = 0.05  # the share of a column's variance that its rounding may account for
 CURVES = ("log", "log1p", "log10", "sqrt")

@@ -8,9 +8,8 @@ import numpy as np
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints.ranges import decimals
 from whybox.domains.table.rules.language import Expression
+from whybox.maths.magnitudes import RELATIVE
 from whybox.tags import stored
-
-RELATIVE = 1e-5  # what single precision, or a file with six significant digits, may lose
 
 
 @stored("formula")

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from whybox.core.features import DATE_PARTS
-from whybox.domains.table.cells import SAMPLE, TRIALS
 from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.editing.moves import Move
 from whybox.domains.table.editing.shifts import fit_shifts
 from whybox.domains.table.rows import Rows
 from whybox.maths.additive import Sample, one_hot
 from whybox.maths.hashing import row_keys
+from whybox.maths.magnitudes import SAMPLE, TRIALS
 from whybox.supervised.labels import Labels
 from whybox.supervised.reliability import margins, separation
 

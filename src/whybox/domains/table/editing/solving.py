@@ -4,8 +4,8 @@ import numpy as np
 
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.constraints.formulas import RELATIVE
 from whybox.domains.table.rules.language import Term
+from whybox.maths.magnitudes import RELATIVE
 
 
 def solve(

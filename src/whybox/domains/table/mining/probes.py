@@ -7,11 +7,11 @@ import numpy as np
 
 from whybox.core.candidates import DiscoveryContext
 from whybox.domains.table import Rows
-from whybox.domains.table.cells import FEWEST_NAMED, TRIALS, Cells
+from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.constraints.fitted import ATTEMPTS
-from whybox.domains.table.constraints.formulas import RELATIVE
 from whybox.domains.table.rules.conditions import MOST_SEARCHED
+from whybox.maths.magnitudes import FEWEST_NAMED, RELATIVE, TRIALS
 
 SHUFFLED = 12_000
 

@@ -14,7 +14,6 @@ from whybox.core.domain import Inputs
 from whybox.core.fields import Whole
 from whybox.core.joined import FieldConcepts, Joined
 from whybox.domains.table import Rows
-from whybox.domains.table.cells import TRIALS
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.mining.proposing import propose_rules
 from whybox.domains.table.prose import prose_columns
@@ -25,6 +24,7 @@ from whybox.domains.text.phrases.phrases import Phrases
 from whybox.domains.text.phrases.proposing import propose_phrases
 from whybox.domains.text.privacy import COMMON
 from whybox.errors import WhyboxError, warn
+from whybox.maths.magnitudes import TRIALS
 from whybox.tags import stored
 
 

@@ -14,8 +14,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from whybox.core.features import MOST_CATEGORIES
-from whybox.domains.table.cells import FEWEST_NAMED, Cells, microseconds
+from whybox.domains.table.cells import Cells, microseconds
 from whybox.domains.table.rules.conditions import Condition, Literal
+from whybox.maths.magnitudes import FEWEST_NAMED
 
 PLACES = np.linspace(0, 1, 161)
 MOST_LISTED = 8  # categories in one condition

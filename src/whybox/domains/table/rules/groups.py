@@ -9,10 +9,11 @@ import pandas as pd
 from scipy.special import logit
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 
-from whybox.domains.table.cells import SAMPLE, Cells, scattered
+from whybox.domains.table.cells import Cells, scattered
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.rules.language import Term
 from whybox.domains.table.rules.ranks import Ranks
+from whybox.maths.magnitudes import SAMPLE
 from whybox.tags import stored
 
 BACKGROUNDS = 8  # rows, each of which is given the cells of all of a sample

@@ -9,11 +9,12 @@ from scipy.stats import entropy
 
 from whybox.core.features import moderate
 from whybox.core.parsing import parse, quoted
-from whybox.domains.table.cells import SAMPLE, TRIALS, Cells, scattered
+from whybox.domains.table.cells import Cells, scattered
 from whybox.domains.table.rules.binning import Binned, Column, column_of, cut_column, round_cuts
 from whybox.domains.table.rules.conditions import MOST_CONDITIONS, MOST_SEARCHED
 from whybox.domains.table.rules.language import Expression
 from whybox.domains.table.rules.search import Search
+from whybox.maths.magnitudes import SAMPLE, TRIALS
 
 NATS = 20  # of information that the labels must hold, and as many again for each column that a rule names
 # A cut through a column with one mode explains at most 3/4 of its variance. A label that explains more has

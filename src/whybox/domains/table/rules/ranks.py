@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.domains.table.cells import FEWEST_NAMED, Cells, positions
+from whybox.domains.table.cells import Cells, positions
 from whybox.domains.table.rules.binning import PLACES
+from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.tags import stored
 
 

@@ -5,9 +5,9 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from whybox.domains.table.cells import FEWEST_NAMED
 from whybox.domains.table.rules.binning import Binned, Part
 from whybox.domains.table.rules.conditions import MOST_CONDITIONS, Rule
+from whybox.maths.magnitudes import FEWEST_NAMED
 
 BEAM = 4  # the best starts that a search extends; half as many longer rules go on
 NOVELTY = 0.04  # of a rule's variance, the least that known ones must leave; less only shifts a cut of theirs

@@ -18,7 +18,8 @@ from whybox.domains.text.phrases.runs import (
 )
 from whybox.domains.text.phrases.wording import Usage
 from whybox.domains.text.pieces import STOPS, TAG, Span, clauses
-from whybox.domains.text.privacy import COMMON, FAMILIAR, RECURRING, Commonplace
+from whybox.domains.text.privacy import COMMON, RECURRING, Commonplace
+from whybox.maths.magnitudes import FEWEST_NAMED
 
 LONG = 4  # from this many words on, a phrase may be made of words that are common elsewhere
 BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes with it
@@ -68,7 +69,7 @@ def terms_of(texts: Sequence[str]) -> list[Term]:
         term_of(texts, [part for e in group for part in filled.get(e, [e])], [places[e] for e in group])
         for group in inseparable({phrase: set(held) for phrase, held in places.items()}, len(texts))
     ]
-    return [e for e in found if len(e.places) >= FAMILIAR or not any(known.identifiers(e.wording))]
+    return [e for e in found if len(e.places) >= FEWEST_NAMED or not any(known.identifiers(e.wording))]
 
 
 def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from whybox.domains.image.switches.probe import SAMPLE, Probe
+from whybox.domains.image.switches.probe import Probe
+from whybox.maths.magnitudes import SAMPLE
 from whybox.randomness import torch_rng
 
 TEMPERATURE = 0.15  # as a share of the usual squared distance between neighbours

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from whybox.domains.image.switches.canvas import dilate
-from whybox.domains.image.switches.probe import SAMPLE, Probe
+from whybox.domains.image.switches.probe import Probe
+from whybox.maths.magnitudes import SAMPLE
 from whybox.randomness import torch_rng
 
 MOST_CUES = 12  # of marks, and of tints: each costs TRIALS queries

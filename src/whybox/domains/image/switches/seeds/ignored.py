@@ -6,8 +6,9 @@ from torch import Tensor
 
 from whybox.domains.image.switches.canvas import blur, dilate
 from whybox.domains.image.switches.naming import place
-from whybox.domains.image.switches.probe import FEW_ANSWERS, FEWEST_TRIALS, TRIALS, Probe
+from whybox.domains.image.switches.probe import FEW_ANSWERS, FEWEST_TRIALS, Probe
 from whybox.domains.image.switches.seeds.cues import MOST_CUES
+from whybox.maths.magnitudes import TRIALS
 from whybox.randomness import torch_rng
 from whybox.results import Ignored
 

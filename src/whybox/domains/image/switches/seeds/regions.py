@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 
 from whybox.domains.image.switches.canvas import blur, dilate
-from whybox.domains.image.switches.probe import FEWEST_TRIALS, SAMPLE, Probe
+from whybox.domains.image.switches.probe import FEWEST_TRIALS, Probe
+from whybox.maths.magnitudes import SAMPLE
 from whybox.randomness import torch_rng
 
 CELLS = 8  # per side; a walk costs a query for each cell

@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whybox.domains.image.switches.probe import FEW_ANSWERS, SAMPLE, TRIALS, Probe
+from whybox.domains.image.switches.probe import FEW_ANSWERS, Probe
 from whybox.domains.image.switches.seeds import regions
 from whybox.domains.image.switches.seeds.codes import best_codes
 from whybox.domains.image.switches.seeds.cues import USED, Cue, influence, marks, tints
+from whybox.maths.magnitudes import SAMPLE, TRIALS
 from whybox.randomness import torch_rng
 
 LEAST_IMAGES = 5  # for a class's mean to be worth a code
