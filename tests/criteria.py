@@ -8,7 +8,7 @@ import whybox
 from whybox.results import Check
 
 PACKAGE = Path(whybox.__file__).parent
-FILES = [*PACKAGE.glob("checks/*.py"), PACKAGE / "engine/record.py", *PACKAGE.glob("**/checks.py")]
+FILES = [*PACKAGE.glob("checks/*.py"), PACKAGE / "engine/audit_record.py", *PACKAGE.glob("**/checks.py")]
 MODULES = [
     ".".join(each.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
     for each in FILES

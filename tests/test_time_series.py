@@ -64,7 +64,7 @@ class TimeSeries(Domain):
         return Embedded.of(Maxima(), inputs)
 
 
-@stored("test-peaks")
+@stored("test-window-peaks")
 @dataclass(frozen=True)
 class Peaks(Removable):
     places: list

@@ -56,8 +56,8 @@ def test_values_that_json_lacks_survive(tmp_path):
 
 def test_a_newer_format_asks_for_an_upgrade(scm, tmp_path):
     wb.save(scm, tmp_path / "run.whybox")
-    with pytest.raises(wb.WhyboxError, match=r"format 3.*Upgrade"):
-        wb.load(rewritten(tmp_path / "run.whybox", lambda manifest: manifest.update(format=3)))
+    with pytest.raises(wb.WhyboxError, match=r"format 4.*Upgrade"):
+        wb.load(rewritten(tmp_path / "run.whybox", lambda manifest: manifest.update(format=4)))
 
 
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])

@@ -98,7 +98,7 @@ class Switches:
     def read(self, inputs):
         return inputs[:, self.own]
 
-    def drawn(self, inputs, current, wanted, draw):
+    def edit_version(self, inputs, current, wanted, version):
         edited = inputs.copy()
         edited[:, self.own] = wanted
         return edited

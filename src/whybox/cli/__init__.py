@@ -7,19 +7,38 @@ from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from whybox.cli import asking, demo, fitting, reviewing
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _BareSwitches:
+    """Typer would show a switch as taking a value, as in --help <bool>."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for each in parameters:
+            if getattr(each, "is_flag", False):
+                each.metavar = ""
+        return parameters
+
+
+class _Command(_BareSwitches, TyperCommand): ...
+
+
+class _Group(_BareSwitches, TyperGroup): ...
+
+
+app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(demo.demo, fitting.discover, fitting.distill),
     *(asking.explain, asking.what_if, asking.reasons, asking.recourse),
     *(reviewing.effects, reviewing.compare, reviewing.graph, reviewing.audit, reviewing.report),
     fitting.rename,
 ):
-    app.command()(with_groups(command))
+    app.command(cls=_Command)(with_groups(command))
 
 
 def _print_version(asked: bool) -> None:
@@ -30,9 +49,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _whybox(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, metavar="", help="Print the version.")
-    ] = False,
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Explain a black-box model in human concepts, and check each explanation against the model.
 

@@ -52,7 +52,7 @@ def reasons(
     question: Question,
     top: Annotated[int, Option(help="The most reasons for one decision.")] = 4,
     keep_empty: Annotated[
-        bool, Option("--keep-empty", metavar="", help="Give a decision with no reason a line of rank 0.")
+        bool, Option("--keep-empty", help="Give a decision with no reason a line of rank 0.")
     ] = False,
 ) -> None:
     """Give the principal reasons for each adverse decision."""

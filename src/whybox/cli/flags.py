@@ -21,7 +21,7 @@ Run = Annotated[Path, Argument(metavar="RUN", help="A run, from discover or dist
 Output = Annotated[Path | None, Option("--output", "-o", help="A file to write. Default: standard output.")]
 Seed = Annotated[int, Option(help="One seed gives one result.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
-Rows = Annotated[bool, Option(metavar="", help="--no-rows keeps single rows and images out of the report.")]
+Rows = Annotated[bool, Option(help="--no-rows keeps single rows and images out of the report.")]
 
 
 _model, _images, _tables = (partial(Option, rich_help_panel=each) for each in ("Model", "Images", "Tables"))
@@ -34,7 +34,7 @@ def format_flag(formats: str) -> Any:
 @dataclass(frozen=True)
 class ModelFlags:
     model: Annotated[str | None, _model(help="A file, file.py:name, or a Hugging Face name.")] = None
-    trust: Annotated[bool, _model("--trust", metavar="", help="Open files that can run code.")] = False
+    trust: Annotated[bool, _model("--trust", help="Open files that can run code.")] = False
     classes: Annotated[str | None, _model(help="Class names in the model's order.", metavar="A,B")] = None
     output_kind: Annotated[str | None, _model(help="logits, labels, quantity, multilabel and so on.")] = None
     batch_size: Annotated[int | None, _model(help="The most inputs in one call.")] = None
@@ -72,7 +72,7 @@ class ColumnFlags:
 
 @dataclass(frozen=True)
 class NameFlags:
-    suggest_names: Annotated[bool, _images("--suggest-names", metavar="", help="Name each part.")] = False
+    suggest_names: Annotated[bool, _images("--suggest-names", help="Name each part.")] = False
     words: Annotated[Path | None, _images(help="Names to suggest from, one a line.", metavar="FILE")] = None
 
 

@@ -87,6 +87,11 @@ class Fit(ABC):
         return None
 
     @property
+    def induced(self) -> list[int]:
+        """The concepts whose rule was found from their labels."""
+        return []
+
+    @property
     def graph_is_given(self) -> bool:
         """Whether the user vouches for the edges between the concepts."""
         return False

@@ -1,7 +1,5 @@
 """Sample sizes, tolerances and levels that mean the same wherever they are used."""
 
-from scipy.special import ndtri
-
 FEWEST_NAMED = 10  # rows: to name or keep a value that fewer share may be to name a person
 FEWEST_ROWS = 30  # with fewer, a share is known only to within 0.2
 TRIALS = 400  # enough to tell a share to within a few points
@@ -13,4 +11,4 @@ SINGLE_PRECISION = 1e-6  # what it may change a score by, for no cause
 RELATIVE = 1e-5  # what several steps in single precision, or a file with six digits, may lose
 
 COVERAGE = 0.9  # of every interval
-NORMAL_QUANTILE = float(ndtri((1 + COVERAGE) / 2))
+NORMAL_QUANTILE = 1.645  # for that coverage

@@ -42,6 +42,7 @@ def _definition(sample: Sample, k: int) -> dict[str, Any]:
         "shares": {value: np.mean(codes == code) for code, value in enumerate(values) if code in codes},
         "columns": sample.columns[k],
         "rule": stated and stated.rule,
+        "induced": k in explainer._fit.induced,
         "words": list(stated.words or [])[:MOST_ITEMS] if stated and sample.rows else [],
         "unless": list(stated.unless or [])[:MOST_ITEMS] if stated and sample.rows else [],
         "shortcut": any(each.code == "shortcut" and each.concept == name for each in sample.audit.findings),

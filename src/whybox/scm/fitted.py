@@ -79,6 +79,10 @@ class NamedFit(Fit):
         }
 
     @property
+    def induced(self) -> list[int]:
+        return self.rules.induced if self.rules else []
+
+    @property
     def graph_is_given(self) -> bool:
         return self.provenance["graph"] == "given"
 

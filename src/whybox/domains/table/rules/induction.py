@@ -60,7 +60,8 @@ def _exact_rule(cells: Cells, amounts: list[str], inside: np.ndarray, value: boo
         rule = found.rule if found.holds(rows)[inside[at]].all() else found.rule.opposite
         texts = [rule.text] if value else [rule.opposite.text, f"not ({rule.text})"]
         for formula in set(terms).difference(cells.labels):
-            texts = [text.replace(quoted(formula), formula) for text in texts]
+            name = quoted(formula)
+            texts = [text.replace(f"{name}.", f"({formula}).").replace(name, formula) for text in texts]
         for text in texts:
             if not (wrong := Expression(text).holds(cells) != (inside == value)).any():
                 return text
