@@ -3,10 +3,12 @@
 import math
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment, nnls
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+from sklearn.metrics import euclidean_distances
 
-SEARCHED = 1000  # classes times random restarts, at most. The codes of many classes adjoin by chance
+FEW_CLASSES = 12  # up to here the search has random restarts. The codes of more classes adjoin by chance
+TURNS = 10  # of a search, and sweeps of its least squares
 MOST_PIXELS = 256
 # A further switch is added while the parts explain less than this share of the variance between classes.
 ENOUGH = 0.55
@@ -22,7 +24,7 @@ def best_codes(means: np.ndarray, count: int | None, rng: np.random.Generator) -
     # K − 1 switches can name K classes one by one, so their better fit is no evidence of parts.
     most = max(fewest, min(classes - 2, fewest + 2))
     for switches in range(fewest, most + 1) if count is None else [min(count, classes - 1)]:
-        starts = rng.integers(2, size=(min(classes**3, SEARCHED // classes), classes, switches))
+        starts = rng.integers(2, size=(FEW_CLASSES**2 * (classes <= FEW_CLASSES), classes, switches))
         found = (_alternate(sample, each) for each in (_telling_pixels(sample, switches), *starts))
         cost, codes = min(found, key=lambda each: each[0])
         if cost < 1 - ENOUGH:
@@ -35,16 +37,27 @@ def _alternate(centred: np.ndarray, codes: np.ndarray) -> tuple[float, np.ndarra
     # Switches beyond these stay as they began, since listing the patterns of all would take 2^M columns.
     listed, best = min(codes.shape[1], math.ceil(math.log2(len(codes))) + 2), (math.inf, codes)
     patterns, last = np.arange(2**listed)[:, None] >> np.arange(listed) & 1, math.inf
-    while True:
+    for _ in range(TURNS):
         design = codes - codes.mean(0)
-        parts = np.column_stack([nnls(design, pixel)[0] for pixel in centred.T])
+        parts = _parts(design, centred)
         if (misfit := np.square(design @ parts - centred).sum()) > last - 1e-4:
-            return best
+            break
         best, last = (misfit + _unreached(codes), codes), misfit
         wanted = centred - design[:, listed:] @ parts[listed:]
-        distances = cdist(wanted, (patterns - codes[:, :listed].mean(0)) @ parts[:listed], "sqeuclidean")
+        drawn = (patterns - codes[:, :listed].mean(0)) @ parts[:listed]
+        distances = euclidean_distances(wanted, drawn, squared=True)
         nearest = linear_sum_assignment(distances)[1] if len(patterns) >= len(codes) else distances.argmin(1)
         codes = np.column_stack([patterns[nearest], codes[:, listed:]])
+    return best
+
+
+def _parts(design: np.ndarray, centred: np.ndarray) -> np.ndarray:
+    """Non-negative least squares for all pixels at once, by coordinate descent from the plain solution."""
+    gram, moments = design.T @ design + 1e-9 * np.eye(design.shape[1]), design.T @ centred
+    parts = np.linalg.solve(gram, moments).clip(0)
+    for k in list(range(len(gram))) * TURNS:
+        parts[k] = (parts[k] + (moments[k] - gram[k] @ parts) / gram[k, k]).clip(0)
+    return parts
 
 
 def _telling_pixels(centred: np.ndarray, count: int) -> np.ndarray:
