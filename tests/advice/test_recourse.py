@@ -142,3 +142,10 @@ def test_discovered_rules_give_the_reasons_and_recourse_that_they_give_when_decl
     reasons = finder.reasons(rows, against=0)
     assert set(reasons.row) == set(rows.index[model(rows) < 0.5])
     assert_frame_equal(reasons, scm.reasons(rows, against=0))
+
+
+def test_a_freed_column_of_distinct_whole_numbers_is_no_identifier():
+    table, free = pd.DataFrame({"hours": np.arange(300)}), wb.Constraints(only_up=["hours"])
+    scm = wb.ConceptSCM(lambda rows: 0.1 + 0.8 * (rows["hours"] >= 150), constraints=free, n_bootstraps=3)
+    advice = scm.fit(table, {"few": "hours < 150"}).recourse(table[:1], to=1)
+    assert advice.found.all() and advice.inputs["hours"].item() >= 150

@@ -30,10 +30,11 @@ class RowEditor:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, moves: list[Move | None], constraints: FittedConstraints) -> "RowEditor":
-        """Advice can move the freed columns, but no date, identifier or derived one."""
+        """Advice can move the freed columns, but no date, free text or derived one."""
         cells = Cells.of(frame)
         freed = [n for n in cells.plain if n in constraints.declared.freed and n not in constraints.derived]
-        table = Features.of(frame[[cells.labels[name] for name in freed]])
+        own = frame[[cells.labels[name] for name in freed]]
+        table = Features.of(own, keep=own.select_dtypes("number").columns)  # freed numbers are amounts
         freed = [freed[each.column] for each in table.features if each.kind not in DATE_PARTS]
         moved = [name for move in moves if move for name in move.columns]
         blocks = [Block.of(frame, e, constraints.ranges.get(e[0])) for e in constraints.blocks(freed + moved)]
