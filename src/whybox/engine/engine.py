@@ -231,7 +231,8 @@ class Engine:
             edited = [self.edited(row[at], new[at], version) for version in range(versions)]
             scores[:, at], shares[:, at] = _asked_once(self.model, edited)
             if len(to_read):
-                shown[at[to_read]] = np.where(visible, self.concepts.read(edited[0].take(to_read)), -1)
+                some = edited[0] if len(to_read) == len(at) else edited[0].take(to_read)
+                shown[at[to_read]] = np.where(visible, self.concepts.read(some), -1)
             if self.watch:
                 self.watch(row[at], new[at], edited[0])
         source = np.arange(len(row))

@@ -98,11 +98,13 @@ class Cells:
 
     def written(self, frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
         """`frame` with these columns' changed cells. A dtype widens only if it cannot hold one."""
-        result, old = frame.copy(deep=False), Cells.of(frame, self)
+        result, old, dtypes = frame.copy(deep=False), Cells.of(frame, self), frame.dtypes
         for name in names:
-            if (changed := self.differs(old, [name])).any():
-                label = old.labels[name]
-                result[label] = _put(frame[label], changed, self[name][changed], self.kind(name))
+            label, values = old.labels[name], self[name]
+            if values.dtype.kind == "f" and dtypes[label] == values.dtype:
+                result[label] = values  # floats need no conversion, so the whole column is quickest
+            elif (changed := self.differs(old, [name])).any():
+                result[label] = _put(frame[label], changed, values[changed], self.kind(name))
         return result
 
     def to_frame(self) -> pd.DataFrame:

@@ -29,6 +29,7 @@ class Original:
     features: Features
     by_name: bool
     aliases: pd.Index | None = None  # after a fit on an array: the fit's name for each column of `source`
+    cells: dict[Cells, Cells] = field(default_factory=dict)  # of `frame`, by whose kinds they have
 
     @cached_property
     def whole(self) -> pd.DataFrame:
@@ -83,7 +84,10 @@ class Rows(Inputs):
         return replace(self, at=at, patch=patch, texts=texts)
 
     def cells(self, like: Cells) -> Cells:
-        return self.patch or Cells.of(self.frame, like)
+        if self.patch or self.texts or self.at is None:
+            return self.patch or Cells.of(self.frame, like)
+        # A real row comes once for each of its edits, so its cells are converted only once.
+        return self.original.cells.setdefault(like, Cells.of(self.original.frame, like)).take(self.at)
 
     def rewritten(self, cells: Cells, columns: Iterable[str]) -> Self:
         """With these columns as `cells` has them."""
@@ -122,7 +126,9 @@ class Rows(Inputs):
         if self.texts or other.texts:
             return np.asarray(self.differences(other).any(axis=1))
         mine = self.patch or Cells.of(self.frame, other.patch)
-        return mine.differs(other.cells(mine), mine.labels)
+        same_rows = self.original is other.original and np.array_equal(self.at, other.at)
+        names = {*self.patched, *other.patched} if same_rows else mine.labels
+        return mine.differs(other.patch or Cells.of(other.frame, mine), names)
 
     def rounded(self, real: Self) -> Self:
         new, old = Cells.of(self.frame), Cells.of(real.frame)
