@@ -126,7 +126,7 @@ class Rows(Inputs):
         if self.texts or other.texts:
             return np.asarray(self.differences(other).any(axis=1))
         mine = self.patch or Cells.of(self.frame, other.patch)
-        same_rows = self.original is other.original and np.array_equal(self.at, other.at)
+        same_rows = self.original is other.original and np.array_equal(np.array(self.at), np.array(other.at))
         names = {*self.patched, *other.patched} if same_rows else mine.labels
         return mine.differs(other.patch or Cells.of(other.frame, mine), names)
 
