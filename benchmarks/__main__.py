@@ -28,14 +28,14 @@ TOGETHER = [
     "banking.removals {data}; banking.planted {data}",
     "tabular.edits {data}; tabular.advice {data}; tabular.recourse {data}; tabular.mining {data}",
     "scm.alerts; scm.audits; scm.networks {data}; scm.reports {data}; scm.rules {data}",
-    "speed.peers; speed.growth; speed.graphs; speed.images {data}; scale.columns",
+    "speed.growth; speed.graphs; speed.images {data}; scale.columns",
     "wordlists.long_texts {data}",
     "models.agreement",
     "replay.demos",
     "comparison.planted",
     "discovery.many_classes",
 ]
-ALONE = ["scale.workers"]  # it needs both cores
+ALONE = ["speed.peers", "scale.workers"]  # a second process would slow them
 PAPERS = [
     "binary_concepts.full {data}",
     "binary_concepts.ablations {data}; binary_concepts.baselines {data}",

@@ -27,7 +27,7 @@ def removals():
 def shortcuts():
     yield "Model, mark", "Ranked first", "Worth a look", "Read at", "Overlap", "Flow", "Blind model's flow"
     table = runs("photos/shortcuts", "mark", "box", "reader", "seed")
-    for (reader, mark), part in table[table.reader != "blind"].groupby(["reader", "mark"], sort=False):
+    for (reader, mark), part in table[table.reader != "blind"].groupby(["reader", "mark"]):
         yield (
             f"{reader} the {mark}",
             count(part["rank"] == 1),
@@ -37,14 +37,31 @@ def shortcuts():
         )
 
 
+def blind():
+    table = runs("photos/shortcuts", "mark", "box", "reader", "seed").query("reader == 'blind'")
+    kept = table.dropna(subset="rank")
+    return f"{count(table['rank'].notna())} marks, at rank {span(kept['rank'].astype(int), 'd')}"
+
+
+def _first_on_object(reads):
+    table = runs("photos/cases", "reads", "box", "seed")
+    return table["on object"][table.reads == reads].str[0]
+
+
+def off_object():
+    return f"{1 - _first_on_object('background').max():.0%}"
+
+
+def on_object():
+    return f"{_first_on_object('object').min():.0%}"
+
+
 def alarms():
-    yield "Model", "Case", "Fits that say “shortcut”"
+    yield "Model", "Fits that say “shortcut”"
     table = runs("photos/alarms", "kind", "case", "seed")
     table["said"] = table.flagged.where(table.kind == "sound", table.found).map(bool)
-    for kind, whole in table.groupby("kind", sort=False):
-        for case, part in whole.groupby("case", sort=False):
-            yield kind, case, count(part.said)
-        yield kind, "all", count(whole.said)
+    for (kind, case), part in table.groupby(["kind", "case"], sort=False):
+        yield f"{kind}: {case}", count(part.said)
 
 
 def cells():
