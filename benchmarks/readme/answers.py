@@ -11,7 +11,7 @@ from PIL import Image
 import whybox as wb
 from benchmarks.discovery.scoring import SHEETS
 from benchmarks.ledger import Ledger
-from whybox.workflows import demo_lending
+from whybox.workflows.demos import lending
 
 REVIEW = "The food was excellent, but our waiter was rude."
 
@@ -19,7 +19,7 @@ REVIEW = "The food was excellent, but our waiter was rude."
 def table(folder):
     """The demo's first declined applicant."""
     with redirect_stdout(StringIO()) as printed:
-        demo_lending.run(folder)
+        lending.run(folder)
     _, reason, *_, advice = printed.getvalue().split("\n\n")[0].splitlines()
     return {"answer": f"{reason.removeprefix('  1. ')} {advice.strip().split(' That makes')[0]}"}
 
