@@ -71,5 +71,7 @@ def strayed(real: Texts, edited: Texts, before: list[list[Span]], after: list[li
 
 def _words(text: str, place: list[Span]) -> Counter[str]:
     """The text's words outside the place."""
-    outside = (each for each in words(text) if not any(a < each[1] and each[0] < b for a, b in place))
-    return Counter(text[start:end].casefold() for start, end in outside)
+    covered = bytearray(len(text))
+    for start, end in place:
+        covered[start:end] = b"\1" * (end - start)
+    return Counter(text[start:end].casefold() for start, end in words(text) if 1 not in covered[start:end])

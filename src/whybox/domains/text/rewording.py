@@ -64,8 +64,10 @@ def _orphans(removed: str) -> str:
     """Return the tags of a span whose other half lies outside it."""
     tags: list[re.Match[str]] = []
     for tag in TAG.finditer(removed):
-        closes = tags and tag[0][1] == "/" != tags[-1][0][1] and tags[-1][1] == tag[1]
-        tags = tags[:-1] if closes else [*tags, tag]
+        if tags and tag[0][1] == "/" != tags[-1][0][1] and tags[-1][1] == tag[1]:
+            tags.pop()
+        else:
+            tags.append(tag)
     return "".join(tag[0] for tag in tags)
 
 
