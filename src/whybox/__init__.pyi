@@ -3,6 +3,7 @@ from .blackbox import BlackBox as BlackBox
 from .checks import audit as audit
 from .core.declared import Concept as Concept
 from .core.declared import Constraints as Constraints
+from .core.dictionary import Column as Column
 from .discovery import ConceptDiscovery as ConceptDiscovery
 from .errors import WhyboxError as WhyboxError
 from .errors import WhyboxWarning as WhyboxWarning

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+from whybox.core.dictionary import Column
 from whybox.core.parsing import columns_of
-from whybox.errors import WhyboxError
+from whybox.errors import WhyboxError, unknown
 from whybox.tags import stored
 
 
@@ -80,6 +81,7 @@ class Constraints:
             if `require` is empty.
         may_change: Columns that advice may move either way. It moves no other than these, `only_up` and
             `only_down`, though derived and tied columns follow.
+        columns: The data dictionary: a `Column` for each column whose name or figures need explaining.
 
     Example:
         >>> Constraints(derived={"share": "loan / price"}, only_down=["loan"], only_up=["savings"]).freed
@@ -94,6 +96,7 @@ class Constraints:
     only_down: Sequence[str] = ()
     detect: bool = True
     may_change: Sequence[str] = ()
+    columns: Mapping[str, Column] = field(default_factory=dict)
 
     @property
     def freed(self) -> list[str]:
@@ -116,7 +119,11 @@ class Constraints:
         require = _items("require", self.require)
         for text in (*derived.values(), *require):
             columns_of(text)
-        for name, value in (tidy | {"one_hot": groups, "derived": derived, "require": require}).items():
+        if not isinstance(self.columns, Mapping | None):
+            raise WhyboxError(f"Expected columns to map each name to a Column, got {self.columns!r}.")
+        columns = {str(name): _column(name, each) for name, each in (self.columns or {}).items()}
+        rest = {"one_hot": groups, "derived": derived, "require": require, "columns": columns}
+        for name, value in (tidy | rest).items():
             object.__setattr__(self, name, value)
 
 
@@ -144,6 +151,19 @@ def as_concepts(concepts: Mapping[Any, Any]) -> dict[str, Concept]:
             raise WhyboxError(f"Expected each concept to have a name of its own, got {name!r}.")
         found[str(name).strip()] = Concept(concept) if isinstance(concept, str) else concept
     return found
+
+
+def _column(name: Any, given: Any) -> Column:
+    """A `Column`, also from the table of its fields that a TOML file has."""
+    keys = [each.name for each in fields(Column)]
+    try:
+        if not isinstance(given, Column | Mapping):
+            raise WhyboxError(f"Expected a Column, such as Column(label='…'), got {given!r}.")
+        for key in set(given).difference(keys) if isinstance(given, Mapping) else ():
+            raise unknown("key", key, keys)
+        return given if isinstance(given, Column) else Column(**given)
+    except WhyboxError as error:
+        raise WhyboxError(f"In the column {name!r}: {error}") from error
 
 
 def _items(name: str, given: Any) -> list[Any]:

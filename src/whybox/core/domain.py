@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from whybox.core.dictionary import Dictionary
 from whybox.blackbox import BlackBox
 from whybox.core.encoding import Encoding
 from whybox.core.uncovered import Coverage, UncoveredEffect
@@ -57,6 +58,11 @@ class Inputs(ABC):
     def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
         """For each input, the changes of `edit()` that a sentence can quote. By default there are none."""
         return [[] for _ in range(len(self))]
+
+    @property
+    def dictionary(self) -> Dictionary:
+        """The words for the pieces that have names, and for what they hold."""
+        return Dictionary()
 
     def rounded(self, real: Self) -> Self:
         """These edits of the `real` inputs, with the numbers that they changed as a sentence writes them."""
@@ -111,6 +117,10 @@ class Domain(ABC):
 
     def beside(self, box: BlackBox) -> Self:
         """The same form, with what the model says of its inputs."""
+        return self
+
+    def under(self, constraints: Any) -> Self:
+        """The same form, with the dictionary of a fit's `constraints`."""
         return self
 
     @abstractmethod

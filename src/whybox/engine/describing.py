@@ -22,7 +22,15 @@ def described(engine: Engine, row: np.ndarray, do: np.ndarray, scores: np.ndarra
 def stated(
     engine: Engine, row: np.ndarray, edit: Callable[[], Inputs], scores: np.ndarray
 ) -> list[list[Piece]]:
-    """The pieces that `edit()` changes in the inputs `row`.
+    """The pieces that `edit()` changes in the inputs `row`, in the words of their dictionary."""
+    dictionary = engine.query.inputs.dictionary
+    return [[*map(dictionary.worded, own)] for own in replayable(engine, row, edit, scores)]
+
+
+def replayable(
+    engine: Engine, row: np.ndarray, edit: Callable[[], Inputs], scores: np.ndarray
+) -> list[list[Piece]]:
+    """The same pieces by their own names, with as many digits as it takes to get the same answer.
 
     A long number is rounded for the reader. The model is asked about the edit so rounded, and where that
     alters what is printed of its answer, the numbers become text with all their digits.

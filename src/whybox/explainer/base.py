@@ -93,7 +93,8 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         return replace(self._fit, vocabulary=vocabulary)
 
     def _adopt(self, fit: Fitted, box: BlackBox | None) -> Self:
-        fit = replace(fit, domain=fit.domain.beside(box)) if box else fit
+        domain = fit.domain.under(fit.constraints)
+        fit = replace(fit, domain=domain.beside(box) if box else domain)
         self._fitted, self._domain, self.blackbox_ = fit, fit.domain, box
         self.__dict__.update(fit.attributes, constraints_=fit.constraints or FittedConstraints())
         if self._is_another:  # what the fit measured does not hold for this model

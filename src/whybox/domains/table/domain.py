@@ -1,13 +1,14 @@
 """Open a table, and match its columns with those of the fit."""
 
 from collections.abc import Collection, Hashable, Mapping, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
+from whybox.core.dictionary import Dictionary
 from whybox.blackbox import BlackBox
 from whybox.blackbox.calling import private
 from whybox.core.domain import Domain, Inputs
@@ -18,7 +19,7 @@ from whybox.domains.table.naming import aliases, as_row
 from whybox.domains.table.rows import Original, Rows
 from whybox.errors import WhyboxError
 from whybox.io.frames import has_names, is_frame, row_count, to_pandas
-from whybox.tags import stored
+from whybox.tags import GIVEN, stored
 
 
 @stored("own-columns")
@@ -59,6 +60,9 @@ class Tables(Domain):
         fits = not self.by_name and len(box.columns or []) == self.template.shape[1]
         return replace(self, model_names=list(map(str, box.columns or []))) if fits else self
 
+    def under(self, constraints: Any) -> Self:
+        return replace(self, dictionary=constraints and constraints.dictionary)
+
     def open(self, X: Any) -> Rows:
         X = self.load(as_row(X, self.template, self.by_name) if isinstance(X, pd.Series) else X)
         if self.by_name and not has_names(X):
@@ -71,7 +75,7 @@ class Tables(Domain):
             names = aliases(frame, self.template.columns, self.model_names if is_frame(X) else None)
             frame = frame.set_axis(names, axis=1)
         frame = self.features.conform(frame, by_name=True)
-        return Rows(Original(X, frame, self.features, self.by_name, names))
+        return Rows(Original(X, frame, self.features, self.by_name, names, self.dictionary))
 
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> OwnColumns:
         return OwnColumns(self.features)

@@ -5,13 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from whybox.core.dictionary import Dictionary
 from whybox.core.views import MarkedText, NamedCells, Segment
 from whybox.domains.text.drawing import difference, marked
 from whybox.outputs.numbers import amount
 
 
 def marked_cells(
-    frame: pd.DataFrame, row: int, columns: list[Hashable], places: Mapping[str, Any]
+    frame: pd.DataFrame, row: int, columns: list[Hashable], places: Mapping[str, Any], words: Dictionary
 ) -> NamedCells:
     """A place is a list of columns. That of a concept in a text column also has `spans` for each row."""
     cells = {}
@@ -20,17 +21,20 @@ def marked_cells(
         spans = {
             n: each.spans[row] for n, each in places.items() if column in each and hasattr(each, "spans")
         }
-        cells[str(column)] = marked(cell, spans) if isinstance(cell, str) else marked(amount(cell), {})
+        is_plain = isinstance(cell, str) and not words[column].special
+        text = marked(cell, spans) if is_plain else marked(words[column].words(cell), {})
+        cells[words[column].label or str(column)] = text
     return NamedCells(cells)
 
 
-def changed_cells(old: pd.DataFrame, new: pd.DataFrame, row: int, columns: Any, prose: Any) -> NamedCells:
+def changed_cells(old: pd.DataFrame, new: pd.DataFrame, row: int, columns: Any, prose: Any, words: Dictionary) -> NamedCells:
     """These `columns` of a row, before and after. In those of `prose` only the changed words are marked."""
     cells = {}
     for name in columns:
         was, now = old[name].iloc[row], new[name].iloc[row]
+        heading, entry = words[name].label or str(name), words[name]
         if name in prose:
-            cells[str(name)] = difference(was if isinstance(was, str) else "", str(now))
+            cells[heading] = difference(was if isinstance(was, str) else "", str(now))
         else:
-            cells[str(name)] = MarkedText([Segment("del", amount(was)), Segment("ins", amount(now))])
+            cells[heading] = MarkedText([Segment("del", entry.words(was)), Segment("ins", entry.words(now))])
     return NamedCells(cells)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
+from whybox.core.dictionary import Dictionary
 from whybox.core.domain import Inputs, Piece
 from whybox.core.features import Features
 from whybox.core.views import View
@@ -29,6 +30,7 @@ class Original:
     features: Features
     by_name: bool
     aliases: pd.Index | None = None  # after a fit on an array: the fit's name for each column of `source`
+    dictionary: Dictionary | None = None
     cells: dict[Cells, Cells] = field(default_factory=dict)  # of `frame`, by whose kinds they have
 
     @cached_property
@@ -56,6 +58,10 @@ class Rows(Inputs):
     @property
     def index(self) -> pd.Index:
         return self._own(self.original.frame.index)
+
+    @property
+    def dictionary(self) -> Dictionary:
+        return self.original.dictionary or Dictionary()
 
     def __len__(self) -> int:
         return len(self.original.frame if self.at is None else self.at)
@@ -156,13 +162,13 @@ class Rows(Inputs):
 
         No identifier is among those, unless the model reads it.
         """
-        frame, table = self.frame, self.original.features
+        frame, table, words = self.frame, self.original.features, self.dictionary
         if real is None:
             own = [column for place in places.values() for column in place]
             columns = list(dict.fromkeys(own if places else map(table.name, range(len(table.features)))))
-            return [marked_cells(frame, row, columns, places) for row in range(len(self))]
+            return [marked_cells(frame, row, columns, places, words) for row in range(len(self))]
         changed = [frame.columns[each] for each in real.differences(self)]
-        return [changed_cells(real.frame, frame, row, own, self.texts) for row, own in enumerate(changed)]
+        return [changed_cells(real.frame, frame, row, own, self.texts, words) for row, own in enumerate(changed)]
 
     def _own(self, whole: Any) -> Any:
         return whole if self.at is None else whole[self.at]

@@ -13,7 +13,7 @@ from whybox.domains.table.advice.search import PlanSearch
 from whybox.domains.table.cells import labels_of
 from whybox.domains.table.editing.editor import RowEditor
 from whybox.domains.table.rules.language import Expression
-from whybox.engine.describing import stated
+from whybox.engine.describing import replayable
 from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError
@@ -50,7 +50,7 @@ def recourse(editor: RowEditor, fit: Fit, engine: Engine, to: object, immutable:
     edited = actions.carried_out(np.arange(count), plans)[0]
     changes = _changes(actions, edited, plans, vocabulary.names, fit.declared)
     advised = np.flatnonzero((plans >= 0).any(axis=1))
-    pieces = stated(engine, advised, lambda: edited.take(advised), after[advised])
+    pieces = replayable(engine, advised, lambda: edited.take(advised), after[advised])
     written = {(row, name): new for row, own in zip(advised, pieces, strict=True) for name, _, new in own}
     cells = [written.get((each.row, each.column), each.new) for each in changes.itertuples()]
     changes["written"] = pd.Series(cells, dtype=object)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from whybox.core.dictionary import Column
 from whybox.core.features import moderate
 from whybox.domains.table.cells import Cells
 from whybox.tags import stored
@@ -22,15 +23,17 @@ class ValueRange:
     step: float
 
     @classmethod
-    def of(cls, cells: Cells, name: str) -> "ValueRange":
-        known = cells[name][np.isfinite(cells[name])]
+    def of(cls, cells: Cells, name: str, entry: Column) -> "ValueRange":
+        """Of the cells that are no codes, within the range that the dictionary's `entry` states."""
+        known = cells[name][np.isfinite(cells[name]) & ~entry.is_special(cells[name])]
         if not len(known):
             return cls(np.nan, np.nan, 0.0)
         if cells.kind(name).name == "date":
             step = SECOND if (known % DAY).any() else DAY
         else:
             step = 0.0 if (places := decimals(known)) is None else 10.0**-places
-        return cls(float(known.min()), float(known.max()), step)
+        low, high = np.clip([float(known.min()), float(known.max())], *entry.range or (-np.inf, np.inf))
+        return cls(float(low), float(high), step)
 
     def snap(self, values: np.ndarray) -> np.ndarray:
         """The nearest values in the range."""

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +60,12 @@ def _commented(lines: Sequence[str]) -> str:
     return "".join(f"# {''.join(c if c.isprintable() else ' ' for c in line)}\n" for line in lines)
 
 
-def _stated(declared: Concept | Constraints) -> dict[str, Any]:
-    defaults = asdict(type(declared)())
-    return {name: value for name, value in asdict(declared).items() if value != defaults[name]}
+def _stated(declared: Any) -> Any:
+    """Without the fields that have their defaults, and with keys as text."""
+    if is_dataclass(declared) and not isinstance(declared, type):
+        defaults, names = type(declared)(), [each.name for each in fields(declared)]
+        declared = {n: getattr(declared, n) for n in names if getattr(declared, n) != getattr(defaults, n)}
+    return {str(k): _stated(each) for k, each in declared.items()} if isinstance(declared, dict) else declared
 
 
 def _table(entry: Any, keys: list[str] | None = None) -> dict[str, Any]:
