@@ -38,6 +38,7 @@ class Tables(Domain):
     features: Features
     by_name: bool  # the fit had a frame or a dict, and not an array
     model_names: list[str] | None = None  # what the model calls the columns of an array
+    dictionary: Dictionary | None = field(default=None, metadata=GIVEN)  # the constraints keep it
     noun = "row"
     sample = 1000
 
