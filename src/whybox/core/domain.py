@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from whybox.core.dictionary import Dictionary
 from whybox.blackbox import BlackBox
+from whybox.core.dictionary import Dictionary
 from whybox.core.encoding import Encoding
 from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.core.views import View, lines

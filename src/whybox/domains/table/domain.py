@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from whybox.core.dictionary import Dictionary
 from whybox.blackbox import BlackBox
 from whybox.blackbox.calling import private
+from whybox.core.dictionary import Dictionary
 from whybox.core.domain import Domain, Inputs
 from whybox.core.features import Features
 from whybox.core.uncovered import Coverage, UncoveredEffect
@@ -62,7 +62,7 @@ class Tables(Domain):
         return replace(self, model_names=list(map(str, box.columns or []))) if fits else self
 
     def under(self, constraints: Any) -> Self:
-        return replace(self, dictionary=constraints and constraints.dictionary)
+        return replace(self, dictionary=constraints and Dictionary(constraints.declared.columns))
 
     def open(self, X: Any) -> Rows:
         X = self.load(as_row(X, self.template, self.by_name) if isinstance(X, pd.Series) else X)

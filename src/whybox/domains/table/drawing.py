@@ -8,7 +8,6 @@ import pandas as pd
 from whybox.core.dictionary import Dictionary
 from whybox.core.views import MarkedText, NamedCells, Segment
 from whybox.domains.text.drawing import difference, marked
-from whybox.outputs.numbers import amount
 
 
 def marked_cells(
@@ -27,7 +26,9 @@ def marked_cells(
     return NamedCells(cells)
 
 
-def changed_cells(old: pd.DataFrame, new: pd.DataFrame, row: int, columns: Any, prose: Any, words: Dictionary) -> NamedCells:
+def changed_cells(
+    old: pd.DataFrame, new: pd.DataFrame, row: int, columns: Any, prose: Any, words: Dictionary
+) -> NamedCells:
     """These `columns` of a row, before and after. In those of `prose` only the changed words are marked."""
     cells = {}
     for name in columns:

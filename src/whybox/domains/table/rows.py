@@ -168,7 +168,9 @@ class Rows(Inputs):
             columns = list(dict.fromkeys(own if places else map(table.name, range(len(table.features)))))
             return [marked_cells(frame, row, columns, places, words) for row in range(len(self))]
         changed = [frame.columns[each] for each in real.differences(self)]
-        return [changed_cells(real.frame, frame, row, own, self.texts, words) for row, own in enumerate(changed)]
+        return [
+            changed_cells(real.frame, frame, row, own, self.texts, words) for row, own in enumerate(changed)
+        ]
 
     def _own(self, whole: Any) -> Any:
         return whole if self.at is None else whole[self.at]
