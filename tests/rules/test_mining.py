@@ -25,8 +25,8 @@ PLANTED = {
 @pytest.fixture(scope="module", autouse=True)
 def few_probes():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("whybox.domains.table.mining.probes.SHUFFLED", 2500)
-        patch.setattr("whybox.domains.table.mining.probes.TRIALS", 150)
+        patch.setattr("whybox.domains.table.families.probes.SHUFFLED", 2500)
+        patch.setattr("whybox.domains.table.families.probes.TRIALS", 150)
         yield
 
 

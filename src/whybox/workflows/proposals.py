@@ -7,7 +7,7 @@ import pandas as pd
 
 from whybox.discovery import ConceptDiscovery
 from whybox.domains.registry import kind_of
-from whybox.domains.table.mining.missing import missing_rules
+from whybox.domains.table.rules.missing import missing_rules
 from whybox.engine.audit_record import FEWEST_INPUTS
 from whybox.errors import WhyboxError, check_count
 from whybox.maths.remainder import Remainder, concept_design

@@ -12,8 +12,8 @@ from whybox.domains.table import Rows
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.declaring import Table
-from whybox.domains.table.mining.choosing import Choice, main_directions
-from whybox.domains.table.mining.probes import Probes
+from whybox.domains.table.families.choosing import Choice, main_directions
+from whybox.domains.table.families.probes import Probes
 from whybox.domains.table.rules.binning import Binned, column_of
 from whybox.domains.table.rules.conditions import Rule
 from whybox.domains.table.rules.language import Expression

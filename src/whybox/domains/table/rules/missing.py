@@ -7,12 +7,12 @@ from scipy.special import expit, logit
 from whybox.core.features import moderate
 from whybox.core.parsing import quoted
 from whybox.domains.table.cells import Cells, labels_of
-from whybox.domains.table.mining.choosing import LONGER
 from whybox.domains.table.rules.binning import Binned, column_of
 from whybox.domains.table.rules.language import Expression
 from whybox.domains.table.rules.search import Search
 from whybox.maths.remainder import Remainder
 
+LONGER = 1.25  # the factor by which each further condition must raise a rule's gain
 MOST_TERMS = 4
 EM_ROUNDS = 60
 APART = 2.8  # standard deviations; EM splits a single bell curve into parts that are closer than this

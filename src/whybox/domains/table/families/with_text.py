@@ -15,7 +15,7 @@ from whybox.core.fields import Whole
 from whybox.core.joined import FieldConcepts, Joined
 from whybox.domains.table import Rows
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.mining.proposing import propose_rules
+from whybox.domains.table.families.proposing import propose_rules
 from whybox.domains.table.prose import prose_columns
 from whybox.domains.table.rules.conditions import MOST_SEARCHED
 from whybox.domains.table.text_column import TextColumn
