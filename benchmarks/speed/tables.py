@@ -24,6 +24,11 @@ def graphs():
     return " and ".join(f"{run['rows_a_second']:.0f}" for run in stored("speed/graphs").values())
 
 
+def learning():
+    runs = stored("speed/learning")
+    return " and ".join(f"{runs[f'30 | {kind}']['seconds']:.0f}" for kind in ("sparse", "dense"))
+
+
 def images():
     few, many = stored("speed/images").values()
     return f"{many['seconds'] / few['seconds']:.1f}"

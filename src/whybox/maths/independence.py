@@ -15,19 +15,18 @@ def dependence(codes: np.ndarray, one: int, other: int, given: Sequence[int] = (
 
     A row is left out only if one of these columns is missing (negative) in it.
     """
-    used = codes[:, [one, other, *given]]
-    used = used[(used >= 0).all(axis=1)].astype(np.int64)
-    if not len(used):
+    used = codes.T[[*given, one, other]]
+    used = used if used.min(initial=0) >= 0 else used.compress((used >= 0).all(axis=0), axis=1)
+    if not (count := used.shape[1]):
         return 1.0, 0.0
-    sizes = used.max(axis=0) + 1
-    stratum = np.zeros(len(used), dtype=np.int64)
-    for column, size in zip(used.T[2:], sizes[2:], strict=True):
-        stratum = stratum * size + column
-        if stratum.max() > len(used):
-            stratum = pd.factorize(stratum)[0]
-    shape = (stratum.max() + 1, sizes[0], sizes[1])
-    cells = (stratum * sizes[0] + used[:, 0]) * sizes[1] + used[:, 1]
-    counts = np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
+    sizes, cells, span = [int(each) + 1 for each in used.max(axis=1)], np.zeros(count, dtype=np.int32), 1
+    for at, (column, size) in enumerate(zip(used, sizes, strict=True)):
+        if span > count and at <= len(given):  # most strata are empty, so the others are numbered anew
+            cells, span = pd.factorize(cells)[0], count
+        cells *= size
+        cells += column
+        span *= size
+    counts = np.bincount(cells, minlength=span).reshape(-1, *sizes[-2:])
     rows, columns = counts.sum(axis=2), counts.sum(axis=1)
     expected = rows[:, :, None] * columns[:, None, :] / np.maximum(rows.sum(axis=1), 1)[:, None, None]
     # The floor stops one coincidence of two rare values from counting as proof.
@@ -35,7 +34,7 @@ def dependence(codes: np.ndarray, one: int, other: int, given: Sequence[int] = (
     freedom = int(np.maximum((rows > 0).sum(axis=1) - 1, 0) @ np.maximum((columns > 0).sum(axis=1) - 1, 0))
     if not freedom:
         return 1.0, 0.0
-    strength = max(statistic - freedom, 0) / (len(used) * (min(sizes[:2]) - 1))
+    strength = max(statistic - freedom, 0) / (count * (min(sizes[-2:]) - 1))
     return float(chdtrc(freedom, statistic)), float(np.sqrt(strength))
 
 
@@ -54,7 +53,7 @@ def violated_independences(
         else pd.factorize(column)[0]
         for column in varied
     ]
-    data, found = np.column_stack([codes, *bins]), []
+    data, found = np.asfortranarray(np.column_stack([codes, *bins])), []
     for place, effect in enumerate(order):
         parents = [names.index(parent) for parent in graph.predecessors(names[effect])]
         for other in order[:place]:

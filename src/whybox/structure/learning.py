@@ -1,6 +1,7 @@
 """Learning a causal graph from concept labels, with an expert's knowledge and bootstrap support."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -17,6 +18,7 @@ from whybox.structure import learners
 from whybox.structure.knowledge import Knowledge
 from whybox.structure.notears import notears
 from whybox.structure.orientation import compelled_edges
+from whybox.structure.pc import PC
 
 LEARNERS = ("pc", "ges", "lingam", "notears")
 _ALIASES = {"icalingam": "lingam"}
@@ -45,7 +47,8 @@ def learn_graph(
     `method` is "pc", "ges", "lingam" or "notears". `required` and `forbidden` are (cause, effect) pairs, and
     no concept causes one in an earlier of the `tiers`. `alpha` is the level of PC's tests. Each edge has
     `oriented`, false where the data cannot tell its direction, and `support`, the share of `n_bootstraps`
-    resamples that join its two ends. joblib spreads the resamples over `n_jobs` workers.
+    resamples that join its two ends; PC repeats only the hardest tests of each edge. joblib spreads the
+    resamples over `n_jobs` workers.
     """
     learner = learner_named(method)
     if learner is None:
@@ -61,10 +64,19 @@ def learn_graph(
     codes = _usable_rows(vocabulary, vocabulary.encode(labels), learner, rng)
     copies = _copies(vocabulary.names, codes)
     seeds = rng.integers(2**31, size=check_count("n_bootstraps", n_bootstraps, 0, 10_000) + 1).tolist()
-    marks, *resampled = Parallel(n_jobs)(
-        delayed(_learn)(codes, copies, learner, knowledge, alpha, seed, resample=turn > 0)
-        for turn, seed in enumerate(seeds)
-    )
+    samples = [np.random.default_rng(seed).integers(len(codes), size=len(codes)) for seed in seeds[1:]]
+    # Given its copy a concept is constant, and would seem independent of every other. So copies sit out.
+    active = _varies(codes) & ~copies.any(axis=0)
+    # GES cannot score a graph of two nodes, where one test says all that there is to learn.
+    if learner == "pc" or (learner == "ges" and active.sum() == 2):
+        search = PC(codes, np.outer(active, active) & ~(knowledge.forbidden & knowledge.forbidden.T), alpha)
+        marks, again = search.marks(), [delayed(search.retested)(rows) for rows in samples]
+    else:
+        learn = partial(_learn, codes, active, learner, knowledge)
+        marks = learn(np.arange(len(codes)), seeds[0])
+        again = [*map(delayed(learn), samples, seeds[1:])]
+    marks = knowledge.impose(marks | copies)
+    resampled = [each | copies | knowledge.required for each in Parallel(n_jobs)(again)]
     graph = nx.DiGraph()
     graph.add_nodes_from(vocabulary.names)
     for cause, effect in np.argwhere(marks & ~np.tril(marks.T)):
@@ -119,32 +131,24 @@ def _copies(names: list[str], codes: np.ndarray) -> np.ndarray:
     return copies
 
 
+def _varies(codes: np.ndarray) -> np.ndarray:
+    return np.array([len(np.unique(column[column >= 0])) > 1 for column in codes.T])
+
+
 def _learn(
-    codes: np.ndarray,
-    copies: np.ndarray,
-    learner: str,
-    knowledge: Knowledge,
-    alpha: float,
-    seed: int,
-    resample: bool,
+    codes: np.ndarray, active: np.ndarray, learner: str, knowledge: Knowledge, rows: np.ndarray, seed: int
 ) -> np.ndarray:
-    if resample:
-        codes = codes[np.random.default_rng(seed).integers(len(codes), size=len(codes))]
-    # Given its copy a concept is constant, and would seem independent of every other. So copies sit out.
-    marks = copies.copy()
-    varies = np.array([len(np.unique(column[column >= 0])) > 1 for column in codes.T])
-    varied = np.flatnonzero(varies & ~copies.any(axis=0))
-    if len(varied) > 1:
-        block = np.ix_(varied, varied)
-        codes, known = codes[:, varied], Knowledge(knowledge.required[block], knowledge.forbidden[block])
-        # GES cannot score a graph of two nodes, where one test says all that there is to learn.
-        match "pc" if learner == "ges" and len(varied) == 2 else learner:
-            case "pc":
-                marks[block] = learners.pc(codes, known, alpha)
+    """The marks that GES, LiNGAM or NOTEARS finds in these rows."""
+    marks, varied = np.zeros_like(knowledge.required), np.flatnonzero(active & _varies(codes[rows]))
+    if len(varied) > 1 + (learner == "ges"):
+        block, codes = np.ix_(varied, varied), codes[np.ix_(rows, varied)]
+        match learner:
             case "ges":
                 marks[block] = learners.ges(codes)
             case "lingam":
                 marks[block] = learners.lingam(codes, seed)
             case _:
-                marks[block] = notears(codes, known)
-    return knowledge.impose(marks)
+                marks[block] = notears(
+                    codes, Knowledge(knowledge.required[block], knowledge.forbidden[block])
+                )
+    return marks

@@ -6,7 +6,7 @@ import numpy as np
 
 from whybox.maths.independence import dependence
 from whybox.structure.knowledge import Knowledge
-from whybox.structure.learners import MOST_CONDITIONS
+from whybox.structure.pc import MOST_CONDITIONS
 
 
 def compelled_edges(arrows: np.ndarray, codes: np.ndarray, knowledge: Knowledge, alpha: float) -> np.ndarray:
