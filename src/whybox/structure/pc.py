@@ -38,9 +38,7 @@ class PC:
             sets = [each for size in range(MOST_CONDITIONS + 1) for each in _sets(pair, neighbours, size)]
             best = set(max([*sets, *self.tested[pair]], key=lambda given: self._chance(pair, given)))
             for via in np.flatnonzero(self.joined[[*pair]].all(axis=0)).tolist():
-                apart, beside = (
-                    self._chance(pair, (*sorted(e),)) for e in (best - {middle}, best | {middle})
-                )
+                apart, beside = (self._chance(pair, (*sorted(e),)) for e in (best - {via}, best | {via}))
                 colliders += [(beside - apart, via, [*pair])] * (apart > beside)
         for _, via, ends in sorted(colliders):
             if marks[ends, via].all():
