@@ -8,7 +8,10 @@ from typing import Any
 from whybox.core.dictionary import Column
 from whybox.core.parsing import columns_of
 from whybox.errors import WhyboxError, unknown
+from whybox.io.concepts import MAX_VALUES, spelling
 from whybox.tags import stored
+
+ELSE = "else"  # the rule of a level that takes the rows which no other level does
 
 
 @stored("declared-concept")
@@ -24,10 +27,14 @@ class Concept:
         words: Words and phrases; a text has the concept if it holds any. In a table, `change` names the
             text column, unless there is only one.
         unless: Longer phrases within which the `words` do not count, such as "not only" for "not".
+        levels: In place of `rule`, a rule for each of the concept's values, in their order. Every row must
+            meet exactly one; "else" takes the rest. An edit takes all of `change` from one similar real row.
 
     Example:
         >>> Concept("loan / price > 0.9", change=["loan"], reason="The loan is large for the price").change
         ['loan']
+        >>> Concept(levels={"new": "months <= 6", "loyal": "months > 6", "unknown": "else"}).columns
+        ['months']
     """
 
     rule: str | None = None
@@ -35,10 +42,13 @@ class Concept:
     reason: str | None = None
     words: Sequence[str] | None = None
     unless: Sequence[str] | None = None
+    levels: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
-        if self.rule is not None:
-            columns_of(self.rule)
+        if self.levels is not None:
+            object.__setattr__(self, "levels", _levels(self.levels))
+        for text in self.rules:
+            columns_of(text)
         if self.change is not None:
             object.__setattr__(self, "change", _names("change", self.change))
             if not self.change:
@@ -53,10 +63,22 @@ class Concept:
                 if not words or not all(isinstance(each, str) and each.strip() for each in words):
                     raise WhyboxError(f"Expected {name} to list words or phrases, none empty, got {given!r}.")
                 object.__setattr__(self, name, list(dict.fromkeys(each.strip() for each in words)))
-        if self.words and self.rule is not None:
-            raise WhyboxError("Expected a rule or words, not both. Make them two concepts.")
+        stated = [n for n, e in (("a rule", self.rule), ("words", self.words), ("levels", self.levels)) if e]
+        if len(stated) > 1:
+            raise WhyboxError(f"Expected {stated[0]} or {stated[1]}, not both. Make them two concepts.")
         if self.unless and not self.words:
             raise WhyboxError("Expected words beside unless, which says where they do not count.")
+
+    @property
+    def rules(self) -> list[str]:
+        """Its rule, or those of its levels."""
+        own = [] if self.rule is None else [self.rule]
+        return own + [text for text in (self.levels or {}).values() if text != ELSE]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that its rules read."""
+        return list(dict.fromkeys(name for text in self.rules for name in columns_of(text)))
 
     @property
     def description(self) -> str:
@@ -135,7 +157,7 @@ def is_key(name: str) -> bool:
 def columns_named(concepts: Iterable[Concept], constraints: Constraints | None) -> list[str]:
     """The columns that these speak of."""
     given, concepts = constraints if isinstance(constraints, Constraints) else Constraints(), list(concepts)
-    texts = [*(each.rule for each in concepts if each.rule), *given.derived.values(), *given.require]
+    texts = [*(text for each in concepts for text in each.rules), *given.derived.values(), *given.require]
     groups = [*map(columns_of, texts), *(each.change or () for each in concepts)]
     groups += [list(given.derived), *given.one_hot, given.fixed, given.freed]
     return list(dict.fromkeys(name for group in groups for name in group))
@@ -164,6 +186,19 @@ def _column(name: Any, given: Any) -> Column:
         return given if isinstance(given, Column) else Column(**given)
     except WhyboxError as error:
         raise WhyboxError(f"In the column {name!r}: {error}") from error
+
+
+def _levels(given: Any) -> dict[str, str]:
+    if not isinstance(given, Mapping) or not 2 <= len(given) <= MAX_VALUES:
+        raise WhyboxError(
+            f"Expected levels to map 2 to {MAX_VALUES} names to rules, as in "
+            f"{{'new': 'months <= 6', 'loyal': 'months > 6'}}, got {given!r}."
+        )
+    if len({spelling(name) for name in given} - {""}) < len(given):
+        raise WhyboxError(f"Expected each level to have a name of its own, got {list(given)}.")
+    if list(given.values()).count(ELSE) > 1:
+        raise WhyboxError(f"Expected at most one level to be {ELSE!r}. Give the others a rule.")
+    return {str(name).strip(): text for name, text in given.items()}
 
 
 def _items(name: str, given: Any) -> list[Any]:

@@ -20,7 +20,7 @@ def withheld(summary: dict[str, Any], sample: Sample) -> dict[str, Any]:
     quotations += [each.description for each in explainer.ignored_ if sample.is_text]
     quotations += [each["column"] for each in summary["uncovered"] if each["clause"]]
     hidden = dict.fromkeys(filter(None, quotations), "“…”")
-    rules = [Expression(each.rule) for each in explainer.rules_.values() if each.rule]
+    rules = [Expression(rule) for each in explainer.rules_.values() for rule in each.rules]
     tied = [name for tie in explainer.constraints_.ties for name in tie.columns]
     cells = Cells.of(cast(Rows, sample.engine.query.inputs).frame) if rules or tied else None
     for name in tied:  # a column of a one-hot group names a category

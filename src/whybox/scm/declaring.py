@@ -29,8 +29,8 @@ def split(concepts: Any, X: Any) -> tuple[pd.DataFrame, dict[str, Concept]]:
                 columns += [(str(name).strip(), each) for name, each in label_frame(piece, X).items()]
     labelled = {name for name, each in columns if each is not None}
     for name, concept in declared.items():
-        if name in labelled and (concept.rule is not None or concept.words):
-            stated = "words" if concept.words else "a rule"
+        if name in labelled and (concept.rules or concept.words):
+            stated = "words" if concept.words else "levels" if concept.levels else "a rule"
             raise WhyboxError(f"{name!r} has both {stated} and labels. Keep one, or name them differently.")
     kept = [(name, each) for name, each in columns if each is not None or name not in labelled]
     arrays = [np.full(len(index_of(X)), np.nan) if each is None else each.array for _, each in kept]

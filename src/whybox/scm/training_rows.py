@@ -115,7 +115,7 @@ def training_rows(
         rules = table.named_concepts(vocabulary, labels, declared, named, request.own_edits)
         named = {k: name for k, name in named.items() if k not in rules.places}
         learn = partial(kind.of, coded=table.coded)
-    elif settings.constraints is not None or any(each.rule or each.change for each in declared.values()):
+    elif settings.constraints is not None or any(each.rules or each.change for each in declared.values()):
         raise WhyboxError(
             "Rules and constraints need a table's own columns: not images, text or an encoder. For texts, "
             "list words, as in {'refund': ['refund', 'money back']}."
@@ -174,6 +174,8 @@ def _labels(request: Request) -> tuple[Vocabulary, np.ndarray, dict[int, Hashabl
     """The concepts, each input's codes, the column of each concept that is one, and what was declared."""
     frame, declared = split(request.concepts, request.X)
     vocabulary = Vocabulary.of(frame)
+    for name in (name for name, each in declared.items() if each.levels):
+        vocabulary.values[vocabulary.names.index(name)] = list(declared[name].levels or ())
     labels, tabular = vocabulary.encode(frame), issubclass(request.kind, Tables) and has_names(request.X)
     named = concept_columns(vocabulary, to_pandas(request.X), labels) if tabular else {}
     if not (labels >= 0).any() and set(vocabulary.names) - set(declared):

@@ -18,6 +18,7 @@ from whybox.domains.table.editing.shifts import Shifts
 from whybox.domains.table.places import Columns
 from whybox.domains.table.rows import Rows
 from whybox.domains.table.rules.language import Term
+from whybox.domains.table.rules.levels import Levels
 from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
 from whybox.results.recourse import Recourse
@@ -51,7 +52,8 @@ class TableConcepts(Concepts[Rows]):
 
     @property
     def sizes(self) -> np.ndarray:
-        return self.labels.sizes if self.labels else np.full(len(self.declared), 2)
+        stated = [len(each.levels) if each and each.levels else 2 for each in self.declared]
+        return self.labels.sizes if self.labels else np.array(stated, dtype=int)
 
     @cached_property
     def editable(self) -> np.ndarray:
@@ -116,7 +118,7 @@ class TableConcepts(Concepts[Rows]):
 
     def keep(self, order: Sequence[int]) -> Self:
         """These rules only, in this order."""
-        editor = replace(self.editor, moves=[self.editor.moves[at] for at in order])
+        editor = self.editor.with_moves([self.editor.moves[at] for at in order])
         return replace(self, declared=[self.declared[at] for at in order], editor=editor)
 
     def _edit_labels(self, real: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
@@ -151,7 +153,9 @@ class TableConcepts(Concepts[Rows]):
     def _with_rules(self, inputs: Rows, codes: np.ndarray, places: list[int]) -> np.ndarray:
         codes, cells = codes.copy(), inputs.cells(self.editor.kinds)
         for k in places:
-            codes[:, k] = self.editor.readers[k].read(cells)
+            codes[:, k] = (reader := self.editor.readers[k]).read(cells)
+            if isinstance(reader, Levels) and (codes[:, k] < 0).any():
+                raise reader.refusal(cells)
         return codes
 
 

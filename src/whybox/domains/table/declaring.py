@@ -20,6 +20,7 @@ from whybox.domains.table.identifiers import unquoted
 from whybox.domains.table.rules.groups import Response, Score, additive, fit_response, imitation
 from whybox.domains.table.rules.induction import short_rule
 from whybox.domains.table.rules.language import Expression
+from whybox.domains.table.rules.levels import Levels
 from whybox.errors import WhyboxError, absent, warn
 from whybox.io.columns import find
 from whybox.io.concepts import Vocabulary
@@ -100,8 +101,9 @@ class Table:
                 except WhyboxError as error:
                     raise WhyboxError(f"In the concept {name!r}: {error}") from error
         rules = [each for each in readers.values() if isinstance(each, Expression)]
-        for has in (rule.holds(cells) for rule in rules if len(self.frame) > MOST_ROWS):
-            rare += [row for side in (has, ~has) if side.mean() < 0.01 for row in np.flatnonzero(side)[:POOL]]
+        for codes in (rule.read(cells) for rule in rules if len(self.frame) > MOST_ROWS):
+            for code in np.flatnonzero(np.bincount(codes) < 0.01 * len(codes)):
+                rare += np.flatnonzero(codes == code)[:POOL].tolist()
         read, named = {n for e in rules for n in e.columns}, [word for e in rules for _, word in e.words]
         frame = unquoted(_shortened(self.frame, rare), read, named, self.score)
         moved = {n: self._move(frame, readers[n], e.change) for n, e in declared.items() if e and n in ruled}
@@ -112,15 +114,18 @@ class Table:
         for column in concept.change or ():
             if cells.kind(column).name == "other":
                 raise WhyboxError(f"Expected numbers, text or dates in {column!r}, which an edit moves.")
-        if concept.rule is None:
+        if not concept.rules:
             if not concept.change:
                 raise WhyboxError("Expected a rule, columns to change, or labels of the same name.")
             response = fit_response(_shortened(self.frame), concept.change, self.constraints, self.score)
             if response.flat:
                 warn(f"The model does not respond to the columns of {name!r}. A row has it if they are high.")
             return response
-        rule = Expression(concept.rule)
-        _check_words(name, rule, cells)
+        for text in concept.rules:
+            _check_words(name, Expression(text), cells)
+        rule = Levels.of(concept) if concept.levels else Expression(*concept.rules)
+        if isinstance(rule, Levels) and not rule.holds(cells).all():
+            raise rule.refusal(cells)
         if concept.change and set(self.constraints.reach(concept.change)).isdisjoint(rule.columns):
             raise WhyboxError(f"no change of {concept.change} can alter its rule. Add one of {rule.columns}.")
         return rule
@@ -156,7 +161,7 @@ class Table:
         return replace(concept, rule=texts[0], change=None if is_default else change)
 
     def _outside_context(self, name: str, concept: Concept) -> Concept:
-        named = concept.change or (Expression(concept.rule).columns if concept.rule else [])
+        named = concept.change or concept.columns
         free = self.constraints.free(named)
         if named and not free:
             raise WhyboxError(f"{name!r} lives only in {named}, and no edit moves the context. Choose one.")

@@ -13,6 +13,7 @@ from whybox.domains.table.constraints.formulas import Formula
 from whybox.domains.table.constraints.ranges import ValueRange
 from whybox.domains.table.constraints.ties import Tie
 from whybox.domains.table.rules.language import Expression
+from whybox.domains.table.rules.levels import Levels
 from whybox.tags import stored
 
 ATTEMPTS = 4  # at a possible row, with other donors or a shorter shift, before the row is left as it is
@@ -57,10 +58,11 @@ class FittedConstraints:
     detected: list[str] = field(default_factory=list)  # the sentences of those that were not declared
     context: list[str] = field(default_factory=list)  # columns that no edit moves
     ranges: dict[str, ValueRange] = field(default_factory=dict)  # of the continuous and the derived columns
+    levels: list[Levels] = field(default_factory=list)  # of concepts: a row has one of each
 
     @property
-    def laws(self) -> list[Law]:
-        return [*self.formulas, *self.ties, *self.requirements]
+    def laws(self) -> list[Law | Levels]:
+        return [*self.formulas, *self.ties, *self.requirements, *self.levels]
 
     @cached_property
     def derived(self) -> set[str]:
@@ -70,7 +72,7 @@ class FittedConstraints:
     @property
     def sentences(self) -> list[str]:
         """Each constraint in words, such as "share is amount / price"."""
-        return [law.sentence for law in self.laws]
+        return [law.sentence for law in self.laws if not isinstance(law, Levels)]
 
     @property
     def columns(self) -> list[str]:

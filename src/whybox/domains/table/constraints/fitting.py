@@ -27,7 +27,7 @@ def fit_constraints(frame: pd.DataFrame, declared: Constraints | None = None) ->
     formulas = _in_order([Formula.of(name, text, cells) for name, text in declared.derived.items()])
     ties = [Tie.one_hot(cells, list(group)) for group in declared.one_hot]
     given = FittedConstraints(declared, formulas, ties, [Requirement(text) for text in declared.require])
-    for law in given.laws:
+    for law in (*formulas, *ties, *given.requirements):
         _check_rows(law, cells)
     found = _with_detected(given, _distinct(cells)) if declared.detect else given
     tied = {name for tie in found.ties for name in tie.columns}

@@ -1,6 +1,6 @@
 """The one editor of a table's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from whybox.domains.table.editing.moves import Move, Reader
 from whybox.domains.table.editing.neighbours import Neighbours
 from whybox.domains.table.editing.search import EditSearch, Held
 from whybox.domains.table.editing.values import POOL, Block
+from whybox.domains.table.rules.levels import Levels
 from whybox.maths.hashing import distinct, row_keys
 from whybox.tags import stored
 
@@ -41,7 +42,13 @@ class RowEditor:
         read = [name for move in moves if move and move.reader for name in move.reader.columns]
         used = constraints.reach([*constraints.columns, *read, *moved, *freed])
         examples = {name: frame[cells.labels[name]].mode().iloc[:1].reindex([0]) for name in used}
-        return cls(constraints, moves, [e for e in blocks if len(e.options)], pd.DataFrame(examples), freed)
+        blocks = [each for each in blocks if len(each.options)]
+        return cls(constraints, [], blocks, pd.DataFrame(examples), freed).with_moves(moves)
+
+    def with_moves(self, moves: list[Move | None]) -> "RowEditor":
+        """For these concepts. No edit leaves a row without a level of one of them."""
+        levels = [move.reader for move in moves if move and isinstance(move.reader, Levels)]
+        return replace(self, moves=moves, constraints=replace(self.constraints, levels=levels))
 
     @cached_property
     def kinds(self) -> Cells:
@@ -67,7 +74,8 @@ class RowEditor:
             done = now.differs(cells, changed.keys() & reader.columns)
             rows = np.flatnonzero(asked[:, k] & ~(done & (reader.read(now) == wanted[:, k])))
             # A row comes once for each of its what-ifs. Those that agree in all that is read share a search.
-            read = {*moved, *self.constraints.columns}.union(*(self.readers[j].columns for j in (k, *others)))
+            bound = [law.columns for law in self.constraints.laws if moved.keys() & law.columns]
+            read = set(moved).union(*bound, *(self.readers[j].columns for j in (k, *others)))
             facts = [*(now[name] for name in read), *(cells[name] for name in neighbours.columns)]
             facts = [pd.factorize(e[rows])[0] for e in (*facts, *wanted.T[[k, *others]], *asked.T[others])]
             holders, groups = distinct(row_keys(np.column_stack(facts)))

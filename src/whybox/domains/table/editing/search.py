@@ -15,6 +15,7 @@ from whybox.domains.table.editing.solving import solve
 from whybox.domains.table.editing.values import Block
 from whybox.domains.table.rules.groups import Response
 from whybox.domains.table.rules.language import Expression, Term
+from whybox.domains.table.rules.levels import Levels
 
 Values = Mapping[str, np.ndarray]
 
@@ -54,9 +55,10 @@ class EditSearch:
 
     def run(self) -> dict[str, np.ndarray]:
         """The columns that may have changed. A row for which no edit is possible stays as it is."""
-        # A rule moves the fewest blocks. Other concepts take all of theirs from one donor.
+        # A yes-or-no rule moves the fewest blocks. Other concepts take all of theirs from one donor.
         count, is_rule = len(self.blocks), isinstance(self.reader, Expression)
-        for size in sorted({1, 2 if 2 < count < 5 else 1, count}) if is_rule else [count]:
+        fewest = is_rule and not isinstance(self.reader, Levels)
+        for size in sorted({1, 2 if 2 < count < 5 else 1, count}) if fewest else [count]:
             for blocks in combinations(self.blocks, size):
                 names = [name for block in blocks for name in block]
                 if is_rule and size == 1 and names[0] in self.constraints.ranges:
