@@ -107,7 +107,8 @@ class Dictionary(dict[str, Column]):
         name, old, new = piece
         if name is None or (entry := self.get(str(name))) is None:
             return piece
-        return entry.label or name, entry.words(old), entry.words(new)
+        before_figure = " at" * (entry.words(new)[:1] != "“")
+        return entry.label + before_figure if entry.label else name, entry.words(old), entry.words(new)
 
 
 def _code(given: Any) -> Any:

@@ -62,7 +62,7 @@ class Tables(Domain):
         return replace(self, model_names=list(map(str, box.columns or []))) if fits else self
 
     def under(self, constraints: Any) -> Self:
-        return replace(self, dictionary=constraints and Dictionary(constraints.declared.columns))
+        return replace(self, dictionary=constraints and constraints.dictionary)
 
     def open(self, X: Any) -> Rows:
         X = self.load(as_row(X, self.template, self.by_name) if isinstance(X, pd.Series) else X)

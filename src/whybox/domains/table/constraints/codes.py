@@ -1,4 +1,4 @@
-"""Find a column's special codes: numbers, such as -7 or 999, that stand for something else than a quantity."""
+"""Find a column's special codes: numbers, such as -7 or 999, that are no quantity."""
 
 import numpy as np
 

@@ -1,13 +1,14 @@
 """A table's constraints, ready to judge rows and to mend them."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from whybox.core.declared import Constraints
+from whybox.core.dictionary import Dictionary
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints.formulas import Formula
 from whybox.domains.table.constraints.ranges import ValueRange
@@ -58,6 +59,20 @@ class FittedConstraints:
     detected: list[str] = field(default_factory=list)  # the sentences of those that were not declared
     context: list[str] = field(default_factory=list)  # columns that no edit moves
     ranges: dict[str, ValueRange] = field(default_factory=dict)  # of the continuous and the derived columns
+    codes: dict[str, list[float]] = field(
+        default_factory=dict
+    )  # stated or found: numbers that are no amounts
+
+    @cached_property
+    def dictionary(self) -> Dictionary:
+        """The user's, with the codes that were found, for which it has no words."""
+        entries = Dictionary(self.declared.columns)
+        for name, codes in self.codes.items():
+            entries[name] = replace(
+                entries[name], special={**dict.fromkeys(codes, ""), **entries[name].special}
+            )
+        return entries
+
     levels: list[Levels] = field(default_factory=list)  # of concepts: a row has one of each
 
     @property
@@ -147,6 +162,8 @@ class FittedConstraints:
     def kept(self, new: Cells, old: Cells | None, moved: Iterable[str]) -> np.ndarray:
         """Whether each row keeps the constraints on the columns `moved`, or those of them that `old` kept."""
         moved, kept = set(moved), np.ones(new.size, dtype=bool)
+        for name in (each for each in moved.intersection(self.dictionary) if self.dictionary[each].range):
+            kept &= self.dictionary[name].allows(new[name]) | (old is not None and old[name] == new[name])
         for law in self.laws:
             if not moved.isdisjoint(law.columns):
                 broken = np.flatnonzero(~law.holds(new))

@@ -10,6 +10,7 @@ from whybox.core.declared import Constraints
 from whybox.core.features import MOST_LEVELS
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints.arithmetic import find_formulas
+from whybox.domains.table.constraints.codes import special_codes
 from whybox.domains.table.constraints.fitted import FittedConstraints, Law, Requirement
 from whybox.domains.table.constraints.formulas import Formula
 from whybox.domains.table.constraints.patterns import find_orderings, find_ties, narrowed
@@ -32,7 +33,16 @@ def fit_constraints(frame: pd.DataFrame, declared: Constraints | None = None) ->
     found = _with_detected(given, _distinct(cells)) if declared.detect else given
     tied = {name for tie in found.ties for name in tie.columns}
     continuous = [name for name in cells.plain if name not in tied and cells.is_amount(name, MOST_LEVELS)]
-    ranges = {name: ValueRange.of(cells, name) for name in [*continuous, *sorted(found.derived)]}
+    numbers = [
+        name for name in cells.plain if cells.kind(name).name == "number" and cells.kind(name).measured
+    ]
+    codes = {name: own for name in numbers if (own := special_codes(cells[name], given.dictionary[name]))}
+    found = replace(found, codes=codes)
+    continuous = [name for name in continuous if name in codes or not found.dictionary[name].special]
+    ranges = {
+        name: ValueRange.of(cells, name, found.dictionary[name])
+        for name in [*continuous, *sorted(found.derived)]
+    }
     return replace(found, detected=[e for e in found.sentences if e not in given.sentences], ranges=ranges)
 
 
@@ -57,8 +67,13 @@ def _distinct(cells: Cells) -> Cells:
 
 def _check_columns(declared: Constraints, cells: Cells) -> None:
     grouped = [name for group in declared.one_hot for name in group]
-    for name in (*declared.fixed, *declared.freed):
+    for name in (*declared.fixed, *declared.freed, *declared.columns):
         cells.kind(name)  # refuses a column that the table lacks
+    for name, entry in declared.columns.items():
+        if entry.range and cells.kind(name).name != "number":
+            raise WhyboxError(f"Expected numbers in {name!r}, as it has a range. Leave the range out.")
+        if entry.label and [each.label for each in declared.columns.values()].count(entry.label) > 1:
+            raise WhyboxError(f"Two columns have the label {entry.label!r}. Give each a label of its own.")
     for name in (*declared.derived, *grouped):
         if cells.kind(name).name not in ("number", "flag"):
             raise WhyboxError(f"Expected numbers in {name!r}, as it is derived or in a one-hot group.")

@@ -23,7 +23,7 @@ class ValueRange:
     step: float
 
     @classmethod
-    def of(cls, cells: Cells, name: str, entry: Column = Column()) -> "ValueRange":  # noqa: B008
+    def of(cls, cells: Cells, name: str, entry: Column) -> "ValueRange":
         """Of the cells that are no codes, within the range that the dictionary's `entry` states."""
         known = cells[name][np.isfinite(cells[name]) & ~entry.is_special(cells[name])]
         if not len(known):

@@ -38,7 +38,7 @@ class RowEditor:
         table = Features.of(own, keep=own.select_dtypes("number").columns)  # freed numbers are amounts
         freed = [freed[each.column] for each in table.features if each.kind not in DATE_PARTS]
         moved = [name for move in moves if move for name in move.columns]
-        blocks = [Block.of(frame, e, constraints.ranges.get(e[0])) for e in constraints.blocks(freed + moved)]
+        blocks = [Block.of(frame, each, constraints) for each in constraints.blocks(freed + moved)]
         read = [name for move in moves if move and move.reader for name in move.reader.columns]
         used = constraints.reach([*constraints.columns, *read, *moved, *freed])
         examples = {name: frame[cells.labels[name]].mode().iloc[:1].reindex([0]) for name in used}

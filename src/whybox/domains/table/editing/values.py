@@ -8,7 +8,7 @@ import pandas as pd
 
 from whybox.core.features import moderate
 from whybox.domains.table.cells import Cells, excerpt, labels_of, positions
-from whybox.domains.table.constraints.ranges import ValueRange
+from whybox.domains.table.constraints.fitted import FittedConstraints
 from whybox.tags import stored
 
 POOL = 256  # real values of a column, or donors for a value of a concept; a run file holds them
@@ -25,16 +25,18 @@ class Block:
     coarse: np.ndarray  # the options that a search tries first
     axis: str | None = None
     spread: float = 1.0
+    percentiles: np.ndarray | None = None  # of each option, where ties count half; an old run has none
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, names: list[str], span: ValueRange | None) -> "Block":
-        """Round figures for a number that has the continuous range `span`, and otherwise real values."""
-        cells = Cells.of(frame)
+    def of(cls, frame: pd.DataFrame, names: list[str], constraints: FittedConstraints) -> "Block":
+        """Round figures for a number that has a continuous range, and otherwise real values."""
+        cells, span = Cells.of(frame), constraints.ranges.get(names[0])
         axis = next((n for n in names if len(cells.kind(n).order or ()) > 2 or cells.is_amount(n)), None)
         along = np.zeros(cells.size) if axis is None else ordinal(cells, axis)
-        known, rows = along[np.isfinite(along)], cells.commonest(names)
+        codes, rows = constraints.codes.get(axis or "", []), cells.commonest(names)
+        known = np.sort(along[np.isfinite(along) & ~np.isin(along, codes)])
         if span and cells.kind(names[0]).name == "number":
-            places = round_figures(known, span.step)
+            places = np.setdiff1d(round_figures(known, span.step).clip(span.low, span.high), codes)
             options = pd.DataFrame({names[0]: places})
         else:
             rows = rows[np.isfinite(along[rows]) & cells.take(rows).complete(names)][:POOL]
@@ -45,7 +47,8 @@ class Block:
             quantiles = np.quantile(known, (np.arange(COARSE) + 0.5) / COARSE)
             typical = np.searchsorted(places, quantiles).clip(max=len(places) - 1)
             coarse = np.union1d(typical, np.linspace(0, len(places) - 1, COARSE).round().astype(int))
-        return cls(options, coarse, axis, float(known.std()))
+        below = np.mean([known.searchsorted(places, side) for side in ("left", "right")], axis=0)
+        return cls(options, coarse, axis, float(known.std()) or 1.0, 100 * below / len(known))
 
     @cached_property
     def columns(self) -> list[str]:

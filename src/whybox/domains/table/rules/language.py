@@ -44,13 +44,13 @@ class Term:
     value: Callable[[Cells], np.ndarray]
     columns: list[str]
     cuts: list[float]
-    bare: bool = False  # it is its one column as that stands
+    node: ast.expr | None = None  # of a rule's term
 
     def __call__(self, cells: Cells) -> np.ndarray:
         return self.value(cells)
 
     def is_column(self, name: str) -> bool:
-        return self.bare and self.columns == [name]
+        return isinstance(self.node, ast.Name) and self.columns == [name]
 
 
 @stored("expression")
@@ -98,7 +98,7 @@ class Expression:
         """What the rule compares: `a / b` in `a / b > 0.9`, and `a - b` in `a <= b`."""
         found: dict[str, Term] = {}
         for node, cuts in _terms(parse(self.text), cells):
-            term = Term(partial(_quantity, node), columns_in(node), [], isinstance(node, ast.Name))
+            term = Term(partial(_quantity, node), columns_in(node), [], node)
             found.setdefault(ast.dump(node), term).cuts.extend(cuts)
         return list(found.values())
 
