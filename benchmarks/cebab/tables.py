@@ -32,32 +32,26 @@ def errors():
 
 
 def effects():
-    yield (
-        "From, to",
-        "Right sign",
-        "Ours over theirs, median",
-        "Within the interval",
-        "Median width, over the effect",
-    )
     table = pd.DataFrame([each for run in stored("cebab/effects").values() for each in run["effects"]])
-    for name, part in [*table.groupby(table["values"].str.join(", ")), ("all", table)]:
-        yield (
-            name,
-            count(np.sign(part.effect) == np.sign(part.people)),
-            f"{(part.effect / part.people).median():.2f}",
-            count(part.people.between(part.lower, part.upper)),
-            f"{((part.upper - part.lower) / part.people.abs()).median():.2f}",
-        )
+    signs, size = np.sign(table.effect) == np.sign(table.people), (table.effect / table.people).median()
+    width = ((table.upper - table.lower) / table.people.abs()).median()
+    return (
+        f"{count(signs)} have the sign of people's edits, at a median {size:.2f} of their size. "
+        "Intervals are "
+        f"{width:.2f} of that size wide, and hold people's in "
+        f"{count(table.people.between(table.lower, table.upper))}"
+    )
 
 
 def judged():
-    yield "Edits, and their judge", "Set the aspect", "Keep the others", "Both", "Grammatical"
     read = pd.DataFrame(stored("cebab/reading")["model-labelled"]["edits"])
-    shares = read.set, read.kept, read.set & read.kept, read.grammatical
-    yield "whybox's; a language model (model-labelled)", *(f"{each.mean():.0%}" for each in shares)
     table = runs("cebab/judged", "seed")
-    for writer in ("whybox", "people"):
-        yield f"{writer}'s; a classifier", *(f"{e:.0%}" for e in pd.DataFrame(list(table[writer])).mean()), ""
+    ours, people = (pd.DataFrame(list(table[writer])).mean().iloc[-1] for writer in ("whybox", "people"))
+    return (
+        f"{(read.set & read.kept).mean():.0%} of {len(read)} edits set their aspect and keep the others, and "
+        f"{read.grammatical.mean():.0%} are grammatical. A classifier gives {ours:.0%}, and "
+        f"{people:.0%} to people's"
+    )
 
 
 def speed():

@@ -10,14 +10,17 @@ def _part(task):
 
 
 def two_models():
-    yield "Concepts", "Models", "Planted one first", "And alone", "Next largest, at most", "Against itself"
-    for (kind, models), part in _part("models").groupby(["kind", "models"], sort=False):
-        sizes = f"{part.next_largest.max():.0%}", f"{part.itself.max():g}"
-        yield kind, models, count(part["first"]), count(part.alone), *sizes
+    part = _part("models")
+    return (
+        f"{count(part['first'])} comparisons, and the next has at most {part.next_largest.max():.0%} "
+        "of its size"
+    )
 
 
 def proxy():
-    yield "Concepts", "Proxy first", "Share's error, mean", "At most", "Interval holds the truth"
-    for kind, part in _part("proxy").groupby("kind", sort=False):
-        error = (part.share - part.true_share).abs()
-        yield kind, count(part["first"]), f"{error.mean():.2f}", f"{error.max():.2f}", count(part.covered)
+    part = _part("proxy")
+    error = (part.share - part.true_share).abs().max()
+    return (
+        f"{count(part['first'])}; its share is within {error:.2f}, and its interval covers in "
+        f"{count(part.covered)}"
+    )

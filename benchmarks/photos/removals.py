@@ -1,4 +1,8 @@
-"""How often removing up to three concepts changes the class, beside CRAFT and random superpixels."""
+"""How often removing up to three concepts changes the class, beside CRAFT and random superpixels.
+
+Each of three seeds fits on 600 photographs, and removes up to three parts from 100 others. The rivals run on
+half of those, with whybox's area and fill. CRAFT is given the inner layers.
+"""
 
 from dataclasses import replace
 

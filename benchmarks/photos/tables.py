@@ -25,14 +25,14 @@ def removals():
 
 
 def shortcuts():
-    yield "Model, mark", "Ranked first", "Worth a look", "Read at", "Overlap", "Flow", "Blind model's flow"
+    yield "Model", "Ranked first", "Worth a look", "Masks' overlap", "Flow", "Blind model's flow"
     table = runs("photos/shortcuts", "mark", "box", "reader", "seed")
-    for (reader, mark), part in table[table.reader != "blind"].groupby(["reader", "mark"]):
+    for reader, part in table[table.reader != "blind"].groupby("reader"):
         yield (
-            f"{reader} the {mark}",
+            f"{reader} it",
             count(part["rank"] == 1),
             count(part["worth a look"].fillna("") != ""),
-            *(span(part[name]) for name in ("read", "overlap", "flow")),
+            *(span(part[name]) for name in ("overlap", "flow")),
             f"{part['blind flow'].max():.3f}",
         )
 
@@ -57,40 +57,30 @@ def on_object():
 
 
 def alarms():
-    yield "Model", "Fits that say “shortcut”"
     table = runs("photos/alarms", "kind", "case", "seed")
-    table["said"] = table.flagged.where(table.kind == "sound", table.found).map(bool)
-    for (kind, case), part in table.groupby(["kind", "case"], sort=False):
-        yield f"{kind}: {case}", count(part.said)
+    said, sound = table.flagged.where(table.kind == "sound", table.found).map(bool), table.kind == "sound"
+    return (
+        f"{count(said[~sound])} fits with a planted mark or signature, and {count(said[sound])} of "
+        "sound models"
+    )
 
 
 def cells():
-    yield "Recipe", "Concepts", "Mean match", "The class alone", "Best match", "Concepts that beat the class"
-    ours = [run["matches"] for key, run in stored("photos/cases").items() if key.startswith("cells")]
-    for recipe, fits in (("photos", ours), ("default", [stored("discovery/harder")["cells"]["matches"]])):
-        table = pd.concat(map(pd.DataFrame, fits))
-        yield (
-            recipe,
-            span(pd.Series(map(len, fits)), "d"),
-            *(f"{each:.2f}" for each in (table.agreement.mean(), table.class_alone.mean())),
-            f"{table.agreement.max():.2f}",
-            count(table.agreement > table.class_alone),
-        )
+    fits = [run["matches"] for key, run in stored("photos/cases").items() if key.startswith("cells")]
+    table = pd.concat(map(pd.DataFrame, fits))
+    return count(table.agreement > table.class_alone)
 
 
 def naming():
-    yield "Galleries", "Concepts named", "Of each fit's first ten"
-    for key, run in stored("photos/naming").items():
-        (task, box, _), names = key.split(" | "), pd.Series(run["model-labelled"])
-        yield f"`{task}`, {BOXES[box]}", count(names.notna()), count(names[:10].notna())
+    return count(
+        pd.concat(pd.Series(run["model-labelled"]).notna() for run in stored("photos/naming").values())
+    )
 
 
 def cost():
-    yield "Photographs", "Queries", "Seconds, besides the model's", "Peak memory"
     run = stored("photos/cost")["flowers"]
-    yield (
-        f"{run['photographs']:,}",
-        f"{run['queries']:,}",
-        f"{run['seconds']:.0f}",
-        f"{run['peak_gb']:.1f} GB",
+    own = f"{run['seconds']:.0f} s besides the model's time"
+    return (
+        f"{run['photographs']:,} photographs takes {run['queries']:,} queries, {own}, and "
+        f"{run['peak_gb']:.1f} GB"
     )
