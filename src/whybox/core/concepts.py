@@ -2,11 +2,13 @@
 
 Only `sizes`, `read` and `edit` are required. The masks tell the engine how far to trust a reading or an edit:
 
-                                  exact   literal   shifted   located   controlled
+                                  exact   literal   shifted   located   controlled   relative
     a rule on a table             yes     yes
     labels on a table                               yes
     a list of words               yes     yes                 yes       yes
     labels on texts                                           yes
+    a swap; two functions         yes     yes                 yes
+    a blur; an exchange           yes     yes                 yes                    yes
 """
 
 from abc import ABC, abstractmethod
@@ -58,6 +60,10 @@ class Concepts(ABC, Generic[Batch]):
         """`labels`, which has -1 for none, with the `exact` concepts as the inputs show them."""
         return np.where(self.exact, self.read(inputs), labels).astype(np.int8) if self.exact.any() else labels
 
+    def possible(self, current: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Inputs × concepts: False for a change that has no meaning. It is not made, and is no failure."""
+        return (current == wanted) | ((wanted < self.settable) & (current != self.stuck))
+
     def recourse(self, fit: Any, engine: Any, to: object, immutable: list[int]) -> Any:
         """The `Recourse` that gives each of an engine's inputs the decision `to`."""
         raise WhyboxError("Recourse changes a table's cells, so it needs a fit on a table, with no encoder.")
@@ -71,6 +77,21 @@ class Concepts(ABC, Generic[Batch]):
     def absent(self) -> np.ndarray:
         """For each concept, the code that means "not in this input"; -1 if it has none."""
         return np.full(len(self.sizes), -1)
+
+    @property
+    def settable(self) -> np.ndarray:
+        """How many of each concept's values, the first ones, an edit can set."""
+        return self.sizes
+
+    @property
+    def stuck(self) -> np.ndarray:
+        """For each concept, the code of inputs that hold nothing for an edit to change; -1 if it has none."""
+        return np.full(len(self.sizes), -1)
+
+    @property
+    def relative(self) -> np.ndarray:
+        """Those that compare an input with the real one, as "mirrored" does. Only the edit knows them."""
+        return np.zeros(len(self.sizes), dtype=bool)
 
     @property
     def editable(self) -> np.ndarray:

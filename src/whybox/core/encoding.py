@@ -71,6 +71,15 @@ class Embedder(Protocol):
         """Inputs × features. Implement it on a `stored` dataclass."""
 
 
+@stored("featureless")
+@dataclass(frozen=True)
+class Featureless:
+    """For inputs from which nothing is learned."""
+
+    def pooled(self, inputs: Any) -> np.ndarray:
+        return np.zeros((len(inputs), 1))
+
+
 @stored("embedded")
 @dataclass(frozen=True)
 class Embedded:

@@ -63,6 +63,9 @@ class Joined(Concepts[Any]):
     controlled = _of_members("controlled")
     exact = _of_members("exact")
     absent = _of_members("absent")
+    settable = _of_members("settable")
+    stuck = _of_members("stuck")
+    relative = _of_members("relative")
 
     @property
     def versions(self) -> int:

@@ -11,10 +11,13 @@ from whybox.core.concepts import Concepts
 from whybox.core.domain import Domain
 from whybox.core.encoding import Encoding
 
+ReadyMade = Callable[[Any], Any]
+"""From a fit's inputs to a `Defined` concept."""
+
 
 @dataclass(frozen=True)
 class InputKind:
-    """Only `domain` is required. The last four are for labels; each takes the fit's `Supervision` first."""
+    """Only `domain` is required. The three functions are for labels, and take the fit's `Supervision` first."""
 
     domain: type[Domain]
     proposers: Mapping[str, Propose] = field(default_factory=dict)
@@ -27,3 +30,5 @@ class InputKind:
     """Without `learn`: what labels are matched to. It too is given any discovered concepts."""
     instead_of: Sequence[type[Domain]] = ()
     """The domains whose inputs are of this kind, if `encoder` or `recipe` asks for it."""
+    ready: Mapping[str, ReadyMade] = field(default_factory=dict)
+    """The ready-made concepts, by name."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -24,6 +25,13 @@ class AsGiven(Inputs):
 
     def for_user(self) -> Any:
         return self.given
+
+    def differences(self, edited: Self) -> np.ndarray:
+        """An input that is no array of numbers is one piece."""
+        if hasattr(self.given, "shape"):
+            return super().differences(edited)
+        pairs = zip(self.given, edited.given, strict=True)
+        return np.array([[joblib.hash(old) != joblib.hash(new)] for old, new in pairs])
 
 
 @stored("opaque")

@@ -10,6 +10,8 @@ from whybox.core.concepts import Batch, Concepts
 from whybox.core.declared import Concept
 from whybox.io.concepts import Vocabulary
 
+SURE = 20.0  # the logit of what is read exactly
+
 
 class SupervisedConcepts(Concepts[Batch]):
     """Implement it as a `stored` dataclass. It keeps no names, since a user may rename the concepts."""

@@ -9,6 +9,7 @@ from whybox.domains.image.aligned import AlignedImages
 from whybox.domains.image.parts.encoder import Encoder
 from whybox.domains.image.parts.proposing import find_parts, propose_parts
 from whybox.domains.image.photos import Photographs
+from whybox.domains.image.ready import READY
 from whybox.domains.image.switches.fitting import propose_switches
 from whybox.domains.image.switches.recipe import RECIPES
 from whybox.supervised.concepts import Supervision
@@ -26,7 +27,12 @@ def _parts(task: Supervision, found: Any) -> Discovered:
     return find_parts(task.inputs, _encoder(task, found), task.rng)
 
 
-ALIGNED_IMAGES = InputKind(AlignedImages, dict.fromkeys(RECIPES, propose_switches))
+ALIGNED_IMAGES = InputKind(AlignedImages, dict.fromkeys(RECIPES, propose_switches), ready=READY)
 PHOTOGRAPHS = InputKind(
-    Photographs, {"photos": propose_parts}, _features, candidates=_parts, instead_of=[AlignedImages]
+    Photographs,
+    {"photos": propose_parts},
+    _features,
+    candidates=_parts,
+    instead_of=[AlignedImages],
+    ready=READY,
 )

@@ -33,3 +33,46 @@ DEPENDENT = frozenset(
 )
 """What begins with one of these cannot stand alone."""
 ABBREVIATIONS = frozenset("mr mrs ms dr prof st vs e.g i.e approx inc ltd jr sr a.m p.m u.s".split())
+FOREIGN = frozenset("el él ella la le les los las de que y et il um uma der die das und ich".split())
+"""Common words of languages in which "a" or "an" is no article."""
+DEFINITE = frozenset(
+    """United States, United States of America, US, USA, United Kingdom, UK, United Arab Emirates, UAE,
+    Netherlands, Philippines, Bahamas, Maldives, Gambia, Czech Republic, Dominican Republic""".replace(
+        "\n    ", " "
+    ).split(", ")
+)
+"""Names that take "the"."""
+FORMS = {
+    word: (f"{owner} {target} {owned} {target}{ending}".split())
+    for owner, target, owned, ending in (
+        ("his", "him", "his", "self"),
+        ("her", "her", "hers", "self"),
+        ("their", "them", "theirs", "selves"),
+    )
+    for word in (owner, target, owned)
+}
+"""For each form of a pronoun, all but the subject's: that before a noun first."""
+EITHER = frozenset("back home past only very so more most once next then all every right last first".split())
+"""After "her", each of these begins a noun phrase only if a noun follows."""
+NO_NOUNS = (AUXILIARIES | DEPENDENT | DETERMINERS | PRONOUNS | set(CONJUNCTIONS)).difference(
+    ["will", "still", "every", "just"]
+) | frozenset(
+    """above across again against along alone already always among anymore anything anyway anywhere apart
+    around aside away behind below beside between down enough ever forever her here herself him himself how
+    instead into me much near never no not now off often onto out outside over some something sometimes them
+    through throughout today together tomorrow tonight too toward towards twice under up us well why within
+    yesterday""".split()
+)
+"""No noun phrase goes on with one of these after "his" or "her"."""
+CAUSATIVES = frozenset(
+    """let lets letting make makes made making help helps helped see sees saw seen seeing watch watches watched
+    watching hear hears heard find finds found keep keeps kept leave leaves left leaving have had want""".split()
+)
+PREDICATES = frozenset(
+    """act alive angry appear attractive be become believe come cry dance dead die do fall feel find get give
+    go happy know laugh leave live look make perform play realize run sad safe say see seem sing sit sleep smile
+    sound speak stay suffer take talk think understand wait walk want win""".split()
+)
+"""After one of the `CAUSATIVES` and "her", these say what she does or is, as do most words in "-ing"."""
+NOUNS = frozenset("acting ally belly bully clothing family reply ring singing timing wedding writing".split())
+"""These end as verbs and adverbs do."""

@@ -8,6 +8,7 @@ from whybox.domains.text import Text, TextEncoder
 from whybox.domains.text.clauses import fit_clauses
 from whybox.domains.text.features import Sentences, WordCounts
 from whybox.domains.text.phrases.proposing import propose_phrases
+from whybox.domains.text.ready import READY
 from whybox.supervised.concepts import Supervision
 
 
@@ -16,4 +17,4 @@ def _features(task: Supervision, found: Any, read: bool) -> Encoding:
     return Embedded.of(embedder, task.inputs)
 
 
-TEXTS = InputKind(Text, {"default": propose_phrases}, _features, learn=fit_clauses)
+TEXTS = InputKind(Text, {"default": propose_phrases}, _features, learn=fit_clauses, ready=READY)

@@ -22,12 +22,12 @@ from whybox.domains.text.pieces import (
 
 NEAR = 200  # characters on either side of an edit that are looked at
 
-_OPENS = re.compile(rf"(?:\A|[\n\r(\[“«「（]| \"|[{STOPS}][\"”»」)\]]*)[\0\"]*\Z")
+OPENS = re.compile(rf"(?:\A|[\n\r(\[“«「（]| \"|[{STOPS}][\"”»」)\]]*)[\0\"]*\Z")
 _CLOSES = re.compile(rf"[)\]”»」）{STOPS}{PAUSES}](?![^\W{UNSPACED}])|[\r\n]|\Z")
 _STRAY = re.compile(rf"(?:((?:</\w+>)*)[ \t]*[{STOPS}{PAUSES}]+(?![^\WA-Z{UNSPACED}]))?[ \t]*")
 _ATTACHED = re.compile(rf"(?i)['’](?:{'|'.join(CLITICS)})\b|[-‐‑/](?=\w)")
 _ARTICLE = re.compile(r"(?<![\w'’-])([Aa])[nN]? \Z")
-_VOWEL = re.compile(r"(?i)(?!uni|us[eu]|eu|onc?e\b)[aeiou]|hour|hono|hones|heir")
+VOWEL = re.compile(r"(?i)(?!uni|us[aeu]|u[sk]\b|ukr|eu|onc?e\b)[aeiou]|hour|hono|hones|heir")
 
 
 def reworded(text: str, new: Mapping[Span, str]) -> str:
@@ -48,8 +48,8 @@ def reworded(text: str, new: Mapping[Span, str]) -> str:
         words += _orphans(text[start:end])
         if (article := _ARTICLE.search(left, max(len(left) - 3, 0))) and (words + right)[:1].isalpha():
             english = is_english(text) if english is None else english
-            vowel = bool(_VOWEL.match(words + right))
-            if english and vowel != bool(_VOWEL.match(text, start)):
+            vowel = bool(VOWEL.match(words + right))
+            if english and vowel != bool(VOWEL.match(text, start)):
                 left = left[: article.end(1)] + "n" * vowel + " "
         done, edited = len(text) if stop is None else stop, left + words + right
     return edited if edits else text
@@ -79,7 +79,7 @@ def _closed_up(left: str, right: str, last: bool) -> tuple[str, str]:
         right = right[attached.end() :]
     elif re.fullmatch(r"\w[-‐‑/]", left[-2:]):
         left = left[:-1]
-    if _OPENS.search(masked(left[-NEAR:]).rstrip(" \t")):
+    if OPENS.search(masked(left[-NEAR:]).rstrip(" \t")):
         right = _STRAY.sub(r"\1", right, count=1)
         return left.rstrip(" \t") if right[:1] in ("\r", "\n") or (last and not right) else left, right
     if _CLOSES.match(right) and (right or last):

@@ -7,13 +7,12 @@ import numpy as np
 
 from whybox.core.candidates import Discovered
 from whybox.core.concepts import NO_SUCH_VALUE
-from whybox.supervised.concepts import SupervisedConcepts, Supervision
+from whybox.supervised.concepts import SURE, SupervisedConcepts, Supervision
 from whybox.tags import stored
 
 LEAST_AGREEMENT = 0.6  # Matthews' correlation: four in five labels, if both values are as common
 MUST_ADD = 0.05  # to that correlation, for one more part to join a value
 BEYOND_CHANCE = 3.5  # standard errors; the best of some forty unrelated candidates stays below this
-SURE = 20.0  # the logit of what is read exactly
 
 
 class Pair(NamedTuple):
