@@ -1,5 +1,7 @@
 from . import samples as samples
 from .blackbox import BlackBox as BlackBox
+from .blackbox import LanguageModel as LanguageModel
+from .blackbox import RemoteModel as RemoteModel
 from .checks import audit as audit
 from .core.declared import Concept as Concept
 from .core.declared import Constraints as Constraints

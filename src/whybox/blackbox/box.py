@@ -15,6 +15,7 @@ from whybox.blackbox.adapters.protocol import Declaration
 from whybox.blackbox.calling import Call, Caller, at_rest
 from whybox.blackbox.decisions import first_reading
 from whybox.blackbox.fingerprint import Fingerprint
+from whybox.blackbox.metered import Sampler
 from whybox.blackbox.outputs import KINDS, Output, unwrap
 from whybox.blackbox.preprocessing import Preprocessing
 from whybox.blackbox.reading import MEANINGS, QUANTITY, Reading
@@ -76,6 +77,8 @@ class BlackBox:
         steps = declared.image_form | self.preprocessing.settings
         self.image_steps = Preprocessing(**steps) if steps else None  # with those that the model declares
         self.columns, self.column_types = declared.columns, declared.column_types
+        self.sampler = self._adapter if isinstance(self._adapter, Sampler) else None
+        self.metered = self.sampler.model if self.sampler else None  # the model, if its calls cost money
         self.queries = 0
         self.is_another = False  # than the model of the run that it was opened with
         self._reading: Reading | None = None
@@ -98,7 +101,8 @@ class BlackBox:
 
     @property
     def classes_(self) -> np.ndarray:
-        own = [QUANTITY] if self.answers_with == "quantity" else self._declared.classes
+        own = self._declared.classes
+        own = [QUANTITY] if self.answers_with == "quantity" and len(own or []) != 1 else own
         classes = self._reading.classes if self._reading else self.classes or own
         if classes is None:
             raise AttributeError("The classes are known once the model has been asked.")
@@ -167,7 +171,7 @@ class BlackBox:
         if self._reading is None:
             self._reading, output = first_reading(adapter, output, again, self.output_kind, self.classes)
         answers = self._reading.probabilities(output)
-        if self._fingerprint is None:
+        if self._fingerprint is None and not np.isnan(answers).all():
             kept = Fingerprint.positions(answers, math.prod(shape[1:]))
             self._fingerprint = Fingerprint(fetch(kept), answers[kept])
         return answers
@@ -183,6 +187,11 @@ class BlackBox:
             return (torch.cat([0 * values, values], 1) if values.shape[1] == 1 else values).softmax(1)
         return torch.cat([1 - values, values], 1) if values.shape[1] == 1 else values / values.sum(1, True)
 
+    def rewind(self) -> None:
+        """Let a metered model give its first samples again, so that a question is paid for only once."""
+        if self.sampler:
+            self.sampler.rewind()
+
     def remember(self, fingerprint: Fingerprint, may_ask: bool = True) -> None:
         quantity = self.answers_with == "quantity"
         self._fingerprint = fingerprint.repeated(self.predict_proba, quantity) if may_ask else fingerprint
@@ -190,7 +199,7 @@ class BlackBox:
     def has_changed(self) -> bool:
         """Tell whether a steady model answers otherwise than it did, as after training again in place."""
         kept, quantity = self._fingerprint, self.answers_with == "quantity"
-        return bool(kept and kept.noise == 0 and kept.gap(self.predict_proba, quantity))
+        return bool(kept and not self.metered and kept.noise == 0 and kept.gap(self.predict_proba, quantity))
 
     def to_state(self) -> dict[str, Any]:
         return {

@@ -36,7 +36,7 @@ class Fingerprint:
         """
         count = int(np.clip(MOST_VALUES // max(values_a_row, 1), 2, ROWS))
         level = answers @ np.arange(answers.shape[1]) if answers.shape[1] > 1 else answers[:, 0]
-        order = np.argsort(level, kind="stable")
+        order = np.argsort(level, kind="stable")[: np.count_nonzero(~np.isnan(level))]  # NaN comes last
         chosen = order[np.linspace(0, len(order) - 1, count).round().astype(int)]
         for place in range(1, count - 1, 2):
             lacking = np.zeros(len(order))
@@ -49,17 +49,22 @@ class Fingerprint:
 
     def repeated(self, ask: Callable[[Any], np.ndarray], quantity: bool) -> Self:
         """Ask again to measure the model's noise. If it has any, keep the mean of several answers."""
-        again = ask(self.inputs)
+        again = self._again(ask)
         labels = np.isin(again, (0, 1)).all()  # a sampled one often comes twice
         if not labels and np.abs(again - self.answers).max() <= self._tolerance(quantity):
             return replace(self, noise=0.0)
-        answers = np.stack([again, *(ask(self.inputs) for _ in range(REPEATS - 1))])
+        answers = np.stack([again, *(self._again(ask) for _ in range(REPEATS - 1))])
         return replace(self, answers=answers.mean(axis=0), noise=float(answers.std(axis=0, ddof=1).max()))
 
     def gap(self, ask: Callable[[Any], np.ndarray], quantity: bool) -> float:
         """How far a model's answers are from the kept ones; 0 if that is rounding, or its own noise."""
         tolerance = self._tolerance(quantity)
-        return gap_beyond_noise(self.answers, lambda: ask(self.inputs), tolerance, REPEATS, self.noise)
+        return gap_beyond_noise(self.answers, lambda: self._again(ask), tolerance, REPEATS, self.noise)
+
+    def _again(self, ask: Callable[[Any], np.ndarray]) -> np.ndarray:
+        """An answer that is withheld this time says nothing of the model, so the kept one stands in."""
+        again = ask(self.inputs)
+        return np.where(np.isnan(again), self.answers, again) if again.shape == self.answers.shape else again
 
     def _tolerance(self, quantity: bool) -> float:
         share = ROUNDED if self.logged_as else TOLERANCE

@@ -14,6 +14,7 @@ from typing import Any
 import joblib
 import torch
 
+from whybox.blackbox.language.model import read_language_model
 from whybox.errors import WhyboxError
 from whybox.io.atomic import protect_model
 from whybox.pretrained import Pretrained, is_hub_name
@@ -35,9 +36,11 @@ def open_model(source: str | os.PathLike[str], *, trust: bool = False) -> Any:
     """Open a model from a file, from code, or from Hugging Face.
 
     Args:
-        source: `file.py:name` or `module:name`; an ONNX, skops, LightGBM, XGBoost or CatBoost file; or a
-            Hugging Face classifier of texts or images in safetensors, as a folder or as `owner/name`.
-        trust: Also open pickle, joblib, TorchScript and torch export files, which can run any code.
+        source: `file.py:name` or `module:name`; an ONNX, skops, LightGBM, XGBoost or CatBoost file; a
+            language model's TOML file; or a Hugging Face classifier of texts or images in safetensors, as a
+            folder or as `owner/name`.
+        trust: Also open pickle, joblib, TorchScript and torch export files, which can run any code; and let
+            a TOML file name another machine, or the variable that holds a key.
 
     Returns:
         The model in its library's own type, for an explainer or a `BlackBox`.
@@ -138,6 +141,7 @@ def _torch(path: Path, _: bool) -> Any:
 
 
 READERS: dict[str, Callable[[Path, bool], Any]] = {
+    ".toml": read_language_model,
     ".onnx": _onnx,
     ".skops": _skops,
     **dict.fromkeys((".txt", ".lgb"), _lightgbm),

@@ -112,7 +112,7 @@ def collect(output: Any, rows: int, expected: Declaration) -> tuple[Output, pd.I
             f"Expected the model to return {rows} answers, shaped ({rows},) or ({rows}, classes), got {got}. "
             "It must take a batch, and return a row for each input."
         )
-    if (missing := pd.isna(values)).any():
+    if (missing := pd.isna(values)).any() and not expected.abstains:
         raise WhyboxError(
             f"The model returned NaN for {missing.reshape(rows, -1).any(1).sum():,} of {rows:,} inputs. "
             "Check the inputs for missing values, and the preprocessing (scale=, mean=, std=)."

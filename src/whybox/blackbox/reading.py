@@ -42,7 +42,7 @@ class Reading:
         if kind == "labels":
             labels = own or _labels(values, classes)
         elif kind == "quantity":
-            labels = [QUANTITY]
+            labels = own if own and len(own) == 1 else [QUANTITY]
         elif own is not None and len(own) == 1 and values.ndim == 1:
             raise WhyboxError(f"The model knows only the class {own[0]!r}, so it has nothing to explain.")
         else:
@@ -89,6 +89,11 @@ class Reading:
         if (width := _width(self.kind, values)) != len(self.classes):
             raise WhyboxError(f"Expected {len(self.classes)} classes, as before, got {width}. Another model?")
         values = as_numbers(values)
+        if (lacking := np.isnan(values).reshape(len(values), -1).any(axis=1)).any():
+            answers = np.full((len(values), width), np.nan)
+            if not lacking.all():
+                answers[~lacking] = self.probabilities(output._replace(values=values[~lacking]))
+            return answers
         if output.names and output.names != self.labels and set(output.names) == set(self.labels):
             values = values[:, [output.names.index(label) for label in self.labels]]
         if self.kind == "logits":

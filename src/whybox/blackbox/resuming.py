@@ -37,11 +37,11 @@ def resumed(
     If `path` is a `Progress`, whoever opened it removes it.
     """
     if path is None:
-        yield seed_from(random_state)
+        yield _seed(box, random_state)
         return
     opened = nullcontext(path) if isinstance(path, Progress) else Progress(Path(path), X, box, random_state)
     with opened as progress:
-        if box:
+        if box and not _is_cached(box):
             box._caller.each = progress.answers
         try:
             yield progress.seed
@@ -54,8 +54,8 @@ class Progress(os.PathLike[str]):
     """An open checkpoint. Of n answers that it gives back, 2√n are asked again, to know the model by."""
 
     def __init__(self, path: Path, X: Any, box: BlackBox | None, random_state: Any) -> None:
-        self.cache, self.seed = DiskCache(path.absolute()), seed_from(random_state)
-        self._about = _digest({"inputs": X, "box": box and box.settings})
+        self.cache, self.seed = DiskCache(path.absolute()), _seed(box, random_state)
+        self._about = digest({"inputs": X, "box": box and box.settings})
         kept = json.loads(self.cache.get("fit") or "{}")
         self._resuming = bool(kept)
         self._asked, self._latest = Counter[str](), list[str]()
@@ -84,8 +84,8 @@ class Progress(os.PathLike[str]):
         keys, outputs, self._latest = [], [], []
         for batch in batches:
             # A batch that is asked about twice has two answers, or a noisy model would seem steady.
-            self._asked[digest := _digest(batch)] += 1
-            keys.append(f"{digest}/{self._asked[digest]}")
+            self._asked[name := digest(batch)] += 1
+            keys.append(f"{name}/{self._asked[name]}")
             if (output := self._replay(keys[-1], ask, batch)) is None:
                 self._check_model()
                 output = ask(batch)
@@ -129,6 +129,15 @@ class Progress(os.PathLike[str]):
         self.cache.put("fit", json.dumps({"about": self._about, "seed": self.seed}).encode())
 
 
+def _is_cached(box: BlackBox | None) -> bool:
+    return bool(box and box.metered and box.metered.calls.folder)
+
+
+def _seed(box: BlackBox | None, random_state: Any) -> int:
+    """A fresh seed would ask other questions than those whose answers are cached."""
+    return seed_from(0 if random_state is None and _is_cached(box) else random_state)
+
+
 def _gaps(one: Output, other: Output) -> list[float]:
     """How far apart two answers are, for each row."""
     old, new = (each.values.reshape(len(each.values), -1) for each in (one, other))
@@ -136,14 +145,14 @@ def _gaps(one: Output, other: Output) -> list[float]:
         return [1.0] * len(old)
     if {old.dtype.kind, new.dtype.kind} != {"f"}:
         return (old.astype(str) != new.astype(str)).max(axis=1).astype(float).tolist()
-    same = np.isclose(old, new, rtol=100 * SINGLE_PRECISION, atol=SINGLE_PRECISION)
+    same = np.isclose(old, new, rtol=100 * SINGLE_PRECISION, atol=SINGLE_PRECISION) | np.isnan(old + new)
     return np.abs(np.subtract(old, new, out=np.zeros(old.shape), where=~same)).max(axis=1).tolist()
 
 
-def _digest(inputs: Any) -> str:
+def digest(inputs: Any) -> str:
     """Hash the inputs' content, alike in every process."""
     if isinstance(inputs, Mapping):
-        inputs = {name: _digest(each) for name, each in inputs.items()}
+        inputs = {name: digest(each) for name, each in inputs.items()}
     elif isinstance(inputs, Tensor):
         inputs = inputs.detach().cpu().double().numpy()
     elif is_frame(inputs) or isinstance(inputs, pd.Series):

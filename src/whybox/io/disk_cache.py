@@ -1,8 +1,9 @@
 """Bytes under keys, in one SQLite file that several processes may share. Opening it runs no code."""
 
 import sqlite3
+import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ MARK = b"whyb"  # SQLite's application id, which lies in the header
 SETUP = f"""PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF; PRAGMA busy_timeout = 60000;
     BEGIN IMMEDIATE; PRAGMA application_id = {int.from_bytes(MARK)};
     CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, crc INTEGER);"""
+_in_use = threading.Lock()  # a thread that closes the file, as `check` does, ends all locks of its process
 
 
 @dataclass(frozen=True)
@@ -20,25 +22,39 @@ class DiskCache:
     """It holds no open file, so it can be sent to a worker. A file of any other kind is left untouched."""
 
     path: Path
+    shared: bool = (
+        False  # then an empty file is one that another process is making, or was when it was killed
+    )
 
     def check(self) -> None:
         """Stop if the path, or that of SQLite's journal, is taken by a file that whybox did not write."""
+        taken = [each for each in (self.path, Path(f"{self.path}-journal")) if each.exists()]
         if self.path.is_file():
             with self.path.open("rb") as file:
-                if file.read(72)[68:] == MARK:
-                    return
-        for taken in filter(Path.exists, (self.path, Path(f"{self.path}-journal"))):
-            raise WhyboxError(f"{taken} is not a checkpoint of this whybox. Move it, or choose another name.")
+                head = file.read(72)
+            if head[68:] == MARK or (self.shared and not head):
+                return
+        for each in taken:
+            raise WhyboxError(f"{each} is not a checkpoint of this whybox. Move it, or choose another name.")
 
     def get(self, key: str) -> bytes | None:
-        """None also for an entry that a power cut has damaged: writes do not wait for the disk."""
+        return self.get_all([key]).get(key)
+
+    def get_all(self, keys: Iterable[str]) -> dict[str, bytes]:
+        """Without any entry that a power cut has damaged: writes do not wait for the disk."""
         with self._opened() as base:
-            found = base.execute("SELECT value, crc FROM entries WHERE key = ?", [key]).fetchone()
-        return found[0] if found and zlib.crc32(found[0]) == found[1] else None
+            found = [
+                row for key in keys for row in base.execute("SELECT * FROM entries WHERE key = ?", [key])
+            ]
+        return {key: value for key, value, crc in found if zlib.crc32(value) == crc}
 
     def put(self, key: str, value: bytes) -> None:
+        self.put_all({key: value})
+
+    def put_all(self, entries: Mapping[str, bytes]) -> None:
+        rows = [(key, value, zlib.crc32(value)) for key, value in entries.items()]
         with self._opened() as base:
-            base.execute("REPLACE INTO entries VALUES (?, ?, ?)", [key, value, zlib.crc32(value)])
+            base.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
 
     def discard(self, keys: list[str]) -> None:
         with self._opened() as base:
@@ -54,11 +70,12 @@ class DiskCache:
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        self.check()
         try:
-            with closing(sqlite3.connect(self.path)) as base, base:
-                base.executescript(SETUP)
-                yield base
+            with _in_use:
+                self.check()
+                with closing(sqlite3.connect(self.path)) as base, base:
+                    base.executescript(SETUP)
+                    yield base
         except sqlite3.Error as error:
             raise WhyboxError(
                 f"Cannot use {self.path}: {error}. Check its folder and the disk. If damaged, delete it."

@@ -9,6 +9,7 @@ from whybox.blackbox.adapters.hugging_face import pipeline_adapter
 from whybox.blackbox.adapters.onnx_model import OnnxModel
 from whybox.blackbox.adapters.protocol import Function, ModelAdapter
 from whybox.blackbox.adapters.torch_module import TorchModule
+from whybox.blackbox.metered import MeteredModel, Sampler
 from whybox.errors import WhyboxError
 from whybox.io.frames import library_of
 
@@ -16,6 +17,8 @@ from whybox.io.frames import library_of
 def adapter_for(model: Any) -> ModelAdapter:
     if isinstance(model, type):
         raise WhyboxError(f"Expected a trained model, got the class {model.__name__}. Pass an instance.")
+    if isinstance(model, MeteredModel):
+        return Sampler(model)
     if isinstance(model, nn.Module):
         return TorchModule(model)
     name = f"{library_of(model)}.{type(model).__name__}"  # so that no extra is imported

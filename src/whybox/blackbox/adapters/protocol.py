@@ -32,6 +32,7 @@ class Declaration:
     width: int | None = None  # of a row
     image_form: dict[str, Any] = field(default_factory=dict)  # the preprocessing that its input settles
     network: bool = False  # it may hold layers that act at random, or across a batch
+    abstains: bool = False  # it gives NaN for an input that it does not answer
 
 
 class ModelAdapter(ABC):

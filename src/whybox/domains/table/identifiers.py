@@ -53,6 +53,8 @@ def without_identifiers(
     names = [name for name in frame.columns if str(name) not in map(str, keep) and is_identifier(frame[name])]
     if box is None:
         names = [name for name in names if frame[name].dtype.kind in "OU" or NAMED_AS_ID.search(str(name))]
+    elif box.metered and box.columns:  # a prompt reads its fields and nothing else
+        names = [name for name in names if name not in box.columns]
     elif names:
         some = take(X, scattered(len(frame), int(min(probes, SAMPLE))))
         answers = box.predict_proba(some)

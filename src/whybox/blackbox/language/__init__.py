@@ -1,0 +1,1 @@
+"""A prompt to a language model, as a black box."""
