@@ -14,25 +14,21 @@ import numpy as np
 from whybox.core.concepts import Concepts
 from whybox.core.domain import Inputs
 from whybox.engine.causal import CausalModel, Counterfactuals, Outcomes
+from whybox.engine.model import BEYOND_NOISE
+from whybox.engine.model import Model as Model
 from whybox.engine.patterns import Patterns
 from whybox.engine.query import Query
+from whybox.engine.sampling import Tally, sampled
 from whybox.maths.branches import branches_of, thin
 from whybox.maths.hashing import distinct, mix, row_keys, uniform
+from whybox.maths.magnitudes import NORMAL_QUANTILE
 from whybox.outputs import Output, Scale
 from whybox.results import BLACK_BOX, SURROGATE
 from whybox.results.edits import EDIT, EditBatch
 
 MOST_EDITS = 16  # for one question; more patterns than that are sampled
 QUESTIONS_AT_ONCE = 8192
-
-
-class Model(NamedTuple):
-    """What edited inputs are put to: the black box, or a fit's imitation of it."""
-
-    ask: Callable[[Inputs], np.ndarray]
-    measured_on: str
-    is_another: bool = False  # than the fit's own, so that nothing which the fit learned of that holds
-    noise: float = 0.0  # the standard deviation of its answers to one input
+UNANSWERED = -2  # in place of the codes that an edit shows, if the model gave it or its input no answer
 
 
 @dataclass(frozen=True)
@@ -44,12 +40,13 @@ class Answers:
     lower: np.ndarray
     upper: np.ndarray
     on_edit: np.ndarray  # the scores of the own edit; `after`, where the surrogate answered
-    mean_of: np.ndarray  # how many different edits `after` is the mean of
+    mean_of: np.ndarray  # how many different edits, or calls of a model that samples, `after` is the mean of
     followed: np.ndarray  # whether other concepts may change in turn
     codes: np.ndarray  # of the likeliest pattern
     on_likeliest: np.ndarray  # the scores of its edit
     achieved: np.ndarray  # whether that edit, read back, shows what was set
     missed: np.ndarray  # not achieved, and the edit is to blame rather than the reader: it is no evidence
+    unclear: np.ndarray  # whether the move to `after` is within the model's noise
     mediator: np.ndarray  # these two are as in `Outcomes`
     proportion_mediated: np.ndarray
     edits: list[EditBatch] = field(default_factory=list)  # the record: all that the black box was shown
@@ -59,6 +56,8 @@ class _Measured(NamedTuple):
     scores: np.ndarray  # versions × edits × classes
     shares: np.ndarray  # versions × edits: of the mean. A version that repeats an earlier one adds to that
     shown: np.ndarray  # edits × concepts: the codes that the first version shows; -1 where it was not read
+    errors: np.ndarray  # edits × classes: the standard errors of the scores
+    calls: np.ndarray  # for each version
 
 
 @dataclass(frozen=True)
@@ -126,26 +125,36 @@ class Engine:
     def measure(self, row: np.ndarray, new: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The model's scores on each input edited to `new`; and the codes that those marked `read` show.
 
-        Only the first version is made, which is enough for a mean over many inputs.
+        Only the first version is made. An edit that is `UNANSWERED` keeps its input's scores.
         """
-        scores, _, shown = self._edit_and_ask(row, new, read, 1)
-        return scores[0], shown
+        found = self._edit_and_ask(row, new, read, 1)
+        return found.scores[0], found.shown
+
+    def confirmed(self, row: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """Whether fresh calls bear out that each edit changes the class, and by more than the noise."""
+        found, before = self._edit_and_ask(row, new, np.zeros(len(row), bool), 1), self.before[row]
+        turned = self.output.group(found.scores[0]) != self.output.group(before)
+        return turned & ~_within(found.scores[0] - before, found.errors)
 
     def _answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None) -> Answers:
         """One batch: follow the graph to patterns, score each, and take their weighted mean."""
         codes, before = self.query.codes[row], self.before[row]
         if not len(row):
             none = np.zeros(0, dtype=int)
-            rest = before, before, before, none, none > 0, codes, before, none > 0, none > 0, none, 1.0 * none
+            rest = before, before, before, none, none > 0, codes, before, *[none > 0] * 3, none, 1.0 * none
             return Answers(before, before[:, None], *rest)
         # Equal questions share an outcome, and `shared` has the position of each question's.
         outcomes, shared = self.world.act(row, do, intervals=scale is None)
         patterns, branch = self._patterns(row, do, outcomes, shared, on_model)
         if on_model:
-            scores, on_edit, mean_of, achieved, edits = self._put_to_model(row, do, patterns, scale is None)
+            found, on_edit, mean_of, achieved, edits = self._put_to_model(row, do, patterns, scale is None)
+            scores, errors = found.scores, np.sqrt(patterns.mean(patterns.weights[:, None] * found.errors[None] ** 2)[0])
+            silent = np.logical_or.reduceat((found.shown == UNANSWERED).any(axis=1), patterns.starts)
         else:
             scores = self.world.predict(row[patterns.question], outcomes.shifts[branch])[None]
             on_edit, mean_of, achieved, edits = None, np.zeros(len(row), int), np.ones(len(row), bool), []
+            errors, silent = np.zeros_like(before), ~achieved
+        unclear = _within(patterns.mean(scores)[0] - before, errors) if errors.any() else row < 0
         if scale is not None:
             before, scores = scale(before), np.stack([*map(scale, scores)])
         # As a sum of changes, so that a what-if that changes nothing gives back `before` to the last bit.
@@ -154,7 +163,8 @@ class Engine:
         if scale is None:
             after, by_version = after.clip(*self.output.bounds), by_version.clip(*self.output.bounds)
             doubt = np.array([outcomes.low[shared], outcomes.high[shared]])
-            lower, upper = self._interval(after, by_version, doubt * ~(on_model & self._literal(do))[:, None])
+            lower, upper = self._interval(after, by_version, doubt * ~(on_model & self.is_literal(do))[:, None])
+            lower, upper = np.clip([lower - NORMAL_QUANTILE * errors, upper + NORMAL_QUANTILE * errors], *self.output.bounds)
         likeliest = patterns.codes[patterns.likeliest]
         return Answers(
             after=after,
@@ -166,8 +176,9 @@ class Engine:
             followed=np.logical_or.reduceat(~patterns.is_own, patterns.starts),
             codes=likeliest,
             on_likeliest=scores[0, patterns.likeliest],
-            achieved=achieved,
-            missed=self._missed(row, do, likeliest, achieved),
+            achieved=achieved & ~silent,
+            missed=self._missed(row, do, likeliest, achieved) | silent,
+            unclear=unclear,
             mediator=outcomes.mediator[shared],
             proportion_mediated=outcomes.proportion_mediated[shared],
             edits=edits,
@@ -190,15 +201,15 @@ class Engine:
 
     def _put_to_model(
         self, row: np.ndarray, do: np.ndarray, patterns: Patterns, read_all: bool
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, list[EditBatch]]:
-        """The patterns' scores; each question's `on_edit`, `mean_of` and `achieved`; and the record.
+    ) -> tuple[_Measured, np.ndarray, np.ndarray, np.ndarray, list[EditBatch]]:
+        """The patterns' answers; each question's `on_edit`, `mean_of` and `achieved`; and the record.
 
         Unless `read_all`, only the likeliest edit of a question is read back, and stands for the others.
         """
         made = patterns.with_own_edits(_set(self.query.codes[row], do))
         row, asked, old = row[made.question], do[made.question], self.query.codes[row[made.question]]
         read = read_all | (np.bincount(patterns.likeliest, minlength=len(row)) > 0)
-        scores, shares, shown = self._edit_and_ask(row, made.codes, read, self.concepts.versions)
+        scores, shares, shown, errors, calls = self._edit_and_ask(row, made.codes, read, self.concepts.versions)
         unshown = (shown != made.codes) & (made.codes != old)
         achieved = ~(unshown & (asked >= 0)).any(axis=1)[patterns.likeliest]
         # In the record, an edit fails too if it lacks a follower that is read exactly.
@@ -208,11 +219,12 @@ class Engine:
             for version, share in enumerate(shares):
                 make, weights = partial(self.edited, version=version), made.weights * share
                 batch = EditBatch(make, EDIT, row, made.codes, asked, scores[version], weights, whole)
-                edits.append(batch.take((share > 0) & (made.codes != old).any(axis=1)))
+                edits.append(batch.take((share > 0) & ((made.codes != old) & (shown != UNANSWERED)).any(axis=1)))
         on_edit = np.empty_like(scores[0, patterns.likeliest])
         on_edit[made.question[made.is_own]] = scores[0, made.is_own]
-        mean_of = np.bincount(made.question, np.count_nonzero(made.weights * shares, axis=0)).astype(int)
-        return scores[:, : len(patterns.question)], on_edit, mean_of, achieved, edits
+        mean_of = np.bincount(made.question, np.count_nonzero(made.weights * shares, axis=0) * calls).astype(int)
+        at = np.s_[: len(patterns.question)]
+        return _Measured(scores[:, at], shares[:, at], shown[at], errors[at], calls[at]), on_edit, mean_of, achieved, edits
 
     def _edit_and_ask(self, row: np.ndarray, new: np.ndarray, read: np.ndarray, versions: int) -> _Measured:
         """Edit each input `row[i]` to the codes `new[i]`, ask the model, and read back those marked `read`.
@@ -220,16 +232,23 @@ class Engine:
         An input that needs no change keeps its own scores, and equal edits are made once.
         """
         assert self.model is not None and self.query.scores is not None
-        visible, old = self.concepts.visible, self.query.codes[row]
-        new, scores = np.where(visible, new, old), np.stack([self.query.scores[row]] * versions)
+        visible, old, before = self.concepts.visible, self.query.codes[row], self.query.scores[row]
+        versions = versions if self.model.samples == 1 else 1  # its calls go to the edit that is shown
+        new, scores = np.where(visible, new, old), np.stack([before] * versions)
+        errors, calls = np.zeros_like(before), np.ones(len(row), int)
         shown, shares = np.full(old.shape, -1, dtype=np.int8), np.zeros((versions, len(row)))
-        altered = np.flatnonzero((new != old).any(axis=1))
+        altered = np.flatnonzero((new != old).any(axis=1) & ~np.isnan(before[:, 0]))
         first, copies = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
         unique, is_read, shares[0] = altered[first], np.bincount(copies, read[altered], len(first)) > 0, 1
         for part in _batches(np.arange(len(unique)), self.at_once):
             at, to_read = unique[part], np.flatnonzero(is_read[part])
             edited = [self.edited(row[at], new[at], version) for version in range(versions)]
-            scores[:, at], shares[:, at] = _asked_once(self.model, edited)
+            if self.model.samples == 1:
+                scores[:, at], shares[:, at] = _asked_once(self.model, edited)
+                errors[at] = np.sqrt(2) * self.model.noise
+            elif len(fresh := np.flatnonzero(edited[0].unlike(self.query.inputs.take(row[at])))):
+                own = at[fresh]
+                scores[0, own], errors[own], calls[own] = self._sampled(edited[0].take(fresh), row[own], new[own])
             if len(to_read):
                 some = edited[0] if len(to_read) == len(at) else edited[0].take(to_read)
                 shown[at[to_read]] = np.where(visible, self.concepts.read(some), -1)
@@ -237,7 +256,17 @@ class Engine:
                 self.watch(row[at], new[at], edited[0])
         source = np.arange(len(row))
         source[altered] = unique[copies]
-        return _Measured(scores[:, source], shares[:, source], shown[source])
+        silent = np.isnan(scores[..., 0]).any(axis=0)
+        scores[:, silent], shown[silent] = before[silent], UNANSWERED
+        return _Measured(scores[:, source], shares[:, source], shown[source], errors[source], calls[source])
+
+    def _sampled(self, edited: Inputs, row: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The mean answers of a model that samples, their standard errors, and the calls for each."""
+        assert self.model is not None
+        tally, old = Tally(self.model.call, edited), self.query.codes[row]
+        kind = distinct(row_keys(np.hstack([old, new]) * np.tile(new != old, 2)))[1]
+        scores, errors = sampled(tally, self.before[row], row, kind, self.model.samples, self.model.noise)
+        return scores.clip(*self.output.bounds), errors, tally.calls
 
     def _interval(self, after: np.ndarray, by_version: np.ndarray, doubt: np.ndarray) -> list[np.ndarray]:
         """From the lowest version to the highest, and on by the fit's `doubt`: two offsets on the link."""
@@ -255,7 +284,7 @@ class Engine:
             missed[at] = ~self.edited(row[at], new[at]).unlike(self.query.inputs.take(row[at]))
         return missed
 
-    def _literal(self, do: np.ndarray) -> np.ndarray:
+    def is_literal(self, do: np.ndarray) -> np.ndarray:
         """Questions in which nothing moves but literal concepts that are set."""
         literal = self.concepts.literal
         if not literal.any():
@@ -265,6 +294,10 @@ class Engine:
 
 def _set(codes: np.ndarray, do: np.ndarray) -> np.ndarray:
     return np.where(do >= 0, do, codes)
+
+
+def _within(moves: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(moves, axis=1) < BEYOND_NOISE * np.linalg.norm(errors, axis=1)
 
 
 def _asked_once(model: Model, versions: list[Inputs]) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ the model does not react to thus has a flow of exactly 0, however closely it goe
 
 import numpy as np
 
-from whybox.engine.engine import Engine
+from whybox.engine.engine import UNANSWERED, Engine
 
 
 def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
@@ -21,14 +21,15 @@ def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, c
 def _answers_under(engine: Engine, rows: np.ndarray, concept: int, values: np.ndarray) -> np.ndarray:
     """Values × rows × classes: the model's answers with the concept set to each value.
 
-    Rows in which the edit of a rule or a list of words missed are left out, unless that is all of them.
+    Rows in which the edit of a rule or a list of words missed, or got no answer, are left out, unless that is all of them.
     """
     row, concepts = np.tile(rows, len(values)), engine.concepts
     new = engine.query.codes[row]
     new[:, concept] = values.repeat(len(rows))
     exact = ((new != engine.query.codes[row]) & concepts.literal & concepts.visible)[:, concept]
     scores, shown = engine.measure(row, new, exact)
-    missed = (exact & (shown != new)[:, concept]).reshape(len(values), -1).any(axis=0)
+    missed = exact & (shown != new)[:, concept] | (shown[:, concept] == UNANSWERED)
+    missed = missed.reshape(len(values), -1).any(axis=0)
     return scores.reshape(len(values), len(rows), -1)[:, ~missed | missed.all()]
 
 

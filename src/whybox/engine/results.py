@@ -73,6 +73,7 @@ def explanations(
         followed=laid_out(answers.followed, False),
         achieved=laid_out(answers.achieved, True),
         missed=laid_out(answers.missed, False),
+        unclear=laid_out(answers.unclear, False) if on_model and engine.model and engine.model.noise else None,
         measured_on=engine.measured_on(on_model),
         noun=fit.domain.noun,
         descriptions=fit.unnamed,
@@ -80,6 +81,9 @@ def explanations(
         single_edits=fit.edits_of(engine, answers.edits),
         pieces=Describer(engine, row, do, answers.on_edit) if on_model else None,
     )
+    if fit.paths is not None or plain.unclear is not None:
+        lower, upper = (laid_out(each, before[:, None]) for each in (answers.lower, answers.upper))
+        plain = replace(plain, lower=lower, upper=upper)
     if fit.paths is None or fit.doubtful is None:
         return plain
 
@@ -98,8 +102,7 @@ def explanations(
         edits_of_fewest=search.edits,
         with_context=bool(query.context.shape[1]),
     )
-    lower, upper = (laid_out(each, before[:, None]) for each in (answers.lower, answers.upper))
-    return replace(plain, lower=lower, upper=upper, named=named)
+    return replace(plain, named=named)
 
 
 def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:

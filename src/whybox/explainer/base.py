@@ -18,6 +18,7 @@ from whybox.domains.table.constraints import FittedConstraints
 from whybox.engine.causal import another_model
 from whybox.engine.engine import Engine, Model
 from whybox.engine.fit import Fit
+from whybox.engine.sampling import BASELINE
 from whybox.errors import WhyboxError
 from whybox.explainer import alignment
 from whybox.explainer.groups import Groups, separated
@@ -133,17 +134,18 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         return self._fit.vocabulary
 
     def _engine(
-        self, X: Any, concepts: Any = None, scores: Any = None, *, scored: bool = True, threshold: Any = None
+        self, X: Any, concepts: Any = None, scores: Any = None, *, scored: bool = True, threshold: Any = None, once: bool = False
     ) -> Engine:
         """The one entry for a user's inputs: open them, ask the model, read the concepts, and abduct.
 
-        Unless `scored`, the model is asked only if reading needs it.
+        Unless `scored`, the model is asked only if reading needs it. With `once`, for a mean over the inputs,
+        a model that samples is called once for each.
         """
-        inputs = self._fit.domain.open(X)
-        labels, before = self._labels(inputs, concepts), self._scores(inputs, scores, scored)
+        inputs, model = self._fit.domain.open(X), self._model and (self._model.once if once else self._model)
+        labels, before = self._labels(inputs, concepts), self._scores(model, inputs, scores, scored)
         query = self._fit.query(inputs, labels, before)
         threshold = self._output.threshold if threshold is None else threshold
-        return self._fit.engine(query, self._model, threshold)
+        return self._fit.engine(query, model, threshold)
 
     def _grouped(
         self, X: Any, by: Any, concepts: Any, scores: Any, sample_weight: Any
@@ -152,12 +154,14 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         fit, (X, by) = self._fit, separated(self._fit.domain, X, by)
         inputs = fit.domain.open(X)
         weights = alignment.weights_of(sample_weight, inputs.source)
+        model = self._model and self._model.once
+        labels, before = self._labels(inputs, concepts), self._scores(model, inputs, scores, True)
+        weights = weights if before is None else weights * ~np.isnan(before[:, 0])
         groups = Groups.of(by, inputs.source, weights)
-        labels, before = self._labels(inputs, concepts), self._scores(inputs, scores, True)
 
         def part(at: np.ndarray) -> tuple[Engine, np.ndarray]:
             query = fit.query(inputs.take(at), labels[at], None if before is None else before[at])
-            return fit.engine(query, self._model, self._output.threshold), weights[at]
+            return fit.engine(query, model, self._output.threshold), weights[at]
 
         return groups, map(part, groups.members)
 
@@ -169,14 +173,14 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         alignment.refuse_new_rules(concepts, self.rules_)
         return vocabulary.encode(alignment.label_frame(concepts, inputs.source, vocabulary.names))
 
-    def _scores(self, inputs: Inputs, scores: Any, scored: bool) -> np.ndarray | None:
+    def _scores(self, model: Model | None, inputs: Inputs, scores: Any, scored: bool) -> np.ndarray | None:
         """The model's answers on the real inputs, or else the logged `scores`."""
-        fit, model, before = self._fit, self._model, None
+        fit, before = self._fit, None
         if scores is not None:
             kind = (not self.blackbox_ and self.output_kind) or fit.output.logged_as
             before = alignment.score_matrix(scores, inputs.source, kind, self.classes_)[0]
         if model and (scored or fit.causal.needs_scores):
-            logged, before = before, model.ask(inputs)
+            logged, before = before, model.ask(inputs, BASELINE)
             if logged is not None and self.blackbox_:
                 alignment.compare_scores(logged, before)
         return before
@@ -200,7 +204,7 @@ def black_box(box: BlackBox, output: Output) -> Model:
         moved = own != names and sorted(own) == sorted(names)
         return answers[:, [own.index(name) for name in names]] if moved else answers
 
-    return Model(ask, BLACK_BOX, box.is_another, box.noise)
+    return Model(ask, BLACK_BOX, box.is_another, box.noise, output.span[1] - output.span[0])
 
 
 def fingerprint(

@@ -115,7 +115,7 @@ def compared(
     if own is None:
         raise WhyboxError("A comparison asks both models, and this run lacks its own. Pass it to wb.load.")
     box = others.boxed(other.model if isinstance(other, BaseExplainer) else other, own)
-    engine = explainer._engine(X, concepts)
+    engine = explainer._engine(X, concepts, once=True)
     if not len(engine.query):
         raise WhyboxError("Expected at least one input to compare the models on, got none.")
     asked = _measurable(fit, engine)

@@ -139,7 +139,8 @@ class Explainer(BaseExplainer[Fitted]):
 
         Returns:
             A line for each concept, value, class and kind, with a 90% interval. A "total" effect lets
-            descendants follow, and a "direct" one holds the other concepts.
+            descendants follow, and a "direct" one holds the other concepts. A model that samples is asked
+            until each concept's `verdict` is "matters" or "idle", and `calls` says how often that was.
 
         Example:
             >>> found = scm.effects(X).query("kind == 'total' and `class` == 'declined'")
@@ -148,7 +149,7 @@ class Explainer(BaseExplainer[Fitted]):
         """
         scaled = self._output.scale(scale_name(scale))
         if by is None:
-            engine = self._engine(X, concepts, scores)
+            engine = self._engine(X, concepts, scores, once=True)
             weights = alignment.weights_of(sample_weight, engine.query.inputs.source)
             return effects(self._fit, engine, *scaled, weights)
         groups, parts = self._grouped(X, by, concepts, scores, sample_weight)
