@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from whybox.core.domain import Inputs
-from whybox.engine.engine import Engine
+from whybox.engine.engine import Engine, Model
 from whybox.engine.fit import Fit
 from whybox.maths.sequential import MOST_DRAWS, Estimate, next_round, verdicts
 from whybox.outputs import Scale, unscaled
@@ -72,7 +72,7 @@ class Contrasts:
 
     def add_round(self, engine: Engine, rows: np.ndarray, weights: np.ndarray) -> None:
         """The engine is of the inputs `rows` alone."""
-        assert (model := engine.model) is not None
+        model = cast(Model, engine.model)
 
         def counted(inputs: Inputs) -> np.ndarray:
             self.calls += len(inputs)
@@ -109,7 +109,7 @@ def in_rounds(
     A round's inputs are asked afresh, and all its concepts share those calls. With k concepts, √k calls for
     each input are best (Dunnett, 1955); but the mean of several has no place on another scale than their own.
     """
-    assert (model := engine.model) is not None
+    model = cast(Model, engine.model)
     order, scale = np.random.default_rng(0).permutation(np.flatnonzero(weights)), concepts[0].scale
     asked, drawn, spent, unit = concepts, 0, 0, model.span if scale is unscaled else 1.0
     while asked and drawn < MOST_DRAWS:

@@ -15,6 +15,7 @@ from whybox.engine.engine import Answers, Engine
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError
 from whybox.maths.magnitudes import NORMAL_QUANTILE
+from whybox.maths.scores import unanswered
 from whybox.maths.sequential import UNDECIDED
 from whybox.outputs import Scale
 from whybox.results import EFFECT_COLUMNS
@@ -54,7 +55,7 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
 
 def answered(engine: Engine, weights: np.ndarray) -> np.ndarray:
     """The weights, which sum to 1 over the inputs that the model has answered."""
-    if engine.query.scores is not None and not (weights := weights * ~np.isnan(engine.before[:, 0])).any():
+    if engine.query.scores is not None and not (weights := weights * ~unanswered(engine.before)).any():
         raise WhyboxError("The model gave no answer to any of these inputs.")
     return np.asarray(weights / weights.sum())
 
@@ -86,15 +87,25 @@ def mean_effects(
 
     def moments(measure: Callable[..., Part], weights: np.ndarray, at_once: int) -> Moments:
         weighed = np.flatnonzero(weights)
-        return Moments.of(measure(rows, weights) for rows in np.split(weighed, range(at_once, len(weighed), at_once)))
+        return Moments.of(
+            measure(rows, weights) for rows in np.split(weighed, range(at_once, len(weighed), at_once))
+        )
 
     def mean_of_all(function: Callable[..., np.ndarray], weights: np.ndarray, at_once: int) -> np.ndarray:
-        return moments(partial(own.of, engine, lambda row, do: (function(row, do), row >= 0)), weights, at_once).mean
+        return moments(
+            partial(own.of, engine, lambda row, do: (function(row, do), row >= 0)), weights, at_once
+        ).mean
 
-    found = Moments.of([own.by_input]) if own.rounds else moments(partial(own.measured, engine), weights, ROWS_AT_ONCE)
+    found = (
+        Moments.of([own.by_input])
+        if own.rounds
+        else moments(partial(own.measured, engine), weights, ROWS_AT_ONCE)
+    )
     effect, square, versions = found.mean[:, :, 0], found.square[:, :, 0], found.mean[:, :, 1:]
     variance = np.maximum(square - effect**2, 0) / np.maximum(found.effective - 1, 1)[..., None]
-    edits = len(engine.causal.kinds) * max(effect.shape[1] - 1, 1) * (len(own.rows) or np.count_nonzero(weights))
+    edits = (
+        len(engine.causal.kinds) * max(effect.shape[1] - 1, 1) * (len(own.rows) or np.count_nonzero(weights))
+    )
     sampling, missed = np.maximum(NORMAL_QUANTILE**2 * variance, noise**2), min(own.unread / edits, 1)
     located = on_model and bool(engine.concepts.located[concept])
     contrast = Contrast(concept, effect, sampling, weights, missed, on_model, located, own.scale, mean_of_all)

@@ -22,6 +22,7 @@ from whybox.engine.sampling import Tally, sampled
 from whybox.maths.branches import branches_of, thin
 from whybox.maths.hashing import distinct, mix, row_keys, uniform
 from whybox.maths.magnitudes import NORMAL_QUANTILE
+from whybox.maths.scores import unanswered
 from whybox.outputs import Output, Scale
 from whybox.results import BLACK_BOX, SURROGATE
 from whybox.results.edits import EDIT, EditBatch
@@ -148,7 +149,10 @@ class Engine:
         patterns, branch = self._patterns(row, do, outcomes, shared, on_model)
         if on_model:
             found, on_edit, mean_of, achieved, edits = self._put_to_model(row, do, patterns, scale is None)
-            scores, errors = found.scores, np.sqrt(patterns.mean(patterns.weights[:, None] * found.errors[None] ** 2)[0])
+            scores, errors = (
+                found.scores,
+                np.sqrt(patterns.mean(patterns.weights[:, None] * found.errors[None] ** 2)[0]),
+            )
             silent = np.logical_or.reduceat((found.shown == UNANSWERED).any(axis=1), patterns.starts)
         else:
             scores = self.world.predict(row[patterns.question], outcomes.shifts[branch])[None]
@@ -163,8 +167,12 @@ class Engine:
         if scale is None:
             after, by_version = after.clip(*self.output.bounds), by_version.clip(*self.output.bounds)
             doubt = np.array([outcomes.low[shared], outcomes.high[shared]])
-            lower, upper = self._interval(after, by_version, doubt * ~(on_model & self.is_literal(do))[:, None])
-            lower, upper = np.clip([lower - NORMAL_QUANTILE * errors, upper + NORMAL_QUANTILE * errors], *self.output.bounds)
+            lower, upper = self._interval(
+                after, by_version, doubt * ~(on_model & self.is_literal(do))[:, None]
+            )
+            lower, upper = np.clip(
+                [lower - NORMAL_QUANTILE * errors, upper + NORMAL_QUANTILE * errors], *self.output.bounds
+            )
         likeliest = patterns.codes[patterns.likeliest]
         return Answers(
             after=after,
@@ -209,7 +217,9 @@ class Engine:
         made = patterns.with_own_edits(_set(self.query.codes[row], do))
         row, asked, old = row[made.question], do[made.question], self.query.codes[row[made.question]]
         read = read_all | (np.bincount(patterns.likeliest, minlength=len(row)) > 0)
-        scores, shares, shown, errors, calls = self._edit_and_ask(row, made.codes, read, self.concepts.versions)
+        scores, shares, shown, errors, calls = self._edit_and_ask(
+            row, made.codes, read, self.concepts.versions
+        )
         unshown = (shown != made.codes) & (made.codes != old)
         achieved = ~(unshown & (asked >= 0)).any(axis=1)[patterns.likeliest]
         # In the record, an edit fails too if it lacks a follower that is read exactly.
@@ -219,12 +229,22 @@ class Engine:
             for version, share in enumerate(shares):
                 make, weights = partial(self.edited, version=version), made.weights * share
                 batch = EditBatch(make, EDIT, row, made.codes, asked, scores[version], weights, whole)
-                edits.append(batch.take((share > 0) & ((made.codes != old) & (shown != UNANSWERED)).any(axis=1)))
+                edits.append(
+                    batch.take((share > 0) & ((made.codes != old) & (shown != UNANSWERED)).any(axis=1))
+                )
         on_edit = np.empty_like(scores[0, patterns.likeliest])
         on_edit[made.question[made.is_own]] = scores[0, made.is_own]
-        mean_of = np.bincount(made.question, np.count_nonzero(made.weights * shares, axis=0) * calls).astype(int)
+        mean_of = np.bincount(made.question, np.count_nonzero(made.weights * shares, axis=0) * calls).astype(
+            int
+        )
         at = np.s_[: len(patterns.question)]
-        return _Measured(scores[:, at], shares[:, at], shown[at], errors[at], calls[at]), on_edit, mean_of, achieved, edits
+        return (
+            _Measured(scores[:, at], shares[:, at], shown[at], errors[at], calls[at]),
+            on_edit,
+            mean_of,
+            achieved,
+            edits,
+        )
 
     def _edit_and_ask(self, row: np.ndarray, new: np.ndarray, read: np.ndarray, versions: int) -> _Measured:
         """Edit each input `row[i]` to the codes `new[i]`, ask the model, and read back those marked `read`.
@@ -237,7 +257,7 @@ class Engine:
         new, scores = np.where(visible, new, old), np.stack([before] * versions)
         errors, calls = np.zeros_like(before), np.ones(len(row), int)
         shown, shares = np.full(old.shape, -1, dtype=np.int8), np.zeros((versions, len(row)))
-        altered = np.flatnonzero((new != old).any(axis=1) & ~np.isnan(before[:, 0]))
+        altered = np.flatnonzero((new != old).any(axis=1) & ~unanswered(before))
         first, copies = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
         unique, is_read, shares[0] = altered[first], np.bincount(copies, read[altered], len(first)) > 0, 1
         for part in _batches(np.arange(len(unique)), self.at_once):
@@ -248,7 +268,9 @@ class Engine:
                 errors[at] = np.sqrt(2) * self.model.noise
             elif len(fresh := np.flatnonzero(edited[0].unlike(self.query.inputs.take(row[at])))):
                 own = at[fresh]
-                scores[0, own], errors[own], calls[own] = self._sampled(edited[0].take(fresh), row[own], new[own])
+                scores[0, own], errors[own], calls[own] = self._sampled(
+                    edited[0].take(fresh), row[own], new[own]
+                )
             if len(to_read):
                 some = edited[0] if len(to_read) == len(at) else edited[0].take(to_read)
                 shown[at[to_read]] = np.where(visible, self.concepts.read(some), -1)
@@ -256,7 +278,7 @@ class Engine:
                 self.watch(row[at], new[at], edited[0])
         source = np.arange(len(row))
         source[altered] = unique[copies]
-        silent = np.isnan(scores[..., 0]).any(axis=0)
+        silent = unanswered(scores).any(axis=0)
         scores[:, silent], shown[silent] = before[silent], UNANSWERED
         return _Measured(scores[:, source], shares[:, source], shown[source], errors[source], calls[source])
 

@@ -21,7 +21,7 @@ def representative(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, c
 def _answers_under(engine: Engine, rows: np.ndarray, concept: int, values: np.ndarray) -> np.ndarray:
     """Values × rows × classes: the model's answers with the concept set to each value.
 
-    Rows in which the edit of a rule or a list of words missed, or got no answer, are left out, unless that is all of them.
+    Rows in which an exact edit missed, or any got no answer, are left out, unless that is all of them.
     """
     row, concepts = np.tile(rows, len(values)), engine.concepts
     new = engine.query.codes[row]

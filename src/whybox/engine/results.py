@@ -73,7 +73,9 @@ def explanations(
         followed=laid_out(answers.followed, False),
         achieved=laid_out(answers.achieved, True),
         missed=laid_out(answers.missed, False),
-        unclear=laid_out(answers.unclear, False) if on_model and engine.model and engine.model.noise else None,
+        unclear=laid_out(answers.unclear, False)
+        if on_model and engine.model and engine.model.noise
+        else None,
         measured_on=engine.measured_on(on_model),
         noun=fit.domain.noun,
         descriptions=fit.unnamed,
@@ -91,7 +93,8 @@ def explanations(
     settable = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
     allowed = settable[column] & ~fit.doubtful[concept[column], query.codes[row, concept[column]]]
     scores, predicted = query.scores, engine.world.predicted
-    search = FewestChanges(engine, vocabulary, on_model, laid_out(allowed & ~answers.missed, False), plain)
+    allowed &= ~answers.missed & ~answers.unclear  # or else an idle concept would join a set by luck
+    search = FewestChanges(engine, vocabulary, on_model, laid_out(allowed, False), plain)
     named = NamedParts(
         threshold=engine.output.threshold,
         unexplained=None if scores is None or predicted is None else scores - predicted,

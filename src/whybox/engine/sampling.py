@@ -60,8 +60,10 @@ def sampled(
         variance = (tally.add(at) if len(at) else tally).variance(row, noise)
         total, answered = variance.sum(axis=1), tally.calls > 0
         shared = total / (BASELINE * samples)
-        changes, doubt = shrunk(np.nan_to_num(tally.mean - before), total / tally.calls.clip(1) + shared, kind)
+        changes, doubt = shrunk(
+            np.nan_to_num(tally.mean - before), total / tally.calls.clip(1) + shared, kind
+        )
         gains = answered * doubt**2 / (doubt + total)  # what one more call takes off the doubt
         at = np.resize(np.argsort(-gains, kind="stable")[: -(-count // 3)], calls)
-    errors = np.sqrt(variance * ((doubt + shared) / total)[:, None])
+    errors = np.sqrt(variance * (np.maximum(doubt, shared) / total)[:, None])
     return np.where(answered[:, None], before + changes, np.nan), errors

@@ -24,6 +24,7 @@ from whybox.explainer import alignment
 from whybox.explainer.groups import Groups, separated
 from whybox.io.concepts import Vocabulary
 from whybox.io.parts import packed, unpacked
+from whybox.maths.scores import unanswered
 from whybox.outputs import Output
 from whybox.results import BLACK_BOX, Ignored
 from whybox.tags import State
@@ -134,7 +135,14 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         return self._fit.vocabulary
 
     def _engine(
-        self, X: Any, concepts: Any = None, scores: Any = None, *, scored: bool = True, threshold: Any = None, once: bool = False
+        self,
+        X: Any,
+        concepts: Any = None,
+        scores: Any = None,
+        *,
+        scored: bool = True,
+        threshold: Any = None,
+        once: bool = False,
     ) -> Engine:
         """The one entry for a user's inputs: open them, ask the model, read the concepts, and abduct.
 
@@ -156,10 +164,10 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         weights = alignment.weights_of(sample_weight, inputs.source)
         model = self._model and self._model.once
         labels, before = self._labels(inputs, concepts), self._scores(model, inputs, scores, True)
-        weights = weights if before is None else weights * ~np.isnan(before[:, 0])
         groups = Groups.of(by, inputs.source, weights)
 
         def part(at: np.ndarray) -> tuple[Engine, np.ndarray]:
+            at = at if before is None else at[~unanswered(before[at])]
             query = fit.query(inputs.take(at), labels[at], None if before is None else before[at])
             return fit.engine(query, model, self._output.threshold), weights[at]
 

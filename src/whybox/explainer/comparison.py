@@ -180,14 +180,14 @@ def _measure(
         ours, theirs = np.split(answers.after.reshape(*counts.shape, -1), 2, axis=2)
         effect, other = (each - each[:, [fit.references[k]]] for each in (ours, theirs))
         terms = effect, other, (other - effect) ** 2, np.abs(ours), np.ones_like(ours)
-        sums.append(np.sum(np.array(terms) * (counts & counts[:, [fit.references[k]]])[..., None], axis=1))
+        sums.append(np.nansum(np.array(terms) * (counts & counts[:, [fit.references[k]]])[..., None], axis=1))
 
         # A case is one edit, and never a mean.
         plain, now = answers.on_edit.reshape(*counts.shape, -1), pair.query.codes[rows, k]
         ours, theirs = np.split(scale(answers.on_edit).reshape(plain.shape), 2, axis=2)
         apart = (theirs - ours) - (theirs - ours)[np.arange(len(rows)), now, None]
-        size = np.abs(apart) * (np.abs(apart) > RELATIVE * np.abs(ours).max())
-        size = (size[..., shown] * counts[..., None]).reshape(len(rows), -1)
+        size = np.abs(apart) * (np.abs(apart) > RELATIVE * np.nanmax(np.abs(ours)))
+        size = np.nan_to_num(size[..., shown] * counts[..., None]).reshape(len(rows), -1)
         top = np.argsort(-size.max(axis=1), kind="stable")[: min(most, size.any(axis=1).sum())]
         codes, places = np.divmod(size[top].argmax(axis=1), len(shown))
         do = np.where(np.arange(len(fit.references)) == k, codes[:, None], -1).astype(np.int8)

@@ -33,3 +33,13 @@ def r_squared(predicted: np.ndarray, target: np.ndarray, weights: np.ndarray | N
     total = np.average((target - centre) ** 2, axis=0, weights=weights).sum()
     error = np.average((target - predicted) ** 2, axis=0, weights=weights).sum()
     return float(1 - error / total) if total > 1e-12 else 0.0
+
+
+def unanswered(scores: np.ndarray) -> np.ndarray:
+    """Which inputs got no answer, as from a refusal. Two models' scores may stand side by side."""
+    return np.asarray(np.isnan(scores[..., 0] + scores[..., -1]))
+
+
+def or_none(decisions: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """With None where there is no answer, so that it is never taken for a class."""
+    return np.where(lost, np.array(None), decisions)[()] if (lost := unanswered(scores)).any() else decisions

@@ -9,7 +9,7 @@ from scipy.special import expit
 from whybox.errors import WhyboxError
 from whybox.maths.gumbel import transition
 from whybox.maths.information import information_flow
-from whybox.maths.scores import centred_logs, constant_fidelity, fidelity, floor_of
+from whybox.maths.scores import centred_logs, constant_fidelity, fidelity, floor_of, or_none, unanswered
 from whybox.maths.softmax import softmax
 from whybox.outputs.numbers import beside
 from whybox.outputs.probabilities import Probabilities
@@ -41,7 +41,10 @@ class Classes(Probabilities):
         return (scores[..., 1] >= self.threshold).astype(np.intp)
 
     def decision(self, scores: np.ndarray) -> np.ndarray:
-        return self.classes[self.decide(scores)]
+        return or_none(self.classes[self.decide(scores)], scores)
+
+    def holds(self, scores: np.ndarray, position: int) -> np.ndarray:
+        return (self.decide(scores) == position) & ~unanswered(scores)
 
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         own = np.arange(len(self.names)) == self.decide(before)[..., None]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from whybox.errors import WhyboxError
+from whybox.maths.scores import or_none, unanswered
 from whybox.outputs.numbers import beside
 from whybox.outputs.protocol import Output, Scale, position_in, unscaled
 from whybox.tags import stored
@@ -44,7 +45,9 @@ class Quantity(Output):
         return self.group(scores) * (self.threshold is not None)
 
     def decision(self, scores: np.ndarray) -> np.ndarray:
-        return scores[..., 0][()] if self.threshold is None else self.groups[self.group(scores)]
+        return (
+            scores[..., 0][()] if self.threshold is None else or_none(self.groups[self.group(scores)], scores)
+        )
 
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return (2 * self.group(before) - 1) * (scores[..., 0] - self._cut) / self.spread
@@ -53,7 +56,7 @@ class Quantity(Output):
         return position_in(f"side of {self.subject(0)}:", decision, SIDES)
 
     def holds(self, scores: np.ndarray, position: int) -> np.ndarray:
-        return self.group(scores) == position
+        return (self.group(scores) == position) & ~unanswered(scores)
 
     def support(self, scores: np.ndarray, position: int) -> np.ndarray:
         return scores[..., 0] * (2 * position - 1)

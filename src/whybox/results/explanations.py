@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, overload
 
@@ -12,6 +12,7 @@ import pandas as pd
 from whybox.core.domain import Piece
 from whybox.io.notebook import html_table
 from whybox.io.writing import plain
+from whybox.maths.scores import unanswered
 from whybox.outputs import Output
 from whybox.results import sentences
 from whybox.results.decisive import Decisive
@@ -46,6 +47,7 @@ class Explanations(Worded, Sequence["Explanation"]):
     pieces: Callable[[int], list[list[Piece]]] | None  # that the edit of each what-if of an input changes
     lower: np.ndarray | None = None  # N × A × K; None where `after` is a single measurement
     upper: np.ndarray | None = None
+    unclear: np.ndarray | None = None  # N × A, of a model that samples: moves that are within its noise
     descriptions: Mapping[str, str] = field(default_factory=dict)  # of concepts that are not yet renamed
     named: NamedParts | None = None  # what only a causal graph of named concepts gives
     noun: str = "image"  # what an input is called
@@ -122,6 +124,8 @@ class Explanations(Worded, Sequence["Explanation"]):
             "achieved": self.achieved[rows, columns],
             "measured_on": self.measured_on,
         }
+        if self.unclear is not None:
+            table["unclear"] = self.unclear[rows, columns]
         if self.discounted is not None:
             table["discounted"] = self.discounted[rows, columns]
         if not self._by_flips:
@@ -205,11 +209,25 @@ class Explanation:
 
     @property
     def reasons(self) -> list[Alternative]:
-        """The what-ifs that change the decision, less removals that do not beat their control."""
+        """The what-ifs that change the decision, less those that do not beat the noise or their control."""
         changing = (
-            each for each in self.what_ifs if self.batch.output.differ(self.before, np.array(each.after))
+            each for each in self._clear if self.batch.output.differ(self.before, np.array(each.after))
         )
         return [each for each in changing if each.concept not in self.discounted]
+
+    @property
+    def _clear(self) -> list[Alternative]:
+        """The what-ifs, of which those within the model's noise move nothing."""
+        if (marks := self.batch.unclear) is None:
+            return self.what_ifs
+        unclear, before = (
+            dict(zip(self.batch.alternatives, marks[self.position], strict=True)),
+            self.before.tolist(),
+        )
+        return [
+            replace(e, after=before, on_edit=before) if unclear[e.concept, e.set_to] else e
+            for e in self.what_ifs
+        ]
 
     @cached_property
     def discounted(self) -> dict[str, str]:
@@ -236,10 +254,17 @@ class Explanation:
 
     @property
     def sentence(self) -> str:
+        if unanswered(self.before):
+            return f"The model gave no answer to this {self.batch.noun}."
+        noisy = self.batch.unclear is not None and (self.batch.mean_of[self.position] > 1).any()
+        return self._sentence + " The model samples, so each score is a mean of several calls." * bool(noisy)
+
+    @property
+    def _sentence(self) -> str:
         batch, named, before = self.batch, self.batch.named, self.before
         if batch.by_reasons:
             return self._because
-        words = sentences.Wording(batch.output, before, self.what_ifs, self.pieces, batch.descriptions)
+        words = sentences.Wording(batch.output, before, self._clear, self.pieces, batch.descriptions)
         parts = [batch.output.opening(before), words.largest(), *self._no_reasons]
         if named and batch.output.verdict(before):
             parts.append(words.fewest(self.fewest_changes))
