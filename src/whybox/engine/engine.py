@@ -1,7 +1,7 @@
 """Answer questions: find the patterns that each leads to, edit the input to show them, and ask the model.
 
 A question is an input, by its position `row` in the query, and an intervention `do`: a code for each concept
-that is set, and -1 for the others. docs/architecture.md has the glossary, and docs/methods.md the method.
+that is set, and -1 for the others. CONTRIBUTING.md has the glossary, and docs/methods.md the method.
 """
 
 from collections.abc import Callable
