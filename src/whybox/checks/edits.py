@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from whybox.engine.audit_record import ACHIEVED, AuditRecord, Check, Results, mean
+from whybox.maths.additive import one_hot
 from whybox.outputs import unscaled
 
 # Discovered rules are set exactly, unless a constraint forbids it.
@@ -56,19 +57,21 @@ def effects(record: AuditRecord) -> Results:
         before, after = map(record.engine.output.link, (record.engine.before, record.answers.after))
         moves, spread = after - before[record.row], np.sqrt(before.var(axis=0).sum())
         check, sizes = MOVED, record.by_concept(np.linalg.norm(moves, axis=1)) / (spread or np.nan)
-        yield record.judge(BORNE_OUT, _borne_out(record.engine.query.codes, before, moves))
+        yield record.judge(BORNE_OUT, _borne_out(record, before, moves))
     for name, size in zip(record.names, sizes, strict=True):
         judged = (record.is_graded or record.claims is not None) and size <= max(sizes.min(), check.limit)
         yield record.judge(check, size, name, of=name) if judged else {f"{check.name}[{name}]": size}
 
 
-def _borne_out(codes: np.ndarray, before: np.ndarray, moves: np.ndarray) -> float:
-    """The slope of the edits' mean effects on the coefficients of a regression on real inputs."""
-    measured = (moves.reshape(*codes.shape, -1) * (1 - 2 * codes)[:, :, None]).mean(axis=0)  # from 0 to 1
-    expected = np.linalg.lstsq(np.column_stack([np.ones(len(codes)), codes]), before)[0][1:]
-    # A concept weighs by how much it varies, so that one which few inputs have cannot add noise.
-    weighed = expected * codes.var(axis=0)[:, None]
-    return np.sum(weighed * measured) / (np.sum(weighed * expected) or np.nan)
+def _borne_out(record: AuditRecord, before: np.ndarray, moves: np.ndarray) -> float:
+    """The slope of the edits' moves on those that a regression on real inputs expects."""
+    (_, old, new), codes, sizes = record.asked(), record.engine.query.codes, record.fit.vocabulary.sizes
+    slopes = np.linalg.lstsq(np.column_stack([np.ones(len(codes)), one_hot(codes, sizes)]), before)[0][1:]
+    expected = (one_hot(new, sizes) - one_hot(old, sizes)) @ slopes
+    # An edit weighs by how many inputs have its new value, so that one which few have cannot add noise.
+    counts = np.array([np.bincount(each, minlength=sizes.max()) for each in codes.T])
+    weighed = expected * counts[record.concept, record.do.max(axis=1), None]
+    return np.sum(weighed * moves) / (np.sum(weighed * expected) or np.nan)
 
 
 def surrogate(record: AuditRecord) -> Results:

@@ -22,7 +22,7 @@ NEARLY_BLANK = 0.4  # the share of an input's content that is left, at most
 
 
 class Discovered(Concepts[Batch]):
-    """Concepts that are on or off. Implement it as a `stored` dataclass."""
+    """Concepts that are on or off, or have stated levels. Implement it as a `stored` dataclass."""
 
     descriptions: list[str]
     graded: ClassVar[bool] = False  # do they move a score by degrees, rather than make up classes?
@@ -35,6 +35,16 @@ class Discovered(Concepts[Batch]):
     def stated(self) -> list[Concept]:
         """Each concept as a user would declare it; none, if these cannot be written down."""
         return []
+
+    @property
+    def values(self) -> list[list[Any]]:
+        """Of each concept: the descriptions of its levels, or else 0 and 1."""
+        return [list(each.levels or (0, 1)) for each in self.stated] or [[0, 1] for _ in self.sizes]
+
+    @property
+    def reads(self) -> dict[int, list[str]]:
+        """For each family of columns, by its position: those that the model responds to."""
+        return {}
 
     @property
     def constraints(self) -> Any:

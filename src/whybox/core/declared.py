@@ -29,6 +29,7 @@ class Concept:
         unless: Longer phrases within which the `words` do not count, such as "not only" for "not".
         levels: In place of `rule`, a rule for each of the concept's values, in their order. Every row must
             meet exactly one; "else" takes the rest. An edit takes all of `change` from one similar real row.
+        title: What a reader is shown beside a discovery's key, such as c0, until the concept is renamed.
 
     Example:
         >>> Concept("loan / price > 0.9", change=["loan"], reason="The loan is large for the price").change
@@ -43,6 +44,7 @@ class Concept:
     words: Sequence[str] | None = None
     unless: Sequence[str] | None = None
     levels: Mapping[str, str] | None = None
+    title: str | None = None
 
     def __post_init__(self) -> None:
         if self.levels is not None:
@@ -55,8 +57,9 @@ class Concept:
                 raise WhyboxError(
                     "Expected change to name at least one column. Leave it out for the rule's own."
                 )
-        if not isinstance(self.reason, str | None):
-            raise WhyboxError(f"Expected reason to be text, got {self.reason!r}.")
+        for name in ("reason", "title"):
+            if not isinstance(getattr(self, name), str | None):
+                raise WhyboxError(f"Expected {name} to be text, got {getattr(self, name)!r}.")
         for name in ("words", "unless"):
             if (given := getattr(self, name)) is not None:
                 words = _items(name, given)
@@ -82,9 +85,9 @@ class Concept:
 
     @property
     def description(self) -> str:
-        """A few words on what it is: its rule, its first word, or its reason."""
+        """A few words on what it is: its title, its rule, its first word, its reason, or its columns."""
         quoted = f"“{self.words[0]}”" + ", …" * bool(self.words[1:]) if self.words else ""
-        return self.rule or quoted or self.reason or ""
+        return self.title or self.rule or quoted or self.reason or ", ".join(self.columns)
 
 
 @stored("declared-constraints")

@@ -39,13 +39,14 @@ STORED = ("n_concepts", "recipe", "max_queries", "n_runs", "steps", "random_stat
 
 @dataclass(eq=False, repr=False)
 class ConceptDiscovery(Explainer[DiscoveredFit]):
-    """Finds yes-or-no concepts that change a model's answer, after Tran et al. (2022).
+    """Finds concepts that change a model's answer, after Tran et al. (2022).
 
     A concept is kept if its edits move that answer more than their controls do, at a false discovery rate of
     5%. Those kept are ordered by their information flow to the answer.
 
-    In a table they are short rules, which `rules_` holds as `ConceptSCM.fit` takes them. In texts they are
-    groups of words, phrases and lines. In images they are parts.
+    In a table they are families of columns with a few levels: `families_` says which columns are read, and
+    `rules_` holds them as `ConceptSCM.fit` takes them. In texts they are groups of words, phrases and lines,
+    and in images they are parts; an input has each of those or not.
 
     Args:
         model: The black box.
@@ -69,8 +70,8 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         >>> import whybox as wb
         >>> X, _ = wb.samples.planted_lending(200)
         >>> model = lambda rows: 0.2 + 0.6 * (rows["arrears"] == "yes")
-        >>> wb.ConceptDiscovery(model, verbose=False, random_state=0).fit(X).rules_["c0"].rule
-        "arrears == 'yes'"
+        >>> wb.ConceptDiscovery(model, verbose=False, random_state=0).fit(X).rules_["c0"].levels
+        {'arrears no': "arrears != 'yes'", 'arrears yes': "arrears == 'yes'"}
     """
 
     model: Any
@@ -181,7 +182,7 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         return frame.assign(name=chosen, score=scores, labelled_by="model")
 
     def transitions(self, X: Any) -> Transitions:
-        """Count from which class to which each concept leads, when it is turned on and off.
+        """Count from which class to which each concept leads, when it is given each of its values.
 
         Args:
             X: Inputs of the kind that was fitted.
@@ -199,6 +200,7 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
             decoded,
             engine.measured_on(True),
             self._fit.unnamed,
+            self._fit.vocabulary.values,
         )
 
     def variants(self, X: Any) -> Variants:
@@ -267,11 +269,11 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
 
 def _with_typical(fit: DiscoveredFit, inputs: Inputs, box: BlackBox, max_queries: float) -> DiscoveredFit:
     """With the typical scores, for reasons. Where they are all alike, no lack is given as a reason."""
-    count = len(fit.flows)
+    count = int(np.sum(fit.vocabulary.sizes - 1))
     rows = int(min(fit.domain.sample // 5, (max_queries - box.queries) // (count + 1)))
     if rows < 1 or not count or isinstance(fit.found, Removable):  # of which an input lacks nearly all
-        return replace(fit, typical=np.zeros((2 * count, len(fit.output.names))))
+        return replace(fit, typical=np.zeros((fit.vocabulary.sizes.sum(), len(fit.output.names))))
     some, model = inputs.take(scattered(len(inputs), rows)), black_box(box, fit.output)
-    query = fit.query(some, np.full((len(some), count), -1), model.ask(some))
+    query = fit.query(some, np.full((len(some), len(fit.flows)), -1), model.ask(some))
     typical = typical_scores(fit.engine(query, model))
     return replace(fit, typical=typical, record=replace(fit.record, queries=box.queries))

@@ -55,6 +55,7 @@ class DiscoveredFit(Fit):
     @property
     def attributes(self) -> dict[str, Any]:
         return super().attributes | {
+            "families_": self.families,
             "ignored_": self.ignored,
             "removals_": self.removals_table,
             "suggested_names_": {self.vocabulary.names[at]: word for at, word in self.suggested.items()},
@@ -63,6 +64,16 @@ class DiscoveredFit(Fit):
     @property
     def stand_in(self) -> Model | None:
         return Model(self.imitation, SURROGATE) if self.imitation else None
+
+    @property
+    def families(self) -> pd.DataFrame:
+        """Each family's title, the columns that the model reads, and the others that its edits may move."""
+        lines = []
+        for k, reads in sorted(self.found.reads.items()):
+            moved = self.constraints.pushed(self.found.stated[k].change)
+            follows = [name for name in moved if name not in reads]
+            lines.append((self.vocabulary.names[k], self.descriptions[k], reads, follows))
+        return pd.DataFrame(lines, columns=["concept", "title", "reads", "follows"]).set_index("concept")
 
     @property
     def removals_table(self) -> pd.DataFrame:

@@ -87,11 +87,12 @@ def _run(
 ) -> tuple[DiscoveredFit, np.ndarray, int, np.ndarray]:
     """One seed's fit, its transitions if there are other seeds, its queries and its codes."""
     start = context.box.queries
-    context = replace(context, limit=start + context.limit)
-    with seeded(context.seed + number):
+    context = replace(context, limit=start + context.limit, seed=context.seed + number)
+    with seeded(context.seed):
         fitted, codes = _discover(propose, domain, context)
     count, shares = len(fitted.flows), np.zeros((0, 2, *[len(context.output.groups)] * 2))
-    rows = np.arange(min(len(context.reserved), context.afford(domain.sample * (count + 1)) // (count + 1)))
+    each = int(np.sum(fitted.found.sizes - 1)) + 1
+    rows = np.arange(min(len(context.reserved), context.afford(domain.sample * each) // each))
     if context.settings.runs > 1 and count and len(rows):
         engine = _engine(
             fitted.found, domain, context, context.reserved.take(rows), context.reserved_scores[rows]
@@ -114,6 +115,7 @@ def _discover(
     tried = [each.changed(each.removed) for each in kept + dropped]
     changed, control = np.mean(tried, axis=0).tolist() if removable and tried else (None, None)
     patterns, classes = pattern_classes(engine.query.codes[:, order], decide(context.scores))
+    values, commonest = found.values, [np.bincount(each).argmax() for each in engine.query.codes.T]
     is_cue = tuple(candidates.is_cue[k] for k in order if candidates.is_cue)
     record = FitRecord(
         witnesses=candidates.witnesses,
@@ -132,9 +134,9 @@ def _discover(
     fitted = DiscoveredFit(
         domain=domain,
         output=context.output,
-        vocabulary=Vocabulary([f"c{index}" for index in range(len(order))], [[0, 1] for _ in order]),
+        vocabulary=Vocabulary([f"c{index}" for index in range(len(order))], [values[k] for k in order]),
         causal=Unconnected(),
-        references=np.zeros(len(order), dtype=int),
+        references=np.array([0 if values[k] == [0, 1] else commonest[k] for k in order], dtype=int),
         flows=np.array([each.flow for each in kept]),
         holdout=np.zeros(0),
         found=found.keep(order),

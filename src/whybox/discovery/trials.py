@@ -1,6 +1,6 @@
 """The trial of one candidate concept: flip it in real inputs, and pair each flip with its control.
 
-Most concepts are rare, so inputs with the concept and inputs without it are sampled apart.
+Most concepts are rare, so the inputs with each value are sampled apart. Each is flipped to every other value.
 """
 
 from dataclasses import dataclass, field
@@ -40,7 +40,7 @@ class Trial:
 
     engine: Engine
     concept: int
-    sides: list[np.ndarray]  # the inputs without the concept, and those with it, in the order of trying
+    sides: list[np.ndarray]  # the inputs with each value, in the order of trying
     tie: float
     goes_with: int  # the position of a class, or -1
     q_value: float = 1.0  # the least false discovery rate at which it passes, once all are tried
@@ -51,23 +51,34 @@ class Trial:
     def all_of(cls, engine: Engine) -> list["Trial"]:
         codes, points = engine.query.codes, _points(engine, engine.before)
         order, tie = np.lexsort(codes.T), max(TIE * np.sqrt(points.var(axis=0).sum()), 1e-6)
-        classes = associated_classes(codes, engine.output.group(engine.before))
-        return [
-            cls(engine, k, [_spread_out(order[has[order] == each]) for each in (0, 1)], tie, int(classes[k]))
-            for k, has in enumerate(codes.T)
+        classes = associated_classes(codes > 0, engine.output.group(engine.before))
+        sides = [
+            [_spread_out(order[has[order] == code]) for code in range(size)]
+            for has, size in zip(codes.T, engine.concepts.sizes, strict=True)
         ]
+        return [cls(engine, k, own, tie, int(classes[k])) for k, own in enumerate(sides)]
 
     def cost(self, count: int) -> int:
         """The queries that it takes to have tried `count` inputs of each side."""
-        return len(self._next(count)) * controls.queries_a_pair(self.engine, self.concept)
+        return len(self._next(count)[0]) * controls.queries_a_pair(self.engine, self.concept)
 
     def extend(self, count: int) -> None:
-        flips, others = controls.paired(self.engine, self._next(count), self.concept)
+        row, to = self._next(count)
+        flips, others = controls.paired(self.engine, row, self.concept, to)
         self.record.append((flips.take(flips.achieved), others.take(flips.achieved)))
         self.tried = max(count, self.tried)
 
-    def _next(self, count: int) -> np.ndarray:
-        return np.concatenate([each[self.tried : count] for each in self.sides])
+    def _next(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The input of each further flip, and the code that it leads to."""
+        rows = np.concatenate([each[self.tried : count] for each in self.sides])
+        at, to = np.nonzero(self.engine.query.codes[rows, self.concept, None] != np.arange(len(self.sides)))
+        return rows[at], to
+
+    @property
+    def codes(self) -> np.ndarray:
+        """2 × flips: the concept's code before each, and after."""
+        new = np.concatenate([flips.asked[:, self.concept] for flips, _ in self.record])
+        return np.array([self.engine.query.codes[self.position, self.concept], new], dtype=int)
 
     @property
     def position(self) -> np.ndarray:
@@ -76,7 +87,7 @@ class Trial:
     @property
     def removed(self) -> np.ndarray:
         """Whether each flip is a removal. The others are additions."""
-        return self.engine.query.codes[self.position, self.concept] > 0
+        return self.codes[0] > 0
 
     @property
     def answers(self) -> np.ndarray:
@@ -92,26 +103,28 @@ class Trial:
     def p_value(self) -> float:
         """Do flips beat their controls? Two sign tests ask it, of which the better counts (Bonferroni).
 
-        The first asks whether the concept moves an answer toward those of the inputs that have it. The second
-        asks whether it moves it further in any direction, as concepts do that matter only together.
+        The first asks whether the concept moves an answer toward those of the inputs with the new value. The
+        second asks whether it moves it further in any direction, as concepts do that matter only together.
         """
         before, flip, control = _points(self.engine, self.answers)
         real = _points(self.engine, self.engine.before)
-        toward = real[self.sides[1]].sum(axis=0) - len(self.sides[1]) * real.mean(axis=0)
-        along = (flip - control) @ toward / max(np.linalg.norm(toward), 1e-12) * np.where(self.removed, -1, 1)
+        old, new = np.array([real[each].sum(axis=0) / max(len(each), 1) for each in self.sides])[self.codes]
+        along = np.sum((flip - control) * (new - old), axis=1) / np.linalg.norm(new - old, axis=1).clip(1e-12)
         further = np.linalg.norm(flip - before, axis=1) - np.linalg.norm(control - before, axis=1)
         return min(2 * min(sign_test(each > self.tie, each < -self.tie) for each in (along, further)), 1.0)
 
     @property
     def flow(self) -> float:
         """The information flow, with each side weighed by how often it occurs. NaN if nothing was tried."""
-        (before, after, _), removed = self.answers, self.removed
-        shares, side = np.array([1 - self.share, self.share]), removed * 1
-        weights = shares[side] / np.bincount(side, minlength=2)[side]
-        if not weights.any():
+        (before, after, _), (old, new), count = self.answers, self.codes, len(self.sides)
+        shares = np.array([len(each) for each in self.sides]) / len(self.engine.query)
+        if not len(old):
             return np.nan
-        off, on = (np.where(each[:, None], after, before) for each in (removed, ~removed))
-        return self.engine.output.flow(shares, np.average([off, on], axis=1, weights=weights)[:, None])
+        # Each value's mean is that of the inputs tried, plus the mean move of each side toward that value.
+        pairs, weights = old * count + new, shares[old] / np.bincount(old)[old]
+        moves = np.eye(count)[new].T * shares[old] / np.bincount(pairs)[pairs] @ (after - before)
+        means = (weights @ before + moves) / weights.sum()
+        return self.engine.output.flow(shares, means.clip(*self.engine.output.bounds)[:, None])
 
     def changed(self, among: np.ndarray | slice = slice(None)) -> tuple[float, float]:
         """The share of these flips that change the class, and the same for their controls."""

@@ -46,13 +46,13 @@ def control_answers(engine: Engine, row: np.ndarray, removed: np.ndarray) -> np.
     return _asked(engine, row, removed, partial(_control_edit, engine))
 
 
-def paired(engine: Engine, row: np.ndarray, concept: int) -> tuple[EditBatch, EditBatch]:
-    """The record of flipping a yes-or-no concept in each input `row[i]`, and that of the flips' controls.
+def paired(engine: Engine, row: np.ndarray, concept: int, to: np.ndarray) -> tuple[EditBatch, EditBatch]:
+    """The record of giving a concept the code `to[i]` in each input `row[i]`, and that of the controls.
 
     A concept without a control is paired with no change, of which a noisy model is asked again.
     """
     concepts, new = engine.concepts, engine.query.codes[row]
-    new[:, concept] = 1 - new[:, concept]
+    new[:, concept] = to
     asked = np.where(np.arange(new.shape[1]) == concept, new, -1)
     read = np.full(len(row), concepts.literal[concept] and concepts.visible[concept])
     scores, shown = engine.measure(row, new, read)

@@ -42,7 +42,7 @@ def flipped(engine: Engine) -> tuple[np.ndarray, np.ndarray]:
 def explained(fit: Fit, engine: Engine, immutable: list[int]) -> Explanations:
     """Every flip, with each removal held against its control. Of many concepts, only the removals."""
     count, removable = len(fit.flows), isinstance(fit.concepts, Removable)
-    asked = np.tile([True, not removable or count <= MOST_ADDED], count)
+    asked = np.tile([True, False], count) if removable and count > MOST_ADDED else None
     batch = with_controls(engine, explanations(fit, engine, immutable, asked))
     if not count or not removable:
         return batch
@@ -72,8 +72,9 @@ def decoded(engine: Engine, found: Discovered) -> tuple[np.ndarray, np.ndarray] 
 
 
 def transitions(engine: Engine, answers: np.ndarray | None = None) -> np.ndarray:
-    """Concepts × 2 × classes × classes: which becomes which, by the answers of `decoded` or on real edits."""
+    """Concepts × values × classes × classes: which becomes which, by `decoded` answers or on real edits."""
+    codes, sizes, decide = engine.query.codes, engine.concepts.sizes, engine.output.group
+    row, _, do = single_changes(codes, sizes)
     before = engine.before if answers is None else answers[:, 0]
-    after = flipped(engine)[0] if answers is None else answers[:, 1:]
-    decide = engine.output.group
-    return transition_shares(engine.query.codes, decide(before), decide(after), len(engine.output.groups))
+    after = engine.answer(row, do, engine.model is not None).after if answers is None else answers[:, 1:]
+    return transition_shares(codes, decide(before), decide(after), len(engine.output.groups), sizes)

@@ -54,6 +54,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     completeness_: float
     unreliable_: dict[str, str]
     notes_: list[str]
+    families_: pd.DataFrame
     ignored_: list[Ignored]
     removals_: pd.DataFrame
     suggested_names_: dict[str, str]

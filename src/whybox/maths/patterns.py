@@ -34,13 +34,18 @@ def claimed(switches: np.ndarray, patterns: np.ndarray, classes: np.ndarray) -> 
 
 
 def transition_shares(
-    switches: np.ndarray, before: np.ndarray, after: np.ndarray, classes: int
+    codes: np.ndarray, before: np.ndarray, after: np.ndarray, classes: int, sizes: np.ndarray | int = 2
 ) -> np.ndarray:
-    """M × 2 × K × K: w[i, d, u, v] = P(class v | class u, do(γ_i = d)), from N × M classes after flips."""
-    shares = np.zeros((switches.shape[1], 2, classes, classes))
-    for concept, value in np.ndindex(shares.shape[:2]):
-        landed = np.where(switches[:, concept] == value, before, after[:, concept])
-        np.add.at(shares[concept, value], (before, landed), 1)
+    """M × values × K × K: w[i, d, u, v] = P(class v | class u, do(γ_i = d)); 0 for a value that i lacks.
+
+    `after` has the class of each input with each value that it does not have, in turn.
+    """
+    values = np.arange(np.max(sizes, initial=2))
+    exists = np.broadcast_to(values < np.reshape(sizes, (-1, 1)), (*codes.shape, len(values)))
+    landed = np.broadcast_to(before[:, None, None], exists.shape).copy()
+    landed[exists & (codes[:, :, None] != values)] = after.ravel()
+    shares, (row, concept, value) = np.zeros((*exists.shape[1:], classes, classes)), np.nonzero(exists)
+    np.add.at(shares, (concept, value, before[row], landed[exists]), 1)
     return shares / np.bincount(before, minlength=classes).clip(1)[:, None]
 
 
@@ -51,7 +56,7 @@ def total_transition_effect(shares: np.ndarray) -> float:
 
 def similarity(first: np.ndarray, second: np.ndarray) -> float:
     """The cosine of two runs' transitions between distinct classes, with their concepts best matched."""
-    distinct = 1 - np.eye(first.shape[-1])
-    products = np.einsum("idab,jdab->ij", first * distinct, second)
+    distinct, values = 1 - np.eye(first.shape[-1]), min(first.shape[1], second.shape[1])
+    products = np.einsum("idab,jdab->ij", (first * distinct)[:, :values], second[:, :values])
     norms = np.linalg.norm(first * distinct) * np.linalg.norm(second * distinct)
     return float(products[linear_sum_assignment(products, maximize=True)].sum() / norms) if norms else 0.0

@@ -23,11 +23,17 @@ def plot_transitions(transitions: Transitions, reconstructions: bool = False) ->
         raise WhyboxError("No concept was found, so there is no transition to plot. The audit says why.")
     columns, rows = min(count, 3), -(-count // 3)
     title = f"Share of each class that becomes another, on the {transitions.measured_on}."
-    made = figure(3.8 * columns, 3.8 * rows + 0.8, f"{title} Solid: switched on. Dashed: switched off.")
+    binary = all(each == [0, 1] for each in transitions.values)
+    key = "Solid: switched on. Dashed: switched off." * binary
+    made = figure(3.8 * columns, 3.8 * rows + 0.8, f"{title} {key}")
     for at, shares in enumerate(transitions.decoded_shares if reconstructions else transitions.shares):
         axes, name = made.add_subplot(rows, columns, at + 1), transitions.concept_names[at]
-        axes.set_title(wrapped(labelled(name, transitions.descriptions), 40), fontsize=10, color=INK)
-        _draw(axes, transitions.classes, np.nan_to_num(shares) * (1 - np.eye(len(transitions.classes))))
+        first, *_, last = values = transitions.values[at]
+        ends = [] if binary else [f"dashed: {first or 'without'}", f"solid: {'with' if last == 1 else last}"]
+        lines = [wrapped(each, 40) for each in (labelled(name, transitions.descriptions), *ends)]
+        axes.set_title("\n".join(lines), fontsize=10, color=INK)
+        between = np.nan_to_num(shares[[0, len(values) - 1]]) * (1 - np.eye(len(transitions.classes)))
+        _draw(axes, transitions.classes, between)
     return made
 
 

@@ -44,18 +44,21 @@ class Transitions(Tabular):
 
     classes: np.ndarray
     concept_names: list[str]
-    shares: np.ndarray  # M × 2 × K × K, on edits of the real images
+    shares: np.ndarray  # M × values × K × K, on edits of the real inputs
     decoded_shares: np.ndarray  # the same on reconstructions, as Tran et al. measure it
     measured_on: str
-    descriptions: Mapping[str, str] = field(default_factory=dict)
+    descriptions: Mapping[str, str]
+    values: list[list[Any]]  # of each concept
 
     def to_frame(self) -> pd.DataFrame:
-        index = pd.MultiIndex.from_product(
-            [self.concept_names, [0, 1], list(self.classes), list(self.classes)],
-            names=["concept", "value", "from", "to"],
-        )
-        columns = {"share": self.shares.ravel(), "decoded_share": self.decoded_shares.ravel()}
-        return pd.DataFrame(columns, index).reset_index().assign(measured_on=self.measured_on)
+        lines = [
+            (name, value, *self.classes[[u, v]], self.shares[k, at, u, v], self.decoded_shares[k, at, u, v])
+            for k, name in enumerate(self.concept_names)
+            for at, value in enumerate(self.values[k])
+            for u, v in np.ndindex(self.shares.shape[2:])
+        ]
+        columns = ["concept", "value", "from", "to", "share", "decoded_share"]
+        return pd.DataFrame(lines, columns=columns).assign(measured_on=self.measured_on)
 
     def _printed(self) -> tuple[pd.DataFrame, list[str]]:
         frame = self.to_frame()

@@ -154,6 +154,8 @@ class Wording:
         values = {v for each in self.what_ifs if each.concept == concept for v in (each.value, each.set_to)}
         name = labelled(concept, self.descriptions)
         is_binary = values == {0, 1}
+        if not is_binary and str(value).split()[0] in self.descriptions.get(concept, ""):
+            return f"with {value}"  # a family's level names its own columns
         return f"had {name} been {value}" if alone and not is_binary else setting(name, value, is_binary)
 
     def _scores(self, each: Outcome, at: int, interval: str = "", route: str = "") -> str:

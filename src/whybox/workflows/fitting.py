@@ -82,9 +82,9 @@ class Fit:
         if not alone:
             runs.report_beside(finder, output, held_out, self.show_rows)
         if lines:
-            print(*lines, f"Rename the rules in {rules}, and give it to distill with --concepts.", sep="\n")
+            print(*lines, f"Rename them in {rules}, and give it to distill with --concepts.", sep="\n")
         elif alone:
-            raise WhyboxError(f"No rule was found, so {rules} was not written.")
+            raise WhyboxError(f"No concept was found, so {rules} was not written.")
 
     def distill(self, scm: ConceptSCM, rules: dict[str, Concept]) -> None:
         runs.prepare(self.output, *self.files)

@@ -24,8 +24,9 @@ def match_concepts(finder: ConceptDiscovery, X: Any, concepts: Any) -> pd.DataFr
 
     Returns:
         A row for each pair, best match first. `agreement` is the balanced accuracy of reading "has this
-        value" off the discovered concept (off its absence, where `inverted`). `class_alone` is the best that
-        the model's class can do at that: a concept that does not beat it may be no more than the class.
+        value" off the discovered concept (off its absence or its first levels, where `inverted`).
+        `class_alone` is the best that the model's class can do at that: a concept that does not beat it may
+        be no more than the class.
 
     Example:
         >>> X = pd.DataFrame({"debt": np.linspace(0, 1, 200)})
@@ -50,8 +51,9 @@ def match_concepts(finder: ConceptDiscovery, X: Any, concepts: Any) -> pd.DataFr
                 continue
             alone = _best_rule(explanations.output.group(explanations.before[known]), truth)
             for concept, on in explanations.concepts[known].items():
-                inverted = bool(on[truth].mean() < on[~truth].mean())
-                agreement = _best_rule(on.to_numpy(), truth)
+                codes_of = pd.Index(finder.concept_values_[str(concept)]).get_indexer(on)
+                inverted = bool(codes_of[truth].mean() < codes_of[~truth].mean())
+                agreement = _best_rule(codes_of, truth)
                 matches.append((concept, name, values[code], inverted, agreement, alone, len(truth)))
     if not matches and finder.concept_names_:
         raise WhyboxError(f"Expected a concept with {LEAST_LABELS} or more inputs labelled each way.")

@@ -81,4 +81,5 @@ def _discovered(explainer: ConceptSCM, X: Any, rows: np.ndarray, finder: Any) ->
         finder = ConceptDiscovery(box, recipe=next(iter(kind.proposers)), encoder=encoder, random_state=seed)
         finder.set_params(verbose=False).fit(domain.open(X).take(rows).source)
     described = zip(finder.concept_names_, finder.descriptions_, strict=True)
-    return finder.transform(X).set_axis([f"{name} [{about}]" for name, about in described], axis=1)
+    found = finder.transform(X).set_axis([f"{name} [{about}]" for name, about in described], axis=1)
+    return pd.get_dummies(found, prefix_sep=" = ", dtype=int)  # a column for each level of a family

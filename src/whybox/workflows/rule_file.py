@@ -1,4 +1,4 @@
-"""Discovered rules as the file that distill reads, with comments for the person who renames them."""
+"""Discovered families as the file that distill reads, with comments for the person who renames them."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +13,8 @@ from whybox.io.atomic import replacing
 from whybox.outputs.numbers import percent, signed
 
 HEADING = [
-    "Rules that the model responds to, by their information flow, from the largest down.",
-    'Name each, as in [concepts."short of savings"], and write its reason for the person who has it.',
+    "Families of columns that the model responds to, by their information flow, from the largest down.",
+    "Name each, as in [concepts.savings] and [concepts.savings.levels], and reword its levels.",
     "Correct or delete any, and add your own. Then: whybox distill TABLE --model MODEL --concepts THIS_FILE",
 ]
 CONSTRAINTS = "Every edit keeps these. Advice moves only the columns in may_change, only_up or only_down."
@@ -28,19 +28,26 @@ def check_rule_file(path: Path) -> None:
 
 
 def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[str]:
-    """The comments are measured on `X`. Returns a line about each rule."""
+    """The comments are measured on `X`. Returns some lines about each concept."""
     X, fitted, output = X.iloc[scattered(len(X), finder._domain.sample)], finder.constraints_, finder._output
-    shares, places, effects = finder.transform(X).mean(), finder.locate(X), finder.effects(X)
+    held, places, effects = finder.transform(X), finder.locate(X), finder.effects(X)
     effects = effects[effects["class"].isin(finder.classes_[output.shown])]
     detected = [DETECTED, *(f"- {each}" for each in fitted.detected)] if fitted.detected else []
     comments: dict[str | None, list[str]] = {"": HEADING, None: [CONSTRAINTS, *detected]}
     for name, own in effects.groupby("concept", sort=False):
-        top = own.iloc[own["effect"].abs().argmax()]
-        subject = output.subject(output.names.index(top["class"]))
-        effect = signed(top["effect"], output.decimals)
+        top = own["class"].iloc[own["effect"].abs().argmax()]
+        subject, shares = output.subject(output.names.index(top)), held[name].value_counts(normalize=True)
+        moves = {e.value: signed(e.effect, output.decimals) for e in own[own["class"] == top].itertuples()}
+        reads = finder.families_["reads"].get(name, [])
+        follow = [each for each in map(str, places[str(name)]) if each not in reads]
         comments[str(name)] = [
-            f"{percent(shares[str(name)])} of rows have it, and it moves {subject} by {effect} on average.",
-            f"An edit may change {', '.join(map(str, places[str(name)]))}.",
+            f"Each value's share of the rows, and how it moves {subject} on average:",
+            *(
+                f"- {value}: {percent(shares.get(value, 0))}, {moves.get(value, 'the reference')}"
+                for value in finder.concept_values_[str(name)]
+            ),
+            *[f"The model reads {', '.join(reads)}."] * bool(reads),
+            *[f"An edit may {'also ' * bool(reads)}change {', '.join(follow)}."] * bool(follow),
         ]
     # An ordering stays a comment. As a requirement it would block edits, and not move its other column.
     constraints = replace(fitted.declared, derived={each.column: each.text for each in fitted.formulas})
@@ -48,4 +55,5 @@ def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[s
     with replacing(path) as draft:
         write_toml(draft, finder.rules_, constraints, comments)
         draft.write_bytes(seals.sealed(draft.read_text("utf-8") + "\n", seals.TOML).encode())
-    return [f"{name}: {each.rule}\n    {comments[name][0]}" for name, each in finder.rules_.items()]
+    described = zip(finder.concept_names_, finder.descriptions_, strict=True)
+    return ["\n    ".join([f"{name}: {about}", *comments[name]]) for name, about in described]

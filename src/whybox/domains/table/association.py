@@ -12,7 +12,7 @@ from whybox.domains.table.cells import CELLS_AT_ONCE, Cells
 from whybox.maths.magnitudes import FEWEST_NAMED
 
 QUANTILES = 8  # bins of a number; twice as many categories keep a bin of their own
-RELATED = 0.25  # the least mean association within a family; that of two Gaussians correlated at 0.83
+RELATED = 0.25  # the least mean association within a family; that of two Gaussians correlated at 0.7
 RARE = 0.01  # a pair of bins that real rows combine under this share of chance is impossible
 
 
@@ -33,8 +33,8 @@ def clusters(strengths: np.ndarray, least: float = RELATED) -> list[list[int]]:
 def associations(cells: Cells, names: Sequence[str], others: Sequence[str]) -> np.ndarray:
     """`names` × `others`, from 0 to 1: how far each two columns go together.
 
-    That is their mutual information beyond chance, over the smaller entropy; or twice the share of
-    impossible pairs that shuffling one of them would make, if that is more.
+    That is the largest of three: their mutual information beyond chance, over the smaller entropy; twice the
+    share of impossible pairs that shuffling one would make; and for amounts, half their squared correlation.
     """
     if not len(names) or not len(others):
         return np.zeros((len(names), len(others)))
@@ -53,7 +53,8 @@ def associations(cells: Cells, names: Sequence[str], others: Sequence[str]) -> n
         # Chance adds about half a chi-square's degrees of freedom over the rows. Twice that is taken off.
         shared = a[:, None] + b - joint - (np.outer(free_a, free_b) + 1) / size
         found.append(np.maximum(shared / np.minimum.outer(a, b).clip(1 / size), 2 * clash))
-    return np.vstack(found).clip(0, 1).astype(float)
+    correlations = _ranked(cells, names) @ _ranked(cells, others).T
+    return np.maximum(np.vstack(found), correlations**2 / 2).clip(0, 1)
 
 
 def bins_of(cells: Cells, name: str) -> np.ndarray:
@@ -74,6 +75,14 @@ def _one_hot(cells: Cells, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray
     hot = np.zeros((cells.size, edges[-1]), np.float32)
     np.put_along_axis(hot, codes + edges[:-1], 1, axis=1)
     return hot, edges[:-1]
+
+
+def _ranked(cells: Cells, names: Sequence[str]) -> np.ndarray:
+    """Columns × rows: the ranks of amounts, centred and of length 1; 0 for any other column or empty cell."""
+    amounts = np.array([cells[n] if cells.kind(n).measured else np.zeros(cells.size) for n in names])
+    ranks = pd.DataFrame(amounts.T).rank()
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy().T
+    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-300)
 
 
 def _entropies(hot: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,75 +1,147 @@
-"""Propose rules: see which columns the model responds to, shuffle those, and fit rules to its answers."""
+"""Propose families: see which columns the model reads, group them, and grade each group by its response."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from whybox.core.candidates import Candidates, Discovered, DiscoveryContext
+from whybox.core.candidates import Candidates, DiscoveryContext
 from whybox.core.declared import Concept
 from whybox.domains.table import Rows
 from whybox.domains.table.cells import Cells
-from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.declaring import Table
-from whybox.domains.table.families.choosing import Choice, main_directions
-from whybox.domains.table.families.probes import Probes
-from whybox.domains.table.rules.binning import Binned, column_of
-from whybox.domains.table.rules.conditions import Rule
-from whybox.domains.table.rules.language import Expression
+from whybox.domains.table.families.concepts import Families, Family
+from whybox.domains.table.families.grouping import (
+    MOST_READ,
+    Group,
+    acting_together,
+    can_divide,
+    followers,
+    grouped,
+)
+from whybox.domains.table.families.levels import ANOTHER_COLUMN, Grading, Tree
+from whybox.domains.table.families.probes import Probes, Response
+from whybox.domains.table.families.terms import OneHot, Ratio, Term, briefly, is_one_hot
+from whybox.domains.table.rules.conditions import MOST_CONDITIONS, MOST_SEARCHED
 from whybox.errors import WhyboxError
-from whybox.randomness import torch_rng
-from whybox.tags import stored
+from whybox.maths.magnitudes import SAMPLE, TRIALS
 
-# An empty cell meets neither side of a cut. Such rows may change sides, up to this share of the rarer one.
-UNDECIDED = 0.05
-
-
-@stored("mined-rules")
-@dataclass(frozen=True)
-class MinedRules(TableConcepts, Discovered[Rows]):
-    """Discovered rules, each of which is described by its text."""
-
-    graded = True
-
-    @property
-    def stated(self) -> list[Concept]:
-        return [each for each in self.declared if each]
-
-    @property
-    def descriptions(self) -> list[str]:  # type: ignore[override]
-        return [str(each.rule) for each in self.stated]
+MOST_FAMILIES = 12  # unless a number is asked for
+WORTH, LEVEL_WORTH = (
+    0.004,
+    0.0006,
+)  # the shares of all that the model does, which a family and a level explain
+# What a joined family's levels must explain, over what those of its parts do. Columns whose ratio or sum is
+# read may just add up; those that interact must do more.
+AS_ONE, BY_INTERACTION = 0.9, 1.1
 
 
-def propose_rules(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -> Candidates:
+class Graded(NamedTuple):
+    group: Group
+    grading: Grading
+
+
+def propose_families(context: DiscoveryContext[Rows], skip: Collection[str] = ()) -> Candidates:
     """Only the constraints and the editor's donors come from the whole table, as they do for ConceptSCM."""
     if context.settings.regularizers:
         raise WhyboxError("Expected no regularizers for a table: they judge pictures. Leave them out.")
     table = Table.of(context.inputs.original.source, context.box, declared=context.settings.constraints)
-    cells, constraints = context.inputs.cells(Cells.of(table.frame)), table.constraints
-    rng = np.random.default_rng(int(torch.randint(2**31, (), generator=torch_rng())))
-    probes = Probes(context, cells, constraints, rng)
-    blocks = probes.used(constraints.blocks(name for name in cells.plain if name not in skip))
-    rules = [trait(each, cells) for each in _mined(probes, blocks)]
-    varying = [each for each in rules if np.ptp(Expression(each.text).read(cells))]
-    concepts = {each.text: Concept(each.text, reason=each.words) for each in varying}
+    whole, constraints = Cells.of(table.frame), table.constraints
+    cells = context.inputs.cells(whole)
+    probes = Probes(context, cells, constraints, np.random.default_rng(context.seed))
+    blocks = constraints.blocks(name for name in cells.plain if name not in skip)
+    wanted, groups = context.settings.concepts, grouped(probes.singly(blocks), probes)
+    search = FamilySearch(probes, whole, groups)
+    found = sorted(search.run(wanted or 0), key=lambda each: -each.grading.explained)
+    least = 0 if wanted else WORTH * sum(each.grading.explained for each in found)
+    chosen = [e for e in found if e.grading.terms and e.grading.explained > least][: wanted or MOST_FAMILIES]
+    taken = {name for group, _ in found for each in group for name in each.block}
+    spare = [name for block in blocks for name in block if name not in taken]
+    members = followers([each.group for each in chosen], spare, cells)
+    described = [*map(search.described, chosen, members)]
+    concepts = {f"c{at}": concept for at, (concept, _) in enumerate(described)}
     fitted = table.concepts(concepts, concepts).with_context(skip)
-    return Candidates(MinedRules(fitted.declared, fitted.editor))
+    families = Families(fitted.declared, fitted.editor, families=[family for _, family in described])
+    return Candidates(families, budget=3 * SAMPLE)
 
 
-def _mined(probes: Probes, blocks: list[list[str]]) -> list[Rule]:
-    if not (names := probes.columns(blocks)):
-        return []
-    rows, linked = probes.shuffled(blocks)
-    target = main_directions(linked)
-    binned = Binned([column_of(rows, name, target, probes.cells) for name in names])
-    return [each.rule for each in Choice(binned, target, probes.context.settings.concepts).rules()]
+@dataclass(frozen=True)
+class FamilySearch:
+    probes: Probes
+    table: Cells  # all the fit's rows
+    groups: list[Group]
 
+    def run(self, count: int) -> list[Graded]:
+        """Grade the strongest groups. Join some if the levels of all together name each, and lose nothing."""
+        found = self._graded(list(filter(self._may_matter, self.groups[: max(count, MOST_SEARCHED)])))
+        for names, by_one_term in acting_together([each.group for each in found], self.probes):
+            parts = [e for e in found if any(set(names) & set(each.block) for each in e.group)]
+            group = sorted((each for part in parts for each in part.group), key=lambda e: -e.strength)
+            if len(parts) < 2 or len(group) > MOST_READ:
+                continue
+            (joined,) = self._graded([group])
+            blocks = self.probes.constraints.blocks
+            named = [{n for block in blocks(term.columns) for n in block} for term in joined.grading.terms]
+            has_all = any(map(set(names).issubset, named if by_one_term else [set().union(*named)]))
+            least = (AS_ONE if by_one_term else BY_INTERACTION) * sum(e.grading.explained for e in parts)
+            if has_all and joined.grading.explained > least:
+                found = [*(each for each in found if all(each is not part for part in parts)), joined]
+        return found
 
-def trait(rule: Rule, cells: Cells) -> Rule:
-    """The rule or its opposite: the one that denies less, and else the one that fewer rows have."""
-    has, lacks = (Expression(each.text).holds(cells) for each in (rule, rule.opposite))
-    if np.sum(has == lacks) > UNDECIDED * min(has.sum(), lacks.sum()):
-        return rule
-    sides = {rule: has.sum(), rule.opposite: lacks.sum()}
-    return min(sides, key=lambda side: (sum(each.denies for each in side.conditions), sides[side]))
+    def described(self, graded: Graded, members: list[str]) -> tuple[Concept, Family]:
+        """The concept as a user would declare it, and what else is known of it."""
+        group, grading = graded
+        ruled = [name for term in grading.terms for name in term.columns]
+        covered = self.probes.constraints.reach(ruled)
+        unnamed = [each.read[0] for each in group if each.block[0] not in covered]
+        parts = [[e.label] if isinstance(e, OneHot) else map(self._label, e.columns) for e in grading.terms]
+        names = dict.fromkeys([*(name for part in parts for name in part), *map(self._label, unnamed)])
+        change = [*(name for each in group for name in each.block), *members]
+        reads = list(dict.fromkeys([*ruled, *(name for each in group for name in each.read)]))
+        unforeseen = [rule for term in grading.terms for rule in term.unforeseen()]
+        concept = Concept(levels=grading.levels, change=change, title=briefly(list(names), "and"))
+        return concept, Family(reads, unforeseen)
+
+    def _may_matter(self, group: Group) -> bool:
+        """Near-copies move the answer together by up to the sum of what each does."""
+        return sum(each.strength**0.5 for each in group) ** 2 > LEVEL_WORTH * self._total
+
+    def _graded(self, groups: Sequence[Group]) -> list[Graded]:
+        """A weaker group gets fewer donors."""
+        shares = np.array([sum(each.strength for each in group) for group in groups]) / self._total
+        counts = (SAMPLE * np.sqrt(shares * MOST_CONDITIONS)).clip(TRIALS, SAMPLE).astype(int).tolist()
+        responses = self.probes.responses([[each.block for each in group] for group in groups], counts)
+        return list(map(self._best, groups, responses))
+
+    def _best(self, group: Group, response: Response) -> Graded:
+        """A ratio is harder to read, so levels that test one must explain clearly more."""
+        terms, least = self._terms(group, response), LEVEL_WORTH * self._total
+        grading = Tree(terms, response, least).graded()
+        if any(isinstance(each, Ratio) for each in grading.terms):
+            plain = Tree([e for e in terms if not isinstance(e, Ratio)], response, least).graded()
+            grading = plain if plain.explained * (1 + ANOTHER_COLUMN / 2) > grading.explained else grading
+        return Graded(group, grading)
+
+    def _terms(self, group: Group, response: Response) -> list[Term]:
+        """The columns that are read, and the ratios of the strongest amounts."""
+        cells, constraints, terms = response.donors, self.probes.constraints, list[Term]()
+        own = {name for each in group for name in each.block}
+        hot = [e.read for e in group if e.read[2:] and is_one_hot(cells, e.read)]
+        for name in dict.fromkeys(name for each in group if each.read not in hot for name in each.read):
+            if own.issuperset(constraints.sources([name])):
+                entry, codes = constraints.dictionary[name], constraints.codes.get(name, [])
+                terms.append(Term.of(cells, self.table, name, self._label(name), entry, codes))
+        plain = [term for term in terms if not term.values and term.columns[0] in own]
+        amounts = [term for term in plain if can_divide(cells, term.columns[0])]
+        ratios = [Ratio.between(cells, *pair) for pair in combinations(amounts[: MOST_CONDITIONS + 1], 2)]
+        return [*terms, *(OneHot.group(cells, self.table, names) for names in hot), *ratios]
+
+    def _label(self, name: str) -> str:
+        return self.probes.constraints.dictionary.label(self.table.labels[name])
+
+    @cached_property
+    def _total(self) -> float:
+        return sum(each.strength for group in self.groups for each in group) or 1.0

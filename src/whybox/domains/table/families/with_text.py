@@ -15,7 +15,7 @@ from whybox.core.fields import Whole
 from whybox.core.joined import FieldConcepts, Joined
 from whybox.domains.table import Rows
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.families.proposing import propose_rules
+from whybox.domains.table.families.proposing import propose_families
 from whybox.domains.table.prose import prose_columns
 from whybox.domains.table.rules.conditions import MOST_SEARCHED
 from whybox.domains.table.text_column import TextColumn
@@ -49,9 +49,14 @@ class RulesAndPhrases(Joined, Discovered[Rows]):
                 stated[place] = Concept(words=own.members[k], unless=unless, change=[column], reason=reason)
         return [stated[k] for k in sorted(stated)]
 
+    @property
+    def reads(self) -> dict[int, list[str]]:
+        first = self.members[0]
+        return {first.places[k]: names for k, names in first.concepts.reads.items()}
+
     @cached_property
     def descriptions(self) -> list[str]:  # type: ignore[override]
-        return [str(each.rule or each.reason) for each in self.stated]
+        return [each.title or str(each.rule or each.reason) for each in self.stated]
 
     def read_back(self, edited: Inputs, wanted: np.ndarray) -> np.ndarray:
         return self.read(edited)
@@ -78,9 +83,9 @@ class _InRows(Texts):
 def propose_for_table(context: DiscoveryContext[Rows]) -> Candidates:
     prose = [e for e in map(TextColumn, prose_columns(context.inputs.frame)) if _is_read(context, e)]
     if not prose or not _can_embed(context, prose):
-        return propose_rules(context)
+        return propose_families(context)
     phrases = [_column_phrases(context, field, 1 / (len(prose) - at + 1)) for at, field in enumerate(prose)]
-    found = [propose_rules(context, [str(field.column) for field in prose]).concepts, *phrases]
+    found = [propose_families(context, [str(field.column) for field in prose]).concepts, *phrases]
     spans = pairwise(np.cumsum([0, *(len(each.sizes) for each in found)]).tolist())
     fields: list[Any] = [Whole(), *prose]
     return Candidates(RulesAndPhrases([*map(FieldConcepts, found, ([*range(*e)] for e in spans), fields)]))

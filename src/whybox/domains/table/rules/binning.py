@@ -77,31 +77,40 @@ class Binned:
         return Part(condition.opposite, column, ~holds & (self._bins[column] < scope))
 
 
-def column_of(cells: Cells, name: str, target: np.ndarray, real: Cells | None = None) -> Column:
-    """Bin a column for explaining `target`, rows × outputs. If rows repeat, `real` has each of them once."""
-    values, kind, seen = cells[name], cells.kind(name), (real or cells)[name]
-    if kind.name == "date":
-        return cut_column(name, values, _dates(_marks(seen), kind.zone))
-    if (real or cells).is_amount(name):
-        return cut_column(name, values, round_cuts(pairwise(_marks(seen))))
-    counts = pd.Series(seen, dtype=seen.dtype).value_counts()
-    common = counts.index[counts >= FEWEST_NAMED][:MOST_CATEGORIES].to_numpy()
+def column_of(cells: Cells, name: str, target: np.ndarray) -> Column:
+    """Bin a column for explaining `target`, rows × outputs."""
+    if cells.kind(name).name == "date" or cells.is_amount(name):
+        return amounts_of(cells, name)
+    values, common = cells[name], categories_of(cells, name)
     held = np.array([values == each for each in common]).reshape(len(common), cells.size)
     # Groups are runs in the order of the categories' means, which are shrunk so that no rare one leads.
     target = target - target.mean(axis=0)
     means = held @ target[:, target.var(axis=0).argmax()] / (held.sum(axis=1) + READING_COST * cells.size)
     order, count = np.argsort(means, kind="stable"), len(common)
     bins = np.select([*held[order], pd.isna(values)], [*range(count), count + 1], count)
-    spell = {"flag": bool, "number": lambda each: float(str(each))}.get(kind.name, str)
-    levels: list[Any] = [spell(each) for each in common[order]]
-    runs = [(at, at + 1) for at in range(count)]
+    levels, runs = [common[at] for at in order], [(at, at + 1) for at in range(count)]
     runs += [run for n in range(2, min(MOST_LISTED + 1, count)) for run in ((0, n), (count - n, count))]
-    options, size, is_binary = [], count + 2, count == 2 and counts.iloc[:2].sum() == len(seen)
+    options, size, is_binary = [], count + 2, count == 2 and held.sum() == cells.size
     for first, end in runs:
         listed, other = tuple(sorted(levels[first:end])), levels[1 - first] if is_binary else None
         condition = Condition(name, "in" if len(listed) > 1 else "==", listed, other)
         options.append(Option(condition, first, end, size, READING_COST * len(listed)))
     return Column(bins, [*options, Option(Condition(name, "isna"), size - 1, size, size, READING_COST)])
+
+
+def categories_of(cells: Cells, name: str) -> list[Any]:
+    """The values that may be named, the commonest first, as a rule writes them."""
+    counts = pd.Series(cells[name], dtype=cells[name].dtype).value_counts()
+    spell = {"flag": bool, "number": lambda each: float(str(each))}.get(cells.kind(name).name, str)
+    return [spell(each) for each in counts.index[counts >= FEWEST_NAMED][:MOST_CATEGORIES].to_numpy()]
+
+
+def amounts_of(cells: Cells, name: str) -> Column:
+    """Bin numbers or dates between round figures."""
+    marks, kind = _marks(cells[name]), cells.kind(name)
+    ranges = [*pairwise(marks), *((each, each) for each in marks if abs(each) < len(PLACES) and not each % 1)]
+    cuts = _dates(marks, kind.zone) if kind.name == "date" else round_cuts(ranges)
+    return cut_column(name, cells[name], cuts)
 
 
 def cut_column(name: str, values: np.ndarray, cuts: list[Cut]) -> Column:

@@ -1,25 +1,13 @@
-"""A short rule as a value: its text in the language of rules, its opposite, and its plain words."""
+"""A short rule as a value: its text in the language of rules, and its opposite."""
 
 from dataclasses import dataclass, replace
 
 from whybox.core.parsing import quoted
-from whybox.outputs.numbers import amount, listed
 
 MOST_CONDITIONS = 3
 MOST_SEARCHED = 24  # columns, or phrases, among which rules are sought
 PAIRS = {">": "<=", ">=": "<", "==": "!=", "in": "not in", "isna": "notna"}
 OPPOSITE = PAIRS | {other: one for one, other in PAIRS.items()}
-WORDS = {
-    ">": "is over",
-    ">=": "is at least",
-    "<": "is under",
-    "<=": "is at most",
-    "isna": "is empty",
-    "notna": "is given",
-    **dict.fromkeys(("==", "in"), "is"),
-    **dict.fromkeys(("!=", "not in"), "is not"),
-}
-DATE_WORDS = WORDS | {">=": "is on or after", "<": "is before"}
 
 Literal = str | float | bool
 
@@ -39,22 +27,11 @@ class Condition:
         return replace(self, test=OPPOSITE[self.test])
 
     @property
-    def denies(self) -> bool:
-        """Whether it says what a row lacks."""
-        return self.test in ("!=", "not in", "notna") or (self.values, self.other) == ((0,), 1)
-
-    @property
     def text(self) -> str:
         if not self.values:
             return f"{quoted(self.column)}.{self.test}()"
         values = ", ".join(map(spelt, self.values))
         return f"{quoted(self.column)} {self.test} {f'[{values}]' if self.test.endswith('in') else values}"
-
-    @property
-    def words(self) -> str:
-        verb = (DATE_WORDS if self.values and isinstance(self.values[0], str) else WORDS)[self.test]
-        values = [spelt(v, "," * (abs(v) >= 1e4)) if isinstance(v, float) else amount(v) for v in self.values]
-        return f"{self.column} {verb} {listed(values, 'or') if values else ''}".strip()
 
 
 @dataclass(frozen=True)
@@ -72,12 +49,8 @@ class Rule:
     def text(self) -> str:
         return f" {self.join} ".join(each.text for each in self.conditions)
 
-    @property
-    def words(self) -> str:
-        return f", {self.join} ".join(each.words for each in self.conditions)
 
-
-def spelt(value: Literal, grouping: str = "") -> str:
+def spelt(value: Literal) -> str:
     if isinstance(value, str | bool):
         return repr(value)
-    return format(float(value) + 0.0, grouping).removesuffix(".0").replace("inf", "1e999")
+    return str(float(value) + 0.0).removesuffix(".0").replace("inf", "1e999")

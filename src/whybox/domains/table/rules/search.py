@@ -39,12 +39,11 @@ class Search:
     longer: float  # the factor by which each further condition must raise the gain
     price: float = 0.0  # and the gain that it must add
 
-    def best(self, start: Found | None = None, most: int = MOST_CONDITIONS) -> Found:
-        """Of at most `most` conditions. `start` is a rule to improve on."""
+    def best(self) -> Found:
         singles = self._grown(Found(()), BEAM)
         beam = [Found(each.parts, join) for each in singles for join in JOINS]
-        found = [singles[0], *([self._polished(start)] if start else [])]
-        for _ in range(most - 1):
+        found = singles[:1]
+        for _ in range(MOST_CONDITIONS - 1):
             grown = sorted((self._grown(each)[0] for each in beam), key=lambda each: each.merit)
             distinct = {round(each.gain, 9): each for each in grown}
             beam = sorted(distinct.values(), key=lambda each: -each.merit)[: BEAM // 2]

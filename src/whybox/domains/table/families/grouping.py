@@ -1,0 +1,123 @@
+"""Which columns make a family: those that go together in the data, and those that act only together."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+from scipy.cluster.hierarchy import ClusterNode, linkage, to_tree
+from scipy.spatial.distance import squareform
+
+from whybox.core.features import moderate
+from whybox.domains.table.association import QUANTILES, RELATED, associations, clusters
+from whybox.domains.table.cells import Cells
+from whybox.domains.table.families.probes import FEWEST_PROBES, Probed, Probes, strength
+
+MOST_READ = 6  # blocks that a person can keep in mind, and act on together
+SLIGHT = 0.01  # of the strength of a family's strongest block: a weaker one only follows
+MOST_PAIRED = 12  # blocks, of which each pair is tried
+TOGETHER = 0.3  # of the stronger block's strength, that must lie in a pair's interaction
+MOST_OF_IT = 0.9  # of a group's strength, that so many blocks must have for it to stay whole
+
+Group = list[Probed]
+"""Blocks that the model reads, strongest first."""
+
+
+def grouped(probed: list[Probed], probes: Probes) -> list[Group]:
+    """By the data alone, each small enough to act on, the strongest first."""
+    if not probed:
+        return []
+    names = [name for each in probed for name in each.block]
+    starts = np.cumsum([0, *(len(each.block) for each in probed[:-1])])
+    links = associations(probes.cells.sample(), names, names)
+    links = np.maximum.reduceat(np.maximum.reduceat(links, starts), starts, axis=1)
+    # Blocks that matter by being empty in the same rows are one, however few those rows are.
+    gaps = np.array(
+        [~probes.cells.complete(e.block) * (e.by_value < e.strength / 2) for e in probed], np.float32
+    )
+    links = np.maximum(links, gaps @ gaps.T / np.maximum.outer(*[gaps.sum(axis=1).clip(1)] * 2))
+
+    def parts(node: ClusterNode, own: Group) -> list[Group]:
+        group = [own[at] for at in sorted(node.pre_order())]
+        return parts(node.left, own) + parts(node.right, own) if _is_too_large(group) else [group]
+
+    found = []
+    for at in clusters(links):
+        group, apart = [probed[each] for each in at], squareform(1 - links[np.ix_(at, at)], checks=False)
+        found += parts(to_tree(linkage(np.sqrt(apart), "ward")), group) if at[MOST_READ:] else [group]
+    found = [[each for each in group if each.strength >= SLIGHT * group[0].strength] for group in found]
+    return sorted(found, key=lambda group: -sum(each.strength for each in group))
+
+
+def followers(groups: list[Group], spare: list[str], cells: Cells) -> list[list[str]]:
+    """Each `spare` column joins the group that its values go with most, if any."""
+    links, cells = np.zeros((len(groups), len(spare))), cells.sample()
+    names = [[name for each in group for name in each.block] for group in groups]
+    rows = np.array([cells.complete(group[0].block) for group in groups])
+    for kept in np.unique(rows, axis=0) if rows.any() else ():
+        own = np.flatnonzero((rows == kept).all(axis=1))
+        found = associations(cells.take(np.flatnonzero(kept)), [n for at in own for n in names[at]], spare)
+        links[own] = np.maximum.reduceat(found, np.cumsum([0, *(len(names[at]) for at in own[:-1])]))
+    chosen = (links >= RELATED) & (links.argmax(axis=0) == np.arange(len(groups))[:, None]) if groups else []
+    return [[spare[at] for at in np.flatnonzero(each)] for each in chosen]
+
+
+def acting_together(groups: list[Group], probes: Probes) -> Iterator[tuple[list[str], bool]]:
+    """Columns that may make one family, and whether that is by way of one term, such as their ratio."""
+    for formula in probes.constraints.formulas:
+        yield probes.constraints.sources([formula.column]), True
+    blocks = sorted(((e, at) for at, group in enumerate(groups) for e in group), key=lambda e: -e[0].strength)
+    pairs = [
+        (one, other)
+        for (one, first), (other, second) in combinations(blocks[:MOST_PAIRED], 2)
+        if first != second and other.strength > TOGETHER**2 * one.strength
+    ]
+    for one, other in pairs:
+        if _is_a_ratio(one, other, probes):
+            yield [one.block[0], other.block[0]], True
+    pairs = [(one, other) for one, other in pairs if other.strength > TOGETHER * one.strength]
+    count = probes.context.afford(FEWEST_PROBES * len(pairs), 0.2) // max(len(pairs), 1)
+    swaps = [(probes.hosts(count), {n: e.donors[:count] for e in pair for n in e.block}) for pair in pairs]
+    for (one, other), both in zip(pairs, probes.moves(swaps), strict=True):
+        beyond = both - one.moves[:count] - other.moves[:count]
+        if strength(beyond, (one.weights * other.weights)[:count]) / 2 > TOGETHER * one.strength:
+            yield [one.block[0], other.block[0]], False
+
+
+def _is_too_large(group: Group) -> bool:
+    """Whether more than a few blocks matter by their values. Those that are only empty together are one."""
+    sizes = [each.by_value for each in group]
+    slight = SLIGHT * sum(each.strength for each in group)
+    return bool(sum(sorted(sizes, reverse=True)[MOST_READ:]) > max((1 - MOST_OF_IT) * sum(sizes), slight))
+
+
+def _is_a_ratio(one: Probed, other: Probed, probes: Probes) -> bool:
+    """Whether one curve in their ratio explains the moves of both as well as a curve in each."""
+    names, cells, hosts = [one.block[0], other.block[0]], probes.cells, probes.hosts(len(one.donors))
+    if not all(can_divide(cells.take(hosts), name) for name in names):
+        return False
+    a = cells[names[0]][np.r_[hosts, hosts, one.donors, hosts]]  # before the swap of each, and after
+    b = cells[names[1]][np.r_[hosts, hosts, hosts, other.donors]]
+    moves = np.vstack([one.moves, other.moves])
+    known = ~np.isnan(moves[:, 0])
+
+    def left(*terms: np.ndarray) -> float:
+        before, after = np.split(np.hstack([_bends(e, 2 * QUANTILES // len(terms)) for e in terms]), 2)
+        design = (after - before)[known]
+        return float(np.sum((moves[known] - design @ np.linalg.lstsq(design, moves[known])[0]) ** 2))
+
+    with np.errstate(all="ignore"):
+        return left(a / b) < left(a, b) + SLIGHT / 2 * np.sum(moves[known] ** 2)
+
+
+def can_divide(cells: Cells, name: str) -> bool:
+    """Whether a column holds amounts, none of them negative."""
+    is_amount = cells.kind(name).name == "number" and cells.is_amount(name, QUANTILES)
+    return is_amount and not (cells[name] < 0).any()
+
+
+def _bends(values: np.ndarray, count: int) -> np.ndarray:
+    """The basis of a curve that is straight between quantiles, and a column for what is empty."""
+    known = values[np.isfinite(moderate(values))]
+    knots = np.quantile(known if len(known) else [0.0], np.linspace(0, 1, count + 1))
+    pieces = (values[:, None].clip(knots[:-1], knots[1:]) - knots[:-1]) / (np.diff(knots) + 1e-300)
+    return np.column_stack([np.nan_to_num(pieces), np.isnan(values)])
