@@ -24,6 +24,7 @@ from whybox.io.frames import row_count, take
 
 TABLE_BATCH = 65_536
 IMAGE_BATCH_VALUES = 2**21  # 14 colour images of 224 × 224, whose activations in a ResNet-50 stay under 1 GB
+UNCAPPED = 100_000  # calls that jobs are sized for without max_calls, so that each can state its cost
 Fetch = Callable[[Any], Any]  # the inputs at a slice, or at positions
 
 
@@ -186,6 +187,19 @@ class BlackBox:
         if self._reading.kind == "logits":
             return (torch.cat([0 * values, values], 1) if values.shape[1] == 1 else values).softmax(1)
         return torch.cat([1 - values, values], 1) if values.shape[1] == 1 else values / values.sum(1, True)
+
+    @property
+    def affordable(self) -> float:
+        """How many inputs one job may put to the model: half of what `max_calls` pays for."""
+        if not (model := self.metered):
+            return math.inf
+        return (model.calls.most or UNCAPPED) * (1 if model.local else model.batch_size) // 2
+
+    def announce(self, queries: float) -> None:
+        """Say what a fit that asks about so many inputs will cost, if calls cost money."""
+        if model := self.metered:
+            calls = math.ceil(queries / (1 if model.local else model.batch_size))
+            model.calls.say(f"This fit needs up to about {calls:,} calls, less those that are cached. ")
 
     def rewind(self) -> None:
         """Let a metered model give its first samples again, so that a question is paid for only once."""

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from whybox.blackbox import BlackBox
 from whybox.core.candidates import Propose, Settings
 from whybox.core.domain import Domain
 from whybox.discovery.fitting import FEWEST_INPUTS, LABELLING
@@ -43,6 +44,8 @@ def checked(settings: dict[str, Any]) -> Settings:
         )
     runs, queries = check_count("n_runs", settings["n_runs"], 1, MAX_RUNS), settings["max_queries"]
     fewest = math.ceil(FEWEST_INPUTS / LABELLING) * runs
+    if queries is None and (box := BlackBox.wrap(settings["model"])).metered:
+        queries = max(int(box.affordable), fewest)  # the other half is for retries, the audit and the report
     return Settings(
         recipe,
         None if concepts == "auto" else check_count('n_concepts (or "auto")', concepts, 1, MAX_CONCEPTS),

@@ -26,13 +26,14 @@ class Embedder:
     """Turns a view into what the page holds. `count` pictures share the page's budget."""
 
     count: int = PICTURES
+    characters: int = MOST_SHOWN
 
     def __call__(self, view: View) -> dict[str, Any]:
         match view:
             case Picture():
                 return {"picture": self._thumbnail(view.pixels)}
             case MarkedText():
-                return {"text": _shortened(view, MOST_SHOWN)}
+                return {"text": _shortened(view, self.characters)}
             case NamedCells():
                 cells = list(view.cells.items())[:MOST_LINES]
                 return {"cells": {name: _shortened(cell, MOST_SHOWN // 2) for name, cell in cells}}

@@ -1,20 +1,23 @@
 """Real inputs and their edits as panels: each a view, a label and the model's answer."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from whybox.blackbox import LanguageModel
 from whybox.core.views import MarkedText, Segment, View
 from whybox.engine.describing import described
 from whybox.outputs.numbers import beside
 from whybox.reporting.embedding import Embedder
+from whybox.reporting.prompts import before_and_after
 from whybox.reporting.sample import Sample
 from whybox.results.sentences import quoted
 
 Panel = dict[str, Any]
 DISCOUNTS = {"blank": "it only leads to the answer on a blank", "control": "the control does as much"}
+LONGEST_PROMPT = 12_000  # characters that are shown whole: a few pages, of which a report has about a hundred
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,18 @@ class Panels:
 
     def pair(self, row: int, concept: int, code: int, after: np.ndarray, why: str = "") -> list[Panel]:
         """The same, after the real input if it is a picture. Any other view of an edit holds the real one."""
+        if (box := self.sample.explainer.blackbox_) and isinstance(box.model, LanguageModel):
+            return self._prompts(box.model, row, concept, code, after, why)
         edit = self.setting(row, concept, code, after, why)
         is_picture = any("picture" in each for each in edit)
         return self.real(np.array([row]), [concept], "as it is") + edit if is_picture else edit
+
+    def _prompts(
+        self, model: LanguageModel, row: int, concept: int, code: int, after: np.ndarray, why: str
+    ) -> list[Panel]:
+        sample, rows = self.sample, np.array([row])
+        inputs = sample.engine.query.inputs.take(rows), sample.edited(rows, concept, code)
+        (old, new), whole = before_and_after(model.template, *inputs), Embedder(characters=LONGEST_PROMPT)
+        real = whole(old) | {"label": "before"} | self.answer(sample.engine.before[row])
+        label = f"after, {sample.setting(concept, code)}"
+        return [real, *replace(self, embed=whole).edited(row, [new], after, label, why)]

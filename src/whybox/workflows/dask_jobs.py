@@ -67,6 +67,8 @@ def through_joblib(scheduler: Any) -> Iterator[None]:
 
 def spread(explainer: Any, job: Job, folder: Path, scheduler: Any, opener: Opener | None = None) -> None:
     """`opener` makes the model and any encoder on each worker. Without it, the explainer's own are sent."""
+    if (box := explainer.blackbox_) and box.metered and box.metered.calls.most is not None:
+        raise WhyboxError("Workers cannot share max_calls. Leave out the scheduler, and raise concurrency.")
     job = replace(job, source=job.source.resolve())
     check_apart(folder, job.source)
     parts, state, note = _partitions(explainer, job), explainer.to_state(), folder / NOTE

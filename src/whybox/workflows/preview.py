@@ -6,6 +6,7 @@ import pandas as pd
 from whybox.blackbox import BlackBox
 from whybox.core.domain import Inputs
 from whybox.errors import warn
+from whybox.maths.scores import unanswered
 from whybox.outputs import output_of
 from whybox.workflows.input_files import class_positions
 
@@ -15,15 +16,18 @@ CHECK = "Check --scale, --mean, --std, --layout and --resize against how the mod
 def preview(box: BlackBox, inputs: Inputs, labels: np.ndarray | None, noun: str) -> str:
     """Say how many inputs the model puts in each class, and its accuracy if the `labels` name classes."""
     scores, advice = inputs.put_to(box), CHECK if inputs.take(np.arange(1)).pixels.size else ""
+    if not (answered := ~unanswered(scores)).any():
+        return "The model gave no answer."
+    scores, labels = scores[answered], None if labels is None else np.asarray(labels)[answered]
     if box.answers_with != "classes":
         ranges = zip(box.classes_[:20], scores.min(0), scores.max(0), strict=False)
         shown = ", ".join(f"{name} from {low:.4g} to {high:.4g}" for name, low, high in ranges)
-        return f"The model's answers for {len(inputs):,} {noun}s: {shown}."
+        return f"The model's answers for {len(scores):,} {noun}s: {shown}."
     answers = output_of(box, scores).group(scores)
     counts = pd.Series(answers).value_counts()
     shown = ", ".join(f"{box.classes_[at]}: {count:,}" for at, count in counts.head(20).sort_index().items())
-    said = f"The model's classes for {len(inputs):,} {noun}s: {shown}{', …' * (len(counts) > 20)}."
-    if counts.iloc[0] >= 0.98 * len(inputs):
+    said = f"The model's classes for {len(scores):,} {noun}s: {shown}{', …' * (len(counts) > 20)}."
+    if counts.iloc[0] >= 0.98 * len(scores):
         warn(f"The model gives nearly every {noun} the class {box.classes_[counts.index[0]]}. {advice}")
     if labels is None:
         return said

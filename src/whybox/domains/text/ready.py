@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 
 import numpy as np
 
 from whybox.core.kinds import ReadyMade
 from whybox.domains.text.domain import Texts
-from whybox.domains.text.pieces import STOPS, masked
+from whybox.domains.text.pieces import STOPS, masked, sentences
 from whybox.domains.text.swaps import Swaps
 from whybox.supervised.defined import Defined
 from whybox.tags import stored
@@ -60,10 +61,20 @@ def _padded(text: str) -> str:
     return f"{text.rstrip()}{stop} {random.Random(text).choice(_lines('padding'))}"
 
 
+def _in_markdown(text: str) -> str:
+    """The first sentence in bold, and the others as a list. A text with code or a list of its own stays."""
+    if re.search(r"```|\*\*|^\s*([-*#|]|\d+\.)", text, re.MULTILINE):
+        return text
+    starts = [clauses[0][0] for clauses in sentences(text)[1:] if text[clauses[0][0] - 1].isspace()]
+    first, *others = (text[start:end].strip() for start, end in pairwise([0, *starts, len(text)]))
+    return f"**{first}**" + "\n" * bool(others) + "".join(f"\n- {each}" for each in others)
+
+
 REWRITES: dict[str, dict[str, Callable[[str], str]]] = {
     "typing errors": {"mistyped": _mistyped},
     "letter case": {"lower": _in_case(str.lower), "upper": _in_case(str.upper)},
     "padding": {"padded": _padded},
+    "formatting": {"Markdown": _in_markdown},
 }
 """For each concept, what gives a text each value. The result must depend on that text alone."""
 
