@@ -18,6 +18,7 @@ from whybox.supervised.defined import Defined
 from whybox.tags import stored
 
 MISTYPED = 0.1  # of the longer words: a careless typist's rate, at which a text still reads easily
+_SPACE = re.compile(r"\s+")
 _LITERAL = re.compile(r"(<[^<>]{1,500}>|&#?\w{2,8};|https?://\S+)")  # which another letter case would break
 
 
@@ -65,7 +66,8 @@ def _in_markdown(text: str) -> str:
     """The first sentence in bold, and the others as a list. A text with code or a list of its own stays."""
     if re.search(r"```|\*\*|^\s*([-*#|]|\d+\.)", text, re.MULTILINE):
         return text
-    starts = [clauses[0][0] for clauses in sentences(text)[1:] if text[clauses[0][0] - 1].isspace()]
+    gaps = (_SPACE.search(text, one[-1][1], other[0][0]) for one, other in pairwise(sentences(text)))
+    starts = [each.end() for each in gaps if each]
     first, *others = (text[start:end].strip() for start, end in pairwise([0, *starts, len(text)]))
     return f"**{first}**" + "\n" * bool(others) + "".join(f"\n- {each}" for each in others)
 
