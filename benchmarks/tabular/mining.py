@@ -1,8 +1,10 @@
-"""How much of a model do discovered rules explain, beside RuleFit and a surrogate tree? What do they cost?"""
+"""How much of a model do the first discovered families explain? Are planted ones found? What do they cost?
 
-import re
-import resource
+With the source of commit 6453e23 first on PYTHONPATH, it measures the yes-or-no rules that came before.
+"""
+
 import time
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -13,11 +15,62 @@ from sklearn.tree import DecisionTreeRegressor
 
 import whybox as wb
 from benchmarks.ledger import Ledger, data_folder
-from benchmarks.tabular.tasks import TASKS
-from whybox.domains.table.rules.language import Expression
+from benchmarks.tabular.tasks import TASKS, task
 
-SEEDS, COPY_SEEDS = 3, 10
-ROWS = 12_000  # for the regression, on either side, and for the peers: as many as a discovery asks about
+SEEDS, PLANTED_SEEDS = 3, 10
+ROWS = 12_000  # for the regression, on either side, and for the tree
+FIRST = (3, 6)  # concepts
+HAS_FAMILIES = hasattr(wb.Concept(), "levels")
+
+
+def infarction(data):
+    X = pd.read_csv(data / "myocardial_infarction/mi.csv")
+    return task(X.loc[:, "AGE":"TRENT_S_n"], X.LET_IS > 0, {}, wb.Constraints(), True, False)
+
+
+class OnColumns:
+    """Boosted trees that are given only some columns."""
+
+    def __init__(self, X, y, columns):
+        self.columns, self.trees = columns, HistGradientBoostingClassifier(max_depth=4, random_state=0)
+        self.trees.fit(X[columns], y)
+
+    def predict_proba(self, X):
+        return self.trees.predict_proba(X[self.columns])
+
+
+def planted(seed, size=6000):
+    """Eight families of 25 columns in random order, each a noisy view of one trait; and those that count.
+
+    Some columns are skewed, rounded or categories, and the last family is empty in a tenth of the rows.
+    """
+    rng, columns, families, causes, score = np.random.default_rng(seed), {}, [], [], 0
+    names = [f"x{at}" for at in rng.permutation(200)]
+    for family in range(8):
+        own = names[25 * family : 25 * (family + 1)]
+        views = rng.normal(size=(size, 1)) + rng.normal(size=(size, 25)) * rng.uniform(0.25, 0.55, 25)
+        count, empty = rng.integers(1, 4), (rng.random(size) < 0.1) & (family == 7)
+        score += views[:, :count] @ rng.uniform(0.7, 1.3, count) / count * rng.choice([-1, 1]) * ~empty
+        for name, view in zip(own, views.T, strict=True):
+            forms = view, np.exp(view).round(2), (10 * view + 50).round(), pd.qcut(view, 4, list("abcd"))
+            columns[name] = pd.Series(forms[rng.choice(4, p=[0.3, 0.3, 0.3, 0.1])]).mask(empty)
+        families.append(own)
+        causes.append(own[:count])
+    X = pd.DataFrame(columns)[sorted(names)]
+    return X, score + rng.logistic(size=size) > 0, families, causes
+
+
+def recovered(seed, sees_all):
+    """Trees that see all columns make some use of each, so only for the others is it known which are read."""
+    X, y, families, causes = planted(seed)
+    model = OnColumns(X, y, list(X) if sees_all else [name for each in causes for name in each])
+    finder = wb.ConceptDiscovery(model.predict_proba, verbose=False, random_state=seed).fit(X)
+    found = [(set(e.reads), {*e.reads, *e.follows}) for e in finder.families_.itertuples()]
+    return {
+        "found": len(found),
+        "families": sum(any(set(own) == whole for _, whole in found) for own in families),
+        "read": sum((set(read), set(own)) in found for read, own in zip(causes, families, strict=True)),
+    }
 
 
 def answers(task, rows):
@@ -25,36 +78,27 @@ def answers(task, rows):
 
 
 def completeness(task, read):
-    """The held-out R² of a regression on what `read` gives, and on the products of its pairs."""
-
-    def design(rows):
-        held = np.asarray(read(rows), dtype=float).T
-        return np.column_stack([*held, *(one * other for one, other in combinations(held, 2))])
-
+    """The held-out R² of a regression on each value of each concept that `read` gives, and on their pairs."""
     train, test = task.train[:ROWS], task.test[:ROWS]
-    return Ridge().fit(design(train), answers(task, train)).score(design(test), answers(task, test))
+    held = pd.concat([read(train), read(test)])
+    hot = [pd.get_dummies(held[name], drop_first=True).to_numpy(float) for name in held]
+    pairs = [(a[:, :, None] * b[:, None]).reshape(len(held), -1) for a, b in combinations(hot, 2)]
+    known, unseen = np.split(np.hstack([*hot, *pairs]), [len(train)])
+    return Ridge().fit(known, answers(task, train)).score(unseen, answers(task, test))
 
 
-def count_conditions(rule):
-    return 1 + len(re.findall(" and | or ", re.sub("'.*?'", "", rule)))
-
-
-def discovered(task, count, seed):
-    finder = wb.ConceptDiscovery(task.model, count, constraints=task.constraints, random_state=seed)
-    start = time.process_time()
-    finder.fit(task.train)
-    figures = {
-        "seconds": time.process_time() - start,
-        "completeness": completeness(task, finder.transform),
-        "conditions": sum(map(count_conditions, finder.descriptions_)),
-        "rules": finder.descriptions_,
+def discovered(task, seed):
+    finder = wb.ConceptDiscovery(task.model, verbose=False, random_state=seed).fit(task.train)
+    levels = [sum(map(len, [*finder.concept_values_.values()][:count])) for count in FIRST]
+    return {
+        "completeness": [completeness(task, lambda X, n=n: finder.transform(X).iloc[:, :n]) for n in FIRST],
+        "levels": levels,
+        "tree": [tree(task, each) for each in levels] if HAS_FAMILIES else None,
+        "concepts": finder.descriptions_[: max(FIRST)],
     }
-    if count == "auto":
-        figures["findings"] = [each.code for each in wb.audit(finder, task.test).findings]
-    return figures
 
 
-def as_numbers(task):
+def tree(task, leaves):
     """A category is its mean score, so that one cut groups categories, as one of our conditions does."""
     train = task.train[:ROWS]
     score = pd.Series(answers(task, train), train.index)
@@ -62,95 +106,36 @@ def as_numbers(task):
 
     def numbers(rows):
         rows = rows.assign(**{name: rows[name].astype(str).map(each) for name, each in means.items()})
-        return rows.astype(float).fillna(-1e9).to_numpy()
+        return rows.astype(float).to_numpy()
 
-    return numbers, numbers(train), score.to_numpy()
-
-
-def tree(task, conditions):
-    """Its leaves, or its splits as rules of their own: whichever does better."""
-    numbers, X, y = as_numbers(task)
-    fitted = DecisionTreeRegressor(max_leaf_nodes=conditions + 1, random_state=0).fit(X, y)
-    inner = fitted.tree_.feature >= 0
-    readings = (
-        lambda rows: fitted.apply(numbers(rows))[:, None] == np.flatnonzero(~inner),
-        lambda rows: numbers(rows)[:, fitted.tree_.feature[inner]] <= fitted.tree_.threshold[inner],
-    )
-    return {"completeness": max(completeness(task, each) for each in readings)}
-
-
-def rulefit(task, *budgets):
-    """Of its rules, those that add most for each condition, until the conditions are spent."""
-    from imodels import RuleFitRegressor
-
-    numbers, X, y = as_numbers(task)
-    fitted = RuleFitRegressor(include_linear=False, cv=False, random_state=0).fit(X, (y - y.mean()) / y.std())
-    rules = [str(each) for each in fitted.rules_without_feature_names_]
-    held, costs = fitted.transform(X, rules), np.array([count_conditions(each) for each in rules])
-
-    def within(budget):
-        chosen = []
-        while (allowed := np.setdiff1d(np.flatnonzero(costs <= budget - costs[chosen].sum()), chosen)).size:
-            basis = np.linalg.qr(np.column_stack([np.ones(len(X)), held[:, chosen]]))[0]
-            new = held[:, allowed] - basis @ (basis.T @ held[:, allowed])
-            chosen.append(allowed[np.argmax((y @ new) ** 2 / ((new**2).sum(axis=0) + 1e-6) / costs[allowed])])
-        return completeness(task, lambda rows: fitted.transform(numbers(rows), [rules[k] for k in chosen]))
-
-    return {"completeness": [within(each) for each in budgets]}
-
-
-def near_copies(task, seed):
-    """Three of the columns that matter most get a copy that the model never reads, and that comes first."""
-    rng, X = np.random.default_rng(seed), task.train
-    copies = {
-        "income copy": X.income * rng.normal(1, 0.01, len(X)),
-        "seniority copy": X.seniority + rng.normal(0, 0.05, len(X)),  # which gives it back when rounded
-        "records copy": X.records.where(rng.random(len(X)) > 0.02, rng.permutation(X.records)),
-    }
-    finder = wb.ConceptDiscovery(
-        lambda rows: task.model.predict_proba(rows[X.columns]), 12, random_state=seed
-    )
-    finder.fit(pd.DataFrame(copies).join(X))
-    read = {name for each in finder.descriptions_ for name in Expression(each).columns}
-    return {"copies": len(read & set(copies)), "originals": len(read & {"income", "seniority", "records"})}
+    fitted = DecisionTreeRegressor(max_leaf_nodes=leaves, random_state=0).fit(numbers(train), score)
+    return completeness(task, lambda rows: pd.DataFrame(fitted.apply(numbers(rows))))
 
 
 def wide():
-    """Eighty numbers that go together, and twenty categories. The peak is the whole process's."""
-    rng, size = np.random.default_rng(0), 100_000
+    """Eighty numbers that go together, and twenty categories. The time is the median of three fits."""
+    rng, size, seconds = np.random.default_rng(0), 100_000, []
     X = pd.DataFrame(rng.normal(size=(size, 80)) + rng.normal(size=(size, 1))).add_prefix("x")
-    X = X.assign(
-        **{
-            f"k{k}": pd.Categorical.from_codes(rng.integers(8, size=size), list("abcdefgh"))
-            for k in range(20)
-        }
-    )
+    for k in range(20):
+        X = X.assign(**{f"k{k}": pd.Categorical.from_codes(rng.integers(8, size=size), list("abcdefgh"))})
     cause = X.iloc[:, :30] @ (rng.normal(size=30) / np.arange(1, 31)) + X.k0.isin(["a", "c"]) * (X.x0 > 0)
     model = HistGradientBoostingClassifier(random_state=0)
     model.fit(X[:10_000], (cause + rng.logistic(size=size) > 0)[:10_000])
-    start = time.process_time()
-    finder = wb.ConceptDiscovery(model, random_state=0).fit(X)
-    return {
-        "seconds": time.process_time() - start,
-        "gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
-        "queries": finder.record_.queries,
-        "rules": finder.descriptions_,
-    }
+    for seed in range(SEEDS):
+        finder, start = wb.ConceptDiscovery(model, verbose=False, random_state=seed), time.process_time()
+        finder.fit(X)
+        seconds.append(time.process_time() - start)
+    return {"seconds": np.median(seconds), "queries": finder.record_.queries}
 
 
 if __name__ == "__main__":
-    data, ledger = data_folder(__doc__), Ledger(__file__)
+    data, ledger = data_folder(__doc__), Ledger(__file__, None if HAS_FAMILIES else "mining-before")
     ledger.run(["wide"], wide)
-    for name, task in TASKS.items():
-        ledger.run((name, "auto", "whybox", 0), discovered, task(data), "auto", 0)
-        budgets = []
-        for count in (6, 12):
-            runs = [
-                ledger.run((name, count, "whybox", s), discovered, task(data), count, s) for s in range(SEEDS)
-            ]
-            budgets.append(max(each["conditions"] for each in runs))
-            ledger.run((name, count, "tree", 0), tree, task(data), budgets[-1])
-        if name != "housing":  # where RuleFit is slow
-            ledger.run((name, "both", "rulefit", 0), rulefit, task(data), *budgets)
-    for seed in range(COPY_SEEDS):
-        ledger.run(("copies", seed), near_copies, TASKS["loans"](data), seed)
+    tables = TASKS | {"myocardial_infarction": cache(infarction)}
+    tables["planted"] = cache(lambda _: task(*planted(0)[:2], {}, wb.Constraints(), True, False))
+    for name, table in tables.items():
+        for seed in range(SEEDS):
+            ledger.run(("completeness", name, seed), discovered, table(data), seed)
+    for seed in range(PLANTED_SEEDS * HAS_FAMILIES):
+        ledger.run(("planted", "its causes", seed), recovered, seed, False)
+        ledger.run(("planted", "all columns", seed), recovered, seed, True)

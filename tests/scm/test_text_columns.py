@@ -84,7 +84,7 @@ def test_discovery_in_a_table_with_text_gives_rules_and_phrases(tmp_path):
     finder = wb.ConceptDiscovery(triage, encoder=encoder, max_queries=4000, verbose=False, random_state=0)
     finder.fit(X)
     rules, words = (
-        " ".join(str(getattr(e, part)) for e in finder.rules_.values()) for part in ("rule", "words")
+        " ".join(str(getattr(e, part)) for e in finder.rules_.values()) for part in ("levels", "words")
     )
     assert (
         "amount" in rules

@@ -13,6 +13,7 @@ from scipy.stats import skew
 
 from whybox.core.conforming import converted, matched
 from whybox.errors import WhyboxError
+from whybox.maths.magnitudes import TRIALS
 from whybox.tags import stored
 
 MOST_LEVELS = 20  # a column with no more numbers than this is edited among those that it has
@@ -171,6 +172,11 @@ def _features(position: int, column: pd.Series, keep: bool, coded: bool) -> list
     kind = Kind.of(column)
     if kind.name == "date" and kind.measured:
         return [Feature(position, part, []) for part in DATE_PARTS]
+    first = (
+        np.unique(moderate(column.iloc[:TRIALS].to_numpy())) if column.dtype in ("float32", "float64") else []
+    )
+    if np.sum(np.mod(first, 1) > 0) > MOST_LEVELS and not coded:  # spares a count of a million measurements
+        return [Feature(position, "number", [])]
     try:
         counts = column.value_counts().loc[lambda each: each > 0]
     except TypeError:

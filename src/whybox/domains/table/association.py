@@ -1,6 +1,7 @@
 """Group a table's columns into families that go together, from the data alone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy.spatial.distance import squareform
 from scipy.special import entr
 
 from whybox.domains.table.cells import CELLS_AT_ONCE, Cells
-from whybox.maths.magnitudes import FEWEST_NAMED
+from whybox.maths.magnitudes import FEWEST_NAMED, SINGLE_PRECISION
 
 QUANTILES = 8  # bins of a number; twice as many categories keep a bin of their own
 RELATED = 0.25  # the least mean association within a family; that of two Gaussians correlated at 0.7
@@ -38,53 +39,59 @@ def associations(cells: Cells, names: Sequence[str], others: Sequence[str]) -> n
     """
     if not len(names) or not len(others):
         return np.zeros((len(names), len(others)))
-    (theirs, starts), size = _one_hot(cells, others), cells.size
-    step = max(1, CELLS_AT_ONCE // (QUANTILES * theirs.shape[1]))
-    found = []
+    theirs, size, found = _Binned.of(cells, others), cells.size, []
+    step = max(1, CELLS_AT_ONCE // (QUANTILES * theirs.hot.shape[1]))
     for first in range(0, len(names), step):
-        mine, own = _one_hot(cells, names[first : first + step])
-        seen, expected = mine.T @ theirs, np.outer(mine.sum(axis=0), theirs.mean(axis=0))
+        mine = (
+            theirs
+            if names[first : first + step] == others
+            else _Binned.of(cells, names[first : first + step])
+        )
+        seen, expected = mine.hot.T @ theirs.hot, np.outer(mine.hot.sum(axis=0), theirs.hot.mean(axis=0))
         impossible = expected * ((seen < RARE * expected) & (expected >= FEWEST_NAMED))
         joint, clash = (
-            np.add.reduceat(np.add.reduceat(each, own), starts, axis=1)
+            np.add.reduceat(np.add.reduceat(each, mine.starts), theirs.starts, axis=1)
             for each in (entr(seen / size), impossible / size)
         )
-        (a, free_a), (b, free_b) = _entropies(mine, own), _entropies(theirs, starts)
         # Chance adds about half a chi-square's degrees of freedom over the rows. Twice that is taken off.
-        shared = a[:, None] + b - joint - (np.outer(free_a, free_b) + 1) / size
-        found.append(np.maximum(shared / np.minimum.outer(a, b).clip(1 / size), 2 * clash))
-    correlations = _ranked(cells, names) @ _ranked(cells, others).T
-    return np.maximum(np.vstack(found), correlations**2 / 2).clip(0, 1)
+        chance = (np.outer(mine.freedom, theirs.freedom) + 1) / size
+        shared = np.add.outer(mine.entropies, theirs.entropies) - joint - chance
+        shared /= np.minimum.outer(mine.entropies, theirs.entropies).clip(1 / size)
+        found.append(np.max([shared, 2 * clash, (mine.ranks @ theirs.ranks.T) ** 2 / 2], axis=0))
+    return np.vstack(found).clip(0, 1)
 
 
 def bins_of(cells: Cells, name: str) -> np.ndarray:
     """A code for each row, from 0: its number's quantile or its category, with one more for empty cells."""
-    values = pd.Series(cells[name], dtype=cells[name].dtype)
     if cells.is_amount(name, QUANTILES):
-        codes = (values.rank() - 0.5) / values.count() * QUANTILES // 1
-    else:
-        commonest = values.value_counts().index[: 2 * QUANTILES]
-        codes = pd.Series(commonest.get_indexer(values)).where(values.notna())
-    return pd.factorize(codes, use_na_sentinel=False)[0]
+        return pd.factorize(_quantiles(cells[name]) * QUANTILES // 1, use_na_sentinel=False)[0]
+    codes = pd.factorize(cells[name])[0]
+    places = np.argsort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"))
+    return pd.factorize(np.append(places.clip(max=2 * QUANTILES), -1)[codes])[0]
 
 
-def _one_hot(cells: Cells, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Rows × bins, and where each column's bins start."""
-    codes = np.column_stack([bins_of(cells, name) for name in names])
-    edges = np.r_[0, np.cumsum(codes.max(axis=0) + 1)]
-    hot = np.zeros((cells.size, edges[-1]), np.float32)
-    np.put_along_axis(hot, codes + edges[:-1], 1, axis=1)
-    return hot, edges[:-1]
+class _Binned(NamedTuple):
+    hot: np.ndarray  # rows × the bins of all columns
+    starts: np.ndarray  # of each column's bins
+    freedom: np.ndarray
+    entropies: np.ndarray
+    ranks: np.ndarray  # columns × rows, centred and of length 1; 0 for categories and empty cells
+
+    @classmethod
+    def of(cls, cells: Cells, names: Sequence[str]) -> Self:
+        codes = np.column_stack([bins_of(cells, name) for name in names])
+        *starts, end = np.r_[0, np.cumsum(codes.max(axis=0) + 1)]
+        hot, ranks = np.zeros((cells.size, end), np.float32), np.zeros((len(names), cells.size))
+        np.put_along_axis(hot, codes + starts, 1, axis=1)
+        for at in (at for at, name in enumerate(names) if cells.kind(name).measured):
+            ranks[at] = np.nan_to_num(_quantiles(cells[names[at]]) - 0.5)
+        ranks /= np.linalg.norm(ranks, axis=1, keepdims=True).clip(SINGLE_PRECISION)
+        entropies = np.add.reduceat(entr(hot.mean(axis=0)), starts)
+        return cls(hot, np.array(starts), codes.max(axis=0), entropies, ranks)
 
 
-def _ranked(cells: Cells, names: Sequence[str]) -> np.ndarray:
-    """Columns × rows: the ranks of amounts, centred and of length 1; 0 for any other column or empty cell."""
-    amounts = np.array([cells[n] if cells.kind(n).measured else np.zeros(cells.size) for n in names])
-    ranks = pd.DataFrame(amounts.T).rank()
-    centred = (ranks - ranks.mean()).fillna(0).to_numpy().T
-    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-300)
-
-
-def _entropies(hot: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's entropy, and its degrees of freedom."""
-    return np.add.reduceat(entr(hot.mean(axis=0)), starts), np.diff([*starts, hot.shape[1]]) - 1
+def _quantiles(values: np.ndarray) -> np.ndarray:
+    """Each value's mid-rank among those that are known, from 0 to 1."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    known = ~np.isnan(values)
+    return np.where(known, (counts.cumsum() - counts / 2)[codes] / max(known.sum(), 1), np.nan)

@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype
 from whybox.core.features import Kind
 from whybox.errors import WhyboxError, absent
 from whybox.maths.hashing import mix, row_keys
-from whybox.maths.magnitudes import SAMPLE
+from whybox.maths.magnitudes import SAMPLE, TRIALS
 
 CELLS_AT_ONCE = 2**21  # which bounds the memory
 
@@ -58,7 +58,8 @@ class Cells:
 
     def is_amount(self, name: str, levels: int = 2) -> bool:
         """Whether a column holds amounts or times, and more than so many different ones."""
-        return self.kind(name).measured and len(pd.unique(self[name][~np.isnan(self[name])])) > levels
+        parts = (self[name][:TRIALS], self[name]) if self.kind(name).measured else ()  # the first is quicker
+        return any(len(pd.unique(each[~np.isnan(each)])) > levels for each in parts)
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The rows at these positions."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy.cluster.hierarchy import ClusterNode, linkage, to_tree
+from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.spatial.distance import squareform
 
 from whybox.core.features import moderate
@@ -16,35 +16,22 @@ MOST_READ = 6  # blocks that a person can keep in mind, and act on together
 SLIGHT = 0.01  # of the strength of a family's strongest block: a weaker one only follows
 MOST_PAIRED = 12  # blocks, of which each pair is tried
 TOGETHER = 0.3  # of the stronger block's strength, that must lie in a pair's interaction
-MOST_OF_IT = 0.9  # of a group's strength, that so many blocks must have for it to stay whole
+SPREAD = 1 / 3  # of a group's strength: with more beyond that many blocks, it is split
 
 Group = list[Probed]
 """Blocks that the model reads, strongest first."""
 
 
-def grouped(probed: list[Probed], probes: Probes) -> list[Group]:
+def grouped(probed: list[Probed], cells: Cells) -> list[Group]:
     """By the data alone, each small enough to act on, the strongest first."""
     if not probed:
         return []
-    names = [name for each in probed for name in each.block]
-    starts = np.cumsum([0, *(len(each.block) for each in probed[:-1])])
-    links = associations(probes.cells.sample(), names, names)
-    links = np.maximum.reduceat(np.maximum.reduceat(links, starts), starts, axis=1)
     # Blocks that matter by being empty in the same rows are one, however few those rows are.
-    gaps = np.array(
-        [~probes.cells.complete(e.block) * (e.by_value < e.strength / 2) for e in probed], np.float32
-    )
-    links = np.maximum(links, gaps @ gaps.T / np.maximum.outer(*[gaps.sum(axis=1).clip(1)] * 2))
-
-    def parts(node: ClusterNode, own: Group) -> list[Group]:
-        group = [own[at] for at in sorted(node.pre_order())]
-        return parts(node.left, own) + parts(node.right, own) if _is_too_large(group) else [group]
-
-    found = []
-    for at in clusters(links):
-        group, apart = [probed[each] for each in at], squareform(1 - links[np.ix_(at, at)], checks=False)
-        found += parts(to_tree(linkage(np.sqrt(apart), "ward")), group) if at[MOST_READ:] else [group]
-    found = [[each for each in group if each.strength >= SLIGHT * group[0].strength] for group in found]
+    gaps = np.array([~cells.complete(e.block) & (e.by_value < e.strength / 2) for e in probed], np.float32)
+    shared = gaps @ gaps.T / np.maximum.outer(*[gaps.sum(axis=1).clip(1)] * 2)
+    whole = ([probed[at] for at in e] for e in clusters(np.maximum(_links(probed, cells), shared)))
+    parts = (part for group in whole for part in _parts(group, cells))
+    found = [[each for each in part if each.strength >= SLIGHT * part[0].strength] for part in parts]
     return sorted(found, key=lambda group: -sum(each.strength for each in group))
 
 
@@ -83,11 +70,28 @@ def acting_together(groups: list[Group], probes: Probes) -> Iterator[tuple[list[
             yield [one.block[0], other.block[0]], False
 
 
-def _is_too_large(group: Group) -> bool:
-    """Whether more than a few blocks matter by their values. Those that are only empty together are one."""
-    sizes = [each.by_value for each in group]
-    slight = SLIGHT * sum(each.strength for each in group)
-    return bool(sum(sorted(sizes, reverse=True)[MOST_READ:]) > max((1 - MOST_OF_IT) * sum(sizes), slight))
+def _links(group: Group, cells: Cells) -> np.ndarray:
+    """Blocks × blocks: the strongest association between their columns."""
+    names = [name for each in group for name in each.block]
+    starts = np.cumsum([0, *(len(each.block) for each in group[:-1])])
+    links = associations(cells.sample(), names, names)
+    return np.maximum.reduceat(np.maximum.reduceat(links, starts), starts, axis=1)
+
+
+def _parts(group: Group, cells: Cells) -> list[Group]:
+    """Where the values of many blocks matter, part those that are only empty together, and halve the rest.
+
+    A model that leans on a few of many near-copies, and glances at the others, leaves them whole.
+    """
+    sizes = sorted((each.by_value for each in group), reverse=True)
+    beyond = sum(sizes[MOST_READ:]) / sum(each.strength for each in group)
+    if beyond <= SLIGHT:
+        return [group]
+    links = _links(group, cells.take(np.flatnonzero(cells.complete(group[0].block))))
+    if len(found := clusters(links)) == 1 and beyond > SPREAD:
+        halves = to_tree(linkage(np.sqrt(squareform(1 - links, checks=False)), "ward"))
+        found = [sorted(each.pre_order()) for each in (halves.left, halves.right)]
+    return [e for at in found for e in _parts([group[k] for k in at], cells)] if found[1:] else [group]
 
 
 def _is_a_ratio(one: Probed, other: Probed, probes: Probes) -> bool:

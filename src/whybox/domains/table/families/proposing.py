@@ -53,7 +53,7 @@ def propose_families(context: DiscoveryContext[Rows], skip: Collection[str] = ()
     cells = context.inputs.cells(whole)
     probes = Probes(context, cells, constraints, np.random.default_rng(context.seed))
     blocks = constraints.blocks(name for name in cells.plain if name not in skip)
-    wanted, groups = context.settings.concepts, grouped(probes.singly(blocks), probes)
+    wanted, groups = context.settings.concepts, grouped(probes.singly(blocks), cells)
     search = FamilySearch(probes, whole, groups)
     found = sorted(search.run(wanted or 0), key=lambda each: -each.grading.explained)
     least = 0 if wanted else WORTH * sum(each.grading.explained for each in found)
@@ -76,7 +76,12 @@ class FamilySearch:
 
     def run(self, count: int) -> list[Graded]:
         """Grade the strongest groups. Join some if the levels of all together name each, and lose nothing."""
-        found = self._graded(list(filter(self._may_matter, self.groups[: max(count, MOST_SEARCHED)])))
+        groups = [
+            e
+            for at, e in enumerate(self.groups)
+            if at < count or (at < MOST_SEARCHED and self._may_matter(e))
+        ]
+        found = self._graded(groups)
         for names, by_one_term in acting_together([each.group for each in found], self.probes):
             parts = [e for e in found if any(set(names) & set(each.block) for each in e.group)]
             group = sorted((each for part in parts for each in part.group), key=lambda e: -e.strength)
@@ -107,7 +112,7 @@ class FamilySearch:
 
     def _may_matter(self, group: Group) -> bool:
         """Near-copies move the answer together by up to the sum of what each does."""
-        return sum(each.strength**0.5 for each in group) ** 2 > LEVEL_WORTH * self._total
+        return sum(each.strength**0.5 for each in group) ** 2 > WORTH / 2 * self._total
 
     def _graded(self, groups: Sequence[Group]) -> list[Graded]:
         """A weaker group gets fewer donors."""
