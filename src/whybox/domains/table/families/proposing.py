@@ -133,7 +133,7 @@ class FamilySearch:
     def _terms(self, group: Group, response: Response) -> list[Term]:
         """The columns that are read, and the ratios of the strongest amounts."""
         cells, constraints, terms = response.donors, self.probes.constraints, list[Term]()
-        own = {name for each in group for name in each.block}
+        own, group = {name for each in group for name in each.block}, group[:MOST_READ]
         hot = [e.read for e in group if e.read[2:] and is_one_hot(cells, e.read)]
         for name in dict.fromkeys(name for each in group if each.read not in hot for name in each.read):
             if own.issuperset(constraints.sources([name])):

@@ -84,7 +84,8 @@ class Term:
             return f"{self.label} not {listed(lacks, 'or')}" if lacks else ""
         elif here[0]:
             has = [*has[: MOST_NAMED - 1], "other"]
-        return f"{self.label} {briefly(has, 'or')}" if has else ""
+        between = " at " if has and self.label[-1].isdigit() and has[0][:1].isdigit() else " "
+        return self.label + between + briefly(has, "or") if has else ""
 
     def unforeseen(self) -> list[str]:
         """Rules for the rows that its words leave unsaid: those with a new category, or a new gap."""
@@ -125,7 +126,7 @@ class Term:
             return " and ".join([f"from {first}"] * bool(low) + [f"before {last}"] * bool(high))
         entry = Column(unit=self.entry.unit)  # a cut is no code
         if first is None or last is None:
-            forms = ("over {}", "{} or more") if low else ("under {}", "up to {}")
+            forms = ("over {}", "at least {}") if low else ("under {}", "up to {}")
             return forms[not (above or below)].format(entry.words(last if first is None else first))
         numbers = np.r_[first, last, Expression(self.text).numbers(self.table.sample())]
         if not np.nansum(np.abs(np.modf(numbers)[0])):  # all are whole
