@@ -32,6 +32,11 @@ DEPENDENT = frozenset(
     whether which who whose with without""".split()
 )
 """What begins with one of these cannot stand alone."""
+FILLER = frozenset(CLITICS) | frozenset(
+    """the a an this that these those my our your its their i me we us you it they them
+    am is are was were be been and or of to in on at for with as by""".split()
+)
+"""These say nothing on their own. "She" and "not" are left out, since a model may well turn on them."""
 ABBREVIATIONS = frozenset("mr mrs ms dr prof st vs e.g i.e approx inc ltd jr sr a.m p.m u.s".split())
 FOREIGN = frozenset("el él ella la le les los las de que y et il um uma der die das und ich".split())
 """Common words of languages in which "a" or "an" is no article."""

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
 
 from whybox.core.candidates import Removable
+from whybox.core.declared import Concept
 from whybox.domains.text import Texts
 from whybox.domains.text.phrases.matching import Matcher, Phrase, signs_of, worded
 from whybox.domains.text.phrases.wording import Usage, beside, listed, with_wording
@@ -92,6 +93,17 @@ class Phrases(Removable[Texts]):
                 shares[row, each.concept] += each.length / max(len(worded(text).spans), 1)
         return (shares * marked).sum(axis=1).clip(max=1)
 
+    @cached_property
+    def stated(self) -> list[Concept]:
+        return [
+            Concept(words=own, unless=self.longer(k) or None, reason=self.descriptions[k])
+            for k, own in enumerate(self.members)
+        ]
+
+    @property
+    def values(self) -> list[list[Any]]:
+        return [[0, 1] for _ in self.members]
+
     @property
     def stamps(self) -> list[str]:
         """Signatures and greetings. An opening "Sadly," or "Even worse," is part of what a text says."""
@@ -133,8 +145,12 @@ class Phrases(Removable[Texts]):
         if self.unless is not None:
             return self.unless[concept]
         match = Matcher(worded(each).tokens for each in self.members[concept])
-        known = [*self.others, *(each for own in self.members for each in own)]
-        return [each for each in known if match(each) and worded(each).tokens not in match.known]
+        near = (e for e, tokens in self._known.items() if not match.lengths.keys().isdisjoint(tokens))
+        return [each for each in near if match(each) and self._known[each] not in match.known]
+
+    @cached_property
+    def _known(self) -> dict[str, Phrase]:
+        return {each: worded(each).tokens for own in (self.others, *self.members) for each in own}
 
     @cached_property
     def _matchers(self) -> list[tuple[Matcher, dict[Phrase, tuple[int, int]]]]:

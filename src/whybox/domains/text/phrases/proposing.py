@@ -24,8 +24,10 @@ def propose_phrases(context: DiscoveryContext[Texts], fewest: int = 0) -> Candid
     rows = rows[np.cumsum([len(context.inputs.strings[row]) for row in rows]) <= MOST_CHARACTERS]
     texts, scores = context.inputs.take(rows), context.scores[rows]
     found = [each for each in terms_of(texts.strings) if len(each.places) >= fewest]
-    leanings = np.array([_leaning(context, scores, each) for each in found])
-    terms = [found[at] for at in np.sort(np.argsort(-leanings, kind="stable")[:MOST_TERMS])]
+    terms = [each for each in found if not each.is_filler]
+    leanings = np.array([_leaning(context, scores, each) for each in terms])
+    chosen = np.sort(np.argsort(-leanings, kind="stable")[:MOST_TERMS])
+    terms, leanings = [terms[at] for at in chosen], leanings[chosen]
     groups: list[list[Term]] = []
     if terms:
         meanings = TextEncoder.of(context.encoder, context.device).embed([each.wording for each in terms])
@@ -34,7 +36,7 @@ def propose_phrases(context: DiscoveryContext[Texts], fewest: int = 0) -> Candid
         members = [each for each in members if len(terms[each[0]].places) >= COMMON]
         # The first measure finds what the model uses, and the second what only goes with its answers.
         moved = [sum((effects[at] ** 2).sum() * len(terms[at].places) for at in each) for each in members]
-        leaning = [max(_leaning(context, scores, terms[at]) for at in each) for each in members]
+        leaning = [leanings[each].max() for each in members]
         ranks = np.minimum(_ranks(moved), 2 * _ranks(leaning))
         groups = [[terms[at] for at in members[k]] for k in np.argsort(ranks, kind="stable")[:MOST_GROUPS]]
     return Candidates(_concepts(groups, found), budget=QUERIES * len(groups))
@@ -62,7 +64,7 @@ def _effects(
     for row in hosts:
         edited = [with_wording(texts.strings[row], each.wording, each.frame, each.usage) for each in terms]
         after = texts.take(np.full(len(terms), row)).edited(edited).put_to(context.box)
-        effects += (context.output.link(after) - linked[row]) / len(hosts)
+        effects += np.nan_to_num(context.output.link(after) - linked[row]) / len(hosts)
     return effects - np.median(effects, axis=0)  # any addition dilutes what the text says
 
 

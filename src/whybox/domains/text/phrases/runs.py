@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from whybox.domains.text.phrases.matching import Matcher, Phrase, worded
 from whybox.domains.text.privacy import COMMON, RECURRING
+from whybox.maths.magnitudes import FEWEST_ROWS
 
 LONGEST = 40  # words of a phrase; a longer line is a term of several phrases
 INSEPARABLE = 0.9  # the share of texts in which two phrases come together, or a line stands at one end
-TRIED = 20  # texts in which a template is looked for
 
 Holders = dict[Phrase, set[int]]
 
@@ -67,7 +67,7 @@ def templates_of(texts: Sequence[str], holders: Holders) -> list[list[Phrase]]:
     cut, found = continued(holders), []
     for parts in inseparable({run: rows for run, rows in holders.items() if run not in cut}, len(texts)):
         if len(parts) > 1:
-            some = [texts[row] for row in sorted(holders[parts[0]])[:TRIED]]
+            some = [texts[row] for row in sorted(holders[parts[0]])[:FEWEST_ROWS]]
             apart, joined = Matcher(parts), Matcher(parts, [parts])
             filled = sum(_covered(joined, text) > _covered(apart, text) for text in some)
             found += [parts] * (2 * filled > len(some))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from whybox.domains.text.english import CLITICS, CONJUNCTIONS, DETERMINERS
+from whybox.domains.text.english import CLITICS, CONJUNCTIONS, DETERMINERS, FILLER
 from whybox.domains.text.phrases.matching import Matcher, Phrase, worded
 from whybox.domains.text.phrases.runs import (
     INSEPARABLE,
@@ -25,7 +25,6 @@ LONG = 4  # from this many words on, a phrase may be made of words that are comm
 BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes with it
 FRAMED = 8  # texts that a clause must open or close, unless it has a line to itself; fewer may be chance
 COMPANY = 0.05  # the same for a short phrase, of its commoner part's texts
-USUAL = 0.2  # and for any phrase, of its rarest word's texts
 ARTICLES = DETERMINERS - {"this", "that", "these", "those", "all", "each", "her"}
 
 Places = dict[Phrase, dict[int, list[Span]]]
@@ -40,6 +39,10 @@ class Term:
     wording: str  # as it is most often written
     frame: tuple[str, ...]  # what stands before and after it, if it opens or closes its texts
     usage: Usage
+
+    @property
+    def is_filler(self) -> bool:
+        return not self.frame and FILLER.issuperset(chain.from_iterable(self.phrases))
 
 
 def terms_of(texts: Sequence[str]) -> list[Term]:
@@ -78,7 +81,7 @@ def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
     parts = (part(counts[phrase[:at]], counts[phrase[at:]]) for at in range(1, len(phrase)))
     if len(phrase) > 1 and phrase[-1] in ARTICLES:  # its removal would strand a noun
         return False
-    return count >= USUAL * min(counts[(word,)] for word in phrase) and all(count >= share * n for n in parts)
+    return all(count >= share * n for n in parts)
 
 
 def _whole_phrases(text: str) -> Iterable[Phrase]:

@@ -13,11 +13,11 @@ from whybox.domains.text.positions import Position
 from whybox.domains.text.privacy import RECURRING
 from whybox.domains.text.rewording import NEAR, reworded, space_for
 from whybox.domains.text.splicing import inserted
+from whybox.maths.magnitudes import TRIALS
 from whybox.tags import stored
 
 QUOTED = 3  # wordings in a description
 WIDEST = 70  # characters of each
-LOOKED_AT = 500  # texts that tell a phrase's usage
 MOST_NEIGHBOURS = 40
 
 
@@ -33,7 +33,7 @@ class Usage:
 
     @classmethod
     def of(cls, places: Sequence[tuple[str, Span]]) -> Self:
-        some, sides = places[:LOOKED_AT], (Counter[str](), Counter[str]())
+        some, sides = places[:TRIALS], (Counter[str](), Counter[str]())
         alone = sum(any(span == (e[0][0], e[-1][1]) for e in sentences(text)) for text, span in some)
         for text, (start, end) in some:
             spans, tokens, stops = worded(text)
