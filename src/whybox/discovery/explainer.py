@@ -273,7 +273,7 @@ def _with_typical(fit: DiscoveredFit, inputs: Inputs, box: BlackBox, max_queries
     rows = int(min(fit.domain.sample // 5, (max_queries - box.queries) // (count + 1)))
     if rows < 1 or not count or isinstance(fit.found, Removable):  # of which an input lacks nearly all
         return replace(fit, typical=np.zeros((fit.vocabulary.sizes.sum(), len(fit.output.names))))
-    some, model = inputs.take(scattered(len(inputs), rows)), black_box(box, fit.output)
+    some, model = inputs.take(scattered(len(inputs), rows)), black_box(box, fit.output).once
     query = fit.query(some, np.full((len(some), len(fit.flows)), -1), model.ask(some))
     typical = typical_scores(fit.engine(query, model))
     return replace(fit, typical=typical, record=replace(fit.record, queries=box.queries))

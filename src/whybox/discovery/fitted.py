@@ -15,6 +15,8 @@ from whybox.engine.query import Query
 from whybox.results import SURROGATE, FitRecord, Ignored
 from whybox.tags import stored
 
+VERDICT_COLUMNS = ["description", "verdict", "q_value", "calls"]
+
 
 @stored("discovery-fit")
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,6 +29,7 @@ class DiscoveredFit(Fit):
     record: FitRecord
     model: str  # the black box, described
     removals: pd.DataFrame | None = None  # of removable concepts, what their trials measured
+    verdicts: pd.DataFrame | None = None  # on every candidate, if the model samples
     suggested: dict[int, str] = field(default_factory=dict)  # model-labelled names, by position
 
     @property
@@ -57,6 +60,7 @@ class DiscoveredFit(Fit):
         return super().attributes | {
             "families_": self.families,
             "ignored_": self.ignored,
+            "verdicts_": pd.DataFrame(self.verdicts, columns=VERDICT_COLUMNS, copy=True),
             "removals_": self.removals_table,
             "suggested_names_": {self.vocabulary.names[at]: word for at, word in self.suggested.items()},
         }

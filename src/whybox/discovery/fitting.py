@@ -6,21 +6,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 
 from whybox.blackbox import BlackBox
 from whybox.blackbox.fingerprint import MOST_REPEATED
 from whybox.core.candidates import Discovered, DiscoveryContext, Propose, Removable, Settings
 from whybox.core.domain import Domain, Inputs
-from whybox.discovery.fitted import DiscoveredFit
+from whybox.discovery.fitted import VERDICT_COLUMNS, DiscoveredFit
 from whybox.discovery.removals import ignored, removals
 from whybox.discovery.selection import select
+from whybox.discovery.trials import Trial
 from whybox.engine import flipping
 from whybox.engine.causal import Unconnected
 from whybox.engine.engine import Engine
 from whybox.engine.query import Query
 from whybox.errors import WhyboxError
-from whybox.explainer.base import black_box, fingerprint
+from whybox.explainer.base import answered, black_box, fingerprint
 from whybox.io.concepts import Vocabulary
 from whybox.maths.magnitudes import HELD_OUT
 from whybox.maths.patterns import pattern_classes, similarity
@@ -53,11 +55,12 @@ def fit(
     count = int(min(len(inputs), most, LABELLING * settings.max_queries))
     spent = box.queries
     order = np.random.default_rng(seed).permutation(len(inputs))
-    split = min(int(HELD_OUT * count), MOST_RESERVED)
     scores = inputs.put_to(box)[order] if count == len(inputs) else inputs.take(order[:count]).put_to(box)
     check_gradients(settings, box)
-    training = inputs.take(order[split:count]), scores[split:]
-    reserved = inputs.take(order[:split]), scores[:split]
+    kept = answered(box, scores, FEWEST_INPUTS)
+    drawn, scores, split = order[kept], scores[kept], min(int(HELD_OUT * len(kept)), MOST_RESERVED)
+    training = inputs.take(drawn[split:]), scores[split:]
+    reserved = inputs.take(drawn[:split]), scores[:split]
     budget = (settings.max_queries - box.queries) / settings.runs
     context = DiscoveryContext(
         box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint, encoder, device
@@ -71,7 +74,7 @@ def fit(
     alike = [similarity(*pair) for pair in combinations([shares for _, shares, _, _ in runs], 2)]
     agreement = float(np.mean(alike)) if alike else None
     record = replace(fitted.record, consistency=agreement, queries=box.queries, seed=seed, images=count)
-    return replace(fitted, record=record, holdout=np.sort(np.concatenate([order[:split], order[count:]])))
+    return replace(fitted, record=record, holdout=np.sort(np.concatenate([drawn[:split], order[count:]])))
 
 
 def check_gradients(settings: Settings, box: BlackBox) -> None:
@@ -107,7 +110,7 @@ def _discover(
 ) -> tuple[DiscoveredFit, np.ndarray]:
     decide, first = context.output.group, context.scores[: max(1, context.afford(ASKED_TWICE, 0.05))]
     again = context.inputs.take(np.arange(len(first))).put_to(context.box)
-    candidates = propose(context)
+    again, candidates = np.where(np.isnan(again), first, again), propose(context)
     found, noise = candidates.concepts, 0 if np.allclose(again, first, 1e-4, 1e-5) else np.std(again - first)
     engine = _engine(found, domain, context, context.inputs, context.scores, float(noise))
     kept, dropped = select(engine, context, candidates.budget, domain.sample)
@@ -145,10 +148,16 @@ def _discover(
         pattern_classes=classes,
         ignored=ignored(found, dropped) if isinstance(found, Removable) else candidates.ignored,
         removals=removals(found, kept) if isinstance(found, Removable) else None,
+        verdicts=_verdicts(found, kept + dropped),
         record=record,
         model=context.box.describe(),
     )
     return fitted, engine.query.codes[:, order]
+
+
+def _verdicts(found: Discovered, trials: list[Trial]) -> pd.DataFrame | None:
+    lines = [(found.descriptions[e.concept], e.verdict, e.q_value, e.calls) for e in trials if e.verdict]
+    return pd.DataFrame(lines, columns=VERDICT_COLUMNS) if lines else None
 
 
 def _engine(
@@ -160,5 +169,5 @@ def _engine(
     noise: float = 0.0,
 ) -> Engine:
     world = Unconnected().abduct(Query.of(inputs, found.read(inputs).astype(np.int8), scores), context.output)
-    model = black_box(context.box, context.output)._replace(noise=noise)
+    model = black_box(context.box, context.output)._replace(noise=noise).once
     return Engine(found, Unconnected(), world, model, domain.at_once)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.candidates import Removable
-from whybox.discovery.trials import LEVEL, Trial, sign_test
+from whybox.discovery.trials import Trial, sign_test
+from whybox.maths.sequential import LEVEL, UNDECIDED
 from whybox.results import Ignored
 
 COLUMNS = ["flow", "share", "goes_with", "changed", "control", "added", "area", "q_value", "worth_a_look"]
@@ -37,7 +38,9 @@ def shortcut(concepts: Removable, trial: Trial) -> str:
 
 def ignored(concepts: Removable, dropped: list[Trial]) -> list[Ignored]:
     """The candidates that go with a class, though their flips do nothing for it. The rarest come first."""
-    found = [each for each in dropped if each.goes_with >= 0 and _is_ignored(each)]
+    found = [
+        each for each in dropped if each.goes_with >= 0 and each.verdict != UNDECIDED and _is_ignored(each)
+    ]
     return [
         Ignored(
             description=concepts.descriptions[each.concept],

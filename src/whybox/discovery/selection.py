@@ -5,9 +5,12 @@ from bisect import bisect_right
 import numpy as np
 from scipy.stats import false_discovery_control
 
+from whybox.blackbox.fingerprint import MOST_REPEATED
 from whybox.core.candidates import DiscoveryContext, Removable
-from whybox.discovery.trials import LEVEL, Trial
+from whybox.discovery.sampling import QUERIES, settled
+from whybox.discovery.trials import Trial
 from whybox.engine.engine import Engine
+from whybox.maths.sequential import LEVEL
 from whybox.training import progress
 
 FEWEST_ROWS = 6  # of each side: twelve wins pass the test among a hundred candidates
@@ -17,31 +20,41 @@ OFTEN = 0.1  # of a part's removals, that must weaken the class for it to be kep
 def select(
     engine: Engine, context: DiscoveryContext, budget: int, sample: int
 ) -> tuple[list[Trial], list[Trial]]:
-    """Return the trials of the candidates to keep and of the others, each from the largest flow down.
-
-    Half of the `budget` of queries goes to all candidates, and the rest to those that show promise. None is
-    tried on more than `sample` inputs.
-    """
+    """Return the trials of the candidates to keep and of the others, each from the largest flow down."""
     if not len(engine.concepts.sizes):
         return [], []
-    trials = Trial.all_of(engine)
+    wanted = context.settings.concepts or 0
+    if engine.model and engine.model.is_noisy:
+        # Some queries must be left to learn its noise by, for the questions to come.
+        limit = min(context.box.queries + QUERIES, context.limit - MOST_REPEATED)
+        trials = settled(engine, lambda: limit - context.box.queries)
+    else:
+        trials = _in_two_stages(engine, context, budget, sample)
+    ranked = [trials[at] for at in np.argsort([-each.flow for each in trials], kind="stable")]
+    kept, concepts = [each for each in ranked if each.q_value <= LEVEL], engine.concepts
+    if isinstance(concepts, Removable):
+        if not kept:  # any edit may move the model, so nothing is claimed
+            return [], ranked
+        kept += [each for each in ranked if each not in kept and not each.verdict and _helps(concepts, each)]
+    kept = (kept + [each for each in ranked if each not in kept])[: wanted or len(kept)]
+    return [each for each in ranked if each in kept], [each for each in ranked if each not in kept]
+
+
+def _in_two_stages(engine: Engine, context: DiscoveryContext, budget: int, sample: int) -> list[Trial]:
+    """Half of the `budget` of queries goes to all candidates, and the rest to those that show promise.
+
+    None is tried on more than `sample` inputs.
+    """
+    trials, wanted = Trial.all_of(engine), context.settings.concepts or 0
     limit = context.box.queries + context.afford(budget)
     _extend(trials, context, (context.box.queries + limit) // 2, sample, "Trying each candidate")
-    wanted = context.settings.concepts or 0
     promising = [each for each in trials if len(trials) <= wanted or each.p_value < 1 or each.goes_with >= 0]
     _extend(promising, context, limit, sample, "Measuring the promising ones")
     # A candidate that stopped early counts as a test that failed, so stopping adds no false discoveries.
     p_values = [each.p_value if each in promising else 1.0 for each in trials]
     for trial, q_value in zip(trials, false_discovery_control(p_values), strict=True):
         trial.q_value = q_value
-    ranked = [trials[at] for at in np.argsort([-each.flow for each in trials], kind="stable")]
-    kept, concepts = [each for each in ranked if each.q_value <= LEVEL], engine.concepts
-    if isinstance(concepts, Removable):
-        if not kept:  # any edit may move the model, so nothing is claimed
-            return [], ranked
-        kept += [each for each in ranked if each not in kept and _helps(concepts, each)]
-    kept = (kept + [each for each in ranked if each not in kept])[: wanted or len(kept)]
-    return [each for each in ranked if each in kept], [each for each in ranked if each not in kept]
+    return trials
 
 
 def _helps(concepts: Removable, trial: Trial) -> bool:

@@ -4,6 +4,7 @@ Most concepts are rare, so the inputs with each value are sampled apart. Each is
 """
 
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 from scipy.constants import golden
@@ -11,9 +12,9 @@ from scipy.stats import binom, false_discovery_control, hypergeom
 
 from whybox.engine import controls
 from whybox.engine.engine import Engine
+from whybox.maths.sequential import LEVEL
 from whybox.results.edits import EditBatch
 
-LEVEL = 0.05  # the false discovery rate among the concepts kept, and the level of the tests that describe one
 TIE = 0.05  # an edit and its control tie if their moves differ by less than this share of the answers' spread
 LEAST_SHARE = 0.2  # of a concept's inputs, that a class must have for the concept to go with it
 
@@ -45,10 +46,12 @@ class Trial:
     goes_with: int  # the position of a class, or -1
     q_value: float = 1.0  # the least false discovery rate at which it passes, once all are tried
     tried: int = 0  # of each side
+    verdict: str = ""  # these two are of a model that samples
+    calls: int = 0
     record: list[tuple[EditBatch, EditBatch]] = field(default_factory=list)  # flips, and their controls
 
     @classmethod
-    def all_of(cls, engine: Engine) -> list["Trial"]:
+    def all_of(cls, engine: Engine, **more: Any) -> list[Self]:
         codes, points = engine.query.codes, _points(engine, engine.before)
         order, tie = np.lexsort(codes.T), max(TIE * np.sqrt(points.var(axis=0).sum()), 1e-6)
         classes = associated_classes(codes > 0, engine.output.group(engine.before))
@@ -56,7 +59,7 @@ class Trial:
             [_spread_out(order[has[order] == code]) for code in range(size)]
             for has, size in zip(codes.T, engine.concepts.sizes, strict=True)
         ]
-        return [cls(engine, k, own, tie, int(classes[k])) for k, own in enumerate(sides)]
+        return [cls(engine, k, own, tie, int(classes[k]), **more) for k, own in enumerate(sides)]
 
     def cost(self, count: int) -> int:
         """The queries that it takes to have tried `count` inputs of each side."""
@@ -69,8 +72,10 @@ class Trial:
         self.tried = max(count, self.tried)
 
     def _next(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The input of each further flip, and the code that it leads to."""
-        rows = np.concatenate([each[self.tried : count] for each in self.sides])
+        return self._flips(np.concatenate([each[self.tried : count] for each in self.sides]))
+
+    def _flips(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The input of each flip of these, and the code that it leads to."""
         at, to = np.nonzero(self.engine.query.codes[rows, self.concept, None] != np.arange(len(self.sides)))
         return rows[at], to
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from whybox.core.candidates import Placed
 from whybox.core.domain import Inputs
-from whybox.engine.engine import Engine
+from whybox.engine.engine import UNANSWERED, Engine
 from whybox.errors import WhyboxError
+from whybox.maths.scores import unanswered
 from whybox.results import Explanations
 from whybox.results.edits import CONTROL, EDIT, EditBatch, Make
 
@@ -21,7 +22,7 @@ class Controlled(NamedTuple):
     """A line for each removal."""
 
     control: np.ndarray  # the answer when it is made in the wrong place
-    discounted: np.ndarray  # why it does not count as a reason: "control" or "blank"; "" if it does
+    discounted: np.ndarray  # why it does not count as a reason: "control", "blank" or "noise"; or else ""
     edits: list[EditBatch]
 
 
@@ -63,7 +64,7 @@ def paired(engine: Engine, row: np.ndarray, concept: int, to: np.ndarray) -> tup
         return placed(engine).control_edit(real, old, new) if concepts.controlled[concept] else real
 
     scores = _asked(engine, row, new, control) if queries_a_pair(engine, concept) > 1 else engine.before[row]
-    achieved = ~read | (shown == new)[:, concept]
+    achieved = (~read | (shown == new)[:, concept]) & (shown[:, concept] != UNANSWERED) & ~unanswered(scores)
     return replace(flips, achieved=achieved), EditBatch.single(control, CONTROL, row, new, asked, scores)
 
 
@@ -94,11 +95,15 @@ def recorded_alone(
 def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.ndarray) -> Controlled:
     """Discount a removal if its control changes the class too, or if it merely leads to the blank's class.
 
-    It merely leads there if it leaves the input nearly blank, or if its control goes half of the way.
+    It merely leads there if it leaves the input nearly blank, or if its control goes half of the way. A model
+    that samples is asked afresh, since the removal may have been picked for a lucky answer.
     """
     output, before, control = engine.output, engine.before[row], control_answers(engine, row, removed)
     old, new = output.group(before), output.group(after)
     discounted = np.where((new != old) & (output.group(control) != old), "control", "")
+    discounted[(new != old) & unanswered(control)] = "noise"
+    if engine.model and engine.model.noise and len(at := np.flatnonzero(new != old)):
+        discounted[at[~engine.confirmed(row[at], engine.query.codes[row[at]] * ~removed[at])]] = "noise"
     gains = (output.chances(each) - output.chances(before) for each in (after, control))
     own, elsewhere = (each[np.arange(len(row)), new] for each in gains)
     emptied = _in_batches(engine, row, removed, placed(engine).emptied, np.zeros(0, bool))
@@ -106,7 +111,7 @@ def controlled(engine: Engine, row: np.ndarray, removed: np.ndarray, after: np.n
     at = np.flatnonzero(doubted & (new != old) & (discounted == ""))
     nothing = np.zeros_like(removed[at])
     blank = alone(engine, row[at], nothing)
-    discounted[at[output.group(blank) == new[at]]] = "blank"
+    discounted[at[(output.group(blank) == new[at]) & ~unanswered(blank)]] = "blank"
     made = EditBatch.single(
         partial(_control_edit, engine), CONTROL, row, removed, np.where(removed, 0, -1), control
     )

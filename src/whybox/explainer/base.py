@@ -150,7 +150,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         Unless `scored`, the model is asked only if reading needs it. With `once`, for a mean over the inputs,
         a model that samples is called once for each.
         """
-        inputs, model = self._fit.domain.open(X), self._model and (self._model.once if once else self._model)
+        inputs, model = self._fit.domain.open(X), self._rewound(once)
         labels, before = self._labels(inputs, concepts), self._scores(model, inputs, scores, scored)
         query = self._fit.query(inputs, labels, before)
         threshold = self._output.threshold if threshold is None else threshold
@@ -163,7 +163,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
         fit, (X, by) = self._fit, separated(self._fit.domain, X, by)
         inputs = fit.domain.open(X)
         weights = alignment.weights_of(sample_weight, inputs.source)
-        model = self._model and self._model.once
+        model = self._rewound(once=True)
         labels, before = self._labels(inputs, concepts), self._scores(model, inputs, scores, True)
         groups = Groups.of(by, inputs.source, weights)
 
@@ -173,6 +173,12 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
             return fit.engine(query, model, self._output.threshold), weights[at]
 
         return groups, map(part, groups.members)
+
+    def _rewound(self, once: bool) -> Model | None:
+        """The model for a new question, which pays for no sample that an earlier one has drawn."""
+        if self.blackbox_:
+            self.blackbox_.rewind()
+        return self._model.once if once and self._model else self._model
 
     def _labels(self, inputs: Inputs, concepts: Any) -> np.ndarray:
         """The codes that the user gave for these inputs, and -1 where there is none."""
@@ -213,7 +219,20 @@ def black_box(box: BlackBox, output: Output) -> Model:
         moved = own != names and sorted(own) == sorted(names)
         return answers[:, [own.index(name) for name in names]] if moved else answers
 
-    return Model(ask, BLACK_BOX, box.is_another, box.noise, output.span[1] - output.span[0])
+    model = Model(ask, BLACK_BOX, box.is_another, box.noise, output.span[1] - output.span[0])
+    most = box.metered and box.metered.calls.most  # of which a fit has had its share
+    return model._replace(budget=most // 2) if most else model
+
+
+def answered(box: BlackBox | None, scores: np.ndarray, fewest: int) -> np.ndarray:
+    """The positions of the inputs that the model has answered. A fit or an audit leaves out the others."""
+    kept = np.flatnonzero(~unanswered(scores))
+    if len(kept) < min(fewest, len(scores)):
+        faults = f" The other replies were {dict(box.sampler.faults)}." if box and box.sampler else ""
+        raise WhyboxError(
+            f"Expected answers to {fewest} inputs or more, got {len(kept)} of {len(scores)}.{faults}"
+        )
+    return kept
 
 
 def fingerprint(

@@ -15,7 +15,7 @@ from scipy.stats import false_discovery_control
 from whybox.maths.magnitudes import COVERAGE
 
 MATTERS, IDLE, UNDECIDED = "matters", "idle", "undecided"
-LEVEL = 0.05  # the false discovery rate; and half of it, the chance that a LEAST effect is called idle
+LEVEL = 0.05  # of every test, and the false discovery rate among concepts
 LEAST = 0.05  # the smallest effect that must not be missed
 FINEST = 5  # an effect need not be known more closely than this many times over
 FIRST_ROUND = 40  # inputs; of a concept that acts on a tenth of all, they then hardly miss every one

@@ -17,6 +17,7 @@ from whybox.results.sentences import quoted
 
 Panel = dict[str, Any]
 DISCOUNTS = {"blank": "it only leads to the answer on a blank", "control": "the control does as much"}
+DISCOUNTS["noise"] = "further calls do not bear it out"
 LONGEST_PROMPT = 12_000  # characters that are shown whole: a few pages, of which a report has about a hundred
 
 

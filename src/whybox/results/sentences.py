@@ -77,6 +77,8 @@ def caveat(measured_on: str) -> str:
 
 def discounted(removed: str, why: str, noun: str) -> str:
     """Say why a removal that changes the answer is no reason."""
+    if why == "noise":
+        return f"Removing {removed} changed the answer, but further calls did not bear that out."
     if why == "blank":
         return f"Removing {removed} only leads to the answer that a blank {noun} gets."
     return f"Removing {removed} changes the answer, but so does the same edit in the wrong place."

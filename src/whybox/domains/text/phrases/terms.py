@@ -25,6 +25,7 @@ LONG = 4  # from this many words on, a phrase may be made of words that are comm
 BOUND = 0.6  # the share of a part's texts in which the rest of the phrase comes with it
 FRAMED = 8  # texts that a clause must open or close, unless it has a line to itself; fewer may be chance
 COMPANY = 0.05  # the same for a short phrase, of its commoner part's texts
+USUAL = 0.2  # and for any phrase, of its rarest word's texts: or else a small vocabulary is full of them
 ARTICLES = DETERMINERS - {"this", "that", "these", "those", "all", "each", "her"}
 
 Places = dict[Phrase, dict[int, list[Span]]]
@@ -81,7 +82,7 @@ def _bound(phrase: Phrase, counts: dict[Phrase, int]) -> bool:
     parts = (part(counts[phrase[:at]], counts[phrase[at:]]) for at in range(1, len(phrase)))
     if len(phrase) > 1 and phrase[-1] in ARTICLES:  # its removal would strand a noun
         return False
-    return all(count >= share * n for n in parts)
+    return count >= USUAL * min(counts[(word,)] for word in phrase) and all(count >= share * n for n in parts)
 
 
 def _whole_phrases(text: str) -> Iterable[Phrase]:
