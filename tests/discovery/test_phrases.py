@@ -61,6 +61,16 @@ def test_a_signature_that_is_not_read_is_listed_apart(reviews):
     assert [(e.description, e.goes_with) for e in blind.ignored_] == [("“Sent from my phone”", "negative")]
 
 
+def test_every_member_of_a_group_is_listed_and_none_is_filler(reviews, finder):
+    listed = [each.words for each in finder.rules_.values()]
+    assert listed == finder._fit.found.members and max(map(len, listed)) > 3
+    texts = [
+        each.replace(" ", " the ", at % 2).replace(".", " not.", at % 3) for at, each in enumerate(noise(90))
+    ]
+    found = discovered(lambda texts: [0.1 + 0.4 * (" the " in e) + 0.4 * (" not" in e) for e in texts], texts)
+    assert found.descriptions_ == ["“not”"]
+
+
 def test_a_sentence_quotes_the_texts_own_words(finder):
     text = "The food was excellent. SENT from my phone"
     assert "“SENT from my phone”" in finder.decisive([text]).sentence(0)
@@ -76,7 +86,8 @@ def test_edits_and_controls_take_as_many_words_and_never_the_same(reviews, finde
     taken = (concepts.area(texts, codes, codes > wanted) * sizes).round()
     roomy = 2 * taken <= sizes
     assert (sizes - left == taken)[roomy].all() and taken[roomy].any()
-    assert (concepts.read(control) >= (codes > wanted)).all()
+    spared = zip(concepts.alone(texts, codes, codes > wanted).strings, control.strings, strict=True)
+    assert all({*worded(gone).tokens} <= {*worded(text).tokens} for gone, text in spared)
     for edit, whole in ((concepts.edit, edited), (concepts.control_edit, control)):
         rows = np.arange(150)[::-7]
         assert edit(texts.take(rows), codes[rows], wanted[rows]).strings == whole.take(rows).strings

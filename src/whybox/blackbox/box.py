@@ -40,6 +40,7 @@ class BlackBox:
             default, what the model declares. If it declares nothing and returns no probabilities, give this,
             or `classes`, which says that the classes exclude each other.
         batch_size: The most inputs in one call.
+        samples: For a model that samples, the mean number of calls about one edit; by default 16.
         resize: A side, or a height and a width, for images.
         channels: 1 or 3, to turn colour to grey or the reverse.
         scale: What to divide pixels by.
@@ -66,6 +67,7 @@ class BlackBox:
         std: float | Sequence[float] | None = None,
         layout: str | None = None,
         channels: int | None = None,
+        samples: int | None = None,
     ) -> None:
         if output_kind not in (None, *KINDS):
             raise unknown("output_kind", output_kind, KINDS)
@@ -74,6 +76,7 @@ class BlackBox:
         single = KINDS.get(output_kind or declared.kind or "", "classes") != "classes"
         self.classes = None if classes is None else _class_list(classes, 1 if single else 2)
         self.batch_size = None if batch_size is None else check_count("batch_size", batch_size, 1)
+        self.samples = None if samples is None else check_count("samples", samples, 2)
         self.preprocessing = Preprocessing(resize, scale, mean, std, layout, channels)
         steps = declared.image_form | self.preprocessing.settings
         self.image_steps = Preprocessing(**steps) if steps else None  # with those that the model declares
@@ -97,7 +100,7 @@ class BlackBox:
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that were given, as JSON values."""
-        given = {"classes": self.classes, "output_kind": self.output_kind, "batch_size": self.batch_size}
+        given = {name: getattr(self, name) for name in ("classes", "output_kind", "batch_size", "samples")}
         return {name: each for name, each in given.items() if each is not None} | self.preprocessing.settings
 
     @property

@@ -147,6 +147,7 @@ class DiscoveryContext(Generic[Batch]):
     checkpoint: Path | None
     encoder: Any = None  # as the user gave it: a pretrained model's name or folder, or a function
     device: str = "auto"
+    is_noisy: bool = False  # does the model sample? Then small effects are left for the trials to tell
 
     def afford(self, wanted: int, share: float = 1.0) -> int:
         """How many of the `wanted` queries fit into `share` of what is left of the budget."""

@@ -110,9 +110,11 @@ def _discover(
 ) -> tuple[DiscoveredFit, np.ndarray]:
     decide, first = context.output.group, context.scores[: max(1, context.afford(ASKED_TWICE, 0.05))]
     again = context.inputs.take(np.arange(len(first))).put_to(context.box)
-    again, candidates = np.where(np.isnan(again), first, again), propose(context)
-    found, noise = candidates.concepts, 0 if np.allclose(again, first, 1e-4, 1e-5) else np.std(again - first)
-    engine = _engine(found, domain, context, context.inputs, context.scores, float(noise))
+    again = np.where(np.isnan(again), first, again)
+    noise = 0.0 if np.allclose(again, first, 1e-4, 1e-5) else float(np.std(again - first) / np.sqrt(2))
+    model = black_box(context.box, context.output)._replace(noise=noise).once
+    found = (candidates := propose(replace(context, is_noisy=model.is_noisy))).concepts
+    engine = replace(_engine(found, domain, context, context.inputs, context.scores), model=model)
     kept, dropped = select(engine, context, candidates.budget, domain.sample)
     order, removable = [each.concept for each in kept], isinstance(found, Removable)
     tried = [each.changed(each.removed) for each in kept + dropped]
@@ -161,13 +163,7 @@ def _verdicts(found: Discovered, trials: list[Trial]) -> pd.DataFrame | None:
 
 
 def _engine(
-    found: Discovered,
-    domain: Domain,
-    context: DiscoveryContext,
-    inputs: Inputs,
-    scores: np.ndarray,
-    noise: float = 0.0,
+    found: Discovered, domain: Domain, context: DiscoveryContext, inputs: Inputs, scores: np.ndarray
 ) -> Engine:
     world = Unconnected().abduct(Query.of(inputs, found.read(inputs).astype(np.int8), scores), context.output)
-    model = black_box(context.box, context.output)._replace(noise=noise).once
-    return Engine(found, Unconnected(), world, model, domain.at_once)
+    return Engine(found, Unconnected(), world, black_box(context.box, context.output).once, domain.at_once)

@@ -13,7 +13,7 @@ from whybox.maths.scores import unanswered
 from whybox.maths.sequential import MOST_DRAWS, Estimate, next_round, verdicts
 
 QUERIES = 64_000  # enough to settle forty candidates on coin tosses
-AT_ONCE = 32  # candidates in a round: those whose effect may still be the largest
+AT_ONCE = 16  # candidates in a round: those whose effect may still be the largest
 
 
 @dataclass(eq=False, kw_only=True)
@@ -74,9 +74,8 @@ class SampledTrial(Trial):
         def of(values: np.ndarray) -> Estimate:
             return Estimate.of(values.mean(axis=0), np.mean(values**2, axis=0), np.array(len(values)), noise)
 
-        further = of(
-            np.linalg.norm([flip - before, control - before], axis=2).T @ [[1], [-1]] / np.sqrt(len(flip.T))
-        )
+        # Halved, since distances are noisier than moves, and would keep every idle candidate waiting.
+        further = of(np.diff(np.abs([control - before, flip - before]).max(axis=2).T) / 2)
         found = [(further.mean.clip(0), further.variance)]
         if not self.engine.concepts.controlled[self.concept]:  # then both are calls about the real input
             before = control = (before + control) / 2

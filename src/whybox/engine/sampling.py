@@ -54,7 +54,7 @@ def sampled(
 
     `before` is the answer to its real input, `row` tells those apart, and edits of one `kind` set the same.
     """
-    count, first = len(row), max(samples // 3, 2)
+    count, first = len(row), min(max(samples // 3, 2), samples)
     at = np.tile(np.arange(count), first)
     for calls in [*np.diff(np.linspace(0, count * (samples - first), ROUNDS + 1).astype(int)), 0]:
         variance = (tally.add(at) if len(at) else tally).variance(row, noise)

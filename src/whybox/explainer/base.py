@@ -18,6 +18,7 @@ from whybox.domains.table.constraints import FittedConstraints
 from whybox.engine.causal import another_model
 from whybox.engine.engine import Engine, Model
 from whybox.engine.fit import Fit
+from whybox.engine.model import SAMPLES
 from whybox.engine.sampling import BASELINE
 from whybox.errors import WhyboxError
 from whybox.explainer import alignment
@@ -219,7 +220,9 @@ def black_box(box: BlackBox, output: Output) -> Model:
         moved = own != names and sorted(own) == sorted(names)
         return answers[:, [own.index(name) for name in names]] if moved else answers
 
-    model = Model(ask, BLACK_BOX, box.is_another, box.noise, output.span[1] - output.span[0])
+    model = Model(
+        ask, BLACK_BOX, box.is_another, box.noise, output.span[1] - output.span[0], box.samples or SAMPLES
+    )
     most = box.metered and box.metered.calls.most  # of which a fit has had its share
     return model._replace(budget=most // 2) if most else model
 

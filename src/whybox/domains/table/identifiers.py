@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from whybox.blackbox import BlackBox
-from whybox.blackbox.fingerprint import gap_beyond_noise
+from whybox.blackbox.fingerprint import ROUNDED, gap_beyond_noise
 from whybox.core.features import MOST_CATEGORIES, NAMED_AS_ID
 from whybox.domains.table.cells import scattered
-from whybox.domains.table.prose import holds_words
+from whybox.domains.table.prose import holds_words, prose_columns
 from whybox.errors import WhyboxError
 from whybox.io.frames import has_names, like, take, to_pandas
 from whybox.maths.magnitudes import FEWEST_NAMED, SAMPLE
@@ -60,6 +60,11 @@ def without_identifiers(
         answers = box.predict_proba(some)
         if not _is_blind(box, some, answers, names):
             names = [name for name in names if len(names) > 1 and _is_blind(box, some, answers, [name])]
+        # Noise hides what a text does to a few rows, so a model that samples is taken to read its prose.
+        if (prose := prose_columns(frame[names])) and not np.allclose(
+            box.predict_proba(some), answers, atol=ROUNDED
+        ):
+            names = [name for name in names if name not in prose]
     return _masked(X, names) if names else X
 
 

@@ -49,6 +49,11 @@ class _Fields(Joined, Discovered[Rows]):
     def descriptions(self) -> list[str]:  # type: ignore[override]
         return [each.title or str(each.rule or each.reason) for each in self.stated]
 
+    def quoted(self, inputs: Inputs, current: np.ndarray) -> list[dict[int, str]]:
+        found, fields = super().quoted(inputs, current), [(each.change or [""])[0] for each in self.stated]
+        several = sum(isinstance(each.field, TextColumn) for each in self.members) > 1
+        return [{k: words + f" in {fields[k]}" * several for k, words in own.items()} for own in found]
+
     def read_back(self, edited: Inputs, wanted: np.ndarray) -> np.ndarray:
         return self.read(edited)
 
@@ -110,13 +115,13 @@ def propose_for_table(context: DiscoveryContext[Rows]) -> Candidates:
     names = [str(field.column) for field in fields]
     shares = 1 / np.arange(len(fields) + 1, 1, -1)  # so that the fields and the trials get as much each
     proposed = [_column_phrases(context, *each) for each in zip(fields, shares, strict=True)]
-    found: list[Any] = [each.concepts for each in proposed]
+    found: list[Any] = [_as_lists(cast(Phrases, each.concepts)) for each in proposed]
     others = set(map(str, context.box.columns or frame.columns)).difference(names)
     if not others or not len((families := propose_families(context, names).concepts).sizes):
         return Candidates(FieldPhrases(_members(found, fields)), budget=sum(e.budget for e in proposed))
     # Beside families each is added to every row, and so only the likeliest are kept.
     most = max(MOST_SEARCHED, context.settings.concepts or 0)
-    found = [families, *(_as_lists(each, list(range(len(each.sizes)))[:most]) for each in found)]
+    found = [families, *(each.keep(list(range(len(each.sizes)))[:most]) for each in found)]
     return Candidates(RulesAndPhrases(_members(found, [Whole(), *fields])))
 
 
@@ -141,9 +146,9 @@ def _column_phrases(context: DiscoveryContext[Rows], field: TextColumn, share: f
     return propose_phrases(cast(Any, replace(context, limit=limit, **texts)), COMMON)
 
 
-def _as_lists(found: Phrases, kept: list[int]) -> Phrases:
-    """These alone, and read as lists of words are."""
-    return replace(found.keep(kept), unless=[found.longer(k) for k in kept], others=[])
+def _as_lists(found: Phrases) -> Phrases:
+    """Each read alone, as it will be from its file."""
+    return replace(found, unless=[*map(found.longer, range(len(found.sizes)))], others=[])
 
 
 def _is_read(context: DiscoveryContext[Rows], field: TextColumn) -> bool:

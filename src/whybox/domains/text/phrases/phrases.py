@@ -170,8 +170,18 @@ class Phrases(Removable[Texts]):
         owners |= {worded(e, signs).tokens: (k, at) for k in concepts for at, e in enumerate(self.members[k])}
         return Matcher(owners, ([worded(e, signs).tokens for e in each] for each in templates), signs), owners
 
+    @cached_property
+    def _openers(self) -> dict[str, dict[str, list[int]]]:
+        """By their signs and then by a word, the matchers with a phrase that it opens."""
+        found: dict[str, dict[str, list[int]]] = {}
+        for at, (match, _) in enumerate(self._matchers):
+            for token in match.lengths:
+                found.setdefault(match.signs, {}).setdefault(token, []).append(at)
+        return found
+
     def _matches(self, text: str) -> Iterator[Found]:
-        for match, owners in self._matchers:
+        near = (own.get(e, ()) for signs, own in self._openers.items() for e in worded(text, signs).tokens)
+        for match, owners in (self._matchers[at] for at in sorted(set[int]().union(*near))):
             for each in match(text):
                 yield Found(*owners.get(each.phrase, (-1, 0)), each.span, each.stop - each.first)
 
