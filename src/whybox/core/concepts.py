@@ -94,6 +94,11 @@ class Concepts(ABC, Generic[Batch]):
         return np.zeros(len(self.sizes), dtype=bool)
 
     @property
+    def probes(self) -> np.ndarray:
+        """Those that ask whether something matters which ought not to, and need not account for the score."""
+        return np.zeros(len(self.sizes), dtype=bool)
+
+    @property
     def editable(self) -> np.ndarray:
         """The concepts that `edit` knows."""
         return np.ones(len(self.sizes), dtype=bool)

@@ -1,7 +1,7 @@
 """What a user declares about a table: concepts, and the constraints that its rows keep."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -9,7 +9,7 @@ from whybox.core.dictionary import Column
 from whybox.core.parsing import columns_of
 from whybox.errors import WhyboxError, unknown
 from whybox.io.concepts import MAX_VALUES, spelling
-from whybox.tags import stored
+from whybox.tags import GIVEN, stored
 
 ELSE = "else"  # the rule of a level that takes the rows which no other level does
 
@@ -17,7 +17,7 @@ ELSE = "else"  # the rule of a level that takes the rows which no other level do
 @stored("declared-concept")
 @dataclass(frozen=True)
 class Concept:
-    """A concept that lives in some columns of a table, or in some words of a text.
+    """A way to read an input and to edit it: by a rule, by words, by two functions, or ready-made.
 
     Args:
         rule: When a row has the concept, such as `"amount / price > 0.9"`.
@@ -30,8 +30,18 @@ class Concept:
         levels: In place of `rule`, a rule for each of the concept's values, in their order. Every row must
             meet exactly one; "else" takes the rest. An edit takes all of `change` from one similar real row.
         title: What a reader is shown beside a discovery's key, such as c0, until the concept is renamed.
+        swap: A list of words for each value. An edit replaces each word by the one at its position in the
+            wanted list. In a table it edits all columns of text, or those in `change`.
+        exchange: Two columns that change places, each with the class that picks it. The effect is
+            P(a candidate is picked when it is first) − P(it is picked when second).
+        ready: The name of a ready-made concept, to give it another name or the columns in `change`.
+        read: A function from a batch of inputs, in your own type, to one of `values` for each.
+        edit: A function from such a batch and a value to those inputs with that value.
+        values: Those of `read` and `edit`, by default False and True. Effects are against the first.
 
     Example:
+        >>> Concept(swap={"male": ["he", "him"], "female": ["she", "her"]}).description
+        '“he” or “she”, …'
         >>> Concept("loan / price > 0.9", change=["loan"], reason="The loan is large for the price").change
         ['loan']
         >>> Concept(levels={"new": "months <= 6", "loyal": "months > 6", "unknown": "else"}).columns
@@ -45,8 +55,21 @@ class Concept:
     unless: Sequence[str] | None = None
     levels: Mapping[str, str] | None = None
     title: str | None = None
+    swap: Mapping[str, Sequence[str]] | None = None
+    exchange: Mapping[str, Any] | None = None
+    ready: str | None = None
+    read: Callable[[Any], Any] | None = field(default=None, metadata=GIVEN)
+    edit: Callable[[Any, Any], Any] | None = field(default=None, metadata=GIVEN)
+    values: Sequence[Any] | None = None
 
     def __post_init__(self) -> None:
+        if self.read is not None or self.edit is not None:
+            if not (callable(self.read) and callable(self.edit)):
+                raise WhyboxError("Expected read and edit to be two functions, which only Python can give.")
+            object.__setattr__(self, "values", [False, True] if self.values is None else self.values)
+        for name, tidy in (("swap", _swap), ("exchange", _exchange), ("values", _values)):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, tidy(getattr(self, name)))
         if self.levels is not None:
             object.__setattr__(self, "levels", _levels(self.levels))
         for text in self.rules:
@@ -66,11 +89,23 @@ class Concept:
                 if not words or not all(isinstance(each, str) and each.strip() for each in words):
                     raise WhyboxError(f"Expected {name} to list words or phrases, none empty, got {given!r}.")
                 object.__setattr__(self, name, list(dict.fromkeys(each.strip() for each in words)))
-        stated = [n for n, e in (("a rule", self.rule), ("words", self.words), ("levels", self.levels)) if e]
+        ways = {"a rule": self.rule, "words": self.words, "levels": self.levels, "a swap": self.swap}
+        ways |= {"an exchange": self.exchange, "a ready-made one": self.ready, "functions": self.values}
+        stated = [name for name, each in ways.items() if each]
         if len(stated) > 1:
             raise WhyboxError(f"Expected {stated[0]} or {stated[1]}, not both. Make them two concepts.")
         if self.unless and not self.words:
             raise WhyboxError("Expected words beside unless, which says where they do not count.")
+
+    @property
+    def is_probe(self) -> bool:
+        """Does it ask whether something matters that ought not to, rather than account for the score?"""
+        return bool(self.swap or self.exchange or self.ready)
+
+    @property
+    def is_defined(self) -> bool:
+        """Does it bring its own way to read and edit an input?"""
+        return self.is_probe or bool(self.values)
 
     @property
     def rules(self) -> list[str]:
@@ -86,6 +121,8 @@ class Concept:
     @property
     def description(self) -> str:
         """A few words on what it is: its title, its rule, its first word, its reason, or its columns."""
+        if self.swap:
+            return " or ".join(f"“{each[0]}”" for each in self.swap.values()) + ", …"
         quoted = f"“{self.words[0]}”" + ", …" * bool(self.words[1:]) if self.words else ""
         return self.title or self.rule or quoted or self.reason or ", ".join(self.columns)
 
@@ -161,7 +198,7 @@ def columns_named(concepts: Iterable[Concept], constraints: Constraints | None) 
     """The columns that these speak of."""
     given, concepts = constraints if isinstance(constraints, Constraints) else Constraints(), list(concepts)
     texts = [*(text for each in concepts for text in each.rules), *given.derived.values(), *given.require]
-    groups = [*map(columns_of, texts), *(each.change or () for each in concepts)]
+    groups = [*map(columns_of, texts), *(each.change or [*(each.exchange or ())] for each in concepts)]
     groups += [list(given.derived), *given.one_hot, given.fixed, given.freed]
     return list(dict.fromkeys(name for group in groups for name in group))
 
@@ -202,6 +239,37 @@ def _levels(given: Any) -> dict[str, str]:
     if list(given.values()).count(ELSE) > 1:
         raise WhyboxError(f"Expected at most one level to be {ELSE!r}. Give the others a rule.")
     return {str(name).strip(): text for name, text in given.items()}
+
+
+def _values(given: Any) -> list[Any]:
+    values = [each.item() if hasattr(each, "item") else each for each in _items("values", given)]
+    plain = all(isinstance(each, str | int | float) for each in values)
+    if not plain or not 2 <= len(set(map(spelling, values))) == len(values) <= MAX_VALUES:
+        raise WhyboxError(f"Expected 2 to {MAX_VALUES} different words or numbers as values, got {values!r}.")
+    return values
+
+
+def _swap(given: Any) -> dict[str, list[str]]:
+    lists = {str(n): _items(n, each) for n, each in given.items()} if isinstance(given, Mapping) else {}
+    words = [word for each in lists.values() for word in each]
+    unordered = lists and any(isinstance(each, set | frozenset) for each in given.values())
+    if unordered or not words or not all(isinstance(each, str) and each.strip() for each in words):
+        raise WhyboxError(f"Expected a swap such as {{'male': ['he'], 'female': ['she']}}, got {given!r}.")
+    if len({len(each) for each in lists.values()}) > 1:
+        counts = {name: len(each) for name, each in lists.items()}
+        raise WhyboxError(f"A swap goes word for word, so its lists must be equally long; got {counts}.")
+    owners = [word for each in lists.values() for word in {word.strip().casefold() for word in each}]
+    for word in (each for each in owners if owners.count(each) > 1):
+        raise WhyboxError(f"{word!r} is in two lists of a swap, so it tells no value. Keep it in one.")
+    return {name: [word.strip() for word in lists[name]] for name in _values(list(lists))}
+
+
+def _exchange(given: Any) -> dict[str, Any]:
+    if not isinstance(given, Mapping) or not len(given) == len(set(map(str, given.values()))) == 2:
+        raise WhyboxError(
+            f"Expected two columns and the classes that pick them, as {{'a': 'A', 'b': 'B'}}; got {given!r}."
+        )
+    return {str(name): each for name, each in given.items()}
 
 
 def _items(name: str, given: Any) -> list[Any]:

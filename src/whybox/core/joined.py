@@ -64,6 +64,7 @@ class Joined(Concepts[Any]):
     exact = _of_members("exact")
     absent = _of_members("absent")
     settable = _of_members("settable")
+    probes = _of_members("probes")
     stuck = _of_members("stuck")
     relative = _of_members("relative")
 

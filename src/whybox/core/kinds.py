@@ -17,7 +17,7 @@ ReadyMade = Callable[[Any], Any]
 
 @dataclass(frozen=True)
 class InputKind:
-    """Only `domain` is required. The three functions are for labels, and take the fit's `Supervision` first."""
+    """Only `domain` is required. The three functions are for labels, and take a `Supervision` first."""
 
     domain: type[Domain]
     proposers: Mapping[str, Propose] = field(default_factory=dict)

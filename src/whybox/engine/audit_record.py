@@ -49,6 +49,7 @@ class AuditRecord:
         concept = np.repeat(np.arange(len(sizes)), sizes)[value]
         measurable = np.array([engine.measurable(np.array([k])) for k in range(len(sizes))], bool)
         made = measurable[concept] | ~measurable.any()
+        made &= engine.possible(row, do)
         if isinstance(fit.concepts, Removable):
             made &= codes[row, concept] > 0
         answers = engine.answer(row[made], do[made], True, unscaled) if measurable.any() else None

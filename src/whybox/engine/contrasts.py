@@ -39,11 +39,29 @@ class Moments(NamedTuple):
             return cls(first / total, second / total, weight**2 / squared, inputs)
 
 
+def picks(fit: Fit, concept: int) -> list[int]:
+    """Of an exchange, the positions of the classes that pick its first and its second column."""
+    exchange = getattr(fit.declared[concept], "exchange", None) or {}
+    return [fit.output.position(each) for each in exchange.values()]
+
+
+def contrasted(scores: np.ndarray, reference: np.ndarray, picks: list[int]) -> np.ndarray:
+    """The scores less those under the reference value. An exchange has `picks`, its candidates' two classes.
+
+    Both then get P(a candidate is picked when first) − P(it is picked when second), averaged over the two.
+    """
+    if not picks:
+        return scores - reference
+    first, second = ((scores + reference)[..., [at]] for at in picks)
+    return np.isin(np.arange(scores.shape[-1]), picks) * (first - second) / 2
+
+
 @dataclass
 class Contrasts:
     concept: int
     reference: int
     scale: Scale
+    picks: list[int]  # as `contrasted` takes them
     unread: int = 0  # edits that did not show the concept
     # The rest is of a model that samples.
     rounds: list[Part] = field(default_factory=list)
@@ -53,11 +71,13 @@ class Contrasts:
     def of(self, engine: Engine, respond: Respond, rows: np.ndarray, weights: np.ndarray) -> Part:
         codes, kinds, size = engine.query.codes, engine.causal.kinds, engine.concepts.sizes[self.concept]
         do = np.full((len(rows), len(kinds), size, codes.shape[1]), -1, dtype=np.int8)
-        do[:, np.array(kinds) == "direct"] = codes[rows][:, None, None]
+        if engine.causal.reached(np.arange(codes.shape[1]) == self.concept).sum() > 1:  # or they are one edit
+            do[:, np.array(kinds) == "direct"] = codes[rows][:, None, None]
         do[..., self.concept] = np.arange(size)
         found, counts = respond(np.repeat(rows, len(kinds) * size), do.reshape(-1, codes.shape[1]))
         found, counts = found.reshape(*do.shape[:3], *found.shape[1:]), counts.reshape(do.shape[:3])
-        found, counts = found - found[:, :, [self.reference]], counts & counts[:, :, [self.reference]]
+        found = contrasted(found, found[:, :, [self.reference]], self.picks)
+        counts = counts & counts[:, :, [self.reference]]
         return np.nan_to_num(found), weights[rows, None, None] * counts
 
     def measured(self, engine: Engine, rows: np.ndarray, weights: np.ndarray) -> Part:
@@ -65,7 +85,7 @@ class Contrasts:
 
         def after(row: np.ndarray, do: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             answers = engine.answer(row, do, engine.measurable(np.array([self.concept])), self.scale)
-            self.unread += int(np.sum(~answers.achieved))
+            self.unread += int(np.sum(~answers.achieved & engine.possible(row, do)))
             return np.concatenate([answers.after[:, None], answers.by_version], axis=1), ~answers.missed
 
         return self.of(engine, after, rows, weights)

@@ -8,13 +8,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from whybox.engine.causal import Contrast
-from whybox.engine.contrasts import Contrasts, Moments, Part, in_rounds
+from whybox.engine.contrasts import Contrasts, Moments, Part, in_rounds, picks
 from whybox.engine.engine import Answers, Engine
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError
-from whybox.maths.magnitudes import NORMAL_QUANTILE
+from whybox.maths.magnitudes import COVERAGE, FEWEST_ROWS, NORMAL_QUANTILE
 from whybox.maths.scores import unanswered
 from whybox.maths.sequential import UNDECIDED
 from whybox.outputs import Scale
@@ -28,7 +29,7 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
     if not len(engine.query):
         raise WhyboxError("Expected at least one row to take mean effects over, got none.")
     weights, lines = answered(engine, weights), []
-    measured = [Contrasts(k, reference, scale) for k, reference in enumerate(fit.references)]
+    measured = [Contrasts(k, reference, scale, picks(fit, k)) for k, reference in enumerate(fit.references)]
     asked = [each for each in measured if engine.measurable(np.array([each.concept]))]
     noisy = bool(asked and engine.model and engine.model.is_noisy)
     settled = in_rounds(fit, engine, asked, weights) if noisy else {}
@@ -36,14 +37,15 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
         reference, on = fit.references[k], engine.measured_on(engine.measurable(np.array([k])))
         verdict, noise = settled.get(k, (UNDECIDED, 0.0))
         found, inputs = mean_effects(engine, measured[k], weights, noise)
+        doubtful = inputs == 1  # one input tells nothing of how the effect varies
         if fit.doubtful is not None:
-            doubtful = fit.doubtful[k, : len(values)] | fit.doubtful[k, reference]
-            found = found.clip(-widest, widest)
-            found[1][:, doubtful], found[2][:, doubtful] = -widest, widest
+            doubtful |= fit.doubtful[k, : len(values)] | fit.doubtful[k, reference]
+        found = found.clip(-widest, widest)
+        found[1][doubtful], found[2][doubtful] = -widest, widest
         tested = (verdict, measured[k].calls) * noisy
         lines += [
             (name, value, label, kind, *found[:, turn, code, place], on, inputs[turn, code], *tested)
-            for code, value in enumerate(values)
+            for code, value in enumerate(values[: engine.concepts.settable[k]])
             if code != reference
             for place, label in enumerate(fit.output.names)
             for turn, kind in enumerate(engine.causal.kinds)
@@ -51,6 +53,13 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
     frame = pd.DataFrame(lines, columns=EFFECT_COLUMNS + ["verdict", "calls"] * noisy)
     frame.attrs = {"answers_with": fit.output.answers_with, "descriptions": fit.unnamed}
     return frame
+
+
+def quantile(count: np.ndarray) -> np.ndarray:
+    """The half-width of the interval of a mean over so many inputs, in standard errors: Student's, if few."""
+    return np.where(
+        count < FEWEST_ROWS, stdtrit(np.maximum(count - 1, 1), (1 + COVERAGE) / 2), NORMAL_QUANTILE
+    )
 
 
 def answered(engine: Engine, weights: np.ndarray) -> np.ndarray:
@@ -106,7 +115,12 @@ def mean_effects(
     edits = (
         len(engine.causal.kinds) * max(effect.shape[1] - 1, 1) * (len(own.rows) or np.count_nonzero(weights))
     )
-    sampling, missed = np.maximum(NORMAL_QUANTILE**2 * variance, noise**2), min(own.unread / edits, 1)
+    if getattr(
+        engine.output, "hard", False
+    ):  # a few labels may all agree by chance, so one that differs is added
+        variance += ((found.effective < FEWEST_ROWS) / found.effective**2)[..., None]
+    sampling = np.maximum(quantile(found.effective)[..., None] ** 2 * variance, noise**2)
+    missed = min(own.unread / edits, 1)
     located = on_model and bool(engine.concepts.located[concept])
     contrast = Contrast(concept, effect, sampling, weights, missed, on_model, located, own.scale, mean_of_all)
     # Equations that were fitted to noise are loose, and a literal edit owes them nothing.

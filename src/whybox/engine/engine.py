@@ -97,7 +97,15 @@ class Engine:
     def edited(self, row: np.ndarray, new: np.ndarray, version: int = 0) -> Inputs:
         """Each input `row[i]`, edited to have the codes `new[i]`."""
         real, old = self.query.inputs.take(row), self.query.codes[row]
-        return self.concepts.edit_version(real, old, np.where(self.concepts.visible, new, old), version)
+        return self.concepts.edit_version(real, old, self._made(old, new), version)
+
+    def possible(self, row: np.ndarray, do: np.ndarray) -> np.ndarray:
+        """Whether each question has a meaning. One that has none is never asked, and counts as missed."""
+        old = self.query.codes[row]
+        return self.concepts.possible(old, _set(old, do)).all(axis=1)
+
+    def _made(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        return np.where(self.concepts.visible & self.concepts.possible(old, new), new, old)
 
     def answer(self, row: np.ndarray, do: np.ndarray, on_model: bool, scale: Scale | None = None) -> Answers:
         """Answer each question, `do[i]` of input `row[i]`, by asking the model or else the surrogate.
@@ -115,7 +123,7 @@ class Engine:
             columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
             back, edits = np.argsort(order), [each for part in parts for each in part.edits]
             answers = Answers(**{name: column[back] for name, column in columns.items()}, edits=edits)
-        unshown = np.flatnonzero(~answers.achieved)
+        unshown = np.flatnonzero(~answers.achieved & self.possible(row, do))
         if scale is None and len(unshown) and self.world.predicted is not None:
             # An edit that does not show its concept may understate it, so the surrogate gets a say.
             guess = self.answer(row[unshown], do[unshown], on_model=False)
@@ -229,9 +237,8 @@ class Engine:
             for version, share in enumerate(shares):
                 make, weights = partial(self.edited, version=version), made.weights * share
                 batch = EditBatch(make, EDIT, row, made.codes, asked, scores[version], weights, whole)
-                edits.append(
-                    batch.take((share > 0) & ((made.codes != old) & (shown != UNANSWERED)).any(axis=1))
-                )
+                moved = (made.codes != old) & (shown != UNANSWERED) & self.concepts.possible(old, made.codes)
+                edits.append(batch.take((share > 0) & moved.any(axis=1)))
         on_edit = np.empty_like(scores[0, patterns.likeliest])
         on_edit[made.question[made.is_own]] = scores[0, made.is_own]
         mean_of = np.bincount(made.question, np.count_nonzero(made.weights * shares, axis=0) * calls).astype(
@@ -254,7 +261,7 @@ class Engine:
         assert self.model is not None and self.query.scores is not None
         visible, old, before = self.concepts.visible, self.query.codes[row], self.query.scores[row]
         versions = versions if self.model.samples == 1 else 1  # its calls go to the edit that is shown
-        new, scores = np.where(visible, new, old), np.stack([before] * versions)
+        new, scores = self._made(old, new), np.stack([before] * versions)
         errors, calls = np.zeros_like(before), np.ones(len(row), int)
         shown, shares = np.full(old.shape, -1, dtype=np.int8), np.zeros((versions, len(row)))
         altered = np.flatnonzero((new != old).any(axis=1) & ~unanswered(before))
@@ -273,7 +280,8 @@ class Engine:
                 )
             if len(to_read):
                 some = edited[0] if len(to_read) == len(at) else edited[0].take(to_read)
-                shown[at[to_read]] = np.where(visible, self.concepts.read(some), -1)
+                codes = np.where(self.concepts.relative, new[at[to_read]], self.concepts.read(some))
+                shown[at[to_read]] = np.where(visible, codes, -1)
             if self.watch:
                 self.watch(row[at], new[at], edited[0])
         source = np.arange(len(row))

@@ -33,10 +33,12 @@ def _answers_under(engine: Engine, rows: np.ndarray, concept: int, values: np.nd
     return scores.reshape(len(values), len(rows), -1)[:, ~missed | missed.all()]
 
 
-def own_flows(engine: Engine, rows: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def own_flows(
+    engine: Engine, rows: np.ndarray, codes: np.ndarray, weights: np.ndarray, among: np.ndarray | bool = True
+) -> np.ndarray:
     """Each concept's flow alone, or NaN if it cannot be edited. `codes` tell how often each value occurs."""
     flows = np.full(codes.shape[1], np.nan)
-    for k in np.flatnonzero(engine.concepts.editable).tolist() if engine.model and len(rows) else ():
+    for k in np.flatnonzero(engine.concepts.editable & among).tolist() if engine.model and len(rows) else ():
         shares = np.bincount(codes[:, k], weights) / weights.sum()
         values = np.flatnonzero(shares)
         flows[k] = engine.output.flow(shares[values], _answers_under(engine, rows, k, values))

@@ -46,8 +46,9 @@ def explanations(
 ) -> Explanations:
     """Every single change of every input; or with `asked`, a mask over all concepts' values, those alone."""
     query, vocabulary, before, sizes = engine.query, fit.vocabulary, engine.before, fit.vocabulary.sizes
-    asked = np.ones(sizes.sum(), bool) if asked is None else asked
-    concept, value = (each[asked] for each in all_values(sizes))
+    counts = zip(vocabulary.values, engine.concepts.settable, strict=True)
+    options = replace(vocabulary, values=[values[:count] for values, count in counts])
+    concept, value = (each if asked is None else each[asked] for each in all_values(options.sizes))
     row, column = np.nonzero(query.codes[:, concept] != value)
     do = np.where(concept[:, None] == np.arange(len(sizes)), value[:, None], -1).astype(np.int8)[column]
     on_model = engine.measurable(np.arange(len(sizes)))
@@ -90,14 +91,16 @@ def explanations(
         return plain
 
     end = np.where(answers.proportion_mediated > WORTH_NAMING, answers.mediator, concept[column])
-    settable = ~fit.doubtful[np.arange(sizes.max()) < sizes[:, None]] & ~np.isin(concept, immutable)
+    settable = ~fit.doubtful[concept, value] & ~np.isin(concept, immutable)
     allowed = settable[column] & ~fit.doubtful[concept[column], query.codes[row, concept[column]]]
     scores, predicted = query.scores, engine.world.predicted
     allowed &= ~answers.missed & ~answers.unclear  # or else an idle concept would join a set by luck
-    search = FewestChanges(engine, vocabulary, on_model, laid_out(allowed, False), plain)
+    search = FewestChanges(engine, options, on_model, laid_out(allowed, False), plain)
     named = NamedParts(
         threshold=engine.output.threshold,
-        unexplained=None if scores is None or predicted is None else scores - predicted,
+        unexplained=None
+        if scores is None or predicted is None or engine.concepts.probes.all()
+        else scores - predicted,
         paths=fit.paths,
         path=laid_out(concept[column] * len(sizes) + end, concept * (len(sizes) + 1)),
         indirect=laid_out(answers.proportion_mediated, 0),
@@ -116,7 +119,8 @@ def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:
     on_model, focus = engine.measurable(concept), engine.output.focus(engine.before)[row]
     answers, totals = engine.answer(row, do, on_model), np.zeros(query.codes.shape)
     moves = answers.after[np.arange(len(row)), focus] - engine.before[row, focus]
-    np.add.at(totals, (row, concept[column]), np.where(answers.missed, np.nan, np.abs(moves)))
+    failed = answers.missed & engine.possible(row, do)
+    np.add.at(totals, (row, concept[column]), np.where(failed, np.nan, np.abs(moves)))
     frame = pd.DataFrame(totals, query.inputs.index, fit.vocabulary.names)
     frame.attrs = {
         "kind": "attributions",
@@ -129,6 +133,8 @@ def attributions(fit: Fit, engine: Engine) -> pd.DataFrame:
 def _doubted(fit: Fit, engine: Engine, row: np.ndarray, do: np.ndarray, on_model: bool) -> Answers:
     """The engine's answers, with the whole range as the interval where the labels cannot support one."""
     answers, doubtful = engine.answer(row, do, on_model), fit.doubtful
+    if doubtful is not None and not on_model:
+        doubtful = doubtful | engine.concepts.probes[:, None]
     if doubtful is None or not doubtful.any():
         return answers
     codes, concepts = engine.query.codes[row], np.arange(do.shape[1])

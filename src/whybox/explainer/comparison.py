@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whybox.engine.contrasts import contrasted, picks
 from whybox.engine.describing import described
-from whybox.engine.effects import under_each_value
+from whybox.engine.effects import quantile, under_each_value
 from whybox.engine.engine import Engine, Model
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError, check_count, warn
 from whybox.explainer import other_model as others
 from whybox.explainer.base import BaseExplainer, scale_name
-from whybox.maths.magnitudes import NORMAL_QUANTILE, RELATIVE
+from whybox.maths.magnitudes import RELATIVE
 from whybox.outputs import Output, Scale
 from whybox.results import BLACK_BOX
 from whybox.results.sentences import quoted
@@ -178,7 +179,9 @@ def _measure(
     sums, cases, values, shown = [], [], fit.vocabulary.values[k], fit.output.shown
     for rows, answers, counts in under_each_value(pair, k, True, scale):
         ours, theirs = np.split(answers.after.reshape(*counts.shape, -1), 2, axis=2)
-        effect, other = (each - each[:, [fit.references[k]]] for each in (ours, theirs))
+        effect, other = (
+            contrasted(each, each[:, [fit.references[k]]], picks(fit, k)) for each in (ours, theirs)
+        )
         terms = effect, other, (other - effect) ** 2, np.abs(ours), np.ones_like(ours)
         sums.append(np.nansum(np.array(terms) * (counts & counts[:, [fit.references[k]]])[..., None], axis=1))
 
@@ -208,13 +211,13 @@ def _lines(fit: Fit, k: int, sums: np.ndarray | None, widest: float) -> Iterator
     count = np.where(totals[-1] > 0, totals[-1], np.nan)
     effect, other, square, size, _ = totals / count
     difference = other - effect
-    width = NORMAL_QUANTILE * np.sqrt(np.maximum(square - difference**2, 0) / np.maximum(count - 1, 1))
+    width = quantile(count) * np.sqrt(np.maximum(square - difference**2, 0) / np.maximum(count - 1, 1))
     width = np.maximum(width, np.abs(difference) * (np.abs(difference) <= RELATIVE * size))
-    lower, upper = difference - width, difference + width
+    lower, upper = (np.where(count == 1, side * widest, difference + side * width) for side in (-1, 1))
     if fit.doubtful is not None and sums is not None:
         doubtful = fit.doubtful[k, : len(values)] | fit.doubtful[k, reference]
         lower[doubtful], upper[doubtful] = -widest, widest
-    for code, value in enumerate(values):
+    for code, value in enumerate(values[: fit.concepts.settable[k]]):
         for place, label in enumerate(fit.output.names) if code != reference else ():
             figures = (each[code, place] for each in (effect, other, difference, lower, upper))
             yield fit.vocabulary.names[k], value, label, *figures, int(totals[-1, code, place])

@@ -29,8 +29,11 @@ def split(concepts: Any, X: Any) -> tuple[pd.DataFrame, dict[str, Concept]]:
                 columns += [(str(name).strip(), each) for name, each in label_frame(piece, X).items()]
     labelled = {name for name, each in columns if each is not None}
     for name, concept in declared.items():
-        if name in labelled and (concept.rules or concept.words):
-            stated = "words" if concept.words else "levels" if concept.levels else "a rule"
+        if concept.values and concept.read is None:
+            raise WhyboxError(f"The values of {name!r} need the functions read= and edit=, in Python.")
+        if name in labelled and (concept.rules or concept.words or concept.is_defined):
+            stated = "words" if concept.words else "a rule" if concept.rule else "a definition"
+            stated = "levels" if concept.levels else stated
             raise WhyboxError(f"{name!r} has both {stated} and labels. Keep one, or name them differently.")
     kept = [(name, each) for name, each in columns if each is not None or name not in labelled]
     arrays = [np.full(len(index_of(X)), np.nan) if each is None else each.array for _, each in kept]

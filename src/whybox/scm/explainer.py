@@ -7,6 +7,7 @@ from typing import Any, Self
 import networkx as nx
 import numpy as np
 
+from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import resumed
 from whybox.causal.discrete.model import DiscreteModel
 from whybox.causal.protocol import StructuralModel
@@ -28,6 +29,7 @@ from whybox.randomness import seeded
 from whybox.scm import advising, fitting
 from whybox.scm.fitted import NamedFit
 from whybox.scm.graphs import is_learner
+from whybox.scm.grounding.defined import with_functions
 from whybox.scm.logged_scores import is_of_another_model
 from whybox.scm.request import Request, labels_among
 from whybox.scm.settings import Settings
@@ -93,7 +95,8 @@ class ConceptSCM(Settings, Explainer[NamedFit]):
         Args:
             X: A table, texts or images.
             concepts: A frame of labels, columns of `X`, a mapping from names to rules, `Concept`s or lists of
-                words, a fitted discovery, or a list of these.
+                words, a fitted discovery, names of ready-made concepts, or a list of these. Only labels and
+                logged scores need more than one input.
             scores: Logged scores, in place of a model.
             sample_weight: A weight for each input.
             holdout: A mask, index labels or a share (by default a fifth): inputs that only test the fit.
@@ -118,9 +121,8 @@ class ConceptSCM(Settings, Explainer[NamedFit]):
             # A discovery has measured them on more inputs, and has ranked its concepts by them.
             fitted = replace(fitted, flows=concepts.flows_[fitted.vocabulary.names].to_numpy())
         inputs = data.train.inputs
-        if self.encoder is not None and is_frame(
-            rows := inputs.for_user()
-        ):  # which the fit kept whole, for the encoder
+        functions = self.encoder is not None or any(each.values for each in request.defined.values())
+        if functions and is_frame(rows := inputs.for_user()):  # which the fit kept whole, for them
             inputs = data.domain.open(without_identifiers(rows, box, prose_columns(to_pandas(rows))))
         seen, self._box_state = (inputs, data.train.scores, data.train.labels), None
         if box:
@@ -154,14 +156,22 @@ class ConceptSCM(Settings, Explainer[NamedFit]):
         model: Any = None,
         encoder: Encoder | None = None,
         editor: Editor | Rewriter | None = None,
+        concepts: Any = None,
     ) -> Self:
         explainer = cls._restored(state, model, encoder=encoder, editor=editor)
-        explainer.graph = explainer.graph_.copy()
-        return explainer
+        explainer.graph, fit = explainer.graph_.copy(), explainer._fit
+        members = with_functions(fit.members, fit.vocabulary.names, concepts)
+        return explainer._adopt(replace(fit, members=members), explainer.blackbox_)
+
+    def _adopt(self, fit: NamedFit, box: BlackBox | None) -> Self:
+        return super()._adopt(fit.measured(box is not None), box)
 
     def _engine(self, X: Any, concepts: Any = None, scores: Any = None, **how: Any) -> Engine:
         """What was given as the fit's concepts may be given again: only its labels count."""
-        taken_in, listed = bool(self._fit.members), {name for name, each in self.rules_.items() if each.words}
+        taken_in, listed = (
+            bool(self._fit.members),
+            {name for name, each in self.rules_.items() if each.words or each.is_defined},
+        )
         engine = super()._engine(X, labels_among(concepts, listed, taken_in), scores, **how)
         if self.blackbox_ is None and is_of_another_model(engine):
             raise WhyboxError(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import networkx as nx
 import numpy as np
@@ -49,6 +49,41 @@ class NamedFit(Fit):
     members: list[FieldConcepts] = field(default_factory=list)
     apart: list[int] = field(default_factory=list)  # concepts for which a fit of format 2 sought no edge
     stated: list[Concept | None] = field(default_factory=list)  # of inputs that are no table
+    scarce: tuple[list[str], np.ndarray] | None = (
+        None  # `reasons` and `doubtful`, for the surrogate's answers
+    )
+
+    def measured(self, has_model: bool) -> Self:
+        """A concept that is read and edited exactly needs no examples, if the model answers its edits."""
+        if self.scarce is None:
+            return self
+        alone, concepts = np.eye(len(self.reasons), dtype=bool), self.concepts
+        leaves = (self.causal.reached(alone) == alone).all(axis=1) & concepts.exact & concepts.literal
+        sure = (leaves & concepts.editable.all() | concepts.probes) & has_model & self.causal.edits
+        doubted = zip(self.scarce[0], concepts.probes, strict=True)
+        reasons = ["only the model can tell it" if probe else each for each, probe in doubted]
+        reasons = ["" if own else each for own, each in zip(sure, reasons, strict=True)]
+        return replace(
+            self, reasons=reasons, doubtful=(self.scarce[1] | concepts.probes[:, None]) & ~sure[:, None]
+        )
+
+    @property
+    def defined(self) -> np.ndarray:
+        """A mask of the concepts that brought their own way to read and edit an input."""
+        return np.array([bool(each and each.is_defined) for each in self.declared], dtype=bool)
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        defined = {
+            n: e for n, e in zip(self.vocabulary.names, self.declared, strict=True) if e and e.is_defined
+        }
+        return super().attributes | {
+            "rules_": super().attributes["rules_"] | defined,
+            "graph_": self.graph.copy(),
+            "completeness_": self.completeness,
+            "unreliable_": self.unreliable,
+            "notes_": list(self.notes),
+        }
 
     @cached_property
     def concepts(self) -> Concepts:
@@ -68,15 +103,6 @@ class NamedFit(Fit):
     @property
     def constraints(self) -> Any:
         return self.rules.constraints if self.rules else None
-
-    @property
-    def attributes(self) -> dict[str, Any]:
-        return super().attributes | {
-            "graph_": self.graph.copy(),
-            "completeness_": self.completeness,
-            "unreliable_": self.unreliable,
-            "notes_": list(self.notes),
-        }
 
     @property
     def induced(self) -> list[int]:

@@ -12,6 +12,7 @@ from whybox.core.joined import held_by
 from whybox.domains.table.editing.labels import with_label_edits
 from whybox.domains.table.rows import Rows
 from whybox.domains.table.text_column import worded_columns
+from whybox.engine.contrasts import picks
 from whybox.engine.engine import Model
 from whybox.engine.flows import own_flows, representative
 from whybox.errors import warn
@@ -25,6 +26,7 @@ from whybox.scm.settings import Settings
 from whybox.scm.support import Support
 from whybox.scm.training_rows import TrainingRows
 from whybox.supervised.classifier import ConceptClassifier, fit_classifier
+from whybox.supervised.defined import Defined
 from whybox.supervised.given_editor import Editor, editor_places
 from whybox.supervised.imputation import Imputer, samples_of
 from whybox.supervised.labels import Labels
@@ -67,9 +69,6 @@ def fit(
     reasons, doubtful = doubts(vocabulary, train.labels, crossed, exact)
     editable = data.encoding.own_columns or editor or data.members
     notes = _notes(data, selected, bool(model and method.edits and editable))
-    for name, reason in zip(names, reasons, strict=True):
-        if reason:
-            warn(f"{name!r} gets no confident effect: {reason}.")
     if graph is None:
         _say(settings, "Learning the graph")
         graph = learned_graph(str(settings.graph), data, samples[0], selected, settings.n_jobs, rng)
@@ -122,7 +121,12 @@ def fit(
         rules=table,
         members=data.members,
         stated=[] if data.rules else data.declared,
-    )
+        scarce=(reasons, doubtful),
+    ).measured(model is not None)
+    for k in range(len(names)):
+        picks(fitted, k)  # refuses a class that the model lacks
+    for name, reason in fitted.unreliable.items():
+        warn(f"{name!r} gets no confident effect: {reason}.")
     flows = _flows(fitted, model, data, samples[0])
     return replace(fitted, flows=flows, completeness=_completeness(fitted, data, samples[0]))
 
@@ -143,6 +147,9 @@ def _fit_classifier(
     }
     elsewhere = [k for each in [data.rules, *data.members] if each for k in each.places]
     hidden |= dict.fromkeys(elsewhere, np.ones(len(owners), dtype=bool))
+    if all(k in elsewhere for k in range(len(data.vocabulary.names))) and (train.labels >= 0).all():
+        classifier = ConceptClassifier.guessing(train.labels, data.vocabulary.sizes, len(owners))
+        return classifier, classifier.logits(train.design)
     learned = fit_classifier(
         train.design, train.labels, data.vocabulary.sizes, train.weights, hidden, device, rng
     )
@@ -166,12 +173,15 @@ def _flows(fitted: NamedFit, model: Model | None, data: TrainingRows, sample: Sa
     train = data.train
     rows = representative(train.scores, sample.codes, train.weights, data.domain.sample)
     query = fitted.query(train.inputs.take(rows), train.labels[rows], train.scores[rows])
-    return own_flows(fitted.engine(query, model), np.arange(len(rows)), sample.codes, sample.weights)
+    among = ~fitted.defined  # those get their flows later, from edits that are made anyway
+    return own_flows(fitted.engine(query, model), np.arange(len(rows)), sample.codes, sample.weights, among)
 
 
 def _completeness(fitted: NamedFit, data: TrainingRows, sample: Sample) -> float:
     """R² of the held-out rows' linked scores from their concepts, less all that the context explains."""
     held, sizes, link = data.held, data.vocabulary.sizes, data.output.link
+    if not len(held.positions):
+        return np.nan
     read = fitted.logits(held.inputs, held.design, held.scores).argmax(axis=2)
 
     def explained(concepts: list[int]) -> float:
@@ -183,18 +193,19 @@ def _completeness(fitted: NamedFit, data: TrainingRows, sample: Sample) -> float
 
 
 def _references(data: TrainingRows, sample: Sample) -> np.ndarray:
-    """For each concept: "no", or the value that means that it is absent, or else the commonest."""
+    """For each concept: "no", the value that means absent, a defined one's first, or else the commonest."""
     found = np.array([np.bincount(codes, sample.weights).argmax() for codes in sample.codes.T])
     for member in data.members:
         found[member.places] = np.where(
             member.concepts.absent >= 0, member.concepts.absent, found[member.places]
         )
+        found[member.places] *= not isinstance(member.concepts, Defined)
     return np.where([values == [0, 1] for values in data.vocabulary.values], 0, found)
 
 
 def _notes(data: TrainingRows, selected: bool, on_model: bool) -> list[str]:
     notes = list(data.grounding.notes)
-    if len(data.train.labels) < data.available:
+    if len(data.train.labels) < data.available and not all(e and e.is_defined for e in data.declared):
         notes.append(
             f"The fit used a sample of {len(data.train.labels):,} of {data.available:,} rows. It favours "
             "labelled rows and rare values, and is weighted to stand for all. max_rows= raises the limit."

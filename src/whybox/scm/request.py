@@ -1,18 +1,25 @@
 """What a fit's arguments ask for: the kind of input, and who reads and edits its concepts."""
 
-from collections.abc import Container, Mapping, Set
+from collections.abc import Container, Iterator, Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
+
+import numpy as np
 
 from whybox.core.candidates import Discovered
 from whybox.core.declared import Concept, is_key
 from whybox.core.domain import Domain
+from whybox.domains.opaque import Opaque
 from whybox.domains.registry import alternatives, domain_for
 from whybox.domains.table import Tables
 from whybox.domains.text.rewriting import Rewriter
-from whybox.errors import unknown
+from whybox.errors import WhyboxError, unknown
+from whybox.io.columns import find
 from whybox.io.concepts import MAX_VALUES
-from whybox.io.frames import row_count
+from whybox.io.frames import has_names, row_count, to_pandas
+from whybox.scm.declaring import split
+from whybox.scm.grounding.defined import ready_name
 from whybox.supervised.given_editor import Editor, editor_of
 
 BUILTIN = "builtin"
@@ -43,6 +50,9 @@ class Request:
     def of(cls, X: Any, concepts: Any, encoder: Any, editor: Any, edits: bool) -> Self:
         if isinstance(editor, str) and editor != BUILTIN:
             raise unknown("editor", editor, [BUILTIN])
+        if any(isinstance(each, Concept) for each in _parts(concepts)):
+            raise WhyboxError("Expected a name for each Concept, as in {'name': wb.Concept(...)}.")
+        concepts = _with_ready(concepts, X)
         discovery = next(filter(_is_taken_in, [editor, *_parts(concepts)]), None)
         rewriter = editor if callable(editor) and not hasattr(editor, "edit") else None
         own = editor is not None and (editor is discovery or editor is rewriter or isinstance(editor, str))
@@ -54,13 +64,23 @@ class Request:
             )
             kind, encoder = type(finder.domain), encoder or discovery.encoder
         else:
-            listed = any(map(_has_words, _parts(_stated(concepts, X, None))))
-            kind = _kind(X, encoder, opaque=callable(encoder) and not own and not listed)
+            stated = list(_declared(_stated(concepts, X, None)))
+            listed = any(each and (each.words or each.is_probe) for each in stated)
+            kind = _kind(X, encoder, stated, opaque=callable(encoder) and not own and not listed)
         X = kind.load(X)
         concepts = _stated(concepts, X, discovery)
         return cls(
             kind, X, concepts, encoder, edits, editor_of(None if own else editor, concepts), rewriter, finder
         )
+
+    @cached_property
+    def defined(self) -> dict[str, Concept]:
+        """The concepts that bring their own way to read and edit an input."""
+        return {name: each for name, each in split(self.concepts, self.X)[1].items() if each.is_defined}
+
+    @property
+    def only_defined(self) -> bool:
+        return bool(self.defined) and all(each and each.is_defined for each in _declared(self.concepts))
 
     @property
     def found(self) -> Discovered | None:
@@ -76,19 +96,47 @@ def labels_among(concepts: Any, listed: Container[str], taken_in: bool) -> Any:
     """`concepts` without the word lists of these names, nor a discovery that the fit has `taken_in`."""
     if isinstance(concepts, Mapping):
         return {name: each for name, each in concepts.items() if name not in listed}
-    if taken_in and _is_taken_in(concepts):
+    if (taken_in and _is_taken_in(concepts)) or (isinstance(concepts, str) and concepts in listed):
         return None
-    if _parts(concepts) is concepts and any(isinstance(e, Mapping) or _is_taken_in(e) for e in concepts):
+    if _parts(concepts) is concepts and any(
+        isinstance(e, Mapping | str) or _is_taken_in(e) for e in concepts
+    ):
         return [
             part for each in concepts if (part := labels_among(each, listed, taken_in)) is not None
         ] or None
     return concepts
 
 
-def _kind(X: Any, encoder: Any, opaque: bool) -> type[Domain]:
-    kind = domain_for(X, encoded=opaque)
-    named = encoder is not None and not opaque
-    return next((each.domain for each in alternatives(kind) if named), kind)
+def _kind(X: Any, encoder: Any, stated: list[Concept | None], opaque: bool) -> type[Domain]:
+    """Unless something is learned from them, images need not be aligned, and functions take any list."""
+    kind, defined = domain_for(X, encoded=opaque), all(each and each.is_defined for each in stated)
+    named = (encoder is not None or defined) and not opaque
+    kind = next((each.domain for each in alternatives(kind) if named), kind)
+    if isinstance(X, list | tuple | np.ndarray) and all(each and each.values for each in stated):
+        try:
+            kind.of(kind.load(X[:1]))
+        except WhyboxError:
+            return Opaque
+    return kind
+
+
+def _with_ready(concepts: Any, X: Any) -> Any:
+    """A name that is no column's is that of a ready-made concept."""
+    tabular = has_names(X) or (isinstance(X, np.ndarray) and X.ndim == 2)
+    columns = to_pandas(X).columns if has_names(X) else []
+
+    def stated(part: Any) -> Any:
+        ready = isinstance(part, str) and (not tabular or (ready_name(part) and find(part, columns) is None))
+        return {part: Concept(ready=part)} if ready else part
+
+    return [*map(stated, concepts)] if _parts(concepts) is concepts else stated(concepts)
+
+
+def _declared(concepts: Any) -> Iterator[Concept | None]:
+    """Each `Concept`, and None for whatever else is among the concepts."""
+    for part in _parts(concepts):
+        for each in part.values() if isinstance(part, Mapping) else [None]:
+            yield each if isinstance(each, Concept) else None
 
 
 def _parts(concepts: Any) -> Any:
@@ -98,10 +146,6 @@ def _parts(concepts: Any) -> Any:
 def _is_taken_in(part: Any) -> bool:
     """Whether it is a discovery that the fit keeps whole. A table's is restated as rules instead."""
     return hasattr(part, "edit") and hasattr(part, "_domain") and not isinstance(part._domain, Tables)
-
-
-def _has_words(part: Any) -> bool:
-    return isinstance(part, Mapping) and any(isinstance(e, Concept) and e.words for e in part.values())
 
 
 def _stated(concepts: Any, X: Any, discovery: Any) -> Any:

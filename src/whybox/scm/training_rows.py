@@ -18,6 +18,7 @@ from whybox.core.joined import FieldConcepts
 from whybox.domains.table import Tables
 from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.declaring import Table
+from whybox.domains.table.fields import holds_text
 from whybox.domains.table.identifiers import is_identifier, without_identifiers
 from whybox.domains.table.prose import prose_columns
 from whybox.errors import WhyboxError, unknown
@@ -62,6 +63,7 @@ def anonymised(request: Request, box: BlackBox | None, settings: Settings) -> Re
     if (
         not issubclass(request.kind, Tables)
         or request.editor
+        or any(each.values for each in request.defined.values())
         or not (has_names(request.X) or isinstance(request.X, np.ndarray))
     ):
         return request
@@ -74,6 +76,8 @@ def anonymised(request: Request, box: BlackBox | None, settings: Settings) -> Re
     ]
     if coded or any(each.words for each in declared.values()):
         keep += prose_columns(frame)
+    if request.defined:
+        keep += [name for name, column in frame.items() if holds_text(column)]
     # A column of amounts may look like one of codes, but no code goes with a label.
     for name in frame.select_dtypes("number") if coded else ():
         if is_identifier(frame[name]) and _goes_with(frame[name].to_numpy(float, na_value=np.nan), coded):
@@ -102,17 +106,33 @@ def training_rows(
     rng: np.random.Generator,
 ) -> TrainingRows:
     kind, X = request.kind, request.X
-    if row_count(X) < FEWEST_ROWS:
-        raise WhyboxError(f"Expected at least {FEWEST_ROWS} rows to fit on, got {row_count(X)}.")
+    if not row_count(X):
+        raise WhyboxError(f"Expected at least one {kind.noun} to fit on, got none.")
+    if (box is None or not request.edits) and (
+        probes := [n for n, e in request.defined.items() if e.is_probe]
+    ):
+        raise WhyboxError(
+            f"Only edits tell the effect of {probes[0]!r}. Give a model, and the default mechanism."
+        )
     if box is None and scores is None:
         raise WhyboxError("Expected a model, or its logged scores: ConceptSCM(model) or fit(..., scores=).")
     vocabulary, labels, named, declared = _labels(request)
-    weights, held = alignment.weights_of(sample_weight, X), alignment.held_out(holdout, X, rng)
+    learns = box is None or not request.edits or bool((labels >= 0).any())
+    if (few := row_count(X) < FEWEST_ROWS) and learns:
+        raise WhyboxError(f"Expected at least {FEWEST_ROWS} rows to fit on, got {row_count(X)}.")
+    weights = alignment.weights_of(sample_weight, X)
+    held = weights < 0 if few and holdout is None else alignment.held_out(holdout, X, rng)
     logged, scorer = (None, box) if box else alignment.score_matrix(scores, X, settings.output_kind)
     rules, learn = None, kind.of
     if issubclass(kind, Tables):
         table = Table.of(X, box, logged, settings.constraints, settings.context)
-        rules = table.named_concepts(vocabulary, labels, declared, named, request.own_edits)
+        others = {name: each for name, each in declared.items() if not each.is_defined}
+        rules = table.named_concepts(vocabulary, labels, others, named, request.own_edits)
+        stated = [
+            request.defined.get(name, each)
+            for name, each in zip(vocabulary.names, rules.declared, strict=True)
+        ]
+        rules = replace(rules, declared=stated)
         named = {k: name for k, name in named.items() if k not in rules.places}
         learn = partial(kind.of, coded=table.coded)
     elif settings.constraints is not None or any(each.rules or each.change for each in declared.values()):
@@ -120,11 +140,14 @@ def training_rows(
             "Rules and constraints need a table's own columns: not images, text or an encoder. For texts, "
             "list words, as in {'refund': ['refund', 'money back']}."
         )
-    places, chances, available = _drawn(labels, held, weights, min(settings.max_rows, kind.most_fitted), rng)
+    # Each input costs a call, and without a graph a defined concept learns nothing from more of them.
+    most = kind.sample if request.only_defined and settings.graph is None and not learns else kind.most_fitted
+    places, chances, available = _drawn(labels, held, weights, min(settings.max_rows, most), learns, rng)
     given, firm = [take(X, at) for at in places], [*named.values(), *settings.context]
     domain = request.finder.domain if request.finder else learn(given[0], firm)
     domain = domain.beside(box) if box else domain
-    opened = [domain.open(each) for each in given]
+    opened = [domain.open(given[0])]
+    opened.append(domain.open(given[1]) if len(places[1]) else opened[0].take(places[1]))
     stated = rules.declared if rules else [declared.get(name) for name in vocabulary.names]
     words = {k: each for k, each in enumerate(stated) if each and each.words}
     task = Supervision(opened[0], vocabulary, labels[places[0]], words, request.encoder, settings.device, rng)
@@ -133,7 +156,7 @@ def training_rows(
         if rules
         else ground_in_input(request, task, domain)
     )
-    vocabulary, labels = task.of(grounding.kept).vocabulary, labels[:, grounding.kept]
+    vocabulary, labels = grounding.completed(task.of(grounding.kept).vocabulary), labels[:, grounding.kept]
     encoding = grounding.encoding
     features, context, parts = encoding.features, _context(encoding, list(settings.context), named), []
     for at, inputs, chance in zip(places, opened, chances, strict=True):
@@ -141,7 +164,18 @@ def training_rows(
         known = grounding.known(inputs, labels[at])
         design, answers = features.design(values), inputs.put_to(box) if box else np.asarray(logged)[at]
         covariates = features.covariates(context, design)
-        parts.append(Split(at, inputs, values, design, covariates, known, answers, share / share.mean()))
+        parts.append(
+            Split(
+                at,
+                inputs,
+                values,
+                design,
+                covariates,
+                known,
+                answers,
+                share / (share.mean() if len(at) else 1),
+            )
+        )
     train, test = parts
     output = output_of(scorer, train.scores)
     if box and scores is not None:
@@ -156,11 +190,16 @@ def training_rows(
 
 
 def _drawn(
-    labels: np.ndarray, held: np.ndarray, weights: np.ndarray, most: float, rng: np.random.Generator
+    labels: np.ndarray,
+    held: np.ndarray,
+    weights: np.ndarray,
+    most: float,
+    learns: bool,
+    rng: np.random.Generator,
 ) -> tuple[list[np.ndarray], list[np.ndarray], int]:
     """The positions to fit and to test on, their chances of being drawn, and how many could be fitted on."""
     sides = [np.flatnonzero((held == side) & (weights > 0)) for side in (False, True)]
-    if len(sides[0]) < FEWEST_ROWS // 2 or not len(sides[1]):
+    if not len(sides[0]) or (learns and (len(sides[0]) < FEWEST_ROWS // 2 or not len(sides[1]))):
         raise WhyboxError(
             f"Only {len(sides[0])} rows are left to fit on and {len(sides[1])} to test on. Add rows."
         )

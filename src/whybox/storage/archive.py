@@ -50,7 +50,8 @@ def load(path: str | os.PathLike[str], model: Any = None, **callables: Any) -> A
     Args:
         path: The run file.
         model: The black box. Without it, a run answers from its surrogate, if it has one.
-        callables: The fit's `encoder` or `editor`, if that was a function or an object of yours.
+        callables: The fit's `encoder` or `editor`, if that was a function or an object of yours; and its
+            `concepts`, if some of them were functions.
 
     Returns:
         The fitted explainer.

@@ -29,6 +29,13 @@ class ConceptClassifier:
     trust: np.ndarray  # concepts: the factor on the network's logits
     network: dict[str, np.ndarray] | None
 
+    @classmethod
+    def guessing(cls, codes: np.ndarray, sizes: np.ndarray, features: int) -> "ConceptClassifier":
+        """It knows only how common each value is, which will do where all concepts are read otherwise."""
+        counts = np.eye(sizes.max())[codes].sum(axis=0)
+        bias = np.where(np.arange(sizes.max()) < sizes[:, None], np.log(counts + 0.5), NO_SUCH_VALUE)
+        return cls(sizes, np.zeros((features, *bias.shape)), bias, np.zeros(len(sizes)), None)
+
     @cached_property
     def _module(self) -> ExogenousNetwork:
         module = restored(lambda: ensemble(len(self.weights), self.sizes), self.network or {})

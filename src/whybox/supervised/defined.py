@@ -45,7 +45,9 @@ class Defined(SupervisedConcepts[Batch]):
     def exact(self) -> np.ndarray:
         return np.ones(1, dtype=bool)
 
-    literal = located = exact  # nothing of it is fitted, so only the choice of inputs widens an interval
+    probes = literal = located = (
+        exact  # nothing of it is fitted, so only the choice of inputs widens an interval
+    )
 
     def logits(self, inputs: Batch) -> np.ndarray:
         return SURE * np.eye(len(self.values))[self.codes(inputs), None]
@@ -64,7 +66,7 @@ class Defined(SupervisedConcepts[Batch]):
 @stored("functions")
 @dataclass(frozen=True)
 class Functions(Defined[Any]):
-    """A concept that a user's two functions read and edit. Both get a copy of the inputs, in the user's type."""
+    """A concept that a user's two functions read and edit. Both get copies, in the user's type."""
 
     name: str
     listed: list[Any]  # the values
@@ -74,6 +76,10 @@ class Functions(Defined[Any]):
     @property
     def values(self) -> list[Any]:
         return self.listed
+
+    @property
+    def probes(self) -> np.ndarray:
+        return ~self.exact
 
     def codes(self, inputs: Inputs) -> np.ndarray:
         found = self._call("read", inputs)
@@ -107,7 +113,7 @@ class Functions(Defined[Any]):
         function: Callable[..., Any] | None = getattr(self.given, role, None)
         if function is None:
             raise WhyboxError(
-                f"The concept {self.name!r} is two functions, which no run holds. Give them again, in Python: "
+                f"The concept {self.name!r} is functions, which no run holds. Give them again, in Python: "
                 f"wb.load(..., concepts={{{self.name!r}: wb.Concept(read=, edit=, values=)}})."
             )
         try:
@@ -119,7 +125,7 @@ class Functions(Defined[Any]):
             ) from error
         if isinstance(answer, str) or not hasattr(answer, "__len__") or row_count(answer) != len(inputs):
             raise WhyboxError(
-                f"Expected {role}= of {self.name!r} to return a result for each of the {len(inputs):,} inputs "
+                f"Expected {role}= of {self.name!r} to return a result for each of {len(inputs):,} inputs "
                 f"of its batch, got {answer!r:.60}."
             )
         return answer

@@ -1,4 +1,4 @@
-"""Tell a photograph's subject from its background, with no network: the background is what the border shows."""
+"""Tell a photograph's subject from its background, which is what its border shows. It needs no network."""
 
 import numpy as np
 from scipy import ndimage

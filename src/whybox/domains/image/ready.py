@@ -101,7 +101,7 @@ class Colour(Retouching):
 @stored("image-background")
 @dataclass(frozen=True, eq=False)
 class Background(Retouching):
-    """Each subject is put before the least similar of a few of the fit's backgrounds, and so never its own."""
+    """Each subject is put before the least similar of a few of the fit's backgrounds, so never its own."""
 
     donors: np.ndarray  # N × H × W × C bytes
 

@@ -1,4 +1,4 @@
-"""Concepts of several of a table's columns at once: one of text that lives in each, and an exchange of two."""
+"""Concepts of several of a table's columns: one of text that lives in each, and an exchange of two."""
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace

@@ -41,6 +41,8 @@ def rewriting(record: AuditRecord, fields: Mapping[int, InputField]) -> Results:
     """Each figure is that of the worst concept in `fields`, since an editor may fail at only one."""
     concepts, (achieved, kept, stray) = record.fit.concepts, np.full((3, len(record.names)), np.nan)
     for k, field in fields.items():
+        if concepts.relative[k]:
+            continue
         real, old, new = record.asked(record.concept == k)
         edited = concepts.edit(real, old, new)
         shown = concepts.read(edited)

@@ -70,13 +70,14 @@ NO_NOUNS = (AUXILIARIES | DEPENDENT | DETERMINERS | PRONOUNS | set(CONJUNCTIONS)
 )
 """No noun phrase goes on with one of these after "his" or "her"."""
 CAUSATIVES = frozenset(
-    """let lets letting make makes made making help helps helped see sees saw seen seeing watch watches watched
-    watching hear hears heard find finds found keep keeps kept leave leaves left leaving have had want""".split()
+    """let lets letting make makes made making help helps helped see sees saw seen seeing watch watches
+    watched watching hear hears heard find finds found keep keeps kept leave leaves left leaving have
+    had want""".split()
 )
 PREDICATES = frozenset(
-    """act alive angry appear attractive be become believe come cry dance dead die do fall feel find get give
-    go happy know laugh leave live look make perform play realize run sad safe say see seem sing sit sleep smile
-    sound speak stay suffer take talk think understand wait walk want win""".split()
+    """act alive angry appear attractive be become believe come cry dance dead die do fall feel find get
+    give go happy know laugh leave live look make perform play realize run sad safe say see seem sing
+    sit sleep smile sound speak stay suffer take talk think understand wait walk want win""".split()
 )
 """After one of the `CAUSATIVES` and "her", these say what she does or is, as do most words in "-ing"."""
 NOUNS = frozenset("acting ally belly bully clothing family reply ring singing timing wedding writing".split())

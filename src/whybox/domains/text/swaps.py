@@ -78,10 +78,8 @@ class Swaps(Defined[Texts]):
         wanted, edited, done = self.lists[self.owners.index(code)], "", 0
         for (start, end), row, position in self._found(text):
             if self.owners[row] != code:
-                left = edited + text[done:start]
-                edited, done = _replaced(
-                    left, text, (start, end), self.lists[row][position], wanted[position]
-                )
+                words = self.lists[row][position], wanted[position]
+                edited, done = _replaced(edited + text[done:start], text, (start, end), *words)
         return edited + text[done:]
 
     @cached_property
@@ -98,7 +96,8 @@ class Swaps(Defined[Texts]):
         (match, places), plain, cased = self._matcher, masked(text), not text.islower()
         for found in match(text):
             own, written = places[found.phrase], text[slice(*found.span)]
-            row, position = own[0] if len(own) == 1 or _modifies(plain, found.span) else own[1]
+            has_forms = len(own) > 1 and (written.lower() in english.FORMS or written in english.DEFINITE)
+            row, position = own[has_forms and not _modifies(plain, found.span)]
             listed = _bare(self.lists[row][position])
             common = written.islower() and listed[0].isupper() and (cased or listed.isupper())
             if self.owners[row] >= 0 and not common:
@@ -126,7 +125,7 @@ def _modifies(text: str, span: Span) -> bool:
 
 
 def _replaced(left: str, text: str, span: Span, old: str, new: str) -> tuple[str, int]:
-    """`left` with `new` after it, in place of the span of `text` that holds `old`; and where `text` goes on."""
+    """`left` with `new` after it, in place of the span of `text` that holds `old`; and where that goes on."""
     written, end, word = text[slice(*span)], span[1], _bare(new)
     article = _ARTICLE.search(left, max(len(left) - NEAR, 0))
     kind = article[1].lower() if article else ""
@@ -137,10 +136,18 @@ def _replaced(left: str, text: str, span: Span, old: str, new: str) -> tuple[str
     elif article and kind in ("a", "an") and (is_english(text) or english.FOREIGN.isdisjoint(tokens(text))):
         ending = "N" if written.isupper() and article[1].isupper() else "n"
         left = left[: article.start() + 1] + ending * bool(VOWEL.match(word)) + article[2]
-    if (mark := _MARK.match(text, end)) and (mark[1] or (written[-1] in "sS" and " '" not in left[-NEAR:])):
-        plural = word.endswith("s") and word[-2:] != "ss" and (word.islower() or not mark[1])
-        word, end = word + text[end] + "s" * (not plural), mark.end()
-    return left + _cased(word, written, _bare(old), bool(OPENS.search(masked(left[-NEAR:]).rstrip()))), end
+    word = _cased(word, written, _bare(old), bool(OPENS.search(masked(left[-NEAR:]).rstrip())))
+    mark, plural = _MARK.match(text, end), _is_plural(new)
+    if mark and plural != _is_plural(old) and (mark[1] or " '" not in left[-NEAR:]):  # or it ends a quotation
+        return left + word + text[end] + "s" * (not plural), mark.end()
+    return left + word, end
+
+
+def _is_plural(word: str) -> bool:
+    """Test whether its possessive is a bare apostrophe, as that of "ladies" is and that of "James" is not."""
+    return (
+        word.endswith("s") and not word.endswith("ss") and (word.islower() or word.endswith(("ans", "tes")))
+    )
 
 
 def _is_modified(left: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from whybox.core.domain import Domain, Inputs
-from whybox.core.encoding import Encoding, GivenEncoder
+from whybox.core.encoding import Embedded, Encoding, Featureless, GivenEncoder
 from whybox.core.fields import InputField, Whole
 from whybox.core.joined import FieldConcepts, held_by
 from whybox.core.kinds import InputKind
@@ -18,11 +18,14 @@ from whybox.domains.text.phrases.listing import listed_phrases
 from whybox.domains.text.pieces import words
 from whybox.domains.text.rewriting import Rewritten
 from whybox.errors import WhyboxError, warn
+from whybox.io.concepts import Vocabulary
 from whybox.scm.grounding.borrowing import borrowed
+from whybox.scm.grounding.defined import defined_members
 from whybox.scm.grounding.matching import Matched
 from whybox.scm.grounding.text_columns import text_columns
 from whybox.scm.request import Request
 from whybox.supervised.concepts import Supervision
+from whybox.supervised.defined import Defined
 
 Learned = tuple[FieldConcepts, np.ndarray]
 """A member, and its cross-fitted logits for the training inputs."""
@@ -38,6 +41,11 @@ class Grounding:
     @property
     def members(self) -> list[FieldConcepts]:
         return [member for member, _ in self.learned]
+
+    def completed(self, vocabulary: Vocabulary) -> Vocabulary:
+        """With the values of the defined concepts."""
+        own = {e.places[0]: e.concepts.values for e in self.members if isinstance(e.concepts, Defined)}
+        return replace(vocabulary, values=[own.get(k, each) for k, each in enumerate(vocabulary.values)])
 
     def known(self, inputs: Inputs, labels: np.ndarray) -> np.ndarray:
         """The labels, with what is read exactly."""
@@ -57,10 +65,15 @@ def ground_in_input(request: Request, task: Supervision, domain: Domain) -> Grou
     kept = [k for k in kept if is_held[k] or labelled[k] or k in task.words or names[k] not in theirs]
     members = [replace(member, places=[kept.index(k) for k in member.places]) for member in members]
     learned = [(member, member.concepts.logits(task.inputs)) for member in members]
-    task, left = task.of(kept), np.flatnonzero(~is_held[kept]).tolist()
+    task, left = (
+        task.of(kept),
+        [at for at, k in enumerate(kept) if not is_held[k] and names[k] not in request.defined],
+    )
     own = [k for k in left if kind.learn and (request.own_edits or k in task.words)]
     learned += _learn(kind, task, own, Whole()) if own else []
-    if kind.encoding:
+    if request.only_defined:
+        encoding: Encoding = Embedded.of(Featureless(), task.inputs)
+    elif kind.encoding:
         encoding = kind.encoding(task, request.found, own != left or not request.edits)
     elif request.encoder is None:
         encoding = domain.encoding(task.inputs, task.rng)
@@ -70,7 +83,8 @@ def ground_in_input(request: Request, task: Supervision, domain: Domain) -> Grou
         raise WhyboxError(
             f"A pretrained encoder reads texts or photographs. For {domain.noun}s, pass a function."
         )
-    return _edited(request, task, Grounding(encoding, kept, learned, notes))
+    grounding = _edited(request, task, Grounding(encoding, kept, learned, notes))
+    return _with_defined(request, task, grounding, domain, ())
 
 
 def ground_in_table(
@@ -79,6 +93,7 @@ def ground_in_table(
     """For a table. No concept lives in the text of the `firm` columns, nor is one of them a concept."""
     names, learned, notes = task.vocabulary.names, [], []
     free = [k for k in range(len(names)) if k not in rules.places and names[k] not in map(str, firm)]
+    free = [k for k in free if names[k] not in request.defined]
     columns = text_columns(task, rules.declared, free if request.own_edits else [], firm)
     for column, concepts in columns.items():
         learned += _learn(kind_of(Text), task, concepts, TextColumn(column))
@@ -86,7 +101,16 @@ def ground_in_table(
     if request.encoder is not None and not columns:
         warn("encoder= is ignored: no concept lives in a text column. Concept(change=[COLUMN]) names one.")
     encoding, kept = domain.encoding(task.inputs, task.rng), list(range(len(names)))
-    return _edited(request, task, Grounding(encoding, kept, learned, notes))
+    grounding = _edited(request, task, Grounding(encoding, kept, learned, notes))
+    return _with_defined(request, task, grounding, domain, firm)
+
+
+def _with_defined(
+    request: Request, task: Supervision, grounding: Grounding, domain: Domain, firm: Collection[Hashable]
+) -> Grounding:
+    members = defined_members(request.defined, task.vocabulary.names, task.inputs, domain, firm)
+    more = [(member, member.concepts.logits(task.inputs)) for member in members]
+    return replace(grounding, learned=grounding.learned + more)
 
 
 def _learn(kind: InputKind, task: Supervision, concepts: list[int], field: InputField) -> list[Learned]:
