@@ -112,7 +112,7 @@ class ConceptSCM(Settings, Explainer[NamedFit]):
             data = training_rows(settings, box, request, scores, sample_weight, holdout, rng)
             model = black_box(box, data.output) if box else None
             fitted = fitting.fit(method, settings, model, request.editor, data, rng)
-            fitted = advising.prepared(fitted, model, request.X, scores, self.output_kind)
+            fitted = advising.prepared(fitted, model, request.X, data, scores, self.output_kind)
         if (
             isinstance(concepts, BaseExplainer)
             and concepts.model is self.model
