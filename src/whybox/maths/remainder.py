@@ -66,3 +66,18 @@ def concept_design(codes: np.ndarray, sizes: np.ndarray, context: np.ndarray) ->
     room = hot.shape[1] ** 2 * 25 < min(len(codes), MOST_ROWS)
     pairs = [one * other for one, other in combinations(hot.T, 2)] if room else []
     return np.column_stack([np.ones(len(codes)), hot, context, *pairs])
+
+
+def by_gain(codes: np.ndarray, sizes: np.ndarray, linked: np.ndarray) -> list[int]:
+    """The first concept, and then in turn the one that adds most to what those before it explain."""
+    hot, owners = one_hot(codes[:MOST_ROWS], sizes), np.repeat(np.arange(len(sizes)), sizes - 1)
+    hot -= hot.mean(axis=0)
+    products, sums, order = hot.T @ hot, hot.T @ linked[:MOST_ROWS], [*range(len(sizes))][:1]
+
+    def total(concept: int) -> float:
+        own = np.isin(owners, [*order, concept])
+        return float(np.sum(sums[own] * np.linalg.lstsq(products[np.ix_(own, own)], sums[own])[0]))
+
+    while rest := [each for each in range(len(sizes)) if each not in order]:
+        order.append(max(rest, key=total))
+    return order

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from whybox.domains.table.families.probes import Response
-from whybox.domains.table.families.terms import Term
+from whybox.domains.table.families.terms import Ratio, Term
 from whybox.domains.table.rules.binning import MOST_LISTED, READING_COST
 from whybox.domains.table.rules.conditions import MOST_CONDITIONS
 from whybox.maths.magnitudes import FEWEST_NAMED
 
 MOST_LEVELS = 5
 CHANCE = 20  # over the number of rows: what the best of many splits explains of noise
+NAMING_COST = 0.04  # the share by which each column that the levels name must raise what they explain
 ANOTHER_COLUMN, LONG_RULE = 0.1, 1.0  # the shares by which they must raise a split's gain
 
 
@@ -30,6 +31,15 @@ class Grading(NamedTuple):
     levels: dict[str, str]  # each rule, under its description
     terms: list[Term]  # that they test
     explained: float  # the variance between them
+
+
+def graded(terms: list[Term], response: Response, least: float) -> Grading:
+    """The levels that explain most for the columns that they name: of all terms, of no ratio, or of one."""
+    found = [Tree(terms, response, least).graded()]
+    if any(isinstance(each, Ratio) for each in found[0].terms):
+        found.append(Tree([e for e in terms if not isinstance(e, Ratio)], response, least).graded())
+    found += [Tree([term], response, least).graded() for term in found[0].terms[:2] if found[0].terms[1:]]
+    return max(found, key=lambda each: each.explained / (1 + NAMING_COST * sum(map(_columns, each.terms))))
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,7 @@ class Tree:
             for term in (each for each in self.terms if len({*box, each}) <= MOST_CONDITIONS):
                 longer = [*splits, Split(leaf, term, np.zeros(term.size, bool))]
                 merit, longer[-1] = self._best(longer, len(splits))
-                columns = min(len(term.columns), 2) * all(each.term is not term for each in splits)
+                columns = _columns(term) * all(each.term is not term for each in splits)
                 cost = ANOTHER_COLUMN * columns + LONG_RULE * (len({*box, term}) == MOST_CONDITIONS)
                 found.append((round(merit / (1 + cost), 12), longer))
         return max(found, key=lambda each: each[0])[1]
@@ -112,6 +122,10 @@ class Tree:
             words = ", ".join(filter(None, (term.words(inside) for term, inside in boxes[at].items())))
             levels[rule if words in levels or not words else words] = rule
         return levels
+
+
+def _columns(term: Term) -> int:
+    return 1 + isinstance(term, Ratio)
 
 
 def _boxes(splits: list[Split]) -> list[dict[Term, np.ndarray]]:

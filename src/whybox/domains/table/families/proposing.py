@@ -22,7 +22,7 @@ from whybox.domains.table.families.grouping import (
     followers,
     grouped,
 )
-from whybox.domains.table.families.levels import ANOTHER_COLUMN, Grading, Tree
+from whybox.domains.table.families.levels import Grading, graded
 from whybox.domains.table.families.probes import Probes, Response
 from whybox.domains.table.families.terms import OneHot, Ratio, Term, briefly, is_one_hot
 from whybox.domains.table.rules.conditions import MOST_CONDITIONS, MOST_SEARCHED
@@ -30,10 +30,7 @@ from whybox.errors import WhyboxError
 from whybox.maths.magnitudes import SAMPLE, TRIALS
 
 MOST_FAMILIES = 12  # unless a number is asked for
-WORTH, LEVEL_WORTH = (
-    0.004,
-    0.0006,
-)  # the shares of all that the model does, which a family and a level explain
+WORTH, LEVEL_WORTH = 0.004, 0.0006  # of all that the model does: what earns a family or a level its place
 # What a joined family's levels must explain, over what those of its parts do. Columns whose ratio or sum is
 # read may just add up; those that interact must do more.
 AS_ONE, BY_INTERACTION = 0.9, 1.1
@@ -53,11 +50,12 @@ def propose_families(context: DiscoveryContext[Rows], skip: Collection[str] = ()
     cells = context.inputs.cells(whole)
     probes = Probes(context, cells, constraints, np.random.default_rng(context.seed))
     blocks = constraints.blocks(name for name in cells.plain if name not in skip)
-    wanted, groups = context.settings.concepts, grouped(probes.singly(blocks), cells)
+    wanted, groups = context.settings.concepts or 0, grouped(probes.singly(blocks), cells)
     search = FamilySearch(probes, whole, groups)
-    found = sorted(search.run(wanted or 0), key=lambda each: -each.grading.explained)
-    least = 0 if wanted else WORTH * sum(each.grading.explained for each in found)
-    chosen = [e for e in found if e.grading.terms and e.grading.explained > least][: wanted or MOST_FAMILIES]
+    found = sorted(search.run(wanted), key=lambda each: -each.grading.explained)
+    least = WORTH * sum(each.grading.explained for each in found)
+    count = max(wanted, min(sum(each.grading.explained > least for each in found), MOST_FAMILIES))
+    chosen = [each for each in found if each.grading.terms][:count]
     taken = {name for group, _ in found for each in group for name in each.block}
     spare = [name for block in blocks for name in block if name not in taken]
     members = followers([each.group for each in chosen], spare, cells)
@@ -76,12 +74,8 @@ class FamilySearch:
 
     def run(self, count: int) -> list[Graded]:
         """Grade the strongest groups. Join some if the levels of all together name each, and lose nothing."""
-        groups = [
-            e
-            for at, e in enumerate(self.groups)
-            if at < count or (at < MOST_SEARCHED and self._may_matter(e))
-        ]
-        found = self._graded(groups)
+        further = filter(self._may_matter, self.groups[count:MOST_SEARCHED])
+        found = self._graded([*self.groups[:count], *further])
         for names, by_one_term in acting_together([each.group for each in found], self.probes):
             parts = [e for e in found if any(set(names) & set(each.block) for each in e.group)]
             group = sorted((each for part in parts for each in part.group), key=lambda e: -e.strength)
@@ -96,9 +90,9 @@ class FamilySearch:
                 found = [*(each for each in found if all(each is not part for part in parts)), joined]
         return found
 
-    def described(self, graded: Graded, members: list[str]) -> tuple[Concept, Family]:
+    def described(self, found: Graded, members: list[str]) -> tuple[Concept, Family]:
         """The concept as a user would declare it, and what else is known of it."""
-        group, grading = graded
+        group, grading = found
         ruled = [name for term in grading.terms for name in term.columns]
         covered = self.probes.constraints.reach(ruled)
         unnamed = [each.read[0] for each in group if each.block[0] not in covered]
@@ -119,16 +113,8 @@ class FamilySearch:
         shares = np.array([sum(each.strength for each in group) for group in groups]) / self._total
         counts = (SAMPLE * np.sqrt(shares * MOST_CONDITIONS)).clip(TRIALS, SAMPLE).astype(int).tolist()
         responses = self.probes.responses([[each.block for each in group] for group in groups], counts)
-        return list(map(self._best, groups, responses))
-
-    def _best(self, group: Group, response: Response) -> Graded:
-        """A ratio is harder to read, so levels that test one must explain clearly more."""
-        terms, least = self._terms(group, response), LEVEL_WORTH * self._total
-        grading = Tree(terms, response, least).graded()
-        if any(isinstance(each, Ratio) for each in grading.terms):
-            plain = Tree([e for e in terms if not isinstance(e, Ratio)], response, least).graded()
-            grading = plain if plain.explained * (1 + ANOTHER_COLUMN / 2) > grading.explained else grading
-        return Graded(group, grading)
+        least, pairs = LEVEL_WORTH * self._total, zip(groups, responses, strict=True)
+        return [Graded(group, graded(self._terms(group, each), each, least)) for group, each in pairs]
 
     def _terms(self, group: Group, response: Response) -> list[Term]:
         """The columns that are read, and the ratios of the strongest amounts."""

@@ -14,6 +14,7 @@ from whybox.domains.table.cells import Cells
 from whybox.domains.table.rules.binning import amounts_of, categories_of
 from whybox.domains.table.rules.conditions import Condition, spelt
 from whybox.domains.table.rules.language import Expression
+from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.outputs.numbers import listed
 
 MOST_NAMED = 3  # categories in a level's description, or columns in a title
@@ -157,8 +158,8 @@ class OneHot(Term):
 
     @classmethod
     def group(cls, cells: Cells, table: Cells, names: list[str]) -> Self:
-        common = [name for name in names if (cells[name] == 1).any()]
-        bins = np.select([cells[name] == 1 for name in common], range(1, len(common) + 1), 0)
+        common = [name for name in names if np.sum(cells[name] == 1) >= FEWEST_NAMED]
+        bins = sum((at * (cells[name] == 1) for at, name in enumerate(common, 1)), np.zeros(cells.size, int))
         stems = (each for each in accumulate(names[0]) if each[-1] in "_=:. ")
         stem = max((each for each in stems if all(name.startswith(each) for name in names)), default="")
         return cls(stem, stem[:-1] or "category", names, Column(), bins, [], np.zeros(0), common, table)
