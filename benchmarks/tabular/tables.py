@@ -1,7 +1,5 @@
 """The manual's tables of rules, reasons and recourse."""
 
-import numpy as np
-
 from benchmarks.ledger import runs, stored
 
 
@@ -29,26 +27,21 @@ def recourse():
 
 
 def mining():
-    yield "Table", "Families", "Earlier yes-or-no rules", "Surrogate tree"
-    now, before = (runs(f"tabular/{e}", "figure", "table", "seed") for e in ("mining", "mining-before"))
-    for name, own in now[now["figure"] == "completeness"].groupby("table", sort=False):
-        figures = own["completeness"], before[before["table"] == name]["completeness"], own["tree"]
-        yield f"`{name}`", *("{:.2f}; {:.2f}".format(*np.mean(each.tolist(), axis=0)) for each in figures)
+    yield "Table", "whybox", "RuleFit", "Surrogate tree"
+    table = runs("tabular/mining", "table", "count", "method", "seed")
+    for name in table.query("count == 'auto'")["table"]:
+        own = table[table["table"] == name].groupby(["method", "count"])["completeness"].agg(list)
+        rulefit = own.get(("rulefit", "both"), [None])[0]
+        ours, tree = (
+            [sum(own[each, n]) / len(own[each, n]) for n in ("6", "12")] for each in ("whybox", "tree")
+        )
+        yield f"`{name}`", *("{:.3f}; {:.3f}".format(*each) if each else "" for each in (ours, rulefit, tree))
 
 
-def planted():
-    return _seeds("its causes", "read")
-
-
-def planted_among_all():
-    return _seeds("all columns", "families")
-
-
-def _seeds(model, figure):
-    own = [run for key, run in stored("tabular/mining").items() if model in key]
-    return f"{sum(run[figure] == run['found'] == 8 for run in own)} of {len(own)}"
+def copies():
+    own = [run for key, run in stored("tabular/mining").items() if key.startswith("copies")]
+    return f"{sum(bool(run['copies']) for run in own)} of {len(own)}"
 
 
 def wide():
-    now, before = (stored(f"tabular/{each}")["wide"]["seconds"] for each in ("mining", "mining-before"))
-    return f"{now:.1f} s, down from {before:.1f}"
+    return f"{stored('tabular/mining')['wide']['seconds']:.0f}"

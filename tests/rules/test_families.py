@@ -72,7 +72,7 @@ def lending():
 
 def test_planted_rules_are_found_as_they_were_written(lending):
     finder, X, _ = lending
-    assert recovers(finder, X, PLANTED) and finder.flows_.is_monotonic_decreasing
+    assert recovers(finder, X, PLANTED) and finder.flows_.idxmax() == "c0"
     assert levels(finder) >= {"share over 0.8", "job temporary", "years empty", "years not empty"}
     assert reads(finder) == [["age", "income"], ["amount", "price", "share"], ["job"], ["years"]]
 
@@ -135,6 +135,14 @@ def test_columns_that_go_together_are_one_family_which_says_what_is_read():
     finder = discover(lambda X: expit(X.p3 + X.p5 / 2 - X.q1), X)
     assert reads(finder) == [["p3", "p5"], ["q1"]] and finder.descriptions_ == ["p3 and p5", "q1"]
     assert finder.locate(X) == {"c0": [*X.columns[:9]], "c1": [*X.columns[9:13]]}
+
+
+def test_the_next_family_is_the_one_that_adds_most():
+    """`b` has the larger effect, but `a` tells a third of it already."""
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 3)), columns=list("abc"))
+    X["b"] = 0.6 * X.a + 0.8 * X.b
+    finder = discover(wb.BlackBox(lambda X: 2 * X.a + 1.15 * X.b + X.c, output_kind="quantity"), X)
+    assert finder.descriptions_ == ["a", "c", "b"] and finder.flows_["c2"] > finder.flows_["c1"]
 
 
 def test_a_family_in_which_too_many_columns_matter_is_split():

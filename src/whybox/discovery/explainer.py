@@ -42,7 +42,8 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
     """Finds concepts that change a model's answer, after Tran et al. (2022).
 
     A concept is kept if its edits move that answer more than their controls do, at a false discovery rate of
-    5%. Those kept are ordered by their information flow to the answer.
+    5%. Those kept are ordered by their information flow to the answer; a table's, after the first, by what
+    each adds to completeness.
 
     In a table they are families of columns with a few levels: `families_` says which columns are read, and
     `rules_` holds them as `ConceptSCM.fit` takes them. In texts they are groups of words, phrases and lines,

@@ -1,4 +1,4 @@
-"""Keep the candidates that move the model more than their controls do, and rank them by information flow."""
+"""Keep the candidates that move the model more than their controls do, and rank them."""
 
 from bisect import bisect_right
 
@@ -6,10 +6,11 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from whybox.blackbox.fingerprint import MOST_REPEATED
-from whybox.core.candidates import DiscoveryContext, Removable
+from whybox.core.candidates import Discovered, DiscoveryContext, Removable
 from whybox.discovery.sampling import QUERIES, settled
 from whybox.discovery.trials import Trial
 from whybox.engine.engine import Engine
+from whybox.maths.remainder import by_gain
 from whybox.maths.sequential import LEVEL
 from whybox.training import progress
 
@@ -20,7 +21,10 @@ OFTEN = 0.1  # of a part's removals, that must weaken the class for it to be kep
 def select(
     engine: Engine, context: DiscoveryContext, budget: int, sample: int
 ) -> tuple[list[Trial], list[Trial]]:
-    """Return the trials of the candidates to keep and of the others, each from the largest flow down."""
+    """Return the trials of the candidates to keep and of the others, each from the largest flow down.
+
+    Concepts that move a score by degrees are ranked, after the first, by what each adds to those before it.
+    """
     if not len(engine.concepts.sizes):
         return [], []
     wanted = context.settings.concepts or 0
@@ -32,6 +36,10 @@ def select(
         trials = _in_two_stages(engine, context, budget, sample)
     ranked = [trials[at] for at in np.argsort([-each.flow for each in trials], kind="stable")]
     kept, concepts = [each for each in ranked if each.q_value <= LEVEL], engine.concepts
+    if isinstance(concepts, Discovered) and concepts.graded and kept:
+        own, linked = [each.concept for each in kept], engine.output.link(engine.before)
+        kept = [kept[at] for at in by_gain(engine.query.codes[:, own], concepts.sizes[own], linked)]
+        ranked = kept + [each for each in ranked if each not in kept]
     if isinstance(concepts, Removable):
         if not kept:  # any edit may move the model, so nothing is claimed
             return [], ranked
@@ -47,8 +55,10 @@ def _in_two_stages(engine: Engine, context: DiscoveryContext, budget: int, sampl
     """
     trials, wanted = Trial.all_of(engine), context.settings.concepts or 0
     limit = context.box.queries + context.afford(budget)
-    _extend(trials, context, (context.box.queries + limit) // 2, sample, "Trying each candidate")
-    promising = [each for each in trials if len(trials) <= wanted or each.p_value < 1 or each.goes_with >= 0]
+    promising = trials
+    if engine.concepts.controlled.any() or not engine.concepts.literal.all():  # or they were screened already
+        _extend(trials, context, (context.box.queries + limit) // 2, sample, "Trying each candidate")
+        promising = [e for e in trials if len(trials) <= wanted or e.p_value < 1 or e.goes_with >= 0]
     _extend(promising, context, limit, sample, "Measuring the promising ones")
     # A candidate that stopped early counts as a test that failed, so stopping adds no false discoveries.
     p_values = [each.p_value if each in promising else 1.0 for each in trials]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from whybox.core.declared import is_key
 from whybox.core.domain import Piece
 from whybox.outputs import Output
 from whybox.outputs.numbers import amount, beside, few, listed
@@ -63,10 +64,21 @@ def labelled(name: str, descriptions: Mapping[str, str]) -> str:
     return f"{name} [{descriptions[name]}]" if descriptions.get(name) else name
 
 
+def names_itself(label: str, value: Any) -> bool:
+    """Whether a value is the level of a family that has no name yet, and begins with one of its columns."""
+    key, _, title = label.partition(" [")
+    return is_key(key) and isinstance(value, str) and value.partition(" ")[0] in title
+
+
+def valued(label: str, value: Any) -> str:
+    """For instance "job = full", or of a family "c0 [age over 30]"."""
+    return f"{label.partition(' [')[0]} [{value}]" if names_itself(label, value) else f"{label} = {value}"
+
+
 def setting(name: str, value: Any, is_binary: bool) -> str:
     """For instance "with job set to full"; or "with assets", for the concept "no assets" set to 0."""
     if not is_binary:
-        return f"with {name} set to {value}"
+        return f"with {value}" if names_itself(name, value) else f"with {name} set to {value}"
     return f"{'with' if bool(value) != name.startswith('no ') else 'without'} {name.removeprefix('no ')}"
 
 
@@ -156,9 +168,11 @@ class Wording:
         values = {v for each in self.what_ifs if each.concept == concept for v in (each.value, each.set_to)}
         name = labelled(concept, self.descriptions)
         is_binary = values == {0, 1}
-        if not is_binary and str(value).split()[0] in self.descriptions.get(concept, ""):
-            return f"with {value}"  # a family's level names its own columns
-        return f"had {name} been {value}" if alone and not is_binary else setting(name, value, is_binary)
+        return (
+            f"had {name} been {value}"
+            if alone and not (is_binary or names_itself(name, value))
+            else setting(name, value, is_binary)
+        )
 
     def _scores(self, each: Outcome, at: int, interval: str = "", route: str = "") -> str:
         """For instance "0.30, or 0.22 (0.20 to 0.25) on average over what follows in the graph"."""

@@ -13,7 +13,7 @@ from whybox.io.atomic import replacing
 from whybox.outputs.numbers import percent, signed
 
 HEADING = [
-    "Families of columns that the model responds to, by their information flow, from the largest down.",
+    "Families of columns that the model responds to, those that explain most first.",
     "Name each, as in [concepts.savings] and [concepts.savings.levels], and reword its levels.",
     "Correct or delete any, and add your own. Then: whybox distill TABLE --model MODEL --concepts THIS_FILE",
 ]

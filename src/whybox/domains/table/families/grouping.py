@@ -50,7 +50,7 @@ def followers(groups: list[Group], spare: list[str], cells: Cells) -> list[list[
 
 def acting_together(groups: list[Group], probes: Probes) -> Iterator[tuple[list[str], bool]]:
     """Columns that may make one family, and whether that is by way of one term, such as their ratio."""
-    for formula in probes.constraints.formulas:
+    for formula in probes.constraints.formulas if groups else ():
         yield probes.constraints.sources([formula.column]), True
     blocks = sorted(((e, at) for at, group in enumerate(groups) for e in group), key=lambda e: -e[0].strength)
     pairs = [

@@ -59,6 +59,7 @@ class Tree:
         explained = np.array([_between(self._sums(self._leaves(each), len(trees))) for each in trees])
         chance = CHANCE * (variance - explained[-1]) / max(len(self.response.weights), 1)
         best = int(np.argmax(explained - max(self.least, chance) * np.arange(len(trees))))
+        best = max(best, min(len(trees) - 1, 1))  # whether even one split is worth it is for others to tell
         terms = list(dict.fromkeys(each.term for each in trees[best]))
         return Grading(self._levels(trees[best], terms) if terms else {}, terms, float(explained[best]))
 

@@ -50,8 +50,9 @@ def propose_families(context: DiscoveryContext[Rows], skip: Collection[str] = ()
     cells = context.inputs.cells(whole)
     probes = Probes(context, cells, constraints, np.random.default_rng(context.seed))
     blocks = constraints.blocks(name for name in cells.plain if name not in skip)
-    wanted, groups = context.settings.concepts or 0, grouped(probes.singly(blocks), cells)
-    search = FamilySearch(probes, whole, groups)
+    # Of a model that samples, only the trials can tell a small effect from none.
+    wanted = max(context.settings.concepts or 0, MOST_SEARCHED * context.is_noisy)
+    search = FamilySearch(probes, whole, grouped(probes.singly(blocks), cells))
     found = sorted(search.run(wanted), key=lambda each: -each.grading.explained)
     least = WORTH * sum(each.grading.explained for each in found)
     count = max(wanted, min(sum(each.grading.explained > least for each in found), MOST_FAMILIES))
@@ -76,7 +77,8 @@ class FamilySearch:
         """Grade the strongest groups. Join some if the levels of all together name each, and lose nothing."""
         further = filter(self._may_matter, self.groups[count:MOST_SEARCHED])
         found = self._graded([*self.groups[:count], *further])
-        for names, by_one_term in acting_together([each.group for each in found], self.probes):
+        groups = [] if self.probes.context.is_noisy else [each.group for each in found]
+        for names, by_one_term in acting_together(groups, self.probes):
             parts = [e for e in found if any(set(names) & set(each.block) for each in e.group)]
             group = sorted((each for part in parts for each in part.group), key=lambda e: -e.strength)
             if len(parts) < 2 or len(group) > MOST_READ:
@@ -110,8 +112,9 @@ class FamilySearch:
 
     def _graded(self, groups: Sequence[Group]) -> list[Graded]:
         """A weaker group gets fewer donors."""
+        most = TRIALS if self.probes.context.is_noisy else SAMPLE
         shares = np.array([sum(each.strength for each in group) for group in groups]) / self._total
-        counts = (SAMPLE * np.sqrt(shares * MOST_CONDITIONS)).clip(TRIALS, SAMPLE).astype(int).tolist()
+        counts = (SAMPLE * np.sqrt(shares * MOST_CONDITIONS)).clip(TRIALS, most).astype(int).tolist()
         responses = self.probes.responses([[each.block for each in group] for group in groups], counts)
         least, pairs = LEVEL_WORTH * self._total, zip(groups, responses, strict=True)
         return [Graded(group, graded(self._terms(group, each), each, least)) for group, each in pairs]
