@@ -133,7 +133,7 @@ def in_rounds(
     order, scale = np.random.default_rng(0).permutation(np.flatnonzero(weights)), concepts[0].scale
     asked, drawn, spent, unit = concepts, 0, 0, model.span if scale is unscaled else 1.0
     while asked and drawn < MOST_DRAWS:
-        shared = math.ceil(math.sqrt(len(asked))) if scale is unscaled else 1
+        shared = round(math.sqrt(len(asked))) if scale is unscaled else 1
         size = min(next_round(drawn), max(model.budget - spent, 0) // (shared + len(asked)))
         if drawn and not size:
             break

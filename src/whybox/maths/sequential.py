@@ -1,6 +1,6 @@
 """Tests of mean effects that hold whenever one stops asking. Effects are in shares of the answers' range.
 
-The evidence against "no effect" is an e-value: Robbins' (1970) likelihood ratio, mixed over normal effects.
+The evidence against "no effect" is an e-value: a likelihood ratio, mixed over effects (Robbins, 1970).
 Benjamini and Hochberg's procedure on e-values holds the false discovery rate under any stopping rule, and
 however the tests depend on each other (Wang and Ramdas, 2022). Wald's (1945) test calls a concept idle.
 """
@@ -17,9 +17,10 @@ from whybox.maths.magnitudes import COVERAGE
 MATTERS, IDLE, UNDECIDED = "matters", "idle", "undecided"
 LEVEL = 0.05  # of every test, and the false discovery rate among concepts
 LEAST = 0.05  # the smallest effect that must not be missed
-FINEST = 5  # an effect need not be known more closely than this many times over
+BETS = (0.45, 0.45, 0.1)  # on that effect either way, which is the hardest to show, and on any other
+FINEST = 7  # an effect need not be known more closely than this many times over
 FIRST_ROUND = 40  # inputs; of a concept that acts on a tenth of all, they then hardly miss every one
-MOST_DRAWS = 10_000  # for one concept: twice what the finest estimate from coin tosses needs
+MOST_DRAWS = 10_000  # for one concept: what the finest estimate from coin tosses needs
 
 
 class Estimate(NamedTuple):
@@ -36,9 +37,11 @@ class Estimate(NamedTuple):
     @property
     def p_value(self) -> float:
         """The reciprocal of the mean e-value."""
-        wider = self.variance + LEAST**2
-        logs = self.mean**2 * LEAST**2 / (2 * self.variance * wider) - np.log(wider / self.variance) / 2
-        return float(np.exp(min(np.log(logs.size) - logsumexp(logs), 0))) if logs.size else 1.0
+        mean, variance, wider = self.mean, self.variance, self.variance + LEAST**2
+        anywhere = mean**2 * LEAST**2 / (2 * variance * wider) - np.log(wider / variance) / 2
+        logs = np.array([*(LEAST * (each - LEAST / 2) / variance for each in (mean, -mean)), anywhere])
+        evidence = logsumexp(logs.reshape(3, -1).T, b=BETS) - np.log(mean.size) if mean.size else 0
+        return float(np.exp(-max(evidence, 0)))
 
     @property
     def half_width(self) -> np.ndarray:
@@ -49,7 +52,7 @@ class Estimate(NamedTuple):
     @property
     def is_idle(self) -> bool:
         odds = LEAST * (np.abs(self.mean) - LEAST / 2) / self.variance
-        return bool(odds.size and odds.max() <= np.log(LEVEL / 2))
+        return bool(odds.size and odds.max() <= np.log(LEVEL))
 
 
 def verdicts(estimates: Sequence[Estimate]) -> tuple[list[str], np.ndarray, np.ndarray]:
@@ -64,5 +67,5 @@ def verdicts(estimates: Sequence[Estimate]) -> tuple[list[str], np.ndarray, np.n
 
 
 def next_round(drawn: int) -> int:
-    """Rounds grow, so that there are few, and the last overshoots by an eighth at most."""
-    return max(FIRST_ROUND, drawn // 8)
+    """Rounds grow, so that there are few, and the last overshoots by a sixteenth at most."""
+    return max(FIRST_ROUND, drawn // 16)
