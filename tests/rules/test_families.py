@@ -138,10 +138,10 @@ def test_columns_that_go_together_are_one_family_which_says_what_is_read():
 
 
 def test_the_next_family_is_the_one_that_adds_most():
-    """`b` has the larger effect, but `a` tells a third of it already."""
-    X = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 3)), columns=list("abc"))
-    X["b"] = 0.6 * X.a + 0.8 * X.b
-    finder = discover(wb.BlackBox(lambda X: 2 * X.a + 1.15 * X.b + X.c, output_kind="quantity"), X)
+    """`b` has a larger effect than `c`, but `a` tells a quarter of it already."""
+    a, other, c = (plain(2000) > [5, 7.5, 5]).to_numpy().T
+    X = pd.DataFrame({"a": a, "b": a != other, "c": c}) * 1
+    finder = discover(wb.BlackBox(lambda X: 2 * X.a + 1.07 * X.b + X.c, output_kind="quantity"), X)
     assert finder.descriptions_ == ["a", "c", "b"] and finder.flows_["c2"] > finder.flows_["c1"]
 
 
