@@ -54,6 +54,7 @@ def fit(
     most = min(settings.recipe.most_images, domain.most_fitted)
     count = int(min(len(inputs), most, LABELLING * settings.max_queries))
     spent = box.queries
+    box.announce(settings.max_queries)
     order = np.random.default_rng(seed).permutation(len(inputs))
     scores = inputs.put_to(box)[order] if count == len(inputs) else inputs.take(order[:count]).put_to(box)
     check_gradients(settings, box)
@@ -65,12 +66,15 @@ def fit(
     context = DiscoveryContext(
         box, output_of(box, scores), *training, *reserved, settings, seed, budget, checkpoint, encoder, device
     )
-    runs = Parallel()(delayed(_run)(propose, domain, context, number) for number in range(settings.runs))
+    parallel = Parallel(n_jobs=1 if box.metered else None)  # workers could not share max_calls
+    runs = parallel(delayed(_run)(propose, domain, context, number) for number in range(settings.runs))
     fitted, box.queries = runs[0][0], spent + count + sum(queries for _, _, queries, _ in runs)
     box.remember(
         fingerprint(context.inputs, context.scores, runs[0][3]),
         box.queries + MOST_REPEATED <= settings.max_queries,
     )
+    if box.metered:
+        box.metered.calls.say("The search is done. ")
     alike = [similarity(*pair) for pair in combinations([shares for _, shares, _, _ in runs], 2)]
     agreement = float(np.mean(alike)) if alike else None
     record = replace(fitted.record, consistency=agreement, queries=box.queries, seed=seed, images=count)

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Model(NamedTuple):
     span: float = 1.0  # the range of its answers
     most_samples: int = SAMPLES
     budget: int = sys.maxsize  # of calls, for a test that goes on until it is settled
+    faults: Counter[str] | None = None  # why calls got no answer, if they may not. "" counts the rest
 
     @property
     def samples(self) -> int:

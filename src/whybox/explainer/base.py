@@ -223,6 +223,8 @@ def black_box(box: BlackBox, output: Output) -> Model:
     model = Model(
         ask, BLACK_BOX, box.is_another, box.noise, output.span[1] - output.span[0], box.samples or SAMPLES
     )
+    if box.sampler and box.metered and box.metered.declared.abstains:
+        model = model._replace(faults=box.sampler.faults)
     most = box.metered and box.metered.calls.most  # of which a fit has had its share
     return model._replace(budget=most // 2) if most else model
 

@@ -127,6 +127,8 @@ class ConceptSCM(Settings, Explainer[NamedFit]):
         seen, self._box_state = (inputs, data.train.scores, data.train.labels), None
         if box:
             box.remember(fingerprint(*seen))
+            if box.metered:
+                box.metered.calls.say("The fit is done. ")
         else:
             kept = fingerprint(*seen, [*map(str, data.output.names)])
             self._box_state = {"settings": {}, "reading": None, "fingerprint": kept.to_state()}

@@ -26,6 +26,7 @@ from whybox.explainer import alignment
 from whybox.io.concepts import MAX_VALUES, Vocabulary
 from whybox.io.frames import has_names, row_count, take, to_pandas
 from whybox.outputs import Output, output_of
+from whybox.scm.cost import fit_queries
 from whybox.scm.declaring import split
 from whybox.scm.grounding.members import Grounding, ground_in_input, ground_in_table
 from whybox.scm.request import Request
@@ -159,6 +160,9 @@ def training_rows(
     vocabulary, labels = grounding.completed(task.of(grounding.kept).vocabulary), labels[:, grounding.kept]
     encoding = grounding.encoding
     features, context, parts = encoding.features, _context(encoding, list(settings.context), named), []
+    if box and box.metered:
+        codes, rows = grounding.known(opened[0], labels[places[0]]), sum(map(len, places))
+        box.announce(fit_queries(rows, codes, vocabulary.sizes, grounding.members, domain.sample))
     for at, inputs, chance in zip(places, opened, chances, strict=True):
         values, share = encoding.values(inputs), weights[at] / chance
         known = grounding.known(inputs, labels[at])
