@@ -212,8 +212,13 @@ def test_true_classes_of_photographs_come_from_their_folders_or_a_table(photos, 
         "--format",
         "json",
     )
-    found = json.loads(whybox(*line).out)["mistakes"]
-    assert found and found == json.loads(whybox(*line, "--labels", tmp_path / "y.csv").out)["mistakes"]
+    asked = "mistakes", *line[1:7], "--format", "json"
+    found, listed = (
+        pd.DataFrame(json.loads(whybox(*asked, *more).out)["mistakes"])[["concept", "mistakes", "mended"]]
+        for more in ((), ("--labels", tmp_path / "y.csv"))
+    )
+    assert found["mended"][0] > 0 and found.equals(listed)
+    assert json.loads(whybox(*line, "--labels", tmp_path / "y.csv").out)["mistakes"]["sentences"]
     gaps = json.loads(whybox("effects", *line[1:7], "--by", "folder", "--format", "json").out)["gaps"]
     assert (gaps[0]["concept"], gaps[0]["share"]) == ("c0", pytest.approx(1, abs=0.1))
 

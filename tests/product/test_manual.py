@@ -73,6 +73,11 @@ def retrained():
     Path("loans.toml").write_text('[concepts]\n"new in the job" = "years < 3"\n')
 
 
+def outcomes():
+    X, decision = wb.samples.planted_lending(200, random_state=1)
+    X.assign(decision=decision).to_csv("outcomes.csv", index=False)
+
+
 def offline(whybox):
     """The command line, with small encoders in place of the pretrained ones."""
     encoders = {"photos/": "colours", "reviews.csv": "hashed"}
@@ -92,6 +97,7 @@ def log():
 PAGES = {  # what makes the reader's own files, and a file that the page's last block writes
     "start.md": ([loans, photographs, images, reviews, log], "what-if.csv"),
     "comparing.md": ([retrained], "groups.html"),
+    "validating.md": ([retrained, outcomes], "training.csv"),
     "tables.md": ([], None),
     "advice.md": ([loans], "recourse.json"),
     "images.md": ([], "concepts.png"),

@@ -284,11 +284,9 @@ def test_a_long_text_is_not_cut_before_its_last_edit():
 def test_true_classes_rank_the_mistakes_that_a_removal_mends():
     finder, texts, _ = pages.phrases()
     truth = np.where(pages.stars(texts.str.replace("phone", "")) > 0.5, "fine", "poor")
-    top = wb.report(finder, texts, y=truth).summary["mistakes"][0]
+    top = wb.report(finder, texts, y=truth).summary["mistakes"]["concepts"][0]
     wrong = (truth == "fine") & texts.str.contains("phone")
-    assert pages.SIGNATURE in top["concept"] and top["mended"] == wrong.sum() > 0
-    with pytest.raises(wb.WhyboxError, match="y="):
-        wb.report(pages.aspects()[0], texts, y=truth)
+    assert pages.SIGNATURE in top["name"] and top["mended"] == wrong.sum() > 0
 
 
 def test_a_suggested_name_is_said_to_be_model_labelled():

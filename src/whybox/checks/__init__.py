@@ -1,11 +1,12 @@
 """The audit: make each single change of some inputs, and run every check on the record of those edits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from whybox.checks import edits, graph, labels, model, patterns, removals, scores
+from whybox.checks import edits, expectations, graph, labels, model, patterns, removals, scores
 from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Results
 from whybox.engine.causal import Unconnected
 from whybox.errors import WhyboxError
@@ -13,9 +14,19 @@ from whybox.explainer.base import BaseExplainer
 from whybox.results import SEVERITIES, Audit, Check, Finding
 
 BATCHES = 4  # of edited inputs for each concept, at most, so that large images stay affordable
+# A gate may name a single concept. That it does not explain the whole score is then no failure.
+PARTIAL = ("incomplete", "low-fidelity", "concepts-miss-something", "no-reason")
 
 
-def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> Audit:
+def audit(
+    explainer: Any,
+    X: Any,
+    concepts: Any = None,
+    scores: Any = None,
+    *,
+    expect: Mapping[str, str] | None = None,
+    tolerance: float | None = None,
+) -> Audit:
     """Check a fitted explainer against its model.
 
     Args:
@@ -23,6 +34,10 @@ def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> A
         X: A few hundred random inputs that the fit has not seen.
         concepts: Their labels, if the concepts were fitted to labels.
         scores: Their logged scores, if the model is not at hand.
+        expect: For some concepts, "no effect", "raises CLASS" or "lowers CLASS". A key may name a value, as
+            in "job = temporary". The audit fails unless each is shown to hold. If the run was loaded with
+            another model, such as a retrained one, only these are checked.
+        tolerance: The mean change in score that counts as none. By default 0.02 of the scores' range.
 
     Returns:
         The figures, the verdict on each that has a limit, and a finding for all that did not pass.
@@ -36,7 +51,14 @@ def audit(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> A
         >>> found.failed, round(found.figures["completeness"], 2)
         (False, 1.0)
     """
-    return checked(recorded(explainer, X, concepts, scores))
+    if not isinstance(explainer, BaseExplainer) or (expect is None and tolerance is None):
+        return checked(recorded(explainer, X, concepts, scores))
+    stated, found = expectations.parsed(explainer._fit, expect, tolerance), Audit({}, (), ())
+    if not explainer._is_another and not (explainer.blackbox_ and explainer.blackbox_.has_changed()):
+        found = checked(recorded(explainer, X, concepts, scores), PARTIAL)
+    engine = explainer._engine(X, concepts, scores)
+    judged = [expectations.judged(explainer._fit, engine, each) for each in stated]
+    return replace(found, findings=(*expectations.findings(judged), *found.findings), expectations=(*judged,))
 
 
 def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -> AuditRecord:
@@ -89,9 +111,12 @@ def applicable(record: AuditRecord) -> Iterator[Callable[[AuditRecord], Results]
         yield from (labels.reading, labels.training, graph.graph, edits.surrogate)
 
 
-def checked(record: AuditRecord) -> Audit:
-    """Of two checks with one name, the later counts, which is the domain's own."""
+def checked(record: AuditRecord, excused: tuple[str, ...] = ()) -> Audit:
+    """Of two checks with one name, the later counts: the domain's own. The `excused` codes only warn."""
     found = [each for check in applicable(record) for each in check(record)]
+    found = [
+        replace(e, failure_limit=None) if isinstance(e, Check) and e.code in excused else e for e in found
+    ]
     checks = {e.name: e for e in found if isinstance(e, Check) and np.isfinite(e.figure)}.values()
     figures = {n: float(v) for e in found if isinstance(e, dict) for n, v in e.items() if np.isfinite(v)}
     findings = [

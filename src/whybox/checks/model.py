@@ -46,7 +46,7 @@ SHORTCUT = Check(
     "In the fit, how many {noun}s of other classes became {label} when {about} was added?",
     "Suspected shortcut: {about} is {why}. In the fit, adding it turned {figure} of the other {noun}s into "
     "{label}, and removing it changed {changed} of the answers.",
-    "Ask whether the model should depend on it. If not, vary it in the training data.",
+    "Ask whether the model should depend on it. If not, retrain it on data from augment.",
 )  # fmt: skip
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from whybox.cli import asking, demo, fitting, reviewing
+from whybox.cli import asking, demo, fitting, reviewing, validating
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
 
@@ -36,6 +36,7 @@ for command in (
     *(demo.demo, fitting.discover, fitting.distill),
     *(asking.explain, asking.what_if, asking.reasons, asking.recourse),
     *(reviewing.effects, reviewing.compare, reviewing.graph, reviewing.audit, reviewing.report),
+    *(validating.mistakes, validating.shift, validating.augment),
     fitting.rename,
 ):
     app.command(cls=_Command)(with_groups(command))
@@ -53,7 +54,7 @@ def _whybox(
 ) -> None:
     """Explain a black-box model in human concepts, and check each explanation against the model.
 
-    Exit codes: 0 done, 1 the audit found a failure, 2 bad input.
+    Exit codes: 0 done, 1 the audit found a failure, 2 bad input, 3 too little evidence for an expectation.
     """
 
 
@@ -64,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments: What follows `whybox` on the command line. By default, the process's own.
 
     Returns:
-        The exit code: 0 when done, 1 when an audit fails, 2 for bad input.
+        The exit code: 0 when done, 1 when an audit fails, 2 for bad input, 3 if an expectation is untested.
 
     Example:
         >>> main(["demo", "no such demo"])

@@ -13,6 +13,7 @@ DEMOS = {
     "health": "what a risk model would say had a person's habits been others",
     "lending": "the reasons for declining a loan, and what would get it approved",
     "shortcut": "two equally accurate classifiers, one of which reads a mark",
+    "validate": "a credit model's errors, their cause, its cure, and a gate for CI",
     "photos": "a watermark that a classifier of pictures relies on",
     "text": "a signature that a classifier of reviews relies on, and what-ifs on their aspects",
 }

@@ -113,10 +113,11 @@ def distill(
         raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
     file, labels = _file_and_columns(concepts)
     from whybox.cli import opening
-    from whybox.domains.table.rules.files import read_toml
+    from whybox.domains.table.rules.files import read_expectations, read_toml
     from whybox.workflows import dask_jobs
 
     rules, constraints = read_toml(file) if file else ({}, None)
+    gate = read_expectations(file) if file else {}
     if not (labels or rules or flags.columns.labels):
         raise WhyboxError("Give --concepts a,b,c or FILE.toml, as whybox discover writes it, or --labels.")
     logged = None if flags.model.model or not flags.model.output_kind else flags.model.output_kind.lower()
@@ -133,7 +134,9 @@ def distill(
         **opening.callables(flags.model, flags.images),
     )
     beside = {key: name for key, name in (("holdout", holdout), ("sample_weight", weights)) if name}
-    fit = flags.fit(graph, file, concepts=dict.fromkeys(labels), beside=beside, logits=logged == "logits")
+    fit = flags.fit(
+        graph, file, concepts=dict.fromkeys(labels), beside=beside, logits=logged == "logits", gate=gate
+    )
     with dask_jobs.through_joblib(flags.scheduler):
         fit.distill(scm, rules)
 

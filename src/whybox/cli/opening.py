@@ -11,6 +11,7 @@ from typing import Any
 
 from whybox.blackbox import BlackBox, open_model
 from whybox.cli.flags import FileFlags, ImageFlags, ModelFlags, NameFlags, RunFlags, file_of, listed, pairs
+from whybox.domains.table.rules.files import read_expectations
 from whybox.errors import WhyboxError
 from whybox.io.atomic import check_writable
 from whybox.io.column_types import TableOptions
@@ -31,6 +32,13 @@ def open_run(
     roles = replace(roles, beside={"by": by} if by else {})
     job = Job(flags.data, roles, table_options(flags.files, roles.na))
     return explainer, job.with_labels(columns.labels, explainer, explainer.classes_ if truth else None)
+
+
+def gate_of(path: Path | None, job: Job) -> dict[str, Any]:
+    """Return the expectations in a file, or else those that the run was distilled with."""
+    if path and not (stated := read_expectations(path)):
+        raise WhyboxError(f'Expected a table [expect] in {path}, with lines such as gender = "no effect".')
+    return stated if path else job.roles.gate
 
 
 def callables(flags: ModelFlags, images: ImageFlags) -> dict[str, Any]:

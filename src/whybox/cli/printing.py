@@ -6,10 +6,14 @@ import pandas as pd
 
 from whybox.io.writing import json_text, printable, write_csv
 from whybox.outputs import Output
+from whybox.results.sentences import labelled
 
 TITLES = {
     "effects": "Mean effects, with 90% intervals:",
     "gaps": "Each concept's share of the gap in mean score, if the gap is clear:",
+    "mistakes": "The model's effect, and that which outcomes support, with its 90% interval:",
+    "slices": "Where it errs most, whatever the cause, in the half of the inputs that confirmed it:",
+    "shift": "Each concept's part of the change, with its 90% interval, and its old and new rate:",
 }
 
 
@@ -37,6 +41,26 @@ def write_comparison(both: Any, output: Output, rows: bool, format: str, out: Te
     print(_table(title, both.effects[both.effects["class"].isin(both.shown)], output), file=out)
     if len(cases):
         print(_table("The edits on which they differ most:", cases, output), file=out)
+
+
+def write_findings(name: str, frame: pd.DataFrame, output: Output, format: str, out: TextIO) -> None:
+    """The result of `mistakes` or `shift`, with the sentences and the slices in its `attrs`."""
+    slices = pd.DataFrame(frame.attrs.get("slices", []))
+    if format == "json":
+        print(json_text({name: frame.to_dict("records")} | frame.attrs), file=out)
+    elif format == "csv":
+        write_csv([frame], out)
+    else:
+        unseen = [each for each in frame.attrs.get("unseen", ()) if each not in frame.attrs["finding"]]
+        print(*map(printable, frame.attrs["finding"] + unseen), "", sep="\n", file=out)
+        shown = frame[frame["class"] == frame.attrs["class"]] if "class" in frame.attrs else frame
+        shown = shown.assign(concept=[labelled(e, frame.attrs["descriptions"]) for e in shown["concept"]])
+        print(
+            _table(TITLES[name], shown.drop(columns=["description", "sentence"], errors="ignore"), output),
+            file=out,
+        )
+        if len(slices):
+            print(_table(TITLES["slices"], slices, output), file=out)
 
 
 def _write_frames(frames: dict[str, pd.DataFrame], format: str, out: TextIO) -> None:

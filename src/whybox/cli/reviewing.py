@@ -24,6 +24,8 @@ from whybox.errors import WhyboxError
 
 By = Annotated[str | None, Option(metavar="COLUMN", help="Groups to compare. Of image files, also: folder.")]
 EffectScale = Annotated[str, Option(help="probability, log-odds or threshold.")]
+Expect = Annotated[Path | None, Option(metavar="FILE.toml", help="Its table 'expect'. Default: the fit's.")]
+UNTESTED = 3  # the exit code when all that fails is the evidence for an expectation
 EDGE = "CAUSE,EFFECT"
 
 
@@ -80,19 +82,23 @@ def compare(
 
 
 def audit(
-    flags: RunFlags, output: Output = None, format: Annotated[str | None, format_flag("text or json")] = None
+    flags: RunFlags,
+    expect: Expect = None,
+    output: Output = None,
+    format: Annotated[str | None, format_flag("text or json")] = None,
 ) -> None:
     """Check the explanations against the model, on data that the fit has not seen. Exits 1 on a failure."""
-    from whybox.cli.opening import open_run
+    from whybox.cli.opening import gate_of, open_run
     from whybox.io.writing import chosen_format, json_text, text_output
 
     format = chosen_format(output, format, ("text", "json"))
-    explainer, job = open_run(flags, output)
+    explainer, job = open_run(flags, output, other_file=expect)
     rows = job.sample(explainer)
     with text_output(output) as out:
-        found = wb.audit(explainer, rows.X, **rows.known)
+        found = wb.audit(explainer, rows.X, **rows.known, **gate_of(expect, job))
         print(json_text(found.to_dict()) if format == "json" else found, file=out)
-    raise Exit(int(found.failed))
+    failures = {each.code for each in found.findings if each.severity == "failure"}
+    raise Exit(UNTESTED if failures == {"expectation-untested"} else int(found.failed))
 
 
 def report(
@@ -104,6 +110,7 @@ def report(
     rows: Rows = True,
     by: By = None,
     effect_scale: EffectScale = "probability",
+    expect: Expect = None,
 ) -> None:
     """Write the report: the finding, the audit, the concepts, cases and provenance."""
     from whybox.cli import opening
@@ -116,7 +123,16 @@ def report(
     explainer, job = opening.open_run(flags, output, by, names.words, truth=True)
     found = job.sample(explainer)
     runs.suggest_names(explainer, found.X, words)
-    runs.write_report(explainer, found, output, format, rows=rows, title=title, scale=effect_scale)
+    runs.write_report(
+        explainer,
+        found,
+        output,
+        format,
+        rows=rows,
+        title=title,
+        scale=effect_scale,
+        **opening.gate_of(expect, job),
+    )
 
 
 def graph(

@@ -64,6 +64,10 @@ class Inputs(ABC):
         """The words for the pieces that have names, and for what they hold."""
         return Dictionary()
 
+    def novelties(self, old: Self) -> list[tuple[str, int]]:
+        """What these inputs hold and the `old` ones never did: each in words, and how many have it."""
+        return []
+
     def rounded(self, real: Self) -> Self:
         """These edits of the `real` inputs, with the numbers that they changed as a sentence writes them."""
         return self

@@ -17,6 +17,7 @@ from whybox.io.concepts import Vocabulary
 from whybox.maths.graph import as_graph
 from whybox.outputs import Output
 from whybox.results.edits import EditBatch, Edits
+from whybox.results.sentences import labelled
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,6 +56,18 @@ class Fit(ABC):
         """What a reader is told of each concept that still has a discovery's key for a name."""
         described = zip(self.vocabulary.names, self.descriptions, strict=True)
         return {name: about for name, about in described if about and is_key(name)}
+
+    def is_binary(self, concept: int) -> bool:
+        return self.vocabulary.values[concept] == [0, 1]
+
+    def state(self, concept: int, code: int | None = None) -> str:
+        """A concept for a reader, perhaps with a value, to follow "with": "arrears", or "job = full"."""
+        name = labelled(self.vocabulary.names[concept], self.unnamed)
+        if code is not None and not self.is_binary(concept):
+            return f"{name} = {self.vocabulary.values[concept][code]}"
+        return (
+            name if code != 0 else name.removeprefix("no ") if name.startswith("no ") else f"“{name}” absent"
+        )
 
     @property
     def attributes(self) -> dict[str, Any]:

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from whybox.engine.effects import under_each_value
 from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError
 from whybox.explainer.groups import Groups
+from whybox.maths.jackknife import interval, leaving_out
 from whybox.outputs import Scale
 
 BLOCKS = 100  # of inputs; the jackknife leaves out one at a time
+CARRIES = 0.1  # a smaller share of a gap is not worth a sentence
 COLUMNS = [
     *("group", "against", "class", "gap", "gap_lower", "gap_upper", "concept", "value"),
     *("rate", "rate_against", "closed", "share", "lower", "upper", "measured_on"),
@@ -56,7 +57,7 @@ def gaps(
     return frame
 
 
-def shift(counts: np.ndarray, moves: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def _levelled(counts: np.ndarray, moves: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The change in a group's mean score when its values get the `wanted` rates. Shapes are as in `Sums`."""
     rates = counts / counts.sum(axis=1, keepdims=True)
     excess, lack = (rates - wanted).clip(0), (wanted - rates).clip(0)
@@ -68,21 +69,17 @@ def _between(fit: Fit, own: Sums, base: Sums) -> list[tuple[Any, ...]]:
     # The groups are drawn apart, so each leaves out its blocks while the other stays whole.
     first = np.r_[0, 1 : own.blocks + 1, [0] * base.blocks].astype(int)
     second = np.r_[0, [0] * own.blocks, 1 : base.blocks + 1].astype(int)
-
-    def interval(samples: np.ndarray) -> np.ndarray:
-        parts, fewest = np.split(samples[1:], [own.blocks]), min(own.blocks, base.blocks)
-        spread = np.sqrt(sum(each.var(axis=0) * (len(each) - 1) for each in parts)) if fewest else np.nan
-        width = stdtrit(max(fewest - 1, 1), 0.95) * spread
-        return np.stack([samples[0], samples[0] - width, samples[0] + width])
-
+    blocks = own.blocks, base.blocks
     gap = own.scores[first] / own.weight[first, None] - base.scores[second] / base.weight[second, None]
-    whole = interval(gap)
+    whole = interval(gap, blocks)
     clear, found = (whole[1] > 0) | (whole[2] < 0), []
     for k, (name, values) in enumerate(zip(fit.vocabulary.names, fit.vocabulary.values, strict=True)):
         ours, theirs = own.counts[k][first], base.counts[k][second]
         wanted = (ours + theirs) / (ours + theirs).sum(axis=1, keepdims=True)
-        closed = shift(theirs, base.moves[k][second], wanted) - shift(ours, own.moves[k][first], wanted)
-        share = np.where(clear, interval(_ratio(closed, gap)), np.nan)
+        closed = _levelled(theirs, base.moves[k][second], wanted) - _levelled(
+            ours, own.moves[k][first], wanted
+        )
+        share = np.where(clear, interval(_ratio(closed, gap), blocks), np.nan)
         if fit.doubtful is not None and fit.doubtful[k, : len(values)].any():
             share[1:] = np.nan
         rates = ours[0] / ours[0].sum(), theirs[0] / theirs[0].sum()
@@ -106,10 +103,6 @@ def _sums(engine: Engine, weights: np.ndarray, scale: Scale) -> Sums:
     blocks, block = min(BLOCKS, int(np.count_nonzero(weights))), np.zeros(len(weights), dtype=int)
     block[weights > 0] = np.random.default_rng(0).permutation(np.count_nonzero(weights)) % blocks
     before, counts, moves, places = scale(engine.before), [], [], []
-
-    def sampled(sums: np.ndarray) -> np.ndarray:
-        return np.concatenate([sums.sum(axis=0)[None], sums.sum(axis=0) - sums])
-
     for k, size in enumerate(engine.concepts.sizes):
         held, on_model = engine.query.codes[:, k], engine.measurable(np.array([k]))
         count, move = np.zeros((blocks, size)), np.zeros((blocks, size, size, before.shape[1]))
@@ -124,14 +117,19 @@ def _sums(engine: Engine, weights: np.ndarray, scale: Scale) -> Sums:
                 move, (block[rows], held[rows]), own * (after - after[np.arange(len(rows)), held[rows], None])
             )
             np.add.at(tried, (block[rows], held[rows]), own)
-        counts.append(sampled(count))
-        moves.append(_ratio(sampled(move), sampled(tried)))
+        counts.append(leaving_out(count))
+        moves.append(_ratio(leaving_out(move), leaving_out(tried)))
         places.append(engine.measured_on(on_model))
     scores = np.zeros((blocks, before.shape[1]))
     np.add.at(scores, block, weights[:, None] * before)
     # A single input has no spread, and cannot be left out.
     return Sums(
-        sampled(scores), counts, moves, sampled(np.bincount(block, weights)), blocks * (blocks > 1), places
+        leaving_out(scores),
+        counts,
+        moves,
+        leaving_out(np.bincount(block, weights)),
+        blocks * (blocks > 1),
+        places,
     )
 
 

@@ -1,4 +1,4 @@
-"""Rank concepts by the model's mistakes that their removal mends."""
+"""Set the model's reliance on each concept beside what the true outcomes support."""
 
 from typing import Any
 
@@ -7,29 +7,126 @@ import pandas as pd
 
 from whybox.engine import controls
 from whybox.engine.engine import Engine
+from whybox.engine.fit import Fit
+from whybox.engine.reliance import Reliance, reliance
 from whybox.errors import WhyboxError
 from whybox.explainer.alignment import per_row
+from whybox.explainer.slices import slices
+from whybox.maths.blame import Blame
+from whybox.maths.magnitudes import NORMAL_QUANTILE
+from whybox.outputs import unscaled
+from whybox.outputs.numbers import counted, percent
 from whybox.outputs.protocol import position_in
+from whybox.results.sentences import MOST_NAMED, caveat
+
+FIGURES = ["value", "class", "inputs", "effect", "supported", "lower", "upper", "sentence"]
 
 
-def mistakes(engine: Engine, y: Any, names: list[str], descriptions: list[str]) -> pd.DataFrame:
-    controls.placed(engine)
-    given, group = per_row(y, engine.query.inputs.source, "y"), engine.output.group
-    codes = engine.query.codes * engine.concepts.controlled
-    if given.shape[1] != 1 or not engine.output.exclusive:
+def outcomes(engine: Engine, y: Any) -> np.ndarray:
+    """Inputs × the scores that a reader needs: what a model that is always right would answer."""
+    given, output = per_row(y, engine.query.inputs.source, "y"), engine.output
+    if output.exclusive and given.shape[1] == 1:
+        members, labels = pd.factorize(given.iloc[:, 0])
+        places = np.array([position_in("class", each, output.names) for each in labels], int)[members]
+        return 1.0 * (places[:, None] == output.shown)
+    given = given[output.names] if set(given.columns) == set(output.names) else given
+    truth, (low, high) = given.apply(pd.to_numeric, errors="coerce").to_numpy(float), output.bounds
+    if (
+        given.shape[1] != len(output.names)
+        or not (np.isfinite(truth) & (low <= truth) & (truth <= high)).all()
+    ):
         raise WhyboxError(
-            "Expected y to hold one true class for each input, of a model that gives one class."
+            f"Expected y to hold each input's true class, its true quantity, or 0 or 1 for each label, as "
+            f"the model answers with {output.answers_with}; got rows such as {given.iloc[0].tolist()[:12]}."
         )
-    members, labels = pd.factorize(given.iloc[:, 0])
-    truth = np.array([position_in("class", each, engine.output.names) for each in labels], int)[members]
-    row, concept = np.nonzero(codes)
-    removed, wrong = np.eye(len(names), dtype=bool)[concept], (group(engine.before) != truth)[row]
-    right, by_control = group(controls.without(engine, row, removed)) == truth[row], np.zeros_like(wrong)
-    by_control[wrong] = (
-        group(controls.control_answers(engine, row[wrong], removed[wrong])) == truth[row[wrong]]
+    return truth[:, output.shown]
+
+
+def losses(engine: Engine, truth: np.ndarray) -> np.ndarray:
+    """Each input's squared error, which for probabilities is the Brier score."""
+    return np.sum((truth - own_scores(engine)[:, engine.output.shown]) ** 2, axis=1)
+
+
+def own_scores(engine: Engine) -> np.ndarray:
+    if engine.query.scores is None or len(engine.query) < 2:
+        raise WhyboxError(
+            f"Expected two or more inputs with the model's answers, got {len(engine.query)}. Pass the model "
+            "to wb.load, or give scores=."
+        )
+    if unanswered := int(np.isnan(engine.query.scores).any(axis=1).sum()):
+        raise WhyboxError(f"The model gave no answer for {unanswered:,} of the inputs. Leave those out.")
+    return engine.query.scores
+
+
+def mistakes(fit: Fit, engine: Engine, y: Any) -> pd.DataFrame:
+    truth, shown, names = outcomes(engine, y), engine.output.shown, fit.vocabulary.names
+    loss, codes = losses(engine, truth), engine.query.codes
+    edits = [reliance(engine, k, reference, unscaled) for k, reference in enumerate(fit.references)]
+    chance = np.full(len(shown), 1 / len(engine.output.names) if engine.output.exclusive else 0.5)
+    after = [each.after[:, shown] for each in edits]
+    rows, is_noisy = [each.rows for each in edits], engine.model and engine.model.is_noisy
+    blame = Blame(truth, engine.before[:, shown], codes, rows, after, engine.concepts.settable, chance)
+    (blame.run_paired if is_noisy or np.isin(engine.before, (0, 1)).all() else blame.run)()
+    frame = pd.DataFrame([_beside(fit, engine, blame, *each) for each in enumerate(edits)], columns=FIGURES)
+    frame.insert(0, "concept", names)
+    frame.insert(1, "blamed", np.isin(np.arange(len(names)), [k for k, _ in blame.chosen]))
+    frame.insert(2, "cost", [blame.saved.get(k, 0) / len(loss) for k in range(len(names))])
+    frame["description"], order = fit.descriptions, ["blamed", "cost"]
+    frame["measured_on"] = [engine.measured_on(engine.measurable(np.array([k]))) for k in frame.index]
+    if engine.concepts.controlled.any() and engine.output.exclusive and engine.model:
+        classes = truth[:, 0].astype(int) if len(shown) == 1 else truth.argmax(axis=1)
+        frame = frame.join(pd.DataFrame([_mended(engine, classes, *each) for each in enumerate(edits)]))
+    frame = frame.sort_values(order, ascending=False, kind="stable", ignore_index=True)
+    finding = [
+        f"{e.sentence} That costs {percent(e.cost / loss.mean())} of the loss.{caveat(e.measured_on)}"
+        for e in frame[frame["blamed"]].head(MOST_NAMED).itertuples()
+    ] or [f"No concept is shown to be to blame for the errors on these {len(loss):,} {fit.domain.noun}s."]
+    finding += ["The scores are miscalibrated, whatever the concepts."] * blame.recalibrated
+    frame.attrs = {"descriptions": fit.unnamed, "loss": loss.mean(), "finding": finding}
+    frame.attrs["slices"] = slices(fit, codes, loss)
+    return frame
+
+
+def _beside(fit: Fit, engine: Engine, blame: Blame, k: int, edits: Reliance) -> tuple[Any, ...]:
+    """`FIGURES`, for the value and class in which outcomes most surely differ, or else the model most moves.
+
+    Outcomes support the model's effect, plus the mean error in these inputs less that in the reference's.
+    """
+    output, codes, errors = engine.output, engine.query.codes[:, k], blame.residuals(but=k)
+    others, lines = errors[codes == fit.references[k]], []
+    for code in np.unique(codes[edits.rows]):
+        at = codes[edits.rows] == code
+        rows, gap, margin = edits.rows[at], *np.full((2, errors.shape[1]), np.nan)
+        effect = (engine.before[rows] - edits.after[at])[:, output.shown].mean(axis=0)
+        if min(len(rows), len(others)) > 1:
+            calibrated = (blame.before[rows] - blame.after[k][at]).mean(axis=0)
+            gap = calibrated - effect + errors[rows].mean(axis=0) - others.mean(axis=0)
+            spread = np.maximum(errors[rows].var(axis=0), errors.var(axis=0))
+            margin = NORMAL_QUANTILE * np.sqrt(spread / len(rows) + others.var(axis=0) / len(others))
+        is_blamed = any(k == concept for concept, _ in blame.chosen)
+        size = np.nan_to_num(np.abs(gap if is_blamed else effect)) * np.sqrt(len(rows))
+        c = size.argmax()
+        lines.append((size[c], code, output.shown[c], len(rows), effect[c], effect[c] + gap[c], margin[c]))
+    if not lines:
+        return None, None, 0, *[np.nan] * 4, f"{fit.state(k)}: no input here has it for an edit to take out."
+    _, code, column, count, effect, supported, margin = max(lines)
+    against = "" if fit.is_binary(k) else f" (against {fit.vocabulary.values[k][fit.references[k]]})"
+    adds, borne = (output.change(np.nan_to_num(each)).lstrip("+") for each in (effect, supported))
+    borne = "too few outcomes are known to judge that" if np.isnan(supported) else f"outcomes support {borne}"
+    sentence = (
+        f"{fit.state(k, code)}{against}: in the {counted(count, fit.domain.noun)} with it, the model adds "
+        f"{adds} to {output.subject(column)}, and {borne}."
     )
-    marks = {"mistakes": wrong, "mended": wrong & right, "control": by_control, "broken": ~wrong & ~right}
-    counts = {name: np.bincount(concept[each], minlength=len(names)) for name, each in marks.items()}
-    frame = pd.DataFrame({"concept": names, "description": descriptions, **counts})
-    order = np.lexsort([counts["broken"], counts["control"] - counts["mended"]])
-    return frame.iloc[order].reset_index(drop=True).assign(measured_on=engine.measured_on(True))
+    figures = effect, supported, supported - margin, supported + margin
+    return fit.vocabulary.values[k][code], output.names[column], count, *figures, sentence
+
+
+def _mended(engine: Engine, classes: np.ndarray, k: int, edits: Reliance) -> dict[str, int]:
+    """How many mistakes a removal mends, how many its control does, and how many right answers it loses."""
+    group, truth = engine.output.group, classes[edits.rows]
+    wrong, right = group(engine.before[edits.rows]) != truth, group(edits.on_edit) == truth
+    tried = wrong & engine.concepts.controlled[k]
+    removed = np.tile(np.arange(len(engine.concepts.sizes)) == k, (tried.sum(), 1))
+    control = group(controls.control_answers(engine, edits.rows[tried], removed)) == truth[tried]
+    marks = {"mistakes": wrong, "mended": wrong & right, "control": control, "broken": ~wrong & ~right}
+    return {name: int(each.sum()) for name, each in marks.items()}

@@ -14,15 +14,15 @@ from whybox.engine.effects import effects
 from whybox.engine.engine import Engine
 from whybox.errors import WhyboxError, as_list, check_count, check_renaming
 from whybox.explainer import alignment
-from whybox.explainer.base import BaseExplainer, Fitted, scale_name
+from whybox.explainer.base import Fitted, scale_name
 from whybox.explainer.gaps import gaps
-from whybox.explainer.mistakes import mistakes
 from whybox.explainer.reasons import principal_reasons, warn_of_remainder
+from whybox.explainer.validating import Validating
 from whybox.io.concepts import Vocabulary
 from whybox.results import Decisive, Explanations, Reasons, Recourse, WhatIf
 
 
-class Explainer(BaseExplainer[Fitted]):
+class Explainer(Validating[Fitted]):
     """What `ConceptDiscovery` and `ConceptSCM` can be asked, once they are fitted.
 
     Every method takes inputs `X` of the fit's kind. Most also take `concepts=`, labels that replace the
@@ -288,21 +288,6 @@ class Explainer(BaseExplainer[Fitted]):
         """
         self._vocabulary("remove")
         return decisive(self._fit, self._engine(X), check_count("most", most, 1, 6), sufficient)
-
-    def mistakes(self, X: Any, y: Any) -> pd.DataFrame:
-        """Rank parts or phrases by how many of the model's mistakes their removal mends, beyond its control.
-
-        Args:
-            y: Each input's true class.
-
-        Returns:
-            A line for each concept. `broken` counts the right answers that the removal loses.
-
-        Example:
-            >>> words.mistakes(texts[:2], y=[1, 1])["mended"].tolist()
-            [1]
-        """
-        return mistakes(self._engine(X), y, self._vocabulary("remove").names, self.descriptions_)
 
     def rename(self, mapping: Mapping[str, str]) -> Self:
         """Rename concepts, in place.

@@ -35,6 +35,17 @@ class Rows(NamedTuple):
         known = {name: pd.concat(part.known[name] for part in parts) for name in parts[0].known}
         return cls(pd.concat(part.X for part in parts), known, ids)
 
+    def with_outcomes(self) -> "Rows":
+        """With `y` among what is known: by default, each input's folder."""
+        if "y" not in self.known and self.folders is None:
+            raise WhyboxError("Expected the true outcomes. Name their column or file with --labels.")
+        return self._replace(known={"y": self.folders} | self.known)
+
+    def labelled(self) -> "Rows":
+        """Those that have an outcome."""
+        rows = self.with_outcomes()
+        return rows.take(np.flatnonzero(pd.DataFrame(rows.known["y"]).notna().all(axis=1)))
+
     def named(self) -> "Rows":
         """Index the rows by their ids. Labels align by index, so a repeated id gets its row's number."""
         if self.ids is None or not hasattr(self.X, "set_axis"):
@@ -60,6 +71,7 @@ class Roles:
     na: list[str] | None = None  # what --na gave
     text: str | None = None  # the column of texts: the model's whole input, if there are no features
     beside: dict[str, str] = field(default_factory=dict)  # for this file: from by or y to its column
+    gate: dict[str, Any] = field(default_factory=dict)  # `expect` and `tolerance`, from the file of concepts
 
     def learned_from(self, inputs: pd.DataFrame | pd.Series) -> Self:
         """Remember the values of the fit's text columns, by which later files are spelled."""
@@ -84,7 +96,12 @@ class Roles:
         return replace(self, features=[*self.features, *new])
 
     def renamed(self, mapping: dict[str, str]) -> Self:
-        return replace(self, concepts={mapping.get(name, name): each for name, each in self.concepts.items()})
+        def keys(named: dict[str, Any]) -> dict[str, Any]:
+            parts = {name: (name, "", "") if name in mapping else name.partition(" = ") for name in named}
+            return {"".join([mapping.get(e[0], e[0]), *e[1:]]): named[name] for name, e in parts.items()}
+
+        gate = self.gate and self.gate | {"expect": keys(self.gate["expect"])}
+        return replace(self, concepts=keys(self.concepts), gate=gate)
 
     def read(
         self, table: Table, known: Mapping[Any, ColumnType], labels: pd.DataFrame | None, rows: int
@@ -123,6 +140,8 @@ class Roles:
         matching(self.beside.values(), [name for source in sources for name in source.columns])
         labels = {name: found for name, each in self.concepts.items() if (found := column(each)) is not None}
         beside = {key: column(name) for key, name in self.beside.items()}
+        if several := {self.beside[key]: beside.pop(key) for key in self.beside if key.startswith("y ")}:
+            beside["y"] = pd.DataFrame(several)
         return beside | ({"concepts": pd.DataFrame(labels)} if labels else {})
 
     def _respelled(self, X: pd.DataFrame) -> pd.DataFrame:

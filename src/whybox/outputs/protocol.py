@@ -148,6 +148,11 @@ class Output(ABC):
     def subject(self, column: int) -> str:
         return f"the probability of {self.names[column]}"
 
+    def on_scale(self, name: Any, scale: str) -> str:
+        """What an effect on this class, on this scale, is an effect on."""
+        words = {"log-odds": f"the log-odds of {name}", "threshold": f"the share that is given {name}"}
+        return words.get(scale, self.subject(self.names.index(name)))
+
     @property
     def shown(self) -> np.ndarray:
         """The columns that a reader needs: of two classes, the second says all."""

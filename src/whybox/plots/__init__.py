@@ -36,6 +36,8 @@ FRAMES: dict[tuple[str, ...], Callable[..., Figure]] = {
     ("concept", "value", "class", "effect", "other", "difference", "lower", "upper"): frames.plot_comparison,
     ("group", "against", "class", "gap", "concept", "value", "share", "lower", "upper"): frames.plot_gaps,
     ("concept", "description", "mended", "control", "broken"): frames.plot_removals,
+    ("concept", "effect", "supported", "lower", "upper"): frames.plot_mistakes,
+    ("concept", "class", "change", "lower", "upper"): frames.plot_shift,
     ("description", "changed", "control"): frames.plot_removals,
 }
 

@@ -86,6 +86,22 @@ def plot_comparison(frame: pd.DataFrame) -> Figure:
     return dot_chart("Each concept's effect on two models", panel)
 
 
+def plot_mistakes(frame: pd.DataFrame) -> Figure:
+    own = frame.dropna(subset="effect").head(MOST_ROWS)
+    names = effect_names(own) + ", on " + own["class"].astype(str) + np.where(own["blamed"], ": to blame", "")
+    series = {"the model adds": own["effect"], "outcomes support": own[["supported", "lower", "upper"]]}
+    return dot_chart("The model beside the true outcomes", Dots(list(names), series, "effect"))
+
+
+def plot_shift(frame: pd.DataFrame) -> Figure:
+    own = frame[frame["class"] == frame.attrs.get("class", frame["class"].iloc[-1])]
+    own = own.drop(own.index[MOST_ROWS:-1])
+    names, scale = [concept_label(frame, each) for each in own["concept"]], frame.attrs.get("subject", "")
+    return dot_chart(
+        "Each concept's part of the change", Dots(names, {"": own[["change", "lower", "upper"]]}, scale)
+    )
+
+
 def plot_attributions(frame: pd.DataFrame) -> Figure:
     means = frame.mean().nlargest(MOST_ROWS)
     figures = np.column_stack([means, frame[means.index].quantile([0.1, 0.9]).T])

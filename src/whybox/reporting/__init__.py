@@ -5,7 +5,7 @@ from typing import Any
 from whybox.checks import audit
 from whybox.explainer.base import BaseExplainer
 from whybox.explainer.groups import separated
-from whybox.reporting import groups, versus
+from whybox.reporting import groups, validation, versus
 from whybox.reporting.document import Report
 from whybox.reporting.sample import Sample
 from whybox.reporting.summary import summarise
@@ -25,6 +25,9 @@ def report(
     other: Any = None,
     scale: str = "probability",
     y: Any = None,
+    expect: Any = None,
+    tolerance: float | None = None,
+    shift: Any = None,
 ) -> Report:
     """Report on an explainer: the finding, the audit, the concepts, cases and provenance.
 
@@ -38,7 +41,9 @@ def report(
         by: A column's name, or a value for each input. Adds the gaps between its groups.
         other: A second model. Adds where the two rely on the concepts differently.
         scale: The scale of those gaps and differences, as in `effects`.
-        y: The true classes. Adds the mistakes that removing each part or phrase mends.
+        y: The true outcomes. Adds why the model errs, and where.
+        expect: As for `audit`, with `tolerance`. Adds whether each expectation holds.
+        shift: What `explainer.shift` returned. Adds what changed between its two samples.
 
     Returns:
         A `Report`, with `finding`, `save`, `to_html` and `to_json`.
@@ -52,14 +57,20 @@ def report(
         'The model relies most on late'
     """
     known = {name: each for name, each in (("concepts", concepts), ("scores", scores)) if each is not None}
-    sections: dict[str, Any] = {"groups": None, "versus": None}
+    sections: dict[str, Any] = {
+        "groups": None,
+        "versus": None,
+        "shift": None if shift is None else validation.shift(shift, rows),
+    }
     if isinstance(explainer, BaseExplainer):  # the audit refuses anything else
         explainer._require_own_model("A report")
         if by is not None:
             X, by = separated(explainer._domain, X, by)
             sections["groups"] = groups.summarise(explainer, X, known, by, scale, rows)
-    found = audit(explainer, X, **known)
-    sample = Sample.of(explainer, X, known, y, found, rows)
+    found = audit(explainer, X, **known, expect=expect, tolerance=tolerance)
+    sample, mistakes = Sample.of(explainer, X, known, found, rows), None
+    if y is not None and sample.names and sample.engine.query.scores is not None:
+        mistakes = validation.mistakes(explainer, X, known | {"y": y}, rows)
     if other is not None:
         sections["versus"] = versus.summarise(sample, other, scale)
-    return Report(summarise(sample, title or "Why the model answers as it does", sections), found)
+    return Report(summarise(sample, title or "Why the model answers as it does", sections, mistakes), found)

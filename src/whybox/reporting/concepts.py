@@ -4,12 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from whybox.core.views import Picture
-from whybox.errors import WhyboxError
-from whybox.explainer.alignment import aligned
-from whybox.io.frames import take
 from whybox.plots.choosing import in_turn
 from whybox.reporting.embedding import Embedder
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS
@@ -120,18 +116,3 @@ def ignored(sample: Sample, embed: Embedder) -> list[dict[str, Any]]:
         | {"cutouts": [embed(Picture(cutout))["picture"] for cutout in each.cutouts if sample.rows]}
         for each in sample.explainer.ignored_[:MOST_ITEMS]
     ]
-
-
-def mistakes(sample: Sample) -> list[dict[str, Any]] | None:
-    X, y = sample.X, sample.y
-    if y is None or not sample.names:
-        return None
-    if not sample.engine.concepts.controlled.any():
-        raise WhyboxError("y= ranks concepts that can be removed, such as parts or phrases. Leave it out.")
-    if sample.engine.model is None:
-        return None
-    if isinstance(y, pd.Series) and (y := aligned(y, X, "y")).notna().any():  # some inputs may have none
-        X, y = take(X, np.flatnonzero(y.notna())), y.dropna()
-    frame = sample.explainer.mistakes(X, y).drop(columns="description")
-    frame = frame[frame["mended"] > frame["control"]].head(MOST_ITEMS)
-    return frame.assign(concept=frame["concept"].map(sample.label)).to_dict("records")

@@ -14,7 +14,7 @@ from whybox.errors import encodable
 from whybox.io import seals
 from whybox.io.atomic import replacing
 from whybox.io.writing import json_text
-from whybox.outputs.numbers import amount, percent, score, signed
+from whybox.outputs.numbers import amount, number, percent, score, signed
 from whybox.results import Audit
 
 
@@ -61,7 +61,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"amount": amount, "percent": percent}
+    templates.filters |= {"amount": amount, "percent": percent, "number": number, "change": signed}
     # A quantity is written with the decimals that its report states.
     for write in (score, signed):
         templates.filters[write.__name__] = pass_context(partial(_written, write))

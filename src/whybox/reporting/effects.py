@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.errors import WhyboxWarning
-from whybox.explainer.base import scale_name
 from whybox.maths.graph import SCORE
 from whybox.maths.magnitudes import FEWEST_ROWS
-from whybox.outputs import Output
 from whybox.plots.frames import effect_names
 from whybox.reporting.limits import MOST_ITEMS, MOST_LINES
 from whybox.reporting.sample import Sample
@@ -92,9 +90,3 @@ def _suggested(sample: Sample, names: list[str]) -> list[dict[str, Any]]:
         return []
     with warnings.catch_warnings(action="ignore", category=WhyboxWarning):
         return _edges(sample, learn_graph(labels, n_bootstraps=0, random_state=0))
-
-
-def on_scale(output: Output, name: Any, scale: str) -> str:
-    """What an effect on this class, on this scale, is an effect on."""
-    words = {"log-odds": f"the log-odds of {name}", "threshold": f"the share that is given {name}"}
-    return words.get(scale_name(scale), output.subject(output.names.index(name)))

@@ -11,7 +11,10 @@ from whybox.outputs.numbers import counted, listed, percent
 from whybox.reporting.effects import Effect, ranked
 from whybox.reporting.sample import Sample
 from whybox.results import BLACK_BOX, SURROGATE, Audit
+from whybox.results.audit import HOLDS
 from whybox.results.sentences import MOST_NAMED
+
+OF_THE_MODEL = ("shortcut", "expectation-broken", "expectation-untested")
 
 
 def concept_sentences(
@@ -111,7 +114,7 @@ def coverage(sample: Sample) -> list[str]:
 def verdict(found: Audit, has_model: bool, measured_on: str | None, outdone: bool) -> dict[str, str]:
     """A level, a headline, and the reason for it. A shortcut doubts the model, and not its explanation."""
     failures, warnings = (
-        [each for each in found.findings if each.severity == severity and each.code != "shortcut"]
+        [each for each in found.findings if each.severity == severity and each.code not in OF_THE_MODEL]
         for severity in ("failure", "warning")
     )
     suspect = any(each.code == "shortcut" for each in found.findings)
@@ -137,8 +140,10 @@ def verdict(found: Audit, has_model: bool, measured_on: str | None, outdone: boo
         because += f" {why}, so every effect is a surrogate's estimate."
     if suspect:
         text += " Be wary of the model: it may rely on a shortcut."
+    if unmet := any(each.verdict != HOLDS for each in found.expectations):
+        text += " The model is not shown to do all that was expected of it."
     doubted = warnings or unchecked or suspect or outdone
-    level = "failure" if failures else "warning" if doubted else "pass"
+    level = "failure" if failures or unmet else "warning" if doubted else "pass"
     return {"level": level, "text": text, "because": because.strip()}
 
 

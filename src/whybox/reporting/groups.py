@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 
 from whybox.explainer.base import scale_name
+from whybox.explainer.gaps import CARRIES
 from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.plots.frames import effect_names
-from whybox.reporting.effects import on_scale
 from whybox.reporting.finding import where, with_interval
 from whybox.reporting.limits import MOST_ITEMS
 from whybox.reporting.sample import sampled
 from whybox.results.sentences import MOST_NAMED
 
 SAMPLES = 5  # times the inputs that one mean needs, since they are split among the groups
-CARRIES = 0.1  # a smaller share of a gap is not worth a sentence
 
 
 def summarise(
@@ -54,7 +53,7 @@ def _gap(output: Output, own: pd.DataFrame, scale: str) -> dict[str, Any]:
     return {
         "group": first["group"],
         "against": first["against"],
-        "subject": on_scale(output, first["class"], scale),
+        "subject": output.on_scale(first["class"], scale_name(scale)),
         "gap": {"effect": first["gap"], "lower": lower, "upper": upper},
         "clear": bool(own["share"].notna().any()),
         "measured_on": " and the ".join(sorted(own["measured_on"].unique())),

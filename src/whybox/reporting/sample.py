@@ -26,18 +26,16 @@ class Sample:
     explainer: BaseExplainer[Any]
     X: Any
     known: dict[str, Any]  # the labels and scores that were given
-    y: Any
     audit: Audit
     rows: bool  # may single inputs be shown?
     engine: Engine
 
     @classmethod
-    def of(cls, explainer: Any, X: Any, known: dict[str, Any], y: Any, audit: Audit, rows: bool) -> Self:
+    def of(cls, explainer: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> Self:
         domain, count = explainer._domain, len(explainer.concept_names_)
         most = int(np.clip(INPUTS_A_CONCEPT * count, domain.sample, domain.most_fitted / 2))
-        X, known = sampled(explainer, X, known if y is None else known | {"y": y}, most)
-        labels = {name: each for name, each in known.items() if name != "y"}
-        return cls(explainer, X, labels, known.get("y"), audit, rows, explainer._engine(X, **labels))
+        X, known = sampled(explainer, X, known, most)
+        return cls(explainer, X, known, audit, rows, explainer._engine(X, **known))
 
     @property
     def names(self) -> list[str]:
@@ -121,7 +119,7 @@ class Sample:
         return setting(self.labels[concept], self.values[concept][code], self.is_binary(concept))
 
     def is_binary(self, concept: int) -> bool:
-        return self.values[concept] == [0, 1]
+        return self.explainer._fit.is_binary(concept)
 
     def written(self, name: str, value: Any) -> str:
         """A concept's value for a reader, who is never shown 0 and 1 for no and yes."""

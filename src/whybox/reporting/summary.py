@@ -19,7 +19,7 @@ from whybox.reporting.sample import Sample
 LIBRARIES = ("whybox", "torch", "scikit-learn", "numpy", "pandas")
 
 
-def summarise(sample: Sample, title: str, sections: dict[str, Any]) -> dict[str, Any]:
+def summarise(sample: Sample, title: str, sections: dict[str, Any], mistakes: Any) -> dict[str, Any]:
     """`sections` holds the answers to further questions, each with a `finding` of its own."""
     explainer, output, audit = sample.explainer, sample.output, sample.audit.to_dict()
     body, clear, outside = _body(sample)
@@ -29,12 +29,16 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any]) -> dict[str,
     def messages(key: str, value: str) -> list[str]:
         return [each["message"] for each in audit["findings"] if each[key] == value][:1]
 
+    for each in () if sample.rows else audit["expectations"]:
+        each["worst"] = []
     sentences = [
+        *messages("code", "expectation-broken"),
         *(each["finding"] for each in sections.values() if each),
         *first,
         *messages("severity", "failure"),
         *finding.concept_sentences(sample, clear, named, bool(first)),
         *finding.shortcuts(body["concepts"], named),
+        *(mistakes["sentences"][:1] if mistakes and any(e["blamed"] for e in mistakes["concepts"]) else []),
         *finding.through_the_graph(sample, body["effects"]),
         *finding.coverage(sample),
         *messages("code", "restates-class"),
@@ -60,6 +64,7 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any]) -> dict[str,
         "uncovered": outside,
         **body,
         **sections,
+        "mistakes": mistakes,
         "provenance": dict(_flat(explainer.provenance()))
         | {"versions": f"{versions}, Python {platform.python_version()}"},
     }
@@ -85,7 +90,6 @@ def _body(sample: Sample) -> tuple[dict[str, Any], list[effects.Effect], list[di
         "graph": None if frame is None else effects.graph(sample, order),
         "variants": concepts.variants(sample, panels),
         "ignored": concepts.ignored(sample, panels.embed),
-        "mistakes": concepts.mistakes(sample),
         **cases.summarise(sample, panels),
     }
     return body, clear, uncovered.summarise(sample, tables)

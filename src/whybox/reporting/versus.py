@@ -7,7 +7,6 @@ import numpy as np
 from whybox.explainer.comparison import Comparison, compared
 from whybox.outputs.numbers import few, percent
 from whybox.plots.frames import effect_names
-from whybox.reporting.effects import on_scale
 from whybox.reporting.embedding import Embedder
 from whybox.reporting.limits import EXAMPLES, MOST_LINES
 from whybox.reporting.sample import Sample
@@ -22,7 +21,7 @@ def summarise(sample: Sample, other: Any, scale: str) -> dict[str, Any]:
     lines = [
         {key: each[key] for key in ("name", "effect", "other", "differs")}
         | {"difference": {"effect": each["difference"], "lower": each["lower"], "upper": each["upper"]}}
-        | {"subject": on_scale(sample.output, each["class"], scale)}
+        | {"subject": sample.output.on_scale(each["class"], found.scale)}
         for each in frame.head(MOST_LINES).to_dict("records")
     ]
     return {
@@ -62,6 +61,6 @@ def _case(sample: Sample, case: dict[Any, Any]) -> dict[str, Any]:
     keys = ("row", "concept", "edit", "before", "after", "other_before", "other_after")
     return {key: case[key] for key in keys} | {
         "setting": sample.setting(k, code),
-        "subject": on_scale(sample.output, case["class"], "probability"),
+        "subject": sample.output.on_scale(case["class"], "probability"),
         "panels": [panel | {"label": label} for panel, label in shown],
     }

@@ -6,10 +6,12 @@ from typing import Any, Literal
 import pandas as pd
 
 from whybox.io.notebook import html_table
+from whybox.io.writing import printable
 from whybox.outputs.numbers import counted, number, percent
 
 Severity = Literal["failure", "warning", "note"]
 SEVERITIES = ("failure", "warning", "note")
+HOLDS, BROKEN, UNTESTED = "holds", "broken", "too little evidence"
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,22 @@ class Check:
         return percent(value) if self.share else number(value).removesuffix(".00")
 
 
+@dataclass(frozen=True)
+class Expectation:
+    """What was expected of a concept, and the `verdict`: "holds", "broken" or "too little evidence"."""
+
+    concept: str
+    expected: str
+    verdict: str
+    message: str
+    figure: float | None = None  # the mean size of the change in score that should not be there
+    inputs: int = 0
+    worst: tuple[dict[str, Any], ...] = ()  # edits: `row`, `value`, `before`, `after` and `sentence`
+
+    def __str__(self) -> str:
+        return "\n  ".join(map(printable, [self.message, *(each["sentence"] for each in self.worst)]))
+
+
 @dataclass(frozen=True, repr=False)
 class Audit:
     """`figures` holds all that was measured, `checks` the verdicts, and `findings` what did not pass."""
@@ -97,6 +115,7 @@ class Audit:
     figures: dict[str, float]
     checks: tuple[Check, ...]
     findings: tuple[Finding, ...]
+    expectations: tuple[Expectation, ...] = ()
 
     @property
     def failed(self) -> bool:
@@ -110,10 +129,15 @@ class Audit:
 
     def _repr_html_(self) -> str:
         table = self.to_frame().reindex(columns=["question", "answer", "verdict", "standard", "comparison"])
-        return html_table(table, self._tally(), *map(str, self.findings))
+        return html_table(table, self._tally(), *self._told())
 
     def __repr__(self) -> str:
-        return "\n\n".join([self._tally(), "\n".join(map(str, self.checks)), *map(str, self.findings)])
+        return "\n\n".join([self._tally(), "\n".join(map(str, self.checks)), *self._told()])
+
+    def _told(self) -> list[str]:
+        """The findings. Those of expectations are told in full, with the ones that hold."""
+        others = [each for each in self.findings if not each.code.startswith("expectation")]
+        return [*map(str, others), *map(str, self.expectations)]
 
     def _tally(self) -> str:
         passed = sum(check.verdict == "pass" for check in self.checks)

@@ -51,7 +51,9 @@ class Job:
         if path is None:
             return self
         if classes is not None and tabular and not path.is_file():
-            return replace(self, roles=replace(roles, beside=roles.beside | {"y": str(path)}))
+            several = explainer and explainer._output.answers_with == "labels"  # each has a column
+            columns = {f"y {e}": e for e in str(path).split(",")} if several else {"y": str(path)}
+            return replace(self, roles=replace(roles, beside=roles.beside | columns))
         known = remembered_types(explainer, roles) if explainer else {}
         labels = read_labels(path, roles.id, self.options, known, not tabular)
         if classes is not None and not Roles(concepts=roles.concepts).known_in([labels]):

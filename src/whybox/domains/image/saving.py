@@ -11,19 +11,24 @@ from whybox.io.atomic import replacing
 
 
 def write_changed(real: Inputs, edited: Inputs, folder: Path) -> None:
-    for name, old, new in zip(real.index, _bytes(real), _bytes(edited), strict=True):
-        if np.array_equal(old, new):
+    for name, old, new in zip(real.index, real.pixels, edited.pixels, strict=True):
+        if np.array_equal(_bytes(old), _bytes(new)):
             continue
         # A name in a zip may point anywhere. Its suffix stays, since a.jpg and a.png are two images.
         parts = [each for each in PurePosixPath(str(name).replace("\\", "/")).parts if each.strip("./")]
         path = folder.joinpath(*(each.replace(":", "_") for each in parts))
         path = path if path.suffix.lower() == ".png" else path.with_name(f"{path.name}.png")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as draft:
-            as_pil(new).save(draft, "PNG")
-            if path.exists() and path.read_bytes() != draft.read_bytes():  # a resumed job writes some again
-                raise WhyboxError(f"The edit of {name} would replace {path}. Move that, or rename the image.")
+        write_png(new, path)
 
 
-def _bytes(images: Inputs) -> np.ndarray:
-    return (255 * images.pixels).round().astype(np.uint8).transpose(0, 2, 3, 1)
+def write_png(pixels: np.ndarray, path: Path) -> None:
+    """Write C × H × W pixels, from 0 to 1."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        as_pil(_bytes(pixels)).save(draft, "PNG")
+        if path.exists() and path.read_bytes() != draft.read_bytes():  # a resumed job writes some again
+            raise WhyboxError(f"An edited image would replace {path}. Move that, or rename the image.")
+
+
+def _bytes(pixels: np.ndarray) -> np.ndarray:
+    return (255 * pixels).round().astype(np.uint8).transpose(1, 2, 0)

@@ -15,6 +15,7 @@ from whybox.core.features import Features
 from whybox.core.views import View
 from whybox.domains.table.cells import Cells, labels_of, with_texts
 from whybox.domains.table.drawing import changed_cells, marked_cells
+from whybox.domains.table.novelties import novelties
 from whybox.domains.text import Text
 from whybox.io.frames import is_frame, like, take, to_pandas, with_stored_zeros
 from whybox.maths.hashing import mix, row_keys
@@ -135,6 +136,9 @@ class Rows(Inputs):
         same_rows = self.original is other.original and np.array_equal(np.array(self.at), np.array(other.at))
         names = {*self.patched, *other.patched} if same_rows else mine.labels
         return mine.differs(other.patch or Cells.of(other.frame, mine), names)
+
+    def novelties(self, old: Self) -> list[tuple[str, int]]:
+        return list(novelties(old.frame, self.frame))
 
     def rounded(self, real: Self) -> Self:
         new, old = Cells.of(self.frame), Cells.of(real.frame)

@@ -13,19 +13,16 @@ from whybox.core.declared import Concept, Constraints, as_concepts
 from whybox.errors import WhyboxError, unknown
 from whybox.io.atomic import replacing
 
+TABLES = ["concepts", "constraints", "expect"]
+
 
 def read_toml(path: str | os.PathLike[str]) -> tuple[dict[str, Concept], Constraints | None]:
     """The tables [concepts] and [constraints]; None if the file has no constraints."""
-    try:
-        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise WhyboxError(f"Could not read {path}: {error.strerror}. Check the path.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise WhyboxError(f"Expected {path} to be TOML in UTF-8: {error}.") from error
+    document = _document(path)
     place = "the file"
     try:
         concepts = {}
-        for name, entry in _table(_table(document, ["concepts", "constraints"]).get("concepts", {})).items():
+        for name, entry in _table(_table(document, TABLES).get("concepts", {})).items():
             place = f"the concept {name!r}"
             entry = {"words": entry} if isinstance(entry, list) else entry
             concepts[name] = Concept(entry) if isinstance(entry, str) else _built(Concept, entry)
@@ -34,6 +31,22 @@ def read_toml(path: str | os.PathLike[str]) -> tuple[dict[str, Concept], Constra
     except WhyboxError as error:
         raise WhyboxError(f"{path}, in {place}: {error}") from error
     return as_concepts(concepts), constraints
+
+
+def read_expectations(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The table [expect], as the arguments `expect` and `tolerance` of an audit; empty if there is none."""
+    stated = dict(_table(_table(_document(path), TABLES).get("expect", {})))
+    tolerance = None if isinstance(stated.get("tolerance", ""), str) else stated.pop("tolerance")
+    return {"expect": stated, "tolerance": tolerance} if stated else {}
+
+
+def _document(path: str | os.PathLike[str]) -> dict[str, Any]:
+    try:
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise WhyboxError(f"Could not read {path}: {error.strerror}. Check the path.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise WhyboxError(f"Expected {path} to be TOML in UTF-8: {error}.") from error
 
 
 def write_toml(
