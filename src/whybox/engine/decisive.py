@@ -34,7 +34,7 @@ def decisive(
         return controls.without(engine, row, gone)
 
     # The set is chosen before its control is seen, so that the control stays a fair comparison.
-    removed, after = _fewest(engine, rows, remove, most, keeping=False)
+    removed, after = _fewest(engine, rows, remove, most)
     some, control, discounted = (
         np.flatnonzero(removed.any(axis=1)),
         before.copy(),
@@ -48,7 +48,7 @@ def decisive(
     if sufficient:
         blank = controls.alone(engine, rows, kept)
         open_ = np.flatnonzero(engine.output.group(blank) != engine.output.group(before))
-        found = _fewest(engine, open_, lambda *each: controls.alone(engine, *each), most, keeping=True)
+        found = _fewest(engine, open_, lambda *each: controls.alone(engine, *each), most, blank[open_])
         kept[open_], alone[open_] = found
         edits.append(controls.recorded_alone(engine, CONTROL, rows, np.zeros_like(kept), blank))
         edits.append(
@@ -80,10 +80,13 @@ def decisive(
 
 
 def _fewest(
-    engine: Engine, rows: np.ndarray, ask: Ask, most: int, keeping: bool
+    engine: Engine, rows: np.ndarray, ask: Ask, most: int, blank: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's successful set of fewest concepts and least area, or else its strongest; and the answers."""
-    output, before = engine.output, engine.before[rows]
+    """Each row's successful set of fewest concepts and least area, or else its strongest; and the answers.
+
+    Given the answers on `blank` inputs, the set is to keep the class, and otherwise to change it.
+    """
+    output, before, keeping = engine.output, engine.before[rows], blank is not None
     held = (engine.query.codes[rows] > 0) & engine.concepts.controlled
     largest, areas = 1.0 if keeping else controls.placed(engine).largest_set, np.zeros(held.shape)
     if largest < 1:
@@ -99,5 +102,6 @@ def _fewest(
     def is_small(at: np.ndarray, marked: np.ndarray) -> np.ndarray:
         return (areas[at] * marked).sum(axis=1) <= largest
 
-    chosen, best = smallest_sets(held, before, judge, most, is_small)
+    start = output.lead(before, before) if blank is None else -output.lead(before, blank)
+    chosen, best = smallest_sets(held, before, start, judge, most, is_small)
     return chosen, best.scores

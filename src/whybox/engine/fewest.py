@@ -60,6 +60,7 @@ class FewestChanges:
             else:
                 answers = engine.answer(row, do, self.on_model, unscaled)
                 edits, outcome = answers.edits, {n: getattr(answers, n) for n in MEASURED}
+                outcome["missed"] = answers.missed | answers.unclear
             tried[size], after = _Tried(row, do, outcome, edits), outcome["after"]
             turns = engine.output.differ(engine.before[row], after) & ~outcome.pop("missed")
             cost = np.where(turns, ~outcome["achieved"], np.inf)
@@ -72,6 +73,7 @@ class FewestChanges:
         chosen, best = smallest_sets(
             self.allowed[rows],
             engine.before[rows],
+            engine.output.lead(engine.before[rows], engine.before[rows]),
             judge,
             MOST_CHANGES,
             admits=lambda _, marked: (marked @ owners <= 1).all(axis=1),

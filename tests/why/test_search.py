@@ -1,0 +1,48 @@
+"""The search for a smallest set, against planted truths and against trying every set."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from whybox.engine.search import Judged, PieceSearch, smallest_sets
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sets_that_grow_are_as_small_as_any(seed):
+    rng = np.random.default_rng(seed)
+    weights, start = rng.normal(0.3, 1, (20, 9)), rng.uniform(1, 4, 20)
+
+    def judge(row, marked):
+        gap = start[row] - (marked * weights[row]).sum(axis=1)
+        return Judged(gap[:, None], gap, np.where(gap < 0, 0, np.inf))
+
+    chosen, best = smallest_sets(np.ones((20, 9)), start[:, None], start, judge, 4)
+    sets = np.array(list(product([0, 1], repeat=9)))
+    fewest = np.where(sets @ weights.T > start, sets.sum(axis=1)[:, None], 99).min(axis=0)
+    assert (np.isfinite(best.cost) == (fewest <= 4)).all()
+    assert (chosen.sum(axis=1) == fewest)[fewest <= 4].all()
+
+
+def pieces(gap, count, budget=80):
+    between = np.arange(1, count)
+    return PieceSearch(gap, lambda gaps: gaps, np.ones(count) / count, between & -between, budget)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_few_pieces_among_many_are_found_in_few_queries(seed):
+    planted = np.sort(np.random.default_rng(seed).choice(128, 3, replace=False))
+    search = pieces(lambda sets: 2.5 - sets[:, planted].sum(axis=1), 128)
+    assert np.flatnonzero(search.smallest()).tolist() == planted.tolist()
+    assert len(search.known) < 90
+
+
+def test_pieces_that_stand_in_for_each_other_are_all_found_though_none_shows_alone():
+    search = pieces(lambda sets: 0.5 - sets[:, [2, 17]].all(axis=1), 24)
+    assert np.flatnonzero(search.smallest()).tolist() == [2, 17]
+
+
+def test_where_no_set_succeeds_the_strongest_piece_is_found():
+    search = pieces(lambda sets: 5 - sets[:, 40] - 0.1 * sets[:, 3], 64)
+    assert search.smallest() is None
+    assert np.flatnonzero(search.strongest()).tolist() == [40]
