@@ -11,6 +11,7 @@ from .errors import WhyboxError as WhyboxError
 from .errors import WhyboxWarning as WhyboxWarning
 from .explainer.comparison import compare as compare
 from .explainer.comparison import compare_cases as compare_cases
+from .explainer.why import why as why
 from .maths.graph import SCORE as SCORE
 from .plots import plot as plot
 from .reporting import report as report
@@ -22,6 +23,7 @@ from .results import Finding as Finding
 from .results import Proposal as Proposal
 from .results import Recourse as Recourse
 from .results import WhatIf as WhatIf
+from .results import Why as Why
 from .samples import evaluate as evaluate
 from .scm import ConceptSCM as ConceptSCM
 from .storage import load as load

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from whybox.cli import asking, demo, fitting, reviewing, validating
+from whybox.cli import asking, demo, fitting, one_input, reviewing, validating
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
 
@@ -33,7 +33,7 @@ class _Group(_BareSwitches, TyperGroup): ...
 
 app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    *(demo.demo, fitting.discover, fitting.distill),
+    *(demo.demo, one_input.why, fitting.discover, fitting.distill),
     *(asking.explain, asking.what_if, asking.reasons, asking.recourse),
     *(reviewing.effects, reviewing.compare, reviewing.graph, reviewing.audit, reviewing.report),
     *(validating.mistakes, validating.shift, validating.augment),

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from whybox.core.encoding import Encoding
 from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.core.views import View, lines
 from whybox.errors import WhyboxError
+
+if TYPE_CHECKING:
+    from whybox.core.segments import Gap, One, Segments
 
 Piece = tuple[Hashable, object, object]
 """A piece's name, what it held, and what an edit put there."""
@@ -118,6 +121,15 @@ class Domain(ABC):
     def of(cls, X: Any, keep: Collection[Hashable] = ()) -> Self:
         """Learn the form of the fit's inputs. `keep` names pieces that must not be left out as useless."""
         return cls()
+
+    @classmethod
+    def of_one(cls, x: Any, among: Any, constraints: Any) -> "One | None":
+        """`x` as a batch of one, if it is one input of this kind."""
+        return None
+
+    def segments(self, inputs: Any, gap: "Gap") -> "Segments | None":
+        """The pieces of one input. `gap` asks the model, for pieces whose edits must be chosen."""
+        return None
 
     def beside(self, box: BlackBox) -> Self:
         """The same form, with what the model says of its inputs."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from whybox.errors import WhyboxError
 from whybox.maths.gumbel import transition
@@ -14,6 +14,8 @@ from whybox.maths.softmax import softmax
 from whybox.outputs.numbers import beside
 from whybox.outputs.probabilities import Probabilities
 from whybox.tags import stored
+
+SLIP = 0.5  # a class that keeps this share of its probability has only slipped behind a neighbour
 
 
 @stored("classes")
@@ -49,6 +51,14 @@ class Classes(Probabilities):
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         own = np.arange(len(self.names)) == self.decide(before)[..., None]
         return (scores * own).sum(axis=-1) - (scores * ~own).max(axis=-1)
+
+    def firmness(self, before: np.ndarray, scores: np.ndarray, slips: bool = True) -> np.ndarray:
+        """In log-odds, which still tell edits apart where the model is sure."""
+        own, logs = int(self.decide(before)), np.log(scores.clip(np.finfo(np.float32).tiny))
+        cut = logit(self.threshold or 0.5) * (2 * own - 1)
+        ahead = logs[..., own] - np.delete(logs, own, axis=-1).max(axis=-1) - cut
+        left = logs[..., own] - np.log(SLIP * before[own])
+        return np.maximum(ahead, left) if slips and len(self.names) > 2 else ahead
 
     def margin(self, scores: np.ndarray, position: int) -> np.ndarray:
         if self.threshold is not None:

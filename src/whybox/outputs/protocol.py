@@ -70,6 +70,13 @@ class Output(ABC):
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """How far the decision on `before` stays ahead in `scores`. Lower is nearer to another decision."""
 
+    def firmness(self, before: np.ndarray, scores: np.ndarray, slips: bool = True) -> np.ndarray:
+        """The lead of one input, by which its edits are ranked: negative once the decision has turned.
+
+        With `slips`, it has not turned by a slip to a neighbouring class at much the same probability.
+        """
+        return self.lead(before, scores)
+
     def position(self, decision: object) -> int:
         """The place of a decision that a user names, for `holds` and `support`."""
         return position_in(self.noun, decision, self.names)

@@ -52,6 +52,10 @@ class Quantity(Output):
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return (2 * self.group(before) - 1) * (scores[..., 0] - self._cut) / self.spread
 
+    def firmness(self, before: np.ndarray, scores: np.ndarray, slips: bool = True) -> np.ndarray:
+        """Where nothing is decided, it falls with a move either way."""
+        return -np.abs(scores - before)[..., 0] if self.threshold is None else self.lead(before, scores)
+
     def position(self, decision: object) -> int:
         return position_in(f"side of {self.subject(0)}:", decision, SIDES)
 

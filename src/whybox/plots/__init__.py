@@ -23,6 +23,7 @@ PLOTS: dict[type, Callable[..., Figure]] = {
     results.WhatIf: cases.plot_what_if,
     results.Recourse: cases.plot_recourse,
     results.Decisive: cases.plot_decisive,
+    results.Why: cases.plot_why,
     results.Flips: galleries.plot_flips,
     results.Variants: galleries.plot_variants,
     results.Transitions: plot_transitions,

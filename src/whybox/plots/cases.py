@@ -11,9 +11,11 @@ from whybox.errors import WhyboxError
 from whybox.outputs import Output
 from whybox.outputs.numbers import MOST_LISTED
 from whybox.plots.charts import MOST_ROWS, Cell, Dots, dot_chart, gallery
-from whybox.results import Decisive, Explanation, Recourse, WhatIf
+from whybox.plots.passages import passages
+from whybox.results import Decisive, Explanation, Recourse, WhatIf, Why
 from whybox.results.edits import EDIT, Edits
 from whybox.results.sentences import averaged, labelled, setting
+from whybox.results.showing import segments_of
 
 
 def plot_explanations(result: Explanation | Sequence[Explanation], rows: int = 4) -> Figure:
@@ -76,6 +78,13 @@ def plot_decisive(found: Decisive, rows: int = 12) -> Figure:
     ]
     title = f"Each {found.noun}'s necessary concepts, on the {found.measured_on}"
     return dot_chart(title, Dots(names, series, "probability of its own class"))
+
+
+def plot_why(found: Why) -> Figure:
+    if cells := [Cell(view, title, said) for title, view, said in found.panels if isinstance(view, Picture)]:
+        return gallery(found.sentence, [("", cells)], side=2.4)
+    texts = {f"{title}: {said}": segments_of(view) for title, view, said in found.panels}
+    return passages(found.sentence, texts)
 
 
 def _threshold(output: Output) -> dict[str, float]:

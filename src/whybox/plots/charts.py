@@ -14,6 +14,7 @@ from whybox.core.views import Picture
 from whybox.plots.style import AMBER, FAINT, GOOD, INK, LOWERS, MUTED, RAISES, figure, label, wrapped
 
 MOST_ROWS = 40
+NARROWEST = 5.7  # inches, of a gallery
 MARKS = [(RAISES, "o"), (LOWERS, "s"), (GOOD, "^"), (INK, "D"), (AMBER, "v"), (MUTED, "P")]
 
 
@@ -81,15 +82,15 @@ class Cell(NamedTuple):
     marked: bool = False  # by a heavy frame and a bold caption
 
 
-def gallery(title: str, strips: Sequence[tuple[str, Sequence[Cell]]]) -> Figure:
-    """Each strip is a heading, and a row of pictures."""
-    columns = max(4, *(len(cells) for _, cells in strips))
+def gallery(title: str, strips: Sequence[tuple[str, Sequence[Cell]]], side: float = 1.45) -> Figure:
+    """Each strip is a heading, and a row of pictures of this `side` in inches."""
+    columns = max(int(np.ceil(NARROWEST / side)), *(len(cells) for _, cells in strips))
     headings = [wrapped(heading, 18 * columns) for heading, _ in strips]
     heights = [
-        1.5 + 0.18 * len(heading.splitlines()) + 0.4 * any(cell.title for cell in cells)
+        side + 0.05 + 0.18 * len(heading.splitlines()) + 0.4 * any(cell.title for cell in cells)
         for heading, (_, cells) in zip(headings, strips, strict=True)
     ]
-    made = figure(1.45 * columns, 0.4 + sum(heights), title)
+    made = figure(side * columns, 0.4 + 0.2 * (len(title) // (10 * side * columns)) + sum(heights), title)
     panels = made.subfigures(len(strips), squeeze=False, height_ratios=heights)[:, 0]
     for panel, heading, (_, cells) in zip(panels, headings, strips, strict=True):
         panel.suptitle(heading, x=0.01, ha="left", fontsize=9.5, color=INK)

@@ -9,6 +9,7 @@ from whybox.results.reasons import REASON_COLUMNS, Reasons
 from whybox.results.recourse import Recourse
 from whybox.results.sentences import Alternative, Change
 from whybox.results.what_if import BLACK_BOX, EFFECT_COLUMNS, SURROGATE, WhatIf
+from whybox.results.why import Why
 
 __all__ = [
     "BLACK_BOX",
@@ -34,4 +35,5 @@ __all__ = [
     "Transitions",
     "Variants",
     "WhatIf",
+    "Why",
 ]

@@ -1,5 +1,6 @@
 """A folder or zip of image files, decoded when they are asked for."""
 
+import os
 import re
 import zlib
 from collections import Counter
@@ -156,6 +157,12 @@ class ImageFiles:
         others = [name for name, mode in zip(self.names, modes, strict=True) if mode not in GREY_MODES]
         tints = (np.ptp(np.asarray(self._decode(name).convert("RGB")), axis=2).max() for name in others)
         return 3 if len(others) == len(modes) or any(each > 2 for each in tints) else 1
+
+
+def names_image(words: str) -> bool:
+    """Tell the path of an image file from a text. One with spaces must exist."""
+    is_named = words.lower().endswith(tuple(SUFFIXES))
+    return is_named and (" " not in words or os.path.isfile(words))  # noqa: PTH113
 
 
 def upright(image: Image.Image) -> Image.Image:

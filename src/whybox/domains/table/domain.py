@@ -13,9 +13,11 @@ from whybox.blackbox.calling import private
 from whybox.core.dictionary import Dictionary
 from whybox.core.domain import Domain, Inputs
 from whybox.core.features import Features
+from whybox.core.segments import One
 from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.domains.table.cells import CELLS_AT_ONCE
 from whybox.domains.table.naming import aliases, as_row
+from whybox.domains.table.prose import written_cells
 from whybox.domains.table.rows import Original, Rows
 from whybox.errors import WhyboxError
 from whybox.io.frames import has_names, is_frame, row_count, to_pandas
@@ -56,6 +58,19 @@ class Tables(Domain):
     @classmethod
     def of(cls, X: Any, keep: Collection[Hashable] = (), coded: Collection[str] = ()) -> Self:
         return cls(Features.of(to_pandas(X), keep, coded), has_names(X))
+
+    @classmethod
+    def of_one(cls, x: Any, among: Any, constraints: Any) -> One | None:
+        from whybox.domains.table.one_row import one_row  # which builds on this module
+
+        return one_row(x, among, constraints)
+
+    def segments(self, inputs: Rows, gap: Any) -> Any:
+        """With no rows to borrow from, only its free texts have pieces."""
+        from whybox.domains.table.segments import RowPieces
+
+        free = self.template.columns.delete(self.features.trait("column"))
+        return RowPieces(inputs, [n for n in written_cells(inputs.frame) if n in free]) if len(free) else None
 
     def beside(self, box: BlackBox) -> Self:
         fits = not self.by_name and len(box.columns or []) == self.template.shape[1]

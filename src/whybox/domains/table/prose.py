@@ -28,6 +28,18 @@ def prose_columns(frame: pd.DataFrame) -> list[Hashable]:
     return [name for name, dtype in frame.dtypes.items() if dtype.kind in "OU" and _is_prose(frame[name])]
 
 
+def written_cells(row: pd.DataFrame, among: pd.DataFrame | None = None) -> list[Hashable]:
+    """The texts of one row. Beside other cells a few words are a category, and so are words that recur."""
+    cells = {name: each for name, each in row.iloc[0].items() if isinstance(each, str)}
+    lengths = {n: len(words(e)) if " " in e or not e.isascii() else 1 for n, e in cells.items()}
+    least = 2 if len(cells) == row.shape[1] and max(lengths.values()) >= SENTENCE else NOTE
+    found = [n for n, e in cells.items() if lengths[n] >= least or (lengths[n] > 1 and e[-1] in STOPS)]
+    if among is None:
+        return found
+    prose = prose_columns(among)
+    return [n for n in row.columns if n in prose or (n in found and among[n].nunique() > len(among) / 2)]
+
+
 def _is_prose(column: pd.Series) -> bool:
     distinct = column.dropna().unique() if holds_words(column) else []
     if len(distinct) <= MOST_CATEGORIES:  # however long their names

@@ -13,12 +13,15 @@ import pandas as pd
 
 from whybox.core.domain import Domain, Inputs, Piece
 from whybox.core.fields import Whole
+from whybox.core.segments import One
 from whybox.core.uncovered import Coverage, UncoveredEffect
 from whybox.core.views import View
+from whybox.domains.image.files import names_image
 from whybox.domains.text.differences import changed, replacements
 from whybox.domains.text.drawing import difference, marked
 from whybox.domains.text.pieces import Span, tokens, words
 from whybox.domains.text.uncovered import clause_effects
+from whybox.domains.text.words import Words
 from whybox.errors import WhyboxError, warn
 from whybox.io.frames import is_frame, library_of, to_pandas
 from whybox.tags import stored
@@ -125,6 +128,14 @@ class Text(Domain):
                 "Pass one text as [text], and a table's texts as its column."
             )
         return X
+
+    @classmethod
+    def of_one(cls, x: Any, among: Any, constraints: Any) -> One | None:
+        is_text = isinstance(x, str) and not names_image(x)
+        return One(cls(), [x], advice="It has no words.") if is_text else None
+
+    def segments(self, inputs: Texts, gap: Any) -> Words:
+        return Words.of(inputs.strings[0])
 
     def open(self, X: Any) -> Texts:
         """A missing text is read as an empty one, and a frame of one column as that column."""

@@ -13,6 +13,7 @@ from whybox.domains.image.aligned.alignment import NOT_ALIGNED, are_unaligned
 from whybox.domains.image.aligned.patches import PatchEncoder
 from whybox.domains.image.format import ImageFormat
 from whybox.domains.image.images import Images, as_images
+from whybox.domains.image.regions import Regions
 from whybox.tags import stored
 
 VALUES_AT_ONCE = 2**22
@@ -49,6 +50,9 @@ class AlignedImages(Domain):
 
     def open(self, X: Any) -> Images:
         return as_images(X, self.format)
+
+    def segments(self, inputs: Images, gap: Any) -> Regions:
+        return Regions.of(inputs)
 
     def misfit(self, inputs: Inputs) -> str:
         return NOT_ALIGNED if are_unaligned(inputs) else ""

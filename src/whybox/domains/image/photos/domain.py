@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +12,14 @@ from PIL import Image
 
 from whybox.blackbox import BlackBox
 from whybox.core.domain import Domain
-from whybox.domains.image.files import ImageFiles
+from whybox.core.segments import One
+from whybox.domains.image.files import FORMATS, ImageFiles, names_image
 from whybox.domains.image.format import ImageFormat
 from whybox.domains.image.images import Images, as_images
 from whybox.domains.image.lists import conformed, listed, with_channels
+from whybox.errors import WhyboxError
 from whybox.io import arrays
+from whybox.io.frames import has_names
 from whybox.io.limits import MAX_PIXELS
 from whybox.tags import stored
 
@@ -62,6 +66,28 @@ class Photographs(Domain):
         uneven = len(sizes) > 1
         format = X.own if uneven or X.own.container == "pil" else replace(X.own, container="stack")
         return cls(_sized(format, USUAL_SIZE if uneven else _within_limit(sizes.pop())), uneven, uneven)
+
+    @classmethod
+    def of_one(cls, x: Any, among: Any, constraints: Any) -> One | None:
+        """A file reaches the model as an array, as in a fit, and comes back as a PIL image."""
+        if isinstance(x, os.PathLike) or (isinstance(x, str) and names_image(x)):
+            try:
+                with Image.open(x, formats=FORMATS) as file:
+                    batch = np.squeeze(cls.load([file]).raw(0))[None]
+            except (OSError, Image.DecompressionBombError) as error:
+                raise WhyboxError(f"Cannot read the image {x}: {error}. Check the path.") from error
+            return One(cls.of(cls.load(batch)), batch, lambda each: Image.fromarray(each[0]))
+        if isinstance(x, Image.Image):
+            return One(cls.of(cls.load([x])), [x])
+        if not hasattr(x, "shape") or has_names(x) or len(x.shape) < 2 or (len(x.shape) == 2 and len(x) == 1):
+            return None
+        batch, single = (x, lambda each: each) if len(x.shape) == 4 else (x[None], itemgetter(0))
+        return One(cls.of(cls.load(batch)), batch, single) if len(batch) == 1 else None
+
+    def segments(self, inputs: Images, gap: Any) -> Any:
+        from whybox.domains.image.regions import Regions  # which builds on this module
+
+        return Regions.of(inputs)
 
     def beside(self, box: BlackBox) -> Self:
         steps, size = box.image_steps, self.format.shape[1:]
