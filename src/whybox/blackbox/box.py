@@ -41,6 +41,7 @@ class BlackBox:
             or `classes`, which says that the classes exclude each other.
         batch_size: The most inputs in one call.
         samples: For a model that samples, the mean number of calls about one edit; by default 16.
+            It also says that the model samples, which a fit may miss if most of its labels are sure.
         resize: A side, or a height and a width, for images.
         channels: 1 or 3, to turn colour to grey or the reverse.
         scale: What to divide pixels by.
@@ -132,8 +133,13 @@ class BlackBox:
 
     @property
     def noise(self) -> float:
-        """How far the model's answer to one input varied in the fit, as a standard deviation."""
-        return (self._fingerprint and self._fingerprint.noise) or 0.0
+        """How far the model's answer to one input varied in the fit, as a standard deviation.
+
+        Labels that the user says are sampled may vary as coins do, however steady they were.
+        """
+        if (kept := self._fingerprint) is None or kept.noise is None:
+            return 0.0
+        return kept.noise or 0.5 * bool(self.samples and np.isin(kept.answers, (0, 1)).all())
 
     @property
     def _expected(self) -> Declaration:

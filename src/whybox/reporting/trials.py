@@ -9,6 +9,7 @@ import pandas as pd
 
 from whybox.engine import controls
 from whybox.maths.magnitudes import NORMAL_QUANTILE
+from whybox.maths.scores import unanswered
 from whybox.outputs import Output
 from whybox.outputs.numbers import MOST_LISTED, counted
 from whybox.reporting.sample import Sample
@@ -30,7 +31,7 @@ class Trial:
 
     @cached_property
     def changed(self) -> np.ndarray:
-        return self.output.differ(self.before, self.after)
+        return self.output.differ(self.before, self.after) & (self.discounted != "noise")
 
     @property
     def counted(self) -> np.ndarray:
@@ -98,13 +99,15 @@ def trials_of(sample: Sample, concept: int) -> list[Trial]:
         do = sample.codes[rows]
         do[:, concept] = code
         answers = engine.answer(rows, do, on_model=True)
-        rows, after = rows[~answers.missed], answers.on_edit[~answers.missed]
+        rows, after, unclear = (each[~answers.missed] for each in (rows, answers.on_edit, answers.unclear))
         if not len(rows):
             continue
-        control, discounted = None, np.full(len(rows), "")
+        control, discounted = None, np.where(unclear, "noise", "")
         if code == 0 and engine.concepts.controlled[concept]:
             removed = sample.only(concept, len(rows))
             control, discounted, _ = controls.controlled(engine, rows, removed, after)
+            kept = ~unanswered(control)
+            rows, after, control, discounted = (each[kept] for each in (rows, after, control, discounted))
         before = engine.before[rows]
         found.append(Trial(engine.output, concept, code, rows, before, after, control, discounted))
     return found
