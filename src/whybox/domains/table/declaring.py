@@ -19,6 +19,7 @@ from whybox.domains.table.editing.values import POOL
 from whybox.domains.table.identifiers import unquoted
 from whybox.domains.table.rules.groups import Response, Score, additive, fit_response, imitation
 from whybox.domains.table.rules.induction import short_rule
+from whybox.domains.table.rules.examples import with_every_value
 from whybox.domains.table.rules.language import Expression
 from whybox.domains.table.rules.levels import Levels
 from whybox.errors import WhyboxError, absent, warn
@@ -46,8 +47,12 @@ class Table:
         logged: np.ndarray | None = None,
         declared: Constraints | None = None,
         context: Iterable[Hashable] = (),
+        shown: Iterable[Concept] = (),
     ) -> Self:
-        """Without a `box`, trees that imitate the `logged` scores stand in for it."""
+        """Without a `box`, trees that imitate the `logged` scores stand in for it.
+
+        Rows are made up, after the real ones, for any value of the `shown` concepts that none of those has.
+        """
         frame = to_pandas(X)
         coded = _coded_columns(frame, box, has_names(X)) if box else {}
         stand_in = cache(lambda: imitation(frame, additive(np.asarray(logged))))  # seldom needed
@@ -55,7 +60,7 @@ class Table:
         def score(rows: pd.DataFrame) -> np.ndarray:
             return additive(box.predict_proba(like(rows.astype(coded), X))) if box else stand_in()(rows)
 
-        frame = frame.astype(dict.fromkeys(coded, "category"))
+        frame = with_every_value(frame, shown).astype(dict.fromkeys(coded, "category"))
         constraints = replace(fit_constraints(_shortened(frame), declared), context=list(map(str, context)))
         return cls(frame, constraints, list(map(str, coded)), score)
 
@@ -88,7 +93,7 @@ class Table:
         table = replace(self.concepts(concepts, ruled), induced=induced)
         cells = Cells.of(self.frame, table.editor.kinds)
         for k, reader in table.editor.readers.items():
-            labels[:, k] = reader.read(cells)
+            labels[:, k] = reader.read(cells)[: len(labels)]
         return table
 
     def concepts(self, declared: Mapping[str, Concept | None], ruled: Collection[str]) -> TableConcepts:

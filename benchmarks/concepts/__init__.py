@@ -1,0 +1,1 @@
+"""Ready-made concepts: do they find a planted bias, claim none where there is none, and read well?"""
