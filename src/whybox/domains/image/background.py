@@ -29,7 +29,7 @@ def subject(picture: np.ndarray) -> np.ndarray:
 
 def background(picture: np.ndarray) -> np.ndarray:
     """Return the picture with its subject painted over in the colours around it."""
-    hole = ndimage.binary_dilation(subject(picture), iterations=max(picture.shape) // SIDE + 1)
+    hole = ndimage.binary_dilation(subject(picture), iterations=BORDER * max(picture.shape) // SIDE + 1)
     nearest = ndimage.distance_transform_edt(hole, return_distances=False, return_indices=True)
     spread = ndimage.gaussian_filter(picture[tuple(nearest)], (*np.divide(hole.shape, SIDE / 2), 0))
     return np.where(hole[..., None], spread, picture)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -22,7 +23,7 @@ from whybox.tags import stored
 BLUR = 0.01  # of the shorter side: a standard deviation, and the reach of the filter that smooths texture
 GAIN = 1.6  # of brightness
 QUALITY = 10  # of JPEG
-DONORS, DONOR_SIZE = 4, (128, 128)  # backgrounds, which a run keeps
+DONORS, DONOR_SIZE = 6, (128, 128)  # backgrounds, which a run keeps
 GREY = 0.01  # the mean gap between a pixel's channels that JPEG may leave in a grey photograph
 
 Retouch = Callable[[np.ndarray], np.ndarray]
@@ -101,7 +102,7 @@ class Colour(Retouching):
 @stored("image-background")
 @dataclass(frozen=True, eq=False)
 class Background(Retouching):
-    """Each subject is put before the least similar of a few of the fit's backgrounds, so never its own."""
+    """Each subject gets one of a few of the fit's backgrounds, but not the likest, which may be its own."""
 
     donors: np.ndarray  # N × H × W × C bytes
 
@@ -121,11 +122,10 @@ class Background(Retouching):
         return inputs.places([~subject(inputs.picture(at)) for at in range(len(inputs))])
 
     def _swapped(self, picture: np.ndarray) -> np.ndarray:
-        kept, donors = subject(picture)[..., None], self.donors / np.float32(255)
-        gaps = np.abs(donors - resized(picture, DONOR_SIZE)) * ~resized(np.float32(kept), DONOR_SIZE).astype(
-            bool
-        )
-        return np.where(kept, picture, resized(donors[gaps.sum(axis=(1, 2, 3)).argmax()], kept.shape[:2]))
+        kept, small = subject(picture)[..., None], resized(picture, DONOR_SIZE)
+        others = np.argsort(np.median(np.abs(self.donors - 255 * small), axis=(1, 2, 3)), kind="stable")[1:]
+        donor = self.donors[others[crc32(in_dtype(255 * small, "uint8").tobytes()) % len(others)]]
+        return np.where(kept, picture, resized(donor, kept.shape[:2]) / np.float32(255))
 
 
 def _retouching(name: str) -> ReadyMade:
