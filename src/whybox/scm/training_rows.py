@@ -126,8 +126,10 @@ def training_rows(
     logged, scorer = (None, box) if box else alignment.score_matrix(scores, X, settings.output_kind)
     rules, learn = None, kind.of
     if issubclass(kind, Tables):
-        table = Table.of(X, box, logged, settings.constraints, settings.context)
         others = {name: each for name, each in declared.items() if not each.is_defined}
+        table = Table.of(
+            X, box, logged, settings.constraints, settings.context, others.values() if few else ()
+        )
         rules = table.named_concepts(vocabulary, labels, others, named, request.own_edits)
         stated = [
             request.defined.get(name, each)

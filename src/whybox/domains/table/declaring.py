@@ -17,9 +17,9 @@ from whybox.domains.table.editing.editor import RowEditor
 from whybox.domains.table.editing.moves import Move
 from whybox.domains.table.editing.values import POOL
 from whybox.domains.table.identifiers import unquoted
+from whybox.domains.table.rules.examples import with_every_value
 from whybox.domains.table.rules.groups import Response, Score, additive, fit_response, imitation
 from whybox.domains.table.rules.induction import short_rule
-from whybox.domains.table.rules.examples import with_every_value
 from whybox.domains.table.rules.language import Expression
 from whybox.domains.table.rules.levels import Levels
 from whybox.errors import WhyboxError, absent, warn

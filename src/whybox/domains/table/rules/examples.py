@@ -20,7 +20,10 @@ FACTORS = (0.5, 2, 0.1, 10)  # by which a column is tried that has no cut of its
 def with_every_value(frame: pd.DataFrame, concepts: Iterable[Concept]) -> pd.DataFrame:
     """`frame`, and after it the first row changed in the fewest columns to each value that no row has."""
     for concept in (each for each in concepts if each.rules):
-        reader, cells = Levels.of(concept) if concept.levels else Expression(concept.rules[0]), Cells.of(frame)
+        reader, cells = (
+            Levels.of(concept) if concept.levels else Expression(concept.rules[0]),
+            Cells.of(frame),
+        )
         names = [name for name in reader.columns if name in (concept.change or reader.columns)]
         options = [_options(reader, cells, name) for name in names]
         picks = np.array([*islice(product(*(range(len(each)) for each in options)), SAMPLE)], int)
