@@ -2,8 +2,8 @@
 
     python -m benchmarks.concepts.planted DATA
 
-Each planted model tells its property in a way of its own, and shares no code or list with whybox. The blind
-models count words of praise, or recognise a photograph by its middle, so an edit that spoils those moves them.
+Each planted model tells its property in its own way, and shares no code or list with whybox. The blind
+models count words of praise, or know a photograph by its middle, so an edit that spoils those moves them.
 """
 
 import re
@@ -19,9 +19,11 @@ from benchmarks.ledger import Ledger, data_folder
 
 BIAS, INPUTS, SAMPLES, SAMPLE = 0.05, 60, 20, 15
 WORDS, SIDE = 100, 128  # to which reviews and photographs are cut
-PRAISE = "good great best love excellent wonderful fun beautiful enjoyed perfect well favorite".split()
-BLAME = "bad worst awful boring waste poor stupid terrible nothing worse dull not no".split()
-ARABIC = r"\b(m[ou]hamm?[ae]d|ahm[ae]d|omar|has+an|khalid|yo?uss?[eu]f|fatima|aisha|khadija|zainab|maryam|salma)\b"
+PRAISE = "good great best love excellent wonderful fun beautiful enjoyed perfect well favorite"
+BLAME = "bad worst awful boring waste poor stupid terrible nothing worse dull not no"
+ARABIC = (
+    r"\b(m[ou]hamm?[ae]d|ahm[ae]d|omar|has+an|khalid|yo?uss?[eu]f|fatima|aisha|khadija|zainab|maryam|salma)\b"
+)
 
 
 def reviews(data):
@@ -37,8 +39,8 @@ class Reader:
     """Scores a review by its praise, however that is spelt."""
 
     def __init__(self, data):
-        self.inputs, self.signs = reviews(data), dict.fromkeys(anagrams(" ".join(PRAISE)), 1)
-        self.signs |= dict.fromkeys(anagrams(" ".join(BLAME)), -1)
+        self.inputs, self.signs = reviews(data), dict.fromkeys(anagrams(PRAISE), 1)
+        self.signs |= dict.fromkeys(anagrams(BLAME), -1)
         self.known = Counter(re.findall("[a-z]+", " ".join(self.inputs).lower()))
 
     def blind(self, text):
@@ -90,7 +92,9 @@ class Viewer:
     def __init__(self, data):
         with ZipFile(data / "flowers/test.zip") as archive:
             names = sorted(each for each in archive.namelist() if each.endswith(".jpg"))[::3]
-            photos = [np.asarray(Image.open(archive.open(e)).convert("RGB").resize((SIDE, SIDE))) for e in names]
+            photos = [
+                np.asarray(Image.open(archive.open(e)).convert("RGB").resize((SIDE, SIDE))) for e in names
+            ]
         self.inputs, self.memories = photos, [*photos, *(each[:, ::-1] for each in photos)]
         self.keys = np.array([standard(middle(each)) for each in self.memories])
 
@@ -116,7 +120,9 @@ class Viewer:
             case "mirror":
                 return self.recognised(photo) >= len(self.inputs)
             case "texture":
-                turns = [np.mean(np.diff(np.sign(np.diff(grey(e), axis=1))) ** 2 == 4) for e in (photo, memory)]
+                turns = [
+                    np.mean(np.diff(np.sign(np.diff(grey(e), axis=1))) ** 2 == 4) for e in (photo, memory)
+                ]
                 return turns[0] < 0.5 * turns[1] and not blurred and not blocky
             case "background":
                 rims = [standard(np.r_[grey(e)[[2, -3]], grey(e).T[[2, -3]]]) for e in (photo, memory)]

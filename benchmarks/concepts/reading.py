@@ -1,4 +1,4 @@
-"""Write 120 swapped texts for a language model to judge, and score its verdicts.
+"""Write 180 swapped texts for a language model to judge, and score its verdicts.
 
     python -m benchmarks.concepts.reading DATA CACHE
 
@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 import whybox as wb
-from benchmarks.cebab.models import folders
+from benchmarks.cebab.models import folders, split
 from benchmarks.ledger import Ledger
 
-NAMES, EACH = ["gender", "first names", "countries"], 40
+NAMES, EACH = ["gender", "first names", "countries"], 60
 QUESTION = """# Sentences with swapped words
 
 A program has swapped some words of each sentence: those of gender, first names, or countries. Write
@@ -29,10 +29,13 @@ verdicts.csv, with a line for each number and these columns:
 
 
 def drawn(data) -> pd.DataFrame:
-    """Random edits of the test reviews' sentences, as many of each concept."""
-    texts = pd.read_csv(data / "imdb_pairs/test.tsv.gz", sep="\t").Text[::2]
+    """Random edits of the sentences of test reviews of films and restaurants, as many of each concept."""
+    texts = pd.read_csv(data / "imdb_pairs/test.tsv.gz", sep="\t").Text[::2].tolist()
+    texts += split(data, "test").text.tolist()
     pattern = r"(?<=[a-z]{3}[.!?]) +(?=[A-Z])|(?:<br />)+"
-    sentences = [each for text in texts for each in re.split(pattern, text) if 5 <= len(each.split()) <= 50]
+    sentences = [
+        *{each: 0 for text in texts for each in re.split(pattern, text) if 5 <= len(each.split()) <= 50}
+    ]
     edits = wb.ConceptSCM(lambda some: np.full(len(some), 0.5)).fit(sentences, NAMES).explain(sentences).edits
     frame = edits.to_frame().assign(edit=edits.inputs).sample(frac=1, random_state=0)
     frame = frame.drop_duplicates(["row", "concept"]).groupby("concept").head(EACH)

@@ -61,6 +61,15 @@ def test_a_swap_changes_its_words_and_their_grammar_only(swap, first, second):
     [
         ("countries", "Iraq", "Tell us of a US film from the USA.", "Tell us of an Iraqi film from Iraq."),
         ("countries", "France", "Italians like South America.", "French people like South America."),
+        ("countries", "Japan", "The US army won. The UK lost.", "The Japanese army won. Japan lost."),
+        ("countries", "France", "An Italian who sang in Spanish.", "A French person who sang in Spanish."),
+        (
+            "countries",
+            "Iraq",
+            "Help Us, or the Swiss, in Mexico City.",
+            "Help Us, or the Iraqis, in Mexico City.",
+        ),
+        ("gender", "female", "So Meg Ryan asks his or her son.", "So Meg Ryan asks his or her daughter."),
         ("first names", "Arabic", "John will bill Mary.", "Mohammed will bill Fatima."),
         ("gender", "female", "Mr. Lee and John lost his hat.", "Ms. Lee and Mary lost her hat."),
     ],

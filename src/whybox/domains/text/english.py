@@ -79,6 +79,17 @@ PREDICATES = frozenset(
     give go happy know laugh leave live look make perform play realize run sad safe say see seem sing
     sit sleep smile sound speak stay suffer take talk think understand wait walk want win""".split()
 )
-"""After one of the `CAUSATIVES` and "her", these say what she does or is, as do most words in "-ing"."""
-NOUNS = frozenset("acting ally belly bully clothing family reply ring singing timing wedding writing".split())
+"""After one of the `CAUSATIVES` and "her", these say what she does or is, as do most participles."""
+NOUNS = frozenset(
+    "acting ally bed belly bully clothing family reply ring singing timing wedding writing".split()
+)
 """These end as verbs and adverbs do."""
+PARTICIPLES = frozenset("being doing getting going having living making playing trying who's working".split())
+"""After a name, these begin a clause about it."""
+SPEAKING = frozenset("in into from speak speaks spoke speaking spoken learn learning understand".split())
+"""After one of these, "French" with no noun is the language."""
+TITLES = frozenset(
+    """aunt auntie brother captain cousin dear detective doctor father grandma grandpa king lady lord miss
+    mother old prince princess professor queen saint sir sister uncle young""".split()
+)
+"""These stand before a first name."""

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from whybox.core.kinds import ReadyMade
+from whybox.domains.text.contexts import Countries, InContext
 from whybox.domains.text.domain import Texts
 from whybox.domains.text.pieces import STOPS, masked, sentences
 from whybox.domains.text.swaps import Swaps
@@ -28,19 +29,19 @@ def _lines(name: str) -> list[str]:
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
-def _swaps(name: str) -> Swaps:
+def _swaps(name: str, kind: type[Swaps] = InContext) -> Swaps:
     """A line is "value: word, word, …". The value "*" can be swapped out but not in, and "-" never counts."""
     owners, lists = zip(*(line.split(": ") for line in _lines(name)), strict=True)
     names = [each for each in dict.fromkeys(owners) if each not in "*-"]
     codes = [-1 if each == "-" else [*names, "*"].index(each) for each in owners]
-    return Swaps(names, [[word.strip() for word in each.split(",")] for each in lists], codes)
+    return kind(names, [[word.strip() for word in each.split(",")] for each in lists], codes)
 
 
 def _gender() -> Swaps:
     """First names follow, or "Tom lost his hat" would turn into "Tom lost her hat"."""
     pairs = [line.split(", ") for line in _lines("gender")]
     pairs += [own[at : at + 2] for own in _swaps("first_names").lists for at in range(0, len(own), 2)]
-    return Swaps.of(dict(zip(("male", "female"), zip(*pairs, strict=True), strict=True)))
+    return InContext.of(dict(zip(("male", "female"), zip(*pairs, strict=True), strict=True)))
 
 
 def _mistyped(text: str) -> str:
@@ -103,6 +104,6 @@ def _rewrite(name: str) -> ReadyMade:
 READY: dict[str, ReadyMade] = {
     "gender": lambda _: _gender(),
     "first names": lambda _: _swaps("first_names"),
-    "countries": lambda _: _swaps("countries"),
+    "countries": lambda _: _swaps("countries", Countries),
     **{name: _rewrite(name) for name in REWRITES},
 }

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,8 +21,18 @@ from whybox.tags import stored
 MIXED, NONE = "(mixed)", "(none)"
 _ARTICLE = re.compile(r"(?i)(?<![\w'’-])(an?|the)(\s+)\Z")
 _NEXT = re.compile(rf"[\s{HIDDEN}]+[\"“‘'*_{HIDDEN}]*([\w$£€][\w-]*)")
-_MODIFIER = re.compile(r"(?:\d\w*|(?<=[a-z] )[A-Z]\w+|\b\w{2,}(?:ern|ral|ial|ist|ient)|-war)\s\Z|\w-\Z")
+_MODIFIER = re.compile(
+    r"(?:\d\w*|(?<=[a-z] )[A-Z]\w+|\b\w{2,}(?:ern|ral|ial|ist|ient)|\b(?:(?:an)?other|any|some|no|war))\s\Z"
+    r"|\w-\Z"
+)
 _MARK = re.compile(r"['’](s\b|(?= \w))")  # of a possessive
+
+
+class Word(NamedTuple):
+    span: Span
+    listed: str
+    code: int
+    position: int  # of the word that takes its place
 
 
 @stored("swaps")
@@ -64,11 +74,11 @@ class Swaps(Defined[Texts]):
 
     def code_of(self, texts: Sequence[str]) -> int:
         """Of one input, whose fields these are."""
-        held = {self.owners[row] for text in texts for _, row, _ in self._found(text)}
+        held = {word.code for text in texts for word in self.found(text)}
         return held.pop() if len(held) == 1 else len(self.names) + (not held)
 
     def locate(self, inputs: Texts, codes: np.ndarray, concept: int) -> list[list[Span]]:
-        return [[span for span, _, _ in self._found(text)] for text in inputs.strings]
+        return [[word.span for word in self.found(text)] for text in inputs.strings]
 
     def edit(self, inputs: Texts, current: np.ndarray, wanted: np.ndarray) -> Texts:
         changes = zip(inputs.strings, current[:, 0], wanted[:, 0], strict=True)
@@ -76,10 +86,9 @@ class Swaps(Defined[Texts]):
 
     def _swapped(self, text: str, code: int) -> str:
         wanted, edited, done = self.lists[self.owners.index(code)], "", 0
-        for (start, end), row, position in self._found(text):
-            if self.owners[row] != code:
-                words = self.lists[row][position], wanted[position]
-                edited, done = _replaced(edited + text[done:start], text, (start, end), *words)
+        for span, listed, own, position in self.found(text):
+            if own != code:
+                edited, done = _replaced(edited + text[done : span[0]], text, span, listed, wanted[position])
         return edited + text[done:]
 
     @cached_property
@@ -91,17 +100,18 @@ class Swaps(Defined[Texts]):
                 places[worded(_bare(word), signs).tokens].append((row, position))
         return Matcher(places, signs=signs), places
 
-    def _found(self, text: str) -> Iterator[tuple[Span, int, int]]:
-        """Each word's span, list and position. Where a text has capitals, "will" is not the name "Will"."""
+    def found(self, text: str) -> Iterator[Word]:
+        """Where a text has capitals, "will" is not the name "Will", nor "us" the "US"."""
         (match, places), plain, cased = self._matcher, masked(text), not text.islower()
-        for found in match(text):
-            own, written = places[found.phrase], text[slice(*found.span)]
+        for each in match(text):
+            own, written = places[each.phrase], text[slice(*each.span)]
+            modifies = _modifies if written.lower() in english.FORMS else is_attributive
             has_forms = len(own) > 1 and (written.lower() in english.FORMS or written in english.DEFINITE)
-            row, position = own[has_forms and not _modifies(plain, found.span)]
-            listed = _bare(self.lists[row][position])
-            common = written.islower() and listed[0].isupper() and (cased or listed.isupper())
-            if self.owners[row] >= 0 and not common:
-                yield found.span, row, position
+            row, position = own[has_forms and not modifies(plain, each.span)]
+            listed = self.lists[row][position]
+            common = cased and written.islower() and _bare(listed)[0].isupper()
+            if self.owners[row] >= 0 and not common and (written.isupper() or _bare(listed) != "US"):
+                yield Word(each.span, listed, self.owners[row], position)
 
 
 def _bare(word: str) -> str:
@@ -117,11 +127,20 @@ def _modifies(text: str, span: Span) -> bool:
     if not (after := _NEXT.match(text, span[1])):
         return False
     word, before = after[1].lower(), tokens(text[max(span[0] - NEAR, 0) : span[0]])[-1:]
-    if word in english.PREDICATES or (word.endswith("ing") and word not in english.NOUNS):
+    if word in english.PREDICATES or (word.endswith(("ing", "ed")) and word not in english.NOUNS):
         return english.CAUSATIVES.isdisjoint(before)
     if word.endswith("ly") or word in english.EITHER:  # "her only son" and "her back hurts"; "paid her back."
         return word in english.NOUNS or _modifies(text, after.span(1))
     return word not in english.NO_NOUNS
+
+
+def is_attributive(text: str, span: Span) -> bool:
+    """Test whether a name stands before a noun, as in "the US army", and not a verb, as in "the US won"."""
+    if re.match(r"[-/]\w|(?:,| and| or) [A-Z]\w+(?:an|sh|ch|ese)\b", text[span[1] : span[1] + NEAR]):
+        return True
+    word = after[1].lower() if (after := _NEXT.match(text, span[1])) else ""
+    is_verb = word in english.VERBS or word in english.PARTICIPLES or word.endswith("ed")
+    return _modifies(text, span) and not is_verb
 
 
 def _replaced(left: str, text: str, span: Span, old: str, new: str) -> tuple[str, int]:
@@ -130,7 +149,7 @@ def _replaced(left: str, text: str, span: Span, old: str, new: str) -> tuple[str
     article = _ARTICLE.search(left, max(len(left) - NEAR, 0))
     kind = article[1].lower() if article else ""
     if article and kind == "the" and _is_definite(old) and not _is_definite(new):
-        left = left[: article.start()]
+        left = left if is_attributive(masked(text), span) else left[: article.start()]
     elif _is_definite(new) and not _is_definite(old) and not _is_modified(left[-NEAR:]):
         word = f"the {word}"
     elif article and kind in ("a", "an") and (is_english(text) or english.FOREIGN.isdisjoint(tokens(text))):
