@@ -214,3 +214,15 @@ def test_the_pretrained_encoder_tells_a_disc_from_its_ground_whatever_the_batch(
     inside = [each[1::3, 1::3].ravel() for each in UNSEEN.discs[:2]]
     likeness = second.astype(float) @ (first[inside[0]].mean(0) - first[~inside[0]].mean(0))
     assert roc_auc_score(inside[1], likeness) > 0.9
+
+
+def test_half_precision_changes_the_features_little_and_the_probe_not_at_all(monkeypatch):
+    monkeypatch.setattr("whybox.domains.image.parts.encoder._has_bfloat16", lambda: True)
+    photos = Photographs.of(Photographs.load(UNSEEN.images[:1])).open(UNSEEN.images[:1])
+    half = Encoder.of(None)
+    full = Encoder(half.pretrained)
+    rounded, exact = (each._encoded(photos)[0].astype(float) for each in (half, full))
+    assert 0 < np.linalg.norm(rounded - exact) < 0.05 * np.linalg.norm(exact)
+    for each in half, full:
+        each.pooled(photos)
+    np.testing.assert_array_equal(half.probe.features, full.probe.features)

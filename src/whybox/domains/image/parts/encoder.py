@@ -4,7 +4,7 @@ import math
 import os
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Generic, Self, TypeVar
 
@@ -27,6 +27,7 @@ GRID = 16  # patches along a side; another encoder's are resampled to it
 PATCH_SIDES = (2, 4, 8, 14, 16, 32)
 LEADING = (0, 1, 2, 5, 9)  # class and register tokens, which come before the patches
 AT_ONCE = 16
+ON_CPU = 4  # photographs in one pass, so that the activations stay in the processor's cache
 CACHE_BYTES = 2**29  # the default encoder's features of 2,700 photographs
 IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
 
@@ -56,6 +57,7 @@ class Encoder:
     verbose: bool = False
     encoder: Callable[[Any], Any] | None = field(default=None, metadata=GIVEN)  # if there is no `pretrained`
     probe: Probe = field(default_factory=Probe)
+    half: bool = False  # whether products are in bfloat16 on a processor that has it
 
     @classmethod
     def of(cls, given: Any, device: str = "auto", verbose: bool = False) -> Self:
@@ -66,17 +68,18 @@ class Encoder:
             raise WhyboxError(
                 f"Expected encoder to be a model's name, a folder or a function, got {given!r}."
             )
-        return cls(Pretrained.find(DEFAULT if given is None else given, device), verbose)
+        return cls(Pretrained.find(DEFAULT if given is None else given, device), verbose, half=True)
 
     @cached_property
     def _cache(self) -> Cache[np.ndarray]:
         source = self.pretrained and self.pretrained.source
-        return _shared(source, source.stamp) if source else Cache(CACHE_BYTES)
+        return _shared(source, source.stamp, self.half) if source else Cache(CACHE_BYTES)
 
     def patches(self, photos: Photos) -> Iterator[np.ndarray]:
         """Yield GRID² × features for each photograph."""
         if len(photos):
-            self.probe.check(lambda: self._encoded(_test_card(photos))[0][:: GRID + 1].astype(np.float32))
+            exact = replace(self, half=False)  # so that the run knows its encoder on any processor
+            self.probe.check(lambda: exact._encoded(_test_card(photos))[0][:: GRID + 1].astype(np.float32))
         keys = [photos.key(at) for at in range(len(photos))]
         new = len(set(keys) - self._cache.held.keys())
         title = "Encoding photographs" if self.verbose and new > 4 * AT_ONCE else None
@@ -129,11 +132,9 @@ class Encoder:
         pixels = torch.from_numpy(np.stack([photos.picture(at, (side, side)) for at in range(len(photos))]))
         mean, deviation = self._standard
         pixels = ((pixels - mean) / deviation).permute(0, 3, 1, 2).to(network.device)
-        if network.config.model_type != "vit_mae":
-            return network(pixels)
-        # It keeps a share of the patches, in the order of its noise.
-        network.config.mask_ratio, count = 0.0, network.embeddings.patch_embeddings.num_patches
-        return network(pixels, noise=torch.arange(count, device=network.device).expand(len(pixels), -1))
+        on_cpu = network.device.type == "cpu"
+        with torch.autocast("cpu", torch.bfloat16, self.half and on_cpu and _has_bfloat16()):
+            return torch.cat([_run(network, each) for each in pixels.split(ON_CPU if on_cpu else AT_ONCE)])
 
     @cached_property
     def _standard(self) -> tuple[Tensor, Tensor]:
@@ -142,8 +143,21 @@ class Encoder:
         return torch.tensor(settings["image_mean"]), torch.tensor(settings["image_std"])
 
 
+def _run(network: Any, pixels: Tensor) -> Tensor:
+    more = {}
+    if network.config.model_type == "vit_mae":  # it keeps a share of the patches, in the order of its noise
+        network.config.mask_ratio, count = 0.0, network.embeddings.patch_embeddings.num_patches
+        more["noise"] = torch.arange(count, device=network.device).expand(len(pixels), -1)
+    return _features_in(network(pixels, **more), len(pixels))
+
+
+def _has_bfloat16() -> bool:
+    """In hardware. Elsewhere it is emulated, which is slower than full precision."""
+    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))  # old torch cannot say
+
+
 @lru_cache(MOST_HELD)
-def _shared(source: Pretrained, stamp: int) -> Cache[np.ndarray]:
+def _shared(source: Pretrained, stamp: int, half: bool) -> Cache[np.ndarray]:
     return Cache(CACHE_BYTES)
 
 
