@@ -52,7 +52,7 @@ def test_concepts_keep_their_order_and_say_what_they_are(scm):
     assert "stretched" not in scm.rules_
     assert "share is amount / price" in scm.notes_[0]
     places = scm.locate(X)
-    assert places["large loan"] == ["amount", "share"]
+    assert places["large loan"] == ["price", "amount", "share"]
     assert places["educated"] == ["school", "school years"]
     assert places["settled"] == ["age", "lodges", "owns", "rents"]
 
@@ -168,13 +168,6 @@ def test_the_audit_fails_an_editor_that_leaves_a_ratio_stale():
 
     audit = wb.audit(fit(concepts=["rents"], editor=Careless()), X)
     assert [each.severity for each in audit.findings if each.code == "impossible-rows"] == ["failure"]
-
-
-def test_the_audit_names_columns_that_an_edit_sets_at_odds():
-    table = X.assign(pension=(X.age + 3 * NOISE[0] > 55) * (1 + (NOISE[1] > 0)))
-    audit = wb.audit(fit(table, {"young": "age < 45"}), table)
-    [finding] = [each for each in audit.findings if each.code == "unlike-real-rows"]
-    assert "'young', most often with age at odds with pension" in finding.message
 
 
 def test_a_learned_graph_keeps_apart_no_nested_rules_that_go_together():

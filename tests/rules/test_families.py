@@ -93,7 +93,7 @@ def test_the_families_are_renamed_stored_and_distilled(lending, tmp_path):
     assert again.constraints == finder.constraints
     again.rename({f"c{finder.descriptions_.index('share')}": "loan"})
     assert again.rules_["loan"].levels["share over 0.8"] == "share > 0.8"
-    assert again.locate(X)["loan"] == ["price", "amount", "share"]
+    assert again.locate(X)["loan"] == ["income", "price", "amount", "share"]  # income may follow
     scm = wb.ConceptSCM(risk, [], constraints=again.constraints, n_bootstraps=3).fit(X, again.rules_)
     answers = (each.what_if(X[:50], {"loan": "share up to 0.8"}).inputs for each in (scm, again))
     pd.testing.assert_frame_equal(*answers)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -120,8 +121,8 @@ def excerpt(frame: pd.DataFrame, rows: np.ndarray, names: list[str]) -> pd.DataF
 
 def positions(values: Any, among: list[Any]) -> np.ndarray:
     """Of each value in a list; NaN if it is not there."""
-    found = pd.Index(among, dtype=object).get_indexer(pd.Index(np.atleast_1d(values), dtype=object))
-    return np.where(found < 0, np.nan, found)
+    places = {each: at for at, each in enumerate(among)}
+    return np.fromiter(map(places.get, np.atleast_1d(values).tolist(), repeat(np.nan)), float)
 
 
 def with_texts(frame: pd.DataFrame, column: Any, texts: np.ndarray) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from whybox.domains.table.advice.recourse import recourse
 from whybox.domains.table.cells import Cells, labels_of
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.editing.editor import RowEditor
+from whybox.domains.table.editing.following import Following, Held
 from whybox.domains.table.editing.projection import project_onto_constraints
 from whybox.domains.table.editing.shifts import Shifts
 from whybox.domains.table.places import Columns
@@ -99,14 +100,10 @@ class TableConcepts(Concepts[Rows]):
         return _edit_by_donors(self.editor, inputs, wanted, asked)
 
     def locate(self, inputs: Rows, codes: np.ndarray, concept: int) -> list[Hashable]:
-        names = move.columns if (move := self.editor.moves[concept]) else []
-        if self.labels and not self.ruled[concept]:
-            if self.shifts is None:
-                return self.labels.locate(inputs, codes, concept)
-            own = [each.feature for each in self.labels.columns if each.concept == concept]
-            moved = [*own, *np.flatnonzero(self.shifts.depends[concept]).tolist()]
-            names = [*names, *(str(self.labels.encoding.features.name(at)) for at in moved)]
-        return Columns(inputs, self.constraints, names)
+        if self.labels and not self.ruled[concept] and self.shifts is None:
+            return self.labels.locate(inputs, codes, concept)
+        followings = (each.get(concept) for each in (self.editor.followings, self._shifted_columns))
+        return Columns(inputs, list(filter(None, followings)))
 
     def recourse(self, fit: Fit, engine: Engine, to: object, immutable: list[int]) -> Recourse:
         return recourse(self.editor, fit, engine, to, immutable)
@@ -122,7 +119,7 @@ class TableConcepts(Concepts[Rows]):
         return replace(self, declared=[self.declared[at] for at in order], editor=editor)
 
     def _edit_labels(self, real: Rows, current: np.ndarray, wanted: np.ndarray) -> Rows:
-        """Shift, project onto the constraints, and borrow. Rules are held, unless that costs a label."""
+        """Shift, project, let columns follow, and borrow. Rules are held, unless that costs a label."""
         assert self.labels and self.shifts
         old, editor = real.cells(self.editor.kinds), self._label_editor
         moved = self.shifts.moved(self.labels, real, old, current, wanted)
@@ -137,7 +134,27 @@ class TableConcepts(Concepts[Rows]):
             asked, tight = current != wanted, projected(np.ones(len(real), dtype=bool))
             lost, missed = (((self.labels.read(e) != wanted) & asked).sum(axis=1) for e in (tight, loose))
             edited = projected(lost <= missed)
+        cells, never = edited.cells(old), np.zeros(len(real), dtype=bool)
+        held = [Held(reader, current[:, k], never) for k, reader in self.editor.readers.items()]
+        for k, following in self._shifted_columns.items():
+            if len(rows := np.flatnonzero(current[:, k] != wanted[:, k])):
+                cells = following(old, cells, rows, held)
+                edited = edited.rewritten(cells, following.columns)
         return _edit_by_donors(editor, edited, wanted, current != wanted)
+
+    @cached_property
+    def _shifted_columns(self) -> dict[int, Following]:
+        """For each label, the columns that it shifts or is."""
+        if not (self.labels and self.shifts):
+            return {}
+        name, found = self.labels.encoding.features.name, {}
+        own = {each.concept: [str(name(each.feature))] for each in self.labels.columns}
+        pinned = frozenset(names[0] for names in own.values())
+        for k in np.flatnonzero(~self.ruled).tolist():
+            moved = own.get(k, []) + [str(name(at)) for at in np.flatnonzero(self.shifts.depends[k]).tolist()]
+            firm = frozenset([*self.constraints.context, *own.get(k, [])])
+            found[k] = Following(self.constraints, moved, firm, pinned)
+        return found
 
     @cached_property
     def _label_editor(self) -> RowEditor:

@@ -26,7 +26,7 @@ Cut = tuple[np.ndarray, str, str]
 
 def uncovered_effects(rows: Rows, coverage: Coverage) -> list[UncoveredEffect]:
     places = coverage.places()
-    covered = {name for place in places for name in own_columns(place)}
+    covered = {name for place in places for name in (*own_columns(place), *getattr(place, "near", ()))}
     outside = [name for name in rows.frame.columns if name not in covered and coverage.has_model]
     prose = [name for name in outside if _is_free_text(rows.frame[[name]])]
     cut = dict.fromkeys([*coverage.context, *(str(each) for each in outside if each not in prose)])

@@ -97,14 +97,22 @@ def _regression(values: np.ndarray, target: int, others: np.ndarray) -> tuple[An
 def _eliminate(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Backward elimination, latest column first, of all that the fit does not miss: the rest, and weights."""
     gram, sums, kept = x @ x.T + 1e-11 * np.eye(len(x)), x @ y, np.arange(len(x))
+
+    def fitted(among: np.ndarray) -> tuple[np.ndarray, float]:
+        weights = np.linalg.solve(gram[np.ix_(among, among)], sums[among])
+        return weights, np.sum((y - weights @ x[among]) ** 2)
+
     while len(kept):
-        weights = np.linalg.solve(own := gram[np.ix_(kept, kept)], sums[kept])
-        if (residual := np.sum((y - weights @ x[kept]) ** 2)) > UNEXPLAINED:
+        weights, residual = fitted(kept)
+        if residual > UNEXPLAINED:
             break
-        spare = np.flatnonzero(weights**2 / np.linalg.inv(own).diagonal() < 0.5 * residual + 1e-9)
-        if not len(spare):
+        missed = weights**2 / np.linalg.inv(gram[np.ix_(kept, kept)]).diagonal()
+        if not len(spare := np.flatnonzero(missed < 0.5 * residual + 1e-9)):
             return kept, np.linalg.lstsq(x[kept].T, y)[0]
-        kept = np.delete(kept, spare[-1])
+        spare = spare[len(spare) // 2 :]  # many go at once, unless they stood in for each other
+        while len(spare) > 1 and fitted(np.delete(kept, spare))[1] > 2 * residual + 1e-9:
+            spare = spare[len(spare) // 2 :]
+        kept = np.delete(kept, spare)
     return kept[:0], sums[:0]
 
 

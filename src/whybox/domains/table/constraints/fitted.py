@@ -11,6 +11,8 @@ from whybox.core.declared import Constraints
 from whybox.core.dictionary import Dictionary
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints.formulas import Formula
+from whybox.domains.table.constraints.near import NearRelation
+from whybox.domains.table.constraints.pairs import Pairs
 from whybox.domains.table.constraints.ranges import ValueRange
 from whybox.domains.table.constraints.ties import Tie
 from whybox.domains.table.rules.language import Expression
@@ -59,9 +61,10 @@ class FittedConstraints:
     detected: list[str] = field(default_factory=list)  # the sentences of those that were not declared
     context: list[str] = field(default_factory=list)  # columns that no edit moves
     ranges: dict[str, ValueRange] = field(default_factory=dict)  # of the continuous and the derived columns
-    codes: dict[str, list[float]] = field(
-        default_factory=dict
-    )  # stated or found: numbers that are no amounts
+    codes: dict[str, list[float]] = field(default_factory=dict)  # numbers that are no amounts
+    levels: list[Levels] = field(default_factory=list)  # of concepts: a row has one of each
+    near: list[NearRelation] = field(default_factory=list)
+    pairs: Pairs = field(default_factory=Pairs)
 
     @cached_property
     def dictionary(self) -> Dictionary:
@@ -72,8 +75,6 @@ class FittedConstraints:
                 entries[name], special={**dict.fromkeys(codes, ""), **entries[name].special}
             )
         return entries
-
-    levels: list[Levels] = field(default_factory=list)  # of concepts: a row has one of each
 
     @property
     def laws(self) -> list[Law | Levels]:

@@ -13,6 +13,8 @@ from whybox.domains.table.constraints.arithmetic import find_formulas
 from whybox.domains.table.constraints.codes import special_codes
 from whybox.domains.table.constraints.fitted import FittedConstraints, Law, Requirement
 from whybox.domains.table.constraints.formulas import Formula
+from whybox.domains.table.constraints.near import find_near_relations
+from whybox.domains.table.constraints.pairs import Pairs
 from whybox.domains.table.constraints.patterns import find_orderings, find_ties, narrowed
 from whybox.domains.table.constraints.ranges import ValueRange
 from whybox.domains.table.constraints.ties import Tie
@@ -30,7 +32,8 @@ def fit_constraints(frame: pd.DataFrame, declared: Constraints | None = None) ->
     given = FittedConstraints(declared, formulas, ties, [Requirement(text) for text in declared.require])
     for law in (*formulas, *ties, *given.requirements):
         _check_rows(law, cells)
-    found = _with_detected(given, _distinct(cells)) if declared.detect else given
+    distinct = _distinct(cells) if declared.detect else cells
+    found = _with_detected(given, distinct) if declared.detect else given
     tied = {name for tie in found.ties for name in tie.columns}
     continuous = [name for name in cells.plain if name not in tied and cells.is_amount(name, MOST_LEVELS)]
     numbers = [
@@ -43,7 +46,17 @@ def fit_constraints(frame: pd.DataFrame, declared: Constraints | None = None) ->
         name: ValueRange.of(cells, name, found.dictionary[name])
         for name in [*continuous, *sorted(found.derived)]
     }
+    if declared.detect:
+        near = find_near_relations(
+            distinct.sample(), [n for n in cells.plain if n not in found.derived], codes
+        )
+        found = replace(found, near=near, pairs=find_pairs(distinct, found))
     return replace(found, detected=[e for e in found.sentences if e not in given.sentences], ranges=ranges)
+
+
+def find_pairs(cells: Cells, constraints: FittedConstraints) -> Pairs:
+    blocks = constraints.blocks(name for name in cells.plain if name not in constraints.derived)
+    return Pairs.of(cells, blocks + [[each.column] for each in constraints.formulas], constraints.codes)
 
 
 def _with_detected(given: FittedConstraints, cells: Cells) -> FittedConstraints:

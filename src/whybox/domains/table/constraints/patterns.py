@@ -44,7 +44,8 @@ def find_ties(cells: Cells, names: list[str]) -> list[Tie]:
             sentence = f"{in_words(members)} determine each other"
         elif leaders:
             sentence = f"{leaders[0]} determines {in_words([name for name in members if name != leaders[0]])}"
-        ties.append(Tie.one_hot(cells, members) if members in groups else Tie.seen(cells, members, sentence))
+        seen = cells.take(cells.commonest(members))
+        ties.append(Tie.one_hot(cells, members) if members in groups else Tie.of(seen, members, sentence))
     return [tie for tie in ties if len(tie.combinations) <= MOST_COMBINATIONS]
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whybox.domains.table.cells import Cells
+from whybox.domains.table.cells import Cells, positions
 from whybox.maths.hashing import row_keys
 from whybox.tags import stored
 
@@ -19,10 +19,9 @@ class Tie:
     sentence: str
 
     @classmethod
-    def seen(cls, cells: Cells, names: list[str], sentence: str) -> "Tie":
-        """The combinations that the table has."""
-        rows = cells.commonest(names)
-        return cls(pd.DataFrame({name: _series(cells[name][rows]) for name in names}), sentence)
+    def of(cls, cells: Cells, names: list[str], sentence: str = "") -> "Tie":
+        """Each of these rows is a combination."""
+        return cls(pd.DataFrame({name: _series(cells[name]) for name in names}), sentence)
 
     @classmethod
     def one_hot(cls, cells: Cells, names: list[str]) -> "Tie":
@@ -41,15 +40,30 @@ class Tie:
         return list(self.combinations.columns)
 
     def holds(self, cells: Cells) -> np.ndarray:
-        return np.isin(self._keys(cells), self._keys(self.options), kind="sort")
+        return self.positions(cells) >= 0
+
+    def positions(self, cells: Cells) -> np.ndarray:
+        """Of each row's combination; -1 if it has none of them."""
+        return self._known.get_indexer(self._keys(cells))
+
+    @cached_property
+    def _known(self) -> pd.Index:
+        return pd.Index(self._keys(self.options))
 
     def _keys(self, cells: Cells) -> np.ndarray:
-        codes = [levels.get_indexer(_series(cells[name])) for name, levels in self._levels.items()]
+        codes = [
+            positions(cells[name], levels.tolist())
+            if levels.dtype == object
+            else levels.get_indexer(cells[name])
+            for name, levels in self._levels.items()
+        ]
         return row_keys(np.column_stack(codes))
 
     @cached_property
     def _levels(self) -> dict[str, pd.Index]:
-        return {name: pd.Index(_series(self.options[name]).drop_duplicates()) for name in self.columns}
+        return {
+            name: pd.Index(self.options[name], self.options[name].dtype).unique() for name in self.columns
+        }
 
     def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
         """Put each broken row in the combination that best keeps what moved, then `firm`, then the rest."""

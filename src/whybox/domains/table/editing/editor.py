@@ -1,5 +1,6 @@
 """The one editor of a table's rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,12 +10,14 @@ import pandas as pd
 from whybox.core.features import DATE_PARTS, Features
 from whybox.domains.table.cells import CELLS_AT_ONCE, Cells
 from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.editing.moves import Move, Reader
+from whybox.domains.table.editing.following import Following, Held, Reader
+from whybox.domains.table.editing.moves import Move
 from whybox.domains.table.editing.neighbours import Neighbours
-from whybox.domains.table.editing.search import EditSearch, Held
+from whybox.domains.table.editing.search import EditSearch
 from whybox.domains.table.editing.values import POOL, Block
 from whybox.domains.table.rules.levels import Levels
 from whybox.maths.hashing import distinct, row_keys
+from whybox.maths.magnitudes import SAMPLE
 from whybox.tags import stored
 
 
@@ -40,8 +43,10 @@ class RowEditor:
         moved = [name for move in moves if move for name in move.columns]
         blocks = [Block.of(frame, each, constraints) for each in constraints.blocks(freed + moved)]
         read = [name for move in moves if move and move.reader for name in move.reader.columns]
-        used = constraints.reach([*constraints.columns, *read, *moved, *freed])
-        examples = {name: frame[cells.labels[name]].mode().iloc[:1].reindex([0]) for name in used}
+        linked = [*constraints.pairs.places, *(name for each in constraints.near for name in each.columns)]
+        used = constraints.reach([*constraints.columns, *read, *moved, *freed, *linked])
+        filled = {name: frame[cells.labels[name]].dropna().iloc[:SAMPLE] for name in used}
+        examples = {name: each.mode().iloc[:1].reindex([0]) for name, each in filled.items()}
         blocks = [each for each in blocks if len(each.options)]
         return cls(constraints, [], blocks, pd.DataFrame(examples), freed).with_moves(moves)
 
@@ -59,40 +64,89 @@ class RowEditor:
         """Of the concepts that this editor can read and edit."""
         return {k: move.reader for k, move in enumerate(self.moves) if move and move.reader}
 
+    @cached_property
+    def followings(self) -> dict[int, Following]:
+        return {k: move.following(self.constraints) for k, move in enumerate(self.moves) if move}
+
     def edit(self, cells: Cells, wanted: np.ndarray, asked: np.ndarray) -> dict[str, np.ndarray]:
         """The columns that change when each concept in turn is edited, in the rows where that is `asked`.
 
-        The other concepts keep their `wanted` values if some edit allows that.
+        The other concepts keep their `wanted` values if some possible row allows that.
         """
         changed: dict[str, np.ndarray] = {}
         for k in (each for each in self.readers if asked[:, each].any()):
-            now, reader, neighbours = cells.put(changed), self.readers[k], self._neighbours[k]
-            columns = self.moves[k].columns  # type: ignore[union-attr]
-            moved = {name: now[name].copy() for name in self.constraints.pushed(columns)}
-            others = [j for j, each in self.readers.items() if j != k and moved.keys() & each.columns]
+            now, reader, following = cells.put(changed), self.readers[k], self.followings[k]
+            held = {j: Held(each, wanted[:, j], asked[:, j] & (j <= k)) for j, each in self.readers.items()}
             # An earlier edit may have brought this one about.
             done = now.differs(cells, changed.keys() & reader.columns)
             rows = np.flatnonzero(asked[:, k] & ~(done & (reader.read(now) == wanted[:, k])))
-            # A row comes once for each of its what-ifs. Those that agree in all that is read share a search.
-            bound = [law.columns for law in self.constraints.laws if moved.keys() & law.columns]
-            read = set(moved).union(*bound, *(self.readers[j].columns for j in (k, *others)))
-            facts = [*(now[name] for name in read), *(cells[name] for name in neighbours.columns)]
-            facts = [pd.factorize(e[rows])[0] for e in (*facts, *wanted.T[[k, *others]], *asked.T[others])]
-            holders, groups = distinct(row_keys(np.column_stack(facts)))
-            for value in np.unique(neighbours.codes).tolist():
-                own, size = rows[holders][wanted[rows[holders], k] == value], CELLS_AT_ONCE // POOL
-                for at in (own[start : start + size] for start in range(0, len(own), size)):
-                    held = [Held(self.readers[j], wanted[at, j], asked[at, j] & (j < k)) for j in others]
-                    # Donors are like the row as it was, so that other edits do not sway this one's values.
-                    near = neighbours.nearest(cells.take(at), value)
-                    edit = reader, columns, now.take(at), value, held
-                    search = EditSearch(self.constraints, self.blocks, *edit, neighbours.donors, near)
-                    for name, values in search.run().items():
-                        moved[name][at] = values
-            for values in moved.values():
-                values[rows] = values[rows[holders][groups]]
-            changed |= moved
+            others = [
+                e for j, e in held.items() if j != k and set(following.trailing) & set(e.reader.columns)
+            ]
+            moved = self._searched(
+                k, cells.take(rows), now.take(rows), wanted[rows, k], [e.take(rows) for e in others]
+            )
+            changed |= now.put(moved, rows).arrays
+            changed |= following.mended(now, cells.put(changed), rows, list(held.values()))
         return changed
+
+    def follow(
+        self, old: Cells, new: Cells, free: Collection[str], firm: Collection[str]
+    ) -> tuple[Cells, list[str]]:
+        """`new` with all that follows the cells that were set among `free`; and the columns that may differ.
+
+        Those cells stay as they are, and no `firm` column follows.
+        """
+        key, new = (
+            (frozenset(firm).union(self.constraints.context), frozenset(free)),
+            self.constraints.follow(old, new),
+        )
+        if key not in self._steps:
+            self._steps[key] = [
+                Following(self.constraints, e, *key) for e in self.constraints.blocks(sorted(free))
+            ]
+        steps = [
+            (e, rows) for e in self._steps[key] if len(rows := np.flatnonzero(new.differs(old, e.moved)))
+        ]
+        for step, rows in steps:
+            new = step(old, new, rows)
+        return new, list(dict.fromkeys(name for step, _ in steps for name in step.columns))
+
+    def _searched(
+        self, k: int, real: Cells, now: Cells, wanted: np.ndarray, held: list[Held]
+    ) -> dict[str, np.ndarray]:
+        """One concept's own edit of the rows `now`, which earlier edits have made of the `real` ones."""
+        reader, following, neighbours, pairs = (
+            self.readers[k],
+            self.followings[k],
+            self._neighbours[k],
+            self.constraints.pairs,
+        )
+        moved = {name: now[name].copy() for name in following.trailing}
+        codes = pairs.codes(now, pairs.around(pairs.holding(self.constraints.reach(following.moved))))
+        # A row comes once for each of its what-ifs. Those that agree in all that is read share a search.
+        bound = [
+            e.columns for e in (*self.constraints.laws, *self.constraints.near) if moved.keys() & e.columns
+        ]
+        read = set(moved).union(reader.columns, *bound, *(each.reader.columns for each in held))
+        facts = [*(now[name] for name in read), *(real[name] for name in neighbours.columns), wanted]
+        facts = [pd.factorize(each)[0] for each in (*facts, *(marks for each in held for marks in each[1:]))]
+        holders, groups = distinct(row_keys(np.column_stack([*facts, codes])))
+        for value in np.unique(neighbours.codes).tolist():
+            own, size = holders[wanted[holders] == value], CELLS_AT_ONCE // POOL
+            for at in (own[start : start + size] for start in range(0, len(own), size)):
+                # Donors are like the row as it was, so that other edits do not sway this one's values.
+                near = neighbours.nearest(real.take(at), value)
+                edit = reader, now.take(at), codes[at], value, [each.take(at) for each in held]
+                for name, values in (
+                    EditSearch(following, self.blocks, *edit, neighbours.donors, near).run().items()
+                ):
+                    moved[name][at] = values
+        return {name: values[holders[groups]] for name, values in moved.items()}
+
+    @cached_property
+    def _steps(self) -> dict[tuple[frozenset[str], frozenset[str]], list[Following]]:
+        return {}
 
     @cached_property
     def _neighbours(self) -> dict[int, Neighbours]:

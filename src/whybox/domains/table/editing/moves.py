@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,23 +9,11 @@ from scipy.stats import qmc
 
 from whybox.domains.table.cells import Cells, excerpt, scattered
 from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.editing.following import Following, Reader
 from whybox.domains.table.editing.neighbours import Neighbours
 from whybox.domains.table.editing.values import POOL
-from whybox.domains.table.rules.language import Term
+from whybox.domains.table.rules.language import Expression
 from whybox.tags import stored
-
-
-class Reader(Protocol):
-    """Reads a concept from a row's cells: a rule, a group's response, or the classifier of a label."""
-
-    @property
-    def columns(self) -> list[str]: ...
-
-    def read(self, cells: Cells) -> np.ndarray:
-        """The code of each row's value."""
-
-    def terms(self, cells: Cells) -> list[Term]:
-        """The quantities that decide the value. An edit makes them typical of similar rows."""
 
 
 @stored("move")
@@ -56,9 +43,17 @@ class Move:
         kept = {*moved, *whole.neighbours(cells, constraints).columns, *(reader.columns if reader else ())}
         return cls(reader, moved, whole.donors[[name for name in whole.donors if name in kept]], whole.codes)
 
+    def following(self, constraints: FittedConstraints) -> Following:
+        """What a rule reads never follows, nor does a column of any other concept's own."""
+        own = (
+            constraints.sources(self.reader.columns) if isinstance(self.reader, Expression) else self.columns
+        )
+        return Following(constraints, self.columns, frozenset([*own, *constraints.context]))
+
     def neighbours(self, like: Cells, constraints: FittedConstraints) -> Neighbours:
         """`like` gives the columns' kinds."""
-        donors, reach = Cells.of(self.donors, like), constraints.reach(self.columns)
+        donors, near = Cells.of(self.donors, like), self.following(constraints).near
+        reach = constraints.reach([*self.columns, *near])
         others = [name for name in donors.labels if name not in reach]
         read = constraints.sources(self.reader.columns) if self.reader else []
         return Neighbours.of(donors, self.codes, self.columns, others, read)

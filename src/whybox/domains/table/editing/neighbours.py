@@ -1,6 +1,7 @@
 """Find the donors that are most like a row, and the typical one among them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,8 +33,9 @@ class Neighbours:
         targets = np.array([Ranks.of(donors, name, codes * 1.0)(donors) for name in moved])
         ranks = [Ranks.of(donors, name, targets[0]) for name in others]
         with np.errstate(all="ignore"):
-            links = [np.nan_to_num(np.corrcoef(each(donors), targets)[0, 1:]) for each in ranks]
-        weights = np.where(np.isin(others, read), 1, [np.abs(each).max().round(6) for each in links])
+            links = np.atleast_2d(np.corrcoef([*targets, *(each(donors) for each in ranks)]))
+        links = np.abs(np.nan_to_num(links[len(moved) :, : len(moved)]))
+        weights = np.where(np.isin(others, read), 1, links.max(axis=1).round(6))
         chance = chi2.isf(SIGNIFICANCE, [max(len(each.levels) - 1, 1) for each in ranks]) / donors.size
         kept = [at for at in np.argsort(-weights, kind="stable") if weights[at] ** 2 >= min(chance[at], 1)]
         return cls(donors, codes, [ranks[at] for at in kept[:MOST_SEARCHED]], weights[kept[:MOST_SEARCHED]])
@@ -45,10 +47,14 @@ class Neighbours:
     def nearest(self, rows: Cells, value: int) -> np.ndarray:
         """Rows × neighbours: the donors with this value, nearest first. Of two as near, the earlier wins."""
         pool = np.flatnonzero(self.codes == value)
-        distances = cdist(self._points(rows), self._points(self.donors.take(pool)), "sqeuclidean")
+        distances = cdist(self._points(rows), self._donor_points[pool], "sqeuclidean")
         keys = (distances * 1e6).astype(np.int64) * len(pool) + np.arange(len(pool))
         keys = np.partition(keys, min(NEIGHBOURS, len(pool)) - 1, axis=1)[:, :NEIGHBOURS]
         return pool[np.sort(keys, axis=1) % len(pool)]
+
+    @cached_property
+    def _donor_points(self) -> np.ndarray:
+        return self._points(self.donors)
 
     def _points(self, cells: Cells) -> np.ndarray:
         ranks = np.array([each(cells) for each in self.ranks]).reshape(len(self.ranks), cells.size)

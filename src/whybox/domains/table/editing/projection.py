@@ -7,7 +7,7 @@ import numpy as np
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.constraints.fitted import ATTEMPTS
-from whybox.domains.table.editing.moves import Reader
+from whybox.domains.table.editing.following import Reader
 from whybox.domains.table.editing.solving import solve
 from whybox.domains.table.rules.language import Term
 

@@ -1,15 +1,13 @@
 """The search for one concept's edit: typical values of similar rows, then every value that could work."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import NamedTuple
 
 import numpy as np
 
 from whybox.domains.table.cells import Cells
-from whybox.domains.table.constraints import FittedConstraints
-from whybox.domains.table.editing.moves import Reader
+from whybox.domains.table.editing.following import Following, Held, Reader, Values
 from whybox.domains.table.editing.neighbours import centrality
 from whybox.domains.table.editing.solving import solve
 from whybox.domains.table.editing.values import Block
@@ -17,15 +15,9 @@ from whybox.domains.table.rules.groups import Response
 from whybox.domains.table.rules.language import Expression, Term
 from whybox.domains.table.rules.levels import Levels
 
-Values = Mapping[str, np.ndarray]
-
-
-class Held(NamedTuple):
-    """Another concept, and the value that each row should keep."""
-
-    reader: Reader
-    wanted: np.ndarray
-    just_set: np.ndarray  # rows in which an earlier edit set it, as it was asked to
+FEWEST_ESCAPES = (
+    3  # candidates that avoid an impossible pair; fewer would be odd ones, such as a rare category
+)
 
 
 @dataclass
@@ -34,24 +26,26 @@ class EditSearch:
 
     An edit must give the concept its `value` and keep the constraints. Its faults are, worst first: to push
     a column by an ordering, to lose a concept that was just set, to lose a held one, to take a derived column
-    out of its range, and to move a block.
+    out of its range, and to move a block or make one follow.
     """
 
-    constraints: FittedConstraints
+    following: Following
     options: list[Block]
     reader: Reader
-    columns: list[str]
     rows: Cells
+    codes: np.ndarray  # of their bins
     value: int
     held: list[Held]
     donors: Cells
     similar: np.ndarray  # rows × neighbours, among the donors
 
     def __post_init__(self) -> None:
-        self.blocks, self.reach = self.constraints.blocks(self.columns), self.constraints.reach(self.columns)
-        self.best = {name: self.rows[name].copy() for name in self.constraints.pushed(self.columns)}
+        self.constraints, columns = self.following.constraints, self.following.moved
+        self.blocks, self.reach = self.constraints.blocks(columns), self.constraints.reach(columns)
+        self.best = {name: self.rows[name].copy() for name in self.following.trailing}
         self.terms, self.faults = self.reader.terms(self.rows), np.full(self.rows.size, np.inf)
-        self.base = len(self.held) + len(self.best) + 2  # the counts of faults are one number's digits
+        # The counts of faults are one number's digits.
+        self.base = len(self.held) + len(self.best) + 2 + 2 * self.codes.shape[1]
 
     def run(self) -> dict[str, np.ndarray]:
         """The columns that may have changed. A row for which no edit is possible stays as it is."""
@@ -125,9 +119,10 @@ class EditSearch:
             return
         owners = np.repeat(at, shape[1])
         old = self.rows.take(owners)
-        assigned = self.constraints.derive(old, old.put({n: e.ravel() for n, e in values.items()}), values)
+        assigned = self.following.trailed(old, old.put({n: e.ravel() for n, e in values.items()}))
         new = self.constraints.ordered(old, assigned, self.best)
         faults = self._faults(old, assigned, new, owners).reshape(shape)
+        faults += 2 * self._clashes(at, new, list(values), np.isfinite(faults))
         among, costs = faults == faults.min(axis=1, keepdims=True), np.zeros(shape)
         for term in () if in_order else self._affected(self.terms, list(values)):
             costs += centrality(term(new).reshape(shape), among, term.cuts)
@@ -151,6 +146,19 @@ class EditSearch:
         valid = self.constraints.kept(new, old, self.best)
         faults[met[valid]] = np.polyval(counts[:, valid], self.base)
         return faults
+
+    def _clashes(self, at: np.ndarray, new: Cells, names: list[str], valid: np.ndarray) -> np.ndarray:
+        """Rows × candidates: with how many cells that stay the columns `names` make an impossible pair."""
+        pairs, found = self.constraints.pairs, np.zeros(valid.shape)
+        moved = pairs.holding(self.constraints.reach(names))
+        stays = ~np.isin(np.arange(len(pairs.blocks)), moved + pairs.holding(self.following.near))
+        for block in (each for each in moved if stays[pairs.links[each]].any()):
+            counts = pairs.summed(pairs.impossible, block, self.codes[at], stays)
+            found += np.take_along_axis(counts, pairs.blocks[block](new).reshape(valid.shape), axis=1)
+        if not found.any():
+            return found
+        fewest = np.sort(np.where(valid, found, found.max(axis=1, keepdims=True)), axis=1)[:, :FEWEST_ESCAPES]
+        return np.maximum(found, fewest[:, -1:]).clip(max=len(pairs.blocks))
 
     def _affected(self, terms: list[Term], names: list[str]) -> list[Term]:
         reach = set(self.constraints.reach(names))
