@@ -8,8 +8,8 @@ from transformers import BertConfig, BertModel
 
 import whybox as wb
 from whybox.io.parts import packed, unpacked
+from whybox.lazy import device_from
 from whybox.pretrained import Pretrained
-from whybox.training import device_from
 
 
 @pytest.fixture

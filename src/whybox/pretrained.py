@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from whybox.errors import WhyboxError
+from whybox.lazy import device_from
 from whybox.tags import GIVEN, stored
-from whybox.training import device_from
 
 MOST_HELD = 3  # models in memory
 UNLIMITED = 10**6  # a tokenizer that was saved with no length reports more tokens than this

@@ -1,7 +1,10 @@
 """The stable names under which a run file holds its parts. A class may be renamed or moved; its tag stays."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar
+
+from whybox.lazy import DEFERRED
 
 Part = TypeVar("Part", bound=type)
 State = dict[str, Any]
@@ -20,3 +23,11 @@ def stored(tag: str) -> Callable[[Part], Part]:
         return part
 
     return register
+
+
+def part_tagged(tag: str | None) -> Any:
+    """The dataclass of this tag, or None. Deferred modules are imported until it is found."""
+    for module in DEFERRED:
+        if tag not in PARTS:
+            import_module(module)
+    return PARTS.get(tag or "")

@@ -1,23 +1,21 @@
 """The one training loop, with early stopping and checkpoints."""
 
 import hashlib
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import torch
-from rich.console import Console
-from rich.progress import Progress
 from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
-from whybox.errors import WhyboxError, check_count
+from whybox.errors import WhyboxError
 from whybox.io.disk_cache import DiskCache
+from whybox.io.progress import progress
 from whybox.randomness import seeded, torch_rng
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -103,43 +101,6 @@ def train(
         module.load_state_dict(_under("weight", best))
     module.eval()
     return done
-
-
-@contextmanager
-def progress(title: str | None, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
-    """Yield a function to call after each step. It draws a bar on a terminal, or writes lines to a log."""
-    if title is None:
-        yield lambda: None
-        return
-    console = Console(stderr=True)
-    live = console.is_terminal or console.is_jupyter
-    with Progress(console=console, transient=True, disable=not live, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=total, completed=done)
-
-        def advance() -> None:
-            bar.advance(task)
-            count = int(bar.tasks[0].completed)
-            if not live and count * 4 // total > (count - 1) * 4 // total:
-                print(f"{title}: {count / total:.0%}", file=sys.stderr)
-
-        yield advance
-
-
-def seed_from(random_state: Any) -> int:
-    """Return the seed of a fit: the user's, or a fresh one that the run then records."""
-    if random_state is None:
-        return int(np.random.default_rng().integers(2**31))
-    return check_count("random_state", random_state, 0, 2**32 - 1)
-
-
-def device_from(device: Any, large: bool = False) -> str:
-    """Return the device of a network. "auto" gives a CUDA GPU to `large` ones: small ones gain nothing."""
-    if device == "auto":
-        return "cuda" if large and torch.cuda.is_available() else "cpu"
-    try:
-        return str(torch.zeros(1, device=device).device)
-    except (RuntimeError, AssertionError, TypeError) as error:
-        raise WhyboxError(f'Cannot use the device {device!r} ({error}). Try "auto" or "cpu".') from error
 
 
 def weights_of(module: nn.Module) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.storage.archive import EXPLAINERS, FORMAT
-from whybox.tags import GIVEN, PARTS
+from whybox.tags import GIVEN, PARTS, part_tagged
 
 PATH = Path(__file__).parents[2] / "docs" / "run-format.schema.json"
 PLAIN = {bool: "boolean", int: "integer", str: "string", type(None): "null"}
@@ -36,6 +36,7 @@ def listed(items):
 
 
 def own_parts():
+    part_tagged(None)  # which no module has, so that all are imported
     return {tag: part for tag, part in sorted(PARTS.items()) if part.__module__.startswith("whybox.")}
 
 

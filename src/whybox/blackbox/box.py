@@ -7,8 +7,6 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from whybox.blackbox.adapters import adapter_for
 from whybox.blackbox.adapters.protocol import Declaration
@@ -21,6 +19,7 @@ from whybox.blackbox.preprocessing import Preprocessing
 from whybox.blackbox.reading import MEANINGS, QUANTITY, Reading
 from whybox.errors import WhyboxError, as_list, check_count, unknown, warn
 from whybox.io.frames import row_count, take
+from whybox.lazy import is_module
 
 TABLE_BATCH = 65_536
 IMAGE_BATCH_VALUES = 2**21  # 14 colour images of 224 × 224, whose activations in a ResNet-50 stay under 1 GB
@@ -129,7 +128,7 @@ class BlackBox:
 
     @property
     def differentiable(self) -> bool:
-        return isinstance(self.model, nn.Module) and not self.hard_labels
+        return is_module(self.model) and not self.hard_labels
 
     @property
     def noise(self) -> float:
@@ -186,8 +185,10 @@ class BlackBox:
             self._fingerprint = Fingerprint(fetch(kept), answers[kept])
         return answers
 
-    def forward(self, batch: Tensor) -> Tensor:
+    def forward(self, batch: Any) -> Any:
         """Return the classes' probabilities with a gradient that reaches `batch`, and not the weights."""
+        import torch
+
         if not self.differentiable or self._reading is None or self.answers_with != "classes":
             raise WhyboxError(f"Expected a torch classifier, which has gradients, got {self.describe()}.")
         with at_rest(self.model, frozen=True):

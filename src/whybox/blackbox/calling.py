@@ -10,15 +10,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from pandas.api.types import infer_dtype
-from torch import Tensor, nn
-from torch.nn.modules.module import register_module_forward_pre_hook
 
 from whybox.blackbox.adapters.protocol import Declaration
 from whybox.blackbox.outputs import Output, collect, join
 from whybox.errors import WhyboxError
 from whybox.io.frames import is_frame, row_count, take, to_pandas
+from whybox.lazy import has_torch, is_tensor
 
 Call = Callable[[Any], Any]
 IMAGE_ADVICE = (
@@ -38,8 +36,7 @@ class Caller:
 
     def outputs(self, call: Call, batches: Iterable[Any], expected: Declaration) -> Output:
         """Return what `call`, one of the model's methods, gives for all the batches."""
-        with torch.no_grad(), at_rest(self.model):
-            return join(list(self.each(partial(self._in_order, call, expected), batches)))
+        return join(list(self.each(partial(self._in_order, call, expected), batches)))
 
     def raw(self, call: Call, batch: Any, expected: Declaration) -> Any:
         """Return the model's own output. If it raises, say what it was given."""
@@ -58,11 +55,22 @@ class Caller:
                 f"{type(error).__name__}: {str(error).strip('. ')[:600]}.{IMAGE_ADVICE * (len(shape) > 2)}"
             ) from error
 
+    def _resting(self, call: Call, batch: Any, expected: Declaration) -> Any:
+        """A function that first imports torch when it is called is asked again, with its modules at rest."""
+        if not has_torch():
+            output = self.raw(call, batch, expected)
+            if not has_torch():
+                return output
+        import torch
+
+        with torch.no_grad(), at_rest(self.model):
+            return self.raw(call, batch, expected)
+
     def _in_order(self, call: Call, expected: Declaration, batch: Any) -> Output:
         """Match a Series or a frame of answers to the inputs by its index."""
         if self.reorders and hasattr(batch, "iloc") and not batch.index.is_unique:
             return self._in_rounds(call, expected, batch, batch.index)
-        output, labels = collect(self.raw(call, batch, expected), row_count(batch), expected)
+        output, labels = collect(self._resting(call, batch, expected), row_count(batch), expected)
         if labels is None or len(output.values) == 1 or labels.equals(own := _labels_of(batch, labels)):
             return output
         places = pd.RangeIndex(len(labels))
@@ -94,6 +102,9 @@ def at_rest(model: Any, frozen: bool = False) -> Iterator[None]:
     A function may hide a module in its closure, so modules are also caught as they are called. `frozen`
     keeps gradients from reaching the weights.
     """
+    from torch import nn
+    from torch.nn.modules.module import register_module_forward_pre_hook
+
     woken: list[nn.Module] = []
     thread = threading.get_ident()
 
@@ -123,7 +134,7 @@ def at_rest(model: Any, frozen: bool = False) -> Iterator[None]:
 
 def private(batch: Any) -> Any:
     """Return a deep copy, since a model may change its input in place."""
-    if isinstance(batch, Tensor):
+    if is_tensor(batch):
         return batch.clone()
     if isinstance(batch, np.ndarray) and not _holds_containers(batch):
         return np.array(batch, order="C")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from whybox.io.arrays import as_array
 from whybox.io.frame_state import frame_from_state, frame_to_state
 from whybox.io.frames import is_frame, library_of, like_library, to_pandas
+from whybox.lazy import is_tensor
 from whybox.maths.magnitudes import SINGLE_PRECISION
 
 ROWS = 16
@@ -111,8 +111,8 @@ def _inputs_state(inputs: Any) -> dict[str, Any] | None:
     if is_frame(inputs):
         form = library_of(inputs)
         stored = frame_to_state(inputs if form == "pandas" else to_pandas(inputs))
-    elif isinstance(inputs, torch.Tensor):
-        form, stored = "bfloat16" if inputs.dtype == torch.bfloat16 else "tensor", as_array(inputs)
+    elif is_tensor(inputs):
+        form, stored = "bfloat16" if str(inputs.dtype) == "torch.bfloat16" else "tensor", as_array(inputs)
     elif isinstance(inputs, np.ndarray) and inputs.dtype.kind in "biuf":
         form, stored = "array", np.array(inputs)
     elif isinstance(inputs, list) and all(isinstance(each, str) for each in inputs):
@@ -133,6 +133,8 @@ def _inputs_state(inputs: Any) -> dict[str, Any] | None:
 def _inputs(state: dict[str, Any]) -> Any:
     form, inputs = state["form"], state["inputs"]
     if form in ("tensor", "bfloat16"):
+        import torch
+
         return torch.tensor(inputs, dtype=torch.bfloat16 if form == "bfloat16" else None)
     if form == "dict":
         return {name: _inputs(each) for name, each in inputs.items()}

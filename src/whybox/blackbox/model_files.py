@@ -12,7 +12,6 @@ from types import ModuleType
 from typing import Any
 
 import joblib
-import torch
 
 from whybox.blackbox.language.model import read_language_model
 from whybox.errors import WhyboxError
@@ -129,6 +128,8 @@ def _lightgbm(path: Path, _: bool) -> Any:
 
 
 def _torch(path: Path, _: bool) -> Any:
+    import torch
+
     if path.suffix.lower() == ".pt2":
         return torch.export.load(path).module()
     try:

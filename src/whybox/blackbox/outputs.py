@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from torch import Tensor
 
 from whybox.blackbox.adapters.protocol import Declaration
 from whybox.errors import WhyboxError, warn
 from whybox.io.frames import is_frame, to_pandas
+from whybox.lazy import is_tensor
 
 # Each kind of output, and what the model answers with.
 KINDS = {
@@ -34,7 +34,7 @@ class Output(NamedTuple):
 
 def unwrap(output: Any, expected: Declaration) -> tuple[Any, str | None]:
     """The answer inside an output object, such as Hugging Face's, and its kind if it is named."""
-    if isinstance(output, np.ndarray | Tensor) or is_frame(output):
+    if isinstance(output, np.ndarray) or is_tensor(output) or is_frame(output):
         return output, None
     for kind in FIELDS:
         inner = output.get(kind) if isinstance(output, Mapping) else getattr(output, kind, None)
@@ -92,7 +92,7 @@ def collect(output: Any, rows: int, expected: Declaration) -> tuple[Output, pd.I
         output, kind = np.column_stack([each[:, 1] for each in output]), "multilabel"
     elif sparse.issparse(output):
         output = output.toarray()
-    if isinstance(output, Tensor):
+    if is_tensor(output):
         output = output.detach().cpu()
         output = (output.double() if output.is_floating_point() else output).numpy()
     elif is_frame(output):

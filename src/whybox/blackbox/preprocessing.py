@@ -5,13 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from whybox.errors import WhyboxError, check_count, unknown
 from whybox.io.arrays import LUMA, channels_first, in_layout, layout_of
 from whybox.io.columns import find
+from whybox.lazy import is_tensor
 
 LAYOUTS = ("NCHW", "NHWC", "NHW", "flat")
 
@@ -48,9 +46,11 @@ class Preprocessing:
 
     def __call__(self, batch: Any) -> Any:
         """An array for an array and a tensor for a tensor, whose gradient is kept."""
-        if not isinstance(batch, np.ndarray | Tensor | list):
+        import torch
+
+        if not isinstance(batch, np.ndarray | torch.Tensor | list):
             raise WhyboxError(f"{', '.join(self.settings)}: these describe images, but the input is a table.")
-        images = batch if isinstance(batch, Tensor) else torch.from_numpy(np.array(batch))
+        images = batch if is_tensor(batch) else torch.from_numpy(np.array(batch))
         layout, dtype = layout_of(tuple(images.shape)), images.dtype
         if self.scale is not None and self.scale < 1 and dtype == torch.uint8:
             raise WhyboxError(f"Pixels are divided by scale, which is {self.scale:g}. For 0 to 1, use 255.")
@@ -62,14 +62,16 @@ class Preprocessing:
             images = (images / (self.scale or 1.0) - mean) / std
         flat = self.layout == "flat"
         images = in_layout(images, layout).flatten(1) if flat else in_layout(images, self.layout or layout)
-        return images.contiguous() if isinstance(batch, Tensor) else images.contiguous().numpy()
+        return images.contiguous() if is_tensor(batch) else images.contiguous().numpy()
 
-    def _shaped(self, images: Tensor) -> Tensor:
+    def _shaped(self, images: Any) -> Any:
+        from torch.nn import functional
+
         if self.resize is not None and list(images.shape[2:]) != self.resize:
             images = functional.interpolate(images, self.resize, mode="bilinear", antialias=True)
         channels = 1 if self.layout == "NHW" else self.channels
         if channels == 1 and images.shape[1] == 3:
-            return (images * torch.tensor(LUMA).to(images).view(3, 1, 1)).sum(1, keepdim=True)
+            return (images * images.new_tensor(LUMA).view(3, 1, 1)).sum(1, keepdim=True)
         return images.expand(-1, 3, -1, -1) if channels == 3 else images
 
 

@@ -15,15 +15,15 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from torch import Tensor
 
 from whybox.blackbox.box import BlackBox
 from whybox.blackbox.outputs import Output
 from whybox.errors import WhyboxError, warn
 from whybox.io.disk_cache import DiskCache
 from whybox.io.frames import is_frame, take, to_pandas
+from whybox.lazy import is_tensor
 from whybox.maths.magnitudes import SINGLE_PRECISION
-from whybox.training import seed_from
+from whybox.randomness import seed_from
 
 Ask = Callable[[Any], Output]
 
@@ -153,7 +153,7 @@ def digest(inputs: Any) -> str:
     """Hash the inputs' content, alike in every process."""
     if isinstance(inputs, Mapping):
         inputs = {name: digest(each) for name, each in inputs.items()}
-    elif isinstance(inputs, Tensor):
+    elif is_tensor(inputs):
         inputs = inputs.detach().cpu().double().numpy()
     elif is_frame(inputs) or isinstance(inputs, pd.Series):
         frame = to_pandas(inputs) if is_frame(inputs) else inputs.to_frame()

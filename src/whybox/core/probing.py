@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from torch import Tensor
 
 from whybox.errors import WhyboxError
 from whybox.io.arrays import as_array
 from whybox.io.frames import has_names, like, to_pandas
+from whybox.lazy import is_tensor
 from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.tags import stored
 
@@ -68,7 +68,7 @@ def in_form(rows: Rows, X: Any) -> Any:
     if isinstance(rows, pd.DataFrame):
         return like(rows.copy(), X)
     values = np.array(rows, object if isinstance(rows, list) else None)
-    if isinstance(X, Tensor):
+    if is_tensor(X):
         return X.new_tensor(values)
     if isinstance(X, pd.Series):
         return pd.Series(values, name=X.name)

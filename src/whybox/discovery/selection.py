@@ -10,9 +10,9 @@ from whybox.core.candidates import Discovered, DiscoveryContext, Removable
 from whybox.discovery.sampling import QUERIES, settled
 from whybox.discovery.trials import Trial
 from whybox.engine.engine import Engine
+from whybox.io.progress import progress
 from whybox.maths.remainder import by_gain
 from whybox.maths.sequential import LEVEL
-from whybox.training import progress
 
 FEWEST_ROWS = 6  # of each side: twelve wins pass the test among a hundred candidates
 OFTEN = 0.1  # of a part's removals, that must weaken the class for it to be kept beside those that pass

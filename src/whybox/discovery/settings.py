@@ -10,7 +10,7 @@ from whybox.discovery.fitting import FEWEST_INPUTS, LABELLING
 from whybox.domains.image.switches.recipe import DEFAULT, RECIPES, Recipe
 from whybox.domains.registry import KINDS, alternatives, domain_for, kind_of
 from whybox.errors import WhyboxError, check_count, unknown
-from whybox.training import device_from
+from whybox.lazy import device_from
 
 MAX_CONCEPTS = 16
 MAX_RUNS = 100

@@ -11,7 +11,7 @@ import pandas as pd
 from whybox.errors import WhyboxError
 from whybox.io.frame_state import frame_from_state, frame_to_state
 from whybox.maths.graph import graph_from_state, graph_state
-from whybox.tags import GIVEN, PARTS, TAGS
+from whybox.tags import GIVEN, TAGS, part_tagged
 
 
 def packed(value: Any) -> Any:
@@ -48,9 +48,9 @@ def unpacked(state: Any, given: Mapping[str, Any]) -> Any:
     held = {name: unpacked(each, given) for name, each in state.items() if name != "part"}
     if tag in ("tuple", "mapping"):
         return (tuple if tag == "tuple" else dict)(held["items"])
-    if tag not in PARTS or held.keys() - {each.name for each in fields(PARTS[tag])}:
+    if not (part := part_tagged(tag)) or held.keys() - {each.name for each in fields(part)}:
         raise WhyboxError(
             f"This whybox cannot read the run's part {tag!r}. Upgrade, or import the package that adds it."
         )
-    callables = {each.name: given.get(each.name) for each in fields(PARTS[tag]) if each.metadata == GIVEN}
-    return PARTS[tag](**held, **callables)
+    callables = {each.name: given.get(each.name) for each in fields(part) if each.metadata == GIVEN}
+    return part(**held, **callables)

@@ -1,7 +1,5 @@
 """Plot the frames that explainers return, and the audit."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,21 +9,10 @@ from whybox.outputs import OUTPUTS
 from whybox.outputs.numbers import MOST_LISTED, percent
 from whybox.plots.charts import MOST_ROWS, Dots, dot_chart
 from whybox.results import Audit
-from whybox.results.sentences import labelled
+from whybox.results.naming import concept_label, effect_names
 
 KINDS = {"total": "total", "direct": "direct: the other concepts held"}
 REMOVALS = {"changed": "class changed", "mended": "mended", "control": "control", "broken": "made wrong"}
-
-
-def concept_label(frame: pd.DataFrame, name: Any) -> str:
-    return labelled(str(name), frame.attrs.get("descriptions", {}))
-
-
-def effect_names(effects: pd.DataFrame) -> pd.Series:
-    """A binary concept goes by its name, and a category by its name and value."""
-    values = effects["value"].astype(str)
-    names = effects["concept"].map(lambda name: concept_label(effects, name))
-    return names.where(values.eq("1").groupby(effects["concept"]).transform("all"), names + " = " + values)
 
 
 def is_unbounded(effects: pd.DataFrame) -> pd.Series:

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from whybox.core.views import Picture
 from whybox.errors import WhyboxError
 from whybox.plots.charts import MOST_ROWS, Cell, gallery
-from whybox.plots.choosing import in_turn
 from whybox.results import Flips, Variants
+from whybox.results.naming import in_turn
 from whybox.results.sentences import labelled
 
 

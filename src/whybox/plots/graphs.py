@@ -8,9 +8,10 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from whybox.errors import WhyboxError
 from whybox.maths.graph import SCORE, check_acyclic
 from whybox.outputs.numbers import signed
-from whybox.plots.frames import by_class, concept_label, is_unbounded
+from whybox.plots.frames import by_class, is_unbounded
 from whybox.plots.style import INK, MUTED, figure, label
 from whybox.results import EFFECT_COLUMNS
+from whybox.results.naming import concept_label
 
 ROW, SIDE = 0.7, 1.8  # inches: between two nodes; and from a node's middle to its side
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from whybox.core.views import Picture
-from whybox.plots.choosing import in_turn
 from whybox.reporting.embedding import Embedder
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS
 from whybox.reporting.panels import Panel, Panels
 from whybox.reporting.sample import Sample, sampled
 from whybox.reporting.trials import Trial, trials_of
+from whybox.results.naming import in_turn
 
 
 def summarise(sample: Sample, order: list[int], panels: Panels) -> list[dict[str, Any]]:

@@ -10,9 +10,9 @@ import pandas as pd
 from whybox.errors import WhyboxWarning
 from whybox.maths.graph import SCORE
 from whybox.maths.magnitudes import FEWEST_ROWS
-from whybox.plots.frames import effect_names
 from whybox.reporting.limits import MOST_ITEMS, MOST_LINES
 from whybox.reporting.sample import Sample
+from whybox.results.naming import effect_names
 from whybox.structure.learning import learn_graph
 
 MOST_IN_SUGGESTION = 10  # concepts: the tests grow with the fifth power of their number

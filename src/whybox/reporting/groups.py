@@ -10,10 +10,10 @@ from whybox.explainer.gaps import CARRIES
 from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
-from whybox.plots.frames import effect_names
 from whybox.reporting.finding import where, with_interval
 from whybox.reporting.limits import MOST_ITEMS
 from whybox.reporting.sample import sampled
+from whybox.results.naming import effect_names
 from whybox.results.sentences import MOST_NAMED
 
 SAMPLES = 5  # times the inputs that one mean needs, since they are split among the groups

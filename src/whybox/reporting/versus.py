@@ -6,10 +6,10 @@ import numpy as np
 
 from whybox.explainer.comparison import Comparison, compared
 from whybox.outputs.numbers import few, percent
-from whybox.plots.frames import effect_names
 from whybox.reporting.embedding import Embedder
 from whybox.reporting.limits import EXAMPLES, MOST_LINES
 from whybox.reporting.sample import Sample
+from whybox.results.naming import effect_names
 
 
 def summarise(sample: Sample, other: Any, scale: str) -> dict[str, Any]:

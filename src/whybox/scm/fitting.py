@@ -16,6 +16,7 @@ from whybox.engine.contrasts import picks
 from whybox.engine.engine import Model
 from whybox.engine.flows import own_flows, representative
 from whybox.errors import warn
+from whybox.lazy import device_from
 from whybox.maths.additive import Sample
 from whybox.maths.graph import concept_edges, followed
 from whybox.maths.independence import violated_independences
@@ -32,7 +33,6 @@ from whybox.supervised.imputation import Imputer, samples_of
 from whybox.supervised.labels import Labels
 from whybox.supervised.reliability import doubts, is_selected, without_scarce
 from whybox.supervised.self_training import self_trained
-from whybox.training import device_from
 
 MOST_NOTED = 12  # detected constraints
 

@@ -4,18 +4,15 @@ Both are cross-fitted. Every labelled row thus has a prediction from models that
 choose the penalty, stop the training, calibrate the result and measure it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from whybox.core.concepts import NO_SUCH_VALUE
-from whybox.supervised.ensemble import ensemble, fit_ensemble
 from whybox.supervised.logistic import FOLDS, calibrate, fit_logistic, stratified_order
-from whybox.supervised.network import ExogenousNetwork
 from whybox.tags import stored
-from whybox.training import restored
 
 NETWORK_MUST_GAIN = 0.05  # of the linear model's loss, since it makes every later call slower
 
@@ -37,16 +34,16 @@ class ConceptClassifier:
         return cls(sizes, np.zeros((features, *bias.shape)), bias, np.zeros(len(sizes)), None)
 
     @cached_property
-    def _module(self) -> ExogenousNetwork:
-        module = restored(lambda: ensemble(len(self.weights), self.sizes), self.network or {})
-        return module.double().requires_grad_(False)
+    def _deep(self) -> Callable[[np.ndarray], np.ndarray]:
+        from whybox.supervised.ensemble import restored_ensemble
+
+        return restored_ensemble(len(self.weights), self.sizes, self.network or {})
 
     def logits(self, design: np.ndarray) -> np.ndarray:
         """Return calibrated logits, rows × concepts × values."""
         logits = np.tensordot(design, self.weights, 1) + self.bias
         if self.network is not None and len(design):
-            parts = [self._module(part).mean(dim=0) for part in torch.tensor(design).split(2048)]
-            logits += self.trust[:, None] * torch.cat(parts).numpy()
+            logits += self.trust[:, None] * self._deep(design)
         return logits
 
 
@@ -63,6 +60,8 @@ def fit_classifier(
 
     `hidden` gives, for a concept that is itself a column, the features that it may not be read from.
     """
+    from whybox.supervised.ensemble import fit_ensemble
+
     labelled = np.flatnonzero((codes >= 0).any(axis=1))
     labelled = labelled[stratified_order(codes[labelled], rng)]
     x, y, w, folds = design[labelled], codes[labelled], weights[labelled], np.arange(len(labelled)) % FOLDS

@@ -1,5 +1,6 @@
 """The classifiers' network: one member for each fold, trained side by side. Row r is in fold r % FOLDS."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from whybox.randomness import torch_rng
 from whybox.supervised.logistic import FOLDS
 from whybox.supervised.network import ExogenousNetwork, concept_loss
-from whybox.training import train, weights_of
+from whybox.training import restored, train, weights_of
 
 STEPS, BATCH, RATE = 2000, 160, 0.01
 NEGLIGIBLE_LOSS = 0.002  # in nats: below this, a better loss is no better reading
@@ -16,6 +17,14 @@ NEGLIGIBLE_LOSS = 0.002  # in nats: below this, a better loss is no better readi
 
 def ensemble(features: int, sizes: np.ndarray) -> ExogenousNetwork:
     return ExogenousNetwork(features, sizes, shared=2, own=1, members=FOLDS)
+
+
+def restored_ensemble(
+    features: int, sizes: np.ndarray, weights: dict[str, np.ndarray]
+) -> Callable[[np.ndarray], np.ndarray]:
+    """From features to the members' mean logits."""
+    module = restored(lambda: ensemble(features, sizes), weights).double().requires_grad_(False)
+    return lambda x: torch.cat([module(part).mean(dim=0) for part in torch.tensor(x).split(2048)]).numpy()
 
 
 def fit_ensemble(

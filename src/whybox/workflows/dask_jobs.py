@@ -22,10 +22,10 @@ import joblib
 from whybox.errors import WhyboxError
 from whybox.io.atomic import DRAFTS, check_apart, claim_folder, replacing
 from whybox.io.folders import walk
+from whybox.io.progress import progress
 from whybox.io.tables.parquet import Table, is_parquet
 from whybox.io.writing import write_parquet
 from whybox.storage import kind_of, restore
-from whybox.training import progress
 from whybox.workflows.jobs import CHUNK_TEXTS, MOST_ROWS, Job, frame_of, slices, takes_tables
 
 NOTE = "_job.json"

@@ -23,9 +23,9 @@ from whybox.io.column_types import ColumnType
 from whybox.io.columns import Names, find, matching
 from whybox.io.concepts import Vocabulary
 from whybox.io.roles import Roles, Rows, id_text
+from whybox.randomness import seed_from
 from whybox.scm import ConceptSCM
 from whybox.scm.request import BUILTIN
-from whybox.training import seed_from
 from whybox.workflows import runs
 from whybox.workflows.input_files import check_join, is_table, read_inputs
 from whybox.workflows.jobs import Job

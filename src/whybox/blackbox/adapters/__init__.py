@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from torch import nn
-
 from whybox.blackbox.adapters.estimators import METHODS, Estimator, booster_adapter
 from whybox.blackbox.adapters.hugging_face import pipeline_adapter
 from whybox.blackbox.adapters.onnx_model import OnnxModel
 from whybox.blackbox.adapters.protocol import Function, ModelAdapter
-from whybox.blackbox.adapters.torch_module import TorchModule
 from whybox.blackbox.metered import MeteredModel, Sampler
 from whybox.errors import WhyboxError
 from whybox.io.frames import library_of
+from whybox.lazy import is_module
 
 
 def adapter_for(model: Any) -> ModelAdapter:
@@ -19,13 +17,13 @@ def adapter_for(model: Any) -> ModelAdapter:
         raise WhyboxError(f"Expected a trained model, got the class {model.__name__}. Pass an instance.")
     if isinstance(model, MeteredModel):
         return Sampler(model)
-    if isinstance(model, nn.Module):
-        return TorchModule(model)
     name = f"{library_of(model)}.{type(model).__name__}"  # so that no extra is imported
     if name == "onnxruntime.InferenceSession":
         return OnnxModel(model)
-    if name == "torch.ExportedProgram":
-        return TorchModule(model.module())
+    if is_module(model) or name == "torch.ExportedProgram":
+        from whybox.blackbox.adapters.torch_module import TorchModule
+
+        return TorchModule(model if is_module(model) else model.module())
     if known := booster_adapter(model) or pipeline_adapter(model):
         return known
     if hasattr(model, "predict_proba") or (hasattr(model, "predict") and not callable(model)):
@@ -36,7 +34,7 @@ def adapter_for(model: Any) -> ModelAdapter:
             f"{type(model).__name__}. For a model in a file, use whybox.blackbox.open_model(path)."
         )
     owner, method = getattr(model, "__self__", None), getattr(model, "__name__", None)
-    if owner is None or isinstance(owner, nn.Module) or method not in METHODS:
+    if owner is None or is_module(owner) or method not in METHODS:
         return Function(model)
     if not hasattr(owner, "predict_proba") and (booster := booster_adapter(owner)):
         return booster

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from whybox.blackbox.language.replies import CUT_OFF, MOST, TOO_LONG, Reader
+from whybox.lazy import device_from
 from whybox.pretrained import Pretrained
-from whybox.training import device_from
 
 NEW_TOKENS = 256  # of a generated reply, unless the user says
 TOKENS_AT_ONCE = 2048  # with their padding. Also the longest prompt of a model that states no limit

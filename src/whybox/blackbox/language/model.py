@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from whybox.blackbox.adapters.protocol import Declaration
-from whybox.blackbox.language.local import LocalModel
 from whybox.blackbox.language.replies import Reader
 from whybox.blackbox.language.service import Service, is_loopback
 from whybox.blackbox.language.template import Template
@@ -81,9 +80,10 @@ class LanguageModel(MeteredModel):
         if fixed := [each for each in options if base_url is None or each in ("messages", "model", "stream")]:
             raise WhyboxError(f"Expected options to add to a service's requests, got {fixed}. Leave it out.")
         self.reader, self.greedy = Reader(names, bool(rating)), temperature == 0
-        self.backend: Service | LocalModel
         if base_url is None:
-            self.backend = LocalModel(name, names, self.reader, temperature, max_tokens)
+            from whybox.blackbox.language.local import LocalModel
+
+            self.backend: Service | LocalModel = LocalModel(name, names, self.reader, temperature, max_tokens)
             self.local, self.greedy, self.batch_size = True, not temperature, concurrency
         else:
             request = {"model": name, "temperature": temperature, "max_completion_tokens": max_tokens}

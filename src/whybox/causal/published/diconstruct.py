@@ -4,7 +4,6 @@ logit ĉ_k = b_k + logit u_k + Σ_parents w_jk · logit ĉ_j, and the score is o
 variable with V values has V − 1 logits, each against its first value; V = 2 is the published form.
 """
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,24 +12,9 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional
 
+from whybox.causal.published.layout import Layout
 from whybox.randomness import forked, torch_rng
 from whybox.supervised.network import WIDTH, ExogenousNetwork, perceptron
-from whybox.tags import stored
-
-
-@stored("diconstruct-layout")
-@dataclass(frozen=True)
-class Layout:
-    """The score is the last node, and `order` has parents first."""
-
-    features: int
-    sizes: list[int]
-    parents: list[list[int]]
-    order: list[int]
-    shared_layers: int
-    concept_layers: int
-    local: bool
-    local_score: bool
 
 
 def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
@@ -82,6 +66,17 @@ class DiConStruct(nn.Module):
                 forced = (hot[:, 1:] - hot[:, :1]) * np.log((1 - clamp) * self.free[k] / clamp)
                 nodes[k] = torch.where(do[:, k, None] >= 0, forced, nodes[k])
         return nodes
+
+    def noise(self, design: np.ndarray) -> list[np.ndarray]:
+        """`abduct` for arrays, with a logit for every value."""
+        return [with_base(each).numpy() for each in self.abduct(torch.tensor(design))]
+
+    def nodes(
+        self, design: np.ndarray, scores: np.ndarray, do: np.ndarray | None, clamp: float
+    ) -> list[np.ndarray]:
+        """The same of `predict`."""
+        u, set_to = self.abduct(torch.tensor(design)), None if do is None else torch.tensor(do).long()
+        return [with_base(each).numpy() for each in self.predict(u, torch.tensor(scores), set_to, clamp)]
 
     def fit_loss(self, nodes: list[Tensor], codes: Tensor, scores: Tensor, concept_weight: float) -> Tensor:
         """β·L_C + L_D for each row. A missing label (-1) adds nothing."""

@@ -6,14 +6,15 @@ import torch
 from torch import Tensor
 
 from whybox.causal.protocol import FitData
-from whybox.causal.published.diconstruct import DiConStruct, Layout
+from whybox.causal.published.diconstruct import DiConStruct
+from whybox.causal.published.layout import TRAINING, Layout
 from whybox.errors import WhyboxError
+from whybox.lazy import device_from
 from whybox.maths.graph import SCORE, followed
 from whybox.randomness import torch_rng
-from whybox.training import Checkpoint, device_from, train
+from whybox.training import Checkpoint, train
 
 STEPS, BATCH, RATE = 1500, 256, 0.005
-TRAINING = ("independence", "concept_weight", "shared_layers", "concept_layers", "clamp", "local_score")
 
 
 def trained(data: FitData) -> DiConStruct:

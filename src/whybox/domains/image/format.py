@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import torch
 from PIL import Image
-from torch import Tensor
 
 from whybox.errors import WhyboxError
 from whybox.io.arrays import in_layout
+from whybox.lazy import is_tensor
 from whybox.tags import stored
 
 STANDARDS = (  # the means and deviations of ImageNet, of CLIP, and of pixels from −1 to 1
@@ -59,16 +58,18 @@ class ImageFormat:
         """Convert N × C × H × W pixels from 0 to 1 to the user's type, layout, dtype and range."""
         return self.held(self.unscaled(pixels.transpose(0, 2, 3, 1)))
 
-    def restore_differentiably(self, pixels: Tensor) -> Tensor:
-        """Convert to the user's layout and range, without rounding, so that a gradient can pass."""
-        low, span = (torch.from_numpy(each).view(-1, 1, 1).to(pixels) for each in self._range())
+    def restore_differentiably(self, pixels: Any) -> Any:
+        """Convert a tensor to the user's layout and range, without rounding, so that a gradient can pass."""
+        low, span = (pixels.new_tensor(each).view(-1, 1, 1) for each in self._range())
         return in_layout(pixels * span + low, self.layout).contiguous()
 
     def _stack(self, images: np.ndarray) -> Any:
         raw = np.array(in_layout(images.transpose(0, 3, 1, 2), self.layout), self.dtype, order="C")
-        if self.tensor == "bfloat16":
-            return torch.from_numpy(raw).bfloat16()
-        return torch.from_numpy(raw) if self.tensor else raw
+        if not self.tensor:
+            return raw
+        import torch
+
+        return torch.from_numpy(raw).bfloat16() if self.tensor == "bfloat16" else torch.from_numpy(raw)
 
     def _range(self) -> tuple[np.ndarray, np.ndarray]:
         low, high = np.array([self.low, self.high], np.float32)
@@ -85,7 +86,7 @@ def in_dtype(values: np.ndarray, dtype: np.dtype | str) -> np.ndarray:
 
 def tensor_form(images: Any) -> bool | str:
     """What `ImageFormat.tensor` is for these images."""
-    return isinstance(images, Tensor) and ("bfloat16" if images.dtype == torch.bfloat16 else True)
+    return is_tensor(images) and ("bfloat16" if str(images.dtype) == "torch.bfloat16" else True)
 
 
 def standard_range(lows: Any, highs: Any) -> tuple[tuple[float, ...], tuple[float, ...]] | None:

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import torch
 from scipy.sparse import issparse
 
 from whybox.core.probing import TEXTS, Probe
 from whybox.domains.text.caching import cached
 from whybox.errors import WhyboxError
+from whybox.lazy import is_tensor
 from whybox.pretrained import Pretrained, most_tokens
 from whybox.tags import GIVEN, stored
 
@@ -58,7 +58,7 @@ class TextEncoder:
             raise WhyboxError("This run reads its texts through a function. Pass wb.load(..., encoder=).")
         found: Any = self.encoder(list(strings))
         found = found.toarray() if issparse(found) else found
-        found = np.asarray(found.detach().cpu() if isinstance(found, torch.Tensor) else found)
+        found = np.asarray(found.detach().cpu() if is_tensor(found) else found)
         if found.ndim != 2 or len(found) != len(strings) or found.dtype.kind not in "biuf":
             raise WhyboxError(
                 f"Expected the encoder to return {len(strings)} rows of numbers, got shape {found.shape}."
@@ -68,9 +68,10 @@ class TextEncoder:
         return found.astype(np.float32)
 
 
-@torch.inference_mode()
 def _mean_pooled(pretrained: Pretrained, strings: list[str]) -> np.ndarray:
     """Strings of one length go together, so that no time is spent on padding."""
+    import torch
+
     network, tokenizer, by_length = pretrained.model(), pretrained.tokenizer(), defaultdict(list)
     if hasattr(network, "decoder"):  # as T5 has
         network = network.get_encoder()
@@ -85,5 +86,6 @@ def _mean_pooled(pretrained: Pretrained, strings: list[str]) -> np.ndarray:
     for length, alike in by_length.items():
         for part in np.array_split(alike, -(-len(alike) * length // AT_ONCE)) if length else ():
             batch = torch.tensor([tokens[at] for at in part], device=network.device)
-            vectors[part] = network(input_ids=batch).last_hidden_state.mean(dim=1).cpu().numpy()
+            with torch.inference_mode():
+                vectors[part] = network(input_ids=batch).last_hidden_state.mean(dim=1).cpu().numpy()
     return vectors

@@ -5,10 +5,10 @@ from typing import Any
 from whybox.core.encoding import Embedded, Encoding
 from whybox.core.kinds import InputKind
 from whybox.domains.text import Text, TextEncoder
-from whybox.domains.text.clauses import fit_clauses
 from whybox.domains.text.features import Sentences, WordCounts
 from whybox.domains.text.phrases.proposing import propose_phrases
 from whybox.domains.text.ready import READY
+from whybox.lazy import deferred
 from whybox.supervised.concepts import Supervision
 
 
@@ -17,4 +17,5 @@ def _features(task: Supervision, found: Any, read: bool) -> Encoding:
     return Embedded.of(embedder, task.inputs)
 
 
-TEXTS = InputKind(Text, {"default": propose_phrases}, _features, learn=fit_clauses, ready=READY)
+_fit_clauses = deferred("whybox.domains.text.clauses.fitting", "fit_clauses")
+TEXTS = InputKind(Text, {"default": propose_phrases}, _features, learn=_fit_clauses, ready=READY)

@@ -6,7 +6,6 @@ where in a text words stand, so they are added near the start.
 
 import numpy as np
 
-from whybox.domains.text.clauses.donors import FEWEST_KEPT, FLAWED
 from whybox.domains.text.phrases.wording import listed
 from whybox.domains.text.privacy import RECURRING, Commonplace
 from whybox.storage.migrations.steps import Part, Upgrade
@@ -63,6 +62,8 @@ def _lists(old: Part, own: list[int]) -> Part:
 
 
 def _clauses(old: Part, own: list[int]) -> Part:
+    from whybox.domains.text.clauses.donors import FLAWED  # which imports torch
+
     reader = {name: each for name, each in old["reader"].items() if name != "words"}
     reader |= {name: reader[name][own] for name in ("sizes", "absent", "scale", "bias")}
     reader["weights"] = reader["weights"][:, own]
@@ -81,6 +82,8 @@ def _clauses(old: Part, own: list[int]) -> Part:
 
 def _screened(donors: Part, known: Commonplace) -> Part:
     """Cut what is particular to one text out of each clause. A cut one stays only if too few others do."""
+    from whybox.domains.text.clauses.donors import FEWEST_KEPT
+
     strings = donors["strings"]
     parts = [known.part_of(each) for each in strings]
     kept = [at for at, each in enumerate(parts) if each == strings[at]]

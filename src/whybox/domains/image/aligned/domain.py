@@ -9,14 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from whybox.core.domain import Domain, Inputs
-from whybox.domains.image.aligned.alignment import NOT_ALIGNED, are_unaligned
-from whybox.domains.image.aligned.patches import PatchEncoder
+from whybox.core.encoding import Encoding
 from whybox.domains.image.format import ImageFormat
 from whybox.domains.image.images import Images, as_images
 from whybox.domains.image.regions import Regions
+from whybox.lazy import deferred
 from whybox.tags import stored
 
 VALUES_AT_ONCE = 2**22
+_patch_encoder = deferred("whybox.domains.image.aligned.patches", "PatchEncoder.of")
 
 
 @stored("aligned-images")
@@ -55,10 +56,12 @@ class AlignedImages(Domain):
         return Regions.of(inputs)
 
     def misfit(self, inputs: Inputs) -> str:
+        from whybox.domains.image.aligned.alignment import NOT_ALIGNED, are_unaligned
+
         return NOT_ALIGNED if are_unaligned(inputs) else ""
 
-    def encoding(self, inputs: Inputs, rng: np.random.Generator) -> PatchEncoder:
-        return PatchEncoder.of(inputs.source, rng)
+    def encoding(self, inputs: Inputs, rng: np.random.Generator) -> Encoding:
+        return _patch_encoder(inputs.source, rng)
 
     @property
     def checks(self) -> list[Any]:

@@ -17,9 +17,9 @@ from whybox.core.probing import Probe
 from whybox.domains.image.lists import resized
 from whybox.domains.image.photos import Photos
 from whybox.errors import WhyboxError
+from whybox.io.progress import progress
 from whybox.pretrained import MOST_HELD, Pretrained
 from whybox.tags import GIVEN, stored
-from whybox.training import progress
 
 DEFAULT = "facebook/dinov2-small"
 SIDE = 224

@@ -13,8 +13,3 @@
    What the reader overlooks stays in the text, so the interval then reaches further from zero, by the effect
    times the reader's error rate.
 """
-
-from whybox.domains.text.clauses.clauses import Clauses
-from whybox.domains.text.clauses.fitting import fit_clauses
-
-__all__ = ["Clauses", "fit_clauses"]
