@@ -7,7 +7,7 @@ import base64
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
@@ -25,6 +25,7 @@ class Reader:
     predict: Callable  # from a frame, a list of texts or an array of images, to inputs × classes
     classes: list
     inputs: object  # a frame or Series by the index that names the cases, or an array of images
+    columns: dict = field(default_factory=dict)  # the dictionary: each with `label`, `unit` and `special`
 
     def sentence(self, row, text):
         """The what-ifs of an explanation, or the removals of a decisive one."""
@@ -60,6 +61,8 @@ class Reader:
             if not isinstance(self.inputs, np.ndarray):
                 yield from self.sentence(row, _text(case.find("p[@class='sentence']")))
                 yield from self._what_ifs(row, case.find("table[@class='what-ifs stacks']"))
+            for option in case.iterfind("ul[@class='advice']/li"):
+                yield from self.advice(row, _text(option))
         for line in root.iterfind(".//section[@id='versus']//td[@class='whole'][span]/.."):
             row, name = re.fullmatch(r"\w+ (.*) the probability of (.*)", _text(line[0])).groups()
             edited = self._edited(int(row), _text(line[1].find("span")))
@@ -129,7 +132,13 @@ class Reader:
 
     def _with_cells(self, row, cells):
         edited = self.inputs.loc[[row]].copy()
-        for name, cell in cells:
+        for spoken, words in cells:
+            name, cell = self._spoken().get(spoken, spoken), words
+            if entry := self.columns.get(name):
+                codes = {f"“{each}”": str(code) for code, each in entry.special.items()}
+                cell = (
+                    codes.get(words) or re.sub(r"[^-−\d,.]| .*", "", words) if entry.unit or codes else words
+                )
             if edited[name].dtype.kind in "iuf":
                 edited[name] = np.nan if cell == "empty" else float(cell.replace(",", "").replace("−", "-"))
             else:
@@ -142,7 +151,13 @@ class Reader:
         return rf"(?:{self._names()}) [^;]*?, not [^;]*?" if isinstance(self.inputs, pd.DataFrame) else QUOTED
 
     def _names(self):
-        return "|".join(map(re.escape, sorted(self.inputs.columns, key=len, reverse=True)))
+        return "|".join(
+            map(re.escape, sorted([*self.inputs.columns, *self._spoken()], key=len, reverse=True))
+        )
+
+    def _spoken(self):
+        """The column that each label stands for."""
+        return {e.label + at: name for name, e in self.columns.items() if e.label for at in ("", " at")}
 
 
 def _printed(subject, answer):

@@ -8,6 +8,7 @@ import dice_ml
 import numpy as np
 import pandas as pd
 from raiutils.exceptions import UserConfigValidationException
+from scipy.stats import percentileofscore
 
 from benchmarks.ledger import Ledger, data_folder
 from benchmarks.tabular.advice import adverse, fitted
@@ -50,6 +51,10 @@ class Limits:
             kept &= (now >= np.fmin(was, self.low[name])) & (now <= np.fmax(was, self.high[name]))
         return kept
 
+    def ranks(self, rows):
+        known = self.task.train
+        return rows[self.amounts].apply(lambda e: percentileofscore(known[e.name].dropna(), e, kind="mean"))
+
     def figures(self, old, new, seconds):
         """Of advice that the model confirms and that keeps every limit."""
         changed = new[self.sources].astype(object) != old[self.sources].astype(object)
@@ -59,13 +64,18 @@ class Limits:
         kept &= (step[list(self.stated.only_down)] <= 0).all(axis=1)
         found = kept & (self.task.model.predict(new) == self.task.favourable)
         size = (step.abs() / self.spread[self.amounts]).sum(axis=1)
-        size += changed.drop(columns=self.amounts).sum(axis=1)
+        size += (others := changed.drop(columns=self.amounts).sum(axis=1))
         further = (old[self.amounts] + OVERSHOOT * step).clip(self.low, self.high, axis=1)[self.amounts]
         further = self.completed(new.assign(**further.round().where(step != 0, old[self.amounts])))
         holds = self.task.model.predict(further) == self.task.favourable
         return {
             "found": found.mean(),
             "columns": changed.sum(axis=1)[found].mean(),
+            "percentiles": (self.ranks(new) - self.ranks(old))
+            .abs()
+            .sum(axis=1)
+            .add(50 * others)[found]
+            .mean(),
             "size": size[found].mean(),
             "overshot": holds[found].mean(),
             "rows_a_second": len(old) / seconds,

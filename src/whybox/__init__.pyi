@@ -17,6 +17,7 @@ from .plots import plot as plot
 from .reporting import report as report
 from .results import Audit as Audit
 from .results import Decisive as Decisive
+from .results import Drivers as Drivers
 from .results import Explanation as Explanation
 from .results import Explanations as Explanations
 from .results import Finding as Finding

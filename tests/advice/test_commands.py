@@ -70,3 +70,16 @@ def test_the_demo_finds_the_planted_causes(whybox, tmp_path):
     assert "The audit found no failure" in (tmp_path / "lending.html").read_text(encoding="utf-8")
     effects = pd.read_csv(tmp_path / "lending-reasons.csv").groupby("concept").effect.mean()
     assert set(effects.nlargest(3).index) == {"arrears", "high instalments", "large loan"}
+
+
+def test_options_and_an_alert_s_view_on_the_command_line(whybox, lender, files, tmp_path):
+    assert whybox("recourse", *files, "--to", "approved", "--options", 3, "-o", tmp_path / "o.csv").code == 0
+    found, expected = pd.read_csv(tmp_path / "o.csv"), lender.recourse(ROWS, "approved", 3).to_frame()
+    assert_frame_equal(*(each[["option", "follows", "sentence"]].astype(str) for each in (found, expected)))
+    view = lender.explain(ROWS)[7].drivers
+    lines = whybox("explain", *files, "--drivers", "--row", 7).out.splitlines()
+    assert [each.strip().removeprefix("7: ") for each in lines] == view.lines(7)
+    for format in ("csv", "json", "parquet"):
+        assert whybox("explain", *files, "--drivers", "-o", tmp_path / f"all.{format}").code == 0
+        assert getattr(pd, f"read_{format}")(tmp_path / f"all.{format}").iloc[:, 0].astype(int).nunique() > 50
+    assert "has no row '99'" in whybox("explain", *files, "--row", 99).err

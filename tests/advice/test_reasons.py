@@ -11,18 +11,95 @@ pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 S = square()
 
 
-def test_reasons_are_traits_of_declined_people_ranked_by_what_the_model_says(lender):
-    reasons = lender.reasons(X, against="declined", top=6)
+def just_accepted(table, logits):
+    return table[logits < 0].iloc[np.argsort(-logits[logits < 0])[: (logits < 0).sum() // 10]]
+
+
+def test_an_effect_is_the_shortfall_from_those_only_just_accepted(lender):
+    reasons, peers = lender.reasons(X, against="declined", top=6), just_accepted(X, odds(X))
     assert (risk(X.loc[reasons.row]) > 0.5).all() and reasons.row.nunique() > 0.95 * (risk(X) > 0.5).sum()
     assert (reasons.groupby("row").effect.diff().dropna() <= 1e-7).all()
     assert (reasons["rank"] == reasons.groupby("row").cumcount() + 1).all()
+    assert not reasons.duplicated(["row", "concept"]).any()
     for name, own in reasons.groupby("concept"):
-        rows = X.loc[own.row]
-        assert rows.eval(CONCEPTS[name].rule).all() and set(own.reason) == {CONCEPTS[name].reason}
-        assert np.allclose(own.effect, risk(rows) - risk(lender.what_if(rows, {name: 0}).inputs))
-    arrears = reasons[reasons.concept == "arrears"]
-    assert np.allclose(arrears.effect, risk(X.loc[arrears.row]) - expit(odds(X.loc[arrears.row]) - 2.5))
+        has = X.loc[own.row].eval(CONCEPTS[name].rule).to_numpy()
+        assert ((own.reason == CONCEPTS[name].reason) == has).all() and (own.value == has).all()
+    own, shortfall = reasons[reasons.concept == "arrears"], 2.5 * (peers.arrears == "no").mean()
+    assert np.allclose(own.effect, risk(X.loc[own.row]) - expit(odds(X.loc[own.row]) - shortfall))
     assert_frame_equal(lender.reasons(X, "declined", 2), reasons[reasons["rank"] <= 2].reset_index(drop=True))
+
+
+def test_the_first_reason_is_the_largest_shortfall_also_within_a_level():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1500, 3)).round(2), columns=list("abc"))
+    parts = pd.DataFrame({"a": table.a, "b": -1.5 * np.tanh(table.b), "c": table.c.clip(lower=0) - 1})
+    levels = {name: wb.Concept(levels={"low": f"{name} < -2", "high": "else"}) for name in "abc"}
+
+    def model(rows):
+        return expit(rows.a - 1.5 * np.tanh(rows.b) + rows.c.clip(lower=0) - 1)
+
+    first = fit(model, levels, table, constraints=None).reasons(table, 1, top=1).set_index("row")
+    peers = just_accepted(table, parts.sum(axis=1).to_numpy())
+    assert (
+        first.concept == (parts - parts.loc[peers.index].mean()).idxmax(axis=1)[first.index]
+    ).mean() > 0.96
+    form = r"(\w), (\S+), is (higher|lower) than that of most who were only just rated 0 \((\S+) to (\S+)\)"
+    told = first.reason.str.replace("−", "-").str.extract(form).dropna()
+    assert len(told) > 0.9 * len(first)
+    for row, (name, own, way, low, high) in told.iterrows():
+        assert float(own) == table[name][row] and (way == "lower") == (name == "b") == (
+            float(own) < float(low)
+        )
+        assert peers[name].between(float(low), float(high)).mean() > 0.5
+
+
+def test_a_ratio_is_compared_as_a_ratio_and_of_several_columns_the_one_that_counts_is_named():
+    table = S + 20
+    concepts = {"ratio": wb.Concept("a / b > 3", change=["a"]), "group": wb.Concept(change=["c", "d"])}
+    scm = fit(
+        lambda r: expit(r.a / r.b + r.c / 50 - 3), concepts, table.assign(d=S.a[::-1].array), constraints=None
+    )
+    row = pd.DataFrame({"a": [100], "b": [50], "c": [120], "d": [0]})
+    found = scm.reasons(row, 1).set_index("concept").reason
+    assert found["ratio"].startswith("a (100) divided by b (50), 2, is higher than that of most")
+    assert found["group"].startswith("c, 120, is higher") and "; " not in found["group"]
+
+
+def test_a_concept_moves_a_column_that_it_shares_only_to_reach_another_level():
+    scm = fit(lambda rows: expit(8 * (rows.share - 0.8)).to_numpy())
+    reasons = scm.reasons(X, against=1)
+    blamed = X.loc[reasons.row[reasons.concept == "high instalments"]]
+    assert len(blamed) and (blamed.loan / X.months.max() / blamed.income > 0.15).all()
+
+
+def test_two_rules_on_one_column_give_one_reason():
+    concepts = {"low": "a < 20", "high": wb.Concept("a > 80", reason="Is high")}
+    reasons = fit(lambda rows: expit(rows.a / 10 - 6), concepts, S, constraints=None).reasons(S, 1)
+    assert reasons.row.is_unique and ((reasons.reason == "Is high") == (S.a[reasons.row] > 80).array).all()
+
+
+def test_a_text_s_lack_is_told_against_the_accepted_too():
+    texts = ["thanks for the parcel", "the parcel", "the parcel is broken", "thanks but it is broken"] * 20
+
+    def model(texts):
+        return [0.6 - 0.3 * ("thanks" in each) + 0.3 * ("broken" in each) for each in texts]
+
+    scm = fit(model, {"polite": ["thanks"], "damage": ["broken"]}, texts, constraints=None)
+    assert scm.reasons(texts[1:2], 1).reason.tolist() == [
+        "“polite” is absent, while for most who were only just rated 0 it is present"
+    ]
+
+
+def test_another_threshold_than_the_fit_s_has_no_peers_and_says_so():
+    scm = fit(lambda rows: rows.a / 100, {"high": "a > 50"}, S, constraints=None).set_params(threshold=0.8)
+    with pytest.warns(wb.WhyboxWarning, match="threshold is not the fit's"):
+        assert set(scm.reasons(S, 1).reason) == {"high"}
+
+
+def test_a_run_holds_no_row_of_its_peers_whole(lender):
+    cohorts = lender._fit.baseline.accepted[1].cohorts
+    kept = pd.concat([each.table for each in cohorts], axis=1).T.groupby(level=0).first().T
+    assert {"years", "savings", "loan"} <= set(kept) and "age" not in kept
+    assert len(kept.merge(X.astype(object), on=["years", "savings", "loan"])) < len(kept) / 10
 
 
 def test_advice_depends_on_neither_seed_nor_learned_graph_nor_batch(lender):
@@ -47,13 +124,19 @@ def test_a_lack_is_a_reason_only_if_the_trait_is_good_and_never_takes_its_wordin
     concepts = {"bad": wb.Concept("a > 50", reason="Is bad"), "good": wb.Concept("b > 50", reason="Is good")}
     reasons = fit(model, concepts, S, constraints=None).reasons(S, against=1)
     assert ((S.c > 90) & (S.a <= 50) & (model(S) > 0.5)).any()
-    said = set(zip(reasons.concept, reasons.value, reasons.reason, strict=True))
-    assert said == {("bad", 1, "Is bad"), ("good", 0, "Not the case: good")}
+    said = set(zip(reasons.concept, reasons.value, reasons.reason.str[:6].str.split(",").str[0], strict=True))
+    assert (
+        said >= {("bad", 1, "Is bad"), ("good", 0, "b")}
+        and not {("bad", 0, "a"), ("good", 0, "Is goo")} & said
+    )
 
 
 def test_what_the_concepts_leave_is_stated_and_warned_of():
     scm = fit(
-        lambda rows: 0.2 + 0.1 * (rows.a > 50) + 0.5 * (rows.c > 50), {"high": "a > 50"}, S, constraints=None
+        lambda rows: 0.2 + (0.5 + 0.1 * (rows.a > 50)) * (rows.c > 50),
+        {"high": "a > 50"},
+        S,
+        constraints=None,
     )
     with pytest.warns(wb.WhyboxWarning) as caught:
         reasons = scm.reasons(S, against=1, keep_empty=True).set_index("row")
@@ -79,10 +162,13 @@ def test_a_labelled_concept_with_three_values_under_three_classes():
         return softmax(np.column_stack([0 * bad, rows.a / 100, bad]), axis=1)
 
     reasons = fit(model, ["job"], table, constraints=None).reasons(table, against=2)
-    assert list(reasons.reason) == [f"job: {each}" for each in table.job[reasons.row]]
+    assert all(
+        e.reason.startswith(f"job is “{table.job[e.row]}”, while for most") for e in reasons.itertuples()
+    )
     rows = table.loc[reasons.row]
     assert set(reasons.value) == {"casual", "none"}
-    assert np.allclose(reasons.effect, model(rows)[:, 2] - model(rows.assign(job="fixed"))[:, 2])
+    best = model(rows)[:, 2] - model(rows.assign(job="fixed"))[:, 2]  # most peers have that job, but not all
+    assert ((0.8 * best < reasons.effect) & (reasons.effect < best + 1e-9)).all()
 
 
 def test_from_logged_scores_the_surrogate_answers_and_there_is_no_recourse():
@@ -102,9 +188,10 @@ def test_a_quantity_has_reasons_and_recourse_in_its_own_units():
     scm = fit(
         box, {"small": "b <= 50"}, S, constraints=wb.Constraints(may_change=["a", "c"]), threshold=60_000
     )
-    assert np.allclose(scm.reasons(S, against="low").effect, 30_000)
+    peers = just_accepted(S, 59_999 - box.model(S).to_numpy())
+    assert np.allclose(scm.reasons(S, against="low").effect, 30_000 * (peers.b > 50).mean(), rtol=0.15)
     row = pd.DataFrame({"a": [12], "b": [5], "c": [5]})
-    assert scm.recourse(row, to="high").sentences[0].startswith("With a 60 (not 12), the answer is high: ")
+    assert scm.recourse(row, to="high").sentences[0].startswith("With a 63 (not 12), the answer is high: ")
 
 
 def test_bad_arguments_are_named(lender):

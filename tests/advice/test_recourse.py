@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -149,3 +149,58 @@ def test_a_freed_column_of_distinct_whole_numbers_is_no_identifier():
     scm = wb.ConceptSCM(lambda rows: 0.1 + 0.8 * (rows["hours"] >= 150), constraints=free, n_bootstraps=3)
     advice = scm.fit(table, {"few": "hours < 150"}).recourse(table[:1], to=1)
     assert advice.found.all() and advice.inputs["hours"].item() >= 150
+
+
+def test_options_differ_and_each_works_by_itself_with_a_margin(lender):
+    rows = X[risk(X) > 0.5][:40]
+    advice, alone = lender.recourse(rows, "approved", options=3), lender.recourse(rows, "approved")
+    frame = advice.to_frame()
+    assert advice.sentences == alone.sentences and advice.inputs.equals(alone.inputs)
+    assert np.allclose(advice.edits.scores[:, 1], risk(advice.edits.inputs))
+    for number, own in frame.groupby("option"):
+        new, option = applied(own, rows).loc[own.row.unique()], advice.options[number - 1]
+        assert len(new) > 15 and (risk(new) < 0.47).mean() > 0.9 and (risk(new) < 0.5).all()
+        assert set(own.sentence) == set(np.array(option.sentences)[option.found])
+    assert (frame.follows == frame.column.isin(["share", "instalment"])).all()
+    for _, steps in frame[~frame.follows].groupby(["row", "option"]).column.agg(set).groupby("row"):
+        assert not any(a <= b for a, b in combinations(steps, 2))
+    with pytest.raises(wb.WhyboxError, match="options"):
+        lender.recourse(rows, "approved", options=4)
+
+
+def test_cost_is_in_percentiles_times_the_column_s_own():
+    table, row = S.assign(b=(S.b / 100) ** 8 * 100), {"a": 40, "b": 60, "c": 0}
+
+    def model(rows):
+        return 1.0 * ((rows.a >= 60) | (rows.b >= 90))
+
+    changes, advice = advised(model, row, table)
+    assert list(changes) == ["b"]  # the longer way in standard deviations, past fewer rows
+    assert advice.cost[0] == pytest.approx(100 * table.b.between(60, 90).mean(), abs=1)
+    dear = wb.Constraints(may_change=["a", "b"], columns={"b": wb.Column(cost=10)})
+    assert advised(model, row, table, constraints=dear)[0] == {"a": 60}
+
+
+def test_advice_without_a_margin_is_given_where_there_is_no_other():
+    changes, _ = advised(
+        lambda rows: np.where(rows.c > 50, 0.9, 0.2 + 0.301 * (rows.a >= 70)),
+        {"a": 1, "b": 1, "c": 1},
+        constraints=wb.Constraints(may_change=["a"]),
+    )
+    assert changes == {"a": 70}
+
+
+def test_unread_columns_cost_the_search_nothing():
+    asked = []
+
+    def model(rows):
+        asked.append(len(rows))
+        return expit((rows.a + rows.b - 150) / 10)
+
+    def calls(table):
+        scm = fit(model, HIGH, table, constraints=wb.Constraints(may_change=list(table)))
+        asked.clear()
+        return scm.recourse(table[:20], to=1).sentences, sum(asked)
+
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(len(S), 12))).add_prefix("x")
+    assert calls(S.join(noise)) == calls(S)

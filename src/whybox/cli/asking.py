@@ -16,6 +16,7 @@ class Question:
     output: Output = None
     format: Annotated[str | None, format_flag("text, csv, json or parquet")] = None
     scheduler: Scheduler = None
+    row: Annotated[str | None, Option(metavar="ID", help="Only this input: its id, or its number.")] = None
 
     def ask(self, method: str, edits: Path | None = None, **arguments: Any) -> None:
         from whybox.cli import opening
@@ -23,8 +24,11 @@ class Question:
 
         if self.scheduler and (self.format or "parquet").lower() != "parquet":
             raise WhyboxError("With --scheduler the results go to Parquet files. Leave out --format.")
+        if self.scheduler and self.row is not None:
+            raise WhyboxError("One row needs no cluster. Leave out --scheduler.")
         explainer, job = opening.open_run(self.flags, None if self.scheduler else self.output)
         job = replace(job, method=method, arguments=arguments, edits=edits and edits.absolute())
+        job = replace(job, only=self.row)
         if self.scheduler is None:
             streaming.run(explainer, job, self.output, self.format)
         elif self.output is None:
@@ -33,9 +37,12 @@ class Question:
             dask_jobs.spread(explainer, job, self.output, self.scheduler, opening.opener(self.flags))
 
 
-def explain(question: Question) -> None:
+def explain(
+    question: Question,
+    drivers: Annotated[bool, Option("--drivers", help="Say what drives it, and what is unusual.")] = False,
+) -> None:
     """Say why the model answered as it did, for each row, text or image."""
-    question.ask("explain")
+    question.ask("_drivers" if drivers else "explain")
 
 
 def what_if(
@@ -62,6 +69,7 @@ def reasons(
 def recourse(
     to: Annotated[str, Option(metavar="DECISION", help="The wanted class; of a quantity, low or high.")],
     question: Question,
+    options: Annotated[int, Option(help="How many different ways to seek for each row, up to 3.")] = 1,
 ) -> None:
-    """Give the fewest and smallest changes to each row that turn the model's decision."""
-    question.ask("recourse", to=to)
+    """Give the fewest and cheapest changes to each row that turn the model's decision."""
+    question.ask("recourse", to=to, options=options)

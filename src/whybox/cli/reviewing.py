@@ -111,6 +111,9 @@ def report(
     by: By = None,
     effect_scale: EffectScale = "probability",
     expect: Expect = None,
+    against: Annotated[
+        str | None, Option(metavar="DECISION", help="Its cases get reasons and advice.")
+    ] = None,
 ) -> None:
     """Write the report: the finding, the audit, the concepts, cases and provenance."""
     from whybox.cli import opening
@@ -130,6 +133,7 @@ def report(
         format,
         rows=rows,
         title=title,
+        against=against,
         scale=effect_scale,
         **opening.gate_of(expect, job),
     )

@@ -64,7 +64,7 @@ class Concepts(ABC, Generic[Batch]):
         """Inputs × concepts: False for a change that has no meaning. It is not made, and is no failure."""
         return (current == wanted) | ((wanted < self.settable) & (current != self.stuck))
 
-    def recourse(self, fit: Any, engine: Any, to: object, immutable: list[int]) -> Any:
+    def recourse(self, fit: Any, engine: Any, to: object, immutable: list[int], options: int) -> Any:
         """The `Recourse` that gives each of an engine's inputs the decision `to`."""
         raise WhyboxError("Recourse changes a table's cells, so it needs a fit on a table, with no encoder.")
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -107,8 +108,9 @@ class Dictionary(dict[str, Column]):
         name, old, new = piece
         if name is None or (entry := self.get(str(name))) is None:
             return piece
-        before_figure = " at" * (entry.words(new)[:1] != "“")
-        return entry.label + before_figure if entry.label else name, entry.words(old), entry.words(new)
+        if entry.label and entry.label != name:
+            name = entry.label + " at" * (entry.words(new)[:1] in set(string.digits).union("−", CURRENCIES))
+        return name, entry.words(old), entry.words(new)
 
 
 def _code(given: Any) -> Any:

@@ -101,9 +101,9 @@ class Joined(Concepts[Any]):
         own = member.field.view(inputs), codes[:, member.places], member.places.index(concept)
         return member.field.places(member.concepts.locate(*own))
 
-    def recourse(self, fit: Any, engine: Any, to: object, immutable: list[int]) -> Any:
+    def recourse(self, fit: Any, engine: Any, to: object, immutable: list[int], options: int) -> Any:
         """That of the first member, which lives in the whole input."""
-        return self.members[0].concepts.recourse(fit, engine, to, immutable)
+        return self.members[0].concepts.recourse(fit, engine, to, immutable, options)
 
     def keep(self, order: list[int]) -> Self:
         """These concepts only, in this order."""

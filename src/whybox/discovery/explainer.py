@@ -21,13 +21,12 @@ from whybox.domains.image.aligned import Pictures
 from whybox.domains.image.switches.losses.regularizers import Regularizer
 from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.table import Tables
-from whybox.domains.table.cells import scattered
 from whybox.domains.table.identifiers import without_identifiers
 from whybox.engine import controls, flipping
 from whybox.engine.engine import Engine, Model
 from whybox.errors import WhyboxError, warn
 from whybox.explainer.base import black_box
-from whybox.explainer.reasons import typical_scores
+from whybox.explainer.baseline import with_baseline
 from whybox.explainer.verbs import Explainer
 from whybox.maths.patterns import claimed, class_of
 from whybox.results import Explanations, Flips, Transitions, Variants
@@ -115,7 +114,7 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
                 warn(misfit)
             given = settings, seed, checkpoint, self.encoder, self.device
             fitted = fitting.fit(propose, box, domain, inputs, *given)
-            fitted = _with_typical(fitted, inputs, box, settings.max_queries)
+            fitted = _prepared(fitted, inputs, box, settings.max_queries)
         self._adopt(fitted, box)
         if not self.concept_names_:
             warn("No concept was found that explains this model. The audit says why.")
@@ -268,13 +267,8 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
         return super()._adopt(fit, box)
 
 
-def _with_typical(fit: DiscoveredFit, inputs: Inputs, box: BlackBox, max_queries: float) -> DiscoveredFit:
-    """With the typical scores, for reasons. Where they are all alike, no lack is given as a reason."""
-    count = int(np.sum(fit.vocabulary.sizes - 1))
-    rows = int(min(fit.domain.sample // 5, (max_queries - box.queries) // (count + 1)))
-    if rows < 1 or not count or isinstance(fit.found, Removable):  # of which an input lacks nearly all
-        return replace(fit, typical=np.zeros((fit.vocabulary.sizes.sum(), len(fit.output.names))))
-    some, model = inputs.take(scattered(len(inputs), rows)), black_box(box, fit.output).once
-    query = fit.query(some, np.full((len(some), len(fit.flows)), -1), model.ask(some))
-    typical = typical_scores(fit.engine(query, model))
-    return replace(fit, typical=typical, record=replace(fit.record, queries=box.queries))
+def _prepared(fit: DiscoveredFit, inputs: Inputs, box: BlackBox, max_queries: float) -> DiscoveredFit:
+    """For reasons. An input lacks nearly all parts and phrases, so no such lack is given as one."""
+    budget = 0 if isinstance(fit.found, Removable) else max_queries - box.queries
+    fit = with_baseline(fit, inputs, black_box(box, fit.output), box.threshold, budget=budget)
+    return replace(fit, record=replace(fit.record, queries=box.queries))

@@ -10,6 +10,7 @@ import pandas as pd
 from whybox.core.concepts import Concepts
 from whybox.core.declared import Concept, is_key
 from whybox.core.domain import Domain, Inputs
+from whybox.core.peers import Baseline
 from whybox.engine.causal import CausalModel, WithoutSurrogate
 from whybox.engine.engine import Engine, Model
 from whybox.engine.query import Query
@@ -32,6 +33,7 @@ class Fit(ABC):
     doubtful: np.ndarray | None = None  # concepts × values: those that the fit's labels cannot support
 
     typical: np.ndarray | None = None  # values × scores: the mean when every input is given that value
+    baseline: Baseline | None = None  # with whom reasons and an alert's view compare an input
 
     @property
     @abstractmethod

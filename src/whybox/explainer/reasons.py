@@ -1,4 +1,4 @@
-"""Principal reasons: the traits that an input has and whose change helps, by their direct effect."""
+"""Principal reasons, against those only just accepted; and an alert's drivers, against all inputs."""
 
 from typing import Any
 
@@ -6,56 +6,111 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.declared import Concept, is_key
-from whybox.engine.causal import Unconnected
-from whybox.engine.engine import Answers, Engine, single_changes
+from whybox.core.peers import Peers
+from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError, warn
-from whybox.maths.magnitudes import SINGLE_PRECISION
+from whybox.explainer.shortfalls import Shortfalls, on_model
+from whybox.outputs import Output
 from whybox.results import SURROGATE
-from whybox.results.reasons import Reasons
+from whybox.results.drivers import Driver, Drivers
+from whybox.results.reasons import Fact, Reasons, decisions
+from whybox.results.sentences import labelled
 
-SLIGHT = 0.01  # of an input's largest effect: less is no principal reason
-PROTECTIVE = 0.03  # of the largest mean effect: how much a concept must help before its lack is a reason
-BEYOND_NOISE = 4  # standard deviations
 LARGE_REMAINDER = 0.25  # the mean unexplained share
 
 
-def principal_reasons(fit: Fit, engine: Engine, against: int, top: int) -> Reasons:
+def principal_reasons(fit: Fit, engine: Engine, rows: np.ndarray, against: int, top: int) -> Reasons:
+    """For those of the `rows` that get the decision."""
     if engine.query.scores is None:
         raise WhyboxError("Reasons are for the model's own decisions. Give the model, or these rows' scores.")
     if fit.typical is None:
         raise WhyboxError("This run is from a release that gave it no reasons and recourse. Fit it again.")
-    wordings = [
-        *map(_wordings, fit.vocabulary.names, fit.vocabulary.values, fit.declared, engine.concepts.literal)
-    ]
-    output, before, codes = engine.output, engine.before, engine.query.codes
-    adverse = output.holds(before, against)
-    helps = _helpful(fit, engine, np.flatnonzero(adverse), output.support(fit.typical, against), against)
-    helps = helps.sort_values(["row", "order", "concept", "code"]).drop_duplicates(["row", "concept"])
-    helps = helps[helps.effect >= SLIGHT * helps.groupby("row").effect.transform("max")]
+    output, before, baseline = engine.output, engine.before, fit.baseline
+    if baseline and baseline.threshold != output.threshold:
+        warn(
+            "The threshold is not the fit's, so nobody is compared with those only just accepted. Fit again."
+        )
+    peers = baseline.accepted[against] if baseline and baseline.threshold == output.threshold else None
+    adverse = output.holds(before, against) & np.isin(np.arange(len(before)), rows)
+    found = Shortfalls(fit, engine, np.flatnonzero(adverse), against, peers)
+    helps = _worded(found, peers) if peers else _named(found)
     helps = helps.assign(rank=helps.groupby("row").cumcount() + 1)
-    listed, names = helps[helps["rank"] <= top], fit.vocabulary.names
-    traits = list(zip(listed.concept, codes[listed.row, listed.concept], strict=True))
+    listed, names, where = (
+        helps[helps["rank"] <= top],
+        fit.vocabulary.names,
+        engine.measured_on(on_model(engine)),
+    )
     lines = pd.DataFrame(
         {
             "row": listed.row.to_numpy(),
             "rank": listed["rank"].to_numpy(),
-            "concept": pd.Series([names[k] for k, _ in traits], dtype=str),
-            "value": _values(fit, traits),
-            "reason": pd.Series([wordings[k][code] for k, code in traits], dtype=str),
+            "concept": pd.Series([names[k] for k in listed.concept], dtype=str),
+            "value": _values(fit, listed.concept, engine.query.codes[listed.row, listed.concept]),
+            "reason": pd.Series(listed.reason.tolist(), dtype=str),
             "effect": listed.effect.to_numpy(),
-            "measured_on": np.where(listed.missed, SURROGATE, engine.measured_on(on_model(engine))),
+            "measured_on": np.where(listed.missed, SURROGATE, where),
+            "figures": listed.figures.tolist(),
         }
     )
-    return Reasons(
-        index=engine.query.inputs.index,
-        output=output,
-        before=before,
-        adverse=adverse,
-        lines=lines,
-        unexplained=np.where(adverse, _unexplained(engine, helps, against), np.nan),
-        measured_on=engine.measured_on(on_model(engine)),
-    )
+    unexplained = np.where(adverse, found.unexplained(helps), np.nan)
+    return Reasons(engine.query.inputs.index, output, against, before, adverse, lines, unexplained, where)
+
+
+def _worded(found: Shortfalls, peers: Peers) -> pd.DataFrame:
+    """The lines with their `reason`, and the `figures` behind the user's words. No fact is said twice."""
+    fit, lines, crowd = found.fit, found.lines, _escaped(found.engine.output, found.against)
+    codes, facts = found.engine.query.codes[lines.row, lines.concept], dict[int, list[Fact]]()
+    for k, own in lines.groupby("concept"):
+        cohort = peers.cohorts[k]
+        told = (
+            found.facts(k, cohort, own) if cohort else _of_values(fit, peers, k, codes[own.index], own.code)
+        )
+        facts |= zip(own.index, told, strict=True)
+
+    traits = [found.wording(k, code) for k, code in zip(lines.concept, codes, strict=True)]
+    rows, said, words = lines.row.tolist(), set[tuple[int, str]](), {}
+    for at in np.argsort([not each for each in traits], kind="stable").tolist():  # the user's words first
+        new = [each for each in facts[at] if (rows[at], each.column) not in said]
+        # A figure amid the peers' own tells a reader nothing, so it is given only as the very first.
+        first = facts[at][0] if not at or rows[at] != rows[at - 1] else None
+        new = [each for each in new if each is first or not each.is_middling]
+        said |= {(rows[at], each.column) for each in new}
+        figures = "; ".join(each.reason(crowd, bool(n or traits[at])) for n, each in enumerate(new))
+        if traits[at] or facts[at][0] in new:
+            words[at] = (traits[at], figures) if traits[at] else (figures, "")
+    return lines.join(pd.DataFrame(words.values(), list(words), ["reason", "figures"]), how="inner")
+
+
+def _escaped(output: Output, against: int) -> str:
+    """For instance "only just approved", or "only just rated good"."""
+    names = [str(each) for each in decisions(output)]
+    is_pair = len(names) == 2 and (output.exclusive or output.decimals is not None)
+    name = names[1 - against if is_pair else against]
+    verb = name if name.casefold().endswith("ed") else f"rated {name}"
+    if getattr(output, "hard", False):  # labels alone do not say who came near
+        return verb if is_pair else f"not {verb}"
+    return f"only just {verb}" if is_pair else f"nearly {verb}"
+
+
+def _of_values(fit: Fit, peers: Peers, concept: int, codes: np.ndarray, others: Any) -> list[list[Fact]]:
+    """For a concept that has no cells to speak of: each of these codes beside another."""
+    name, values = fit.vocabulary.names[concept], fit.vocabulary.values[concept]
+    shares, label = peers.shares[fit.vocabulary.sizes[:concept].sum() :], fit.unnamed.get(name, name)
+    words = ["absent", "present"] if values == [0, 1] else [f"“{each}”" for each in values]
+    label = label if "“" in label else f"“{label}”"
+    return [
+        [Fact(name, label, label, values[own], words[own], "", words[other], shares[other], shares[own])]
+        for own, other in zip(codes, others, strict=True)
+    ]
+
+
+def _named(found: Shortfalls) -> pd.DataFrame:
+    """The lines of a run that has no peers, worded by the concepts' values alone."""
+    fit, lines, vocabulary = found.fit, found.lines, found.fit.vocabulary
+    wordings = [*map(_wordings, vocabulary.names, vocabulary.values, fit.declared, fit.concepts.literal)]
+    traits = zip(lines.concept, found.engine.query.codes[lines.row, lines.concept], strict=True)
+    return lines.assign(reason=[wordings[k][code] for k, code in traits], figures="")
 
 
 def _wordings(name: str, values: list[Any], declared: Concept | None, literal: bool) -> list[str]:
@@ -67,6 +122,31 @@ def _wordings(name: str, values: list[Any], declared: Concept | None, literal: b
     group = literal and declared and declared.change and not (declared.rule or declared.words)
     unnamed = declared and is_key(name) and declared.description
     return [name if group else f"Not the case: {unnamed or name}", own]
+
+
+def drivers(fit: Fit, engine: Engine, rows: np.ndarray) -> Drivers:
+    """What leads each of these inputs toward its own decision, and how it stands among inputs in general."""
+    if fit.baseline is None or engine.query.scores is None:
+        raise WhyboxError(
+            "Drivers need the model or its scores, and a fit that kept inputs to compare with. A run of an "
+            "earlier release has none: fit it again. For discovered parts and phrases, use decisive."
+        )
+    output, query, peers = engine.output, engine.query, fit.baseline.usual
+    toward = np.argmax([output.margin(engine.before, at) for at in range(len(decisions(output)))], axis=0)
+    found: dict[int, list[Driver]] = {row: [] for row in rows.tolist()}
+    for at in np.unique(toward[rows]).tolist():
+        lines = Shortfalls(fit, engine, rows[toward[rows] == at], at, peers).lines
+        for k, own in lines.groupby("concept"):
+            name, row = fit.vocabulary.names[k], own.row.to_numpy()
+            if cohort := peers.cohorts[k]:
+                facts = cohort.facts(query.inputs.take(row), fit.constraints)
+            else:
+                facts = _of_values(fit, peers, k, query.codes[row, k], own.code)
+            for position, effect, told in zip(row, own.effect, facts, strict=True):
+                found[position].append(Driver(name, labelled(name, fit.unnamed), effect, told))
+    ranked = {row: sorted(own, key=lambda each: -each.effect) for row, own in found.items()}
+    where = engine.measured_on(on_model(engine))
+    return Drivers(query.inputs.index, output, engine.before, toward, ranked, fit.domain.noun, where)
 
 
 def warn_of_remainder(reasons: Reasons, completeness: float) -> None:
@@ -86,82 +166,8 @@ def warn_of_remainder(reasons: Reasons, completeness: float) -> None:
         )
 
 
-def _helpful(fit: Fit, engine: Engine, rows: np.ndarray, typical: np.ndarray, against: int) -> pd.DataFrame:
-    """Each change of one concept that helps its row, and may be put to a person.
-
-    Where the row's own edit missed, or did no more than the model's noise, the change is taken to do what it
-    does to rows in general.
-    """
-    sizes, support = fit.vocabulary.sizes, engine.output.support
-    starts, owners = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
-    row, value, answers = direct_changes(engine, rows)
-    concept, start = owners[value], support(engine.before[row], against)
-    own, code = engine.query.codes[row, concept], value - starts[concept]
-    effect = start - support(answers.after, against)
-    # A surrogate gives every concept some effect, so there the whole interval must help.
-    ends = [answers.after] if on_model(engine) else [answers.lower, answers.upper]
-    helps = np.all([start - support(end, against) > SINGLE_PRECISION * np.abs(start) for end in ends], axis=0)
-    # That a change helps one row may be a quirk of the model. So the new value must be the better one in
-    # general; or else this person has the trait, and it costs them more than it gives to others.
-    in_general = typical[starts[concept] + own] - typical[value]
-    room = start - engine.output.bounds[0]  # a probability can fall no further
-    noise = BEYOND_NOISE * (engine.model.noise if engine.model else 0)
-    missed = answers.missed | (np.abs(effect) < noise)
-    effect = np.where(missed, np.minimum(in_general, room), effect)
-    largest = (np.maximum.reduceat(typical, starts) - np.minimum.reduceat(typical, starts)).max()
-    least = max(PROTECTIVE * largest, noise / np.sqrt(fit.domain.sample // 5))  # as many as `typical` is of
-    helps = np.where(missed, in_general > least, helps)
-    has = np.array([each == [0, 1] for each in fit.vocabulary.values])[concept] & (own == 1)
-    fair = np.where(has, effect > -in_general, in_general > PROTECTIVE * largest)
-    if fit.doubtful is not None:
-        literal = engine.concepts.literal[concept] & on_model(engine)
-        fair &= literal | ~(fit.doubtful[concept, own] | fit.doubtful[concept, code])
-    found = {"row": row, "concept": concept, "code": code, "effect": effect, "missed": missed}
-    return pd.DataFrame(found | {"order": -effect.astype(np.float32)})[helps & fair]
-
-
-def _unexplained(engine: Engine, helps: pd.DataFrame, against: int) -> np.ndarray:
-    """The share of each row's margin that is left when all its reasons change, or at best the first."""
-    margin, do = engine.output.margin, engine.query.codes.copy()
-    first, rows = do.copy(), np.unique(helps.row)
-    do[helps.row, helps.concept] = helps.code
-    leading = helps[helps["rank"] == 1]
-    first[leading.row, leading.concept] = leading.code
-    after = engine.answer(np.tile(rows, 2), np.vstack([do[rows], first[rows]]), on_model(engine)).after
-    shares, left = np.ones(len(do)), margin(after, against).reshape(2, -1).min(axis=0)
-    shares[rows] = (left / margin(engine.before[rows], against).clip(1e-300)).clip(0, 1)
-    return shares
-
-
-def _values(fit: Fit, traits: list[tuple[int, int]]) -> pd.Series:
+def _values(fit: Fit, concepts: pd.Series, codes: np.ndarray) -> pd.Series:
     """With a dtype that does not depend on which concepts are listed."""
     values = fit.vocabulary.values
-    whole = all(isinstance(value, int) for each in values for value in each)
-    return pd.Series([values[k][code] for k, code in traits], dtype=np.int64 if whole else object)
-
-
-def direct_changes(engine: Engine, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, Answers]:
-    """Set each value that these rows lack, with the rest held: the row, the value's number, the answer."""
-    codes = engine.query.codes[rows]
-    row, value, do = single_changes(codes, engine.concepts.sizes)
-    return rows[row], value, engine.answer(rows[row], np.where(do >= 0, do, codes[row]), on_model(engine))
-
-
-def on_model(engine: Engine) -> bool:
-    return engine.measurable(np.arange(len(engine.concepts.sizes)))
-
-
-def typical_scores(engine: Engine) -> np.ndarray:
-    """Edits that missed are left out. Where all to a value did, the surrogate answers in their place."""
-    row, value, answers = direct_changes(engine, np.arange(len(engine.query)))
-    changes, counts = answers.after - engine.before[row], ~answers.missed
-    for each in np.unique(value[answers.missed]):
-        lost, kept = (value == each) & ~counts, (value == each) & counts
-        if kept.any():
-            changes[lost] = changes[kept].mean(axis=0)
-        elif not isinstance(engine.causal, Unconnected):  # which has no surrogate
-            guess = engine.answer(row[lost], answers.codes[lost], on_model=False)
-            changes[lost] = guess.after - engine.before[row[lost]]
-    scores = np.zeros((engine.concepts.sizes.sum(), changes.shape[1]))
-    np.add.at(scores, value, changes / len(engine.query))
-    return np.asarray(engine.before.mean(axis=0) + scores)
+    dtype = np.int64 if all(isinstance(value, int) for each in values for value in each) else object
+    return pd.Series([values[k][code] for k, code in zip(concepts, codes, strict=True)], dtype=dtype)

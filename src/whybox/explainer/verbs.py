@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +17,11 @@ from whybox.errors import WhyboxError, as_list, check_count, check_renaming
 from whybox.explainer import alignment
 from whybox.explainer.base import Fitted, scale_name
 from whybox.explainer.gaps import gaps
-from whybox.explainer.reasons import principal_reasons, warn_of_remainder
+from whybox.explainer.reasons import drivers, principal_reasons, warn_of_remainder
 from whybox.explainer.validating import Validating
 from whybox.io.concepts import Vocabulary
-from whybox.results import Decisive, Explanations, Reasons, Recourse, WhatIf
+from whybox.results import Decisive, Drivers, Explanations, Reasons, Recourse, WhatIf
+from whybox.results.recourse import MOST_OPTIONS
 
 
 class Explainer(Validating[Fitted]):
@@ -109,7 +111,7 @@ class Explainer(Validating[Fitted]):
             immutable: Concepts that a proposed change may not set, in place of the constructor's.
 
         Returns:
-            An `Explanation` for each input.
+            An `Explanation` for each input. Its `drivers` are an alert's view: what is unusual about it.
 
         Example:
             >>> scm.explain(late)[0].fewest_changes.changes
@@ -117,7 +119,8 @@ class Explainer(Validating[Fitted]):
         """
         names = as_list(self.immutable if immutable is None else immutable)
         fixed = [self._fit.vocabulary.position(name) for name in names]
-        return self._explain(self._engine(X, concepts, scores, threshold=threshold), fixed)
+        engine = self._engine(X, concepts, scores, threshold=threshold)
+        return replace(self._explain(engine, fixed), drivers_of=partial(drivers, self._fit, engine))
 
     def effects(
         self,
@@ -231,7 +234,7 @@ class Explainer(Validating[Fitted]):
         concepts: Any = None,
         scores: Any = None,
     ) -> pd.DataFrame:
-        """Give the principal reasons for adverse decisions: traits whose change alone helps.
+        """Give the principal reasons for adverse decisions, beside the inputs that were only just accepted.
 
         Args:
             against: The adverse decision.
@@ -239,23 +242,26 @@ class Explainer(Validating[Fitted]):
             keep_empty: Whether an adverse decision that has no reason gets a line of rank 0.
 
         Returns:
-            A line for each reason. `effect` is how far the score moves away from that decision. `unexplained`
-            is the share of the decision's margin that is left when all the reasons change: 0 if that turns
-            it.
+            A line for each reason. `effect` is how far the score moves away from that decision when the input
+            gets what those others have in the concept's place. `unexplained` is the share of the decision's
+            margin that is left when all the reasons change: 0 if that turns it.
 
         Example:
             >>> scm.reasons(late, against="declined")["reason"].tolist()
-            ['late']
+            ['arrears is “yes”, while for most who were only just approved it is “no”']
         """
         return self._reasons(X, against, top, keep_empty, concepts, scores).to_frame()
 
-    def recourse(self, X: Any, to: Any, *, concepts: Any = None, scores: Any = None) -> Recourse:
-        """Find the fewest and smallest changes to each row of a table that turn the model's decision.
+    def recourse(
+        self, X: Any, to: Any, options: int = 1, *, concepts: Any = None, scores: Any = None
+    ) -> Recourse:
+        """Find the fewest and cheapest changes to each row of a table that turn the model's decision.
 
         It changes only the columns that `constraints` free, by `may_change`, `only_up` or `only_down`.
 
         Args:
             to: The decision to reach.
+            options: How many different ways to seek for each row, up to 3.
 
         Returns:
             The changed rows, with the model's scores on them.
@@ -267,7 +273,10 @@ class Explainer(Validating[Fitted]):
         if self._output.decimals is not None and self._output.threshold is None:
             self._require_own_model("Without a threshold, what counts as low or high")
         immutable = [self._fit.vocabulary.position(name) for name in as_list(self.immutable)]
-        return self._fit.concepts.recourse(self._fit, self._engine(X, concepts, scores), to, immutable)
+        options = check_count("options", options, 1, MOST_OPTIONS)
+        return self._fit.concepts.recourse(
+            self._fit, self._engine(X, concepts, scores), to, immutable, options
+        )
 
     def decisive(self, X: Any, most: int = MOST_REMOVED, sufficient: bool = True) -> Decisive:
         """Find each input's fewest parts or phrases whose removal changes the class, and that alone keep it.
@@ -309,14 +318,17 @@ class Explainer(Validating[Fitted]):
     def _explain(self, engine: Engine, immutable: list[int]) -> Explanations:
         return with_controls(engine, results.explanations(self._fit, engine, immutable))
 
+    def _drivers(self, X: Any, concepts: Any = None, scores: Any = None) -> Drivers:
+        engine = self._engine(X, concepts, scores)
+        return drivers(self._fit, engine, np.arange(len(engine.query)))
+
     def _reasons(
         self, X: Any, against: Any, top: int, keep_empty: bool, concepts: Any = None, scores: Any = None
     ) -> Reasons:
         self._require_own_model("Which traits count as reasons")
         self._vocabulary("give as a reason")
-        engine = self._engine(X, concepts, scores)
-        reasons = principal_reasons(
-            self._fit, engine, engine.output.position(against), check_count("top", top, 1)
-        )
+        engine, top = self._engine(X, concepts, scores), check_count("top", top, 1)
+        rows = np.arange(len(engine.query))
+        reasons = principal_reasons(self._fit, engine, rows, engine.output.position(against), top)
         warn_of_remainder(reasons, self.completeness_)
         return replace(reasons, keep_empty=keep_empty)

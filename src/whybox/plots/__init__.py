@@ -22,6 +22,7 @@ PLOTS: dict[type, Callable[..., Figure]] = {
     results.Explanations: cases.plot_explanations,
     results.WhatIf: cases.plot_what_if,
     results.Recourse: cases.plot_recourse,
+    results.Drivers: cases.plot_drivers,
     results.Decisive: cases.plot_decisive,
     results.Why: cases.plot_why,
     results.Flips: galleries.plot_flips,

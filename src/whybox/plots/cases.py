@@ -12,7 +12,7 @@ from whybox.outputs import Output
 from whybox.outputs.numbers import MOST_LISTED
 from whybox.plots.charts import MOST_ROWS, Cell, Dots, dot_chart, gallery
 from whybox.plots.passages import passages
-from whybox.results import Decisive, Explanation, Recourse, WhatIf, Why
+from whybox.results import Decisive, Drivers, Explanation, Recourse, WhatIf, Why
 from whybox.results.edits import EDIT, Edits
 from whybox.results.sentences import averaged, labelled, setting
 from whybox.results.showing import segments_of
@@ -63,6 +63,15 @@ def plot_recourse(result: Recourse, rows: int = 8) -> Figure:
     series = {"as it is": result.before[shown, at], "with the advice": advised}
     title = f"What would make the answer {result.to}? Confirmed by the black box"
     return dot_chart(title, Dots(names, series, output.subject(at), rules={}))
+
+
+def plot_drivers(view: Drivers, rows: int = 4) -> Figure:
+    scale, panels = "how far the score moves back with what others have there", []
+    for row, own in list(view.found.items())[:rows]:
+        names = [f"{each.label}: {view.unusual(each)}" for each in own]
+        heading = f"{view.noun.capitalize()} {view.index[row]}. {view.lines(row)[0]}"
+        panels.append(Dots(names, {"": [each.effect for each in own]}, scale, heading))
+    return dot_chart("", *panels)
 
 
 def plot_decisive(found: Decisive, rows: int = 12) -> Figure:

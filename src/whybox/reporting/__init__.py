@@ -1,5 +1,6 @@
 """One summary of an explainer, rendered as HTML or JSON."""
 
+from dataclasses import replace
 from typing import Any
 
 from whybox.checks import audit
@@ -25,6 +26,7 @@ def report(
     other: Any = None,
     scale: str = "probability",
     y: Any = None,
+    against: Any = None,
     expect: Any = None,
     tolerance: float | None = None,
     shift: Any = None,
@@ -42,6 +44,7 @@ def report(
         other: A second model. Adds where the two rely on the concepts differently.
         scale: The scale of those gaps and differences, as in `effects`.
         y: The true outcomes. Adds why the model errs, and where.
+        against: The adverse decision, whose cases get reasons and advice. By default its name tells it.
         expect: As for `audit`, with `tolerance`. Adds whether each expectation holds.
         shift: What `explainer.shift` returned. Adds what changed between its two samples.
 
@@ -68,7 +71,7 @@ def report(
             X, by = separated(explainer._domain, X, by)
             sections["groups"] = groups.summarise(explainer, X, known, by, scale, rows)
     found = audit(explainer, X, **known, expect=expect, tolerance=tolerance)
-    sample, mistakes = Sample.of(explainer, X, known, found, rows), None
+    sample, mistakes = replace(Sample.of(explainer, X, known, found, rows), against=against), None
     if y is not None and sample.names and sample.engine.query.scores is not None:
         mistakes = validation.mistakes(explainer, X, known | {"y": y}, rows)
     if other is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from whybox.maths.remainder import concept_design
 from whybox.outputs.numbers import MOST_LISTED, listed, percent
 from whybox.plots.choosing import in_turn
+from whybox.reporting import advice
 from whybox.reporting.finding import coverage
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS, MOST_LINES
 from whybox.reporting.panels import DISCOUNTS, Panel, Panels
@@ -38,6 +39,8 @@ def summarise(sample: Sample, panels: Panels) -> dict[str, Any]:
     chosen = [*typical, *in_turn(np.flatnonzero(failing), failures, EXAMPLES)]
     shortfall = f"It falls short on {percent(failing.mean())} of the {sample.noun}s."
     cases = [_case(batch[int(at)], rows[at], panels) | {"failure": failures[at] or None} for at in chosen]
+    told = advice.summarise(sample, rows[chosen])
+    cases = [case | told.get(row, {}) for case, row in zip(cases, rows[chosen].tolist(), strict=True)]
     return {"cases": cases, "shortfall": " ".join(coverage(sample)) if sample.sparse else shortfall}
 
 

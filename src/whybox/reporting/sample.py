@@ -29,6 +29,7 @@ class Sample:
     audit: Audit
     rows: bool  # may single inputs be shown?
     engine: Engine
+    against: Any = None  # the adverse decision, if the user has named it
 
     @classmethod
     def of(cls, explainer: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> Self:

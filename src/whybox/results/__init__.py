@@ -2,6 +2,7 @@
 
 from whybox.results.audit import SEVERITIES, Audit, Check, Finding
 from whybox.results.decisive import Decisive
+from whybox.results.drivers import Drivers
 from whybox.results.explanations import Explanation, Explanations
 from whybox.results.images import FitRecord, Flips, Ignored, Transitions, Variants
 from whybox.results.named import NamedParts, Proposal
@@ -22,6 +23,7 @@ __all__ = [
     "Change",
     "Check",
     "Decisive",
+    "Drivers",
     "Explanation",
     "Explanations",
     "Finding",

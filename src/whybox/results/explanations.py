@@ -17,6 +17,7 @@ from whybox.outputs import Output
 from whybox.results import sentences
 from whybox.results.decisive import Decisive
 from whybox.results.display import Worded
+from whybox.results.drivers import Drivers
 from whybox.results.edits import Edits
 from whybox.results.named import NamedParts
 from whybox.results.sentences import Alternative, Change, averaged, caveat, discounted, labelled
@@ -53,6 +54,7 @@ class Explanations(Worded, Sequence["Explanation"]):
     noun: str = "image"  # what an input is called
     discounted: np.ndarray | None = None  # N × A: as in `Decisive`, for each removal
     decisive: Decisive | None = None  # of parts and phrases
+    drivers_of: Callable[[np.ndarray], Drivers] | None = None  # some inputs, by their positions
 
     graded: bool = False  # do discovered concepts move a score by degrees, rather than make up classes?
 
@@ -206,6 +208,12 @@ class Explanation:
     def edits(self) -> Edits:
         """The record of every edit that this explanation rests on."""
         return self.batch._record([self.position]).of_input(self.position)
+
+    @cached_property
+    def drivers(self) -> Drivers:
+        """An alert's view: each concept that drives the answer, and which of its columns are unusual."""
+        assert self.batch.drivers_of is not None
+        return replace(self.batch.drivers_of(np.array([self.position])), index=self.batch.concepts.index)
 
     @property
     def reasons(self) -> list[Alternative]:

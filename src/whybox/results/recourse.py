@@ -1,7 +1,7 @@
 """The changes that would turn each row's decision."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from whybox.outputs import Output
-from whybox.outputs.numbers import amount, beside, listed
+from whybox.outputs.numbers import listed
 from whybox.results.display import Worded
 from whybox.results.edits import Edits
-from whybox.results.sentences import column
+from whybox.results.reasons import answered
+
+MOST_OPTIONS = 3  # more would bury the first
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,8 +27,10 @@ class Recourse(Worded):
         inputs: The rows with the advice carried out, in the user's type and with their index.
         before, after: The model's scores of the rows as they are, and of `inputs`.
         steady: Whether the advice still holds when its changes go up to half as far again.
+        cost: The percentiles that its steps move, each times its column's cost. Another category counts 50.
         sentences: The advice in words.
-        edits: The record of the rows that the advice changes.
+        options: A `Recourse` for each option. All the above are those of the first.
+        edits: The record of the rows that any option changes.
     """
 
     index: pd.Index
@@ -36,11 +40,11 @@ class Recourse(Worded):
     after: np.ndarray
     found: np.ndarray
     steady: np.ndarray
+    cost: np.ndarray
     inputs: Any
-    # As `to_frame`, but `row` is a position, `follows` marks what is not asked for, and `written` is `new` in
-    # words.
-    changes: pd.DataFrame
+    changes: pd.DataFrame  # as `to_frame` has them, but `row` is a position, and `words` say each
     edits: Edits
+    further: Sequence["Recourse"] = ()
 
     def __len__(self) -> int:
         return len(self.index)
@@ -54,10 +58,23 @@ class Recourse(Worded):
         """The rows whose decision is not the wanted one."""
         return ~self.output.holds(self.before, self.output.position(self.to))
 
+    @cached_property
+    def options(self) -> list["Recourse"]:
+        return [replace(each, index=self.index, further=()) for each in (self, *self.further)]
+
     def to_frame(self) -> pd.DataFrame:
-        """Every changed cell, also those that follow: `row`, `concept`, `column`, `old`, `new`."""
-        labels = self.index.to_flat_index()[self.changes.row.to_numpy()]
-        return self.changes.drop(columns=["follows", "written"]).assign(row=labels)
+        """Every changed cell of every option: `row`, `concept`, `column`, `old`, `new`, and four more.
+
+        `follows` is False for a step, and True for what then changes by itself. `option` counts from 1, and
+        `cost` and `sentence` are the whole option's.
+        """
+        frames = []
+        for number, each in enumerate(self.options, 1):
+            at, sentences = each.changes.row.to_numpy(), np.array(each.sentences, dtype=object)
+            own = each.changes.drop(columns="words")
+            frames.append(own.assign(option=number, cost=each.cost[at], sentence=sentences[at]))
+        frame = pd.concat(frames).sort_values("row", kind="stable", ignore_index=True)
+        return frame.assign(row=self.index.to_flat_index()[frame.row.to_numpy()])
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -66,12 +83,24 @@ class Recourse(Worded):
     def records(self) -> Iterator[dict[str, Any]]:
         """One for each row that lacks the wanted decision, whether or not anything was found."""
         for row in np.flatnonzero(self.needed).tolist():
-            yield {
-                "row": self.index[row],
-                "sentence": self.sentences[row],
-                **{name: getattr(self, name)[row] for name in ("found", "steady", "before", "after")},
-                "changes": [{k: v for k, v in each.items() if k != "written"} for each in self._by_row[row]],
-            }
+            options = [each._record(row) for each in self.options if each.found[row]]
+            whole = {"sentence": self._letter(row), "options": options}
+            yield {"row": self.index[row]} | self._record(row) | whole
+
+    def _record(self, row: int) -> dict[str, Any]:
+        return {
+            "sentence": self.sentences[row],
+            **{name: getattr(self, name)[row] for name in ("found", "steady", "cost", "before", "after")},
+            "changes": [{k: v for k, v in each.items() if k != "words"} for each in self._by_row[row]],
+        }
+
+    def ways(self, row: int) -> list[str]:
+        """The sentence of each option of the row at this position."""
+        return [self.sentences[row], *(each.sentences[row] for each in self.options[1:] if each._by_row[row])]
+
+    def _letter(self, row: int) -> str:
+        first, *others = self.ways(row)
+        return " ".join([first, *(f"Or w{each[1:]}" for each in others)])
 
     @cached_property
     def _by_row(self) -> list[list[Any]]:
@@ -81,29 +110,20 @@ class Recourse(Worded):
         return changes
 
     def _sentence(self, row: int, changes: list[Any]) -> str:
-        output, before, after = self.output, self.before[row], self.after[row]
+        output, position = self.output, self.output.position(self.to)
         if not self.found[row]:
             return f"No change within the constraints was found that makes the answer {self.to}."
         if not changes:
             return f"The answer is {self.to} already."
-        asked, following = ([e for e in changes if e["follows"] == follows] for follows in (False, True))
-        at = output.position(self.to) if output.decimals is None else 0
-        cut = 1 - output.threshold if output.threshold and output.exclusive and not at else output.threshold
-        sentence = (
-            f"With {_in_words(asked)}, the answer is {self.to}: "
-            f"{output.subject(at)} is {beside(float(after[at]), cut, output.decimals)}, "
-            f"not {output.number(before[at])}."
-        )
+        steps, following = ([e["words"] for e in changes if e["follows"] == each] for each in (False, True))
+        was = output.number(self.before[row, position if output.decimals is None else 0])
+        now = answered(output, position, self.after[row])
+        sentence = f"With {listed(steps)}, the answer is {self.to}: {now}, not {was}."
         if following:
-            sentence += f" That makes {_in_words(following)}."
+            sentence += f" That makes {listed(following)}."
         return sentence + ("" if self.steady[row] else " A larger change may not work.")
 
     def _printed(self) -> tuple[Iterable[tuple[Any, str]], list[str]]:
         found, needed = (self.found & self.needed).sum(), self.needed.sum()
         heading = f"Recourse was found for {found:,} of the {needed:,} rows that need it."
-        return zip(self.index, self.sentences, strict=True), [heading]
-
-
-def _in_words(changes: list[Any]) -> str:
-    """For instance "amount 900 (not 1,400)"."""
-    return listed([f"{column(e['column'])} {amount(e['written'])} (not {amount(e['old'])})" for e in changes])
+        return zip(self.index, map(self._letter, range(len(self))), strict=True), [heading]

@@ -19,6 +19,7 @@ from whybox.domains.table.prose import prose_columns
 from whybox.domains.text.rewriting import Rewriter
 from whybox.engine.engine import Engine
 from whybox.errors import WhyboxError, as_list, unknown, warn
+from whybox.explainer.alignment import score_matrix
 from whybox.explainer.base import BaseExplainer, black_box, fingerprint
 from whybox.explainer.verbs import Explainer
 from whybox.io.concepts import Vocabulary
@@ -112,7 +113,9 @@ class ConceptSCM(Settings, Explainer[NamedFit]):
             data = training_rows(settings, box, request, scores, sample_weight, holdout, rng)
             model = black_box(box, data.output) if box else None
             fitted = fitting.fit(method, settings, model, request.editor, data, rng)
-            fitted = advising.prepared(fitted, model, request.X, data, scores, self.output_kind)
+            logged = None if box else score_matrix(scores, request.X, self.output_kind)[0]
+            threshold = box.threshold if box and self.threshold is None else self.threshold
+            fitted = advising.prepared(fitted, model, request.X, data, logged, threshold)
         if (
             isinstance(concepts, BaseExplainer)
             and concepts.model is self.model

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,10 +16,10 @@ from whybox.domains.image.saving import write_changed
 from whybox.errors import WhyboxError, warn
 from whybox.io.atomic import claim_folder
 from whybox.io.column_types import ColumnType, TableOptions
-from whybox.io.roles import Roles, Rows
+from whybox.io.roles import Roles, Rows, id_text
 from whybox.io.tables import Table, open_table
 from whybox.io.tables.parquet import CHUNK_ROWS
-from whybox.results import BLACK_BOX, Explanations, Reasons, Recourse, WhatIf
+from whybox.results import BLACK_BOX, Drivers, Explanations, Reasons, Recourse, WhatIf
 from whybox.storage import Run
 from whybox.workflows.input_files import is_table, read_inputs, read_labels, true_classes
 
@@ -28,7 +28,8 @@ CHUNK_VALUES = 2**22  # of images and other arrays
 CHUNK_WHAT_IFS = 2**19
 MOST_ROWS = 10 * CHUNK_ROWS  # in a worker's partition, and in the sample for an audit or a report
 
-Result = Explanations | WhatIf | Reasons | Recourse
+Advice = Reasons | Recourse | Drivers
+Result = Explanations | WhatIf | Advice
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Job:
     method: str = "explain"
     arguments: Mapping[str, Any] = field(default_factory=dict)
     edits: Path | None = None  # a folder for the images that a what-if edits
+    only: str | None = None  # the id of the one input that is asked about
 
     def with_labels(self, path: Path | None, explainer: Any = None, classes: Any = None) -> Self:
         """Add what --labels names. Given the model's `classes`, it may be the true ones, or their column."""
@@ -76,6 +78,20 @@ class Job:
             rows = part or self.inputs(explainer)
             yield from map(rows.take, slices(rows))
 
+    def asked(self, chunks: Iterable[Rows]) -> Iterator[Rows]:
+        """These inputs, or `only` those of one id. Without ids, that is the number that results give."""
+        found, start = self.only is None, 0
+        for rows in chunks:
+            if self.only is None:
+                yield rows
+                continue
+            ids = pd.Series(range(start, start := start + len(rows.X))) if rows.ids is None else rows.ids
+            if len(at := np.flatnonzero(id_text(ids) == self.only)):
+                found = True
+                yield rows._replace(ids=ids).take(at)
+        if not found:
+            raise WhyboxError(f"{self.source} has no row {self.only!r}. Give an id, or a number from 0.")
+
     def sample(self, explainer: Any) -> Rows:
         """Return all the inputs, or rows spread evenly over a very long table."""
         if not takes_tables(explainer):
@@ -100,7 +116,7 @@ class Job:
             result = self._with_edits(explainer, rows.X, result)
         if rows.ids is None:
             return result
-        if isinstance(result, Reasons | Recourse):
+        if isinstance(result, Advice):
             return replace(result, index=pd.Index(rows.ids))
         return replace(result, concepts=result.concepts.set_axis(pd.Index(rows.ids)))
 
@@ -184,7 +200,7 @@ def frame_of(result: Result) -> pd.DataFrame:
         frame = frame.assign(**{name: _exact(frame[name]) for name in ("old", "new")})
     if isinstance(result, WhatIf) and isinstance(result.inputs, pd.Series):
         frame["edited"] = result.inputs.to_numpy().repeat(len(result.classes))
-    name = (result.index if isinstance(result, Reasons | Recourse) else result.concepts.index).name
+    name = (result.index if isinstance(result, Advice) else result.concepts.index).name
     return frame if name is None or name in frame else frame.rename(columns={"row": name})
 
 

@@ -13,7 +13,7 @@ from whybox.errors import WhyboxError
 from whybox.io.atomic import check_writable
 from whybox.io.column_types import TableOptions
 from whybox.io.writing import chosen_format, plain, printable, text_output, write_csv, write_parquet
-from whybox.results import Explanations, Reasons, Recourse, WhatIf
+from whybox.results import Drivers, Explanations, Reasons, Recourse, WhatIf
 from whybox.workflows.dask_jobs import spread
 from whybox.workflows.jobs import Job, Result, frame_of, roles_of
 
@@ -28,6 +28,7 @@ def stream(
     changes: Mapping[str, Any] | None = None,
     against: Any = None,
     to: Any = None,
+    options: int = 1,
     id: str | None = None,
     scores: str | None = None,
     text: str | None = None,
@@ -46,6 +47,7 @@ def stream(
         changes: Write the what-ifs of these changes instead. They list each edited text.
         against: Write the reasons for this decision instead.
         to: Write the recourse to this decision instead.
+        options: How many different ways that recourse seeks.
         id: The column that names each row.
         scores: The column of logged scores.
         text: The column of texts.
@@ -65,11 +67,11 @@ def stream(
         ...     stream(scm, f"{folder}/in.csv", f"{folder}/out.csv", changes={"large loan": 0})
     """
     markers = None if na is None else (na,) if isinstance(na, str) else tuple(map(str, na))
-    options = TableOptions(**reading, types=types or {}, na=markers)
+    table = TableOptions(**reading, types=types or {}, na=markers)
     questions = [
         (changes, "what_if", {"changes": changes}),
         (against, "_reasons", {"against": against, "top": 4, "keep_empty": False}),
-        (to, "recourse", {"to": to}),
+        (to, "recourse", {"to": to, "options": options}),
     ]
     given = [(method, arguments) for asked, method, arguments in questions if asked is not None]
     (method, arguments), *others = given or [("explain", {})]
@@ -79,7 +81,7 @@ def stream(
         raise WhyboxError("edits= is the folder for a what-if's images. Give changes= too, or leave it out.")
     roles = roles_of(explainer).naming(id, [scores] if scores else [], text)
     folder = None if edits is None else Path(edits).absolute()
-    job = Job(Path(source), roles, options, None, method, arguments, folder)
+    job = Job(Path(source), roles, table, None, method, arguments, folder)
     if scheduler is None:
         run(explainer, job, Path(output))
     else:
@@ -94,7 +96,7 @@ def run(explainer: Any, job: Job, output: Path | None, format: str | None = None
         closing(job.chunks(explainer)) as chunks,
         text_output(None if format == "parquet" else output) as out,
     ):
-        results = (job.answer(explainer, rows) for rows in chunks)
+        results = (job.answer(explainer, rows) for rows in job.asked(chunks))
         if format == "parquet" and output is not None:
             write_parquet(map(frame_of, results), output)
         elif format == "csv":
@@ -122,6 +124,8 @@ def _write_json(results: Iterable[Result], out: TextIO) -> None:
 def _lines(result: Result) -> Iterator[str]:
     if isinstance(result, Explanations):
         return (f"{each.row}: {each}" for each in result)
+    if isinstance(result, Drivers):
+        return (line for row in result.found for line in result.listed(row))
     if isinstance(result, Reasons | Recourse):
         return (f"{each['row']}: {each['sentence']}" for each in result.records())
     return (_what_if_line(result, row) for row in range(len(result)))

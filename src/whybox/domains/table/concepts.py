@@ -105,8 +105,8 @@ class TableConcepts(Concepts[Rows]):
         followings = (each.get(concept) for each in (self.editor.followings, self._shifted_columns))
         return Columns(inputs, list(filter(None, followings)))
 
-    def recourse(self, fit: Fit, engine: Engine, to: object, immutable: list[int]) -> Recourse:
-        return recourse(self.editor, fit, engine, to, immutable)
+    def recourse(self, fit: Fit, engine: Engine, to: object, immutable: list[int], options: int) -> Recourse:
+        return recourse(self.editor, fit, engine, to, immutable, options)
 
     def with_context(self, columns: Collection[str]) -> Self:
         """With more columns that no edit of these concepts may move."""

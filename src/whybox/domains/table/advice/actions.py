@@ -1,5 +1,6 @@
 """What advice may do to some rows. A plan gives each block one of its options, or -1 to leave it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -13,10 +14,9 @@ from whybox.domains.table.editing.editor import RowEditor
 from whybox.domains.table.editing.values import Block, ordinal
 from whybox.domains.table.places import own_columns
 from whybox.engine.engine import Engine
+from whybox.engine.model import BEYOND_NOISE
 from whybox.maths.hashing import distinct, mix, row_keys
 from whybox.outputs import unscaled
-
-NOISY_TRIES = 16  # a plan must get the goal from a noisy model so many times in a row
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class ActionSet:
     immutable: list[int]
     goal: int  # the position of the wanted decision
     graph_binds: bool  # whether a concept's descendants follow it
+    margin: float = 0.0  # by which a plan must get the goal
+    unread: Collection[str] = ()  # columns to which the model does not respond
 
     @property
     def constraints(self) -> FittedConstraints:
@@ -60,7 +62,15 @@ class ActionSet:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return [each for each in self.editor.blocks if not self.free.isdisjoint(each.columns)]
+        """Without the unread ones, unless a concept may follow them, or there are no others."""
+        blocks = [each for each in self.editor.blocks if not self.free.isdisjoint(each.columns)]
+        unread = set(() if self.graph_binds and self._followers.any() else self.unread)
+        return [each for each in blocks if not unread.issuperset(each.columns)] or blocks[:1]
+
+    @cached_property
+    def turned(self) -> np.ndarray:
+        """The rows that some plan has given the goal so far, with the margin or without."""
+        return np.zeros(len(self.rows), dtype=bool)
 
     def __call__(self, owner: np.ndarray, plans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each plan's support for the goal, -inf if it is not permitted; and whether it gets the goal."""
@@ -70,11 +80,17 @@ class ActionSet:
         for start in range(0, len(owner), size):
             edited, permitted = self.carried_out(owner[start : start + size], plans[start : start + size])
             if len(at := np.flatnonzero(permitted)):
-                tries = NOISY_TRIES if self.engine.model.noise else 1
-                scores = [self.engine.model.ask(edited.take(at)) for _ in range(tries)]
+                scores = self.engine.model.ask(edited.take(at))
                 # In single precision, so that a model's rounding, which varies with the batch, breaks no tie.
-                support[start + at] = output.support(np.mean(scores, axis=0), self.goal).astype(np.float32)
-                holds[start + at] = np.all([output.holds(each, self.goal) for each in scores], axis=0)
+                support[start + at] = np.nan_to_num(output.support(scores, self.goal), nan=-np.inf).astype(
+                    np.float32
+                )
+                beyond = output.margin(scores, self.goal) - BEYOND_NOISE * self.engine.model.error
+                turns = output.holds(scores, self.goal) & (beyond >= 0)
+                self.turned[owner[start + at[turns]]], holds[start + at] = (
+                    True,
+                    turns & (beyond >= self.margin),
+                )
         return support, holds
 
     def carried_out(self, owner: np.ndarray, plans: np.ndarray) -> tuple[Rows, np.ndarray]:
@@ -107,6 +123,9 @@ class ActionSet:
         new, changed, declared = edited.cells(old), set(edited.patched), self.constraints.declared
         kept = self.constraints.kept(new, old, changed) & self.constraints.in_range(new, old, changed)
         kept &= ~new.differs(old, self.fixed & changed)
+        for name in changed.intersection(self.constraints.codes):
+            coded = self.constraints.dictionary[name].is_special
+            kept &= ~new.differs(old, [name]) | ~(coded(old[name]) | coded(new[name]))
         for sign, names in ((1, declared.only_up), (-1, declared.only_down)):
             for name in changed.intersection(names):
                 kept &= ~new.differs(old, [name]) | (sign * ordinal(new, name) > sign * ordinal(old, name))

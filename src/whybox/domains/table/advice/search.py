@@ -1,4 +1,4 @@
-"""Search for each row's plan: the fewest blocks, then one that holds when overshot, then the smallest.
+"""Search for each row's plan: the fewest blocks, then one that holds when overshot, then the cheapest.
 
 A beam adds one block at a time, on a coarse grid. Each change of the best few plans is then dropped, or drawn
 back toward the row's own value. Nothing depends on a seed, and no row affects another.
@@ -10,17 +10,17 @@ from whybox.domains.table.advice.actions import ActionSet
 from whybox.domains.table.advice.plans import Plans, joined
 from whybox.domains.table.cells import CELLS_AT_ONCE
 from whybox.domains.table.rules.search import BEAM
-from whybox.maths.magnitudes import TRIALS
+from whybox.maths.magnitudes import RELATIVE, TRIALS
 
 OVERSHOOT = 1.5
-OUTSIDE = 2.0  # a change to a column in which no concept lives counts so many times
+UNORDERED = 50.0  # percentiles, for another category or an empty cell's value: as far as no lies from yes
 
 
 class PlanSearch:
     """Finds plans that `actions` permits, and that get its goal from the model."""
 
     def __init__(self, actions: ActionSet) -> None:
-        self.actions, blocks, housed = actions, actions.blocks, set().union(*actions.homes)
+        self.actions, blocks, count = actions, actions.blocks, len(actions.rows)
         # Blocks × options. The last column, which -1 selects, is no option.
         self.places = np.full((len(blocks), max(each.size for each in actions.options) + 1), np.nan)
         self.fine, self.coarse = np.zeros((2, *self.places.shape), dtype=bool)
@@ -28,17 +28,31 @@ class PlanSearch:
             self.places[at, : options.size] = block.places(options)
             self.fine[at, : options.size] = self.coarse[at, block.coarse] = True
         self.own = np.column_stack([each.places(actions.cells) for each in blocks])
-        self.weights = np.array([OUTSIDE if housed.isdisjoint(each.columns) else 1 for each in blocks])
+        # The same in percentiles. An old run has none, and counts a standard deviation as another category.
+        self.ranks, self.own_ranks = UNORDERED * self.places, UNORDERED * self.own
+        for at, block in enumerate(blocks):
+            if block.percentiles is not None and block.axis is not None:
+                self.ranks[at, self.fine[at]] = block.percentiles
+                self.own_ranks[:, at] = np.interp(
+                    self.own[:, at], self.places[at, self.fine[at]], block.percentiles
+                )
+        entries = actions.constraints.dictionary
+        self.weights = np.array(
+            [max(entries[n].cost for n in actions.free.intersection(e.columns)) for e in blocks]
+        )
+        self.barred = np.zeros((count, len(blocks)), dtype=bool)  # the blocks that each row may not move
+        self.most = np.full(count, len(blocks))  # steps in each row's plan
 
     def run(self, rows: np.ndarray) -> tuple[Plans, np.ndarray]:
         """A plan for each of these rows that has one, and whether it holds when overshot."""
         size = max(2 * CELLS_AT_ONCE // (max(self.fine.sum(), TRIALS) * len(self.fine)), 1)
         plans = joined([self._found(each) for each in np.split(rows, range(size, len(rows), size))])
-        steady = self._steady(plans := self._shrunk(plans, OVERSHOOT))
+        plans = self._shrunk(plans, OVERSHOOT)
+        steady = self._steady(plans := plans.take(plans.counts <= self.most[plans.owner]))
         at = np.flatnonzero(~np.isin(plans.owner, plans.owner[steady]))  # firm ground may lie past a ledge
         plans.options[at] = self._shrunk(plans.take(at), np.inf).options
         steady[at] = self._steady(plans.take(at))
-        best = plans.best([plans.counts, ~steady, self._sizes(plans).sum(axis=1)], 1)
+        best = plans.best([plans.counts, ~steady, self.sizes(plans).sum(axis=1)], 1)
         return plans.take(best), steady[best]
 
     def _found(self, rows: np.ndarray) -> Plans:
@@ -49,7 +63,9 @@ class PlanSearch:
         permitted = np.zeros((len(rows), *self.fine.shape), dtype=bool)  # as a step by itself
         for turn in range(len(self.fine) + 1):
             steps = self.fine if turn == 1 else self.coarse
-            parent, block, option = np.nonzero((beam.options < 0)[:, :, None] & steps)
+            parent, block, option = np.nonzero(
+                ((beam.options < 0) & ~self.barred[beam.owner])[:, :, None] & steps
+            )
             support, holds = self.actions(*(plans := beam.setting(parent, block, option)))
             found.append(self._smallest(plans.take(holds)))
             if not turn:
@@ -58,6 +74,7 @@ class PlanSearch:
                 beam, reached = beam.take(left), reached[left]
                 continue
             at = np.flatnonzero((support > reached[parent]) & ~np.isin(plans.owner, found[-1].owner))
+            at = at[turn < self.most[plans.owner[at]]]
             at = at[plans.take(at).best([-support[at]], max(BEAM + 1 - turn, 1))]
             beam, reached = plans.take(at), support[at]
             if not len(at):
@@ -76,15 +93,15 @@ class PlanSearch:
         return self._smallest(plans.take(self.actions(*plans)[1]))
 
     def _smallest(self, plans: Plans) -> Plans:
-        return plans.take(plans.best([plans.counts, self._sizes(plans).sum(axis=1)], BEAM))
+        return plans.take(plans.best([plans.counts, self.sizes(plans).sum(axis=1)], BEAM))
 
     def _shrunk(self, plans: Plans, reach: float) -> Plans:
         """Drop the changes that plans can do without, the smallest first. Then draw back the rest."""
-        for block in np.argsort(self._sizes(plans), axis=1, kind="stable").T[-plans.counts.max(initial=1) :]:
+        for block in np.argsort(self.sizes(plans), axis=1, kind="stable").T[-plans.counts.max(initial=1) :]:
             at = np.flatnonzero((plans.options[range(len(block)), block] >= 0) & (plans.counts > 2))
             at = at[self.actions(*plans.setting(at, block[at], -1))[1]]
             plans.options[at, block[at]] = -1
-        sizes = np.where(np.isfinite(self._shifts(plans)), self._sizes(plans), 0)
+        sizes = np.where(np.isfinite(self._shifts(plans)), self.sizes(plans), 0)
         for block in np.argsort(-sizes, axis=1, kind="stable").T[: plans.counts.max(initial=0)]:
             at = np.flatnonzero(sizes[range(len(block)), block] > 0)
             plans.options[at, block[at]] = self._nearest(plans.take(at), block[at], reach)
@@ -123,6 +140,8 @@ class PlanSearch:
         """Plans × blocks, in standard deviations; NaN where a block stays, or the change has no direction."""
         return self.places[range(len(self.places)), plans.options] - self.own[plans.owner]
 
-    def _sizes(self, plans: Plans) -> np.ndarray:
-        """Another category, or a value for an empty cell, counts as one standard deviation."""
-        return np.nan_to_num(np.abs(self._shifts(plans)), nan=1) * (plans.options >= 0) * self.weights
+    def sizes(self, plans: Plans) -> np.ndarray:
+        """Plans × blocks: each step's cost. Of two values with no row between, the nearer is cheaper."""
+        moves = np.abs(self.ranks[range(len(self.ranks)), plans.options] - self.own_ranks[plans.owner])
+        moves += RELATIVE * np.abs(self._shifts(plans))
+        return np.nan_to_num(moves, nan=UNORDERED) * (plans.options >= 0) * self.weights

@@ -36,7 +36,9 @@ def _apart(cells: np.ndarray, way: int) -> list[float]:
             continue
         gap, step = steps[count - 1], np.median(steps[count : count + MOST_CODES])
         spread = np.ptp(np.quantile(cells[way * cells >= way * rest[0]], [0.25, 0.75]))
-        # Zero is an amount that many have, so it must lie twice as far off.
+        # Zero is an amount that many have. It must lie twice as far off, and is no code if most have it.
+        if ends[-1] == 0 and counts[count - 1] > len(cells) / 2:
+            continue
         is_far = gap > max(APART * step, spread * (1 + (ends[-1] == 0)))
         only_negatives = ends.max() < 0 <= rest.min() and not (ends % 1).any() and len(rest) > MOST_LEVELS / 2
         if is_far or (only_negatives and (gap != step or ends.tolist() == [-1])):

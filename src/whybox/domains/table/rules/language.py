@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import pairwise
@@ -49,6 +50,13 @@ class Term:
     def __call__(self, cells: Cells) -> np.ndarray:
         return self.value(cells)
 
+    def text(self, spelt: Callable[[str], str]) -> str:
+        """A rule's term, with each column as `spelt` writes it."""
+        node = deepcopy(self.node) or ast.Name(self.columns[0])
+        for name in _names(node):
+            name.id = spelt(name.id)
+        return ast.unparse(node)
+
     def is_column(self, name: str) -> bool:
         return isinstance(self.node, ast.Name) and self.columns == [name]
 
@@ -82,6 +90,11 @@ class Expression:
                     values = listed(other) or [getattr(other, "value", None)]
                     found += [(name, each) for each in values if isinstance(each, str)]
         return found
+
+    @cached_property
+    def term(self) -> Term:
+        """A formula, or one column of any kind, as a term."""
+        return Term(partial(_quantity, parse(self.text)), self.columns, [], parse(self.text))
 
     def holds(self, rows: pd.DataFrame | Cells) -> np.ndarray:
         """True or False for each row. An empty cell fails every comparison but != and `not in`."""
@@ -136,6 +149,12 @@ def _value(node: ast.expr, cells: Cells) -> Value:
         return _among(node.left, options, cells) == isinstance(node.ops[0], ast.In | ast.Eq), FLAG
     pairs = zip(node.ops, pairwise([node.left, *node.comparators]), strict=True)
     return reduce(np.logical_and, (_compare(COMPARISONS[type(op)], *two, cells) for op, two in pairs)), FLAG
+
+
+def _names(node: ast.expr) -> list[ast.Name]:
+    return (
+        [node] if isinstance(node, ast.Name) else [n for each in operands(node) or [] for n in _names(each)]
+    )
 
 
 def _quantity(node: ast.expr, cells: Cells) -> np.ndarray:
