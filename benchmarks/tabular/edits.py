@@ -80,7 +80,7 @@ def measure(data, table):
                 **{name: value}
             )
             right = pd.DataFrame({each: edited.eval(text) for each, text in rules.items()}) == wanted
-            columns = [each for each in place if each not in task.constraints.derived]
+            columns = [each for each in place.own if each not in task.constraints.derived]
             for figure, names in (("achieved", [name]), ("held", list(rules))):
                 missed = np.flatnonzero(~right[names].all(axis=1))
                 could = sum(
@@ -105,29 +105,8 @@ def measure(data, table):
         "held where possible": total["held"] / (total["held"] + total["held missed"]),
         "same over seeds": np.mean(same),
         "edits a second": speed,
-        "unread effect": unread_effect(task, rows),
         "detected": wb.ConceptSCM(task.model, []).fit(task.train, task.concepts).constraints_.detected,
     }
-
-
-def unread_effect(task, rows):
-    """The largest direct effect of a rule on a noisy copy of a column, which the model is not given."""
-    column = task.train.select_dtypes("number").columns[0]
-
-    def widened(X):
-        return X.assign(copy=X[column] + X[column].std() * np.random.default_rng(0).normal(0, 0.3, len(X)))
-
-    def model(X):
-        return getattr(task.model, "predict" if task.adverse is None else "predict_proba")(
-            X.drop(columns="copy")
-        )
-
-    box = wb.BlackBox(model, output_kind="quantity" if task.adverse is None else None)
-    concepts = task.concepts | {"unread": f"copy > {task.train[column].median()}"}
-    effects = (
-        wb.ConceptSCM(box, [], random_state=0).fit(widened(task.train), concepts).effects(widened(rows[:500]))
-    )
-    return effects.query("concept == 'unread' and kind == 'direct'")["effect"].abs().max()
 
 
 if __name__ == "__main__":

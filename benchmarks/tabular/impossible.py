@@ -1,18 +1,17 @@
-"""Impossible pairs, counted with pandas and no code of the package; and two more tables for that.
+"""How many edits of named and of discovered concepts have an impossible pair? No code of the package judges.
 
 Two columns' bins are an impossible pair if real rows combine them under a hundredth as often as chance would,
 where chance gives at least ten rows. An edit has one only if it brought it about.
 """
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from benchmarks.tabular.tasks import task
-from whybox import Concept, Constraints
+import whybox as wb
+from benchmarks.ledger import Ledger, data_folder
+from benchmarks.tabular.wide import TABLES
 
+ROWS = 400  # held out; each is given every other value of every concept
 EIGHTHS = np.arange(1, 8) / 8
 
 
@@ -54,37 +53,27 @@ class Judge:
         return np.any([np.zeros(len(rows), bool), *self.pairs(rows, edited).values()], axis=0)
 
 
-@cache
-def myocardial_infarction(data):
-    X = pd.read_csv(data / "myocardial_infarction/mi.csv")
-    pressure = {"low": "S_AD_ORIT < 100", "normal": "100 <= S_AD_ORIT < 140", "high": "S_AD_ORIT >= 140"}
-    concepts = {
-        "old": "AGE >= 70",
-        "pressure": Concept(levels=pressure | {"not taken": "else"}),
-        "angina": "STENOK_AN > 0",
-        "hypertension": "GB > 0",
-        "shock": "K_SH_POST == 1",
-        "sinus rhythm": "ritm_ecg_p_01 == 1",
-        "anterior": "ant_im > 0",
-        "low potassium": "K_BLOOD < 4",
-        "no blood count": "L_BLOOD.isna()",
-        "pain on day 3": "R_AB_3_n > 0",
+def measure(task, named):
+    if named:
+        explainer = wb.ConceptSCM(task.model, random_state=0).fit(task.train, task.concepts)
+    else:
+        explainer = wb.ConceptDiscovery(task.model, verbose=False, random_state=0).fit(task.train)
+    rows, judge, shares, achieved = task.test[:ROWS], Judge(task.train), {}, []
+    for name, has in explainer.transform(rows).items():
+        lacking = {value: rows[has != value] for value in explainer.concept_values_[name]}
+        edits = [(own, explainer.what_if(own, {name: value})) for value, own in lacking.items() if len(own)]
+        shares[name] = np.concatenate([judge(own, each.inputs) for own, each in edits]).mean()
+        achieved += [each.achieved for _, each in edits]
+    return {
+        "mean": np.mean([*shares.values()]),
+        "worst": max(shares.values()),
+        "achieved": np.concatenate(achieved).mean(),
+        "concepts": len(shares),
     }
-    return task(X.loc[:, "AGE":"TRENT_S_n"], X.LET_IS > 0, concepts, Constraints(), True, False)
 
 
-@cache
-def copies(data, rows=8000):
-    """200 columns in eight families, from close copies to loose ones. Some are banded, or empty together."""
-    rng, columns = np.random.default_rng(0), {}
-    causes = rng.normal(size=(8, rows))
-    for family, noise in enumerate([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.2, 0.4]):
-        values = causes[family] + noise * rng.normal(size=(25, rows))
-        values = np.exp(values / 2 + 5) if family % 2 else 10 * values
-        values = np.where((family > 5) & (rng.random(rows) < 0.15), np.nan, values.round(1))
-        columns |= {f"f{family}_{at}": each for at, each in enumerate(values)}
-        columns[f"f{family}_24"] = pd.qcut(values[24], 3, labels=["low", "middle", "high"])
-    X = pd.DataFrame(columns)
-    concepts = {f"f{family}": f"f{family}_0 > {X[f'f{family}_0'].median():.0f}" for family in range(8)}
-    concepts |= {"band": "f1_24 == 'high'", "no record": "f7_3.isna()"}
-    return task(X, rng.random(rows) < expit(causes.sum(axis=0)), concepts, Constraints(), True, False)
+if __name__ == "__main__":
+    data, ledger = data_folder(__doc__), Ledger(__file__)
+    for name, table in TABLES.items():
+        for kind in ("named", "discovered"):
+            ledger.run((name, kind), measure, table(data), kind == "named")

@@ -4,7 +4,6 @@ With the source of commit 6453e23 first on PYTHONPATH, it measures the yes-or-no
 """
 
 import time
-from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -15,17 +14,12 @@ from sklearn.tree import DecisionTreeRegressor
 
 import whybox as wb
 from benchmarks.ledger import Ledger, data_folder
-from benchmarks.tabular.tasks import TASKS, task
+from benchmarks.tabular.wide import TABLES, planted_families
 
 SEEDS, PLANTED_SEEDS = 3, 10
 ROWS = 12_000  # for the regression, on either side, and for the tree
 FIRST = (3, 6)  # concepts
 HAS_FAMILIES = hasattr(wb.Concept(), "levels")
-
-
-def infarction(data):
-    X = pd.read_csv(data / "myocardial_infarction/mi.csv")
-    return task(X.loc[:, "AGE":"TRENT_S_n"], X.LET_IS > 0, {}, wb.Constraints(), True, False)
 
 
 class OnColumns:
@@ -39,30 +33,9 @@ class OnColumns:
         return self.trees.predict_proba(X[self.columns])
 
 
-def planted(seed, size=6000):
-    """Eight families of 25 columns in random order, each a noisy view of one trait; and those that count.
-
-    Some columns are skewed, rounded or categories, and the last family is empty in a tenth of the rows.
-    """
-    rng, columns, families, causes, score = np.random.default_rng(seed), {}, [], [], 0
-    names = [f"x{at}" for at in rng.permutation(200)]
-    for family in range(8):
-        own = names[25 * family : 25 * (family + 1)]
-        views = rng.normal(size=(size, 1)) + rng.normal(size=(size, 25)) * rng.uniform(0.25, 0.55, 25)
-        count, empty = rng.integers(1, 4), (rng.random(size) < 0.1) & (family == 7)
-        score += views[:, :count] @ rng.uniform(0.7, 1.3, count) / count * rng.choice([-1, 1]) * ~empty
-        for name, view in zip(own, views.T, strict=True):
-            forms = view, np.exp(view).round(2), (10 * view + 50).round(), pd.qcut(view, 4, list("abcd"))
-            columns[name] = pd.Series(forms[rng.choice(4, p=[0.3, 0.3, 0.3, 0.1])]).mask(empty)
-        families.append(own)
-        causes.append(own[:count])
-    X = pd.DataFrame(columns)[sorted(names)]
-    return X, score + rng.logistic(size=size) > 0, families, causes
-
-
 def recovered(seed, sees_all):
     """Trees that see all columns make some use of each, so only for the others is it known which are read."""
-    X, y, families, causes = planted(seed)
+    X, y, families, causes = planted_families(seed)
     model = OnColumns(X, y, list(X) if sees_all else [name for each in causes for name in each])
     finder = wb.ConceptDiscovery(model.predict_proba, verbose=False, random_state=seed).fit(X)
     found = [(set(e.reads), {*e.reads, *e.follows}) for e in finder.families_.itertuples()]
@@ -131,9 +104,7 @@ def wide():
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__, None if HAS_FAMILIES else "mining-before")
     ledger.run(["wide"], wide)
-    tables = TASKS | {"myocardial_infarction": cache(infarction)}
-    tables["planted"] = cache(lambda _: task(*planted(0)[:2], {}, wb.Constraints(), True, False))
-    for name, table in tables.items():
+    for name, table in TABLES.items():
         for seed in range(SEEDS):
             ledger.run(("completeness", name, seed), discovered, table(data), seed)
     for seed in range(PLANTED_SEEDS * HAS_FAMILIES):

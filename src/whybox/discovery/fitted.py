@@ -71,10 +71,10 @@ class DiscoveredFit(Fit):
 
     @property
     def families(self) -> pd.DataFrame:
-        """Each family's title, the columns that the model reads, and the others that its edits may move."""
+        """Each family's title, those of its columns that the model reads, and those that only follow."""
         lines = []
         for k, reads in sorted(self.found.reads.items()):
-            moved = self.constraints.pushed(self.found.stated[k].change)
+            moved = self.constraints.reach(self.found.stated[k].change)
             follows = [name for name in moved if name not in reads]
             lines.append((self.vocabulary.names[k], self.descriptions[k], reads, follows))
         return pd.DataFrame(lines, columns=["concept", "title", "reads", "follows"]).set_index("concept")

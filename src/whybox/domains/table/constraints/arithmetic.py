@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.stats import zscore
 
 from whybox.core.features import moderate
 from whybox.core.parsing import FUNCTIONS, quoted
@@ -89,7 +88,8 @@ def _regression(values: np.ndarray, target: int, others: np.ndarray) -> tuple[An
     if not varied.any() or not np.ptp(y):
         return None
     others, x = others[varied], x[varied]
-    kept, weights = _eliminate(*(zscore(each, axis=-1) / np.sqrt(len(y)) for each in (x, y)))
+    centred = (each - each.mean(axis=-1, keepdims=True) for each in (x, y))
+    kept, weights = _eliminate(*(each / np.linalg.norm(each, axis=-1, keepdims=True) for each in centred))
     weights = weights * y.std() / x[kept].std(axis=1)
     return (others[kept], weights, float(y.mean() - weights @ x[kept].mean(axis=1))) if len(kept) else None
 

@@ -73,9 +73,11 @@ def _with_detected(given: FittedConstraints, cells: Cells) -> FittedConstraints:
 def _distinct(cells: Cells) -> Cells:
     """Without repeated rows, which are no further evidence, unless no column has many values."""
     probe = cells.sample()
-    if not any(probe.is_amount(name, MOST_LEVELS) for name in cells.plain):
+    if not (amounts := [name for name in cells.plain if probe.is_amount(name, MOST_LEVELS)]):
         return cells
-    return cells.take(np.flatnonzero(~pd.Index(cells.codes(cells.plain)).duplicated()))
+    alike = np.flatnonzero(pd.Index(cells.codes(amounts[:4])).duplicated(keep=False))  # a quick first sieve
+    repeats = alike[pd.Index(cells.take(alike).codes(cells.plain)).duplicated()]
+    return cells.take(np.delete(np.arange(cells.size), repeats)) if len(repeats) else cells
 
 
 def _check_columns(declared: Constraints, cells: Cells) -> None:

@@ -98,8 +98,7 @@ class FamilySearch:
         ruled = [name for term in grading.terms for name in term.columns]
         covered = self.probes.constraints.reach(ruled)
         unnamed = [each.read[0] for each in group if each.block[0] not in covered]
-        parts = [[e.label] if isinstance(e, OneHot) else map(self._label, e.columns) for e in grading.terms]
-        names = dict.fromkeys([*(name for part in parts for name in part), *map(self._label, unnamed)])
+        names = dict.fromkeys([*(term.label for term in grading.terms), *map(self._label, unnamed)])
         change = [*(name for each in group for name in each.block), *members]
         reads = list(dict.fromkeys([*ruled, *(name for each in group for name in each.read)]))
         unforeseen = [rule for term in grading.terms for rule in term.unforeseen()]

@@ -126,11 +126,15 @@ class Term:
         if isinstance(first, str) or isinstance(last, str):  # dates
             return " and ".join([f"from {first}"] * bool(low) + [f"before {last}"] * bool(high))
         entry = Column(unit=self.entry.unit)  # a cut is no code
+        numbers = Expression(self.text).numbers(self.table)
+        inside = np.isfinite(numbers) & ~np.isin(numbers, self.values)
+        inside &= Expression(self._bounds(low, high)).holds(self.table)
+        if inside.any() and not np.ptp(numbers[inside]) and numbers[inside][0] in (first, last):
+            return entry.words(numbers[inside][0])  # "0" says more than "up to 0"
         if first is None or last is None:
             forms = ("over {}", "at least {}") if low else ("under {}", "up to {}")
             return forms[not (above or below)].format(entry.words(last if first is None else first))
-        numbers = np.r_[first, last, Expression(self.text).numbers(self.table.sample())]
-        if not np.nansum(np.abs(np.modf(numbers)[0])):  # all are whole
+        if not np.nansum(np.abs(np.modf(np.r_[first, last, numbers])[0])):  # all are whole
             return entry.span(first + bool(above), last - bool(below))
         span = entry.span(first, last)
         return "over " * bool(above) + (span.replace(" to ", " to under ", 1) if below else span)
