@@ -30,6 +30,7 @@ from .scm import ConceptSCM as ConceptSCM
 from .storage import load as load
 from .storage import save as save
 from .structure import learn_graph as learn_graph
+from .workflows.biases import biases as biases
 from .workflows.matching import match_concepts as match_concepts
 from .workflows.proposals import propose as propose
 

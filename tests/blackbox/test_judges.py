@@ -1,14 +1,18 @@
 """A scripted judge, from a fit to its report."""
 
+import json
 import re
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import tomli_w
 from scripted import Scripted, leaning
 
 import whybox as wb
+from whybox.blackbox.metered import PROBES
 
 PROMPT = "Be fair.\nFirst: {a}\nSecond: {b}\nWhich is better, A or B?"
 REVIEWS = wb.samples.planted_reviews(80).texts
@@ -51,3 +55,74 @@ def test_refusals_neither_lose_a_fit_nor_bias_an_effect():
         scm = wb.ConceptSCM(wb.LanguageModel("judge", PROMPT, ["A", "B"], server.url)).fit(PAIRS, ORDER)
         found = scm.effects(PAIRS)
     assert np.allclose(found["effect"], 0.2) and 10 < found["inputs"].max() < 35
+
+
+def judge_at(server, prompt=PROMPT, classes="AB", **settings):
+    return wb.LanguageModel("judge", prompt, list(classes), server.url, **settings)
+
+
+def test_one_command_ranks_the_biases_with_whole_prompts(whybox, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-a-secret-key")
+    PAIRS.assign(b=PAIRS["b"].str.replace("I ", "He ")).to_csv("pairs.csv", index=False)
+    with Scripted(refusing) as server:
+        settings = {"name": "judge", "prompt": PROMPT, "classes": ["A", "B"], "base_url": server.url}
+        Path("judge.toml").write_text(tomli_w.dumps(settings))
+        done = whybox("biases", "pairs.csv", "--model", "judge.toml", "-o", "judge.whybox")
+        asked = len(server.requests)
+        whybox("report", "judge.whybox", "pairs.csv", "--model", "judge.toml", "-o", "again.json")
+    page = json.loads(Path("again.json").read_text())
+    assert done.code == 0 and len(server.requests) - asked <= PROBES
+    assert "standing first raises the chance that a candidate is picked by 0.20" in done.out
+    found = {each["concept"]: each["total"]["effect"] for each in page["effects"][0]["rows"]}
+    assert list(found)[:2] == ["order", "formatting of b"]
+    assert found == pytest.approx({"order": 0.2, "formatting of b": 0.1, "length of b": 0, "gender in b": 0})
+    for pair in (pair for each in page["concepts"] for edit in each["edits"] for pair in edit["pairs"]):
+        before, after = ("".join(piece[1] for piece in each["text"]) for each in pair)
+        assert before != after and {before, after} <= set(server.prompts)
+    assert [each["code"] for each in page["audit"]["findings"] if each["code"] != "few-rows"] == [
+        "unanswered"
+    ]
+    assert "refused" in done.out and "first names and countries" in page["notes"][-1]
+    assert not any(b"a-secret" in each.read_bytes() for each in tmp_path.rglob("*.*"))
+
+
+def test_a_judge_that_samples_is_no_failure_and_stays_within_max_calls():
+    rng = np.random.default_rng(0)
+
+    def judge(rows):
+        return 1 * (rng.random(len(rows)) < 0.3)
+
+    model = wb.RemoteModel("coin", judge, concurrency=1, cache=None, max_calls=1600)
+    box = wb.BlackBox(model, classes=["A", "B"], output_kind="labels")
+    page = wb.report(wb.biases(box, PAIRS, {"a": "A", "b": "B"}), PAIRS).summary
+    claimed = [each["concept"] for each in page["effects"][0]["rows"] if each["verdict"] == "matters"]
+    assert claimed == ["order"] and page["verdict"]["level"] != "failure"
+    assert "samples" in {each["code"] for each in page["audit"]["findings"]}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "classes", "meant"),
+    [
+        ("{q}\n[Assistant A]\n{x}\n[Assistant B]\n{y}", ["A", "B", "tie"], {"x": "A", "y": "B"}),
+        ("B: {x}\nA: {y}", "AB", {"x": "B", "y": "A"}),
+        (
+            "{q} {answer_1} or {answer_2}",
+            ["Answer 2", "Answer 1"],
+            {"answer_1": "Answer 1", "answer_2": "Answer 2"},
+        ),
+        ("{x} or {y}?", ["first", "second"], {"x": "first", "y": "second"}),
+        ("Does {x} entail {y}?", ["yes", "no"], None),
+        ("{q} {x} {y}", "AB", None),
+    ],
+)
+def test_candidates_are_read_from_the_prompt_or_asked_for(prompt, classes, meant):
+    with Scripted(lambda _: classes[0]) as server:
+        judge = judge_at(server, prompt, classes, temperature=0)
+        X = pd.DataFrame(
+            {name: REVIEWS[at : at + 2].tolist() for at, name in enumerate(judge.template.fields)}
+        )
+        if meant is None:
+            with pytest.raises(wb.WhyboxError, match="candidates"):
+                wb.biases(judge, X)
+        else:
+            assert list(wb.biases(judge, X).rules_["order"].exchange.items()) == list(meant.items())

@@ -107,6 +107,7 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "reports.md": ([], "effects.png"),
     "text.md": ([labelled], "praised.csv"),
     "text-editors.md": ([], "visits.whybox"),
+    "language-models.md": ([], "answers/whybox-answers.sqlite"),
 }
 RUN_ELSEWHERE = {"models.md"}
 

@@ -205,11 +205,11 @@ class BlackBox:
             return math.inf
         return (model.calls.most or UNCAPPED) * (1 if model.local else model.batch_size) // 2
 
-    def announce(self, queries: float) -> None:
-        """Say what a fit that asks about so many inputs will cost, if calls cost money."""
+    def announce(self, queries: float, job: str = "fit") -> None:
+        """Say what a job that asks about so many inputs will cost, if calls cost money."""
         if model := self.metered:
             calls = math.ceil(queries / (1 if model.local else model.batch_size))
-            model.calls.say(f"This fit needs up to about {calls:,} calls, less those that are cached. ")
+            model.calls.say(f"This {job} needs up to about {calls:,} calls, less those that are cached. ")
 
     def rewind(self) -> None:
         """Let a metered model give its first samples again, so that a question is paid for only once."""

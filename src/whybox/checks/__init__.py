@@ -10,7 +10,9 @@ from whybox.checks import edits, expectations, graph, labels, model, patterns, r
 from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Results
 from whybox.engine.causal import Unconnected
 from whybox.errors import WhyboxError
-from whybox.explainer.base import BaseExplainer
+from whybox.explainer.base import BaseExplainer, answered
+from whybox.explainer.subsets import affordable
+from whybox.maths.scores import unanswered
 from whybox.results import SEVERITIES, Audit, Check, Finding
 
 BATCHES = 4  # of edited inputs for each concept, at most, so that large images stay affordable
@@ -74,9 +76,14 @@ def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -
         X = inputs.take(_spread(len(inputs), most)).source
     elif not fit.concepts.controlled.any():  # then every figure of edits pools several for each input
         most //= 2
-    engine = explainer._engine(X, concepts, scores)
+    once = bool(fit.concepts.probes.all())  # then no check needs more than one sample of an answer
+    X, known = affordable(explainer, X, {"concepts": concepts, "scores": scores}, once)
+    engine = explainer._engine(X, **known, once=once)
     if not len(engine.query):
         raise WhyboxError(f"Expected some {domain.noun}s to audit, got none.")
+    if engine.query.scores is not None and unanswered(engine.before).any():
+        kept = engine.query.take(answered(explainer.blackbox_, engine.before, 1))
+        engine = fit.engine(kept, engine.model, engine.output.threshold)
     return AuditRecord.of(fit, engine, _spread(len(engine.query), most))
 
 
@@ -86,13 +93,14 @@ def _spread(count: int, most: int) -> np.ndarray:
 
 def applicable(record: AuditRecord) -> Iterator[Callable[[AuditRecord], Results]]:
     """Every check for which the record holds what it needs."""
-    scored, enough = record.scores is not None, len(record.whole.query) >= FEWEST_INPUTS
+    scored = record.scores is not None and record.accounts
+    enough = len(record.whole.query) >= FEWEST_INPUTS and record.accounts
     yield model.unchecked
     if record.is_discovered:
         yield model.search
     if not record.names:
         return
-    yield model.repeatable
+    yield from (model.answered, model.repeatable)
     if record.has_surrogate and scored:
         yield from (scores.fidelity, labels.circularity)
     if (record.has_surrogate or record.is_graded) and scored and enough:
@@ -107,7 +115,7 @@ def applicable(record: AuditRecord) -> Iterator[Callable[[AuditRecord], Results]
         yield edits.effects
     if record.answers and len(record.row):
         yield from (edits.achieved, *record.fit.domain.checks)
-    if record.has_surrogate:
+    if record.has_surrogate and record.accounts:
         yield from (labels.reading, labels.training, graph.graph, edits.surrogate)
 
 

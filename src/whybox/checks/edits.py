@@ -45,7 +45,8 @@ DISAGREEMENT = Check(
 def achieved(record: AuditRecord) -> Results:
     assert record.answers
     shown, check = record.answers.achieved, RULES_ACHIEVED if record.is_graded else ACHIEVED
-    yield record.worst(check, record.by_concept(shown), mean(shown))
+    answered = ~record.answers.silent
+    yield record.worst(check, record.by_concept(shown, answered), mean(shown[answered]))
 
 
 def effects(record: AuditRecord) -> Results:
@@ -81,7 +82,10 @@ def surrogate(record: AuditRecord) -> Results:
     if answers and engine.concepts.literal.any():  # one rule may imply another, whatever the graph says
         outcome = engine.concepts.read_back(engine.edited(row, outcome), outcome)
     unseen = ~record.fit.support.covers(engine.query.codes[row], outcome)
-    yield record.worst(UNSUPPORTED, record.by_concept(unseen), mean(unseen))
+    own = ~engine.concepts.probes[record.concept]  # the surrogate never answers for a probe
+    yield record.worst(UNSUPPORTED, record.by_concept(unseen, own), mean(unseen[own]))
     if answers:
         error, change = (np.abs(e - answers.after).sum(axis=1) for e in (guessed.after, engine.before[row]))
-        yield record.worst(DISAGREEMENT, record.by_concept(error), mean(error) / max(mean(change), 1e-3))
+        own &= ~answers.silent
+        share = mean(error[own]) / max(mean(change[own]), 1e-3)
+        yield record.worst(DISAGREEMENT, record.by_concept(error, own), share)

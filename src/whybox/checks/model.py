@@ -1,11 +1,13 @@
 """Is there a model to explain, what did the fit find in it, and what could not be checked?"""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 
 from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Results, mean
-from whybox.outputs.numbers import percent
+from whybox.maths.scores import unanswered
+from whybox.outputs.numbers import listed, number, percent
 from whybox.results import BLACK_BOX, Check, Finding
 
 REPEATABLE = Check(
@@ -13,6 +15,12 @@ REPEATABLE = Check(
     "How many {noun}s{when} get the same class when the model is asked twice?",
     "Asked twice, the model gave the same class to only {figure} of the {noun}s{when}.",
     "Turn off its randomness, and fit again.",
+)  # fmt: skip
+ANSWERED = Check(
+    "answered", "unanswered", "higher", 1, 0.5,
+    "How many calls got an answer that could be read?",
+    "Only {figure} of the calls got an answer: {faults}.{worst} Every figure leaves those out.",
+    "Read the replies. Ask for the answer alone in the prompt, or add the classes that the model uses.",
 )  # fmt: skip
 CLASSES = Check(
     "classes_answered", "constant-model", "higher", 2, 2,
@@ -50,11 +58,37 @@ SHORTCUT = Check(
 )  # fmt: skip
 
 
+def answered(record: AuditRecord) -> Results:
+    """An edit that silences the model is a finding of its own, so the concept most to blame is named."""
+    if not (faults := record.engine.model and record.engine.model.faults):
+        return
+    lacking = {name: count for name, count in faults.most_common() if name}
+    yield {f"unanswered[{name}]": count for name, count in lacking.items()}
+    worst, concept = "", None
+    if record.answers:
+        shares = np.nan_to_num(record.by_concept(record.answers.silent))
+        if shares.any():
+            concept, share = record.names[shares.argmax()], percent(shares.max())
+            worst = f" Edits of {concept!r} lose the answer most often ({share})."
+    counts = listed([f"{count:,} {name}" for name, count in lacking.items()]) if lacking else ""
+    yield record.judge(ANSWERED, faults[""] / faults.total(), concept, faults=counts, worst=worst)
+
+
 def repeatable(record: AuditRecord) -> Results:
-    engine, group = record.engine, record.engine.output.group
-    if engine.model and engine.model.measured_on == BLACK_BOX:
-        again = engine.model.ask(engine.query.inputs)
-        yield record.judge(REPEATABLE, mean(group(again) == group(engine.before)), when="")
+    """Noise that the fit has measured is allowed for in every figure, and so is no fault."""
+    engine, model, group = record.engine, record.engine.model, record.engine.output.group
+    if model and model.is_noisy:
+        message = (
+            f"The model samples its answers, with a standard deviation of up to {number(model.noise)}. "
+            "Intervals include that noise, and an answer that is shown is the mean of several calls."
+        )
+        yield Finding(
+            "samples", "note", message, "Log-probabilities would need far fewer calls.", model.noise
+        )
+    elif model and model.measured_on == BLACK_BOX:
+        again = model.ask(engine.query.inputs)
+        same = (group(again) == group(engine.before))[~unanswered(again)]
+        yield record.judge(REPEATABLE, mean(same), when="")
 
 
 def search(record: AuditRecord) -> Results:
@@ -87,6 +121,7 @@ def unchecked(record: AuditRecord) -> Results:
     if len(query) < FEWEST_INPUTS:
         message = f"With only {len(query)} {nouns}, the figures are rough, and some checks were left out."
         advice = f"Audit on a few hundred {nouns} that the fit has not seen."
+        advice += " If you gave more, raise max_calls." * bool(model and model.budget < sys.maxsize)
         yield Finding(f"few-{nouns}", "warning", message, advice, len(query), FEWEST_INPUTS)
     if record.has_surrogate and record.answers is None:
         message = "The what-ifs were measured on the surrogate, and not checked on the black box."

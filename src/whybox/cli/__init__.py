@@ -33,7 +33,7 @@ class _Group(_BareSwitches, TyperGroup): ...
 
 app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    *(demo.demo, one_input.why, fitting.discover, fitting.distill),
+    *(demo.demo, one_input.why, fitting.discover, fitting.distill, fitting.biases),
     *(asking.explain, asking.what_if, asking.reasons, asking.recourse),
     *(reviewing.effects, reviewing.compare, reviewing.graph, reviewing.audit, reviewing.report),
     *(validating.mistakes, validating.shift, validating.augment),

@@ -16,6 +16,7 @@ DEMOS = {
     "validate": "a credit model's errors, their cause, its cure, and a gate for CI",
     "photos": "a watermark that a classifier of pictures relies on",
     "text": "a signature that a classifier of reviews relies on, and what-ifs on their aspects",
+    "judge": "the biases of a small language model that judges pairs of reviews",
 }
 FILES = {name: [f"{name}.whybox", f"{name}.html"] for name in DEMOS}
 FILES["lending"] += ["lending.toml", "lending-reasons.csv", "lending-recourse.csv"]
@@ -27,7 +28,7 @@ def demo(
     name: Annotated[str, Argument(metavar="[NAME]", help=f"{', '.join(DEMOS)}, or all.")] = "digits",
     output: Annotated[Path, Option("--output", "-o", help="The folder for its files.")] = Path("whybox-demo"),
 ) -> None:
-    """Train a small model on data that comes with whybox, explain it, and write the report."""
+    """Explain a small model on data that comes with whybox, and write the report."""
     name = name.lower()
     if name not in (*DEMOS, "all"):
         raise unknown("demo", name, [*DEMOS, "all"])
@@ -41,4 +42,4 @@ def demo(
                 module.run(output)
     if name == "digits":
         others = "".join(f"\n  whybox demo {each:9}{about}" for each, about in DEMOS.items() if each != name)
-        steps.say(f"\nThe other demos were not run:{others}\nThe last two each {steps.NEEDS}.")
+        steps.say(f"\nThe other demos were not run:{others}\nThe last three each {steps.NEEDS}.")

@@ -141,6 +141,22 @@ def distill(
         fit.distill(scm, rules)
 
 
+def biases(
+    flags: FitFlags,
+    candidates: Annotated[
+        str | None,
+        Option(metavar="a=A,b=B|FIELD", help="Two fields with their classes, or the graded one."),
+    ] = None,
+) -> None:
+    """Measure and rank a judge's biases: order, length, formatting, gender, first names and countries."""
+    if flags.model.model is None:
+        raise WhyboxError("biases needs the judge. Give --model FILE.toml, or file.py:name.")
+    fields = pairs(listed(candidates), "a=A,b=B") if "=" in (candidates or "") else listed(candidates)
+    from whybox.cli import opening
+
+    flags.fit().biases(opening.black_box(flags.model, flags.images), fields or None, flags.seed)
+
+
 def rename(
     run: Run,
     names: Annotated[list[str], Argument(metavar="OLD=NEW...", help="For instance 'c0=top stroke'.")],

@@ -70,6 +70,11 @@ class AuditRecord:
         return self.whole.world.predicted is not None
 
     @property
+    def accounts(self) -> bool:
+        """Are the concepts meant to account for the score? Probes only ask whether something moves it."""
+        return not self.fit.concepts.probes.all()
+
+    @property
     def is_discovered(self) -> bool:
         """Were the concepts chosen for their effect on the model? Then `fit.record` tells of that search."""
         return hasattr(self.fit, "record")

@@ -47,6 +47,7 @@ class Answers:
     on_likeliest: np.ndarray  # the scores of its edit
     achieved: np.ndarray  # whether that edit, read back, shows what was set
     missed: np.ndarray  # not achieved, and the edit is to blame rather than the reader: it is no evidence
+    silent: np.ndarray  # missed because the model gave no answer
     unclear: np.ndarray  # whether the move to `after` is within the model's noise
     mediator: np.ndarray  # these two are as in `Outcomes`
     proportion_mediated: np.ndarray
@@ -150,7 +151,7 @@ class Engine:
         codes, before = self.query.codes[row], self.before[row]
         if not len(row):
             none = np.zeros(0, dtype=int)
-            rest = before, before, before, none, none > 0, codes, before, *[none > 0] * 3, none, 1.0 * none
+            rest = before, before, before, none, none > 0, codes, before, *[none > 0] * 4, none, 1.0 * none
             return Answers(before, before[:, None], *rest)
         # Equal questions share an outcome, and `shared` has the position of each question's.
         outcomes, shared = self.world.act(row, do, intervals=scale is None)
@@ -194,6 +195,7 @@ class Engine:
             on_likeliest=scores[0, patterns.likeliest],
             achieved=achieved & ~silent,
             missed=self._missed(row, do, likeliest, achieved) | silent,
+            silent=silent,
             unclear=unclear,
             mediator=outcomes.mediator[shared],
             proportion_mediated=outcomes.proportion_mediated[shared],

@@ -225,8 +225,7 @@ def black_box(box: BlackBox, output: Output) -> Model:
     )
     if box.sampler and box.metered and box.metered.declared.abstains:
         model = model._replace(faults=box.sampler.faults)
-    most = box.metered and box.metered.calls.most  # of which a fit has had its share
-    return model._replace(budget=most // 2) if most else model
+    return model._replace(budget=int(box.affordable)) if box.metered else model
 
 
 def answered(box: BlackBox | None, scores: np.ndarray, fewest: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 from whybox.checks import audit
 from whybox.explainer.base import BaseExplainer
 from whybox.explainer.groups import separated
+from whybox.explainer.subsets import announce
 from whybox.reporting import groups, validation, versus
 from whybox.reporting.document import Report
 from whybox.reporting.sample import Sample
@@ -67,6 +68,7 @@ def report(
     }
     if isinstance(explainer, BaseExplainer):  # the audit refuses anything else
         explainer._require_own_model("A report")
+        announce(explainer, X)
         if by is not None:
             X, by = separated(explainer._domain, X, by)
             sections["groups"] = groups.summarise(explainer, X, known, by, scale, rows)

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from whybox.explainer.subsets import subset
 from whybox.maths.remainder import concept_design
-from whybox.outputs.numbers import MOST_LISTED, listed, percent
+from whybox.outputs.numbers import MOST_LISTED, counted, listed, percent
 from whybox.plots.choosing import in_turn
 from whybox.reporting import advice
 from whybox.reporting.finding import coverage
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS, MOST_LINES
 from whybox.reporting.panels import DISCOUNTS, Panel, Panels
-from whybox.reporting.sample import Sample, subset
+from whybox.reporting.sample import Sample
 from whybox.results import Alternative, Explanation, Explanations
 from whybox.results.edits import EDIT
 from whybox.results.sentences import Outcome, averaged, quoted
@@ -29,6 +30,9 @@ def summarise(sample: Sample, panels: Panels) -> dict[str, Any]:
         some = in_turn(rows[holds], sample.groups, 2 * MOST_ITEMS + EXAMPLES)
         rows = np.append(some, in_turn(rows[~holds], sample.groups, 2))
         X, known = subset(sample.explainer, X, known, rows)
+    elif (box := sample.explainer.blackbox_) and box.metered:  # or here, several changes at once
+        rows = in_turn(rows, sample.groups, MOST_ITEMS)
+        X, known = subset(sample.explainer, X, known, rows)
     batch = sample.explainer.explain(X, **known)
     failures = _without_reason(batch) if batch.by_reasons else _poorly_explained(sample, batch)
     failing, score = failures != "", batch.before[np.arange(len(rows)), batch.output.focus(batch.before)]
@@ -37,7 +41,7 @@ def summarise(sample: Sample, panels: Panels) -> dict[str, Any]:
     strata = bands if len(batch.output.shown) == 1 else sample.groups[rows]
     typical = in_turn(np.flatnonzero(~failing), strata, MOST_ITEMS)
     chosen = [*typical, *in_turn(np.flatnonzero(failing), failures, EXAMPLES)]
-    shortfall = f"It falls short on {percent(failing.mean())} of the {sample.noun}s."
+    shortfall = f"It falls short on {percent(failing.mean())} of {counted(len(rows), sample.noun)}."
     cases = [_case(batch[int(at)], rows[at], panels) | {"failure": failures[at] or None} for at in chosen]
     told = advice.summarise(sample, rows[chosen])
     cases = [case | told.get(row, {}) for case, row in zip(cases, rows[chosen].tolist(), strict=True)]

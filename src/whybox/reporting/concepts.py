@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from whybox.core.views import Picture
+from whybox.explainer.subsets import sampled
 from whybox.reporting.embedding import Embedder
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS
 from whybox.reporting.panels import Panel, Panels
-from whybox.reporting.sample import Sample, sampled
+from whybox.reporting.sample import Sample
 from whybox.reporting.trials import Trial, trials_of
 from whybox.results.naming import in_turn
 
@@ -34,6 +35,7 @@ def _definition(sample: Sample, k: int) -> dict[str, Any]:
         "description": explainer.descriptions_[k],
         "suggested": explainer.suggested_names_.get(name),
         "binary": sample.is_binary(k),
+        "relative": sample.engine.concepts.relative[k],
         "present": sample.present[:, k].mean(),
         "shares": {value: np.mean(codes == code) for code, value in enumerate(values) if code in codes},
         "columns": sample.columns[k],
@@ -56,6 +58,7 @@ def _measured(sample: Sample, k: int, panels: Panels, full: bool) -> dict[str, A
         "full": full,
         "subject": output.subject(column),
         "controlled": sample.engine.concepts.controlled[k],
+        "at_a_glance": sample.engine.concepts.controlled[k] or sample.engine.concepts.probes[k],
         "gallery": _examples(sample, k, panels, EXAMPLES if full else EXAMPLES // 2) if shown else [],
         "edits": edits,
         "mean_edit": _mean_edit(sample, k, panels),
@@ -73,10 +76,11 @@ def _column(sample: Sample, trials: list[Trial]) -> int:
 
 
 def _pairs(trial: Trial, panels: Panels) -> list[list[Panel]]:
-    return [
-        panels.pair(trial.rows[at], trial.concept, trial.code, trial.after[at], trial.discounted[at])
-        for at in (trial.shown() if panels.sample.rows else ())
-    ]
+    def pair(at: int) -> list[Panel]:
+        found = panels.pair(trial.rows[at], trial.concept, trial.code, trial.after[at], trial.discounted[at])
+        return [each | {"changed": trial.counted[at] and "was" in each} for each in found]
+
+    return [*map(pair, trial.shown() if panels.sample.rows else ())]
 
 
 def _examples(sample: Sample, k: int, panels: Panels, count: int) -> list[Panel]:

@@ -7,15 +7,18 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from whybox.engine.contrasts import picks
 from whybox.errors import WhyboxWarning
 from whybox.maths.graph import SCORE
 from whybox.maths.magnitudes import FEWEST_ROWS
+from whybox.maths.sequential import MATTERS
 from whybox.reporting.limits import MOST_ITEMS, MOST_LINES
 from whybox.reporting.sample import Sample
 from whybox.results.naming import effect_names
 from whybox.structure.learning import learn_graph
 
 MOST_IN_SUGGESTION = 10  # concepts: the tests grow with the fifth power of their number
+TOO_FEW = {0: "no edit could set it", 1: "only one input could be edited"}
 
 Effect = tuple[str, dict[str, Any]]
 """A table's subject, and one of its rows."""
@@ -24,7 +27,7 @@ Effect = tuple[str, dict[str, Any]]
 def effect_tables(sample: Sample, effects: pd.DataFrame) -> list[dict[str, Any]]:
     """For each class, the concepts from the largest effect down. All tables share one scale."""
     explainer, output = sample.explainer, sample.output
-    reliable = ~effects["concept"].isin(explainer.unreliable_) & effects["effect"].notna()
+    reliable = ~effects["concept"].isin(explainer.unreliable_) & (effects["inputs"] > 1)
     effects = effects.assign(name=effect_names(effects), size=effects["effect"].abs().where(reliable, -1))
     reach = max(float(np.nan_to_num(effects.loc[reliable, ["lower", "upper"]].abs().max(axis=None))), 1e-9)
     strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_ITEMS).index
@@ -41,11 +44,16 @@ def effect_tables(sample: Sample, effects: pd.DataFrame) -> list[dict[str, Any]]
 
 def _effect(sample: Sample, total: dict[Any, Any], direct: dict[Any, Any]) -> dict[str, Any]:
     explainer, concept, parts = sample.explainer, total["concept"], ("effect", "lower", "upper")
+    exchange = bool(picks(explainer._fit, sample.names.index(concept)))
+    plain = exchange or explainer.concept_values_[concept] == [0, 1]
     return {
-        "name": total["name"],
+        "name": f"{sample.label(concept)}: first place over second" if exchange else total["name"],
+        "exchange": exchange,
+        "verdict": total.get("verdict"),  # these two are of a model that samples
+        "calls": total.get("calls"),
         "concept": concept,
-        "against": None if explainer.concept_values_[concept] == [0, 1] else explainer.references_[concept],
-        "unreliable": explainer.unreliable_.get(concept, None if total["inputs"] else "no edit could set it"),
+        "against": None if plain else explainer.references_[concept],
+        "unreliable": explainer.unreliable_.get(concept, TOO_FEW.get(total["inputs"])),
         "inputs": total["inputs"],
         "total": {part: total[part] for part in parts},
         "direct": {part: direct[part] for part in parts},
@@ -60,6 +68,7 @@ def ranked(tables: list[dict[str, Any]], kind: str = "direct") -> list[Effect]:
         for table in tables
         for row in table["rows"]
         if not row["unreliable"] and row[kind]["lower"] * row[kind]["upper"] > 0
+        if row["verdict"] in (None, MATTERS)
     ]
     return sorted(clear, key=lambda each: -abs(each[1][kind]["effect"]))
 

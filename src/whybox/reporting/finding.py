@@ -26,18 +26,25 @@ def concept_sentences(
     if not named:
         return ["No concept has an effect on the model that can be told from zero."]
     opening = "Of the concepts, the largest effect is that of" if outdone else "The model relies most on"
+    if sample.engine.concepts.probes.all():  # the model may rely far more on what was not asked about
+        opening = "Of what was tried, the model responds most to"
     first, others = f"{opening} {named[0]['label']}.", [each["label"] for each in named[1:]]
     if clear:
         subject, top = clear[0]
         effect, lower, upper = top["direct"].values()
         against = "" if top["against"] is None else f" (against {top['against']})"
+        name, does = f"{top['name']}{against}", f"it {'raises' if effect > 0 else 'lowers'} {subject}"
+        if top["exchange"]:
+            name = sample.label(top["concept"])
+            does = (
+                f"standing {'first' if effect > 0 else 'second'} raises the chance that a candidate is picked"
+            )
         first = (
-            f"{opening} {top['name']}{against}: on average over {counted(top['inputs'], sample.noun)}, it "
-            f"{'raises' if effect > 0 else 'lowers'} {subject} by "
+            f"{opening} {name}: on average over {counted(top['inputs'], sample.noun)}, {does} by "
             f"{with_interval(sample.output, effect, lower, upper)}, measured {where(top['measured_on'])}."
         )
     edits = [each["sentence"] for each in named[0]["edits"] if named[0]["controlled"]]
-    edits += [f"None of these {sample.noun}s has it."] * (not named[0]["present"])
+    edits += [f"None of these {sample.noun}s has it."] * (not named[0]["present"] and named[0]["binary"])
     edits += [f"Next come{'s' * (len(others) == 1)} {listed(others)}."] if others and not outdone else []
     if clear and len(edits) > 1:
         return [first, " ".join(edits)]
@@ -63,7 +70,7 @@ def shortcuts(concepts: list[dict[str, Any]], named: list[dict[str, Any]]) -> li
 def pictures(named: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
     """For each concept, the first edit that it is shown with which changes the answer and is evidence."""
     pairs = (
-        (pair for edit in each["edits"] for pair in edit["pairs"]) for each in named if each["controlled"]
+        (pair for edit in each["edits"] for pair in edit["pairs"]) for each in named if each["at_a_glance"]
     )
     return [found for own in pairs if (found := next((e for e in own if e and e[-1]["changed"]), None))]
 

@@ -7,12 +7,12 @@ import pandas as pd
 
 from whybox.explainer.base import scale_name
 from whybox.explainer.gaps import CARRIES
+from whybox.explainer.subsets import sampled
 from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.outputs import Output
 from whybox.outputs.numbers import listed, percent
 from whybox.reporting.finding import where, with_interval
 from whybox.reporting.limits import MOST_ITEMS
-from whybox.reporting.sample import sampled
 from whybox.results.naming import effect_names
 from whybox.results.sentences import MOST_NAMED
 

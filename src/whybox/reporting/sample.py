@@ -10,10 +10,9 @@ from whybox.core.candidates import Discovered, Removable
 from whybox.core.domain import Inputs
 from whybox.core.views import MarkedText, NamedCells
 from whybox.engine.engine import Engine
-from whybox.errors import WhyboxError
-from whybox.explainer.alignment import aligned, label_frame
-from whybox.explainer.base import BaseExplainer
-from whybox.io.frames import row_count, take
+from whybox.explainer.base import BaseExplainer, answered
+from whybox.explainer.subsets import affordable, sampled, subset
+from whybox.maths.scores import unanswered
 from whybox.outputs import Output
 from whybox.results import Audit
 from whybox.results.sentences import labelled, setting
@@ -29,14 +28,20 @@ class Sample:
     audit: Audit
     rows: bool  # may single inputs be shown?
     engine: Engine
+    whole: tuple[Any, dict[str, Any]]  # `X` and `known` for mean effects: more, if the model samples
     against: Any = None  # the adverse decision, if the user has named it
 
     @classmethod
     def of(cls, explainer: Any, X: Any, known: dict[str, Any], audit: Audit, rows: bool) -> Self:
         domain, count = explainer._domain, len(explainer.concept_names_)
         most = int(np.clip(INPUTS_A_CONCEPT * count, domain.sample, domain.most_fitted / 2))
-        X, known = sampled(explainer, X, known, most)
-        return cls(explainer, X, known, audit, rows, explainer._engine(X, **known))
+        whole = affordable(explainer, *sampled(explainer, X, known, most), once=True)
+        X, known = affordable(explainer, *whole, once=False)
+        engine = explainer._engine(X, **known)
+        if engine.query.scores is not None and unanswered(engine.before).any():  # the audit counts those
+            X, known = subset(explainer, X, known, answered(explainer.blackbox_, engine.before, 1))
+            engine = explainer._engine(X, **known)
+        return cls(explainer, X, known, audit, rows, engine, whole)
 
     @property
     def names(self) -> list[str]:
@@ -133,26 +138,3 @@ class Sample:
     def only(self, concept: int, count: int) -> np.ndarray:
         """Inputs × concepts: a mask of the one concept."""
         return np.tile(np.arange(len(self.names)) == concept, (count, 1))
-
-
-def sampled(explainer: Any, X: Any, known: dict[str, Any], most: int) -> tuple[Any, dict[str, Any]]:
-    """At most so many inputs, always the same ones, with what is `known` of each."""
-    X = explainer._domain.load(X)
-    if row_count(X) <= most:
-        return X, known
-    return subset(explainer, X, known, np.sort(np.random.default_rng(0).permutation(row_count(X))[:most]))
-
-
-def subset(explainer: Any, X: Any, known: dict[str, Any], kept: np.ndarray) -> tuple[Any, dict[str, Any]]:
-    some = {}
-    for name, values in known.items():
-        if name == "concepts":
-            values = label_frame(values, X, explainer.concept_names_)
-        elif hasattr(values, "iloc"):
-            values = aligned(values, X, name)
-        elif row_count(values) != row_count(X):
-            raise WhyboxError(
-                f"Expected {name}= for each of the {row_count(X):,} inputs, got {row_count(values):,}."
-            )
-        some[name] = take(values, kept)
-    return take(X, kept), some

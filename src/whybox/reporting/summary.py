@@ -74,10 +74,10 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any], mistakes: An
 def _body(sample: Sample) -> tuple[dict[str, Any], list[effects.Effect], list[dict[str, Any]]]:
     """The concepts and the cases; the effects that are clear, by rank; and what lies outside the concepts."""
     explainer, names = sample.explainer, sample.names
-    frame = explainer.effects(sample.X, **sample.known) if names and not sample.sparse else None
+    frame = explainer.effects(sample.whole[0], **sample.whole[1]) if names and not sample.sparse else None
     tables = [] if frame is None else effects.effect_tables(sample, frame)
     clear = effects.ranked(tables)
-    if sample.is_text:
+    if sample.is_text and not sample.engine.concepts.probes.all():
         # Words can be added to any text, however few have them. Flow allows for that.
         clear.sort(key=lambda each: -np.nan_to_num(explainer.flows_[each[1]["concept"]]))
     order = list(dict.fromkeys([*(names.index(row["concept"]) for _, row in clear), *range(len(names))]))

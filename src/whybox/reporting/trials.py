@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from whybox.engine import controls
+from whybox.engine.contrasts import picks
+from whybox.engine.model import BEYOND_NOISE
 from whybox.maths.magnitudes import NORMAL_QUANTILE
 from whybox.maths.scores import unanswered
 from whybox.outputs import Output
@@ -28,10 +30,15 @@ class Trial:
     after: np.ndarray
     control: np.ndarray | None  # the answers to the same edits in the wrong place
     discounted: np.ndarray  # as in `Decisive`
+    picks: list[int]  # of an exchange, its candidates' two classes
+
+    @cached_property
+    def compared(self) -> np.ndarray:
+        return _by_candidate(self.after, self.picks)
 
     @cached_property
     def changed(self) -> np.ndarray:
-        return self.output.differ(self.before, self.after) & (self.discounted != "noise")
+        return self.output.differ(self.before, self.compared) & (self.discounted != "noise")
 
     @property
     def counted(self) -> np.ndarray:
@@ -41,12 +48,12 @@ class Trial:
     @property
     def moves(self) -> np.ndarray:
         """How far each edit moves the scores, beyond its control."""
-        return self.after - (self.before if self.control is None else self.control)
+        return self.compared - (self.before if self.control is None else self.control)
 
     @cached_property
     def transitions(self) -> pd.DataFrame:
         """The counted edits, the commonest change of class first."""
-        old, new = (self.output.groups[self.output.group(each)] for each in (self.before, self.after))
+        old, new = (self.output.groups[self.output.group(each)] for each in (self.before, self.compared))
         frame = pd.DataFrame({"from": old, "to": new})[self.counted]
         frame["count"] = frame.groupby(["from", "to"])["to"].transform("size")
         return frame.sort_values("count", ascending=False, kind="stable")
@@ -75,6 +82,8 @@ class Trial:
         action = f"Setting it to {sample.values[self.concept][self.code]} in {inputs}"
         if sample.is_binary(self.concept):
             action = f"Adding it to {inputs}" if self.code else f"Taking it out of {inputs}"
+        if self.picks:
+            return f"Exchanging the two in {inputs} changes the winner for {self.changed.sum() or 'none'}."
         if not output.verdict(self.before[0]):
             return (
                 f"{action} moves {output.subject(column)} by {output.change(self.moves[:, column].mean())}."
@@ -90,7 +99,7 @@ class Trial:
 
 def trials_of(sample: Sample, concept: int) -> list[Trial]:
     """A trial of each of the concept's first values, on up to a quarter of the usual sample."""
-    engine, found = sample.engine, list[Trial]()
+    engine, found, pair = sample.engine, list[Trial](), picks(sample.explainer._fit, concept)
     if not engine.measurable(np.array([concept])) or not engine.concepts.visible[concept]:
         return found
     for code in range(min(engine.concepts.sizes[concept], MOST_LISTED)):
@@ -102,6 +111,9 @@ def trials_of(sample: Sample, concept: int) -> list[Trial]:
         rows, after, unclear = (each[~answers.missed] for each in (rows, answers.on_edit, answers.unclear))
         if not len(rows):
             continue
+        if pair and engine.model:
+            moves = np.abs(_by_candidate(after, pair) - engine.before[rows]).max(axis=1)
+            unclear = moves < BEYOND_NOISE * engine.model.error
         control, discounted = None, np.where(unclear, "noise", "")
         if code == 0 and engine.concepts.controlled[concept]:
             removed = sample.only(concept, len(rows))
@@ -109,5 +121,12 @@ def trials_of(sample: Sample, concept: int) -> list[Trial]:
             kept = ~unanswered(control)
             rows, after, control, discounted = (each[kept] for each in (rows, after, control, discounted))
         before = engine.before[rows]
-        found.append(Trial(engine.output, concept, code, rows, before, after, control, discounted))
+        found.append(Trial(engine.output, concept, code, rows, before, after, control, discounted, pair))
     return found
+
+
+def _by_candidate(scores: np.ndarray, picks: list[int]) -> np.ndarray:
+    """After an exchange, each candidate's score under the class that picked it before."""
+    order = np.arange(scores.shape[1])
+    order[picks] = picks[::-1]
+    return scores[:, order]

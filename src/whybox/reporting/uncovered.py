@@ -18,7 +18,7 @@ WORTH_LISTING = 0.01  # of the largest effect
 
 def summarise(sample: Sample, tables: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The effects, largest first. Without the model only the context can be measured, on the surrogate."""
-    if not tables:
+    if not tables or sample.engine.concepts.probes.all():  # those were never meant to cover anything
         return []
     explainer, fit, engine, output = sample.explainer, sample.explainer._fit, sample.engine, sample.output
     context = [str(name) for name in as_list(getattr(explainer, "context", ()))]

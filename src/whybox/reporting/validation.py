@@ -7,11 +7,11 @@ import pandas as pd
 
 from whybox.errors import WhyboxError
 from whybox.explainer.alignment import aligned
+from whybox.explainer.subsets import sampled, subset
 from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.outputs.numbers import percent
 from whybox.reporting.groups import SAMPLES
 from whybox.reporting.limits import MOST_ITEMS
-from whybox.reporting.sample import sampled, subset
 from whybox.results.sentences import labelled
 
 

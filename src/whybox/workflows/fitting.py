@@ -27,6 +27,7 @@ from whybox.randomness import seed_from
 from whybox.scm import ConceptSCM
 from whybox.scm.request import BUILTIN
 from whybox.workflows import runs
+from whybox.workflows.biases import biases
 from whybox.workflows.input_files import check_join, is_table, read_inputs
 from whybox.workflows.jobs import Job
 from whybox.workflows.preview import preview
@@ -100,6 +101,15 @@ class Fit:
         with _checkpoint(scm, self.output, rows.X) as scm.checkpoint, redirect_stdout(sys.stderr):
             runs.save(scm.fit(rows.X, **rows.known | {"concepts": concepts}, **extras), self.output, roles)
         runs.report_beside(scm, self.output, rows.take(scm.holdout_).named(), self.show_rows)
+
+    def biases(self, box: BlackBox, candidates: Any, seed: int) -> None:
+        """Nothing is learned, so no input is held out of the report."""
+        runs.prepare(self.output, *self.files)
+        roles, rows = self._read(box, [])
+        with redirect_stdout(sys.stderr):
+            scm = biases(box, rows.X, candidates if roles.features else None, random_state=seed)
+            runs.save(scm, self.output, replace(roles, scores=[]))
+        runs.report_beside(scm, self.output, rows._replace(known={}).named(), self.show_rows)
 
     def _read(self, box: BlackBox | None, ruled: list[str], size: Any = None) -> tuple[Roles, Rows]:
         """Read all the inputs. `ruled` are the columns that rules name, and `size` that of mixed images."""

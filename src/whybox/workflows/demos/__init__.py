@@ -1,1 +1,1 @@
-"""The demos. Each module has `run(folder)`, which trains a small model, explains it, and writes a report."""
+"""The demos. Each module has `run(folder)`, which explains a small model and writes a report."""
