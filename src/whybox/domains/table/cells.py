@@ -148,6 +148,8 @@ def microseconds(dates: Any) -> np.ndarray:
 
 
 def _array(kind: Kind, column: pd.Series) -> np.ndarray:
+    if not kind.numeric and isinstance(column.dtype, pd.CategoricalDtype):
+        return np.append(column.dtype.categories.to_numpy(object), [None])[column.cat.codes]
     if not kind.numeric:
         return column.astype(object).to_numpy(dtype=object, na_value=None)
     try:

@@ -27,16 +27,16 @@ class Ranks:
         values = cells[column]
         if cells.kind(column).measured:
             known = np.sort(values[np.isfinite(values)].astype(float))
-            knots = np.unique(np.quantile(known if len(known) else [0.0], PLACES, method="lower"))
+            knots = np.unique(known[(PLACES * (len(known) - 1)).astype(int)] if len(known) else [0.0])
             middles = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / 2
             return cls(column, knots, [], middles / max(len(known), 1))
-        groups = pd.Series(target - target.mean()).groupby(pd.Index(values, values.dtype), sort=False)
-        sizes = groups.size()[lambda each: each >= FEWEST_NAMED]  # rarer ones may be names
-        # Shrunk, so that a rare category does not look informative.
-        means = groups.sum().reindex(sizes.index) / (sizes + FEWEST_NAMED)
-        sizes = sizes.iloc[np.argsort(means.to_numpy(), kind="stable")]
-        ranks = (sizes.cumsum() - sizes / 2) / max(sizes.sum(), 1)
-        return cls(column, np.zeros(0), sizes.index.tolist(), ranks.to_numpy())
+        codes, levels = pd.factorize(values)
+        sizes, sums = (np.bincount(codes + 1, each)[1:] for each in (None, target - target.mean()))
+        # Shrunk, so that a rare category does not look informative. The rarest may be names.
+        order = np.argsort(sums / (sizes + FEWEST_NAMED), kind="stable")
+        order = order[sizes[order] >= FEWEST_NAMED]
+        ranks = (sizes[order].cumsum() - sizes[order] / 2) / max(sizes[order].sum(), 1)
+        return cls(column, np.zeros(0), levels[order].tolist(), ranks)
 
     def __call__(self, cells: Cells, empty: float = 0.5) -> np.ndarray:
         if len(self.knots):
