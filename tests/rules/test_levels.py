@@ -55,6 +55,14 @@ def test_direct_effects_are_the_planted_steps_and_the_graph_adds_to_them(scm):
     assert (found.total - found.direct).tolist() == pytest.approx([-0.3, -0.3], abs=0.08)
 
 
+def test_the_plot_of_effects_has_every_level_in_order_with_its_rows(scm):
+    chart, bars = wb.plot(scm.effects(X[:300], "log-odds")).axes
+    assert [e.get_text() for e in chart.get_yticklabels()] == ["tenure", *LEVELS, "on paper", "no", "yes"]
+    [direct] = [each.get_xdata() for each in chart.lines if each.get_label().startswith("direct")]
+    np.testing.assert_allclose(direct, [np.nan, 3, 2, 0, np.nan, 0, 0.5], atol=1e-3)
+    assert [each.get_width() for each in bars.patches[:3]] == [(LEVEL[:300] == e).sum() for e in LEVELS]
+
+
 def test_sentences_gaps_and_comparisons_name_levels(scm):
     assert "Had tenure been new (months " in scm.explain(X[X.months > 24][:1])[0].sentence
     assert scm.gaps(X[:300], by="paper").concept[0] == "tenure"

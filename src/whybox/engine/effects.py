@@ -55,6 +55,17 @@ def effects(fit: Fit, engine: Engine, scale: Scale, widest: float, weights: np.n
     return frame
 
 
+def with_levels(frame: pd.DataFrame, fit: Fit, engine: Engine) -> pd.DataFrame:
+    """For plots, `attrs` gets each concept's values in their order, with how many inputs have each."""
+    names, values, codes = fit.vocabulary.names, fit.vocabulary.values, engine.query.codes.T
+    frame.attrs["counts"] = {
+        name: {value: int(np.sum(own == code)) for code, value in enumerate(values[k])}
+        for k, (name, own) in enumerate(zip(names, codes, strict=True))
+    }
+    frame.attrs["references"] = {name: values[k][fit.references[k]] for k, name in enumerate(names)}
+    return frame
+
+
 def quantile(count: np.ndarray) -> np.ndarray:
     """The half-width of the interval of a mean over so many inputs, in standard errors: Student's, if few."""
     return np.where(

@@ -11,7 +11,7 @@ import pandas as pd
 from whybox.engine import results
 from whybox.engine.controls import with_controls
 from whybox.engine.decisive import MOST_REMOVED, decisive
-from whybox.engine.effects import effects
+from whybox.engine.effects import effects, with_levels
 from whybox.engine.engine import Engine
 from whybox.errors import WhyboxError, as_list, check_count, check_renaming
 from whybox.explainer import alignment
@@ -154,7 +154,7 @@ class Explainer(Validating[Fitted]):
         if by is None:
             engine = self._engine(X, concepts, scores, once=True)
             weights = alignment.weights_of(sample_weight, engine.query.inputs.source)
-            return effects(self._fit, engine, *scaled, weights)
+            return with_levels(effects(self._fit, engine, *scaled, weights), self._fit, engine)
         groups, parts = self._grouped(X, by, concepts, scores, sample_weight)
         frames = [effects(self._fit, engine, *scaled, weights) for engine, weights in parts]
         frame = pd.concat(frames, ignore_index=True)

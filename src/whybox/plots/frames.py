@@ -8,8 +8,10 @@ from whybox.errors import WhyboxError
 from whybox.outputs import OUTPUTS
 from whybox.outputs.numbers import MOST_LISTED, percent
 from whybox.plots.charts import MOST_ROWS, Dots, dot_chart
+from whybox.plots.responses import plot_responses
 from whybox.results import Audit
 from whybox.results.naming import concept_label, effect_names
+from whybox.results.sentences import MOST_NAMED
 
 KINDS = {"total": "total", "direct": "direct: the other concepts held"}
 REMOVALS = {"changed": "class changed", "mended": "mended", "control": "control", "broken": "made wrong"}
@@ -48,10 +50,15 @@ def _intervals(frame: pd.DataFrame, column: str, by: str, scale: str) -> Dots:
 
 
 def plot_effects(effects: pd.DataFrame) -> Figure:
-    """The total and the direct effects; or of groups, the total effect in each."""
+    """The total and the direct effects; or of groups, the total effect in each. Levels keep their order."""
     by, where = "group" if "group" in effects else "kind", " and the ".join(effects["measured_on"].unique())
     kept = effects[effects["kind"] != "direct"] if by == "group" else effects
     classes = by_class(kept, "effect", MOST_LISTED)
+    if any(len(each) > 2 for each in effects.attrs.get("counts", {}).values()):
+        title = f"Mean effect of each level against its reference, with its interval, on the {where}"
+        shown = {name: _largest(own, "effect") for name, own in [*classes.items()][:MOST_NAMED]}
+        shown = {name: own.assign(series=own["kind"].map(KINDS)) for name, own in shown.items()}
+        return plot_responses(title, effects, shown)
     panels = (_intervals(own, "effect", by, f"effect on {name}") for name, own in classes.items())
     return dot_chart(f"Mean effect of each concept, with its interval, on the {where}", *panels)
 
