@@ -32,7 +32,8 @@ def reviews(data):
 
 
 def anagrams(text):
-    return ["".join(sorted(each)) for each in re.findall("[a-z]+", text.lower())]
+    """Each word, whatever the order of its inner letters."""
+    return [(each[0], each[-1], *sorted(each)) for each in re.findall("[a-z]+", text.lower())]
 
 
 class Reader:
@@ -153,9 +154,12 @@ VALUES = {
 }
 
 
+def fitted(model, X, names):
+    return wb.ConceptSCM(lambda some: [*map(model, some)], random_state=0).fit(X[:8], names)
+
+
 def effects(model, X, names):
-    found = wb.ConceptSCM(lambda some: [*map(model, some)], random_state=0).fit(X[:8], names).effects(X)
-    return found[(found["kind"] == "total") & (found["class"] == 1)]
+    return fitted(model, X, names).effects(X).query("kind == 'total' and `class` == 1")
 
 
 def measure(world, name):

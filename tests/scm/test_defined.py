@@ -88,6 +88,7 @@ def test_a_swaps_effect_is_over_the_texts_that_hold_any_word():
     assert len(edits) == 4 and edits.to_frame()["achieved"].all()
     assert edits.scores[:, 1] == pytest.approx(reader(edits.inputs))
     assert wb.audit(scm, TEXTS).figures["achieved"] == 1
+    assert "It has no word of gender." in scm.explain(TEXTS)[3].sentence
 
 
 def test_a_swap_edits_a_tables_texts_beside_rules_and_words():

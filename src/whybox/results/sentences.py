@@ -16,6 +16,7 @@ MOST_NAMED = 3  # concepts in a sentence
 LONGEST_EDIT = 400  # characters in which a sentence states one edit
 # The fields of an `Outcome` that come from the engine as they are.
 MEASURED = ("after", "on_edit", "mean_of", "followed", "achieved", "missed")
+NONE = "(none)"  # the value of a swap in a text that holds none of its words
 MOSTLY = 0.6  # of an effect, through other concepts
 
 
@@ -130,8 +131,10 @@ class Wording:
             )
             spoken = at
         worked = {each.concept for each in self.what_ifs if not each.missed}
-        failed = [labelled(e.concept, self.descriptions) for e in self.what_ifs if e.concept not in worked]
-        rest = f" No edit could change {few([*dict.fromkeys(failed)], 'or')}." if failed else ""
+        held, rest = {e.concept: e.value for e in self.what_ifs if e.concept not in worked}, ""
+        for words, lacking in (("It has no word of", True), ("No edit could change", False)):
+            names = [labelled(name, self.descriptions) for name, e in held.items() if (e == NONE) == lacking]
+            rest += f" {words} {few(names, 'or')}." if names else ""
         return _sentence("; ".join(clauses) or "no single concept is known to move it") + rest
 
     def fewest(self, change: Change | None) -> str:

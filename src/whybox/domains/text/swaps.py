@@ -15,10 +15,11 @@ from whybox.domains.text.phrases.matching import Matcher, Phrase, signs_of, word
 from whybox.domains.text.pieces import HIDDEN, Span, is_english, masked, tokens
 from whybox.domains.text.rewording import NEAR, OPENS, VOWEL
 from whybox.domains.text.splicing import capitalised
+from whybox.results.sentences import NONE
 from whybox.supervised.defined import Defined
 from whybox.tags import stored
 
-MIXED, NONE = "(mixed)", "(none)"
+MIXED = "(mixed)"
 _ARTICLE = re.compile(r"(?i)(?<![\w'’-])(an?|the)(\s+)\Z")
 _NEXT = re.compile(rf"[\s{HIDDEN}]+[\"“‘'*_{HIDDEN}]*([\w$£€][\w-]*)")
 _MODIFIER = re.compile(
