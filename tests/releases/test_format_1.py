@@ -39,6 +39,8 @@ def as_corrected(key, then, found):
     head, _, last = key.rpartition(" / ")
     if last in ("effect", "lower", "upper") and "/ effects " in key:
         counts = found[f"{head} / inputs"]
+        if head.endswith("threshold"):  # the interval of a share now ends at 1
+            then = [old and float(np.clip(old, -1, 1)) for old in then]
         return [
             old if count == SHOWN else new for old, new, count in zip(then, found[key], counts, strict=True)
         ]

@@ -71,7 +71,8 @@ class Contrasts:
     def of(self, engine: Engine, respond: Respond, rows: np.ndarray, weights: np.ndarray) -> Part:
         codes, kinds, size = engine.query.codes, engine.causal.kinds, engine.concepts.sizes[self.concept]
         do = np.full((len(rows), len(kinds), size, codes.shape[1]), -1, dtype=np.int8)
-        if engine.causal.reached(np.arange(codes.shape[1]) == self.concept).sum() > 1:  # or they are one edit
+        follows = engine.causal.reached(np.arange(codes.shape[1]) == self.concept).sum() > 1
+        if follows or not engine.causal.edits:  # or the two kinds are one edit
             do[:, np.array(kinds) == "direct"] = codes[rows][:, None, None]
         do[..., self.concept] = np.arange(size)
         found, counts = respond(np.repeat(rows, len(kinds) * size), do.reshape(-1, codes.shape[1]))
