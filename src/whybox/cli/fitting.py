@@ -98,7 +98,7 @@ def discover(
 def distill(
     flags: FitFlags,
     concepts: Annotated[
-        str | None, Option(metavar="FILE.toml|A,B", help="Rules or words, columns of labels, or both.")
+        str | None, Option(metavar="FILE.toml|A,B", help="A file, columns of labels, ready-made names.")
     ] = None,
     graph: Annotated[str | None, Option(help="A file, pc, ges, lingam or notears. Default: none.")] = None,
     context: Annotated[str | None, Option(metavar=NAMES, help="Inputs to adjust for, such as age.")] = None,
@@ -108,7 +108,11 @@ def distill(
     weights: Annotated[str | None, Option(metavar="COLUMN", help="Sample weights.")] = None,
     mechanism: Annotated[str, Option(help="discrete, or the published global or local.")] = "discrete",
 ) -> None:
-    """Explain a model, or its logged scores, in concepts that are rules, words, or labelled on some rows."""
+    """Explain a model, or its logged scores, in concepts that are rules, words, or labelled on some rows.
+
+    Ready-made, for texts: gender, first names, countries, typing errors, letter case, padding, formatting.
+    For photographs: colour, sharpness, brightness, compression, mirror, texture, background.
+    """
     if flags.model.model is None and flags.columns.scores is None:
         raise WhyboxError("distill needs the model's answers. Give --model, or --scores with their column.")
     file, labels = _file_and_columns(concepts)
@@ -138,7 +142,7 @@ def distill(
         graph, file, concepts=dict.fromkeys(labels), beside=beside, logits=logged == "logits", gate=gate
     )
     with dask_jobs.through_joblib(flags.scheduler):
-        fit.distill(scm, rules)
+        fit.distill(scm, rules, opening.size_of(flags.images.resize))
 
 
 def biases(

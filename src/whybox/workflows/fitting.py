@@ -4,6 +4,7 @@ import sys
 import textwrap
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from whybox.checks import audit
 from whybox.core.declared import Concept, columns_named
 from whybox.core.domain import Domain
 from whybox.discovery import ConceptDiscovery
-from whybox.domains.registry import domain_for
-from whybox.errors import WhyboxError, warn
+from whybox.domains.image.photos.domain import USUAL_SIZE
+from whybox.domains.registry import KINDS, domain_for
+from whybox.errors import WhyboxError, unknown, warn
 from whybox.io.atomic import check_writable
 from whybox.io.column_types import ColumnType
 from whybox.io.columns import Names, find, matching
@@ -25,6 +27,7 @@ from whybox.io.concepts import Vocabulary
 from whybox.io.roles import Roles, Rows, id_text
 from whybox.randomness import seed_from
 from whybox.scm import ConceptSCM
+from whybox.scm.grounding.defined import ready_name
 from whybox.scm.request import BUILTIN
 from whybox.workflows import runs
 from whybox.workflows.biases import biases
@@ -87,20 +90,26 @@ class Fit:
         elif alone:
             raise WhyboxError(f"No concept was found, so {rules} was not written.")
 
-    def distill(self, scm: ConceptSCM, rules: dict[str, Concept]) -> None:
+    def distill(self, scm: ConceptSCM, rules: dict[str, Concept], size: Any) -> None:
         runs.prepare(self.output, *self.files)
-        roles, rows = self._read(scm.model, columns_named(rules.values(), scm.constraints))
+        named = self.job.roles.concepts
+        size = size or (USUAL_SIZE if rules or any(map(ready_name, named)) else None)
+        roles, rows = self._read(scm.model, columns_named(rules.values(), scm.constraints), size)
+        rules = {name: Concept(ready=name) for name in named if name not in roles.concepts} | rules
         extras = {key: rows.known.pop(key) for key in roles.beside}
         extras |= {"holdout": _marked(extras["holdout"])} if "holdout" in extras else {}
         scm.context = matching(scm.context, roles.features, "input for --context")
-        if roles.text and roles.features:  # in a table, lists of words are looked for in the column of texts
-            rules |= {n: replace(e, change=e.change or [roles.text]) for n, e in rules.items() if e.words}
+        if roles.text and roles.features:  # in a table, words are looked for in the column of texts
+            worded = {name: each for name, each in rules.items() if each.words or each.swap or each.ready}
+            rules |= {name: replace(e, change=e.change or [roles.text]) for name, e in worded.items()}
         elif roles.text and scm.mechanism == "discrete":
             scm.editor = BUILTIN
         concepts = [each for each in (rules or None, rows.known.get("concepts")) if each is not None]
         with _checkpoint(scm, self.output, rows.X) as scm.checkpoint, redirect_stdout(sys.stderr):
             runs.save(scm.fit(rows.X, **rows.known | {"concepts": concepts}, **extras), self.output, roles)
-        runs.report_beside(scm, self.output, rows.take(scm.holdout_).named(), self.show_rows)
+        if len(scm.holdout_) and ("holdout" in extras or not scm._fit.defined.all()):  # or none taught it
+            rows = rows.take(scm.holdout_)
+        runs.report_beside(scm, self.output, rows.named(), self.show_rows)
 
     def biases(self, box: BlackBox, candidates: Any, seed: int) -> None:
         """Nothing is learned, so no input is held out of the report."""
@@ -119,11 +128,10 @@ class Fit:
         if not is_table(job.source):
             if roles.features or roles.scores or self.ignore or ruled:
                 raise WhyboxError(f"{job.source} is no table. Leave out the flags that name columns.")
-            roles = replace(roles, concepts=dict(zip(concepts, matching(concepts, labelled), strict=True)))
+            roles = replace(roles, concepts=_columns_of(concepts, labelled))
             return roles, read_inputs(job.source, roles, labels, size=size)
         with job.table() as table:
-            columns = matching(concepts, [*table.names, *labelled])
-            roles = replace(roles, concepts=dict(zip(concepts, columns, strict=True)))
+            roles = replace(roles, concepts=_columns_of(concepts, [*table.names, *labelled]))
             roles = _with_inputs(roles, table.names, box, self.ignore, ruled)
             # What the model does not declare is left to the cells, as far as they leave no doubt.
             declared = box.column_types if box else {}
@@ -137,6 +145,16 @@ class Fit:
         if counts := [f"{name} {each.count():,}" for name, each in rows.known.get("concepts", {}).items()]:
             print(f"Labelled rows: {', '.join(counts)}.", file=sys.stderr)
         return roles.learned_from(rows.X), rows
+
+
+def _columns_of(concepts: list[str], held: list[str]) -> dict[str, str]:
+    """Each concept's column of labels. A ready-made one has none."""
+    concepts = [each for each in concepts if find(each, held) is not None or not ready_name(each)]
+    ready = [*{each: None for kind in KINDS for each in kind.ready}]
+    for name in concepts:
+        if find(name, held) is None and {*get_close_matches(name, [*held, *ready], 1)} - {*held}:
+            raise unknown("ready-made concept", name, ready)
+    return dict(zip(concepts, matching(concepts, held), strict=True))
 
 
 def _with_inputs(roles: Roles, held: list[str], box: Any, ignore: list[str], ruled: list[str]) -> Roles:
