@@ -15,15 +15,24 @@ from whybox.reporting.trials import Trial, trials_of
 from whybox.results.naming import in_turn
 
 
-def summarise(sample: Sample, order: list[int], panels: Panels) -> list[dict[str, Any]]:
+def summarise(
+    sample: Sample, order: list[int], panels: Panels, tables: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
     """In `order`. Among many, a concept that the audit names is shown in full wherever it stands."""
     suspects = {each.concept for each in sample.audit.findings}
     leading = sorted(order, key=lambda k: sample.names[k] not in suspects)[:MOST_ITEMS]
     lesser = replace(panels, embed=Embedder(max(panels.embed.count, 3 * len(order) * EXAMPLES // 2)))
+    trials = {k: trials_of(sample, k, _strongest(sample, k, tables)) for k in leading}
     return [
-        _definition(sample, k) | _measured(sample, k, panels if k in leading else lesser, k in leading)
+        _definition(sample, k) | _measured(sample, k, panels if k in trials else lesser, trials.get(k))
         for k in order
     ]
+
+
+def _strongest(sample: Sample, k: int, tables: list[dict[str, Any]]) -> list[int]:
+    """A probe's values, from the largest effect down."""
+    rows = tables[0]["rows"] if tables and sample.engine.concepts.probes[k] else []
+    return [sample.values[k].index(each["value"]) for each in rows if each["concept"] == sample.names[k]]
 
 
 def _definition(sample: Sample, k: int) -> dict[str, Any]:
@@ -47,8 +56,8 @@ def _definition(sample: Sample, k: int) -> dict[str, Any]:
     }
 
 
-def _measured(sample: Sample, k: int, panels: Panels, full: bool) -> dict[str, Any]:
-    trials, output = trials_of(sample, k) if full else [], sample.output
+def _measured(sample: Sample, k: int, panels: Panels, tried: list[Trial] | None) -> dict[str, Any]:
+    trials, full, output = tried or [], tried is not None, sample.output
     column = _column(sample, trials)
     if not output.exclusive or not (sample.sparse or len(output.shown) > 1):
         panels = replace(panels, column=column)
@@ -80,7 +89,8 @@ def _pairs(trial: Trial, panels: Panels) -> list[list[Panel]]:
         found = panels.pair(trial.rows[at], trial.concept, trial.code, trial.after[at], trial.discounted[at])
         return [each | {"changed": trial.counted[at] and "was" in each} for each in found]
 
-    return [*map(pair, trial.shown() if panels.sample.rows else ())]
+    chosen = trial.worst if panels.sample.engine.concepts.probes[trial.concept] else trial.shown
+    return [*map(pair, chosen() if panels.sample.rows else ())]
 
 
 def _examples(sample: Sample, k: int, panels: Panels, count: int) -> list[Panel]:

@@ -6,8 +6,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from whybox.engine.contrasts import picks
+from whybox.engine.effects import quantile
 from whybox.errors import WhyboxWarning
 from whybox.maths.graph import SCORE
 from whybox.maths.magnitudes import FEWEST_ROWS
@@ -18,6 +20,7 @@ from whybox.results.naming import effect_names
 from whybox.structure.learning import learn_graph
 
 MOST_IN_SUGGESTION = 10  # concepts: the tests grow with the fifth power of their number
+FALSE_ALARMS = 0.05  # the chance that the finding names a probe, if none has a mean effect
 TOO_FEW = {0: "no edit could set it", 1: "only one input could be edited"}
 
 Effect = tuple[str, dict[str, Any]]
@@ -51,6 +54,10 @@ def _effect(sample: Sample, total: dict[Any, Any], direct: dict[Any, Any]) -> di
         "exchange": exchange,
         "verdict": total.get("verdict"),  # these two are of a model that samples
         "calls": total.get("calls"),
+        "value": total["value"],
+        "stretch": _stretch(sample, total["inputs"])
+        if sample.engine.concepts.probes[sample.names.index(concept)]
+        else 1,
         "concept": concept,
         "against": None if plain else explainer.references_[concept],
         "unreliable": explainer.unreliable_.get(concept, TOO_FEW.get(total["inputs"])),
@@ -61,15 +68,24 @@ def _effect(sample: Sample, total: dict[Any, Any], direct: dict[Any, Any]) -> di
     }
 
 
+def _stretch(sample: Sample, inputs: int) -> float:
+    """How much wider a probe's interval must be, to hold for all the values that were tried (Bonferroni)."""
+    concepts = sample.engine.concepts
+    tried = (concepts.settable - 1)[concepts.probes].sum()
+    return float(stdtrit(max(inputs - 1, 1), 1 - FALSE_ALARMS / 2 / tried) / quantile(np.array(inputs)))
+
+
+def _is_clear(row: dict[str, Any], kind: str) -> bool:
+    effect, lower, upper = row[kind].values()
+    beyond = all((effect + row["stretch"] * (end - effect)) * effect > 0 for end in (lower, upper))
+    return not row["unreliable"] and (
+        beyond if row["verdict"] is None else row["verdict"] == MATTERS and lower * upper > 0
+    )
+
+
 def ranked(tables: list[dict[str, Any]], kind: str = "direct") -> list[Effect]:
     """The effects of this kind that can be told from zero, largest first."""
-    clear = [
-        (table["subject"], row)
-        for table in tables
-        for row in table["rows"]
-        if not row["unreliable"] and row[kind]["lower"] * row[kind]["upper"] > 0
-        if row["verdict"] in (None, MATTERS)
-    ]
+    clear = [(table["subject"], row) for table in tables for row in table["rows"] if _is_clear(row, kind)]
     return sorted(clear, key=lambda each: -abs(each[1][kind]["effect"]))
 
 

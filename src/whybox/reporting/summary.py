@@ -37,6 +37,7 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any], mistakes: An
         *first,
         *messages("severity", "failure"),
         *finding.concept_sentences(sample, clear, named, bool(first)),
+        *finding.single_edits(sample, body["concepts"], named),
         *finding.shortcuts(body["concepts"], named),
         *(mistakes["sentences"][:1] if mistakes and any(e["blamed"] for e in mistakes["concepts"]) else []),
         *finding.through_the_graph(sample, body["effects"]),
@@ -86,7 +87,7 @@ def _body(sample: Sample) -> tuple[dict[str, Any], list[effects.Effect], list[di
     body = {
         "measured_on": " and the ".join(places) if names else None,
         "effects": tables,
-        "concepts": concepts.summarise(sample, order, panels),
+        "concepts": concepts.summarise(sample, order, panels, tables),
         "graph": None if frame is None else effects.graph(sample, order),
         "variants": concepts.variants(sample, panels),
         "ignored": concepts.ignored(sample, panels.embed),

@@ -58,6 +58,11 @@ class Trial:
         frame["count"] = frame.groupby(["from", "to"])["to"].transform("size")
         return frame.sort_values("count", ascending=False, kind="stable")
 
+    def worst(self) -> list[int]:
+        """The edits that move the scores most."""
+        sizes = np.abs(self.moves).max(axis=1) * (self.discounted == "")
+        return np.argsort(-sizes, kind="stable")[: np.clip(np.count_nonzero(sizes), 1, MOST_NAMED)].tolist()
+
     def shown(self) -> list[int]:
         """An edit for each of the commonest changes of class, and one that is no such change, if any is."""
         others = np.flatnonzero(~self.counted).tolist()
@@ -74,6 +79,7 @@ class Trial:
             "change": {"effect": moves.mean(), "lower": ends[0], "upper": ends[1]},
             "moves": abs(moves.mean()) > margin,  # or else the page names no class for it
             "counted": self.counted.sum(),
+            "largest": np.abs(moves * (self.discounted == "")).max(),
             "transitions": self.transitions.drop_duplicates().head(MOST_NAMED).to_dict("records"),
         }
 
@@ -97,14 +103,19 @@ class Trial:
         return f"{sentence}; the same edit in the wrong place does for {control or 'none'}."
 
 
-def trials_of(sample: Sample, concept: int) -> list[Trial]:
-    """A trial of each of the concept's first values, on up to a quarter of the usual sample."""
+def trials_of(sample: Sample, concept: int, leading: list[int]) -> list[Trial]:
+    """A trial of each of the concept's first values, on up to a quarter of the usual sample.
+
+    The `leading` values come before the others, and the first of them is tried on all the sample.
+    """
     engine, found, pair = sample.engine, list[Trial](), picks(sample.explainer._fit, concept)
     if not engine.measurable(np.array([concept])) or not engine.concepts.visible[concept]:
         return found
-    for code in range(min(engine.concepts.sizes[concept], MOST_LISTED)):
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(sample.codes[:, concept] != code))
-        rows = np.sort(rows[: sample.explainer._domain.sample // 4])
+    held = sample.codes[:, concept]
+    for code in [*dict.fromkeys([*leading, *range(engine.concepts.settable[concept])])][:MOST_LISTED]:
+        rows = np.flatnonzero((held != code) & (held != engine.concepts.stuck[concept]))
+        most = None if code in leading[:1] else sample.explainer._domain.sample // 4
+        rows = np.sort(np.random.default_rng(0).permutation(rows)[:most])
         do = sample.codes[rows]
         do[:, concept] = code
         answers = engine.answer(rows, do, on_model=True)
