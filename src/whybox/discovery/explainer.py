@@ -1,7 +1,7 @@
 """ConceptDiscovery: concepts found in a model, without labels."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +18,6 @@ from whybox.discovery import fitting
 from whybox.discovery.fitted import DiscoveredFit
 from whybox.discovery.settings import checked, kind_for
 from whybox.domains.image.aligned import Pictures
-from whybox.domains.image.switches.losses.regularizers import Regularizer
 from whybox.domains.image.switches.recipe import Recipe
 from whybox.domains.table import Tables
 from whybox.domains.table.identifiers import without_identifiers
@@ -80,7 +79,7 @@ class ConceptDiscovery(Explainer[DiscoveredFit]):
     constraints: Constraints | None = None
     recipe: str | Recipe = "default"
     encoder: Any = None
-    regularizers: Sequence[Regularizer] = ()
+    regularizers: Sequence[Callable[[Any, Any], Any]] = ()
     max_queries: int | None = None
     n_runs: int = 1
     steps: int | None = None

@@ -11,8 +11,8 @@ from whybox.blackbox import BlackBox
 from whybox.blackbox.resuming import resumed
 from whybox.causal.discrete.model import DiscreteModel
 from whybox.causal.protocol import StructuralModel
+from whybox.causal.published.layout import TRAINING
 from whybox.causal.published.model import Published
-from whybox.causal.published.training import TRAINING
 from whybox.core.encoding import Encoder
 from whybox.domains.table.identifiers import without_identifiers
 from whybox.domains.table.prose import prose_columns
