@@ -25,7 +25,7 @@ def test_an_alert_s_view_has_its_drivers_and_their_unusual_columns():
     assert found.rarity[["a", "kind"]].tolist() == pytest.approx([(table.a >= 97).mean(), 0.04])
     assert found.effect["kind"] == pytest.approx(model(row)[0] - expit(logit(model(row)[0]) - 2 * 0.96))
     assert "“<cash>”, while for 96% of rows it is “shop”" in str(view) and "<cash>" not in view._repr_html_()
-    assert wb.plot(view).axes[0].get_yticklabels()[0].get_text().startswith("speed: unusually, a, 97")
+    assert wb.plot(view).axes[0].get_yticklabels()[0].get_text().startswith("speed: unusually, a is 97")
 
 
 def test_the_report_gives_each_adverse_case_reasons_and_advice_that_replay(lender):

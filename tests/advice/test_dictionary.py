@@ -40,10 +40,10 @@ def test_every_sentence_has_the_labels_units_and_codes(scm, tmp_path):
     )
     reasons, explained = again.reasons(rows, 1).groupby("row").reason.agg(" ".join), again.explain(rows)
     assert reasons[0].startswith("The time since a late payment is “no record”, wh")
-    assert "payment, 1 month, is lower than" in reasons[1] and "The debt, €8,000, is higher" in reasons[1]
+    assert "payment is 1 month, lower than" in reasons[1] and "The debt is €8,000, higher" in reasons[1]
     assert ", not “no record”" in explained[0].sentence and "the debt at €" in explained[1].sentence
     assert "months (not 1 month)" in again.recourse(rows, 0).sentences[1]
-    assert "the debt, €8,000, is higher" in str(explained[1].drivers)
+    assert "the debt is €8,000, higher" in str(explained[1].drivers)
     page = wb.report(again, X[:80]).to_html()
     reader = Reader(lambda rows: np.column_stack([1 - model(rows), model(rows)]), [0, 1], X, COLUMNS)
     replays = [holds for _, holds in reader.page(page)]

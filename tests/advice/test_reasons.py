@@ -42,7 +42,7 @@ def test_the_first_reason_is_the_largest_shortfall_also_within_a_level():
     assert (
         first.concept == (parts - parts.loc[peers.index].mean()).idxmax(axis=1)[first.index]
     ).mean() > 0.96
-    form = r"(\w), (\S+), is (higher|lower) than that of most who were only just rated 0 \((\S+) to (\S+)\)"
+    form = r"(\w) is (\S+), (higher|lower) than for most who were only just rated 0 \((\S+) to (\S+)\)"
     told = first.reason.str.replace("−", "-").str.extract(form).dropna()
     assert len(told) > 0.9 * len(first)
     for row, (name, own, way, low, high) in told.iterrows():
@@ -60,8 +60,8 @@ def test_a_ratio_is_compared_as_a_ratio_and_of_several_columns_the_one_that_coun
     )
     row = pd.DataFrame({"a": [100], "b": [50], "c": [120], "d": [0]})
     found = scm.reasons(row, 1).set_index("concept").reason
-    assert found["ratio"].startswith("a (100) divided by b (50), 2, is higher than that of most")
-    assert found["group"].startswith("c, 120, is higher") and "; " not in found["group"]
+    assert found["ratio"].startswith("a (100) divided by b (50) is 2, higher than for most")
+    assert found["group"].startswith("c is 120, higher") and "; " not in found["group"]
 
 
 def test_a_concept_moves_a_column_that_it_shares_only_to_reach_another_level():
@@ -124,7 +124,14 @@ def test_a_lack_is_a_reason_only_if_the_trait_is_good_and_never_takes_its_wordin
     concepts = {"bad": wb.Concept("a > 50", reason="Is bad"), "good": wb.Concept("b > 50", reason="Is good")}
     reasons = fit(model, concepts, S, constraints=None).reasons(S, against=1)
     assert ((S.c > 90) & (S.a <= 50) & (model(S) > 0.5)).any()
-    said = set(zip(reasons.concept, reasons.value, reasons.reason.str[:6].str.split(",").str[0], strict=True))
+    said = set(
+        zip(
+            reasons.concept,
+            reasons.value,
+            reasons.reason.str[:6].str.split(r"(?<=^\w) is ").str[0],
+            strict=True,
+        )
+    )
     assert (
         said >= {("bad", 1, "Is bad"), ("good", 0, "b")}
         and not {("bad", 0, "a"), ("good", 0, "Is goo")} & said

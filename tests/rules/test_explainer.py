@@ -184,4 +184,4 @@ def test_a_learned_graph_keeps_apart_no_nested_rules_that_go_together():
     assert added and not any(notes["oriented"] for notes in added)
     assert "graph-denied" not in [each.code for each in wb.audit(scm, X[:300]).findings]
     poor = pd.DataFrame({"income": [-1.5], "rent": [-1.5]})
-    assert scm.reasons(poor, against="bad")["reason"].str.match("income, .* is lower").any()
+    assert scm.reasons(poor, against="bad")["reason"].str.match("income is .*, lower").any()

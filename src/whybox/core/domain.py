@@ -151,6 +151,14 @@ class Domain(ABC):
         """The effects of the pieces that no concept covers. By default none is measured."""
         return []
 
+    def cohorts(self, fit: Any, query: Any) -> list[Any]:
+        """For each concept, the `Cohort` of these inputs; or None, and then only its values are compared."""
+        return [None] * query.codes.shape[1]
+
+    def unread(self, inputs: Any, constraints: Any, ask: Callable[[Any], np.ndarray]) -> list[str]:
+        """The pieces that advice may move, and to which the model does not respond."""
+        return []
+
     def encoding(self, inputs: Inputs, rng: np.random.Generator) -> Encoding:
         """The numbers from which labelled concepts are read."""
         raise WhyboxError(f"Labels on {self.noun}s need encoder=, a function from inputs to features.")

@@ -1,6 +1,7 @@
 """The real inputs with which a fit compares later ones: those only just accepted, and inputs in general."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,32 +15,28 @@ if TYPE_CHECKING:
 
 
 class Cohort(ABC):
-    """What some real inputs hold in one concept's place. A few of them stand for all, and are its *loans*.
+    """What some real inputs hold in one concept's place. A few of them stand for all, and are its *donors*.
 
     Its *parts* are what a sentence can speak of, such as columns. `constraints` are the fit's.
     """
 
-    weights: np.ndarray  # of each loan; they sum to 1
-    values: np.ndarray  # each loan's code of the concept
+    weights: np.ndarray  # of each donor; they sum to 1
+    values: np.ndarray  # each donor's code of the concept
     parts: list[str]
-    ruled: int  # so many of the first parts define the concept; the others only move with them
 
+    @staticmethod
     @abstractmethod
     def lend(
-        self, inputs: Any, constraints: Any, loans: np.ndarray, part: int | None = None
+        inputs: Any, constraints: Any, cohorts: Sequence[Any], donors: np.ndarray, parts: np.ndarray
     ) -> tuple["Inputs", np.ndarray, np.ndarray]:
-        """The inputs with their loans, or one part of each; which of them change; and which are possible.
+        """The inputs with what their donors hold; which of them change; and which are possible.
 
-        An input stays as it is if its loan is -1, or not possible.
+        `donors` are inputs × concepts, with -1 for none. An input gets one of the `parts`, or with -1 all.
         """
 
     @abstractmethod
-    def shortfalls(self, inputs: Any, constraints: Any, gains: np.ndarray) -> list[list[Fact]]:
-        """The parts that count most against each input, by its gains: inputs × parts × loans."""
-
-    @abstractmethod
-    def facts(self, inputs: Any, constraints: Any) -> list[list[Fact]]:
-        """How each input stands among these, in every part."""
+    def facts(self, inputs: Any, constraints: Any, gains: np.ndarray | None = None) -> list[list[Fact]]:
+        """How each input stands in every part; or in those with most `gains`, inputs × parts × donors."""
 
 
 @stored("peers")

@@ -5,11 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from whybox.core.declared import Concept
 from whybox.core.domain import Inputs
 from whybox.core.peers import Baseline, Peers
-from whybox.domains.table.advice.cohorts import TableCohort
-from whybox.domains.table.advice.unread import unread_columns
 from whybox.domains.table.cells import scattered
 from whybox.engine.causal import Unconnected
 from whybox.engine.engine import Engine
@@ -66,8 +63,8 @@ def with_baseline(
     read = query(union)
     accepted = [_peers(fit, read.take(union.searchsorted(each))) if len(each) else None for each in bands]
     unread = (
-        unread_columns(inputs, fit.constraints, model.ask)
-        if fit.constraints and model and not model.noise and budget == np.inf
+        fit.domain.unread(inputs, fit.constraints, model.ask)
+        if model and not model.noise and budget == np.inf
         else []
     )
     baseline = Baseline(usual, output.threshold, accepted, np.array(margins), unread)
@@ -75,16 +72,11 @@ def with_baseline(
 
 
 def _peers(fit: Fit, query: Query) -> Peers:
-    """Cells are compared for a concept that has a place of its own: not one that a classifier reads."""
-    shares, cohorts = [], []
-    for k, (size, declared) in enumerate(zip(fit.vocabulary.sizes, fit.declared, strict=True)):
-        shares.append(np.bincount(query.codes[:, k], minlength=size) / len(query))
-        concept, cohort = declared or Concept(), None
-        if fit.constraints is not None and (fit.concepts.literal[k] or concept.change):
-            place = fit.concepts.locate(query.inputs, query.codes, k)
-            cohort = TableCohort.of(query.inputs, query.codes[:, k], concept, place, fit.constraints)
-        cohorts.append(cohort)
-    return Peers(np.concatenate(shares), cohorts)
+    counts = [
+        np.bincount(each, minlength=size)
+        for each, size in zip(query.codes.T, fit.vocabulary.sizes, strict=True)
+    ]
+    return Peers(np.concatenate(counts) / len(query), fit.domain.cohorts(fit, query))
 
 
 def typical_scores(engine: Engine) -> np.ndarray:

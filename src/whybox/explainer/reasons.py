@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from whybox.core.declared import Concept, is_key
+from whybox.core.declared import is_key
 from whybox.core.peers import Peers
 from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
@@ -32,54 +31,65 @@ def principal_reasons(fit: Fit, engine: Engine, rows: np.ndarray, against: int, 
             "The threshold is not the fit's, so nobody is compared with those only just accepted. Fit again."
         )
     peers = baseline.accepted[against] if baseline and baseline.threshold == output.threshold else None
-    adverse = output.holds(before, against) & np.isin(np.arange(len(before)), rows)
-    found = Shortfalls(fit, engine, np.flatnonzero(adverse), against, peers)
-    helps = _worded(found, peers) if peers else _named(found)
-    helps = helps.assign(rank=helps.groupby("row").cumcount() + 1)
-    listed, names, where = (
-        helps[helps["rank"] <= top],
-        fit.vocabulary.names,
-        engine.measured_on(on_model(engine)),
-    )
-    lines = pd.DataFrame(
-        {
-            "row": listed.row.to_numpy(),
-            "rank": listed["rank"].to_numpy(),
-            "concept": pd.Series([names[k] for k in listed.concept], dtype=str),
-            "value": _values(fit, listed.concept, engine.query.codes[listed.row, listed.concept]),
-            "reason": pd.Series(listed.reason.tolist(), dtype=str),
-            "effect": listed.effect.to_numpy(),
-            "measured_on": np.where(listed.missed, SURROGATE, where),
-            "figures": listed.figures.tolist(),
-        }
-    )
-    unexplained = np.where(adverse, found.unexplained(helps), np.nan)
-    return Reasons(engine.query.inputs.index, output, against, before, adverse, lines, unexplained, where)
+    found = Shortfalls(fit, engine, rows[output.holds(before[rows], against)], against, peers)
+    names, where, listed = fit.vocabulary.names, engine.measured_on(on_model(engine)), {}
+    facts = _facts(found, peers, found.gains) if peers else {}
+    for at, row in enumerate(found.rows.tolist()):
+        worded = _worded(found, at, facts) if peers else _named(found, at)
+        listed[row] = [
+            {
+                "rank": rank,
+                "concept": names[k],
+                "value": fit.vocabulary.values[k][engine.query.codes[row, k]],
+                "reason": reason,
+                "effect": found.effect[at, k].item(),
+                "measured_on": SURROGATE if found.missed[at, k] else where,
+                "figures": figures,
+            }
+            for rank, (k, reason, figures) in enumerate(worded[:top], 1)
+        ]
+    unexplained = np.full(len(before), np.nan)
+    unexplained[found.rows] = np.where([*map(bool, listed.values())], found.unexplained, 1)
+    whole = all(isinstance(value, int) for each in fit.vocabulary.values for value in each)
+    index = engine.query.inputs.index
+    return Reasons(index, output, against, before, listed, np.int64 if whole else object, unexplained, where)
 
 
-def _worded(found: Shortfalls, peers: Peers) -> pd.DataFrame:
-    """The lines with their `reason`, and the `figures` behind the user's words. No fact is said twice."""
-    fit, lines, crowd = found.fit, found.lines, _escaped(found.engine.output, found.against)
-    codes, facts = found.engine.query.codes[lines.row, lines.concept], dict[int, list[Fact]]()
-    for k, own in lines.groupby("concept"):
-        cohort = peers.cohorts[k]
-        told = (
-            found.facts(k, cohort, own) if cohort else _of_values(fit, peers, k, codes[own.index], own.code)
-        )
-        facts |= zip(own.index, told, strict=True)
+def _facts(found: Shortfalls, peers: Peers, gains: Any = None) -> dict[tuple[int, int], list[Fact]]:
+    """For each row and concept that falls short."""
+    fit, query, facts = found.fit, found.engine.query, dict[tuple[int, int], list[Fact]]()
+    for k in np.flatnonzero(found.effect.any(axis=0)).tolist():
+        rows = found.rows[at := np.flatnonzero(found.effect[:, k])]
+        if cohort := peers.cohorts[k]:
+            told = cohort.facts(query.inputs.take(rows), fit.constraints, gains and gains(k))
+        else:
+            told = _of_values(fit, peers, k, query.codes[rows, k], found.code[at, k])
+        facts |= {(each, k): own for each, own in zip(at.tolist(), told, strict=True)}
+    return facts
 
-    traits = [found.wording(k, code) for k, code in zip(lines.concept, codes, strict=True)]
-    rows, said, words = lines.row.tolist(), set[tuple[int, str]](), {}
-    for at in np.argsort([not each for each in traits], kind="stable").tolist():  # the user's words first
-        new = [each for each in facts[at] if (rows[at], each.column) not in said]
+
+def _worded(
+    found: Shortfalls, at: int, facts: dict[tuple[int, int], list[Fact]]
+) -> list[tuple[int, str, str]]:
+    """One row's concepts, each with its reason, and the figures behind a user's words. None repeats."""
+    ranked, codes = found.ranked(at), found.engine.query.codes[found.rows[at]]
+    stated = {k: each.reason for k in ranked if (each := found.fit.declared[k]) and each.reason}
+    traits = {k: words for k, words in stated.items() if found.is_worse(k, codes[k])}
+    crowd, said, words = _escaped(found.engine.output, found.against), set[str](), {}
+    for k in sorted(ranked, key=lambda k: k not in traits):
         # A figure amid the peers' own tells a reader nothing, so it is given only as the very first.
-        first = facts[at][0] if not at or rows[at] != rows[at - 1] else None
-        new = [each for each in new if each is first or not each.is_middling]
-        said |= {(rows[at], each.column) for each in new}
-        figures = "; ".join(each.reason(crowd, bool(n or traits[at])) for n, each in enumerate(new))
-        if traits[at] or facts[at][0] in new:
-            words[at] = (traits[at], figures) if traits[at] else (figures, "")
-    return lines.join(pd.DataFrame(words.values(), list(words), ["reason", "figures"]), how="inner")
+        new = [
+            e
+            for e in facts[at, k]
+            if e.column not in said and (not e.is_usual or e is facts[at, ranked[0]][0])
+        ]
+        if k in traits or facts[at, k][0] in new:
+            said |= {each.column for each in new}
+            figures = "; ".join(
+                e.reason("" if n else crowd, bool(n) or k in traits) for n, e in enumerate(new)
+            )
+            words[k] = (traits[k], figures) if k in traits else (figures, "")
+    return [(k, *words[k]) for k in ranked if k in words]
 
 
 def _escaped(output: Output, against: int) -> str:
@@ -105,23 +115,31 @@ def _of_values(fit: Fit, peers: Peers, concept: int, codes: np.ndarray, others: 
     ]
 
 
-def _named(found: Shortfalls) -> pd.DataFrame:
-    """The lines of a run that has no peers, worded by the concepts' values alone."""
-    fit, lines, vocabulary = found.fit, found.lines, found.fit.vocabulary
-    wordings = [*map(_wordings, vocabulary.names, vocabulary.values, fit.declared, fit.concepts.literal)]
-    traits = zip(lines.concept, found.engine.query.codes[lines.row, lines.concept], strict=True)
-    return lines.assign(reason=[wordings[k][code] for k, code in traits], figures="")
+def _named(found: Shortfalls, at: int) -> list[tuple[int, str, str]]:
+    """Without peers, only the concepts' values can be told."""
+    codes = found.engine.query.codes[found.rows[at]]
+    return [(k, _wording(found.fit, k, codes[k]), "") for k in found.ranked(at)]
 
 
-def _wordings(name: str, values: list[Any], declared: Concept | None, literal: bool) -> list[str]:
+def _wording(fit: Fit, concept: int, code: int) -> str:
     """The user's wording speaks of someone who has the concept, so it is never used of one who lacks it."""
+    name, values, declared = (
+        fit.vocabulary.names[concept],
+        fit.vocabulary.values[concept],
+        fit.declared[concept],
+    )
     own = (declared and declared.reason) or name
-    if values != [0, 1]:
-        return [f"{own}: {value}" for value in values]
+    if values != [0, 1] or code:
+        return own if values == [0, 1] else f"{own}: {values[code]}"
     # A group's columns count against a person on whichever side they lie.
-    group = literal and declared and declared.change and not (declared.rule or declared.words)
-    unnamed = declared and is_key(name) and declared.description
-    return [name if group else f"Not the case: {unnamed or name}", own]
+    if (
+        fit.concepts.literal[concept]
+        and declared
+        and declared.change
+        and not (declared.rule or declared.words)
+    ):
+        return name
+    return f"Not the case: {(declared and is_key(name) and declared.description) or name}"
 
 
 def drivers(fit: Fit, engine: Engine, rows: np.ndarray) -> Drivers:
@@ -133,41 +151,31 @@ def drivers(fit: Fit, engine: Engine, rows: np.ndarray) -> Drivers:
         )
     output, query, peers = engine.output, engine.query, fit.baseline.usual
     toward = np.argmax([output.margin(engine.before, at) for at in range(len(decisions(output)))], axis=0)
-    found: dict[int, list[Driver]] = {row: [] for row in rows.tolist()}
-    for at in np.unique(toward[rows]).tolist():
-        lines = Shortfalls(fit, engine, rows[toward[rows] == at], at, peers).lines
-        for k, own in lines.groupby("concept"):
-            name, row = fit.vocabulary.names[k], own.row.to_numpy()
-            if cohort := peers.cohorts[k]:
-                facts = cohort.facts(query.inputs.take(row), fit.constraints)
-            else:
-                facts = _of_values(fit, peers, k, query.codes[row, k], own.code)
-            for position, effect, told in zip(row, own.effect, facts, strict=True):
-                found[position].append(Driver(name, labelled(name, fit.unnamed), effect, told))
-    ranked = {row: sorted(own, key=lambda each: -each.effect) for row, own in found.items()}
+    names, ranked = fit.vocabulary.names, {row: list[Driver]() for row in rows.tolist()}
+    for decision in np.unique(toward[rows]).tolist():
+        found = Shortfalls(fit, engine, rows[toward[rows] == decision], decision, peers)
+        facts, unnamed = _facts(found, peers), fit.unnamed
+        for at, row in enumerate(found.rows.tolist()):
+            ranked[row] = [
+                Driver(names[k], labelled(names[k], unnamed), found.effect[at, k].item(), facts[at, k])
+                for k in found.ranked(at)
+            ]
     where = engine.measured_on(on_model(engine))
     return Drivers(query.inputs.index, output, engine.before, toward, ranked, fit.domain.noun, where)
 
 
 def warn_of_remainder(reasons: Reasons, completeness: float) -> None:
-    adverse, without = int(reasons.adverse.sum()), reasons.index[reasons.without_reason]
-    if len(without):
-        first = ", ".join(map(str, without[:5])) + ", …" * (len(without) > 5)
+    adverse, without = len(reasons.found), [row for row, own in reasons.found.items() if not own]
+    if without:
+        first = ", ".join(map(str, reasons.index[without[:5]])) + ", …" * (len(without) > 5)
         warn(
             f"{len(without):,} of {adverse:,} adverse decisions have no reason, and the concepts leave them "
             f"wholly unexplained: {first}. keep_empty=True, or --keep-empty, lists them."
         )
-    share = float(np.mean(reasons.unexplained[reasons.adverse])) if adverse else 0.0
+    share = float(np.nanmean(reasons.unexplained)) if adverse else 0.0
     if share > LARGE_REMAINDER or (adverse and completeness < 0.5):
         warn(
             f"Much is unexplained, so these reasons may miss the principal ones. With all their reasons "
             f"changed, adverse decisions keep {share:.0%} of their margin; and the concepts explain "
             f"{max(completeness, 0):.0%} of the score's variance. Add concepts: wb.propose suggests some."
         )
-
-
-def _values(fit: Fit, concepts: pd.Series, codes: np.ndarray) -> pd.Series:
-    """With a dtype that does not depend on which concepts are listed."""
-    values = fit.vocabulary.values
-    dtype = np.int64 if all(isinstance(value, int) for each in values for value in each) else object
-    return pd.Series([values[k][code] for k, code in zip(concepts, codes, strict=True)], dtype=dtype)

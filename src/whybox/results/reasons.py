@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,29 +28,26 @@ class Fact(NamedTuple):
     others: str  # what those have with whom it is compared
     share: float  # of all the others, those
     rarity: float  # the share that have this value, or lie as far out
-    opposite: float = 0.0  # the share that lie on the other side than those
+    is_usual: bool = False  # whether most others have the same, or about as many lie on either side
 
     def sentence(self, crowd: str, within: bool) -> str:
         """`crowd` names the others."""
-        label = self.label if within else self.opening
+        opening = f"{self.label if within else self.opening} is {self.words}"
         if self.relation:
-            return f"{label}, {self.words}, is {self.relation} than that of {crowd} ({self.others})"
+            return f"{opening}, {self.relation} than for {crowd} ({self.others})"
         if self.others == self.words:
-            return f"{label} is {self.words}, as it is for {crowd}"
-        return f"{label} is {self.words}, while for {crowd} it is {self.others}"
+            return f"{opening}, as it is for {crowd}"
+        return f"{opening}, while for {crowd} it is {self.others}"
 
     def reason(self, peers: str, within: bool) -> str:
         """That a minority of `peers` has something else does not say that it is better, so this does."""
-        crowd = f"{'most' if self.share >= MOST else f'{percent(self.share)} of those'} who were {peers}"
-        if self.relation or self.share >= MOST:
+        if self.share >= MOST:
+            return self.sentence(f"most who were {peers}" if peers else "most of them", within)
+        crowd = f"{percent(self.share)} of {f'those who were {peers}' if peers else 'them'}"
+        if self.relation:
             return self.sentence(crowd, within)
         label = self.label if within else self.opening
         return f"{label} is {self.words}, which scores worse than {self.others}, the value for {crowd}"
-
-    @property
-    def is_middling(self) -> bool:
-        """Whether about as many others lie on either side."""
-        return self.share < MOST and self.opposite > 1 - MOST
 
 
 def decisions(output: Output) -> np.ndarray:
@@ -61,7 +57,7 @@ def decisions(output: Output) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    """Arrays have an entry for each input. `lines` has one for each reason; its `row` is a position.
+    """Arrays have an entry for each input. `found` has the lines of each adverse one, by its position.
 
     Where a line's `reason` is in the user's words, its `figures` are the person's own.
     """
@@ -70,30 +66,29 @@ class Reasons:
     output: Output
     against: int
     before: np.ndarray
-    adverse: np.ndarray
-    lines: pd.DataFrame
+    found: dict[int, list[dict[str, Any]]]
+    dtype: type  # of the concepts' values, whichever of them are listed
     unexplained: np.ndarray  # the share of the decision's margin that is left with all reasons changed
     measured_on: str
     keep_empty: bool = False
 
-    @cached_property
-    def without_reason(self) -> np.ndarray:
-        return self.adverse & ~np.isin(np.arange(len(self.index)), self.lines.row)
-
     def to_frame(self) -> pd.DataFrame:
-        lines = self.lines.drop(columns="figures")
-        if self.keep_empty:
-            empty = pd.DataFrame({"row": np.flatnonzero(self.without_reason), "rank": 0, "effect": 0.0})
-            empty = empty.assign(reason=NO_REASON, measured_on=self.measured_on)
-            lines = pd.concat([lines.astype({"value": object}), empty])
-            lines = lines.sort_values("row", kind="stable", ignore_index=True)
-        at = lines.row.to_numpy()
+        empty = [
+            {"rank": 0, "reason": NO_REASON, "effect": 0.0, "measured_on": self.measured_on}
+        ] * self.keep_empty
+        lines = [(row, line) for row, own in self.found.items() for line in own or empty]
+        at = np.array([row for row, _ in lines], dtype=int)
+        kinds = np.int64, str, object if self.keep_empty else self.dtype, str, float, str
+        columns = {
+            name: pd.Series([line.get(name, np.nan) for _, line in lines], dtype=kind)
+            for name, kind in zip(REASON_COLUMNS[1:-1], kinds, strict=True)
+        }
         labels = self.index.to_flat_index()[at]
-        return lines.assign(row=labels, unexplained=self.unexplained[at])
+        return pd.DataFrame({"row": labels, **columns, "unexplained": self.unexplained[at]}, copy=False)
 
     def records(self) -> Iterator[dict[str, Any]]:
         """One for each adverse decision, whether or not it has a reason."""
-        for row, own in self._by_row.items():
+        for row, own in self.found.items():
             yield {
                 "row": self.index[row],
                 "sentence": self._sentence(row),
@@ -107,29 +102,21 @@ class Reasons:
         return [
             ": ".join(filter(None, [line["reason"].rstrip("."), line["figures"]]))
             + " (estimated, since no edit could change it here)" * (line["measured_on"] != self.measured_on)
-            for line in self._by_row[row]
+            for line in self.found[row]
         ]
 
     def rest(self, row: int) -> str:
         """What they leave unexplained, if anything."""
-        if not self._by_row[row]:
+        if not self.found[row]:
             return f"{NO_REASON}: the decision is unexplained."
         share = percent(self.unexplained[row])
         return f"Other things make up {share} of the gap to another answer." * bool(self.unexplained[row])
 
-    @cached_property
-    def _by_row(self) -> dict[int, list[Any]]:
-        reasons: dict[int, list[Any]] = {row: [] for row in np.flatnonzero(self.adverse).tolist()}
-        for line in self.lines.to_dict("records"):
-            reasons[line.pop("row")].append(line)
-        return reasons
-
     def _sentence(self, row: int) -> str:
         output, reasons = self.output, self.worded(row)
-        opening = f"The answer is {decisions(output)[self.against]}:"
         numbered = ["Main reasons:", *(f"({rank}) {each}." for rank, each in enumerate(reasons, 1))]
         middle = numbered if reasons[1:] else [f"Main reason: {each}." for each in reasons]
-        parts = opening, f"{answered(output, self.against, self.before[row])}.", *middle, self.rest(row)
+        parts = _opening(output, self.against, self.before[row]), *middle, self.rest(row)
         return " ".join(filter(None, parts)) + caveat(self.measured_on)
 
 
@@ -138,3 +125,11 @@ def answered(output: Output, position: int, scores: np.ndarray) -> str:
     at, cut = position if output.decimals is None else 0, output.threshold
     cut = 1 - cut if cut and output.exclusive and not at else cut
     return f"{output.subject(at)} is {beside(float(scores[at]), cut, output.decimals)}"
+
+
+def _opening(output: Output, position: int, scores: np.ndarray) -> str:
+    """For instance "The answer is declined, with probability 0.63." A quantity has its threshold."""
+    opening, said = f"The answer is {decisions(output)[position]}", answered(output, position, scores)
+    if output.decimals is not None:
+        return f"{opening}: {', '.join(filter(None, [said, output.verdict(scores)]))}."
+    return f"{opening}, with probability {said.removeprefix(output.subject(position) + ' is ')}."

@@ -101,6 +101,16 @@ class Tables(Domain):
 
         return uncovered_effects(inputs, coverage)
 
+    def cohorts(self, fit: Any, query: Any) -> list[Any]:
+        from whybox.domains.table.advice.cohorts import cohorts_of
+
+        return cohorts_of(fit, query) if fit.constraints else super().cohorts(fit, query)
+
+    def unread(self, inputs: Rows, constraints: Any, ask: Any) -> list[str]:
+        from whybox.domains.table.advice.unread import unread_columns
+
+        return unread_columns(inputs, constraints, ask) if constraints else []
+
     @property
     def template(self) -> pd.DataFrame:
         """The fit's columns and their dtypes, with no rows."""

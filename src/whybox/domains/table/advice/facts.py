@@ -1,8 +1,11 @@
 """Say where a row's cell, or a formula of its cells, lies among those of other rows."""
 
+import math
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,117 +15,107 @@ from whybox.core.features import Kind
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.rules.language import Term
 from whybox.outputs.numbers import as_written
-from whybox.results.reasons import Fact
+from whybox.results.reasons import MOST, Fact
 
-# The sides on which another's cell may lie. Each category, code and the empty cell is a further one.
-SAME, BELOW, ABOVE, ANY_AMOUNT, OTHER = range(5)
+Value = Any  # an amount; or in a tuple a category, a code or None, which has no order
+BELOW, ABOVE, ANY_AMOUNT = "below", "above", "any"  # where amounts lie; any other value is a side of its own
 RELATIONS, DATE_RELATIONS = {BELOW: "higher", ABOVE: "lower"}, {BELOW: "later", ABOVE: "earlier"}
 OPERATIONS = {"/": "divided by", "*": "times", "+": "plus", "-": "minus"}
 
 
-@dataclass(frozen=True)
 class Distribution:
-    """Of one `term` among the `others`, with its value in some `rows`."""
+    """Of one `term` among some rows. Of its columns, only the `amounts` have an order."""
 
-    term: Term
-    rows: Cells
-    others: Cells
-    amounts: list[str]  # the columns whose cells have an order
-    dictionary: Dictionary
+    def __init__(self, term: Term, others: Cells, amounts: list[str], dictionary: Dictionary) -> None:
+        self.term, self.dictionary, first = term, dictionary, term.columns[0]
+        self.is_column, self.is_ordered = term.is_column(first), not term.is_column(first) or first in amounts
+        self.entry = dictionary[first] if self.is_column else Column()
+        self.kind = others.kind(first) if self.is_column else Kind("number")
+        self.coded = [name for name in term.columns if name in amounts and dictionary[name].special]
+        form = term.text(lambda name: f"{{{term.columns.index(name)}}}")
+        self.form = re.sub(r"(?<= )[-+*/](?= )", lambda sign: OPERATIONS[sign[0]], form)
+        self.values = self.read(others)
+        self.amounts = sorted(each for each in self.values if not isinstance(each, tuple))
+        self.counts = Counter(each for each in self.values if isinstance(each, tuple))
 
-    def heaviest(self, among: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's side on which the others `among` weigh most, and how much; by rows × `weights`."""
-        sides = self._sides(np.arange(self.rows.size)[:, None], among)
-        seen = np.unique(sides)
-        totals = np.array([(weights * (sides == each)).sum(axis=1) for each in seen])
-        totals[seen == SAME] = -np.inf
-        return seen[totals.argmax(axis=0)], totals.max(axis=0)
+    def read(self, cells: Cells) -> list[Value]:
+        values = self.term(cells)
+        ordered = np.isfinite(values) if self.is_ordered else np.zeros(cells.size, dtype=bool)
+        for name in self.coded:
+            ordered &= ~self.dictionary[name].is_special(cells[name])
+        return [e if ok else (e if e == e else None,) for e, ok in zip(values, ordered, strict=True)]
 
-    def fact(self, row: int, side: int | None = None) -> Fact:
+    def heaviest(self, own: Value, donors: Sequence[int], gains: Sequence[float]) -> tuple[Value, float]:
+        """The side on which these of the rows gain most, and how much. Of categories, the commonest."""
+        totals = defaultdict[Value, float](float)
+        for donor, gain in zip(donors, gains, strict=True):
+            totals[self._side(own, self.values[donor])] += gain
+        totals.pop(None, None)
+        if not totals:
+            return None, -math.inf
+        side = max(totals, key=totals.__getitem__)
+        if better := [each for each in totals if isinstance(side, tuple) and totals[each] > 0]:
+            return max(better, key=self.counts.__getitem__), min(sum(map(totals.get, better)), sum(gains))
+        return side, min(totals[side], sum(gains))  # gains on one side may be lost on the other
+
+    def fact(self, cells: Cells, row: int, own: Value, side: Value = None) -> Fact:
         """Of the others on one side of this row; by default, the side that has most of them."""
-        (values, classes), count = self._values, self.others.size
-        own, sides = count + row, self._sides(np.array(row), np.arange(count))
-        side = int(np.bincount(sides).argmax()) if side is None else side
-        theirs, is_date = values[:count][sides == side], self._kind.name == "date"
-        share, relation, others = len(theirs) / count, "", self._words(theirs[0])
-        if BELOW <= side <= ANY_AMOUNT:
-            # The range holds more than half of all, if the side does, so that it is true of most.
-            outside = max(len(theirs) - count // 2 - 1, 0) // 2
-            low, high = (self._plain(np.sort(theirs)[at]) for at in (outside, -1 - outside))
-            others = self._entry.span(low, high)
-        rarity = np.mean(classes[:count] == classes[own])
-        if side in (BELOW, ABOVE):
-            relation, rarity = (DATE_RELATIONS if is_date else RELATIONS)[side], 1 - share
-        elif side == SAME:
-            rarity = share
-        name, words = self._column or self._form.format(*self.term.columns), self._words(values[own])
-        label, opposite = self._label(row), np.mean(sides == BELOW + ABOVE - side) if relation else 0.0
-        is_key = (
-            "_" in label or not self.dictionary[self.term.columns[0]].label
-        )  # which keeps its letter case
-        labels = label, label if is_key else label[0].upper() + label[1:]
-        return Fact(name, *labels, self._plain(values[own]), words, relation, others, share, rarity, opposite)
+        count, amounts = len(self.values), self.amounts
+        if isinstance(own, tuple):
+            spans = {ANY_AMOUNT: amounts}
+        else:
+            low, high = bisect_left(amounts, own), bisect_right(amounts, own)
+            spans = {None: amounts[low:high], BELOW: amounts[:low], ABOVE: amounts[high:]}
+        sizes = {each: len(span) for each, span in spans.items()} | self.counts
+        side = max(sizes, key=sizes.__getitem__) if side is None else side
+        share, same = sizes[side] / count, sizes.get(own if isinstance(own, tuple) else None, 0) / count
+        relation = (DATE_RELATIONS if self.kind.name == "date" else RELATIONS).get(side, "")
+        others = self._words(side) if isinstance(side, tuple) else self._span(spans[side], side)
+        opposite = sizes[BELOW if side == ABOVE else ABOVE] / count if relation else 0.0
+        is_usual = same >= MOST or (share < MOST and opposite > 1 - MOST)
+        rarity = same if side is None or isinstance(own, tuple) else 1 - share
+        names, labels = self.term.columns, [self.dictionary.label(cells.labels[e]) for e in self.term.columns]
+        if not self.is_column:  # a formula has the row's own figure beside each column
+            cited = zip(labels, names, strict=True)
+            labels = [f"{e} ({self.dictionary[name].words(cells[name][row])})" for e, name in cited]
+        label, is_key = self.form.format(*labels), "_" in labels[0] or not self.dictionary[names[0]].label
+        opening = label if is_key else label[0].upper() + label[1:]
+        told = self._plain(own), self._words(own), relation, others
+        return Fact(self.form.format(*names), label, opening, *told, share, rarity, is_usual)
 
-    def _sides(self, row: np.ndarray, other: np.ndarray) -> np.ndarray:
-        (values, classes), own = self._values, self.others.size + row
-        sides = np.where(classes[own] == classes[other], SAME, classes[other])
-        if values.dtype == object:
-            return sides
-        ordered = BELOW * (values[other] < values[own]) + ABOVE * (values[other] > values[own])
-        return np.where((classes[own] == ANY_AMOUNT) & (classes[other] == ANY_AMOUNT), ordered, sides)
+    @staticmethod
+    def _side(own: Value, other: Value) -> Value:
+        """None for the same value."""
+        if isinstance(other, tuple):
+            return None if isinstance(own, tuple) and other == own else other
+        return (
+            ANY_AMOUNT if isinstance(own, tuple) else BELOW if other < own else ABOVE if other > own else None
+        )
 
-    @cached_property
-    def _values(self) -> tuple[np.ndarray, np.ndarray]:
-        """Those of the others and then of the rows; and the side that each is on for one of another class."""
-        values = np.concatenate([self.term(self.others), self.term(self.rows)])
-        classes = OTHER + pd.factorize(values, use_na_sentinel=False)[0]
-        if self._column is not None and self._column not in self.amounts:
-            return values, classes
-        coded = [
-            np.concatenate(
-                [self.dictionary[name].is_special(each[name]) for each in (self.others, self.rows)]
+    def _span(self, theirs: list[float], side: str | None) -> str:
+        """A range that holds most of all the rows; or if too few lie on that side, the nearest of them."""
+        count = len(self.values)
+        if side in RELATIONS and len(theirs) < MOST * count and theirs[0] != theirs[-1]:
+            return (
+                f"up to {self._words(theirs[-1])}" if side == BELOW else f"from {self._words(theirs[0])} up"
             )
-            for name in set(self.term.columns).intersection(self.amounts)
-        ]
-        return values, np.where(np.any([~np.isfinite(values), *coded], axis=0), classes, ANY_AMOUNT)
+        outside = max(len(theirs) - count // 2 - 1, 0) // 2
+        return self.entry.span(self._plain(theirs[outside]), self._plain(theirs[-1 - outside]))
 
-    @cached_property
-    def _column(self) -> str | None:
-        return self.term.columns[0] if self.term.is_column(self.term.columns[0]) else None
-
-    @cached_property
-    def _entry(self) -> Column:
-        return Column() if self._column is None else self.dictionary[self._column]
-
-    @cached_property
-    def _kind(self) -> Kind:
-        return Kind("number") if self._column is None else self.others.kind(self._column)
-
-    def _label(self, row: int) -> str:
-        """A formula has the row's own figure beside each column."""
-        names, words = self.term.columns, self.dictionary
-        labels = [words.label(self.rows.labels[name]) for name in names]
-        cells = [f"{e} ({words[n].words(self.rows[n][row])})" for e, n in zip(labels, names, strict=True)]
-        return labels[0] if self._column is not None else self._form.format(*cells)
-
-    @cached_property
-    def _form(self) -> str:
-        form = self.term.text(lambda name: f"{{{self.term.columns.index(name)}}}")
-        return re.sub(r"(?<= )[-+*/](?= )", lambda sign: OPERATIONS[sign[0]], form)
-
-    def _plain(self, value: object) -> object:
+    def _plain(self, value: Value) -> object:
         """A cell as the user has it. A small number with endless digits keeps three."""
-        if not isinstance(value, float | np.floating) or not np.isfinite(value):
+        value = value[0] if isinstance(value, tuple) else value
+        if not isinstance(value, float | np.floating) or not math.isfinite(value):
             return value
-        if self._kind.name == "date":
-            return pd.Timestamp(value, unit="us", tz=self._kind.zone).date()
-        if self._kind.name == "flag":
+        if self.kind.name == "date":
+            return pd.Timestamp(value, unit="us", tz=self.kind.zone).date()
+        if self.kind.name == "flag":
             return bool(value)
         is_long = abs(value) < 10 and type(value)(as_written(float(value))) != value
         return float(f"{value:.3g}") if is_long else float(value)
 
-    def _words(self, value: object) -> str:
-        if pd.isna(value):
+    def _words(self, value: Value) -> str:
+        if (plain := self._plain(value)) is None:
             return "missing"
-        words = self._entry.words(self._plain(value))
-        return f"“{words}”" if words == value or words in ("yes", "no") else words
+        words = self.entry.words(plain)
+        return f"“{words}”" if words == plain or words in ("yes", "no") else words
