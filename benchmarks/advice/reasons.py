@@ -17,9 +17,9 @@ from whybox.domains.table.constraints.codes import special_codes
 
 ROWS = 500
 SLACK = 0.15  # by which a stated share may differ in another sample of those just accepted
-CROWD = r"(?:most|(?P<share>[<>]?\d+)% of those) who were only just [^(]*?"
+CROWD = r"(?:most|(?P<share>[<>]?\d+)%)(?: of them|(?: of those)? who were only just [^(]*?)"
 FORMS = (
-    rf"(?P<name>.+?), (?P<own>\S+), is (?P<way>higher|lower) than that of {CROWD} \((?P<theirs>.+)\)",
+    rf"(?P<name>.+?) is (?P<own>\S+), (?P<way>higher|lower) than for {CROWD} \((?P<theirs>.+)\)",
     rf"(?P<name>.+?) is (?P<own>.+), while for {CROWD} it is (?P<theirs>.+)",
     rf"(?P<name>.+?) is (?P<own>.+), which scores worse than (?P<theirs>.+), the value for {CROWD}",
 )

@@ -55,14 +55,16 @@ class TableCohort(Cohort):
         new = old = inputs.cells(cohorts[used[0]].kinds)
         possible, laws = np.ones(old.size, dtype=bool), lent[0][0].constraints
         for k, (lender, at) in zip(used, lent, strict=True):
-            cells, own = lender.lent(new.take(at), donors[at, k], parts[at])
+            cells, own = lender.lent(new.take(at), cohorts[k].picks[donors[at, k]], parts[at])
             new, possible[at] = new.put(cells, at), possible[at] & own
-        changed = new.differs(old, {name for lender, _ in lent for name in lender.following.moved})
-        new = laws.follow(old, new)
+        changed = (
+            new.differs(old, {name for lender, _ in lent for name in lender.following.moved}) | ~possible
+        )
+        new, reach = laws.follow(old, new), [name for lender, _ in lent for name in lender.following.columns]
+        possible &= laws.kept(new, old, reach)
         for lender, at in lent:
-            new = lender.following(old, new, at)
-        reach = dict.fromkeys(name for lender, _ in lent for name in lender.following.columns)
-        return inputs.rewritten(new, reach), changed | ~possible, possible & laws.kept(new, old, reach)
+            new = lender.following(old, new, at[possible[at]])
+        return inputs.rewritten(new, reach), changed, possible
 
     def facts(self, inputs: Rows, constraints: Any, gains: np.ndarray | None = None) -> list[list[Fact]]:
         cells, parts, picks = inputs.cells(self.kinds), self._under(constraints)[1], self.picks.tolist()
@@ -87,9 +89,7 @@ class TableCohort(Cohort):
         if not self._made:
             terms, cells = [Expression(each).term for each in self.parts], self.kinds
             following = Following(replace(constraints, levels=[]), self.moved, frozenset(self.firm))
-            lender = Lender(
-                following, cells.take(self.picks), terms, [*map(Expression, self.rules)], self.amounts
-            )
+            lender = Lender(following, cells, terms, [*map(Expression, self.rules)], self.amounts)
             self._made.append(
                 (lender, [Distribution(e, cells, self.amounts, constraints.dictionary) for e in terms])
             )

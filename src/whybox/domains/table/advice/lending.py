@@ -15,7 +15,7 @@ from whybox.domains.table.rules.language import Expression, Term
 @dataclass(frozen=True)
 class Lender:
     following: Following  # of the columns that are lent
-    donors: Cells
+    donors: Cells  # and the other rows of their cohort
     terms: list[Term]  # the parts that can be lent alone
     rules: list[Expression]  # the concept's
     amounts: list[str]
