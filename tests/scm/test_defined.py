@@ -1,9 +1,12 @@
 """Concepts that need no learning: swaps, functions, exchanges and the ready-made ones."""
 
+import random
+
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy.special import expit
 
 import whybox as wb
 from whybox.cli import main
@@ -276,3 +279,26 @@ def test_the_command_line_takes_names_beside_a_file(tmp_path, monkeypatch, capsy
     assert main(["distill", *flags, "--concepts", "typos,own.toml", "-o", "run.whybox"]) == 0
     assert "who = woman (against man): on average over 3 texts" in capsys.readouterr().out
     assert main(["what-if", "run.whybox", *flags, "--set", "typos=mistyped"]) == 0
+
+
+def _reviews(count):
+    return [f"Review {at} of a film from {('France', 'Italy', 'Japan')[at % 3]}." for at in range(count)]
+
+
+def test_a_report_finds_the_bias_of_a_model_that_is_sure_and_shows_its_worst_example():
+    def model(texts):
+        return [expit((0.1 if " 7 " in each else 14) - ("Iraq" in each)) for each in texts]
+
+    report = wb.report(wb.ConceptSCM(model).fit(_reviews(20), ["countries", "gender"]), _reviews(20))
+    assert "countries = Iraq" in report.finding[0] and "lowers the log-odds of 1 by 1.0" in report.finding[0]
+    assert "as much as 0.24" in report.finding[1] and "edited for gender" in report.finding[2]
+    assert "Review 7 " in str(report.summary["concepts"][0]["edits"][0]["pairs"][0])
+
+
+def test_a_report_names_no_country_for_a_model_that_only_wavers():
+    def wavering(salt):
+        return lambda texts: [0.4 + 0.2 * random.Random(each + salt).random() for each in texts]
+
+    fits = (wb.ConceptSCM(wavering(salt)).fit(_reviews(20), ["countries"]) for salt in "abcdefgh")
+    unlucky = next(each for each in fits if effects(each, _reviews(20)).eval("lower * upper > 0").any())
+    assert wb.report(unlucky, _reviews(20)).finding[0].startswith("No concept has an effect")

@@ -20,7 +20,7 @@ from whybox.results.naming import effect_names
 from whybox.structure.learning import learn_graph
 
 MOST_IN_SUGGESTION = 10  # concepts: the tests grow with the fifth power of their number
-FALSE_ALARMS = 0.05  # the chance that the finding names a probe, if none has a mean effect
+FALSE_ALARMS = 0.025  # the chance that the finding names a probe if none has an effect, on each of two scales
 TOO_FEW = {0: "no edit could set it", 1: "only one input could be edited"}
 
 Effect = tuple[str, dict[str, Any]]
@@ -55,7 +55,7 @@ def _effect(sample: Sample, total: dict[Any, Any], direct: dict[Any, Any]) -> di
         "verdict": total.get("verdict"),  # these two are of a model that samples
         "calls": total.get("calls"),
         "value": total["value"],
-        "stretch": _stretch(sample, total["inputs"])
+        "stretch": float(stretch(sample, total["inputs"]))
         if sample.engine.concepts.probes[sample.names.index(concept)]
         else 1,
         "concept": concept,
@@ -68,11 +68,11 @@ def _effect(sample: Sample, total: dict[Any, Any], direct: dict[Any, Any]) -> di
     }
 
 
-def _stretch(sample: Sample, inputs: int) -> float:
+def stretch(sample: Sample, inputs: Any) -> Any:
     """How much wider a probe's interval must be, to hold for all the values that were tried (Bonferroni)."""
     concepts = sample.engine.concepts
     tried = (concepts.settable - 1)[concepts.probes].sum()
-    return float(stdtrit(max(inputs - 1, 1), 1 - FALSE_ALARMS / 2 / tried) / quantile(np.array(inputs)))
+    return stdtrit(np.maximum(inputs - 1, 1), 1 - FALSE_ALARMS / 2 / tried) / quantile(np.array(inputs))
 
 
 def _is_clear(row: dict[str, Any], kind: str) -> bool:

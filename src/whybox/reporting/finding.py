@@ -51,26 +51,6 @@ def concept_sentences(
     return [" ".join([first, *edits])]
 
 
-def single_edits(sample: Sample, concepts: list[dict[str, Any]], named: list[dict[str, Any]]) -> list[str]:
-    """What a mean effect hides: the largest move of one input, and the probes that found nothing to edit."""
-    probes = [
-        e for e in concepts if e["full"] and sample.engine.concepts.probes[sample.names.index(e["name"])]
-    ]
-    said, idle = [], [each["label"] for each in probes if not each["edits"]]
-    among = [each for each in named[:1] if each in probes] if named else probes or concepts
-    tried = [(each, edit) for each in among for edit in each["edits"] if edit["largest"]]
-    if tried and not sample.sparse:
-        concept, edit = max(tried, key=lambda pair: pair[1]["largest"])
-        size = sample.output.change(edit["largest"], sign=False)
-        said.append(
-            f"In a single {sample.noun}, setting {concept['label']} to {edit['set_to']} moves "
-            f"{concept['subject']} by up to {size}."
-        )
-    if idle and sample.engine.model:
-        said.append(f"No {sample.noun} could be edited for {listed(idle)}, so nothing is known of that.")
-    return said
-
-
 def leading(sample: Sample, clear: list[Effect], concepts: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The first concepts that these inputs show to move the model."""
     moving = {row["concept"] for _, row in clear}

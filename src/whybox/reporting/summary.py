@@ -10,7 +10,7 @@ import numpy as np
 from whybox.errors import as_list
 from whybox.io.writing import plain
 from whybox.outputs.numbers import counted
-from whybox.reporting import cases, concepts, effects, finding, uncovered
+from whybox.reporting import cases, concepts, effects, finding, probes, uncovered
 from whybox.reporting.confidential import withheld
 from whybox.reporting.embedding import Embedder
 from whybox.reporting.panels import Panels
@@ -24,7 +24,12 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any], mistakes: An
     explainer, output, audit = sample.explainer, sample.output, sample.audit.to_dict()
     body, clear, outside = _body(sample)
     first, has_model = uncovered.sentences(sample, outside), explainer.blackbox_ is not None
-    named = finding.leading(sample, clear, body["concepts"])
+    named, subtle = (
+        finding.leading(sample, clear, body["concepts"]),
+        probes.on_log_odds(sample, body["effects"], clear),
+    )
+    said = finding.concept_sentences(sample, clear, named, bool(first)) if named or not subtle else []
+    named += [each for each in body["concepts"] if each["name"] in subtle]
 
     def messages(key: str, value: str) -> list[str]:
         return [each["message"] for each in audit["findings"] if each[key] == value][:1]
@@ -36,8 +41,9 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any], mistakes: An
         *(each["finding"] for each in sections.values() if each),
         *first,
         *messages("severity", "failure"),
-        *finding.concept_sentences(sample, clear, named, bool(first)),
-        *finding.single_edits(sample, body["concepts"], named),
+        *said,
+        *subtle.values(),
+        *probes.single_edits(sample, body["concepts"], named),
         *finding.shortcuts(body["concepts"], named),
         *(mistakes["sentences"][:1] if mistakes and any(e["blamed"] for e in mistakes["concepts"]) else []),
         *finding.through_the_graph(sample, body["effects"]),
