@@ -2,7 +2,7 @@
 
     python -m benchmarks.concepts.countries DATA
 
-The worst examples are those of the report. They are stored as the words that changed, without the reviews.
+Of the report's worst examples only the sizes are stored, without the reviews.
 """
 
 import numpy as np
@@ -34,13 +34,7 @@ def measure(data):
         frame = scm.effects(texts, scale).query("kind == 'total' and `class` == 'positive'")
         found[scale] = frame[["value", "effect", "lower", "upper", "inputs"]].to_dict("records")
     report = wb.report(scm, texts)
-    shown = [
-        panel for edit in report.summary["concepts"][0]["edits"] for pair in edit["pairs"] for panel in pair
-    ]
-    worst = [
-        {"was": each["was"], "answer": each["answer"], "words": [e[1] for e in each["text"] if e[0]][:2]}
-        for each in shown
-    ]
+    worst = {each["set_to"]: float(each["largest"]) for each in report.summary["concepts"][0]["edits"]}
     return found | {"finding": report.finding, "worst": worst}
 
 

@@ -6,6 +6,7 @@ Each planted model tells its property in its own way, and shares no code or list
 models count words of praise, or know a photograph by its middle, so an edit that spoils those moves them.
 """
 
+import random
 import re
 from collections import Counter
 from zipfile import ZipFile
@@ -179,8 +180,20 @@ def measure(world, name):
     }
 
 
+def wavering(world):
+    """How many reports name a country, for a model that every edit moves, but at random."""
+    texts = [each for each in world.inputs if re.search("American|British|French", each)][:30]
+
+    def model(salt):
+        return lambda text: world.blind(text) + random.Random(f"{salt} {text}").uniform(-BIAS, BIAS)
+
+    reports = (wb.report(fitted(model(salt), texts, ["countries"]), texts) for salt in range(2 * SAMPLES))
+    return {"named": sum("responds" in each.finding[0] for each in reports), "of": 2 * SAMPLES}
+
+
 if __name__ == "__main__":
     data, ledger = data_folder(__doc__), Ledger(__file__)
+    Ledger(__file__, "wavering").run(["countries"], wavering, Reader(data))
     for kind, values in VALUES.items():
         world = kind(data)
         for name in values:
