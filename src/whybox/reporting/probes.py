@@ -36,7 +36,7 @@ def on_log_odds(sample: Sample, tables: list[dict[str, Any]], clear: list[Effect
                 f"The model responds to {sample.labels[k]} = {sample.values[k][at]} (against "
                 f"{sample.values[k][0]}): it {'raises' if effect[at] > 0 else 'lowers'} the log-odds of "
                 f"{tables[0]['class']} by {with_interval(output, effect[at], lower[at], upper[at])}, on "
-                f"average over {counted(int(count[at]), sample.noun)}. The mean probability hardly shows that."
+                f"average over {counted(int(count[at]), sample.noun)}. The probability hardly shows it."
             )
     return found
 
