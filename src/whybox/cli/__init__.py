@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from whybox.cli import asking, demo, fitting, one_input, reviewing, validating
+from whybox.cli import asking, demo, fitting, one_input, reviewing, serving, validating
 from whybox.cli.flags import with_groups
 from whybox.errors import WhyboxError
 
@@ -37,7 +37,7 @@ for command in (
     *(asking.explain, asking.what_if, asking.reasons, asking.recourse),
     *(reviewing.effects, reviewing.compare, reviewing.graph, reviewing.audit, reviewing.report),
     *(validating.mistakes, validating.shift, validating.augment),
-    fitting.rename,
+    *(fitting.rename, serving.serve),
 ):
     app.command(cls=_Command)(with_groups(command))
 

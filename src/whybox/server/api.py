@@ -1,0 +1,161 @@
+"""The routes that answer in JSON, with what the library gives."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+from fastapi import FastAPI, Response
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from whybox.errors import encodable
+from whybox.io.roles import Rows
+from whybox.io.writing import plain
+from whybox.server.session import Session
+from whybox.server.worker import Task
+from whybox.workflows.streaming import _what_if_line
+
+MOST_INPUTS = 1000
+MOST_SEARCHED = 10  # by `why`, which makes hundreds of calls for each
+Input = TypeVar("Input")
+Value = str | bool | int | float
+
+
+class Explain(BaseModel, Generic[Input]):
+    model_config = ConfigDict(extra="forbid")
+    inputs: Annotated[list[Input], Field(min_length=1, max_length=MOST_INPUTS)]
+
+
+class WhatIf(Explain[Input], Generic[Input]):
+    changes: Annotated[dict[str, Value], Field(description="A value for each concept that is set.")]
+
+
+class Reasons(Explain[Input], Generic[Input]):
+    against: Annotated[Value, Field(description="The adverse decision.")]
+    top: Annotated[int, Field(ge=1, le=100, description="The most reasons for one input.")] = 4
+
+
+class Recourse(Explain[Input], Generic[Input]):
+    to: Annotated[Value, Field(description="The decision to reach.")]
+    options: Annotated[int, Field(ge=1, le=3, description="The most ways for one input.")] = 1
+
+
+class Why(Explain[Input], Generic[Input]):
+    inputs: Annotated[list[Input], Field(min_length=1, max_length=MOST_SEARCHED)]
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    row: Annotated[Value | None, Field(description="The input's id, or else its position in the request.")]
+    sentence: str
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+REFUSALS = {
+    400: "The Host header names another server, or the body cannot be parsed.",
+    401: "The token is missing or wrong.",
+    413: "The body is too large.",
+    422: "The request is at fault.",
+    502: "The model failed.",
+}
+
+
+def explanations(session: Session, rows: Rows) -> Any:
+    """Say why the model answered as it did, for each input."""
+    return (each.to_dict() for each in _result(session, rows, "explain"))
+
+
+def what_ifs(session: Session, rows: Rows, changes: dict[str, Any]) -> Any:
+    """Give the model's answer on each input, had its concepts been otherwise."""
+    found = session.explainer.what_if(rows.X, changes, **rows.known)
+    edited = [None] * len(found) if found.inputs is None else session.reader.written(found.inputs)
+    measured = ("before", "after", "lower", "upper", "on_inputs", "achieved", "mean_of")
+    for at, concepts in enumerate(found.concepts.to_dict("records")):
+        yield {
+            "row": at,
+            "sentence": _what_if_line(found, at).partition(": ")[2],
+            "classes": found.classes,
+            **{name: each[at] for name in measured if (each := getattr(found, name)) is not None},
+            "concepts": concepts,
+            "input": edited[at],
+            "measured_on": found.measured_on,
+        }
+
+
+def reasons(session: Session, rows: Rows, **asked: Any) -> Any:
+    """Give the principal reasons for each adverse decision. Other inputs have no entry."""
+    return _result(session, rows, "_reasons", keep_empty=False, **asked).records()
+
+
+def recourse(session: Session, rows: Rows, **asked: Any) -> Any:
+    """Give the smallest changes that turn the decision, for each row that lacks the wanted one."""
+    return _result(session, rows, "recourse", **asked).records()
+
+
+def why(session: Session, rows: Rows) -> Any:
+    """Find the smallest edit of each input that turns the decision, without the run's concepts."""
+    for at in range(len(rows.X)):
+        found = session.why(rows.take(np.array([at])).X)
+        edited = session.reader.written(found.edited.for_user())[0] if found.counts else None
+        yield {"row": at, **json.loads(found.to_json()), "counterfactual": edited}
+
+
+ROUTES: dict[str, tuple[Any, Callable[..., Any]]] = {
+    "explain": (Explain, explanations),
+    "what-if": (WhatIf, what_ifs),
+    "reasons": (Reasons, reasons),
+    "recourse": (Recourse, recourse),
+    "why": (Why, why),
+}
+
+
+def add_routes(app: FastAPI, session: Session) -> None:
+    for path, (question, verb) in ROUTES.items():
+        body = create_model(question.__name__, __base__=question[session.reader.type])
+        fields: Any = {verb.__name__: (list[Answer], ...), "warnings": (list[str], ...)}
+        app.add_api_route(
+            f"/api/{path}",
+            _endpoint(session, body, verb),
+            methods=["POST"],
+            name=path,
+            operation_id=path,
+            description=verb.__doc__,
+            response_model=create_model(f"{question.__name__}Reply", **fields),
+            responses={code: {"model": Refusal, "description": each} for code, each in REFUSALS.items()},
+            openapi_extra={"security": [{"token": []}]},
+        )
+
+
+def _endpoint(session: Session, body: Any, verb: Callable[..., Any]) -> Callable[..., Any]:
+    async def endpoint(request: body) -> Response:
+        asked = {name: each for name, each in request if name != "inputs"}
+        question = verb, repr(asked), session.reader.form(request.inputs)
+        task = Task(partial(_answers, session, partial(verb, **asked)), request.inputs, question)
+        results, warnings = await session.worker.answer(task)
+        answers = [{"row": at} | each for at, each in enumerate(results) if each]
+        text = json.dumps({verb.__name__: answers, "warnings": warnings}, ensure_ascii=False)
+        return Response(encodable(text), media_type="application/json")
+
+    return endpoint
+
+
+def _answers(session: Session, verb: Callable[..., Any], inputs: list[Any]) -> list[Any]:
+    """An answer or None for each input. It has a `row` only if the input has an id."""
+    answers: list[Any] = [None] * len(inputs)
+    with session.opened(inputs) as rows:
+        for each in verb(session, rows):
+            at = each.pop("row")
+            answers[at] = plain(each if rows.ids is None else {"row": rows.ids.iloc[at]} | each)
+    return answers
+
+
+def _result(session: Session, rows: Rows, method: str, **arguments: Any) -> Any:
+    """The command line's own, with positions for ids."""
+    job = replace(session.job, method=method, arguments=arguments)
+    return job.answer(session.explainer, rows._replace(ids=pd.Series(range(len(rows.X)))))

@@ -1,0 +1,183 @@
+"""Inputs as JSON values. Each kind is read by the code that reads its files, and so gives the same answer."""
+
+import binascii
+from abc import ABC, abstractmethod
+from base64 import b64decode, b64encode
+from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from io import BytesIO
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from PIL import Image
+from pydantic import WithJsonSchema
+
+from whybox.errors import WhyboxError
+from whybox.io.atomic import scratch_folder
+from whybox.io.column_types import ColumnType
+from whybox.io.columns import matching
+from whybox.io.roles import Rows
+from whybox.io.tables import Table
+from whybox.io.writing import plain
+from whybox.workflows.jobs import Job, remembered_types, takes_tables
+
+JSON_TYPES = {"number": "number", "integer": "number", "boolean": "boolean"}
+LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass
+class Reader(ABC):
+    explainer: Any
+    job: Job
+
+    @staticmethod
+    def of(explainer: Any, job: Job) -> "Reader":
+        if takes_tables(explainer):
+            return Records(explainer, job)
+        return (Pictures if explainer._domain.files == "paths" else Arrays)(explainer, job)
+
+    @property
+    @abstractmethod
+    def type(self) -> Any:
+        """Of one input, for validation and for the OpenAPI description."""
+
+    @abstractmethod
+    def opened(self, inputs: list[Any]) -> AbstractContextManager[Rows]: ...
+
+    @abstractmethod
+    def written(self, X: Any) -> list[Any]:
+        """Inputs as a request would send them."""
+
+    def form(self, inputs: list[Any]) -> Hashable:
+        """Inputs of one form are read together as they are apart."""
+        return object()
+
+    def novelty(self, rows: Rows) -> str:
+        """What these inputs hold that the fit never met, and that a model may therefore refuse."""
+        return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sent(Table):
+    """A table in memory. Its cells have types, as those of a Parquet file do."""
+
+    cells: pa.Table
+
+    def batches(self, names: list[str]) -> Iterator[pa.Table]:
+        yield self.cells.select(names)
+
+
+class Records(Reader):
+    """Rows as objects. A text may stand alone."""
+
+    @cached_property
+    def types(self) -> dict[Any, ColumnType]:
+        return remembered_types(self.explainer, self.job.roles)
+
+    @property
+    def type(self) -> Any:
+        if not (features := self.job.roles.features):
+            return Annotated[str | dict[str, Any], WithJsonSchema({"type": "string"})]
+        cells = {}
+        for name in features:
+            known = self.types.get(name, ColumnType("number"))
+            examples = {"examples": plain(known.values)} if known.values else {}
+            cells[str(name)] = {"type": [JSON_TYPES.get(known.kind, "string"), "null"], **examples}
+        schema = {"type": "object", "properties": cells, "required": list(cells)}
+        return Annotated[dict[str, Any], WithJsonSchema(schema)]
+
+    def opened(self, inputs: list[Any]) -> AbstractContextManager[Rows]:
+        roles = replace(self.job.roles, required=(), beside={})
+        records = [{roles.text: each} if isinstance(each, str) else each for each in inputs]
+        for keys in {tuple(each) for each in records}:  # an absent cell is more likely a slip than a gap
+            matching(roles.features or [roles.text], keys)
+        names = dict.fromkeys(name for each in records for name in each)
+        if len({frozenset(each) for each in records}) > 1:
+            raise WhyboxError("Expected the same keys in every input. Give null for an empty cell.")
+        cells = pa.table({name: _column(name, [each[name] for each in records]) for name in names})
+        table = Sent([], cells.schema, {}, self.job.options, cells=cells)
+        return nullcontext(next(roles.read(table, self.types, None, len(records))))
+
+    def written(self, X: Any) -> list[Any]:
+        return plain(X.to_dict("records") if isinstance(X, pd.DataFrame) else list(X))  # type: ignore[no-any-return]
+
+    def form(self, inputs: list[Any]) -> Hashable:
+        cells = (pair for each in inputs if isinstance(each, dict) for pair in each.items())
+        return frozenset((name, cell is None or isinstance(cell, str)) for name, cell in cells)
+
+    def novelty(self, rows: Rows) -> str:
+        for name in self.job.roles.features:
+            known, cells = self.types.get(name, ColumnType()), rows.X[name]
+            odd = cells.isna() & (not known.gaps)
+            odd |= cells.notna() & ~cells.isin(known.values) & known.complete
+            odd |= cells.dtype.kind in "iuf" and cells.abs() > LARGEST
+            for cell in plain(cells[odd].tolist()):
+                return f"The column {name!r} has {'no value' if cell is None else repr(cell)[:60]}"
+        return ""
+
+
+class Pictures(Reader):
+    """Image files in base64. No request names a path."""
+
+    @property
+    def type(self) -> Any:
+        schema = {"type": "string", "contentEncoding": "base64", "description": "An image file."}
+        return Annotated[str, WithJsonSchema(schema)]
+
+    @contextmanager
+    def opened(self, inputs: list[Any]) -> Iterator[Rows]:
+        with scratch_folder() as folder:
+            for at, each in enumerate(inputs):
+                try:
+                    content = b64decode("".join(each.rpartition("base64,")[2].split()), validate=True)
+                except (binascii.Error, ValueError) as error:
+                    raise WhyboxError(
+                        f"Expected input {at} to be an image file in base64: {error}."
+                    ) from None
+                (folder / f"input {at:04}.png").write_bytes(content)  # the content tells the format
+            try:
+                images = self.explainer._domain.open(folder)
+                _ = images.pixels  # decoded now, or a broken file would seem to be the model's failure
+            except WhyboxError as error:
+                raise WhyboxError(str(error).replace(f".png in {folder}", "")) from None
+            yield Rows(images, {})
+
+    def written(self, X: Any) -> list[Any]:
+        images, files = self.explainer._domain.open(X), []
+        for at in range(len(images)):
+            pixels = (255 * images.picture(at)).round().astype(np.uint8)
+            Image.fromarray(pixels.squeeze()).save(file := BytesIO(), "png")
+            files.append(b64encode(file.getvalue()).decode())
+        return files
+
+
+class Arrays(Reader):
+    """Lists of numbers, nested as deeply as one input is."""
+
+    @property
+    def type(self) -> Any:
+        return list[Any]
+
+    def opened(self, inputs: list[Any]) -> AbstractContextManager[Rows]:
+        try:
+            return nullcontext(Rows(np.array(inputs, dtype=float), {}))
+        except (TypeError, ValueError, OverflowError) as error:
+            raise WhyboxError(f"Expected lists of numbers, all of one shape: {error}") from None
+
+    def written(self, X: Any) -> list[Any]:
+        return plain(np.asarray(X))  # type: ignore[no-any-return]
+
+
+def _column(name: str, cells: list[Any]) -> pa.Array:
+    """Cells of several types are read as text, as in a CSV file."""
+    if any(isinstance(each, list | dict) for each in cells):
+        raise WhyboxError(
+            f"Expected a number, a text, true, false or null in {name!r}, got a list or object."
+        )
+    with suppress(pa.ArrowException, OverflowError, UnicodeError):
+        return pa.array(cells, from_pandas=True)
+    return pa.array([None if each is None else str(each).encode(errors="replace").decode() for each in cells])
