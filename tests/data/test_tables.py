@@ -348,3 +348,8 @@ def test_texts_of_many_lines_come_back_whole_across_blocks(tmp_path, monkeypatch
         assert next(chunks)["text"].tolist() == [*texts, "y"]
         with pytest.raises(WhyboxError, match="Row 604, column 'n' has 'x'"):
             next(table.chunks({"n": ColumnType("number")}, 1000))
+
+
+def test_one_column_beside_pandas_index_keeps_its_name(tmp_path):
+    pd.Series(["Cold soup", "Kind staff"], name="review").to_csv(tmp_path / "reviews.csv")
+    assert read_table(tmp_path / "reviews.csv")["review"].tolist() == ["Cold soup", "Kind staff"]

@@ -170,6 +170,8 @@ def _header_row(rows: list[list[str]], path: Path) -> int:
     width = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
     filled = [{column for column, cell in enumerate(row) if cell} for row in rows]
     used = set().union(*(cells for cells, row in zip(filled, rows, strict=True) if len(row) == width))
+    if width == 2 and filled[:2] == [{1}, {0, 1}] and _is_number(rows[1][0]):
+        return 0  # pandas' index, beside one column
     wide = [at for at, cells in enumerate(filled) if 2 * len(cells) > len(used)]
     first = wide[0] if wide else next(at for at, cells in enumerate(filled) if cells)
     needed = used - {0} or used  # pandas leaves its index unnamed
