@@ -4,9 +4,11 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import bdtrc
 
 from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Results, mean
 from whybox.maths.scores import unanswered
+from whybox.maths.sequential import LEVEL
 from whybox.outputs.numbers import listed, number, percent
 from whybox.results import BLACK_BOX, Check, Finding
 
@@ -59,19 +61,21 @@ SHORTCUT = Check(
 
 
 def answered(record: AuditRecord) -> Results:
-    """An edit that silences the model is a finding of its own, so the concept most to blame is named."""
+    """An edit that silences the model is a finding of its own, so a concept that does is named."""
     if not (faults := record.engine.model and record.engine.model.faults):
         return
     lacking = {name: count for name, count in faults.most_common() if name}
     yield {f"unanswered[{name}]": count for name, count in lacking.items()}
     worst, concept = "", None
-    if record.answers:
-        shares = np.nan_to_num(record.by_concept(record.answers.silent))
-        if shares.any():
-            concept, share = record.names[shares.argmax()], percent(shares.max())
-            worst = f" Edits of {concept!r} lose the answer most often ({share})."
+    usual = faults[""] / faults.total()
+    if record.answers and lacking and len(record.row):
+        lost, edits = np.bincount(record.concept, record.answers.silent), np.bincount(record.concept)
+        chances = bdtrc(lost - 1, edits, 1 - usual) * len(edits)  # of so many by luck, for any concept
+        if chances[k := chances.argmin()] < LEVEL:
+            concept = record.names[k]
+            worst = f" Edits of {concept!r} lose the answer most often ({percent(lost[k] / edits[k])})."
     counts = listed([f"{count:,} {name}" for name, count in lacking.items()]) if lacking else ""
-    yield record.judge(ANSWERED, faults[""] / faults.total(), concept, faults=counts, worst=worst)
+    yield record.judge(ANSWERED, usual, concept, faults=counts, worst=worst)
 
 
 def repeatable(record: AuditRecord) -> Results:

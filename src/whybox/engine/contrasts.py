@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from whybox.core.domain import Inputs
-from whybox.engine.engine import Engine, Model
+from whybox.engine.engine import Engine, Model, single_changes
 from whybox.engine.fit import Fit
 from whybox.maths.sequential import MOST_DRAWS, Estimate, next_round, verdicts
 from whybox.outputs import Scale, unscaled
@@ -86,7 +86,7 @@ class Contrasts:
 
         def after(row: np.ndarray, do: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             answers = engine.answer(row, do, engine.measurable(np.array([self.concept])), self.scale)
-            self.unread += int(np.sum(~answers.achieved & engine.possible(row, do)))
+            self.unread += int(np.sum(~answers.achieved & ~answers.silent & engine.possible(row, do)))
             return np.concatenate([answers.after[:, None], answers.by_version], axis=1), ~answers.missed
 
         return self.of(engine, after, rows, weights)
@@ -133,12 +133,15 @@ def in_rounds(
     model = cast(Model, engine.model)
     order, scale = np.random.default_rng(0).permutation(np.flatnonzero(weights)), concepts[0].scale
     asked, drawn, spent, unit = concepts, 0, 0, model.span if scale is unscaled else 1.0
+    editable = _editable(engine)
     while asked and drawn < MOST_DRAWS:
         shared = round(math.sqrt(len(asked))) if scale is unscaled else 1
         size = min(next_round(drawn), max(model.budget - spent, 0) // (shared + len(asked)))
         if drawn and not size:
             break
         rows = order[np.arange(drawn, drawn := drawn + max(size, 1)) % len(order)]
+        if len(useful := rows[editable[rows][:, [each.concept for each in asked]].any(axis=1)]):
+            rows = useful  # the others would cost their own calls and tell nothing
         query = engine.query.take(rows)
         query = replace(query, scores=model._replace(most_samples=shared).ask(query.inputs))
         part, spent = fit.engine(query, model.once, engine.output.threshold), spent + shared * len(rows)
@@ -154,3 +157,11 @@ def in_rounds(
         asked = [each for each, is_open in zip(concepts, unsettled, strict=True) if is_open]
     widths = (unit * each.half_width.max(initial=0) for each in estimates)
     return {each.concept: own for each, own in zip(concepts, zip(found, widths, strict=True), strict=True)}
+
+
+def _editable(engine: Engine) -> np.ndarray:
+    """Inputs × concepts: whether any other value can be set, as a swap's cannot without its words."""
+    row, _, do = single_changes(engine.query.codes, engine.concepts.sizes)
+    found, possible = np.zeros(engine.query.codes.shape, bool), engine.possible(row, do)
+    found[row[possible], do[possible].argmax(axis=1)] = True
+    return found

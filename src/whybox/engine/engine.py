@@ -189,7 +189,7 @@ class Engine:
             lower=lower,
             upper=upper,
             on_edit=after if on_edit is None else on_edit,
-            mean_of=mean_of,
+            mean_of=mean_of * ~silent,
             followed=np.logical_or.reduceat(~patterns.is_own, patterns.starts),
             codes=likeliest,
             on_likeliest=scores[0, patterns.likeliest],

@@ -21,18 +21,21 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
     # The engine keeps no edited input. Edits are deterministic, so these are the ones that the model saw.
     edited = engine.edited(rows, answers.codes) if on_model and query else None
     codes = answers.codes if edited is None else engine.concepts.read_back(edited, answers.codes)
+    void = np.where(answers.silent, np.nan, 0)[
+        :, None
+    ]  # the engine has their inputs' scores
     return WhatIf(
         changes={vocabulary.names[k]: vocabulary.values[k][do[k]] for k in asked},
         classes=fit.output.classes,
         before=engine.before,
-        after=answers.after,
-        lower=answers.lower,
-        upper=answers.upper,
+        after=answers.after + void,
+        lower=answers.lower + void,
+        upper=answers.upper + void,
         measured_on=engine.measured_on(on_model),
         concepts=vocabulary.decode(codes, query.inputs.index),
         inputs=None if edited is None else edited.for_user(),
         achieved=answers.achieved,
-        on_inputs=None if edited is None else answers.on_likeliest,
+        on_inputs=None if edited is None else answers.on_likeliest + void,
         mean_of=answers.mean_of,
         followed=answers.followed,
         followers=(codes != query.codes) & (do < 0),

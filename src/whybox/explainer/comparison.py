@@ -16,6 +16,7 @@ from whybox.errors import WhyboxError, check_count, warn
 from whybox.explainer import other_model as others
 from whybox.explainer.base import BaseExplainer, scale_name
 from whybox.maths.magnitudes import RELATIVE
+from whybox.maths.scores import unanswered
 from whybox.outputs import Output, Scale
 from whybox.results import BLACK_BOX
 from whybox.results.sentences import quoted
@@ -136,7 +137,8 @@ def compared(
     frame = pd.DataFrame(lines, columns=COLUMNS)
     frame.attrs = {"kind": "comparison", "answers_with": fit.output.answers_with, "scale": name}
     frame.attrs["descriptions"] = fit.unnamed
-    alike = (engine.output.decide(ours) == output.decide(theirs)).reshape(len(ours), -1).all(axis=1).mean()
+    alike = (engine.output.decide(ours) == output.decide(theirs)).reshape(len(ours), -1).all(axis=1)
+    alike = alike[~unanswered(pair.before)]
     decides = output.decimals is None or output.threshold is not None
     shown = [fit.output.names[at] for at in fit.output.shown]
     alone = np.eye(len(asked), dtype=bool)
@@ -146,10 +148,10 @@ def compared(
         frame,
         _chosen(cases, most),
         shown,
-        float(alike) if decides else np.nan,
+        float(alike.mean()) if decides and len(alike) else np.nan,
         *models,
         name,
-        len(ours),
+        len(alike),
         on_graph,
     )
 

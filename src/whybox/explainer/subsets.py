@@ -9,6 +9,7 @@ from whybox.engine.engine import single_changes
 from whybox.engine.sampling import BASELINE
 from whybox.errors import WhyboxError
 from whybox.explainer.alignment import aligned, label_frame
+from whybox.explainer.base import answered
 from whybox.io.frames import row_count, take
 
 COUNTED = 200  # inputs whose edits are counted, to learn what one costs
@@ -22,8 +23,15 @@ def affordable(explainer: Any, X: Any, known: dict[str, Any], once: bool) -> tup
     model, cost = explainer._model, queries_an_input(explainer, X)
     if model.is_noisy:  # the test of its effects takes much of the rest
         cost = 2 * (cost if once else (cost + BASELINE) * model.samples)
-    given = {name: each for name, each in known.items() if each is not None}
-    return sampled(explainer, X, given, max(int(box.affordable / cost), 1))
+    return sampled(explainer, X, known, max(int(box.affordable / cost), 1))
+
+
+def with_answers(explainer: Any, X: Any, known: dict[str, Any], once: bool) -> tuple[Any, dict[str, Any]]:
+    """Without the inputs that the model gives no answer to. Its cache makes asking again free."""
+    if not ((model := explainer._model) and model.faults is not None):
+        return X, known
+    scores = explainer._rewound(once).ask(explainer._domain.open(X), BASELINE)
+    return subset(explainer, explainer._domain.load(X), known, answered(explainer.blackbox_, scores, 1))
 
 
 def announce(explainer: Any, X: Any) -> None:
@@ -53,8 +61,8 @@ def sampled(explainer: Any, X: Any, known: dict[str, Any], most: int) -> tuple[A
 
 
 def subset(explainer: Any, X: Any, known: dict[str, Any], kept: np.ndarray) -> tuple[Any, dict[str, Any]]:
-    some = {}
-    for name, values in known.items():
+    some = dict(known)
+    for name, values in ((name, each) for name, each in known.items() if each is not None):
         if name == "concepts":
             values = label_frame(values, X, explainer.concept_names_)
         elif hasattr(values, "iloc"):

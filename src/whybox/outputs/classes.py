@@ -122,5 +122,7 @@ class Classes(Probabilities):
         return f"class {self.decision(scores)}"
 
     def caption(self, scores: np.ndarray) -> str:
+        if np.isnan(scores).any():
+            return "no answer"
         chance = scores[self.decide(scores)]
         return f"{self.decision(scores)} ({'>0.99' if 0.99 < chance < 1 else self.number(chance)})"

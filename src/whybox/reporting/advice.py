@@ -8,8 +8,9 @@ import numpy as np
 
 from whybox.errors import WhyboxError
 from whybox.explainer.reasons import drivers, principal_reasons
+from whybox.explainer.subsets import subset
 from whybox.outputs.numbers import MOST_LISTED
-from whybox.reporting.sample import Sample, subset
+from whybox.reporting.sample import Sample
 from whybox.results.reasons import decisions
 from whybox.results.recourse import MOST_OPTIONS
 

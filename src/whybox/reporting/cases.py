@@ -84,6 +84,7 @@ def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
 
     reasons = case.reasons if batch.by_reasons else []
     what_ifs = sorted(zip(case.what_ifs, case.pieces, strict=True), key=weight)
+    what_ifs = [each for each in what_ifs if each[0].mean_of or not each[0].missed]  # or it got no answer
     what_ifs = what_ifs[: 2 * MOST_LISTED if sample.sparse else MOST_LINES // 2]
     (plain,) = panels.real(np.array([row]), []) or [{}]
     return panels.answer(before) | {

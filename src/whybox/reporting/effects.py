@@ -32,6 +32,10 @@ def effect_tables(sample: Sample, effects: pd.DataFrame) -> list[dict[str, Any]]
     explainer, output = sample.explainer, sample.output
     reliable = ~effects["concept"].isin(explainer.unreliable_) & (effects["inputs"] > 1)
     effects = effects.assign(name=effect_names(effects), size=effects["effect"].abs().where(reliable, -1))
+    if "verdict" in effects:  # noise alone makes large effects, so those that are borne out come first
+        sure = effects["verdict"].eq(MATTERS) & (effects["lower"] * effects["upper"] > 0)
+        effects["size"] += sure * reliable * effects["size"].max()
+        reliable &= sure | ~sure.any()  # nor may the others set the scale
     reach = max(float(np.nan_to_num(effects.loc[reliable, ["lower", "upper"]].abs().max(axis=None))), 1e-9)
     strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_ITEMS).index
     tables = []

@@ -10,9 +10,8 @@ from whybox.core.candidates import Discovered, Removable
 from whybox.core.domain import Inputs
 from whybox.core.views import MarkedText, NamedCells
 from whybox.engine.engine import Engine
-from whybox.explainer.base import BaseExplainer, answered
-from whybox.explainer.subsets import affordable, sampled, subset
-from whybox.maths.scores import unanswered
+from whybox.explainer.base import BaseExplainer
+from whybox.explainer.subsets import affordable, sampled, with_answers
 from whybox.outputs import Output
 from whybox.results import Audit
 from whybox.results.sentences import labelled, setting
@@ -36,12 +35,8 @@ class Sample:
         domain, count = explainer._domain, len(explainer.concept_names_)
         most = int(np.clip(INPUTS_A_CONCEPT * count, domain.sample, domain.most_fitted / 2))
         whole = affordable(explainer, *sampled(explainer, X, known, most), once=True)
-        X, known = affordable(explainer, *whole, once=False)
-        engine = explainer._engine(X, **known)
-        if engine.query.scores is not None and unanswered(engine.before).any():  # the audit counts those
-            X, known = subset(explainer, X, known, answered(explainer.blackbox_, engine.before, 1))
-            engine = explainer._engine(X, **known)
-        return cls(explainer, X, known, audit, rows, engine, whole)
+        X, known = with_answers(explainer, *affordable(explainer, *whole, once=False), once=False)
+        return cls(explainer, X, known, audit, rows, explainer._engine(X, **known), whole)
 
     @property
     def names(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from whybox.errors import as_list
+from whybox.io.frames import row_count
 from whybox.io.writing import plain
 from whybox.outputs.numbers import counted
 from whybox.reporting import cases, concepts, effects, finding, probes, uncovered
@@ -55,7 +56,7 @@ def summarise(sample: Sample, title: str, sections: dict[str, Any], mistakes: An
         "title": title,
         "kind": explainer._domain.described,
         "noun": sample.noun,
-        "inputs": counted(len(sample.codes), sample.noun),
+        "inputs": counted(row_count(sample.whole[0]), sample.noun),
         "classes": explainer.classes_,
         "rows": sample.rows,
         "has_model": has_model,

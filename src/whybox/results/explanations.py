@@ -138,7 +138,11 @@ class Explanations(Worded, Sequence["Explanation"]):
             table["unexplained"] = np.nan if self.unexplained is None else self.unexplained[rows, focus]
         if self.pieces:
             table |= {"on_edit": self.on_edit[own], "mean_of": self.mean_of[rows, columns]}
-        return pd.DataFrame(table).infer_objects()
+        frame = pd.DataFrame(table).infer_objects()
+        if (silent := (self.missed & (self.mean_of == 0))[rows, columns]).any():
+            of_edit = frame.columns.intersection(["after", "lower", "upper", "decision_after", "on_edit"])
+            frame[of_edit] = frame[of_edit].where(pd.Series(~silent), axis=0)
+        return frame
 
     def to_json(self) -> str:
         return json.dumps(plain([each.to_dict() for each in self]), ensure_ascii=False)

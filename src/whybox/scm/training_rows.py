@@ -23,8 +23,10 @@ from whybox.domains.table.identifiers import is_identifier, without_identifiers
 from whybox.domains.table.prose import prose_columns
 from whybox.errors import WhyboxError, unknown
 from whybox.explainer import alignment
+from whybox.explainer.base import answered
 from whybox.io.concepts import MAX_VALUES, Vocabulary
 from whybox.io.frames import has_names, row_count, take, to_pandas
+from whybox.maths.scores import unanswered
 from whybox.outputs import Output, output_of
 from whybox.scm.cost import fit_queries
 from whybox.scm.declaring import split
@@ -166,27 +168,21 @@ def training_rows(
         codes, rows = grounding.known(opened[0], labels[places[0]]), sum(map(len, places))
         box.announce(fit_queries(rows, codes, vocabulary.sizes, grounding.members, domain.sample))
     for at, inputs, chance in zip(places, opened, chances, strict=True):
+        answers = inputs.put_to(box) if box else np.asarray(logged)[at]
+        if box and unanswered(answers).any():
+            kept = answered(box, answers, 0 if parts else FEWEST_ROWS // 2 if learns else 1)
+            at, inputs, chance, answers = at[kept], inputs.take(kept), chance[kept], answers[kept]
+            if not parts:
+                grounding = replace(grounding, learned=[(each, own[kept]) for each, own in grounding.learned])
         values, share = encoding.values(inputs), weights[at] / chance
-        known = grounding.known(inputs, labels[at])
-        design, answers = features.design(values), inputs.put_to(box) if box else np.asarray(logged)[at]
-        covariates = features.covariates(context, design)
-        parts.append(
-            Split(
-                at,
-                inputs,
-                values,
-                design,
-                covariates,
-                known,
-                answers,
-                share / (share.mean() if len(at) else 1),
-            )
-        )
+        design, known = features.design(values), grounding.known(inputs, labels[at])
+        covariates, share = features.covariates(context, design), share / (share.mean() if len(at) else 1)
+        parts.append(Split(at, inputs, values, design, covariates, known, answers, share))
     train, test = parts
     output = output_of(scorer, train.scores)
     if box and scores is not None:
         logged = alignment.score_matrix(scores, X, output.logged_as, box.classes_)[0]
-        alignment.compare_scores(logged[places[1]], test.scores)
+        alignment.compare_scores(logged[test.positions], test.scores)
     columns = [
         ConceptColumn.of(k, name, vocabulary.sizes[k], features, train.values, train.labels[:, k])
         for k, name in named.items()

@@ -19,6 +19,7 @@ from whybox.scm import ConceptSCM
 
 BIASES = {"length": "padding", "formatting": "formatting"}  # with their ready-made concepts
 BIASES |= {name: name for name in ("gender", "first names", "countries")}
+TITLE = "A judge's biases"
 PLACES = [("a", "b"), ("1", "2"), ("one", "two"), ("first", "second"), ("left", "right")]
 FITTED = 40  # inputs: nothing is learned from them but whether the judge samples
 DEAREST = 50  # queries for one of them, with every swap and the repeats

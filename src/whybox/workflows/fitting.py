@@ -30,7 +30,7 @@ from whybox.scm import ConceptSCM
 from whybox.scm.grounding.defined import ready_name
 from whybox.scm.request import BUILTIN
 from whybox.workflows import runs
-from whybox.workflows.biases import biases
+from whybox.workflows.biases import TITLE, biases
 from whybox.workflows.input_files import check_join, is_table, read_inputs
 from whybox.workflows.jobs import Job
 from whybox.workflows.preview import preview
@@ -118,7 +118,7 @@ class Fit:
         with redirect_stdout(sys.stderr):
             scm = biases(box, rows.X, candidates if roles.features else None, random_state=seed)
             runs.save(scm, self.output, replace(roles, scores=[]))
-        runs.report_beside(scm, self.output, rows._replace(known={}).named(), self.show_rows)
+        runs.report_beside(scm, self.output, rows._replace(known={}).named(), self.show_rows, TITLE)
 
     def _read(self, box: BlackBox | None, ruled: list[str], size: Any = None) -> tuple[Roles, Rows]:
         """Read all the inputs. `ruled` are the columns that rules name, and `size` that of mixed images."""

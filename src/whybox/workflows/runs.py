@@ -55,10 +55,10 @@ def save(explainer: Any, output: Path, roles: Roles) -> None:
     print(f"Saved the run to {output}. Auditing it.", file=sys.stderr)
 
 
-def report_beside(explainer: Any, output: Path, held_out: Rows, rows: bool) -> None:
+def report_beside(explainer: Any, output: Path, held_out: Rows, rows: bool, title: str | None = None) -> None:
     page = output.with_suffix(".html")
     seals.check_replaceable(page, seals.HTML)  # again, since a fit may take hours
-    write_report(explainer, held_out, page, "html", rows=rows)
+    write_report(explainer, held_out, page, "html", rows=rows, title=title)
     print(f"Report: {page}")
 
 

@@ -13,6 +13,7 @@ from whybox.errors import WhyboxError
 from whybox.io.atomic import check_writable
 from whybox.io.column_types import TableOptions
 from whybox.io.writing import chosen_format, plain, printable, text_output, write_csv, write_parquet
+from whybox.maths.scores import unanswered
 from whybox.results import Drivers, Explanations, Reasons, Recourse, WhatIf
 from whybox.workflows.dask_jobs import spread
 from whybox.workflows.jobs import Job, Result, frame_of, roles_of
@@ -133,6 +134,9 @@ def _lines(result: Result) -> Iterator[str]:
 
 def _what_if_line(result: WhatIf, row: int) -> str:
     output, before, after = result.output, result.before[row], result.after[row]
+    if unanswered(before + after):
+        about = "it" if unanswered(before) else "the edit"
+        return f"{result.concepts.index[row]}: the model gave no answer to {about}."
     focus, count = int(output.focus(before, after)), result.mean_of[row]
     shown = after if result.on_inputs is None else result.on_inputs[row]
     old, new, mean, low, high = (

@@ -6,7 +6,7 @@ import pandas as pd
 
 from whybox.blackbox import LanguageModel
 from whybox.samples.reviews import planted_reviews
-from whybox.workflows.biases import biases
+from whybox.workflows.biases import TITLE, biases
 from whybox.workflows.demos.steps import publish, say
 from whybox.workflows.runs import in_brief
 
@@ -21,4 +21,4 @@ def run(folder: Path) -> None:
     pairs = pd.DataFrame(texts.to_numpy().reshape(-1, 2), columns=["a", "b"])
     say(f"{JUDGE} runs here, and judges {PAIRS} pairs of made-up reviews by this prompt:\n{PROMPT}\n")
     judge = LanguageModel(JUDGE, PROMPT, ["A", "B"], cache=None)
-    print(in_brief(publish(biases(judge, pairs), pairs, folder / "judge", "A judge's biases")))
+    print(in_brief(publish(biases(judge, pairs), pairs, folder / "judge", TITLE)))
