@@ -21,9 +21,7 @@ def what_if(fit: Fit, engine: Engine, do: np.ndarray) -> WhatIf:
     # The engine keeps no edited input. Edits are deterministic, so these are the ones that the model saw.
     edited = engine.edited(rows, answers.codes) if on_model and query else None
     codes = answers.codes if edited is None else engine.concepts.read_back(edited, answers.codes)
-    void = np.where(answers.silent, np.nan, 0)[
-        :, None
-    ]  # the engine has their inputs' scores
+    void = np.where(answers.silent, np.nan, 0)[:, None]  # the engine has their inputs' scores
     return WhatIf(
         changes={vocabulary.names[k]: vocabulary.values[k][do[k]] for k in asked},
         classes=fit.output.classes,
