@@ -143,7 +143,7 @@ def _floor(engine: Engine, stated: Stated) -> np.ndarray:
     """How far each score moves for no cause: if a noisy model is asked again, or under a control."""
     k, inputs, again = stated.concept, engine.query.inputs, [engine.before]
     if engine.concepts.controlled[k] and not engine.concepts.literal[k]:
-        again = [controls.paired(engine, np.arange(len(inputs)), k)[1].scores]
+        again = [controls.paired(engine, np.arange(len(inputs)), k, 1 - engine.query.codes[:, k])[1].scores]
     elif engine.model and engine.model.noise:
         again = [engine.model.ask(inputs) for _ in stated.codes[1:]]
     return np.abs(np.array(again) - engine.before)[..., stated.columns].max(axis=(0, 2))
