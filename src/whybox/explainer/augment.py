@@ -62,7 +62,7 @@ def _copies(
         at, wanted = rows[start : start + engine.at_once], codes[start : start + engine.at_once]
         copies, now = engine.query.inputs.take(at), engine.query.codes[at]
         steps = [wanted]
-        if MATCHED and concepts.controlled[k] and not concepts.literal[k]:
+        if concepts.controlled[k] and not concepts.literal[k]:
             # Pasting and filling leave traces. So that all classes get the same, every input has the concept
             # added if it lacks it, then removed, and then added again if it is wanted.
             steps = [0 * wanted + 1, 0 * wanted, wanted]
@@ -76,9 +76,6 @@ def _copies(
             copies,
             trusted if trusted.all() else trusted | (concepts.read(copies)[:, k] == wanted),
         )
-
-
-MATCHED = True
 
 
 def _groups(labels: pd.DataFrame) -> np.ndarray:

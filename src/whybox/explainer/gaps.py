@@ -15,7 +15,7 @@ from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
 from whybox.errors import WhyboxError
 from whybox.explainer.groups import Groups
-from whybox.maths.jackknife import interval, leaving_out
+from whybox.maths.jackknife import blocks_of, interval, leaving_out
 from whybox.outputs import Scale
 
 BLOCKS = 100  # of inputs; the jackknife leaves out one at a time
@@ -57,6 +57,13 @@ def gaps(
     return frame
 
 
+def most_changed(first: np.ndarray, second: np.ndarray) -> tuple[int, float, float]:
+    """From two samples' counts of a concept's values: the code that differs most, and its rate in each."""
+    first, second = first / first.sum(), second / second.sum()
+    code = 1 if len(first) == 2 else int(np.abs(first - second).argmax())
+    return code, first[code], second[code]
+
+
 def _levelled(counts: np.ndarray, moves: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The change in a group's mean score when its values get the `wanted` rates. Shapes are as in `Sums`."""
     rates = counts / counts.sum(axis=1, keepdims=True)
@@ -82,9 +89,8 @@ def _between(fit: Fit, own: Sums, base: Sums) -> list[tuple[Any, ...]]:
         share = np.where(clear, interval(_ratio(closed, gap), blocks), np.nan)
         if fit.doubtful is not None and fit.doubtful[k, : len(values)].any():
             share[1:] = np.nan
-        rates = ours[0] / ours[0].sum(), theirs[0] / theirs[0].sum()
-        code = 1 if len(values) == 2 else int(np.abs(rates[0] - rates[1]).argmax())
-        found.append(((name, values[code], rates[0][code], rates[1][code]), closed[0], share))
+        code, *rates = most_changed(ours[0], theirs[0])
+        found.append(((name, values[code], *rates), closed[0], share))
     return [
         (
             label,
@@ -101,7 +107,7 @@ def _between(fit: Fit, own: Sums, base: Sums) -> list[tuple[Any, ...]]:
 
 def _sums(engine: Engine, weights: np.ndarray, scale: Scale) -> Sums:
     blocks, block = min(BLOCKS, int(np.count_nonzero(weights))), np.zeros(len(weights), dtype=int)
-    block[weights > 0] = np.random.default_rng(0).permutation(np.count_nonzero(weights)) % blocks
+    block[weights > 0] = blocks_of(int(np.count_nonzero(weights)), blocks)
     before, counts, moves, places = scale(engine.before), [], [], []
     for k, size in enumerate(engine.concepts.sizes):
         held, on_model = engine.query.codes[:, k], engine.measurable(np.array([k]))

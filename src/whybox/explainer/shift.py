@@ -15,11 +15,11 @@ from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
 from whybox.engine.reliance import reliance
 from whybox.errors import WhyboxError, warn
-from whybox.explainer.gaps import CARRIES
+from whybox.explainer.gaps import CARRIES, most_changed
 from whybox.explainer.mistakes import losses, outcomes, own_scores
 from whybox.maths.additive import one_hot
 from whybox.maths.graph import followed
-from whybox.maths.jackknife import interval, leaving_out
+from whybox.maths.jackknife import blocks_of, interval, leaving_out
 from whybox.maths.magnitudes import FEWEST_NAMED
 from whybox.outputs import Scale
 from whybox.outputs.numbers import few, percent, signed
@@ -47,9 +47,8 @@ def shift(fit: Fit, graph: nx.DiGraph, engines: list[Engine], scale: str, y: Any
     unseen = new.inputs.novelties(old.inputs)
     for k, values in enumerate(fit.vocabulary.values):
         counts = np.array([np.bincount(each.codes[:, k], minlength=len(values)) for each in (old, new)])
-        rates = counts / counts.sum(axis=1, keepdims=True)
-        code = 1 if len(values) == 2 else int(np.abs(rates[1] - rates[0]).argmax())
-        about.append((values[code], *rates[:, code], places[k], fit.state(k, code)))
+        code, *rates = most_changed(*counts)
+        about.append((values[code], *rates, places[k], fit.state(k, code)))
         unseen += [(fit.state(k, at), counts[1, at]) for at in np.flatnonzero(counts[1] * (counts[0] == 0))]
     names = [*fit.vocabulary.names, OTHER]
     about.append((None, np.nan, np.nan, OBSERVED, OTHER))
@@ -82,7 +81,7 @@ def _changes(
     names, sizes = fit.vocabulary.names, fit.vocabulary.sizes
     codes, counts = np.vstack([each.query.codes for each in engines]), [len(each.query) for each in engines]
     is_new, blocks = np.repeat([0, 1], counts), np.minimum(counts, BLOCKS)
-    block = np.hstack([np.random.default_rng(0).permutation(n) % BLOCKS for n in counts]) + blocks[0] * is_new
+    block = np.hstack([blocks_of(n, BLOCKS) for n in counts]) + blocks[0] * is_new
     members = [np.flatnonzero(block == at) for at in range(blocks.sum())]
     design = np.column_stack([np.ones(len(codes)), is_new, one_hot(codes, sizes)])
     owner = np.r_[-1, -1, np.repeat(np.arange(len(sizes)), sizes - 1)]

@@ -8,6 +8,11 @@ from scipy.special import stdtrit
 from whybox.maths.magnitudes import COVERAGE
 
 
+def blocks_of(count: int, blocks: int) -> np.ndarray:
+    """The block of each input. They are mixed, since a file's order is seldom random."""
+    return np.random.default_rng(0).permutation(count) % blocks
+
+
 def leaving_out(sums: np.ndarray) -> np.ndarray:
     """From the sums over each block: their total, and then the total less each block."""
     return np.concatenate([sums.sum(axis=0)[None], sums.sum(axis=0) - sums])
