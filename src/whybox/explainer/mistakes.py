@@ -19,6 +19,7 @@ from whybox.outputs.numbers import counted, percent
 from whybox.outputs.protocol import position_in
 from whybox.results.sentences import MOST_NAMED, caveat
 
+ORDER = ["blamed", "underused", "cost"]
 FIGURES = ["value", "class", "inputs", "effect", "supported", "lower", "upper", "sentence"]
 
 
@@ -67,21 +68,25 @@ def mistakes(fit: Fit, engine: Engine, y: Any) -> pd.DataFrame:
     rows, is_noisy = [each.rows for each in edits], engine.model and engine.model.is_noisy
     blame = Blame(truth, engine.before[:, shown], codes, rows, after, engine.concepts.settable, chance)
     (blame.run_paired if is_noisy or np.isin(engine.before, (0, 1)).all() else blame.run)()
-    frame = pd.DataFrame([_beside(fit, engine, blame, *each) for each in enumerate(edits)], columns=FIGURES)
-    frame.insert(0, "concept", names)
-    frame.insert(1, "blamed", np.isin(np.arange(len(names)), [k for k, _ in blame.chosen]))
-    frame.insert(2, "cost", [blame.saved.get(k, 0) / len(loss) for k in range(len(names))])
-    frame["description"], order = fit.descriptions, ["blamed", "cost"]
+    lines = [_beside(fit, engine, blame.seen_by(k), k, each) for k, each in enumerate(edits)]
+    costs = [blame.saved.get(k, 0) / len(loss) for k in range(len(names))]
+    verdicts = dict(zip(ORDER, (*blame.verdicts(), costs), strict=True))
+    frame = pd.DataFrame({"concept": names} | verdicts).join(pd.DataFrame(lines, columns=FIGURES))
+    frame["description"] = fit.descriptions
     frame["measured_on"] = [engine.measured_on(engine.measurable(np.array([k]))) for k in frame.index]
     if engine.concepts.controlled.any() and engine.output.exclusive and engine.model:
         classes = truth[:, 0].astype(int) if len(shown) == 1 else truth.argmax(axis=1)
         frame = frame.join(pd.DataFrame([_mended(engine, classes, *each) for each in enumerate(edits)]))
-    frame = frame.sort_values(order, ascending=False, kind="stable", ignore_index=True)
+    frame = frame.sort_values(ORDER, ascending=False, kind="stable", ignore_index=True)
     finding = [
-        f"{e.sentence} That costs {percent(e.cost / loss.mean())} of the loss.{caveat(e.measured_on)}"
-        for e in frame[frame["blamed"]].head(MOST_NAMED).itertuples()
-    ] or [f"No concept is shown to be to blame for the errors on these {len(loss):,} {fit.domain.noun}s."]
-    finding += ["The scores are miscalibrated, whatever the concepts."] * blame.recalibrated
+        f"No concept is shown to be to blame for the errors on these {len(loss):,} {fit.domain.noun}s."
+    ]
+    finding = finding * (not frame["blamed"].any()) + [
+        f"{e.sentence} {'That' if e.blamed else 'It is underused, which'} costs "
+        f"{percent(e.cost / loss.mean())} of the loss.{caveat(e.measured_on)}"
+        for e in frame[frame["blamed"] | frame["underused"]].head(MOST_NAMED).itertuples()
+    ]
+    finding += ["The scores are miscalibrated throughout."] * (blame.recalibrated and not blame.earlier)
     frame.attrs = {"descriptions": fit.unnamed, "loss": loss.mean(), "finding": finding}
     frame.attrs["slices"] = slices(fit, codes, loss)
     return frame
@@ -94,17 +99,18 @@ def _beside(fit: Fit, engine: Engine, blame: Blame, k: int, edits: Reliance) -> 
     """
     output, codes, errors = engine.output, engine.query.codes[:, k], blame.residuals(but=k)
     others, lines = errors[codes == fit.references[k]], []
+    high, low = blame.calibrated(blame.before), blame.calibrated(blame.after[k])
     for code in np.unique(codes[edits.rows]):
         at = codes[edits.rows] == code
         rows, gap, margin = edits.rows[at], *np.full((2, errors.shape[1]), np.nan)
         effect = (engine.before[rows] - edits.after[at])[:, output.shown].mean(axis=0)
         if min(len(rows), len(others)) > 1:
-            calibrated = (blame.before[rows] - blame.after[k][at]).mean(axis=0)
+            calibrated = (high[rows] - low[at]).mean(axis=0)
             gap = calibrated - effect + errors[rows].mean(axis=0) - others.mean(axis=0)
             spread = np.maximum(errors[rows].var(axis=0), errors.var(axis=0))
             margin = NORMAL_QUANTILE * np.sqrt(spread / len(rows) + others.var(axis=0) / len(others))
-        is_blamed = any(k == concept for concept, _ in blame.chosen)
-        size = np.nan_to_num(np.abs(gap if is_blamed else effect)) * np.sqrt(len(rows))
+        differs = any(k == concept for concept, _ in blame.chosen)
+        size = np.nan_to_num(np.abs(gap if differs else effect)) * np.sqrt(len(rows))
         c = size.argmax()
         lines.append((size[c], code, output.shown[c], len(rows), effect[c], effect[c] + gap[c], margin[c]))
     if not lines:

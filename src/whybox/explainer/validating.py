@@ -35,10 +35,11 @@ class Validating(BaseExplainer[Fitted]):
         Returns:
             A line for each concept, the most to blame first. `effect` is what its `value` adds to the score
             of `class` in the inputs that have it, and `supported` what outcomes bear out, with a 90%
-            interval. `blamed` says that they clearly differ, and `cost` is the mean squared error that this
-            adds. For parts and phrases, `mended` counts the `mistakes` that a removal mends, `control` those
-            that its control does, and `broken` the right answers that it loses. `attrs["finding"]` has
-            sentences, and `attrs["slices"]` where the model errs most, whatever the cause.
+            interval. It is `blamed` if they clearly support less or the opposite, and `underused` if more.
+            `cost` is the mean squared error that the difference adds. For parts and phrases, `mended` counts
+            the `mistakes` that a removal mends, `control` those that its control does, and `broken` the right
+            answers that it loses. `attrs["finding"]` has sentences, and `attrs["slices"]` where the model
+            errs most, whatever the cause.
 
         Example:
             >>> scm.mistakes(X, y)["blamed"].tolist()

@@ -14,6 +14,8 @@ from whybox.reporting.groups import SAMPLES
 from whybox.reporting.limits import MOST_ITEMS
 from whybox.results.sentences import labelled
 
+SHOWN = ("concept", "blamed", "underused", "sentence", "mistakes", "mended", "control", "broken")
+
 
 def mistakes(explainer: Any, X: Any, known: dict[str, Any], rows: bool) -> dict[str, Any]:
     """Inputs that have no outcome are left out. Without `rows`, so is a mean over a few inputs."""
@@ -23,15 +25,12 @@ def mistakes(explainer: Any, X: Any, known: dict[str, Any], rows: bool) -> dict[
     frame = explainer.mistakes(X, **known)
     shown = frame[frame["inputs"] >= (1 if rows else FEWEST_NAMED)].head(MOST_ITEMS)
     lines = [
-        {
-            key: each.get(key)
-            for key in ("concept", "blamed", "sentence", "mistakes", "mended", "control", "broken")
-        }
+        {key: each.get(key) for key in SHOWN}
         | {"name": labelled(each["concept"], frame.attrs["descriptions"])}
         | {"cost": percent(each["cost"] / (frame.attrs["loss"] or 1))}
         for each in shown.to_dict("records")
     ]
-    is_said = rows or (frame["inputs"] >= FEWEST_NAMED)[frame["blamed"]].all()
+    is_said = rows or (frame["inputs"] >= FEWEST_NAMED)[frame["blamed"] | frame["underused"]].all()
     return {
         "concepts": lines,
         "slices": frame.attrs["slices"],
