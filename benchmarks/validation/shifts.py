@@ -70,23 +70,18 @@ def ours(seed, logged):
 
 
 def dowhy(seed):
-    """Its defaults, but for one split in place of five folds, which take five times as long."""
+    """With its defaults."""
     from dowhy import gcm
 
-    (
-        gcm.config.disable_progress_bars(),
-        gcm.config.set_default_n_jobs(1),
-        gcm.util.general.set_random_seed(seed),
-    )
+    gcm.config.disable_progress_bars()
+    gcm.config.set_default_n_jobs(1)
+    gcm.util.general.set_random_seed(seed)
     world = World(seed)
     samples = world.draw(ROWS, None, world.rng), world.draw(ROWS, world.cause, world.rng)
     old, new = ((each > 0).astype(float).assign(score=world.model(each)) for each in samples)
     graph, start = nx.DiGraph([*world.graph, *((name, "score") for name in NAMES)]), time.process_time()
-    found = gcm.distribution_change_robust(gcm.ProbabilisticCausalModel(graph), old, new, "score", xfit=FOLDS)
+    found = gcm.distribution_change_robust(gcm.ProbabilisticCausalModel(graph), old, new, "score")
     return world.scored(np.array([found[name] for name in NAMES])) | {"seconds": time.process_time() - start}
-
-
-FOLDS = True
 
 
 def bikes(data):
