@@ -16,6 +16,7 @@ MOST_READ = 6  # blocks that a person can keep in mind, and act on together
 SLIGHT = 0.01  # of the strength of a family's strongest block: a weaker one only follows
 MOST_PAIRED = 12  # blocks, of which each pair is tried
 TOGETHER = 0.3  # of the stronger block's strength, that must lie in a pair's interaction
+LEADING = 0.75  # of a group's strength, that one block of a ratio must have
 SPREAD = 1 / 3  # of a group's strength: with more beyond that many blocks, it is split
 
 Group = list[Probed]
@@ -36,14 +37,22 @@ def grouped(probed: list[Probed], cells: Cells) -> list[Group]:
 
 
 def followers(groups: list[Group], spare: list[str], cells: Cells) -> list[list[str]]:
-    """Each `spare` column joins the group that its values go with most, if any."""
-    links, cells = np.zeros((len(groups), len(spare))), cells.sample()
-    names = [[name for each in group for name in each.block] for group in groups]
+    """Each `spare` column joins the group that its values go with most; or else one whose followers do."""
+    cells, read = cells.sample(), [[name for each in group for name in each.block] for group in groups]
     rows = np.array([cells.complete(group[0].block) for group in groups])
-    for kept in np.unique(rows, axis=0) if rows.any() else ():
-        own = np.flatnonzero((rows == kept).all(axis=1))
-        found = associations(cells.take(np.flatnonzero(kept)), [n for at in own for n in names[at]], spare)
-        links[own] = np.maximum.reduceat(found, np.cumsum([0, *(len(names[at]) for at in own[:-1])]))
+    first = _joining(read, rows, spare, cells)
+    rest = [name for name in spare if not any(name in each for each in first)]
+    second = _joining(first, rows, rest, cells)
+    return [sorted(a + b, key=spare.index) for a, b in zip(first, second, strict=True)]
+
+
+def _joining(groups: list[list[str]], rows: np.ndarray, spare: list[str], cells: Cells) -> list[list[str]]:
+    """Each group is compared with the `spare` columns in its own `rows`."""
+    links, filled = np.zeros((len(groups), len(spare))), np.array(list(map(bool, groups)), bool)
+    for kept in np.unique(rows[filled], axis=0) if rows[filled].any() else ():
+        own = np.flatnonzero((rows == kept).all(axis=1) & filled)
+        found = associations(cells.take(np.flatnonzero(kept)), [n for at in own for n in groups[at]], spare)
+        links[own] = np.maximum.reduceat(found, np.cumsum([0, *(len(groups[at]) for at in own[:-1])]))
     chosen = (links >= RELATED) & (links.argmax(axis=0) == np.arange(len(groups))[:, None]) if groups else []
     return [[spare[at] for at in np.flatnonzero(each)] for each in chosen]
 
@@ -58,8 +67,12 @@ def acting_together(groups: list[Group], probes: Probes) -> Iterator[tuple[list[
         for (one, first), (other, second) in combinations(blocks[:MOST_PAIRED], 2)
         if first != second and other.strength > TOGETHER**2 * one.strength
     ]
+    # Where each group has other causes too, two curves that happen to match make no ratio.
+    leading = [
+        group[0].block for group in groups if group[0].strength > LEADING * sum(e.strength for e in group)
+    ]
     for one, other in pairs:
-        if _is_a_ratio(one, other, probes):
+        if (one.block in leading or other.block in leading) and _is_a_ratio(one, other, probes):
             yield [one.block[0], other.block[0]], True
     pairs = [(one, other) for one, other in pairs if other.strength > TOGETHER * one.strength]
     count = probes.context.afford(FEWEST_PROBES * len(pairs), 0.2) // max(len(pairs), 1)
