@@ -65,7 +65,7 @@ def test_transitions_are_solid_for_on_dashed_for_off_and_dropped_under_a_tenth()
     shares = np.zeros((1, 2, 3, 3))
     shares[0, 1, 0] = [0.11, 0.8, 0.09]
     shares[0, 0, 1] = [0.3, 0.7, 0]
-    figure = wb.plot(Transitions(np.array(list("abc")), ["bar"], shares, shares, "black box"))
+    figure = wb.plot(Transitions(np.array(list("abc")), ["bar"], shares, shares, "black box", {}, [[0, 1]]))
     assert [each.get_linestyle() == "solid" for each in figure.findobj(FancyArrowPatch)] == [False, True]
     assert [each for each in words(figure).split() if "%" in each] == ["30%", "80%"]
 

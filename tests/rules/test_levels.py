@@ -63,6 +63,20 @@ def test_the_plot_of_effects_has_every_level_in_order_with_its_rows(scm):
     assert [each.get_width() for each in bars.patches[:3]] == [(LEVEL[:300] == e).sum() for e in LEVELS]
 
 
+def test_the_report_has_each_levels_rule_rows_and_effect_and_withholds_a_rare_one():
+    rare = {"brand new": "months == 1", "new": "1 < months <= 6"}
+    rows = X[(X.months > 1) | (X.index < 200)][:500]
+    scm = fit({"tenure": wb.Concept(levels=LEVELS | rare)})
+    [concept] = json.loads(wb.report(scm, rows).to_json())["concepts"]
+    found = {each["value"]: each for each in concept["response"]["levels"]}
+    assert [(e["rule"], e["inputs"]) for e in found.values()] == [
+        (rule, rows.eval(rule).sum()) for rule in (LEVELS | rare).values()
+    ]
+    step = (leaves(rows.assign(months=12)) - leaves(rows.assign(months=30))).mean()
+    assert found["loyal"]["is_reference"] and found["settled"]["direct"]["effect"] == pytest.approx(step)
+    assert "brand new" not in wb.report(scm, rows, rows=False).to_json()
+
+
 def test_sentences_gaps_and_comparisons_name_levels(scm):
     assert "Had tenure been new (months " in scm.explain(X[X.months > 24][:1])[0].sentence
     assert scm.gaps(X[:300], by="paper").concept[0] == "tenure"

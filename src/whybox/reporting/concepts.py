@@ -8,6 +8,7 @@ import numpy as np
 from whybox.core.views import Picture
 from whybox.explainer.subsets import sampled
 from whybox.reporting.embedding import Embedder
+from whybox.reporting.levels import response
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS
 from whybox.reporting.panels import Panel, Panels
 from whybox.reporting.sample import Sample
@@ -24,7 +25,8 @@ def summarise(
     lesser = replace(panels, embed=Embedder(max(panels.embed.count, 3 * len(order) * EXAMPLES // 2)))
     trials = {k: trials_of(sample, k, _strongest(sample, k, tables)) for k in leading}
     return [
-        _definition(sample, k) | _measured(sample, k, panels if k in trials else lesser, trials.get(k))
+        _definition(sample, k, tables)
+        | _measured(sample, k, panels if k in trials else lesser, trials.get(k))
         for k in order
     ]
 
@@ -35,18 +37,18 @@ def _strongest(sample: Sample, k: int, tables: list[dict[str, Any]]) -> list[int
     return [sample.values[k].index(each["value"]) for each in rows if each["concept"] == sample.names[k]]
 
 
-def _definition(sample: Sample, k: int) -> dict[str, Any]:
-    explainer, name, codes = sample.explainer, sample.names[k], sample.codes[:, k]
-    stated, values = explainer.rules_.get(name), sample.values[k]
+def _definition(sample: Sample, k: int, tables: list[dict[str, Any]]) -> dict[str, Any]:
+    explainer, name = sample.explainer, sample.names[k]
+    stated = explainer.rules_.get(name)
     return {
         "name": name,
         "label": sample.labels[k],
         "description": explainer.descriptions_[k],
         "suggested": explainer.suggested_names_.get(name),
         "binary": sample.is_binary(k),
-        "relative": sample.engine.concepts.relative[k],
         "present": sample.present[:, k].mean(),
-        "shares": {value: np.mean(codes == code) for code, value in enumerate(values) if code in codes},
+        "response": response(sample, k, tables),
+        "reads": explainer.families_["reads"].get(name) if hasattr(explainer, "families_") else None,
         "columns": sample.columns[k],
         "rule": stated and stated.rule,
         "induced": k in explainer._fit.induced,

@@ -29,11 +29,13 @@ def withheld(summary: dict[str, Any], sample: Sample) -> dict[str, Any]:
     for column, word in (pair for rule in rules for pair in rule.words):
         if cells and cells.kind(column).name == "text" and (cells[column] == word).sum() < FEWEST_NAMED:
             hidden |= dict.fromkeys((f"'{word}'", f'"{word}"', repr(word)), "'…'")
-    for concept in summary["concepts"]:
-        counts = {value: round(share * len(sample.codes)) for value, share in concept["shares"].items()}
-        values = [] if concept["binary"] else map(str, explainer.concept_values_[concept["name"]])
-        rare = [value for value in values if counts.get(value, 0) < FEWEST_NAMED]
-        concept["shares"] = {value: share for value, share in concept["shares"].items() if value not in rare}
+    for concept in (each for each in summary["concepts"] if each["response"]):
+        levels = concept["response"]["levels"]
+        rare = [each["value"] for each in levels if each["inputs"] < FEWEST_NAMED]
+        levels[:] = [each for each in levels if each["value"] not in rare]
+        for row in (each for table in summary["effects"] for each in table["rows"]):
+            if row["concept"] == concept["name"] and str(row["value"]) in rare:
+                row["value"] = "…"
         concept["edits"] = [each for each in concept["edits"] if each["set_to"] not in rare]
         hidden |= {f"{concept['label']} = {value}": f"{concept['label']} = …" for value in rare}
     # The longest first, since one may begin with another.
