@@ -5,7 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from whybox.engine.search import Judged, PieceSearch, smallest_sets
+from whybox.engine.pieces import PieceSearch
+from whybox.engine.search import Judged, smallest_sets
+from whybox.maths.piece_effects import PieceEffects
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -26,7 +28,7 @@ def test_sets_that_grow_are_as_small_as_any(seed):
 
 def pieces(gap, count, budget=80):
     between = np.arange(1, count)
-    return PieceSearch(gap, lambda gaps: gaps, np.ones(count) / count, between & -between, budget)
+    return PieceSearch(gap, lambda gaps: gaps, np.ones(count) / count, between & -between, 1, budget)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -45,4 +47,20 @@ def test_pieces_that_stand_in_for_each_other_are_all_found_though_none_shows_alo
 def test_where_no_set_succeeds_the_strongest_piece_is_found():
     search = pieces(lambda sets: 5 - sets[:, 40] - 0.1 * sets[:, 3], 64)
     assert search.smallest() is None
+    search.budget += 10
     assert np.flatnonzero(search.strongest()).tolist() == [40]
+
+
+def test_effects_are_those_of_least_squares_once_every_set_is_known():
+    sets, truth = np.array(list(product([False, True], repeat=6))), np.array([0.9, 0, 0.4, -0.2, 0, 0])
+    for gaps in (1 - sets @ truth, 8 * np.tanh(2.3 * (1 - sets @ truth))):
+        found = PieceEffects.of(np.eye(6), sets, gaps, gaps[0])
+        assert found.mean == pytest.approx(truth, abs=0.05)
+
+
+def test_draws_have_the_covariance_of_the_posterior():
+    rng = np.random.default_rng(0)
+    found = PieceEffects.of(np.eye(5), rng.random((3, 5)) < 0.5, rng.random(3), 1.0)
+    precision = np.diag(1 / found.prior) + found.design.T / found.noise @ found.design
+    exact = np.linalg.inv(precision)
+    assert np.cov(found.deviations(20_000, rng).T) == pytest.approx(exact, abs=0.05 * exact.max())

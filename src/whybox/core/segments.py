@@ -10,7 +10,7 @@ import numpy as np
 
 from whybox.core.candidates import NEARLY_BLANK
 from whybox.core.concepts import Batch, Concepts
-from whybox.core.domain import Domain
+from whybox.core.domain import Domain, Piece
 from whybox.core.views import View
 
 Gap = Callable[[Any], np.ndarray]
@@ -32,7 +32,8 @@ class Segments(Concepts[Batch]):
     descriptions: list[str]
     shares: np.ndarray  # of the input, for each piece
     joints: np.ndarray  # from each piece to the next: the highest is cut first
-    queries: int  # about as many as the search for a smallest edit may take
+    promise: np.ndarray | float = 1.0  # how much each is expected to matter, for its size
+    queries: int  # about the most that an answer about the input may take
 
     @abstractmethod
     def without(self, inputs: Batch, gone: np.ndarray) -> Batch:
@@ -45,6 +46,10 @@ class Segments(Concepts[Batch]):
     @abstractmethod
     def named(self, marked: np.ndarray) -> list[str]:
         """The same, for a reader."""
+
+    def implies(self, marked: np.ndarray, change: Piece) -> bool:
+        """Whether a reader who removes what is `named` makes just this change, so that it needs no words."""
+        return False
 
     def drawn(self, inputs: Batch, marked: np.ndarray) -> list[View]:
         return inputs.render({"": [self.place(marked)]})

@@ -14,16 +14,15 @@ from whybox.engine.causal import Unconnected
 from whybox.engine.describing import described
 from whybox.engine.engine import Engine
 from whybox.engine.model import BEYOND_NOISE, Model
+from whybox.engine.pieces import PieceSearch
 from whybox.engine.query import Query
-from whybox.engine.search import PieceSearch
 from whybox.io.concepts import Vocabulary
 from whybox.outputs import Output
 from whybox.results import Why
 from whybox.results.edits import CONTROL, EDIT, EditBatch, Edits
-from whybox.results.sentences import in_words
 
 SMALL = 0.5  # of an input, or else two pieces: any decision is lost with more, so more singles nothing out
-KEEPING = 0.3  # the search for the least that keeps a decision has this share of the other's queries
+TURNING = 0.8  # of the queries. The rest are for what weakens the decision, and the least that keeps it
 ROW = np.zeros(1, int)
 
 
@@ -37,15 +36,19 @@ def explained_alone(
         return None
     query, causal = Query.of(inputs, segments.read(inputs), before[None]), Unconnected()
     engine = Engine(segments, causal, causal.abduct(query, output), model, domain.at_once)
-    search = _search(segments, partial(controls.without, engine), gap)
+    search = _search(segments, partial(controls.without, engine), gap, int(TURNING * segments.queries))
+    search.known[bytes(len(segments.shares))] = before
     found = _small(segments, search.smallest()) if decides else None
+    search.budget = (search.budget + segments.queries) // 2
     removed = search.strongest() if found is None else found
     after = _borne_out(search, removed, model)
     # Only now is it known in which units, or with which labels, the model answers.
     output = output.of(output.names, np.vstack([before, after])).deciding_at(output.threshold)
     engine, control, discounted = replace(engine, world=causal.abduct(query, output)), None, ""
-    is_clear = np.abs(after - before).max() > BEYOND_NOISE * model.error
-    removed, edits = removed & (is_clear or found is not None), list[EditBatch]()
+    is_clear = np.abs(after - before).max() > BEYOND_NOISE * model.error and gap(after)[0] < gap(before)
+    edits: list[EditBatch] = []
+    if found is None and not is_clear:
+        removed, after = removed & False, before[None]
     if found is not None and not (is_clear and gap(after)[0] < 0):
         discounted = "noise"
     elif found is not None and segments.controlled[removed].any():
@@ -55,12 +58,12 @@ def explained_alone(
             discounted = ""  # the control has only slipped to a neighbouring class
     do = np.where(removed, 0, -1)[None]
     edits.insert(0, EditBatch.single(engine.edited, EDIT, ROW, do != 0, do, after).take(ROW[: removed.sum()]))
-    kept, alone = removed & False, None
+    kept, alone, spent = removed & False, None, len(search.known)
     if keeping and decides:
-        kept, alone = _least(engine, model, segments, removed, edits)
+        kept, alone = _least(engine, model, segments, removed, spent, edits)
     return Why(
         *(before, after[0], control, alone, removed, kept, found is not None, str(discounted)),
-        stated=in_words(described(engine, ROW, do, after)[0]),
+        changes=described(engine, ROW, do, after)[0],
         mean_of=model.samples,
         edits=Edits(inputs, Vocabulary(segments.descriptions, [[0, 1]] * len(removed)), len(before), edits),
         segments=segments,
@@ -71,16 +74,17 @@ def explained_alone(
 
 
 def _least(
-    engine: Engine, model: Model, segments: Segments, likely: np.ndarray, edits: list[EditBatch]
+    engine: Engine, model: Model, segments: Segments, likely: np.ndarray, spent: int, edits: list[EditBatch]
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The least that keeps the decision, and the answer to it. None does if a blank input gets it too."""
 
     def left(row: np.ndarray, kept: np.ndarray) -> Inputs:
         return segments.alone(engine.query.inputs.take(row), kept, kept)  # type: ignore[no-any-return]
 
-    none, firmness = np.zeros_like(likely), partial(engine.output.firmness, engine.before[0], slips=False)
-    search = _search(segments, lambda *sets: model.ask(left(*sets)), lambda e: -firmness(e), KEEPING)
-    kept = _small(segments, search.smallest(first=likely)) if search.gaps(none)[0] > 0 else None
+    none, firmness = segments.shares < 0, partial(engine.output.firmness, engine.before[0], slips=False)
+    budget = min(segments.queries - spent, segments.queries // 3)
+    search = _search(segments, lambda *sets: model.ask(left(*sets)), lambda e: -firmness(e), budget)
+    kept = _small(segments, search.smallest(first=likely))
     if kept is None or not firmness(alone := _borne_out(search, kept, model))[0] > 0:
         return none, None
     for kind, each, scores in ((EDIT, kept[None], alone), (CONTROL, none[None], search.scores(none[None]))):
@@ -88,9 +92,9 @@ def _least(
     return kept, alone[0]
 
 
-def _search(pieces: Segments, ask: Callable[..., np.ndarray], gap: Gap, share: float = 1) -> PieceSearch:
-    budget = int(share * pieces.queries)
-    return PieceSearch(lambda e: ask(ROW.repeat(len(e)), e), gap, pieces.shares, pieces.joints, budget)
+def _search(pieces: Segments, ask: Callable[..., np.ndarray], gap: Gap, budget: int) -> PieceSearch:
+    layout = pieces.shares, pieces.joints, pieces.promise
+    return PieceSearch(lambda sets: ask(ROW.repeat(len(sets)), sets), gap, *layout, budget)
 
 
 def _borne_out(search: PieceSearch, chosen: np.ndarray, model: Model) -> np.ndarray:

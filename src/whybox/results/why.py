@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from whybox.core.domain import Inputs
+from whybox.core.domain import Inputs, Piece
 from whybox.io.writing import plain
 from whybox.outputs import Output
 from whybox.outputs.numbers import MOST_LISTED, listed
 from whybox.results import showing
 from whybox.results.edits import Edits
-from whybox.results.sentences import discounted
+from whybox.results.sentences import discounted, in_words
 
 if TYPE_CHECKING:
     from whybox.core.segments import Segments
@@ -32,7 +32,7 @@ class Why:
     kept: np.ndarray
     turned: bool
     discounted: str  # why a turn is no reason, as in `Decisive`
-    stated: str  # the edit in words
+    changes: list[Piece]  # that the edit makes
     mean_of: int  # calls, for each score
     edits: Edits
     segments: "Segments"
@@ -105,7 +105,7 @@ class Why:
         """All that it says, without any picture."""
         said = {name: getattr(self, name) for name in ("sentence", "counts", "before", "after", "queries")}
         said |= {"classes": self.output.names, "pieces": self.segments.named(self.removed)}
-        return json.dumps(plain(said | {"edit": self.stated}), ensure_ascii=False)
+        return json.dumps(plain(said | {"edit": in_words(self.changes)}), ensure_ascii=False)
 
     @property
     def edited(self) -> Inputs:
@@ -126,18 +126,18 @@ class Why:
         output, verb = self.output, "is weakened" if self.output.verdict(self.before) else "moves"
         at = int(output.group(self.before) if output.exclusive else output.focus(self.before, self.after))
         old, new = output.number(self.before[at]), output.number(self.after[at])
-        if old == new or self.turned:
+        if old == new or self.turned or not self.removed.any():
             return ""
         how = self._without(self._named(self.removed))
         return f"It {verb} most {how}: {output.subject(at)} is {new}, not {old}."
 
     def _without(self, what: str = "") -> str:
-        """The edit follows in brackets, unless all that it does is to drop the words that are named."""
+        """In brackets follows what the edit does beyond dropping the words that are named."""
         names = self.segments.named(self.removed)
         what = what or ("them" if self.removed.sum() > 1 and (names[1:] or names[0][0].isdigit()) else "it")
-        plainly = self.stated in ("", "; ".join(f"dropping {e.rpartition('”')[0]}”" for e in names))
+        stated = in_words([each for each in self.changes if not self.segments.implies(self.removed, each)])
         verb = f"without {what}" if self.segments.controlled[self.removed].all() else f"with {what} changed"
-        return verb if plainly else f"{verb} ({self.stated})"
+        return f"{verb} ({stated})" if stated else verb
 
     def _named(self, marked: np.ndarray) -> str:
         return listed(self.segments.named(marked) or [""])

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from whybox.core.domain import Piece
 from whybox.core.segments import Gap, Segments
 from whybox.core.views import View
 from whybox.domains.table.association import related_columns
@@ -15,7 +16,7 @@ from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.rows import Rows
 from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text.words import Words
-from whybox.engine.search import ROUNDS
+from whybox.engine.pieces import COARSE
 
 DONORS = 16  # the nearest rows with another decision, among which each family chooses
 
@@ -58,7 +59,7 @@ class Borrowing:
             donors = scattered(len(among), DONORS)
             return replace(found, donors=donors[gaps(donors, own).argsort()[:, len(donors) // 2]][families])
         nearest, tried = np.abs(design(among.values) - design(row.values)).sum(axis=1).argsort(), np.zeros(0)
-        nearest = nearest[: ROUNDS * DONORS if texts else None]  # a model of texts is slow
+        nearest = nearest[: COARSE * DONORS if texts else None]  # a model of texts is slow
         while np.sum(tried < 0) < DONORS and len(more := nearest[len(tried) : 4 * len(tried) + DONORS]):
             tried = np.r_[tried, gaps(more, own.any(axis=0, keepdims=True))[0]]
         donors = nearest[np.argsort(tried.clip(0), kind="stable")[:DONORS]]
@@ -91,7 +92,8 @@ class RowPieces(Segments[Rows]):
         self.shares = np.ones(len(self.descriptions)) / len(self.descriptions)
         joints = [np.r_[np.inf, each.joints] for each in self.texts.values()]
         self.joints = np.concatenate([*joints, np.where(np.diff(families, prepend=-1), np.inf, 0)])[1:]
-        self.queries = Words.queries + ROUNDS * len(set(families))
+        self.queries = Words.queries + 2 * COARSE * len(blocks)
+        self.promise = np.concatenate([*(e.promise for e in self.texts.values()), np.ones(len(blocks))])
 
     @cached_property
     def controlled(self) -> np.ndarray:
@@ -120,6 +122,9 @@ class RowPieces(Segments[Rows]):
         for name, words, own in self._fields(marked):
             names += [*(quoted := words.named(own))[:-1], *(f"{e} in {label(name)}" for e in quoted[-1:])]
         return names + [label(name) for name, spans in self.place(marked).items() if spans is None]
+
+    def implies(self, marked: np.ndarray, change: Piece) -> bool:
+        return any(words.implies(own, change) for _, words, own in self._fields(marked))
 
     def drawn(self, inputs: Rows, marked: np.ndarray) -> list[View]:
         places = dict.fromkeys(self.texts) | self.place(marked)

@@ -1,5 +1,6 @@
 """The pieces of one text are its words. It is cut into sentences first, then clauses, then phrases."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,13 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from whybox.core.domain import Piece
 from whybox.core.segments import Segments
-from whybox.domains.text.english import AUXILIARIES, CONJUNCTIONS, DEPENDENT, DETERMINERS, PRONOUNS
+from whybox.domains.text.english import AUXILIARIES, CONJUNCTIONS, DEPENDENT, DETERMINERS, FILLER, PRONOUNS
 from whybox.domains.text.phrases.matching import worded
 from whybox.domains.text.pieces import Span, sentences, words
 from whybox.domains.text.rewording import reworded
 
 OPENERS = DETERMINERS | DEPENDENT | PRONOUNS | AUXILIARIES | {*CONJUNCTIONS, "to"}  # of an English phrase
+IDLE = 0.3  # the effect that is expected of a word such as "the", beside that of another
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Words(Segments[Any]):
     shares: np.ndarray
     joints: np.ndarray
 
-    queries = 72
+    queries = 96
 
     @classmethod
     def of(cls, text: str) -> Self:
@@ -37,6 +40,10 @@ class Words(Segments[Any]):
             seen[word] += 1
             names.append(f"{word} ({seen[word]})" if seen[word] > 1 else word)
         return cls(text, spans, names, np.ones(len(spans)) / len(spans), _joints(text, spans))
+
+    @property
+    def promise(self) -> np.ndarray:  # type: ignore[override]
+        return np.array([IDLE if self.text[a:b].lower() in FILLER else 1 for a, b in self.spans])
 
     def without(self, inputs: Any, gone: np.ndarray) -> Any:
         return inputs.edited([reworded(self.text, dict.fromkeys(self.place(each), "")) for each in gone])
@@ -54,6 +61,13 @@ class Words(Segments[Any]):
 
     def named(self, marked: np.ndarray) -> list[str]:
         return [f"“{self.text[start:end]}”" for start, end in self.place(marked)]
+
+    def implies(self, marked: np.ndarray, change: Piece) -> bool:
+        old = left = str(self.text if change[1] is None else change[1])
+        for start, end in self.place(marked):
+            run = re.compile(rf"(?<!\w){re.escape(self.text[start:end])}(?!\w)")
+            left = run.sub("", left) if len(run.findall(self.text)) == 1 else left
+        return left != old and left.split() == str(change[2]).split()
 
 
 def _joints(text: str, spans: list[Span]) -> np.ndarray:
