@@ -34,7 +34,8 @@ class Fact(NamedTuple):
         """`crowd` names the others."""
         opening = f"{self.label if within else self.opening} is {self.words}"
         if self.relation:
-            return f"{opening}, {self.relation} than for {crowd} ({self.others})"
+            theirs = f"theirs is {self.others}" if self.share < MOST else self.others
+            return f"{opening}, {self.relation} than for {crowd} ({theirs})"
         if self.others == self.words:
             return f"{opening}, as it is for {crowd}"
         return f"{opening}, while for {crowd} it is {self.others}"

@@ -96,9 +96,8 @@ class Distribution:
         """A range that holds most of all the rows; or if too few lie on that side, the nearest of them."""
         count = len(self.values)
         if side in RELATIONS and len(theirs) < MOST * count and theirs[0] != theirs[-1]:
-            return (
-                f"up to {self._words(theirs[-1])}" if side == BELOW else f"from {self._words(theirs[0])} up"
-            )
+            word, nearest = ("most", theirs[-1]) if side == BELOW else ("least", theirs[0])
+            return f"at {word} {self._words(nearest)}"
         outside = max(len(theirs) - count // 2 - 1, 0) // 2
         return self.entry.span(self._plain(theirs[outside]), self._plain(theirs[-1 - outside]))
 
