@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -70,6 +72,11 @@ def test_the_demo_finds_the_planted_causes(whybox, tmp_path):
     assert "The audit found no failure" in (tmp_path / "lending.html").read_text(encoding="utf-8")
     effects = pd.read_csv(tmp_path / "lending-reasons.csv").groupby("concept").effect.mean()
     assert set(effects.nlargest(3).index) == {"arrears", "high instalments", "large loan"}
+
+
+def test_a_run_opens_in_a_process_that_has_fitted_nothing(files):
+    code = f"import whybox; assert whybox.load({str(files[0])!r})._fit.baseline.usual.cohorts[0]"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_options_and_an_alert_s_view_on_the_command_line(whybox, lender, files, tmp_path):

@@ -105,7 +105,7 @@ def cohorts_of(fit: Fit, query: Query) -> list[Cohort | None]:
     constraints, homes = fit.constraints, dict[int, list[str]]()
     for k, concept in enumerate(fit.declared):
         if fit.concepts.literal[k] or (concept and concept.change):
-            place = fit.concepts.locate(query.inputs.take(np.arange(0)), query.codes[:0], k)
+            place = fit.concepts.locate(query.inputs.take(np.arange(1)), query.codes[:1], k)
             if isinstance(place, Columns):
                 stated = concept and (concept.change or concept.columns)
                 homes[k] = sorted(stated or {*map(str, place.own)} - constraints.derived)

@@ -77,7 +77,7 @@ class Distribution:
         names, labels = self.term.columns, [self.dictionary.label(cells.labels[e]) for e in self.term.columns]
         if not self.is_column:  # a formula has the row's own figure beside each column
             cited = zip(labels, names, strict=True)
-            labels = [f"{e} ({self.dictionary[name].words(cells[name][row])})" for e, name in cited]
+            labels = [f"{e} ({_cited(self.dictionary[name], cells[name][row])})" for e, name in cited]
         label, is_key = self.form.format(*labels), "_" in labels[0] or not self.dictionary[names[0]].label
         opening = label if is_key else label[0].upper() + label[1:]
         told = self._plain(own), self._words(own), relation, others
@@ -118,3 +118,7 @@ class Distribution:
             return "missing"
         words = self.entry.words(plain)
         return f"“{words}”" if words == plain or words in ("yes", "no") else words
+
+
+def _cited(entry: Column, cell: Any) -> str:
+    return "missing" if pd.isna(cell) else entry.words(cell)
