@@ -59,7 +59,7 @@ def test_a_failure_comes_before_everything_else(scm, loans, monkeypatch):
     sound = wb.audit(scm, loans[toys.FEATURES])
     failure = wb.Finding("planted", "failure", "This does not hold.", "Mend it.")
     monkeypatch.setattr(
-        "whybox.reporting.audit", lambda *_: replace(sound, findings=(failure, *sound.findings))
+        "whybox.reporting.audit", lambda *_, **__: replace(sound, findings=(failure, *sound.findings))
     )
     report = wb.report(scm, loans[toys.FEATURES])
     assert report.finding[0] == "This does not hold."

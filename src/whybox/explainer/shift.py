@@ -40,8 +40,8 @@ def shift(fit: Fit, graph: nx.DiGraph, engines: list[Engine], scale: str, y: Any
     output, scaled = engines[0].output, engines[0].output.scale(scale)[0]
     figures, classes = [scaled(own_scores(each)) for each in engines], output.names
     if y is not None:
-        given = zip(engines, pair("y", y), strict=True)
-        figures, classes = [losses(each, outcomes(each, own))[:, None] for each, own in given], ["loss"]
+        truths = list(map(outcomes, engines, pair("y", y)))
+        figures, classes = [each[:, None] for each in map(losses, engines, truths)], ["loss"]
     changes, places = _changes(fit, graph, engines, np.vstack(figures), scaled if y is None else None)
     about, (old, new) = [], (each.query for each in engines)
     unseen = new.inputs.novelties(old.inputs)
@@ -61,14 +61,14 @@ def shift(fit: Fit, graph: nx.DiGraph, engines: list[Engine], scale: str, y: Any
     shown = output.shown if y is None else np.arange(1)
     top = shown[np.abs(changes[0, -1, shown]).argmax()]
     subject = output.on_scale(classes[top], scale) if y is None else "the squared error"
-    means = " to ".join(signed(each[:, top].mean()).lstrip("+") for each in figures)
     noun, own = fit.domain.noun, frame[frame["class"] == classes[top]]
-    opening = f"Between {len(old):,} old {noun}s and {len(new):,} new, {subject} went on average from {means}"
+    opening = f"Between {len(old):,} old {noun}s and {len(new):,} new, {subject} went on average "
     unseen = [(f"{n:,} new {noun}s, and no old one, have {what}.", int(n)) for what, n in unseen]
     named = [sentence for sentence, count in sorted(unseen, key=lambda e: -e[1]) if count >= FEWEST_NAMED]
     if named:
         warn(" ".join(named[:MOST_NAMED]))
-    finding = [*_finding(opening, changes[:, -1, top], own), *named[:MOST_NAMED]]
+    finding = _finding(opening + _from_to(figures, top), changes[:, -1, top], own)
+    finding += ([] if y is None else [_outcomes_beside_scores(engines, truths)]) + named[:MOST_NAMED]
     frame.attrs = {"class": classes[top], "subject": subject, "finding": finding, "unseen": dict(unseen)}
     frame.attrs |= {"descriptions": fit.unnamed, "answers_with": output.answers_with}
     return frame
@@ -125,6 +125,22 @@ def _edited(
     means = holds @ effects / holds.sum(axis=1, keepdims=True).clip(1)
     departures[rows] = effects - means[codes]
     return (means[1:] - means[0], departures) if len(rows) else None
+
+
+def _from_to(figures: list[np.ndarray], column: int) -> str:
+    return "from " + " to ".join(signed(each[:, column].mean()).lstrip("+") for each in figures)
+
+
+def _outcomes_beside_scores(engines: list[Engine], truths: list[np.ndarray]) -> str:
+    """A loss often rises since outcomes have moved and the model has not, which no concept can show."""
+    output = engines[0].output
+    scores = [own_scores(each)[:, output.shown] for each in engines]
+    old, new = ((truth - each).mean(axis=0) for truth, each in zip(truths, scores, strict=True))
+    at = int(np.abs(new - old).argmax())
+    return (
+        f"By the model, {output.subject(output.shown[at])} went on average {_from_to(scores, at)}; "
+        f"by the outcomes, {_from_to(truths, at)}."
+    )
 
 
 def _finding(opening: str, whole: np.ndarray, own: pd.DataFrame) -> list[str]:

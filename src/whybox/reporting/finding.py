@@ -148,7 +148,7 @@ def verdict(found: Audit, has_model: bool, measured_on: str | None, outdone: boo
     if suspect:
         text += " Be wary of the model: it may rely on a shortcut."
     if unmet := any(each.verdict != HOLDS for each in found.expectations):
-        text += " The model is not shown to do all that was expected of it."
+        text = f"The model is not shown to do all that was expected of it. {text}"
     doubted = warnings or unchecked or suspect or outdone
     level = "failure" if failures or unmet else "warning" if doubted else "pass"
     return {"level": level, "text": text, "because": because.strip()}
