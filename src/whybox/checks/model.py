@@ -9,7 +9,7 @@ from scipy.special import bdtrc
 from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Results, mean
 from whybox.maths.scores import unanswered
 from whybox.maths.sequential import LEVEL
-from whybox.outputs.numbers import listed, number, percent
+from whybox.outputs.numbers import counted, listed, number, percent
 from whybox.results import BLACK_BOX, Check, Finding
 
 REPEATABLE = Check(
@@ -123,7 +123,8 @@ def unchecked(record: AuditRecord) -> Results:
     model, query, nouns = record.engine.model, record.whole.query, f"{record.fit.domain.noun}s"
     yield {nouns: len(query)}
     if len(query) < FEWEST_INPUTS:
-        message = f"With only {len(query)} {nouns}, the figures are rough, and some checks were left out."
+        few = counted(len(query), record.fit.domain.noun)
+        message = f"With only {few}, the figures are rough, and some checks were left out."
         advice = f"Audit on a few hundred {nouns} that the fit has not seen."
         advice += " If you gave more, raise max_calls." * bool(model and model.budget < sys.maxsize)
         yield Finding(f"few-{nouns}", "warning", message, advice, len(query), FEWEST_INPUTS)

@@ -163,7 +163,7 @@ def _with_inputs(roles: Roles, held: list[str], box: Any, ignore: list[str], rul
     taken = matching([*roles.scores, *ignore, *filter(None, [roles.id])], held)
     taken += [find(each, held) for each in (*roles.concepts.values(), *roles.beside.values())]
     if own and len(own) == 1 and box.metered and not (roles.features or ruled):  # a prompt of one field
-        own, text = None, text or matching(own, held, "column for the prompt's field")[0]
+        text, own = text or matching(own, held, "column for the prompt's field")[0], None
     if text and not (roles.features or own):
         return replace(roles, text=text)
     if own and not roles.features:

@@ -34,7 +34,10 @@ def _reach(picture: np.ndarray) -> float:
 
 
 def _in_pillow(change: Callable[[Image.Image], Image.Image]) -> Retouch:
-    return lambda picture: np.atleast_3d(change(as_pil(in_dtype(255 * picture, "uint8")))) / np.float32(255)
+    def retouch(picture: np.ndarray) -> np.ndarray:
+        return np.atleast_3d(np.asarray(change(as_pil(in_dtype(255 * picture, "uint8"))), np.float32)) / 255
+
+    return retouch
 
 
 def _compressed(image: Image.Image) -> Image.Image:
