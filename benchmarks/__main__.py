@@ -23,6 +23,7 @@ TOGETHER = [
     "discovery.planted",
     "wordlists.blind {data}",
     "discovery.harder {data}",
+    "concepts.countries {data}; concepts.planted {data}",
     "scale.memory",
     "reports.demos {cache}/demos; readme.answers {cache}/demos",
     "banking.removals {data}; banking.planted {data}",

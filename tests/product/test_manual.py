@@ -106,6 +106,7 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "files.md": ([], "explained.parquet"),
     "reports.md": ([], "effects.png"),
     "text.md": ([labelled], "praised.csv"),
+    "concepts.md": ([], "countries.html"),
     "text-editors.md": ([], "visits.whybox"),
     "language-models.md": ([], "answers/whybox-answers.sqlite"),
 }
