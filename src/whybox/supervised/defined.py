@@ -90,6 +90,8 @@ class Functions(Defined[Any]):
 
     def edit(self, inputs: Inputs, current: np.ndarray, wanted: np.ndarray) -> Inputs:
         codes = np.where(current != wanted, wanted, -1)[:, 0]
+        if not (codes >= 0).any():
+            return inputs
         edited = stacked(list(self._edited(inputs, codes)))
         return self.domain.open(take(edited, np.argsort(np.argsort(codes, kind="stable"))))
 
