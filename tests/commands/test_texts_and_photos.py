@@ -223,6 +223,18 @@ def test_true_classes_of_photographs_come_from_their_folders_or_a_table(photos, 
     assert (gaps[0]["concept"], gaps[0]["share"]) == ("c0", pytest.approx(1, abs=0.1))
 
 
+def test_a_spot_is_gated_and_augmented_into_a_folder_for_each_class(photos, whybox, tmp_path):
+    line = (photos / "run.whybox", photos / "all", *named(spotter, colours))
+    (tmp_path / "gate.toml").write_text('[expect]\nc0 = "no effect"')
+    done = whybox("audit", *line, "--expect", tmp_path / "gate.toml")
+    assert done.code == 1 and "is broken" in done.out
+    assert whybox("augment", *line, "--concept", "c0", "-o", tmp_path / "more").code == 0
+    for kind in ("plain", "spot"):
+        made = np.array([Image.open(each) for each in (tmp_path / "more" / kind).iterdir()])
+        assert len(made) == 2 * len(list((photos / "all" / kind).iterdir()))
+        assert (spotter(made) > 0.5).mean() == pytest.approx(0.5, abs=0.05)
+
+
 def test_names_are_suggested_from_a_file_of_words(photos, whybox, tmp_path, monkeypatch):
     monkeypatch.setattr(Parts, "suggestions", lambda self, inputs, words, model: [(words[-1], 0.9)])
     (tmp_path / "words.txt").write_bytes("\ufeffgrass\r\n\r\nred spot \r\n".encode())

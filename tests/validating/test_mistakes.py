@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from product import pages
 from validating.applicants import RULES, applicants, drawn, explained, in_units, overconfident, risk
 
 import whybox as wb
@@ -86,6 +87,15 @@ def test_logged_scores_and_discovered_concepts_lead_to_the_same_cause():
     assert (first["concept"], first["blamed"], first["measured_on"]) == ("arrears", True, "surrogate")
     found = wb.ConceptDiscovery(FAULTY, random_state=0, verbose=False).fit(X[:800]).mistakes(X, y)
     assert found["blamed"].sum() == 1 and "arrears" in found["sentence"][0]
+
+
+def test_colour_is_blamed_only_where_it_misleads():
+    pictures, red = pages.squares(80, 0), np.arange(80) % 2
+    scm = wb.ConceptSCM(pages.redness, n_bootstraps=3, random_state=0).fit(pictures, ["colour", "mirror"])
+    first = scm.mistakes(pictures, np.arange(80) // 2 % 2).iloc[0]
+    assert (first["concept"], first["blamed"], first["inputs"]) == ("colour", True, 40)
+    assert first["effect"] > 0.9 and first["lower"] < 0 < first["upper"]
+    assert not scm.mistakes(pictures, red)["blamed"].any()
 
 
 def test_outcomes_are_matched_by_index_and_bad_ones_refused():

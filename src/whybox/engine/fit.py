@@ -18,7 +18,7 @@ from whybox.io.concepts import Vocabulary
 from whybox.maths.graph import as_graph
 from whybox.outputs import Output
 from whybox.results.edits import EditBatch, Edits
-from whybox.results.sentences import labelled
+from whybox.results.sentences import labelled, valued
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,7 +66,7 @@ class Fit(ABC):
         """A concept for a reader, perhaps with a value, to follow "with": "arrears", or "job = full"."""
         name = labelled(self.vocabulary.names[concept], self.unnamed)
         if code is not None and not self.is_binary(concept):
-            return f"{name} = {self.vocabulary.values[concept][code]}"
+            return valued(name, self.vocabulary.values[concept][code])
         return (
             name if code != 0 else name.removeprefix("no ") if name.startswith("no ") else f"“{name}” absent"
         )

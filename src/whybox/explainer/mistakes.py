@@ -13,8 +13,8 @@ from whybox.errors import WhyboxError
 from whybox.explainer.alignment import per_row
 from whybox.explainer.slices import slices
 from whybox.maths.blame import Blame
-from whybox.maths.magnitudes import NORMAL_QUANTILE
-from whybox.outputs import unscaled
+from whybox.maths.supported import by_slope, by_value
+from whybox.outputs import Output, unscaled
 from whybox.outputs.numbers import counted, percent
 from whybox.outputs.protocol import position_in
 from whybox.results.sentences import MOST_NAMED, caveat
@@ -62,13 +62,16 @@ def own_scores(engine: Engine) -> np.ndarray:
 def mistakes(fit: Fit, engine: Engine, y: Any) -> pd.DataFrame:
     truth, shown, names = outcomes(engine, y), engine.output.shown, fit.vocabulary.names
     loss, codes = losses(engine, truth), engine.query.codes
-    edits = [reliance(engine, k, reference, unscaled) for k, reference in enumerate(fit.references)]
+    against = fit.references.copy()
+    edits = [reliance(engine, k, code, unscaled) for k, code in enumerate(against)]
+    for k in np.flatnonzero(engine.concepts.probes & [not len(each.rows) for each in edits]):
+        against[k], edits[k] = 1, reliance(engine, k, 1, unscaled)  # all are in colour, so make them grey
     chance = np.full(len(shown), 1 / len(engine.output.names) if engine.output.exclusive else 0.5)
     after = [each.after[:, shown] for each in edits]
     rows, is_noisy = [each.rows for each in edits], engine.model and engine.model.is_noisy
     blame = Blame(truth, engine.before[:, shown], codes, rows, after, engine.concepts.settable, chance)
     (blame.run_paired if is_noisy or np.isin(engine.before, (0, 1)).all() else blame.run)()
-    lines = [_beside(fit, engine, blame.seen_by(k), k, each) for k, each in enumerate(edits)]
+    lines = [_beside(fit, engine.output, blame.seen_by(k), k, code) for k, code in enumerate(against)]
     costs = [blame.saved.get(k, 0) / len(loss) for k in range(len(names))]
     verdicts = dict(zip(ORDER, (*blame.verdicts(), costs), strict=True))
     frame = pd.DataFrame({"concept": names} | verdicts).join(pd.DataFrame(lines, columns=FIGURES))
@@ -78,53 +81,41 @@ def mistakes(fit: Fit, engine: Engine, y: Any) -> pd.DataFrame:
         classes = truth[:, 0].astype(int) if len(shown) == 1 else truth.argmax(axis=1)
         frame = frame.join(pd.DataFrame([_mended(engine, classes, *each) for each in enumerate(edits)]))
     frame = frame.sort_values(ORDER, ascending=False, kind="stable", ignore_index=True)
-    finding = [
-        f"No concept is shown to be to blame for the errors on these {len(loss):,} {fit.domain.noun}s."
-    ]
-    finding = finding * (not frame["blamed"].any()) + [
-        f"{e.sentence} {'That' if e.blamed else 'It is underused, which'} costs "
-        f"{percent(e.cost / loss.mean())} of the loss.{caveat(e.measured_on)}"
-        for e in frame[frame["blamed"] | frame["underused"]].head(MOST_NAMED).itertuples()
-    ]
+    finding = _finding(frame, loss, fit.domain.noun)
     finding += ["The scores are miscalibrated throughout."] * (blame.recalibrated and not blame.earlier)
     frame.attrs = {"descriptions": fit.unnamed, "loss": loss.mean(), "finding": finding}
     frame.attrs["slices"] = slices(fit, codes, loss)
     return frame
 
 
-def _beside(fit: Fit, engine: Engine, blame: Blame, k: int, edits: Reliance) -> tuple[Any, ...]:
-    """`FIGURES`, for the value and class in which outcomes most surely differ, or else the model most moves.
+def _finding(frame: pd.DataFrame, loss: np.ndarray, noun: str) -> list[str]:
+    none = [f"No concept is shown to be to blame for the errors on these {counted(len(loss), noun)}."]
+    return none * (not frame["blamed"].any()) + [
+        f"{e.sentence} {'That' if e.blamed else 'It is underused, which'} costs "
+        f"{percent(e.cost / loss.mean())} of the loss.{caveat(e.measured_on)}"
+        for e in frame[frame["blamed"] | frame["underused"]].head(MOST_NAMED).itertuples()
+    ]
 
-    Outcomes support the model's effect, plus the mean error in these inputs less that in the reference's.
-    """
-    output, codes, errors = engine.output, engine.query.codes[:, k], blame.residuals(but=k)
-    others, lines = errors[codes == fit.references[k]], []
-    high, low = blame.calibrated(blame.before), blame.calibrated(blame.after[k])
-    for code in np.unique(codes[edits.rows]):
-        at = codes[edits.rows] == code
-        rows, gap, margin = edits.rows[at], *np.full((2, errors.shape[1]), np.nan)
-        effect = (engine.before[rows] - edits.after[at])[:, output.shown].mean(axis=0)
-        if min(len(rows), len(others)) > 1:
-            calibrated = (high[rows] - low[at]).mean(axis=0)
-            gap = calibrated - effect + errors[rows].mean(axis=0) - others.mean(axis=0)
-            spread = np.maximum(errors[rows].var(axis=0), errors.var(axis=0))
-            margin = NORMAL_QUANTILE * np.sqrt(spread / len(rows) + others.var(axis=0) / len(others))
-        differs = any(k == concept for concept, _ in blame.chosen)
-        size = np.nan_to_num(np.abs(gap if differs else effect)) * np.sqrt(len(rows))
-        c = size.argmax()
-        lines.append((size[c], code, output.shown[c], len(rows), effect[c], effect[c] + gap[c], margin[c]))
+
+def _beside(fit: Fit, output: Output, blame: Blame, k: int, against: int) -> tuple[Any, ...]:
+    """`FIGURES`, for the value and class in which outcomes most surely differ, or else the score moves."""
+    is_uniform, values = against != fit.references[k], fit.vocabulary.values[k]
+    lines = list(by_slope(blame, k) if is_uniform else by_value(blame, k, against))
     if not lines:
         return None, None, 0, *[np.nan] * 4, f"{fit.state(k)}: no input here has it for an edit to take out."
-    _, code, column, count, effect, supported, margin = max(lines)
-    against = "" if fit.is_binary(k) else f" (against {fit.vocabulary.values[k][fit.references[k]]})"
-    adds, borne = (output.change(np.nan_to_num(each)).lstrip("+") for each in (effect, supported))
-    borne = "too few outcomes are known to judge that" if np.isnan(supported) else f"outcomes support {borne}"
-    sentence = (
-        f"{fit.state(k, code)}{against}: in the {counted(count, fit.domain.noun)} with it, the model adds "
-        f"{adds} to {output.subject(column)}, and {borne}."
+    differs = any(k == concept for concept, _ in blame.chosen)
+    code, c, count, effect, gap, margin = max(
+        lines, key=lambda e: np.nan_to_num(abs(e.gap if differs else e.effect)) * np.sqrt(e.inputs)
     )
-    figures = effect, supported, supported - margin, supported + margin
-    return fit.vocabulary.values[k][code], output.names[column], count, *figures, sentence
+    adds, borne = (output.change(np.nan_to_num(each)).lstrip("+") for each in (effect, effect + gap))
+    borne = "too few outcomes are known to judge that" if np.isnan(gap) else f"outcomes support {borne}"
+    name = fit.state(k, code) + f" (against {values[against]})" * (not fit.is_binary(k))
+    inputs = f"{counted(count, fit.domain.noun)} {'whose score it raises' if is_uniform else 'with it'}"
+    sentence = (
+        f"{name}: in the {inputs}, the model adds {adds} to {output.subject(output.shown[c])}, and {borne}."
+    )
+    supported = effect + gap + margin * np.array([0, -1, 1])
+    return values[code], output.names[output.shown[c]], count, effect, *supported, sentence
 
 
 def _mended(engine: Engine, classes: np.ndarray, k: int, edits: Reliance) -> dict[str, int]:

@@ -79,7 +79,7 @@ class Blame:
             own = self.seen_by(k)
             correction = own._corrected() - own._corrected(but=k)
             correction -= correction.mean(axis=0)
-            denied[k] = -np.sum(correction * self._moved(k)) >= OWN_DOING * np.sum(correction**2)
+            denied[k] = -np.sum(correction * self.moved(k)) >= OWN_DOING * np.sum(correction**2)
             underused[k] = not denied[k]
         return denied, underused
 
@@ -133,7 +133,8 @@ class Blame:
         saved, fallen = np.sum(added**2 - leverage * left**2), np.maximum.accumulate(curve) - curve
         return saved * (np.sum(fallen**2) < (1 - AS_WELL) * saved)
 
-    def _moved(self, concept: int) -> np.ndarray:
+    def moved(self, concept: int) -> np.ndarray:
+        """What the concept adds to each score."""
         moved, rows = np.zeros_like(self.before), self.rows[concept]
         moved[rows] = self.before[rows] - self.after[concept]
         return moved
@@ -141,7 +142,7 @@ class Blame:
     def _terms(self, left: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         corrected = self._corrected()
         for concept in range(len(self.rows)):
-            yield concept, self._moved(concept)
+            yield concept, self.moved(concept)
             for code in np.unique(self.codes[:, concept]):
                 inside = self.codes[:, [concept]] == code
                 errors = left[inside[:, 0]].sum(axis=0)
