@@ -104,6 +104,19 @@ def test_just_the_planted_followers_follow(scm, name, columns):
     assert_could_be_real(edited)
 
 
+def test_a_product_and_the_total_that_holds_it_both_follow():
+    rng = np.random.default_rng(0)
+    count, price, post = rng.integers(1, 40, 1500), rng.lognormal(3, 0.5, 1500), rng.uniform(0, 200, 1500)
+    goods = count * price * rng.normal(1, 0.01, 1500)
+    orders = pd.DataFrame({"items": count, "price": price, "goods": goods, "post": post}).round(2)
+    orders["total"] = (goods + post + rng.normal(0, 3, 1500)).round()
+    scm = wb.ConceptSCM(lambda rows: expit(rows.total / 500 - 1), n_bootstraps=3, random_state=0)
+    scm.fit(orders, {"bulk": "items > 20", "far": "post > 100"})
+    edited = scm.what_if(orders, {"bulk": 1, "far": 1}).inputs
+    assert edited.eval("0.95 < goods / items / price < 1.05 and abs(total - goods - post) < 20").mean() > 0.98
+    assert (edited.price == orders.price).mean() > 0.95
+
+
 def test_an_unread_column_has_an_effect_only_through_a_read_one_that_follows(scm):
     effects = scm.effects(ROWS).query("kind == 'direct' and `class` == 1").set_index("concept").effect
     assert effects["noisy"] == effects["chatty"] == 0 and effects["rich"] < -0.05

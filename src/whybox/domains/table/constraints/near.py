@@ -3,7 +3,7 @@
 When some of them are edited, the others move by their regression on those, and keep each row's own residual.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,9 +46,8 @@ class NearRelation:
         given, names = np.flatnonzero(~follows), np.array(self.columns, dtype=object)
         slopes, leaders = self._slopes(given.tolist())[:, follows], names[leading].tolist()
         intercepts = self.means[follows] - self.means[given] @ slopes
-        return Regression(
-            leaders, names[given].tolist(), names[follows].tolist(), self.logged, slopes, intercepts
-        )
+        columns = leaders, names[given].tolist(), names[follows].tolist()
+        return Regression(*columns, self.logged, slopes, intercepts)
 
     def _slopes(self, given: list[int]) -> np.ndarray:
         return np.linalg.solve(self.covariance[np.ix_(given, given)], self.covariance[given])
@@ -56,9 +55,8 @@ class NearRelation:
     def _left(self, given: list[int]) -> np.ndarray:
         """Each column's variance that these leave."""
         variances = self.covariance.diagonal()
-        return (variances - (self._slopes(given) * self.covariance[given]).sum(axis=0)).clip(
-            RELATIVE**2 * variances
-        )
+        explained = (self._slopes(given) * self.covariance[given]).sum(axis=0)
+        return (variances - explained).clip(RELATIVE**2 * variances)
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ class Regression:
 
 
 def find_near_relations(cells: Cells, names: list[str], codes: Codes) -> list[NearRelation]:
-    """Among the amounts of these columns. No two share one."""
+    """Among the amounts of these columns. Only a sum and a product may share one."""
     names = [name for name in names if cells.is_amount(name)][:MOST_RELATED]
     if len(names) < 2:
         return []
@@ -101,13 +99,9 @@ def find_near_relations(cells: Cells, names: list[str], codes: Codes) -> list[Ne
         plain[(plain < low) | (plain > high)] = np.nan
         logs[np.isnan(plain) | np.isinf(logs) | (low < 0)] = np.nan
     left, joined = map(np.array, zip(*map(_explained, scales), strict=True))
-    count, groups = connected_components(joined[left.argmin(axis=0), np.arange(len(names))])
     found = []
-    for members in (own for group in range(count) if len(own := np.flatnonzero(groups == group)) > 1):
-        logged = (
-            int(np.log(left[:, members]).sum(axis=1).argmin())
-            * np.isfinite(scales[1, members]).any(axis=1).all()
-        )
+    for members, logged in _related(left, joined):
+        logged *= np.isfinite(scales[1, members]).any(axis=1).all()
         values = scales[logged, members]
         values = values[:, np.isfinite(values).all(axis=0)]
         if values.shape[1] >= FEWEST_ROWS + len(members) and np.ptp(values, axis=1).all():
@@ -117,12 +111,28 @@ def find_near_relations(cells: Cells, names: list[str], codes: Codes) -> list[Ne
     return found
 
 
+def _related(left: np.ndarray, joined: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    """Columns that are joined, and their better scale. They are parted if each scale is needed by some."""
+
+    def components(links: np.ndarray) -> list[np.ndarray]:
+        count, groups = connected_components(links)
+        return [own for group in range(count) if len(own := np.flatnonzero(groups == group)) > 1]
+
+    each, needs = np.arange(left.shape[1]), 3 * left < left[::-1]
+    for members in components(joined[left.argmin(axis=0), each]):
+        if not needs[:, members].any(axis=1).all():
+            yield members, int(np.log(left[:, members]).sum(axis=1).argmin())
+            continue
+        for logged in (0, 1):
+            own = np.isin(each, members) & (needs[1] == logged)
+            yield from ((found, logged) for found in components(joined[logged] & own[:, None]))
+
+
 def _explained(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By forward selection, the share of each column's variance that a few others leave; and those others."""
     known, each = np.isfinite(values) * 1.0, np.arange(len(values))
-    z = np.nan_to_num(
-        values - np.nansum(values, axis=1, keepdims=True) / known.sum(axis=1, keepdims=True).clip(1)
-    )
+    means = np.nansum(values, axis=1, keepdims=True) / known.sum(axis=1, keepdims=True).clip(1)
+    z = np.nan_to_num(values - means)
     squares = z**2 @ known.T
     with np.errstate(all="ignore"):
         r = np.nan_to_num(z @ z.T / np.sqrt(squares * squares.T)) * (known @ known.T >= FEWEST_ROWS)

@@ -67,9 +67,8 @@ class Following:
     @cached_property
     def columns(self) -> list[str]:
         """All that may change."""
-        return list(
-            dict.fromkeys(name for each in (self, *self._yielding.values()) for name in each.trailing)
-        )
+        steps = self, *self._yielding.values()
+        return list(dict.fromkeys(name for each in steps for name in each.trailing))
 
     def trailed(self, old: Cells, new: Cells) -> Cells:
         """`new` with near and derived columns following."""
@@ -113,14 +112,12 @@ class Following:
             clashing, start = pairs.partners(before, after) >= 0, after.copy()
             for block in np.flatnonzero(clashing.any(axis=0) & loose).tolist():
                 step, now = self._yielding[block], new.put(changed)
-                rows = np.flatnonzero(
-                    clashing[:, block] & ~now.differs(old, self.pinned.intersection(step.moved))
-                )
+                was_set = now.differs(old, self.pinned.intersection(step.moved))
+                rows = np.flatnonzero(clashing[:, block] & ~was_set)
                 settled = staying | (after[rows] != before[rows])
                 standing = after[rows], settled, settled | ~clashing[rows]
-                better, chosen = step._rebinned(
-                    block, now.take(rows), *standing, [e.take(rows) for e in held]
-                )
+                own = [each.take(rows) for each in held]
+                better, chosen = step._rebinned(block, now.take(rows), *standing, own)
                 rows = rows[better]
                 changed |= now.put({name: chosen[name] for name in step.trailing}, rows).arrays
                 after[rows] = pairs.codes(chosen, pairs.holding(step.trailing), after[rows])
@@ -151,9 +148,7 @@ class Following:
         new = self.trailed(old, old.put({name: options[name][option] for name in self.moved}))
         new, lost = constraints.ordered(old, new, self.trailing), np.zeros(len(row))
         kept = constraints.kept(new, old, self.trailing)
-        for reader, wanted, just_set in (
-            e for e in held if not set(self.trailing).isdisjoint(e.reader.columns)
-        ):
+        for reader, wanted, just_set in (e for e in held if {*self.trailing} & {*e.reader.columns}):
             lost += (turned := reader.read(new) != wanted[row])
             kept &= ~(turned & just_set[row])
         faults, tried = np.full(firm.shape, np.inf), np.zeros(firm.shape, int)
@@ -161,27 +156,28 @@ class Following:
         faults[row, option] = np.where(kept, np.polyval(digits, len(pairs.blocks) + len(held)), np.inf)
         tried[row, option], fewest = np.arange(len(row)), faults.min(axis=1, keepdims=True)
         logits = pairs.lifts.diagonal()[span] + pairs.summed(pairs.lifts, block, codes, telling)
-        median = (softmax(np.where(faults == fewest, logits, -np.inf), axis=1).cumsum(axis=1) < 0.5).sum(
-            axis=1
-        )
+        chances = softmax(np.where(faults == fewest, logits, -np.inf), axis=1)
+        median = (chances.cumsum(axis=1) < 0.5).sum(axis=1)
         better = np.flatnonzero(np.isfinite(fewest))
         return better, new.take(tried[better, median[better]])
 
     @cached_property
     def _regressions(self) -> list[Regression]:
+        """In turn: what follows in one relation leads in the next, as a product does in a total."""
         constraints, moved = self.constraints, set(self.constraints.reach(self.moved))
-        found = []
-        for relation in (each for each in constraints.near if not moved.isdisjoint(each.columns)):
-            firm = [
-                name for name in relation.columns if name not in constraints.ranges or self._is_firm(name)
-            ]
+        waiting, settled, found = list(constraints.near), set[str](), []
+        while due := [at for at, each in enumerate(waiting) if not moved.isdisjoint(each.columns)]:
+            names = (relation := waiting.pop(due[0])).columns
+            firm = [n for n in names if n in settled or n not in constraints.ranges or self._is_firm(n)]
             found.append(relation.regression(moved, firm))
+            moved.update(found[-1].followers)
+            settled.update(names)
         return [each for each in found if each.followers]
 
     @cached_property
     def _factors(self) -> list[str]:
         """A product's other factor is linked with it, but need not follow: the regression allows for it."""
-        return [name for each in self._regressions for name in each.given if name not in self.moved]
+        return [n for each in self._regressions for n in each.given if n not in (*self.moved, *self.near)]
 
     @cached_property
     def _yielding(self) -> dict[int, "Following"]:
