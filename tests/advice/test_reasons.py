@@ -198,7 +198,7 @@ def test_a_quantity_has_reasons_and_recourse_in_its_own_units():
     peers = just_accepted(S, 59_999 - box.model(S).to_numpy())
     assert np.allclose(scm.reasons(S, against="low").effect, 30_000 * (peers.b > 50).mean(), rtol=0.15)
     row = pd.DataFrame({"a": [12], "b": [5], "c": [5]})
-    assert scm.recourse(row, to="high").sentences[0].startswith("With a 63 (not 12), the answer is high: ")
+    assert scm.recourse(row, to="high").sentences[0].startswith("With a 62 (not 12), the answer is high: ")
 
 
 def test_bad_arguments_are_named(lender):

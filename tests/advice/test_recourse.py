@@ -159,7 +159,7 @@ def test_options_differ_and_each_works_by_itself_with_a_margin(lender):
     assert np.allclose(advice.edits.scores[:, 1], risk(advice.edits.inputs))
     for number, own in frame.groupby("option"):
         new, option = applied(own, rows).loc[own.row.unique()], advice.options[number - 1]
-        assert len(new) > 15 and (risk(new) < 0.47).mean() > 0.9 and (risk(new) < 0.5).all()
+        assert len(new) > 15 and (risk(new) < 0.49).mean() > 0.9 and (risk(new) < 0.5).all()
         assert set(own.sentence) == set(np.array(option.sentences)[option.found])
     assert (frame.follows == frame.column.isin(["share", "instalment"])).all()
     for _, steps in frame[~frame.follows].groupby(["row", "option"]).column.agg(set).groupby("row"):
@@ -176,7 +176,9 @@ def test_cost_is_in_percentiles_times_the_column_s_own():
 
     changes, advice = advised(model, row, table)
     assert list(changes) == ["b"]  # the longer way in standard deviations, past fewer rows
-    assert advice.cost[0] == pytest.approx(100 * table.b.between(60, 90).mean(), abs=1)
+    assert advice.cost[0] == pytest.approx(10 * 30 / table.b.std(), abs=1)  # more than its 5 percentiles
+    even = advised(lambda rows: 1.0 * (rows.a >= 60), row, table)[1]
+    assert even.cost[0] == pytest.approx(100 * table.a.between(40, 60).mean(), abs=1.5)
     dear = wb.Constraints(may_change=["a", "b"], columns={"b": wb.Column(cost=10)})
     assert advised(model, row, table, constraints=dear)[0] == {"a": 60}
 
@@ -188,6 +190,26 @@ def test_advice_without_a_margin_is_given_where_there_is_no_other():
         constraints=wb.Constraints(may_change=["a"]),
     )
     assert changes == {"a": 70}
+
+
+def test_a_near_copy_follows_by_itself_and_an_implied_category_only_if_it_is_freed():
+    rng = np.random.default_rng(0)
+    pay, line = rng.integers(10, 100, 1500) * 1000, rng.choice(["none", "fibre"], 1500)
+    table = pd.DataFrame({"pay": pay, "net": (pay * rng.uniform(0.69, 0.71, 1500)).round(), "line": line})
+    table["backup"] = np.where(line == "none", "no line", rng.choice(["yes", "no"], 1500))
+    table.loc[table.query("line == 'fibre'").index[-1], "backup"] = "no line"  # or else the two are tied
+    rows = table.query("line == 'none' and pay < 30000")[:20]
+
+    def advice(*free):
+        model = lambda rows: 1.0 * ((rows.net > 40_000) | (rows.line == "fibre"))  # noqa: E731
+        scm = fit(model, {"low": "pay < 40000"}, table, constraints=wb.Constraints(may_change=list(free)))
+        found = scm.recourse(rows, to=1)
+        return found, set(found.to_frame()[["column", "follows"]].itertuples(index=False, name=None))
+
+    found, steps = advice("pay")
+    assert found.found.all() and steps == {("pay", False), ("net", True)}
+    assert (found.inputs.net / found.inputs.pay).between(0.67, 0.73).all()
+    assert advice("line")[1] == set() and advice("line", "backup")[1] == {("line", False), ("backup", False)}
 
 
 def test_unread_columns_cost_the_search_nothing():

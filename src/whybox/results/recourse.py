@@ -27,7 +27,8 @@ class Recourse(Worded):
         inputs: The rows with the advice carried out, in the user's type and with their index.
         before, after: The model's scores of the rows as they are, and of `inputs`.
         steady: Whether the advice still holds when its changes go up to half as far again.
-        cost: The percentiles that its steps move, each times its column's cost. Another category counts 50.
+        cost: The percentiles that its steps move, each times its column's cost. Another category counts 50,
+            and a standard deviation at least 10.
         sentences: The advice in words.
         options: A `Recourse` for each option. All the above are those of the first.
         edits: The record of the rows that any option changes.

@@ -28,7 +28,7 @@ class ActionSet:
     immutable: list[int]
     goal: int  # the position of the wanted decision
     graph_binds: bool  # whether a concept's descendants follow it
-    margin: float = 0.0  # by which a plan must get the goal
+    margin: float | None = None  # by which a plan must get the goal; None also lets it entail further steps
     unread: Collection[str] = ()  # columns to which the model does not respond
 
     @property
@@ -64,12 +64,12 @@ class ActionSet:
     def blocks(self) -> list[Block]:
         """Without the unread ones, unless a concept may follow them, or there are no others."""
         blocks = [each for each in self.editor.blocks if not self.free.isdisjoint(each.columns)]
-        unread = set(() if self.graph_binds and self._followers.any() else self.unread)
+        unread = set(() if self.follows_graph else self.unread)
         return [each for each in blocks if not unread.issuperset(each.columns)] or blocks[:1]
 
     @cached_property
-    def turned(self) -> np.ndarray:
-        """The rows that some plan has given the goal so far, with the margin or without."""
+    def hopeful(self) -> np.ndarray:
+        """The rows for which some plan may have failed only for its margin, or for an impossible pair."""
         return np.zeros(len(self.rows), dtype=bool)
 
     def __call__(self, owner: np.ndarray, plans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -87,10 +87,8 @@ class ActionSet:
                 )
                 beyond = output.margin(scores, self.goal) - BEYOND_NOISE * self.engine.model.error
                 turns = output.holds(scores, self.goal) & (beyond >= 0)
-                self.turned[owner[start + at[turns]]], holds[start + at] = (
-                    True,
-                    turns & (beyond >= self.margin),
-                )
+                self.hopeful[owner[start + at[turns]]] = True
+                holds[start + at] = turns & (beyond >= (self.margin or 0))
         return support, holds
 
     def carried_out(self, owner: np.ndarray, plans: np.ndarray) -> tuple[Rows, np.ndarray]:
@@ -101,14 +99,33 @@ class ActionSet:
             options = self.options[number].take(plans[at, number])
             moved |= old.put({name: options[name] for name in columns}, at).arrays
             permitted[at] &= options.differs(old.take(at), self.free.intersection(columns))
-        new = self.constraints.derive(old, old.put(moved), moved)
-        edited = self.rows.take(owner).rewritten(new, self.constraints.reach(moved))
+        new, followers = self.editor.follow(old, old.put(moved), self._steps, self._firm)
+        edited = self.rows.take(owner).rewritten(new, [*self.constraints.reach(moved), *followers])
         permitted &= self._permitted(old, edited)
-        if self.graph_binds and self._followers.any() and permitted.any():
+        if self.follows_graph and permitted.any():
             edited = self._followed(owner, old, edited, np.flatnonzero(permitted))
+        clashing = (self.constraints.pairs.brought_about(old, edited.cells(old), edited.patched) >= 0).any(
+            axis=1
+        )
+        self.hopeful[owner[permitted & clashing]], permitted = True, permitted & ~clashing
         if held := self.immutable:
             permitted &= (self.engine.concepts.read(edited) == self.read[owner])[:, held].all(axis=1)
         return edited, permitted
+
+    @cached_property
+    def _steps(self) -> list[str]:
+        return [name for each in self.blocks for name in each.columns]
+
+    @cached_property
+    def trailing(self) -> set[str]:
+        """Near-copies and near-products, which follow a step by themselves."""
+        return {name for each in self.constraints.near for name in each.columns}
+
+    @cached_property
+    def _firm(self) -> set[str]:
+        """No other column gives way to an impossible pair unless it is freed: never a person's sex."""
+        loose = self.trailing if self.margin is not None else self.trailing | self.free
+        return {*self.cells.labels}.difference(self.constraints.reach(loose)) | self.fixed
 
     @cached_property
     def options(self) -> list[Cells]:
@@ -129,8 +146,11 @@ class ActionSet:
         for sign, names in ((1, declared.only_up), (-1, declared.only_down)):
             for name in changed.intersection(names):
                 kept &= ~new.differs(old, [name]) | (sign * ordinal(new, name) > sign * ordinal(old, name))
-
         return kept
+
+    @property
+    def follows_graph(self) -> bool:
+        return self.graph_binds and bool(self._followers.any())
 
     @cached_property
     def _followers(self) -> np.ndarray:

@@ -23,9 +23,7 @@ from whybox.results.edits import EDIT, EditBatch, Edits
 from whybox.results.recourse import MOST_OPTIONS, Recourse
 from whybox.results.sentences import column
 
-MARGIN = (
-    0.1  # of the median margin of those who get the wanted decision: how far past the threshold advice goes
-)
+MARGIN = 0.05  # past the threshold, as a share of the median margin of those who get the wanted decision
 
 
 def recourse(
@@ -47,20 +45,23 @@ def recourse(
             "person can change, and fit again: constraints=wb.Constraints(may_change=[...], only_up=[...], "
             "only_down=[...]), or the same keys under [constraints] in the TOML file."
         )
+    margin = 0.0
     if (baseline := fit.baseline) and not engine.model.is_another:
         margin = MARGIN * baseline.margins[actions.goal] * (baseline.threshold == engine.output.threshold)
-        actions = replace(actions, margin=margin, unread=baseline.unread)
-    first, *further = (_advice(actions, fit, to, *each) for each in _options(actions, options))
+        actions = replace(actions, unread=baseline.unread)
+    first, *further = (_advice(actions, fit, to, *each) for each in _options(actions, margin, options))
     edits = first.edits.extended([batch for each in further for batch in each.edits.batches])
     return replace(first, further=further, edits=edits)
 
 
-def _options(actions: ActionSet, count: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def _options(
+    lenient: ActionSet, margin: float, count: int
+) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Each option's plans, whether they are steady, and their costs: a line for every row.
 
     An option does without the dearest step of each earlier one, and is at most two steps longer.
     """
-    engine, search = actions.engine, PlanSearch(actions)
+    engine, search = lenient.engine, PlanSearch(actions := replace(lenient, margin=margin))
     rows, size = np.flatnonzero(~engine.output.holds(engine.before, actions.goal)), len(engine.query)
     # The search stops at the fewest steps, and a dear column may be worth a second step to avoid.
     is_priced = len(set(search.weights)) > 1
@@ -68,9 +69,8 @@ def _options(actions: ActionSet, count: int) -> list[tuple[np.ndarray, np.ndarra
     steady, costs = np.zeros(plans.shape[:2], bool), np.zeros(plans.shape[:2])
     for number, own in enumerate(plans):
         best, firm = search.run(rows)
-        if not number and actions.margin:  # no margin is better than no advice
-            bare = PlanSearch(replace(actions, margin=0.0))
-            more, also = bare.run(np.setdiff1d(np.flatnonzero(actions.turned), best.owner))
+        if not number and len(left := np.setdiff1d(np.flatnonzero(actions.hopeful), best.owner)):
+            more, also = PlanSearch(lenient).run(left)  # any advice is better than none
             best, firm = joined([best, more]), np.append(firm, also)
         rows, sizes = best.owner, search.sizes(best)
         own[rows], steady[number, rows], costs[number, rows] = best.options, firm, sizes.sum(axis=1)
@@ -131,7 +131,9 @@ def _changes(
         claims = (lives | reads) * (1 + lives + 2 * turned[at])
         concepts = [names[each.argmax()] if each.any() else None for each in claims]
         own = [name in actions.free and name in each.columns for each in actions.blocks]
-        follows = (plans[at][:, own] >= 0).sum(axis=1) == 0
+        follows = ~(plans[at][:, own] >= 0).any(axis=1)
+        if any(own) and name not in actions.trailing and not actions.follows_graph:
+            follows[:] = False  # it had to give way to another step, and nobody else will do that
         cells = (rows.frame[label].iloc[at].tolist() for rows in (actions.rows, edited))
         lines += zip(at.tolist(), follows.tolist(), concepts, [label] * len(at), *cells, strict=True)
     frame = pd.DataFrame(lines, columns=["row", "follows", "concept", "column", "old", "new"], dtype=object)

@@ -14,6 +14,7 @@ from whybox.maths.magnitudes import RELATIVE, TRIALS
 
 OVERSHOOT = 1.5
 UNORDERED = 50.0  # percentiles, for another category or an empty cell's value: as far as no lies from yes
+THIN = 10.0  # the least that a standard deviation counts, or a leap into a thin tail would cost nothing
 
 
 class PlanSearch:
@@ -143,5 +144,6 @@ class PlanSearch:
     def sizes(self, plans: Plans) -> np.ndarray:
         """Plans × blocks: each step's cost. Of two values with no row between, the nearer is cheaper."""
         moves = np.abs(self.ranks[range(len(self.ranks)), plans.options] - self.own_ranks[plans.owner])
-        moves += RELATIVE * np.abs(self._shifts(plans))
+        spreads = np.abs(self._shifts(plans))
+        moves = np.maximum(moves, THIN * spreads) + RELATIVE * spreads
         return np.nan_to_num(moves, nan=UNORDERED) * (plans.options >= 0) * self.weights

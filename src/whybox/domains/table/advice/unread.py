@@ -6,6 +6,7 @@ import numpy as np
 
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.editing.following import Following
 from whybox.domains.table.rows import Rows
 from whybox.maths.magnitudes import SINGLE_PRECISION, TRIALS
 
@@ -32,7 +33,8 @@ def unread_columns(
     def unread(group: list[list[str]]) -> list[list[str]]:
         names = [name for block in group for name in block]
         new = constraints.follow(old, old.put({name: tried[name] for name in names}))
-        after = ask(hosts.rewritten(new, constraints.pushed(names)))
+        following = Following(constraints, names, frozenset(constraints.context))
+        after = ask(hosts.rewritten(following(old, new, np.arange(TRIALS)), following.columns))
         if np.allclose(after, before, rtol=SINGLE_PRECISION, atol=0):
             return group
         half = len(group) // 2
