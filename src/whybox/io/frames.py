@@ -168,6 +168,20 @@ def _from_polars(column: Any) -> Any:
     return column.to_pandas()
 
 
+def column_arrays(frame: pd.DataFrame) -> list[Any]:
+    """Each column as a NumPy or a pandas array, which is not to be written to.
+
+    This and `from_arrays` use pandas' own helpers, since a Series for each column takes twenty times as long.
+    """
+    return list(frame._iter_column_arrays())
+
+
+def from_arrays(arrays: list[Any], like: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
+    """A frame of the class of `like`, with its columns and attributes."""
+    made = pd.DataFrame._from_arrays(arrays, like.columns, index, verify_integrity=False)
+    return (made if type(like) is pd.DataFrame else like._constructor(made)).__finalize__(like)
+
+
 def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
     frame = frame.copy(deep=False) if columns else frame
     for name, column in columns.items():
@@ -177,6 +191,8 @@ def with_columns(frame: pd.DataFrame, columns: dict[Any, Any]) -> pd.DataFrame:
 
 def _awkward(frame: pd.DataFrame) -> dict[Any, pa.DataType]:
     """Return the columns that hold Arrow's times or dictionaries, with their types."""
+    if pd.ArrowDtype not in map(type, frame.dtypes.tolist()):
+        return {}
     held = {n: each.pyarrow_dtype for n, each in frame.dtypes.items() if isinstance(each, pd.ArrowDtype)}
     return {n: e for n, e in held.items() if frame[n].dtype.kind in "Mm" or pa.types.is_dictionary(e)}
 

@@ -12,6 +12,7 @@ from pandas.api.types import infer_dtype
 
 from whybox.core.features import Kind
 from whybox.errors import WhyboxError, absent
+from whybox.io.frames import column_arrays, from_arrays
 from whybox.maths.hashing import mix, row_keys
 from whybox.maths.magnitudes import SAMPLE, TRIALS
 
@@ -36,21 +37,25 @@ class Cells:
         return cls(frame, labels_of(frame), len(frame), like)
 
     def kind(self, name: str) -> Kind:
-        if name not in self.labels:
-            raise absent("column", name, self.labels)
-        if self.like and name in self.like.labels:
-            return self.like.kind(name)
         if name not in self.kinds:
-            self.kinds[name] = Kind.of(self.source[self.labels[name]])
+            if name not in self.labels:
+                raise absent("column", name, self.labels)
+            like = self.like if self.like and name in self.like.labels else None
+            self.kinds[name] = like.kind(name) if like else Kind.of(self.source[self.labels[name]])
         return self.kinds[name]
 
     def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self.arrays:
+        if (found := self.arrays.get(name)) is None:
             if isinstance(self.source, Cells):
-                self.arrays[name] = self.source[name] if self.rows is None else self.source[name][self.rows]
+                found = self.source[name] if self.rows is None else self.source[name][self.rows]
             else:
-                self.arrays[name] = _array(self.kind(name), self.source[self.labels[name]])
-        return self.arrays[name]
+                found = _array(self.kind(name), self._columns[name], self.labels[name])
+            self.arrays[name] = found
+        return found
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        return dict(zip(map(str, self.source.columns.tolist()), column_arrays(self.source), strict=True))
 
     @cached_property
     def plain(self) -> list[str]:
@@ -64,24 +69,33 @@ class Cells:
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The rows at these positions."""
-        return Cells(self, self.labels, len(rows), self, rows)
+        return Cells(self, self.labels, len(rows), self, rows, {}, self.kinds)
 
     def sample(self) -> "Cells":
         return self.take(scattered(self.size, SAMPLE))
 
     def put(self, new: Mapping[str, np.ndarray], rows: np.ndarray | None = None) -> "Cells":
         """A copy with other values in some columns, of these rows or of all, at those columns' precision."""
-        arrays = {n: np.asarray(new[n], self[n].dtype) if rows is None else self[n].copy() for n in new}
+        if not new:
+            return self
+        arrays = {n: np.asarray(new[n], self._dtype(n)) if rows is None else self[n].copy() for n in new}
         for name in () if rows is None else new:
             arrays[name][rows] = new[name]
-        return Cells(self, self.labels, self.size, self, None, arrays)
+        return Cells(self, self.labels, self.size, self, None, arrays, self.kinds)
+
+    def _dtype(self, name: str) -> np.dtype:
+        """Found without taking the column's rows."""
+        is_at_hand = name in self.arrays or not isinstance(self.source, Cells)
+        return self[name].dtype if is_at_hand else self.source._dtype(name)
 
     def differs(self, other: "Cells", names: Iterable[str]) -> np.ndarray:
         """For each row, whether any of these cells is another in `other`."""
         found = np.zeros(self.size, dtype=bool)
         for name in names:
             mine, theirs = self[name], other[name]
-            if mine is not theirs:
+            if mine is not theirs and mine.dtype == object:
+                found |= mine != theirs
+            elif mine is not theirs:
                 found |= (mine != theirs) & ((mine == mine) | (theirs == theirs))
         return found
 
@@ -98,16 +112,20 @@ class Cells:
         _, first, counts = np.unique(self.codes(names), return_index=True, return_counts=True)
         return first[np.argsort(-counts, kind="stable")]
 
-    def written(self, frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-        """`frame` with these columns' changed cells. A dtype widens only if it cannot hold one."""
-        result, old, dtypes = frame.copy(deep=False), Cells.of(frame, self), frame.dtypes
-        for name in names:
-            label, values = old.labels[name], self[name]
-            if values.dtype.kind == "f" and dtypes[label] == values.dtype:
-                result[label] = values  # floats need no conversion, so the whole column is quickest
-            elif (changed := self.differs(old, [name])).any():
-                result[label] = _put(frame[label], changed, values[changed], self.kind(name))
-        return result
+    def written(
+        self, frame: pd.DataFrame, names: Iterable[str], at: np.ndarray | None = None
+    ) -> pd.DataFrame:
+        """`frame`, or its rows `at`, with these columns' changed cells. A dtype widens only if it must."""
+        old, names, arrays = Cells.of(frame, self), set(names), []
+        before, at = (old, np.arange(len(frame))) if at is None else (old.take(at), at)
+        for name, column in zip(map(str, frame.columns.tolist()), column_arrays(frame), strict=True):
+            if name in names and column.dtype.kind == "f" and column.dtype == self[name].dtype:
+                arrays.append(self[name].copy())  # floats need no conversion, so the whole column is quickest
+            elif name in names and (changed := self.differs(before, [name])).any():
+                arrays.append(_put(column.take(at), changed, self[name][changed], self.kind(name)))
+            else:
+                arrays.append(column.take(at))
+        return from_arrays(arrays, frame, frame.index.take(at))
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({label: _series(self[n], self.kind(n)) for n, label in self.labels.items()})
@@ -128,13 +146,14 @@ def positions(values: Any, among: list[Any]) -> np.ndarray:
 def with_texts(frame: pd.DataFrame, column: Any, texts: np.ndarray) -> pd.DataFrame:
     """`frame` with these texts in a column, but for those that are None."""
     result, changed = frame.copy(deep=False), pd.notna(texts)
-    result[column] = _put(frame[column], changed, texts[changed], Kind("text"))
+    cells = _put(column_arrays(frame[[column]])[0].copy(), changed, texts[changed], Kind("text"))
+    result[column] = pd.Series(cells, frame.index, dtype=cells.dtype)
     return result
 
 
 def labels_of(frame: pd.DataFrame) -> dict[str, Any]:
     """The frame's column labels, by their text."""
-    return {str(label): label for label in frame.columns}
+    return {str(label): label for label in frame.columns.tolist()}
 
 
 def scattered(size: int, most: int) -> np.ndarray:
@@ -147,9 +166,12 @@ def microseconds(dates: Any) -> np.ndarray:
     return np.where(dates.isna(), np.nan, dates.asi8)
 
 
-def _array(kind: Kind, column: pd.Series) -> np.ndarray:
-    if not kind.numeric and isinstance(column.dtype, pd.CategoricalDtype):
-        return np.append(column.dtype.categories.to_numpy(object), [None])[column.cat.codes]
+def _array(kind: Kind, cells: Any, label: Any) -> np.ndarray:
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fi" and kind.name == "number":
+        return cells.astype(np.float32 if cells.dtype == np.float32 else np.float64, copy=False)
+    if isinstance(cells, pd.Categorical) and not kind.numeric:
+        return np.append(cells.categories.to_numpy(object), [None])[cells.codes]
+    column = pd.Series(cells, dtype=cells.dtype, name=label, copy=False)
     if not kind.numeric:
         return column.astype(object).to_numpy(dtype=object, na_value=None)
     try:
@@ -169,8 +191,17 @@ def _series(values: np.ndarray, kind: Kind) -> pd.Series:
     return new.map({0: False, 1: True}) if kind.name == "flag" else new
 
 
-def _put(column: pd.Series, changed: np.ndarray, values: np.ndarray, kind: Kind) -> pd.Series:
-    new = _series(values, kind)
+def _put(cells: Any, changed: np.ndarray, values: np.ndarray, kind: Kind) -> Any:
+    """A column's array, which may be overwritten, with these values."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iu" and _fits(values, cells.dtype):
+        cells[changed] = values
+        return cells
+    if isinstance(cells, pd.Categorical) and not kind.numeric:
+        codes, found = cells.codes.copy(), positions(values, [None, *cells.categories.tolist()])
+        if not np.isnan(found).any():
+            codes[changed] = found - 1
+            return pd.Categorical.from_codes(codes, dtype=cells.dtype, validate=False)
+    column, new = pd.Series(cells, dtype=cells.dtype), _series(values, kind)
     if kind.name == "date" and infer_dtype(column) == "date":
         new = new.dt.date
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -182,7 +213,7 @@ def _put(column: pd.Series, changed: np.ndarray, values: np.ndarray, kind: Kind)
         column = column.astype(object)
     array = column.array.copy()
     array[changed] = new.astype(column.dtype).array
-    return pd.Series(array, column.index, dtype=column.dtype)
+    return array.to_numpy() if isinstance(column.dtype, np.dtype) and column.dtype.kind not in "Mm" else array
 
 
 def _fits(values: np.ndarray, dtype: Any) -> bool:

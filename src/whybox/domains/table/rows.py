@@ -91,10 +91,12 @@ class Rows(Inputs):
         return replace(self, at=at, patch=patch, texts=texts)
 
     def cells(self, like: Cells) -> Cells:
-        if self.patch or self.texts or self.at is None:
+        if self.patch or self.texts:
             return self.patch or Cells.of(self.frame, like)
         # A real row comes once for each of its edits, so its cells are converted only once.
-        return self.original.cells.setdefault(like, Cells.of(self.original.frame, like)).take(self.at)
+        if like not in (known := self.original.cells):
+            known[like] = Cells.of(self.original.frame, like)
+        return known[like] if self.at is None else known[like].take(self.at)
 
     def rewritten(self, cells: Cells, columns: Iterable[str]) -> Self:
         """With these columns as `cells` has them."""
@@ -180,8 +182,10 @@ class Rows(Inputs):
         return whole if self.at is None else whole[self.at]
 
     def _written(self, frame: pd.DataFrame) -> pd.DataFrame:
-        frame = frame if self.at is None else frame.take(self.at)
-        frame = frame if self.patch is None else self.patch.written(frame, self.patched)
+        if self.patch is not None:
+            frame = self.patch.written(frame, self.patched, self.at)
+        elif self.at is not None:
+            frame = frame.take(self.at)
         for column, texts in self.texts.items():
             frame = with_texts(frame, column, texts)
         return frame

@@ -76,7 +76,7 @@ class FittedConstraints:
             )
         return entries
 
-    @property
+    @cached_property
     def laws(self) -> list[Law | Levels]:
         return [*self.formulas, *self.ties, *self.requirements, *self.levels]
 
@@ -119,7 +119,9 @@ class FittedConstraints:
                 if yields.any() and name not in self.context:
                     level = np.where(old[name] % 1 == 0, whole(new[other]), new[other])
                     new, pushed = new.put({name: np.where(yields, level, new[name])}), pushed | {name}
-        for tie in self.ties if pushed else ():
+        if not pushed:
+            return new
+        for tie in self.ties:
             new = tie.follow(edited, new, self.context)
         return self.derive(edited, new, self.reach(pushed))
 
@@ -167,8 +169,8 @@ class FittedConstraints:
             kept &= self.dictionary[name].allows(new[name]) | (old is not None and old[name] == new[name])
         for law in self.laws:
             if not moved.isdisjoint(law.columns):
-                broken = np.flatnonzero(~law.holds(new))
-                kept[broken if old is None else broken[law.holds(old.take(broken))]] = False
+                if len(broken := np.flatnonzero(~law.holds(new))):
+                    kept[broken if old is None else broken[law.holds(old.take(broken))]] = False
         return kept
 
     def follow(self, old: Cells, new: Cells) -> Cells:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from whybox.core.features import MOST_CATEGORIES
 from whybox.domains.table.association import QUANTILES, RARE
@@ -156,12 +155,10 @@ class Pairs:
 
     def summed(self, table: np.ndarray, block: int, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Rows × the block's bins: `table` summed over each row's codes of the linked blocks, so weighed."""
-        links = self.links[block]
-        weights, ends = np.broadcast_to(weights, codes.shape), np.arange(len(codes) + 1) * len(links)
-        hot = csr_array(
-            (weights[:, links].ravel() * 1.0, codes[:, links].ravel(), ends), (len(codes), len(table))
-        )
-        return np.asarray(hot @ table[:, self.span(block)])
+        links = np.array(self.links[block])
+        links = links[np.atleast_2d(weights)[:, links].any(axis=0)]
+        own = table[:, self.span(block)][codes[:, links]]
+        return np.einsum("rlb,rl->rb", own, np.broadcast_to(weights, codes.shape)[:, links] * 1.0)
 
     def _counts(self, cells: Cells) -> np.ndarray:
         codes, seen = self.codes(cells, range(len(self.blocks))), np.zeros((self.starts[-1],) * 2, np.float32)

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whybox.domains.table.cells import Cells, positions
-from whybox.maths.hashing import row_keys
+from whybox.maths.hashing import mix, row_keys
 from whybox.tags import stored
 
 
@@ -44,26 +45,27 @@ class Tie:
 
     def positions(self, cells: Cells) -> np.ndarray:
         """Of each row's combination; -1 if it has none of them."""
-        return self._known.get_indexer(self._keys(cells))
+        if not len(self.combinations):
+            return np.full(cells.size, -1)
+        (known, order), keys = self._known, self._keys(cells)
+        at = known.searchsorted(keys) % len(known)
+        return np.where(known[at] == keys, order[at], -1)
 
     @cached_property
-    def _known(self) -> pd.Index:
-        return pd.Index(self._keys(self.options))
+    def _known(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.unique(self._keys(self.options), return_index=True)
 
     def _keys(self, cells: Cells) -> np.ndarray:
-        codes = [
-            positions(cells[name], levels.tolist())
-            if levels.dtype == object
-            else levels.get_indexer(cells[name])
-            for name, levels in self._levels.items()
-        ]
-        return row_keys(np.column_stack(codes))
+        numbers = np.empty((cells.size, len(self.columns)))
+        for at, name in enumerate(self.columns):
+            numbers[:, at] = positions(cells[name], self._words[name]) if name in self._words else cells[name]
+        bits = np.where(np.isnan(numbers), np.nan, numbers + 0.0).view(np.uint64)  # with one NaN, and one 0
+        return bits[:, 0] if len(self.columns) == 1 else row_keys(mix(bits).view(np.int64))
 
     @cached_property
-    def _levels(self) -> dict[str, pd.Index]:
-        return {
-            name: pd.Index(self.options[name], self.options[name].dtype).unique() for name in self.columns
-        }
+    def _words(self) -> dict[str, list[Any]]:
+        texts = (name for name in self.columns if self.options[name].dtype == object)
+        return {name: list(dict.fromkeys(self.options[name])) for name in texts}
 
     def follow(self, old: Cells, new: Cells, firm: Collection[str] = ()) -> Cells:
         """Put each broken row in the combination that best keeps what moved, then `firm`, then the rest."""

@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.features import DATE_PARTS, Features
-from whybox.domains.table.cells import CELLS_AT_ONCE, Cells
+from whybox.domains.table.cells import Cells
 from whybox.domains.table.constraints import FittedConstraints
 from whybox.domains.table.editing.following import Following, Held, Reader
 from whybox.domains.table.editing.moves import Move
-from whybox.domains.table.editing.neighbours import Neighbours
-from whybox.domains.table.editing.search import EditSearch
-from whybox.domains.table.editing.values import POOL, Block
+from whybox.domains.table.editing.searcher import Searcher
+from whybox.domains.table.editing.values import Block
 from whybox.domains.table.rules.levels import Levels
-from whybox.maths.hashing import distinct, row_keys
 from whybox.maths.magnitudes import SAMPLE
 from whybox.tags import stored
 
@@ -76,16 +74,19 @@ class RowEditor:
         changed: dict[str, np.ndarray] = {}
         for k in (each for each in self.readers if asked[:, each].any()):
             now, reader, following = cells.put(changed), self.readers[k], self.followings[k]
+            if k not in self._searchers:
+                neighbours = self.moves[k].neighbours(self.kinds, self.constraints)  # type: ignore[union-attr]
+                self._searchers[k] = Searcher(following, self.blocks, reader, neighbours)
             held = {j: Held(each, wanted[:, j], asked[:, j] & (j <= k)) for j, each in self.readers.items()}
-            # An earlier edit may have brought this one about.
-            done = now.differs(cells, changed.keys() & reader.columns)
-            rows = np.flatnonzero(asked[:, k] & ~(done & (reader.read(now) == wanted[:, k])))
+            rows = np.flatnonzero(asked[:, k])
+            if touched := changed.keys() & reader.columns:  # an earlier edit may have brought this one about
+                own = now.take(rows)
+                rows = rows[~(own.differs(cells.take(rows), touched) & (reader.read(own) == wanted[rows, k]))]
+            moving = set(following.trailing)
             others = [
-                e for j, e in held.items() if j != k and set(following.trailing) & set(e.reader.columns)
+                e.take(rows) for j, e in held.items() if j != k and moving.intersection(e.reader.columns)
             ]
-            moved = self._searched(
-                k, cells.take(rows), now.take(rows), wanted[rows, k], [e.take(rows) for e in others]
-            )
+            moved = self._searchers[k](cells.take(rows), now.take(rows), wanted[rows, k], others)
             changed |= now.put(moved, rows).arrays
             changed |= following.mended(now, cells.put(changed), rows, list(held.values()))
         return changed
@@ -112,42 +113,10 @@ class RowEditor:
             new = step(old, new, rows)
         return new, list(dict.fromkeys(name for step, _ in steps for name in step.columns))
 
-    def _searched(
-        self, k: int, real: Cells, now: Cells, wanted: np.ndarray, held: list[Held]
-    ) -> dict[str, np.ndarray]:
-        """One concept's own edit of the rows `now`, which earlier edits have made of the `real` ones."""
-        reader, following, neighbours, pairs = (
-            self.readers[k],
-            self.followings[k],
-            self._neighbours[k],
-            self.constraints.pairs,
-        )
-        moved = {name: now[name].copy() for name in following.trailing}
-        codes = pairs.codes(now, pairs.around(pairs.holding(self.constraints.reach(following.moved))))
-        # A row comes once for each of its what-ifs. Those that agree in all that is read share a search.
-        bound = [
-            e.columns for e in (*self.constraints.laws, *self.constraints.near) if moved.keys() & e.columns
-        ]
-        read = set(moved).union(reader.columns, *bound, *(each.reader.columns for each in held))
-        facts = [*(now[name] for name in read), *(real[name] for name in neighbours.columns), wanted]
-        facts = [pd.factorize(each)[0] for each in (*facts, *(marks for each in held for marks in each[1:]))]
-        holders, groups = distinct(row_keys(np.column_stack([*facts, codes])))
-        for value in np.unique(neighbours.codes).tolist():
-            own, size = holders[wanted[holders] == value], CELLS_AT_ONCE // POOL
-            for at in (own[start : start + size] for start in range(0, len(own), size)):
-                # Donors are like the row as it was, so that other edits do not sway this one's values.
-                near = neighbours.nearest(real.take(at), value)
-                edit = reader, now.take(at), codes[at], value, [each.take(at) for each in held]
-                for name, values in (
-                    EditSearch(following, self.blocks, *edit, neighbours.donors, near).run().items()
-                ):
-                    moved[name][at] = values
-        return {name: values[holders[groups]] for name, values in moved.items()}
-
     @cached_property
     def _steps(self) -> dict[tuple[frozenset[str], frozenset[str]], list[Following]]:
         return {}
 
     @cached_property
-    def _neighbours(self) -> dict[int, Neighbours]:
-        return {k: move.neighbours(self.kinds, self.constraints) for k, move in enumerate(self.moves) if move}
+    def _searchers(self) -> dict[int, Searcher]:
+        return {}

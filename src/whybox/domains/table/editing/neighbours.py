@@ -14,6 +14,7 @@ from whybox.domains.table.rules.conditions import MOST_SEARCHED
 from whybox.domains.table.rules.ranks import Ranks
 
 NEIGHBOURS = 15  # odd, so that their median is a real row's value
+IN_CACHE = 128  # rows whose distances a processor's cache holds
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,25 @@ class Neighbours:
     def columns(self) -> list[str]:
         return [each.column for each in self.ranks]
 
-    def nearest(self, rows: Cells, value: int) -> np.ndarray:
-        """Rows × neighbours: the donors with this value, nearest first. Of two as near, the earlier wins."""
-        pool = np.flatnonzero(self.codes == value)
-        distances = cdist(self._points(rows), self._donor_points[pool], "sqeuclidean")
-        keys = (distances * 1e6).astype(np.int64) * len(pool) + np.arange(len(pool))
-        keys = np.partition(keys, min(NEIGHBOURS, len(pool)) - 1, axis=1)[:, :NEIGHBOURS]
-        return pool[np.sort(keys, axis=1) % len(pool)]
+    def nearest(self, rows: Cells, wanted: np.ndarray) -> np.ndarray:
+        """Rows × neighbours: the donors with each row's wanted value, nearest first, and then -1 if too few.
+
+        Of two as near, the earlier wins.
+        """
+        points, found = self._points(rows), np.full((rows.size, NEIGHBOURS), -1)
+        for value, (pool, theirs) in self._pools.items():
+            own, count = np.flatnonzero(wanted == value), min(NEIGHBOURS, len(pool))
+            for at in (own[start : start + IN_CACHE] for start in range(0, len(own), IN_CACHE)):
+                keys = (cdist(points[at], theirs, "sqeuclidean") * 1e6).astype(np.int64) * len(pool)
+                keys += np.arange(len(pool))
+                keys.partition(count - 1, axis=1)
+                found[at, :count] = pool[np.sort(keys[:, :count], axis=1) % len(pool)]
+        return found
 
     @cached_property
-    def _donor_points(self) -> np.ndarray:
-        return self._points(self.donors)
+    def _pools(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        points, values = self._points(self.donors), np.unique(self.codes).tolist()
+        return {value: (np.flatnonzero(own := self.codes == value), points[own]) for value in values}
 
     def _points(self, cells: Cells) -> np.ndarray:
         ranks = np.array([each(cells) for each in self.ranks]).reshape(len(self.ranks), cells.size)
@@ -66,14 +75,15 @@ def centrality(values: np.ndarray, among: np.ndarray, cuts: list[float]) -> np.n
 
     That is the mode of categories, and the median of the numbers in the fullest range between `cuts`.
     """
-    words = values.dtype == object
-    codes = pd.factorize(values.ravel())[0] if words else np.sort(cuts).searchsorted(values)
+    words, (rows, count) = values.dtype == object, values.shape
+    codes = pd.factorize(values.ravel())[0] + 1 if words else np.sort(cuts).searchsorted(values)
     codes = codes.reshape(values.shape)
-    unlike = ((codes[:, :, None] != codes[:, None]) & among[:, None]).sum(axis=2)
+    slots = codes + (codes.max() + 1) * np.arange(rows)[:, None]
+    unlike = among.sum(axis=1, keepdims=True) - np.bincount(slots.ravel(), among.ravel())[slots]
     if words:
         return unlike
-    fullest = np.where(among, unlike, np.inf).argmin(axis=1)[:, None]
-    inside = codes == np.take_along_axis(codes, fullest, axis=1)
-    others = np.where(among & inside, values, np.nan)[:, None]
-    balance = (values[:, :, None] > others).sum(axis=2) - (values[:, :, None] < others).sum(axis=2)
-    return np.abs(balance) + values.shape[1] * ~inside
+    inside = codes == codes[np.arange(rows), np.where(among, unlike, np.inf).argmin(axis=1), None]
+    # With the rows last, since NumPy is slow to sum along a short axis.
+    own, others = values.T.copy(), np.where(among & inside, values, np.nan).T.copy()[:, None]
+    balance = ((own > others).view(np.int8) - (own < others).view(np.int8)).sum(axis=0, dtype=np.int16)
+    return np.abs(balance.T) + count * ~inside

@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from whybox.domains.table.cells import Cells
-from whybox.domains.table.editing.following import Following, Held, Reader, Values
+from whybox.domains.table.editing.following import Held, Values
 from whybox.domains.table.editing.neighbours import centrality
 from whybox.domains.table.editing.solving import solve
-from whybox.domains.table.editing.values import Block
 from whybox.domains.table.rules.groups import Response
 from whybox.domains.table.rules.language import Expression, Term
 from whybox.domains.table.rules.levels import Levels
 
-FEWEST_ESCAPES = (
-    3  # candidates that avoid an impossible pair; fewer would be odd ones, such as a rare category
-)
+if TYPE_CHECKING:
+    from whybox.domains.table.editing.searcher import Searcher
+
+FEWEST_ESCAPES = 3  # candidates without an impossible pair; fewer would be odd ones, such as a rare category
 
 
 @dataclass
@@ -29,21 +30,18 @@ class EditSearch:
     out of its range, and to move a block or make one follow.
     """
 
-    following: Following
-    options: list[Block]
-    reader: Reader
+    plan: "Searcher"
     rows: Cells
     codes: np.ndarray  # of their bins
-    value: int
+    value: np.ndarray  # that each row is to have
     held: list[Held]
-    donors: Cells
     similar: np.ndarray  # rows × neighbours, among the donors
 
     def __post_init__(self) -> None:
-        self.constraints, columns = self.following.constraints, self.following.moved
-        self.blocks, self.reach = self.constraints.blocks(columns), self.constraints.reach(columns)
+        plan, self.faults = self.plan, np.full(self.rows.size, np.inf)
+        self.following, self.reader, self.donors = plan.following, plan.reader, plan.neighbours.donors
+        self.constraints, self.blocks, self.terms = plan.constraints, plan.blocks, plan.terms
         self.best = {name: self.rows[name].copy() for name in self.following.trailing}
-        self.terms, self.faults = self.reader.terms(self.rows), np.full(self.rows.size, np.inf)
         # The counts of faults are one number's digits.
         self.base = len(self.held) + len(self.best) + 2 + 2 * self.codes.shape[1]
 
@@ -58,13 +56,18 @@ class EditSearch:
                 if is_rule and size == 1 and names[0] in self.constraints.ranges:
                     self._borrow_terms(names[0])
                 at = np.flatnonzero(self.faults > size)
-                self._offer(at, {name: self.donors[name][self.similar[at]] for name in names})
+                similar = self.similar[at]
+                self._offer(at, {name: self.donors[name][similar] for name in names})
+        if (self.faults < self.base).all():
+            return self.best
         if is_rule:
             self._sweep(np.flatnonzero(self.faults >= self.base), {})
         for turn, anchor in enumerate(self._anchors() if count > 1 or not is_rule else []):
             # A group keeps one real row's values, even if that loses another concept.
             bar = np.inf if turn or isinstance(self.reader, Response) else self.base**2
             at = np.flatnonzero(self.faults >= bar)
+            if not len(at):
+                break
             self._sweep(at, {name: values[at] for name, values in anchor.items()})
         return self.best
 
@@ -87,7 +90,9 @@ class EditSearch:
 
     def _sweep(self, at: np.ndarray, anchor: Values) -> None:
         """Offer every distinct outcome of moving one block, with the others at `anchor`."""
-        for block in (e for own, *_ in self.blocks for e in self.options if len(at) and e.columns[0] == own):
+        for block in (
+            e for own, *_ in self.blocks for e in self.plan.options if len(at) and e.columns[0] == own
+        ):
             name, options = block.columns[0], Cells.of(block.options, self.rows)
             swept = {each: np.tile(options[each], (len(at), 1)) for each in block.columns}
             if name in self.constraints.ranges:
@@ -135,24 +140,21 @@ class EditSearch:
             best[at[better]] = chosen[name]
 
     def _faults(self, old: Cells, assigned: Cells, new: Cells, owners: np.ndarray) -> np.ndarray:
-        faults, met = np.full(new.size, np.inf), np.flatnonzero(self.reader.read(new) == self.value)
-        pushed, owners = new.differs(assigned, self.best)[met], owners[met]
-        old, new, counts = old.take(met), new.take(met), np.zeros((5, len(met)))
+        counts = np.zeros((5, new.size))
         for reader, wanted, just_set in self.held:
             lost = reader.read(new) != wanted[owners]
             counts[1:3] += lost & just_set[owners], lost
-        counts[0], counts[3] = pushed, ~self.constraints.in_range(new, old, self.reach)
+        counts[0] = new is not assigned and new.differs(assigned, self.best)
+        counts[3] = ~self.constraints.in_range(new, old, self.plan.reach)
         counts[4] = sum(new.differs(old, block) for block in self.blocks)
-        valid = self.constraints.kept(new, old, self.best)
-        faults[met[valid]] = np.polyval(counts[:, valid], self.base)
-        return faults
+        valid = (self.reader.read(new) == self.value[owners]) & self.constraints.kept(new, old, self.best)
+        return np.where(valid, float(self.base) ** np.arange(4, -1, -1) @ counts, np.inf)
 
     def _clashes(self, at: np.ndarray, new: Cells, names: list[str], valid: np.ndarray) -> np.ndarray:
         """Rows × candidates: with how many cells that stay the columns `names` make an impossible pair."""
         pairs, found = self.constraints.pairs, np.zeros(valid.shape)
-        moved = pairs.holding(self.constraints.reach(names))
-        stays = ~np.isin(np.arange(len(pairs.blocks)), moved + pairs.holding(self.following.near))
-        for block in (each for each in moved if stays[pairs.links[each]].any()):
+        blocks, stays = self.plan.exposed(names)
+        for block in blocks:
             counts = pairs.summed(pairs.impossible, block, self.codes[at], stays)
             found += np.take_along_axis(counts, pairs.blocks[block](new).reshape(valid.shape), axis=1)
         if not found.any():

@@ -188,8 +188,13 @@ def _described(node: ast.expr, kind: Kind) -> str:
 
 
 def _sides(left: ast.expr, right: ast.expr, cells: Cells) -> tuple[Value, Value]:
+    return _alike(left, right, _value(left, cells), _value(right, cells))
+
+
+def _alike(left: ast.expr, right: ast.expr, first: Value, second: Value) -> tuple[Value, Value]:
     """Both sides of a comparison, with text beside a date read as a date."""
-    first, second = _value(left, cells), _value(right, cells)
+    if first[1].name == second[1].name != "other":
+        return first, second
     first, second = _dated(first, second[1]), _dated(second, first[1])
     names = {first[1].name, second[1].name}
     if "other" in names or (len(names) > 1 and names != {"number", "flag"}):
@@ -208,15 +213,17 @@ def _dated(value: Value, other: Kind) -> Value:
 
 
 def _among(node: ast.expr, options: list[Any], cells: Cells) -> np.ndarray:
-    held = np.atleast_1d(_value(node, cells)[0])
-    typed = [_sides(node, ast.Constant(each), cells.take(np.arange(0)))[1][0] for each in options]
-    return pd.Series(held, dtype=held.dtype).isin(typed).to_numpy()
+    held, typed = _value(node, cells), set()
+    for each in map(ast.Constant, options):
+        typed.add(_alike(node, each, held, _value(each, cells))[1][0])
+    found = np.atleast_1d(held[0]).tolist()
+    return np.fromiter(map(typed.__contains__, found), bool, len(found))
 
 
 def _compare(compare: Any, left: ast.expr, right: ast.expr, cells: Cells) -> np.ndarray:
     (first, kind), (second, other) = _sides(left, right, cells)
     order, ranking = kind.order or other.order, compare not in (eq, ne)
-    if kind.name != "text":
+    if kind.name != "text" or (not ranking and isinstance(first, str) != isinstance(second, str)):
         return compare(first, second)
     if ranking and order:
         if unknown := [each for each in (first, second) if isinstance(each, str) and each not in order]:

@@ -40,6 +40,7 @@ class Ranks:
 
     def __call__(self, cells: Cells, empty: float = 0.5) -> np.ndarray:
         if len(self.knots):
-            return np.nan_to_num(np.interp(cells[self.column], self.knots, self.ranks), nan=empty)
-        places = np.nan_to_num(positions(cells[self.column], self.levels), nan=-1).astype(int)
-        return np.append(self.ranks, empty)[places]
+            found = np.interp(cells[self.column], self.knots, self.ranks)
+            return np.where(np.isnan(found), empty, found)
+        places = np.fmin(positions(cells[self.column], self.levels), len(self.levels))
+        return np.append(self.ranks, empty)[places.astype(int)]
