@@ -145,7 +145,7 @@ def private(batch: Any) -> Any:
     with suppress(TypeError):  # an open file, for one, has no copy
         batch = copy.deepcopy(batch)
     if isinstance(batch, pd.DataFrame):
-        for at in np.flatnonzero([each == np.object_ for each in batch.dtypes]):
+        for at in np.flatnonzero([each.type is np.object_ for each in batch.dtypes.tolist()]):
             batch.isetitem(at, private(batch.iloc[:, at]))
     return batch
 
@@ -158,7 +158,8 @@ def _holds_containers(cells: Any) -> bool:
 def _as_trained(batch: Any, declared: Declaration) -> Any:
     """Give a frame the model's own columns in its order, and flatten images if it was trained on rows."""
     if is_frame(batch):
-        held, columns = list(getattr(batch, "column_names", None) or batch.columns), declared.columns
+        names = batch.columns.tolist() if hasattr(batch, "iloc") else getattr(batch, "column_names", None)
+        held, columns = list(names or batch.columns), declared.columns
         if len(set(held)) < len(held):
             to_pandas(batch)  # names the column that stands twice
         if columns and held != columns and set(columns) <= set(held):

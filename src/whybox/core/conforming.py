@@ -24,6 +24,14 @@ def matched(frame: pd.DataFrame, columns: pd.Index, by_name: bool) -> pd.DataFra
     return frame[columns]
 
 
+def is_typed(cells: Any, dtype: Any) -> bool:
+    """Whether an array has this dtype, with its categories in the same order."""
+    if not isinstance(dtype, pd.CategoricalDtype) or not isinstance(cells, pd.Categorical):
+        return bool(cells.dtype == dtype)
+    own, wanted = cells.categories, dtype.categories
+    return cells.ordered == dtype.ordered and own.dtype == wanted.dtype and own.tolist() == wanted.tolist()
+
+
 def converted(column: pd.Series, dtype: Any) -> pd.Series:
     if isinstance(dtype, pd.CategoricalDtype):
         return with_categories(column, dtype)

@@ -11,8 +11,9 @@ import pandas as pd
 from pandas.api import types
 from scipy.stats import skew
 
-from whybox.core.conforming import converted, matched
+from whybox.core.conforming import converted, is_typed, matched
 from whybox.errors import WhyboxError
+from whybox.io.frames import column_arrays, with_columns
 from whybox.maths.magnitudes import TRIALS
 from whybox.tags import stored
 
@@ -117,23 +118,30 @@ class Features:
         columns = self.template.columns
         if not frame.columns.equals(columns):
             frame = matched(frame, columns, by_name)
-        for name, dtype in self.template.select_dtypes(["category", "datetime", "datetimetz"]).dtypes.items():
-            if frame[name].dtype != dtype or isinstance(dtype, pd.CategoricalDtype):
-                frame = frame.copy(deep=False)
-                frame[name] = converted(frame[name], dtype)
-        return frame
+        held = column_arrays(frame) if self._typed else []
+        unlike = [(columns[at], dtype) for at, dtype in self._typed if not is_typed(held[at], dtype)]
+        return with_columns(frame, {name: converted(frame[name], dtype) for name, dtype in unlike})
+
+    @cached_property
+    def _typed(self) -> list[tuple[int, Any]]:
+        """The columns of categories and of dates."""
+        own = self.template.select_dtypes(["category", "datetime", "datetimetz"]).dtypes
+        return [(self.template.columns.get_loc(name), dtype) for name, dtype in own.items()]
 
     def values(self, frame: pd.DataFrame) -> np.ndarray:
-        numeric, values = self.trait("numeric"), np.empty((len(frame), len(self.features)))
-        block = frame if numeric.sum() == frame.shape[1] else frame.iloc[:, self.trait("column")[numeric]]
-        try:
-            values[:, numeric] = block.to_numpy(dtype=np.float64, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            name = next(name for name, kind in block.dtypes.items() if not types.is_numeric_dtype(kind))
-            raise WhyboxError(f"Expected numbers in the column {name!r}, as in the fit: {error}.") from error
-        for at in np.flatnonzero(~numeric):
-            values[:, at] = _read(self.features[at], frame.iloc[:, self.features[at].column])
-        return values
+        columns, values = column_arrays(frame), np.empty((len(self.features), len(frame)))
+        for at, (each, numeric) in enumerate(zip(self.features, self.trait("numeric").tolist(), strict=True)):
+            cells = columns[each.column]
+            try:
+                values[at] = _numbers(cells) if numeric else _read(each, cells)
+            except (TypeError, ValueError) as error:
+                if not numeric:
+                    raise
+                name = frame.columns[each.column]
+                raise WhyboxError(
+                    f"Expected numbers in the column {name!r}, as in the fit: {error}."
+                ) from error
+        return np.ascontiguousarray(values.T)
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         """In standard deviations from the mean, with NaN for what is missing, infinite or huge."""
@@ -211,12 +219,19 @@ def _measured(feature: Feature, values: np.ndarray) -> Feature:
     return replace(feature, logged=logged, centre=float(known.mean()), spread=spread, low=low, high=high)
 
 
-def _read(feature: Feature, column: pd.Series) -> np.ndarray:
+def _numbers(cells: Any) -> np.ndarray:
+    if isinstance(cells, np.ndarray) and cells.dtype != object:
+        return cells
+    return pd.Series(cells, dtype=cells.dtype).to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _read(feature: Feature, cells: Any) -> np.ndarray:
     if feature.kind == "category":
-        positions, seen = pd.factorize(column)
+        is_coded = isinstance(cells, pd.Categorical) and len(cells.categories) <= MOST_CATEGORIES
+        positions, seen = (cells.codes, cells.categories) if is_coded else pd.factorize(cells)
         codes = {level: code for code, level in enumerate(feature.levels)}
-        return np.array([*(codes.get(each, -1) for each in seen), np.nan])[positions]
-    column = pd.to_datetime(column)
+        return np.array([*(codes.get(each, -1) for each in seen.tolist()), np.nan])[positions]
+    column = pd.to_datetime(pd.Series(cells))
     dates = column.dt
     days = (column - pd.Timestamp(0, tz=dates.tz)) / pd.Timedelta(days=1)
     parts = {"time": days, "hour": dates.hour, "weekday": dates.day_of_week}

@@ -4,9 +4,10 @@ A question is an input, by its position `row` in the query, and an intervention 
 that is set, and -1 for the others. CONTRIBUTING.md has the glossary, and docs/methods.md the method.
 """
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ from whybox.results.edits import EDIT, EditBatch
 
 MOST_EDITS = 16  # for one question; more patterns than that are sampled
 QUESTIONS_AT_ONCE = 8192
+KEPT = 8  # batches of edits, which together are no larger than one that the model gets
 UNANSWERED = -2  # in place of the codes that an edit shows, if the model gave it or its input no answer
 
 
@@ -96,9 +98,25 @@ class Engine:
         return self.model.measured_on if on_model and self.model else SURROGATE
 
     def edited(self, row: np.ndarray, new: np.ndarray, version: int = 0) -> Inputs:
-        """Each input `row[i]`, edited to have the codes `new[i]`."""
-        real, old = self.query.inputs.take(row), self.query.codes[row]
-        return self.concepts.edit_version(real, old, self._made(old, new), version)
+        """Each input `row[i]`, edited to have the codes `new[i]`.
+
+        The latest few edits are kept, since those that the model was asked about are soon described.
+        """
+        old = self.query.codes[row]
+        new = self._made(old, new)
+        keys = mix(row_keys(new) + np.uint64(version)) + row.astype(np.uint64)
+        for known, order, made in self._kept if len(row) else ():
+            at = known.searchsorted(keys) % len(known)
+            if (known[at] == keys).all():
+                return made.take(order[at])
+        made = self.concepts.edit_version(self.query.inputs.take(row), old, new, version)
+        if 0 < len(row) <= self.at_once // KEPT:
+            self._kept.append((*np.unique(keys, return_index=True), made))
+        return made
+
+    @cached_property
+    def _kept(self) -> deque[tuple[np.ndarray, np.ndarray, Inputs]]:
+        return deque(maxlen=KEPT)
 
     def possible(self, row: np.ndarray, do: np.ndarray) -> np.ndarray:
         """Whether each question has a meaning. One that has none is never asked, and counts as missed."""

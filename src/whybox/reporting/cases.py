@@ -8,7 +8,6 @@ import numpy as np
 from whybox.explainer.subsets import subset
 from whybox.maths.remainder import concept_design
 from whybox.outputs.numbers import MOST_LISTED, counted, listed, percent
-from whybox.plots.choosing import in_turn
 from whybox.reporting import advice
 from whybox.reporting.finding import coverage
 from whybox.reporting.limits import EXAMPLES, MOST_ITEMS, MOST_LINES
@@ -16,6 +15,7 @@ from whybox.reporting.panels import DISCOUNTS, Panel, Panels
 from whybox.reporting.sample import Sample
 from whybox.results import Alternative, Explanation, Explanations
 from whybox.results.edits import EDIT
+from whybox.results.naming import in_turn
 from whybox.results.sentences import Outcome, averaged, quoted
 
 LARGE_REMAINDER = 0.5  # of the scores' standard deviation

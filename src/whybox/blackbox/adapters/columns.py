@@ -26,12 +26,16 @@ def in_order(X: Any, names: list[str] | None, width: int | None = None) -> pd.Da
         if width not in (None, frame.shape[1]):
             raise WhyboxError(f"Expected the {width} columns that the model takes, got {frame.shape[1]}.")
         return frame
-    if set(names) <= set(frame.columns):
-        return frame[names]
+    if set(names) <= set(own := frame.columns.tolist()):
+        return frame if own == names else frame[names]
     held = {str(name): at for at, name in enumerate(frame.columns)}
     # XGBoost joins the levels of a column's name with spaces.
     held |= {" ".join(map(str, name)): at for at, name in enumerate(frame.columns) if isinstance(name, tuple)}
     return frame.iloc[:, [held[name] for name in matching(names, held)]]
+
+
+def is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:
@@ -99,8 +103,7 @@ class Booster(ModelAdapter):
         """Return the model's columns, as numbers and as the categories that it was trained on."""
         frame = in_order(X, self.declared.columns, self.declared.width)
         columns = self.categorical(frame)
-        plain = [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]
-        others = [at for at, is_plain in enumerate(plain) if not (is_plain or at in columns)]
+        others = [at for at, dtype in enumerate(frame.dtypes) if not (is_plain(dtype) or at in columns)]
         columns |= {at: as_numbers(frame.iloc[:, at]) for at in others}
         return with_columns(frame, {frame.columns[at]: each for at, each in columns.items()})
 

@@ -6,10 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whybox.blackbox.adapters.columns import Booster, category_codes, number_in
+from whybox.blackbox.adapters.columns import (
+    Booster,
+    as_numbers,
+    category_codes,
+    in_order,
+    is_plain,
+    number_in,
+)
 from whybox.blackbox.adapters.protocol import listed_classes
 from whybox.errors import WhyboxError
 from whybox.io.column_types import ColumnType
+from whybox.io.frames import column_arrays, is_frame
 
 CLASSIFYING = ("binary", "cross_entropy", "multiclass", "multiclassova")
 CUSTOM = "This LightGBM model was trained with a custom objective, so it does not say what its scores mean"
@@ -48,6 +56,18 @@ class LightGBMModel(Booster):
     def predict(self, X: Any) -> np.ndarray:
         return self.booster.predict(X)
 
+    def __call__(self, X: Any) -> np.ndarray:
+        """A frame goes in as numbers, since LightGBM takes longer to convert a short one than to score it."""
+        if not is_frame(X):
+            return super().__call__(X)
+        frame = in_order(X, self.declared.columns, self.declared.width)
+        columns = column_arrays(frame)
+        for at, each in self.categorical(frame).items():
+            columns[at] = np.where(each.codes < 0, np.nan, each.codes)
+        for at in (at for at, each in enumerate(columns) if not is_plain(each.dtype)):
+            columns[at] = as_numbers(frame.iloc[:, at])
+        return self.predict(np.array(columns, float).T)
+
     def categorical(self, frame: pd.DataFrame) -> dict[int, Any]:
         def fits(at: int, listed: list[Any]) -> bool:
             """Tell whether each cell is among `listed`, or else is no number that training saw there."""
@@ -55,7 +75,8 @@ class LightGBMModel(Booster):
             others = map(number_in, seen[category_codes(seen, listed) < 0])
             return not any(each is not None and (low > high or low <= each <= high) for each in others)
 
-        typed = [at for at, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+        columns = column_arrays(frame)
+        typed = [at for at, each in enumerate(columns) if isinstance(each, pd.Categorical)]
         for rule in (lambda at, _: at in typed and len(typed) == len(self.lists), fits):
             if len(self.categories) < len(self.lists):
                 self.categories = self._placed(rule, by_values=True)
@@ -64,8 +85,11 @@ class LightGBMModel(Booster):
                 "This LightGBM model does not say which column has which categories, and the values do not "
                 "show it. Pass a frame in which just the training categories have that dtype."
             )
-        codes = {at: category_codes(frame.iloc[:, at], listed) for at, listed in self.categories.items()}
-        return {at: pd.Categorical.from_codes(each, self.categories[at]) for at, each in codes.items()}
+        found = {at: columns[at] for at in self.categories}
+        for at, listed in self.categories.items():
+            if at not in typed or found[at].categories.tolist() != listed:
+                found[at] = pd.Categorical.from_codes(category_codes(frame.iloc[:, at], listed), listed)
+        return found
 
     def _may_code(self, at: int, listed: list[Any]) -> bool:
         return all(0 <= end < len(listed) and end == int(end) for end in self.spans[at])

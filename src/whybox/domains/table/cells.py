@@ -76,8 +76,6 @@ class Cells:
 
     def put(self, new: Mapping[str, np.ndarray], rows: np.ndarray | None = None) -> "Cells":
         """A copy with other values in some columns, of these rows or of all, at those columns' precision."""
-        if not new:
-            return self
         arrays = {n: np.asarray(new[n], self._dtype(n)) if rows is None else self[n].copy() for n in new}
         for name in () if rows is None else new:
             arrays[name][rows] = new[name]

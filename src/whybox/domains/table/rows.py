@@ -17,7 +17,7 @@ from whybox.domains.table.cells import Cells, labels_of, with_texts
 from whybox.domains.table.drawing import changed_cells, marked_cells
 from whybox.domains.table.novelties import novelties
 from whybox.domains.text import Text
-from whybox.io.frames import is_frame, like, take, to_pandas, with_stored_zeros
+from whybox.io.frames import column_arrays, is_frame, like, take, to_pandas, with_stored_zeros
 from whybox.maths.hashing import mix, row_keys
 from whybox.outputs.numbers import as_written
 
@@ -128,8 +128,18 @@ class Rows(Inputs):
         return edited
 
     def differences(self, edited: Self) -> np.ndarray:
-        old, new = (each.frame.astype(object).where(each.frame.notna(), None) for each in (self, edited))
-        return old.to_numpy() != new.to_numpy()
+        old, new = (column_arrays(each.frame) for each in (self, edited))
+        found = np.zeros((len(old), len(self)), bool)
+        for at in self._may_differ(edited):
+            mine, theirs = (_objects(each[at]) for each in (old, new))
+            found[at] = (mine != theirs) & ((mine == mine) | (theirs == theirs))
+        return found.T
+
+    def _may_differ(self, other: Self) -> list[int]:
+        """The positions of the columns that were edited; of all, unless both come from the same real rows."""
+        same = self.original is other.original and np.array_equal(np.array(self.at), np.array(other.at))
+        names = {*self.patched, *other.patched, *map(str, [*self.texts, *other.texts])}
+        return [at for at, name in enumerate(labels_of(self.original.frame)) if name in names or not same]
 
     def unlike(self, other: Self) -> np.ndarray:
         if self.texts or other.texts:
@@ -143,8 +153,9 @@ class Rows(Inputs):
         return list(novelties(old.frame, self.frame))
 
     def rounded(self, real: Self) -> Self:
-        new, old = Cells.of(self.frame), Cells.of(real.frame)
-        names = [name for name in labels_of(self.frame) if new.kind(name).name == "number"]
+        new, old = self.patch or Cells.of(self.frame), Cells.of(real.frame, self.patch)
+        labels = list(new.labels)
+        names = [labels[at] for at in self._may_differ(real) if new.kind(labels[at]).name == "number"]
         moved = {name: rows for name in names if (rows := new.differs(old, [name])).any()}
         cells = {n: np.where(moved[n], [as_written(e) for e in new[n].tolist()], new[n]) for n in moved}
         return self.rewritten(new.put(cells), cells)
@@ -152,9 +163,9 @@ class Rows(Inputs):
     def changes(self, edit: Callable[[], Self]) -> list[list[Piece]]:
         edited, found = edit(), super().changes(edit)
         differences = self.differences(edited)
+        labels, arrays = self.frame.columns.tolist(), [column_arrays(each.frame) for each in (self, edited)]
         for column in np.flatnonzero(differences.any(axis=0)).tolist():
-            name = self.frame.columns[column]
-            old, new = (each.frame.iloc[:, column].tolist() for each in (self, edited))
+            name, (old, new) = labels[column], (each[column].tolist() for each in arrays)
             for row in np.flatnonzero(differences[:, column]).tolist():
                 cells = old[row], new[row]
                 found[row] += _clauses(*cells) if name in edited.texts else [(name, *cells)]
@@ -189,6 +200,13 @@ class Rows(Inputs):
         for column, texts in self.texts.items():
             frame = with_texts(frame, column, texts)
         return frame
+
+
+def _objects(cells: Any) -> np.ndarray:
+    """A column's array in a form that compares cell by cell with that of any other."""
+    if isinstance(cells, np.ndarray) and cells.dtype != object:
+        return cells
+    return np.where(pd.isna(cells), None, np.asarray(cells, object))
 
 
 def _clauses(old: str | None, new: str) -> list[Piece]:

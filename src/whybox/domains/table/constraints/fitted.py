@@ -168,9 +168,8 @@ class FittedConstraints:
         for name in (each for each in moved.intersection(self.dictionary) if self.dictionary[each].range):
             kept &= self.dictionary[name].allows(new[name]) | (old is not None and old[name] == new[name])
         for law in self.laws:
-            if not moved.isdisjoint(law.columns):
-                if len(broken := np.flatnonzero(~law.holds(new))):
-                    kept[broken if old is None else broken[law.holds(old.take(broken))]] = False
+            if not moved.isdisjoint(law.columns) and len(broken := np.flatnonzero(~law.holds(new))):
+                kept[broken if old is None else broken[law.holds(old.take(broken))]] = False
         return kept
 
     def follow(self, old: Cells, new: Cells) -> Cells:

@@ -83,9 +83,7 @@ class RowEditor:
                 own = now.take(rows)
                 rows = rows[~(own.differs(cells.take(rows), touched) & (reader.read(own) == wanted[rows, k]))]
             moving = set(following.trailing)
-            others = [
-                e.take(rows) for j, e in held.items() if j != k and moving.intersection(e.reader.columns)
-            ]
+            others = [e.take(rows) for j, e in held.items() if j != k and moving & set(e.reader.columns)]
             moved = self._searchers[k](cells.take(rows), now.take(rows), wanted[rows, k], others)
             changed |= now.put(moved, rows).arrays
             changed |= following.mended(now, cells.put(changed), rows, list(held.values()))

@@ -90,9 +90,7 @@ class EditSearch:
 
     def _sweep(self, at: np.ndarray, anchor: Values) -> None:
         """Offer every distinct outcome of moving one block, with the others at `anchor`."""
-        for block in (
-            e for own, *_ in self.blocks for e in self.plan.options if len(at) and e.columns[0] == own
-        ):
+        for block in self.plan.swept if len(at) else ():
             name, options = block.columns[0], Cells.of(block.options, self.rows)
             swept = {each: np.tile(options[each], (len(at), 1)) for each in block.columns}
             if name in self.constraints.ranges:
