@@ -10,9 +10,9 @@ import numpy as np
 
 from whybox.core.domain import Domain, Inputs
 from whybox.core.encoding import Encoding
+from whybox.core.segments import Segments
 from whybox.domains.image.format import ImageFormat
 from whybox.domains.image.images import Images, as_images
-from whybox.domains.image.regions import Regions
 from whybox.lazy import deferred
 from whybox.tags import stored
 
@@ -52,7 +52,9 @@ class AlignedImages(Domain):
     def open(self, X: Any) -> Images:
         return as_images(X, self.format)
 
-    def segments(self, inputs: Images, gap: Any) -> Regions:
+    def segments(self, inputs: Images, gap: Any) -> Segments:
+        from whybox.domains.image.regions import Regions
+
         return Regions.of(inputs)
 
     def misfit(self, inputs: Inputs) -> str:

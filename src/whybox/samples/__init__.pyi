@@ -1,0 +1,10 @@
+from .digits import ImageClassifier as ImageClassifier
+from .digits import load_digits as load_digits
+from .health import load_health as load_health
+from .lending import planted_lending as planted_lending
+from .photos import WatermarkReader as WatermarkReader
+from .photos import planted_photos as planted_photos
+from .process import WORLDS as WORLDS
+from .reviews import planted_reviews as planted_reviews
+from .worlds import evaluate as evaluate
+from .worlds import planted as planted
