@@ -117,10 +117,10 @@ def opened(name, *where):
 
 
 def sliced(has, loss):
-    """The concepts in SliceLine's first slice, with its defaults."""
+    """The concepts in SliceLine's first slice. With its default alpha, it often finds none."""
     from sliceline.slicefinder import Slicefinder
 
-    found = Slicefinder(k=1, max_l=2, verbose=False).fit(has.to_numpy(int), loss).top_slices_
+    found = Slicefinder(alpha=0.95, k=1, max_l=2, verbose=False).fit(has.to_numpy(int), loss).top_slices_
     return [name for name, each in zip(has, found[0], strict=True) if each is not None] if len(found) else []
 
 
