@@ -1,5 +1,5 @@
 """python -m whybox"""
 
-from whybox.cli import main
+from whybox.cli import run
 
-raise SystemExit(main())
+run()

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -83,6 +84,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except (WhyboxError, OSError, MemoryError) as error:
             print(f"error: {str(error) or 'Out of memory.'}", file=sys.stderr)
     return typer.BadParameter.exit_code  # bad input ends as a bad flag does
+
+
+def run() -> None:
+    """The `whybox` program. Collecting garbage as often as usual would take a fifth of a short run."""
+    gc.set_threshold(200_000)
+    code = main()
+    gc.freeze()  # Python looks once more as it exits
+    sys.exit(code)
 
 
 def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from whybox.maths.softmax import log_softmax
 
@@ -41,6 +40,8 @@ def fit_logistic(
     if not x.shape[1] or any(len(np.unique(y[folds != fold])) < 2 for fold in range(FOLDS)):
         return best[1:]
     plenty = len(y) > MANY_ROWS and len(y) - np.bincount(y).max() > 20 * x.shape[1]
+    from sklearn.linear_model import LogisticRegression
+
     model = LogisticRegression(max_iter=100, tol=3e-4 if plenty else 1e-4)
     for penalty in PENALTIES[2:3] if plenty else PENALTIES:
         fitted, crossed = np.stack([prior] * FOLDS), np.empty((len(y), size))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from whybox.blackbox.adapters.estimators import METHODS, Estimator, booster_adapter
+from whybox.blackbox.adapters.boosters import booster_adapter
 from whybox.blackbox.adapters.hugging_face import pipeline_adapter
 from whybox.blackbox.adapters.onnx_model import OnnxModel
 from whybox.blackbox.adapters.protocol import Function, ModelAdapter
@@ -26,6 +26,8 @@ def adapter_for(model: Any) -> ModelAdapter:
         return TorchModule(model if is_module(model) else model.module())
     if known := booster_adapter(model) or pipeline_adapter(model):
         return known
+    from whybox.blackbox.adapters.estimators import METHODS, Estimator  # which imports much of scikit-learn
+
     if hasattr(model, "predict_proba") or (hasattr(model, "predict") and not callable(model)):
         return Estimator(model)
     if not callable(model):

@@ -18,27 +18,17 @@ from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import FeatureUnion
 from sklearn.svm import SVC, NuSVC
 
-from whybox.blackbox.adapters.catboost_model import CatBoostModel
-from whybox.blackbox.adapters.columns import Booster
-from whybox.blackbox.adapters.lightgbm_model import LightGBMModel
+from whybox.blackbox.adapters.boosters import booster_adapter
 from whybox.blackbox.adapters.protocol import Declaration, ModelAdapter, attributes_of, call_by_name, name_of
-from whybox.blackbox.adapters.xgboost_model import XGBoostModel
 from whybox.errors import WhyboxError
 from whybox.io.column_types import ColumnType
-from whybox.io.frames import is_frame, library_of
+from whybox.io.frames import is_frame
 
 METHODS = {
     "predict_proba": "probabilities",
     "predict_log_proba": "logits",
     "decision_function": "logits",
     "predict": "labels",
-}
-BOOSTERS: dict[str, Callable[[Any], Booster]] = {
-    "lightgbm.Booster": LightGBMModel,
-    "lightgbm.LGBMModel": LightGBMModel,
-    "xgboost.Booster": XGBoostModel,
-    "xgboost.XGBModel": XGBoostModel,
-    "catboost.CatBoost": CatBoostModel,
 }
 
 
@@ -143,18 +133,6 @@ def _threshold(chain: list[Any], boosted: float | None) -> float | None:
             cut = expit(cut)
         return float(np.nextafter(1 - cut, 2) if positive == each.classes_[0] else cut)
     return boosted
-
-
-def booster_adapter(model: Any) -> Booster | None:
-    """None for any other model, and for a user's subclass, which may answer in its own way."""
-    for name in (f"{library_of(model)}.{base.__name__}" for base in type(model).__mro__):
-        if name in BOOSTERS:
-            if not getattr(model, "__sklearn_is_fitted__", getattr(model, "is_fitted", lambda: True))():
-                raise WhyboxError(
-                    f"Expected a trained model; this {type(model).__name__} has not been fitted."
-                )
-            return BOOSTERS[name](model)
-    return None
 
 
 def answering(model: Any) -> list[Any]:

@@ -22,7 +22,6 @@ from whybox.io.concepts import Vocabulary
 from whybox.scm.grounding.borrowing import borrowed
 from whybox.scm.grounding.defined import defined_members
 from whybox.scm.grounding.matching import Matched
-from whybox.scm.grounding.text_columns import text_columns
 from whybox.scm.request import Request
 from whybox.supervised.concepts import Supervision
 from whybox.supervised.defined import Defined
@@ -94,6 +93,8 @@ def ground_in_table(
     names, learned, notes = task.vocabulary.names, [], []
     free = [k for k in range(len(names)) if k not in rules.places and names[k] not in map(str, firm)]
     free = [k for k in free if names[k] not in request.defined]
+    from whybox.scm.grounding.text_columns import text_columns  # which imports much of scikit-learn
+
     columns = text_columns(task, rules.declared, free if request.own_edits else [], firm)
     for column, concepts in columns.items():
         learned += _learn(kind_of(Text), task, concepts, TextColumn(column))

@@ -7,7 +7,6 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 from scipy.special import logit
-from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 
 from whybox.domains.table.cells import Cells, scattered
 from whybox.domains.table.constraints import FittedConstraints
@@ -90,6 +89,8 @@ def _row_effects(answers: np.ndarray) -> np.ndarray:
 
 def _boosted(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The features, thresholds and leaves of a `Response`."""
+    from sklearn.ensemble import GradientBoostingRegressor
+
     model = GradientBoostingRegressor(
         n_estimators=TREES, max_depth=DEPTH, min_samples_leaf=3, init="zero", random_state=0
     ).fit(x, y)
@@ -112,6 +113,8 @@ def imitation(frame: pd.DataFrame, logged: np.ndarray) -> Score:
 
     def design(given: Cells) -> np.ndarray:
         return np.column_stack([each(given, EMPTY) for each in ranks])
+
+    from sklearn.ensemble import HistGradientBoostingRegressor
 
     trees = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=False, random_state=0)
     trees.fit(design(cells), target)
