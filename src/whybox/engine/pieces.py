@@ -51,6 +51,8 @@ class PieceSearch:
         if first is not None and self.gaps(first)[0] < 0:
             return self._narrowed(first, 0)
         self._grow()
+        if not np.ptp(self._tried()[1]) and self.gaps(whole := self.shares >= 0)[0] < 0:
+            return self._narrowed(whole, 0)  # a flat answer, such as a label, gives nothing to regress on
         while (best := self._best()) is None or best.sum() > 1:
             held_back = 0 if best is None else min(NARROWING * self.budget, 2 * best.sum())
             sizes = (least := min(2 * least, WIDEST), 2) if best is None else (0, best @ self.shares)

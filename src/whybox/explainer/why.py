@@ -71,6 +71,7 @@ def why(
 
     found = explained(asked)
     # A model that samples may be sure of the input itself, and show its noise only on the edit.
-    if not asked.noise and (asked := asked.probed(found.edited, found.after[None])).is_noisy:
-        found = explained(asked)
+    if found.turned and not asked.noise:
+        asked = asked.probed(found.edited, found.after[None])
+        found = explained(asked) if asked.is_noisy else found
     return replace(found, single=one.single, queries=box.queries)

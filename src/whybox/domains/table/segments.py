@@ -3,9 +3,11 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from whybox.core.domain import Piece
 from whybox.core.segments import Gap, Segments
@@ -13,6 +15,7 @@ from whybox.core.views import View
 from whybox.domains.table.association import related_columns
 from whybox.domains.table.cells import Cells, scattered
 from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.editing.editor import RowEditor
 from whybox.domains.table.rows import Rows
 from whybox.domains.table.text_column import TextColumn
 from whybox.domains.text.words import Words
@@ -26,7 +29,7 @@ class Borrowing:
     """Blocks of tied columns, family by family. Each family has one donor."""
 
     among: Cells
-    constraints: FittedConstraints
+    editor: RowEditor
     blocks: list[list[str]]
     families: np.ndarray  # of each block
     donors: np.ndarray  # for each block
@@ -44,10 +47,8 @@ class Borrowing:
         if not blocks:
             return None
         families = np.unique([family[each[0]] for each in blocks], return_inverse=True)[1]
-        found, own = (
-            cls(cells, constraints, blocks, families, families),
-            np.unique(families)[:, None] == families,
-        )
+        found = cls(cells, RowEditor(constraints, [], [], pd.DataFrame(), None), blocks, families, families)
+        own = np.unique(families)[:, None] == families
 
         def gaps(donors: np.ndarray, sets: np.ndarray) -> np.ndarray:
             """Sets × donors."""
@@ -66,7 +67,7 @@ class Borrowing:
         return replace(found, donors=donors[gaps(donors, own).clip(0).argmin(axis=1)][families])
 
     def edited(self, rows: Rows, gone: np.ndarray) -> Rows:
-        """Where a block alone makes a row impossible, its family follows; failing that, the row stays."""
+        """With followers. Where a block still breaks a constraint, its family goes too; or else none does."""
         old, donors = rows.cells(self.among), np.broadcast_to(self.donors, gone.shape)
         for otherwise in (gone @ (self.families[:, None] == self.families), gone & False, gone):
             values = {
@@ -74,9 +75,9 @@ class Borrowing:
                 for k in np.flatnonzero(gone.any(axis=0))
                 for name in self.blocks[k]
             }
-            new = self.constraints.follow(old, old.put(values))
+            new = self.editor.follow(old, old.put(values), list(chain(*self.blocks)), ())[0]
             moved = [name for name in self.among.plain if new.differs(old, [name]).any()]
-            if (possible := self.constraints.kept(new, old, moved)).all():
+            if (possible := self.editor.constraints.kept(new, old, moved)).all():
                 break
             gone = np.where(possible[:, None], gone, otherwise)
         return rows.rewritten(new, moved)
