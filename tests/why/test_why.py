@@ -59,6 +59,12 @@ def test_a_model_that_reacts_to_any_edit_gives_no_reason():
     assert "so does the same edit in the wrong place" in why.sentence
 
 
+def test_a_model_of_labels_with_several_cues_loses_them_all():
+    labels = wb.BlackBox(lambda texts: [int("cold" in e or "rude" in e) for e in texts], classes=[0, 1])
+    why = wb.why(labels, f"{REVIEW} We sat by the window. {REVIEW}")
+    assert why.segments.named(why.removed) == ["“cold”", "“rude”"] * 2
+
+
 def test_a_slip_to_a_neighbouring_class_is_no_reason():
     def model(texts):
         return softmax(
@@ -184,3 +190,15 @@ def test_the_command(whybox, tmp_path):
     assert json.loads((tmp_path / "why.json").read_text())["before"][1] == pytest.approx(declines(LOANS)[2])
     assert "--row" in whybox("why", table, model + "declines").err
     assert "no row '400'" in whybox("why", table, model + "declines", "--row=400").err
+
+
+def test_a_fitted_explainer_gives_an_input_its_own_reason_only_where_no_concept_has_one():
+    box, new = wb.BlackBox(stars), ["The soup was cold today", "Our waiter was rude to us"]
+    scm = wb.ConceptSCM(box).fit([new[0], "The soup was fine today"] * 20, {"chilly": ["cold"]})
+    by_concept, alone = found = scm.explain(new)
+    assert by_concept.own is None
+    assert "text's own, and no concept: without “rude”, the probability of 1 would be 0.73" in alone.sentence
+    assert "Our waiter was to us" in alone.edits.inputs
+    assert np.allclose(stars(found.edits.inputs), found.edits.scores[:, 1])
+    assert found.edits.to_frame()["row"].iloc[-1] == 1
+    assert "own" not in scm.explain(new, own_reasons=False)[1].sentence

@@ -40,9 +40,15 @@ class Question:
 def explain(
     question: Question,
     drivers: Annotated[bool, Option("--drivers", help="Say what drives it, and what is unusual.")] = False,
+    concepts_only: Annotated[
+        bool, Option("--no-own-reasons", help="Do not search an input to which no concept gives a reason.")
+    ] = False,
 ) -> None:
     """Say why the model answered as it did, for each row, text or image."""
-    question.ask("_drivers" if drivers else "explain")
+    if drivers:
+        question.ask("_drivers")
+    else:
+        question.ask("explain", own_reasons=not concepts_only)
 
 
 def what_if(

@@ -131,6 +131,11 @@ class Domain(ABC):
         """The pieces of one input. `gap` asks the model, for pieces whose edits must be chosen."""
         return None
 
+    @property
+    def has_pieces(self) -> bool:
+        """Whether an input may have `segments` with no other inputs to borrow from."""
+        return type(self).segments is not Domain.segments
+
     def beside(self, box: BlackBox) -> Self:
         """The same form, with what the model says of its inputs."""
         return self

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from operator import itemgetter
 
 import numpy as np
@@ -18,7 +18,7 @@ from whybox.engine.pieces import PieceSearch
 from whybox.engine.query import Query
 from whybox.io.concepts import Vocabulary
 from whybox.outputs import Output
-from whybox.results import Why
+from whybox.results import BLACK_BOX, Why
 from whybox.results.edits import CONTROL, EDIT, EditBatch, Edits
 
 SMALL = 0.5  # of an input, or else two pieces: any decision is lost with more, so more singles nothing out
@@ -71,6 +71,14 @@ def explained_alone(
         noun=domain.noun,
         single=itemgetter(slice(1) if hasattr(inputs.source, "iloc") else 0),
     )
+
+
+def own_search(domain: Domain, engine: Engine) -> Callable[[int], Why | None] | None:
+    """The same for any of an engine's inputs, by its position; None without pieces, or without the model."""
+    inputs, before, model, output = engine.query.inputs, engine.before, engine.model, engine.output
+    if model is None or model.measured_on != BLACK_BOX or not domain.has_pieces:
+        return None
+    return cache(lambda at: explained_alone(domain, inputs.take(ROW + at), before[at], model, output, False))
 
 
 def _least(

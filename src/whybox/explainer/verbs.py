@@ -13,6 +13,7 @@ from whybox.engine.controls import with_controls
 from whybox.engine.decisive import MOST_REMOVED, decisive
 from whybox.engine.effects import effects, with_levels
 from whybox.engine.engine import Engine
+from whybox.engine.why import own_search
 from whybox.errors import WhyboxError, as_list, check_count, check_renaming
 from whybox.explainer import alignment
 from whybox.explainer.base import Fitted, scale_name
@@ -103,12 +104,15 @@ class Explainer(Validating[Fitted]):
         scores: Any = None,
         threshold: float | None = None,
         immutable: Iterable[str] | None = None,
+        own_reasons: bool = True,
     ) -> Explanations:
         """Try every single change of every input, and word the result.
 
         Args:
             threshold: Where the decision turns, in place of the constructor's.
             immutable: Concepts that a proposed change may not set, in place of the constructor's.
+            own_reasons: Whether a text or an image to which no concept gives a reason is searched as by
+                `wb.why`. That takes about a hundred queries, when its sentence is first read.
 
         Returns:
             An `Explanation` for each input. Its `drivers` are an alert's view: what is unusual about it.
@@ -120,7 +124,8 @@ class Explainer(Validating[Fitted]):
         names = as_list(self.immutable if immutable is None else immutable)
         fixed = [self._fit.vocabulary.position(name) for name in names]
         engine = self._engine(X, concepts, scores, threshold=threshold)
-        return replace(self._explain(engine, fixed), drivers_of=partial(drivers, self._fit, engine))
+        found = replace(self._explain(engine, fixed), drivers_of=partial(drivers, self._fit, engine))
+        return replace(found, own_reasons=own_search(self._fit.domain, engine)) if own_reasons else found
 
     def effects(
         self,

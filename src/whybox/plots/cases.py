@@ -25,7 +25,10 @@ def plot_explanations(result: Explanation | Sequence[Explanation], rows: int = 4
         return dot_chart("", *map(_what_ifs, cases))
     edits, about = batch.single_edits, batch.descriptions
     cells = (_edited(edits, e.position, e.before, batch.output, about, e.discounted) for e in cases)
-    return gallery("", [(case.sentence, own) for case, own in zip(cases, cells, strict=True)])
+    strips = zip(cases, cells, strict=True)
+    return gallery(
+        "", [(e.sentence, _pictures(e.own) if e.own and e.own.counts else shown) for e, shown in strips]
+    )
 
 
 def _what_ifs(case: Explanation) -> Dots:
@@ -90,10 +93,14 @@ def plot_decisive(found: Decisive, rows: int = 12) -> Figure:
 
 
 def plot_why(found: Why) -> Figure:
-    if cells := [Cell(view, title, said) for title, view, said in found.panels if isinstance(view, Picture)]:
+    if cells := _pictures(found):
         return gallery(found.sentence, [("", cells)], side=2.4)
     texts = {f"{title}: {said}": segments_of(view) for title, view, said in found.panels}
     return passages(found.sentence, texts)
+
+
+def _pictures(found: Why) -> list[Cell]:
+    return [Cell(view, title, said) for title, view, said in found.panels if isinstance(view, Picture)]
 
 
 def _threshold(output: Output) -> dict[str, float]:

@@ -87,6 +87,10 @@ def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
     what_ifs = [each for each in what_ifs if each[0].mean_of or not each[0].missed]  # or it got no answer
     what_ifs = what_ifs[: 2 * MOST_LISTED if sample.sparse else MOST_LINES // 2]
     (plain,) = panels.real(np.array([row]), []) or [{}]
+    shown = _removal(case, row, panels) if batch.decisive else _edits(case, row, what_ifs, panels)
+    if (own := case.own) and own.counts:
+        shown = shown or panels.real(np.array([row]), [], "as it is")
+        shown += panels.edited(row, own.edits.take([0]).render(), own.after, f"its own reason: {own.edit}")
     return panels.answer(before) | {
         "row": case.row,
         "sentence": case.sentence,
@@ -96,7 +100,7 @@ def _case(case: Explanation, row: int, panels: Panels) -> dict[str, Any]:
         "image": plain.get("picture"),
         "inputs": {name: "".join(each[1] for each in cell) for name, cell in plain.get("cells", {}).items()},
         "what_ifs": [_what_if(case, *each, panels) for each in what_ifs] + _fewest(case, panels),
-        "panels": _removal(case, row, panels) if batch.decisive else _edits(case, row, what_ifs, panels),
+        "panels": shown,
     }
 
 

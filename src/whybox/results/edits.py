@@ -121,6 +121,19 @@ class Edits(Tabular):
     def extended(self, batches: Sequence[EditBatch]) -> Self:
         return replace(self, batches=[*self.batches, *batches])
 
+    def with_own(self, own: "Edits", position: int) -> Self:
+        """With the record of one input's own pieces, whose edits set no concept."""
+
+        def moved(batch: EditBatch) -> EditBatch:
+            return replace(
+                batch,
+                make=lambda row, wanted: batch.make(row - position, wanted),
+                position=batch.position + position,
+                asked=np.full((len(batch.asked), len(self.vocabulary.names)), -1),
+            )
+
+        return self.extended([*map(moved, own.batches)])
+
     def _joined(self, name: str, none: np.ndarray) -> np.ndarray:
         return np.concatenate([none, *(getattr(each, name) for each in self.batches)])
 

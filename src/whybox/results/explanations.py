@@ -22,6 +22,7 @@ from whybox.results.edits import Edits
 from whybox.results.named import NamedParts
 from whybox.results.sentences import Alternative, Change, averaged, caveat, discounted, labelled
 from whybox.results.what_if import BLACK_BOX
+from whybox.results.why import Why
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,19 +55,23 @@ class Explanations(Worded, Sequence["Explanation"]):
     noun: str = "image"  # what an input is called
     discounted: np.ndarray | None = None  # N × A: as in `Decisive`, for each removal
     decisive: Decisive | None = None  # of parts and phrases
+    own_reasons: Callable[[int], Why | None] | None = None  # searches among an input's own pieces
     drivers_of: Callable[[np.ndarray], Drivers] | None = None  # some inputs, by their positions
 
     graded: bool = False  # do discovered concepts move a score by degrees, rather than make up classes?
 
     @cached_property
     def edits(self) -> Edits:
-        """The record of the what-ifs, of their controls, and of each input's fewest changes."""
+        """The record of the what-ifs, of their controls, and of each input's fewest changes or own reason."""
         return self._record(range(len(self)))
 
     def _record(self, positions: Iterable[int]) -> Edits:
-        for position in positions if self.named else ():
+        record = self.single_edits
+        for position in positions:
             _ = self[position].fewest_changes
-        return self.single_edits.extended(self.named.edits_of_fewest if self.named else [])
+            if (own := self[position].own) and own.counts:
+                record = record.with_own(own.edits, position)
+        return record.extended(self.named.edits_of_fewest if self.named else [])
 
     @property
     def threshold(self) -> float | None:
@@ -265,11 +270,27 @@ class Explanation:
         return self.batch.named.fewest(self.position) if self.batch.named and decides else None
 
     @property
+    def own(self) -> Why | None:
+        """What `wb.why` finds, where no concept gives a reason. The search runs when this is first read."""
+        batch = self.batch
+        if batch.own_reasons is None or unanswered(self.before) or not batch.output.verdict(self.before):
+            return None
+        if batch.decisive is not None:
+            has_reason = bool(batch.decisive.counts[self.position])
+        else:
+            has_reason = bool(self.fewest_changes or self.reasons)
+        return None if has_reason else batch.own_reasons(self.position)
+
+    @property
     def sentence(self) -> str:
         if unanswered(self.before):
             return f"The model gave no answer to this {self.batch.noun}."
         noisy = self.batch.unclear is not None and (self.batch.mean_of[self.position] > 1).any()
-        return self._sentence + " The model samples, so each score is a mean of several calls." * bool(noisy)
+        words = self._sentence
+        if own := self.own:
+            column = int(self.batch.output.focus(self.before, own.after))
+            words += f" {own.as_own(None if self.batch.by_reasons else column)}"
+        return words + " The model samples, so each score is a mean of several calls." * bool(noisy)
 
     @property
     def _sentence(self) -> str:

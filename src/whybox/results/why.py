@@ -19,6 +19,8 @@ from whybox.results.sentences import discounted, in_words
 if TYPE_CHECKING:
     from whybox.core.segments import Segments
 
+MOST_NAMED = 12  # passages or columns in a sentence
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Why:
@@ -73,18 +75,24 @@ class Why:
             words += f". {self._weakened or 'No single part is known to move it.'}"
         if self.counts and self.control is not None and np.isfinite(self.control).all():
             words += f" The same edit elsewhere leaves {self._slipped}{self._answer(self.control)}."
-        if self.alone is not None and len(self.segments.named(self.kept)) <= MOST_LISTED:
-            rest = " kept, and the rest borrowed" * (not self.segments.controlled.all())
-            words += f" With only {self._named(self.kept)}{rest}, {self._answer(self.alone)}."
+        if self._shows_least and len(self.segments.named(self.kept)) <= MOST_LISTED:
+            words += f" With only {self._named(self.kept)}, {self._answer(self.alone)}."
         return words + f" Scores are means of about {self.mean_of} calls." * (self.mean_of > 1)
 
     @property
-    def as_own(self) -> str:
-        """What a fitted explainer adds to a sentence in which no concept gives a reason."""
-        if self.counts:
-            edit = f"{self._without(self._named(self.removed))}, {self._answer(self.after)}"
-            return f"This {self.noun} has a reason of its own, which is no concept: {edit}."
-        return f"No reason of this {self.noun}'s own was found. {self._weakened}".strip()
+    def edit(self) -> str:
+        """The edit in words, as in "without “cold”"."""
+        return self._without(self._named(self.removed))
+
+    def as_own(self, column: int | None) -> str:
+        """What follows a fitted explainer's sentence, which is about this score or about classes."""
+        if not self.counts:
+            return f"No reason of this {self.noun}'s own was found."
+        answer = self._answer(self.after)
+        if column is not None:
+            score = f"{self.output.subject(column)} would be {self.output.number(self.after[column])}"
+            answer = f"{score} ({self.output.verdict(self.after)})"
+        return f"The reason is this {self.noun}'s own, and no concept: {self.edit}, {answer}."
 
     @cached_property
     def panels(self) -> list[showing.Panel]:
@@ -93,7 +101,7 @@ class Why:
         shown = [("as it is", drawn(real, self.removed), self.before)]
         if self.removed.any():
             shown.append(("edited", self.edited.render({}, real), self.after))
-        if self.alone is not None and self.segments.controlled.all():
+        if self._shows_least:
             shown.append(("least that keeps it", drawn(self._left, self.kept & False), self.alone))
         return [(title, view, self._answer(scores)) for title, views, scores in shown for view in views]
 
@@ -116,6 +124,11 @@ class Why:
         return self.segments.alone(self.edits.real, self.kept[None], self.kept[None])  # type: ignore[no-any-return]
 
     @property
+    def _shows_least(self) -> bool:
+        """Not for a row that borrows all its other values, which no reader could make again."""
+        return self.alone is not None and bool(self.segments.controlled.all())
+
+    @property
     def _slipped(self) -> str:
         if self.control is None or not self.output.differ(self.before, self.control):
             return ""
@@ -128,8 +141,7 @@ class Why:
         old, new = output.number(self.before[at]), output.number(self.after[at])
         if old == new or self.turned or not self.removed.any():
             return ""
-        how = self._without(self._named(self.removed))
-        return f"It {verb} most {how}: {output.subject(at)} is {new}, not {old}."
+        return f"It {verb} most {self.edit}: {output.subject(at)} is {new}, not {old}."
 
     def _without(self, what: str = "") -> str:
         """In brackets follows what the edit does beyond dropping the words that are named."""
@@ -140,9 +152,11 @@ class Why:
         return f"{verb} ({stated})" if stated else verb
 
     def _named(self, marked: np.ndarray) -> str:
-        return listed(self.segments.named(marked) or [""])
+        names = self.segments.named(marked) or [""]
+        more = len(names) - MOST_NAMED
+        return listed([*names[:MOST_NAMED], f"{more} more"] if more > 1 else names)
 
-    def _answer(self, scores: np.ndarray) -> str:
+    def _answer(self, scores: Any) -> str:
         verdict = self.output.verdict(scores) if self.output.decimals is not None else ""
         is_number = self.output.exclusive and not isinstance(self.output.names[0], str)
         return "class " * is_number + self.output.caption(scores) + f" ({verdict})" * bool(verdict)

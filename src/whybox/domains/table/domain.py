@@ -69,8 +69,15 @@ class Tables(Domain):
         """With no rows to borrow from, only its free texts have pieces."""
         from whybox.domains.table.segments import RowPieces
 
-        free = self.template.columns.delete(self.features.trait("column"))
-        return RowPieces(inputs, [n for n in written_cells(inputs.frame) if n in free]) if len(free) else None
+        return RowPieces(inputs, [name for name in written_cells(inputs.frame) if name in self._free])
+
+    @property
+    def has_pieces(self) -> bool:
+        return bool(len(self._free))
+
+    @property
+    def _free(self) -> pd.Index:
+        return self.template.columns.delete(self.features.trait("column"))
 
     def beside(self, box: BlackBox) -> Self:
         fits = not self.by_name and len(box.columns or []) == self.template.shape[1]
