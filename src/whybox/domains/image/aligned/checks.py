@@ -28,7 +28,7 @@ SHORTCUT = Check(
     "changed", "shortcut", "lower", 0.03, None,
     "How many answers does {about}, which {why}, change by itself?",
     "Suspected shortcut: {about} alone changes {figure} of the answers. Real images show it, and it {why}.",
-    "Ask whether the model should depend on it. If not, vary the cue in its training data.",
+    "Ask whether the model should depend on it. If not, retrain it on data from augment.",
 )  # fmt: skip
 
 
