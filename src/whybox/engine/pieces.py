@@ -62,7 +62,9 @@ class PieceSearch:
                 self.gaps(*new)
             elif best is not None or least == WIDEST:
                 break
-        return None if best is None else self._narrowed(best, 0)
+        if best is not None and best.sum() == 1 and self._left >= AT_ONCE:  # another piece may be stronger
+            self.gaps(*np.argsort(-self._effects().mean)[:AT_ONCE, None] == np.arange(len(best)))
+        return None if (best := self._best()) is None else self._narrowed(best, 0)
 
     def strongest(self) -> np.ndarray:
         """The coarse part or slight set with the lowest gap, less what adds little to that."""

@@ -89,7 +89,7 @@ def _least(
     def left(row: np.ndarray, kept: np.ndarray) -> Inputs:
         return segments.alone(engine.query.inputs.take(row), kept, kept)  # type: ignore[no-any-return]
 
-    none, firmness = segments.shares < 0, partial(engine.output.firmness, engine.before[0], slips=False)
+    none, firmness = segments.shares < 0, partial(engine.output.firmness, engine.before[0], keeping=True)
     budget = min(segments.queries - spent, segments.queries // 3)
     search = _search(segments, lambda *sets: model.ask(left(*sets)), lambda e: -firmness(e), budget)
     kept = _small(segments, search.smallest(first=likely))

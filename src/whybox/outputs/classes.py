@@ -52,13 +52,13 @@ class Classes(Probabilities):
         own = np.arange(len(self.names)) == self.decide(before)[..., None]
         return (scores * own).sum(axis=-1) - (scores * ~own).max(axis=-1)
 
-    def firmness(self, before: np.ndarray, scores: np.ndarray, slips: bool = True) -> np.ndarray:
+    def firmness(self, before: np.ndarray, scores: np.ndarray, keeping: bool = False) -> np.ndarray:
         """In log-odds, which still tell edits apart where the model is sure."""
         own, logs = int(self.decide(before)), np.log(scores.clip(np.finfo(np.float32).tiny))
         cut = logit(self.threshold or 0.5) * (2 * own - 1)
         ahead = logs[..., own] - np.delete(logs, own, axis=-1).max(axis=-1) - cut
         left = logs[..., own] - np.log(SLIP * before[own])
-        return np.maximum(ahead, left) if slips and len(self.names) > 2 else ahead
+        return (np.minimum if keeping else np.maximum)(ahead, left) if len(self.names) > 2 else ahead
 
     def margin(self, scores: np.ndarray, position: int) -> np.ndarray:
         if self.threshold is not None:

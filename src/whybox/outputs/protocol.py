@@ -70,10 +70,10 @@ class Output(ABC):
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """How far the decision on `before` stays ahead in `scores`. Lower is nearer to another decision."""
 
-    def firmness(self, before: np.ndarray, scores: np.ndarray, slips: bool = True) -> np.ndarray:
+    def firmness(self, before: np.ndarray, scores: np.ndarray, keeping: bool = False) -> np.ndarray:
         """The lead of one input, by which its edits are ranked: negative once the decision has turned.
 
-        With `slips`, it has not turned by a slip to a neighbouring class at much the same probability.
+        A slip behind a neighbouring class is no turn. With `keeping`, a lead at a far lower score is none.
         """
         return self.lead(before, scores)
 

@@ -52,7 +52,7 @@ class Quantity(Output):
     def lead(self, before: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return (2 * self.group(before) - 1) * (scores[..., 0] - self._cut) / self.spread
 
-    def firmness(self, before: np.ndarray, scores: np.ndarray, slips: bool = True) -> np.ndarray:
+    def firmness(self, before: np.ndarray, scores: np.ndarray, keeping: bool = False) -> np.ndarray:
         """Where nothing is decided, it falls with a move either way."""
         return -np.abs(scores - before)[..., 0] if self.threshold is None else self.lead(before, scores)
 

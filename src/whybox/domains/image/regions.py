@@ -32,7 +32,7 @@ class Regions(Segments[Images]):
     shares: np.ndarray
     joints: np.ndarray
 
-    queries = 144
+    queries = 140
 
     @classmethod
     def of(cls, image: Images) -> Self:

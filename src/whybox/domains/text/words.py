@@ -27,7 +27,7 @@ class Words(Segments[Any]):
     shares: np.ndarray
     joints: np.ndarray
 
-    queries = 96
+    queries = 92
 
     @classmethod
     def of(cls, text: str) -> Self:
