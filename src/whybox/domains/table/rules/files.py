@@ -1,6 +1,7 @@
 """Concepts and constraints as one TOML file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
@@ -14,6 +15,8 @@ from whybox.errors import WhyboxError, unknown
 from whybox.io.atomic import replacing
 
 TABLES = ["concepts", "constraints", "expect"]
+
+RANGE = re.compile(r"(?m)^range = \[\n +(\S+),\n +(\S+),\n\]")  # which tomli-w spreads over four lines
 
 
 def read_toml(path: str | os.PathLike[str]) -> tuple[dict[str, Concept], Constraints | None]:
@@ -62,10 +65,10 @@ def write_toml(
     tables: dict[str | None, dict[str, Any]] = {"": {}}
     tables |= {name: {"concepts": {name: _stated(each)}} for name, each in as_concepts(concepts).items()}
     if constraints is not None:
-        tables[None] = {"constraints": _stated(constraints)}
+        tables[None] = {"constraints": {"may_change": []} | _stated(constraints)}
     parts = [_commented((comments or {}).get(name, ())) + tomli_w.dumps(tables[name]) for name in tables]
     with replacing(path) as draft:
-        draft.write_text("\n".join(filter(None, parts)), encoding="utf-8")
+        draft.write_text(RANGE.sub(r"range = [\1, \2]", "\n".join(filter(None, parts))), encoding="utf-8")
 
 
 def _commented(lines: Sequence[str]) -> str:
