@@ -15,7 +15,7 @@ from benchmarks.advice.tasks import NAMES, letters
 from benchmarks.ledger import ROOT, Ledger, data_folder
 
 FOLDER = ROOT / "benchmarks/cache/letters"
-COUNT = 20
+COUNT = 20  # after as many others, on which the wording was developed
 QUESTION = """# Letters
 
 Each letter tells someone why a model gave an adverse answer. Judge each by itself, as its reader would. Write
@@ -31,7 +31,7 @@ def write(data):
     cases = [
         {"table": name, "dictionary": worded, "letter": each["sentence"]}
         for name, worded in product(NAMES, (True, False))
-        for each in letters(data, name, COUNT, worded)
+        for each in letters(data, name, 2 * COUNT, worded)[-COUNT:]
     ]
     cases = pd.DataFrame(cases).sample(frac=1, random_state=0, ignore_index=True).rename_axis("number")
     FOLDER.mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,8 @@ CROWD = r"(?:most|(?P<share>[<>]?\d+)%)(?: of them|(?: of those)? who were only 
 FORMS = (
     rf"(?P<name>.+?) is (?P<own>\S+), (?P<way>higher|lower) than for {CROWD} \((?P<theirs>.+)\)",
     rf"(?P<name>.+?) is (?P<own>.+), while for {CROWD} it is (?P<theirs>.+)",
+    rf"(?P<name>.+?) is (?P<own>.+), while {CROWD} have (?P<theirs>one)",
+    rf"(?P<name>.+?) is (?P<own>.+), which scores worse than (?P<theirs>missing) \({CROWD} have no entry\)",
     rf"(?P<name>.+?) is (?P<own>.+), which scores worse than (?P<theirs>.+), the value for {CROWD}",
 )
 
@@ -31,8 +33,8 @@ def number(text):
 
 def equals(cells, text):
     """To the digits that are printed, or for a range within it."""
-    if text == "missing":
-        return cells.isna()
+    if text in ("missing", "one"):  # as in "they have one"
+        return cells.isna() == (text == "missing")
     if text.startswith("“"):
         return cells.astype(str) == text.strip("“”")
     low, high = text.split(" to ")[0], text.split(" to ")[-1]
@@ -42,6 +44,8 @@ def equals(cells, text):
 
 def judged(fact, person, peers):
     """The column; whether what is said of the person is true; and whether what is said of the others is."""
+    fact = re.sub(r"(?i)^there is no entry for (.+?), (?=while)", r"\1 is missing, ", fact)
+    fact = fact.replace("there is no entry", "it is missing").replace("leaving the entry blank", "missing")
     found = next(filter(None, (re.fullmatch(form, fact) for form in FORMS)), None)
     if found is None:
         return fact, False, False

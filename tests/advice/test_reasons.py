@@ -6,6 +6,7 @@ from pandas.testing import assert_frame_equal
 from scipy.special import expit, softmax
 
 import whybox as wb
+from whybox.explainer.reasons import principal_reasons
 
 pytestmark = pytest.mark.filterwarnings("ignore::whybox.WhyboxWarning")
 S = square()
@@ -69,6 +70,28 @@ def test_a_concept_moves_a_column_that_it_shares_only_to_reach_another_level():
     reasons = scm.reasons(X, against=1)
     blamed = X.loc[reasons.row[reasons.concept == "high instalments"]]
     assert len(blamed) and (blamed.loan / X.months.max() / blamed.income > 0.15).all()
+
+
+def test_an_empty_cell_is_told_as_one_and_a_near_copy_follows_a_lent_column():
+    table = S.assign(b=S.b.where(S.index % 10 > 0), c=0.7 * S.a + S.c / 500)
+    scm = fit(
+        lambda rows: expit(rows.c / 7 + 4 * rows.b.isna() - 6),
+        {"high": "a > 50", "gap": "b.isna()"},
+        table,
+        constraints=None,
+    )
+    first = scm.reasons(pd.DataFrame({"a": [50], "b": [np.nan], "c": [35.0]}), 1).reason
+    assert first[0].startswith("There is no entry for b, while for most who were only just rated 0 it is ")
+    second = scm.reasons(pd.DataFrame({"a": [90], "b": [5.0], "c": [63.0]}), 1)
+    assert second.reason[0].startswith("a is 90, higher") and second.effect[0] > 0.4
+
+
+def test_one_row_s_reasons_take_two_calls_beside_its_own():
+    calls = []
+    scm = fit(lambda rows: calls.append(len(rows)) or risk(rows))
+    engine = scm._engine(X[risk(X) > 0.8][:1])
+    calls.clear()
+    assert principal_reasons(scm._fit, engine, np.arange(1), 1, 4).found[0] and len(calls) == 2
 
 
 def test_two_rules_on_one_column_give_one_reason():

@@ -51,7 +51,7 @@ def with_baseline(
         return fit.query(inputs.take(at), np.full((len(at), len(sizes)), -1, dtype=np.int8), known[at])
 
     engine = fit.engine(query(np.arange(count)), model and model.once)
-    typical, usual = typical_scores(engine), _peers(fit, engine.query)
+    usual = engine.query if fit.constraints is None else query(np.arange(min(len(known), MOST_PEERS)))
     bands, margins = [], []
     for at in range(len(decisions(output))):
         margin, holds = output.margin(known, at), output.holds(known, at)
@@ -67,8 +67,8 @@ def with_baseline(
         if model and not model.noise and budget == np.inf
         else []
     )
-    baseline = Baseline(usual, output.threshold, accepted, np.array(margins), unread)
-    return replace(fit, typical=typical, baseline=baseline)
+    baseline = Baseline(_peers(fit, usual), output.threshold, accepted, np.array(margins), unread)
+    return replace(fit, typical=typical_scores(engine), baseline=baseline)
 
 
 def _peers(fit: Fit, query: Query) -> Peers:

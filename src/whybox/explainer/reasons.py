@@ -100,7 +100,7 @@ def _escaped(output: Output, against: int) -> str:
     verb = name if name.casefold().endswith("ed") else f"rated {name}"
     if getattr(output, "hard", False):  # labels alone do not say who came near
         return verb if is_pair else f"not {verb}"
-    return f"only just {verb}" if is_pair else f"nearly {verb}"
+    return f"only just {verb}" if is_pair else f"nearly, but not, {verb}"
 
 
 def _of_values(fit: Fit, peers: Peers, concept: int, codes: np.ndarray, others: Any) -> list[list[Fact]]:

@@ -105,7 +105,8 @@ class Shortfalls:
             mean = np.einsum("rdc,d->rc", own, cohort.weights)
             lent, self._gains[k] = ~np.isnan(mean[:, 0]), self._size(own)
             beyond = self._gains[k] - self._size(mean)[:, None]  # the least that does more than the mean
-            self.donor[lent, k] = np.lexsort([np.abs(beyond), beyond <= SINGLE_PRECISION])[lent, 0]
+            lost = np.isnan(answers[0][:, 0]).reshape(beyond.shape)
+            self.donor[lent, k] = np.lexsort([np.abs(beyond), beyond <= SINGLE_PRECISION, lost])[lent, 0]
             shifts[lent, k] = mean[lent]
 
     def _loans(self, concept: int, rows: np.ndarray, parts: Iterable[int]) -> Loans:

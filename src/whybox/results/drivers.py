@@ -93,7 +93,9 @@ class Drivers(Tabular):
         facts = sorted(driver.facts, key=lambda each: each.rarity)
         told = [each for each in facts if each.rarity <= UNUSUAL][:MOST_LISTED] or driver.facts[:1]
         # The others are a sample, of which all is not all inputs.
-        words = [e.sentence(f"{percent(min(e.share, 0.999))} of {self.noun}s", within=True) for e in told]
+        words = [
+            e.sentence(f"{percent(min(e.share, 0.999))} of {self.noun}s", True, "usually ") for e in told
+        ]
         return ("unusually, " if facts[0].rarity <= UNUSUAL else "") + "; ".join(words)
 
     def _printed(self) -> tuple[pd.DataFrame, list[str]]:

@@ -13,6 +13,8 @@ from whybox.results.sentences import caveat
 
 REASON_COLUMNS = ["row", "rank", "concept", "value", "reason", "effect", "measured_on", "unexplained"]
 NO_REASON = "No concept gives a reason"
+EMPTY = "missing"  # the words for an empty cell
+WORTH_TELLING = 0.1  # of the margin: less may be left by chance, as the peers were themselves near the edge
 MOST = 0.6  # of the peers: a smaller share is given as a figure, since other peers might not bear out "most"
 
 
@@ -30,25 +32,34 @@ class Fact(NamedTuple):
     rarity: float  # the share that have this value, or lie as far out
     is_usual: bool = False  # whether most others have the same, or about as many lie on either side
 
-    def sentence(self, crowd: str, within: bool) -> str:
-        """`crowd` names the others."""
-        opening = f"{self.label if within else self.opening} is {self.words}"
+    def sentence(self, crowd: str, within: bool, aside: str = "") -> str:
+        """`crowd` names the others, and `aside` stands before their range."""
+        opening = self._own(within)
         if self.relation:
-            theirs = f"theirs is {self.others}" if self.share < MOST else self.others
-            return f"{opening}, {self.relation} than for {crowd} ({theirs})"
+            return f"{opening}, {self.relation} than for {crowd} ({aside}{self.others})"
         if self.others == self.words:
-            return f"{opening}, as it is for {crowd}"
-        return f"{opening}, while for {crowd} it is {self.others}"
+            return f"{opening}, as for {crowd}"
+        theirs = "there is no entry" if self.others == EMPTY else f"it is {self.others}"
+        return f"{opening}, while for {crowd} {theirs}"
 
     def reason(self, peers: str, within: bool) -> str:
         """That a minority of `peers` has something else does not say that it is better, so this does."""
         if self.share >= MOST:
             return self.sentence(f"most who were {peers}" if peers else "most of them", within)
-        crowd = f"{percent(self.share)} of {f'those who were {peers}' if peers else 'them'}"
+        own, them = self._own(within), f"those who were {peers}" if peers else "them"
+        crowd = f"{percent(self.share)} of {them}"
         if self.relation:
-            return self.sentence(crowd, within)
-        label = self.label if within else self.opening
-        return f"{label} is {self.words}, which scores worse than {self.others}, the value for {crowd}"
+            return self.sentence(crowd, within, "theirs is ")
+        if self.words == EMPTY:
+            return f"{own}, while {percent(1 - self.rarity)} of {them} have one"
+        if self.others == EMPTY:
+            return f"{own}, which scores worse than leaving the entry blank ({crowd} have no entry)"
+        return f"{own}, which scores worse than {self.others}, the value for {crowd}"
+
+    def _own(self, within: bool) -> str:
+        if self.words == EMPTY:
+            return f"{'there' if within else 'There'} is no entry for {self.label}"
+        return f"{self.label if within else self.opening} is {self.words}"
 
 
 def decisions(output: Output) -> np.ndarray:
@@ -107,11 +118,11 @@ class Reasons:
         ]
 
     def rest(self, row: int) -> str:
-        """What they leave unexplained, if anything."""
+        """What they leave unexplained, if that is much."""
         if not self.found[row]:
             return f"{NO_REASON}: the decision is unexplained."
-        share = percent(self.unexplained[row])
-        return f"Other things make up {share} of the gap to another answer." * bool(self.unexplained[row])
+        words = "Changing these would not be enough: it would go {} of the way to another answer."
+        return words.format(percent(1 - self.unexplained[row])) * bool(self.unexplained[row] > WORTH_TELLING)
 
     def _sentence(self, row: int) -> str:
         output, reasons = self.output, self.worded(row)
@@ -124,6 +135,7 @@ class Reasons:
 def answered(output: Output, position: int, scores: np.ndarray) -> str:
     """For instance "the probability of approved is 0.503", with digits enough to tell the decision."""
     at, cut = position if output.decimals is None else 0, output.threshold
+    cut = 0.5 if cut is None and output.decimals is None else cut
     cut = 1 - cut if cut and output.exclusive and not at else cut
     return f"{output.subject(at)} is {beside(float(scores[at]), cut, output.decimals)}"
 
@@ -133,4 +145,6 @@ def _opening(output: Output, position: int, scores: np.ndarray) -> str:
     opening, said = f"The answer is {decisions(output)[position]}", answered(output, position, scores)
     if output.decimals is not None:
         return f"{opening}: {', '.join(filter(None, [said, output.verdict(scores)]))}."
+    if getattr(output, "hard", False):  # a label has no probability
+        return f"{opening}."
     return f"{opening}, with probability {said.removeprefix(output.subject(position) + ' is ')}."

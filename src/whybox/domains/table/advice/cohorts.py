@@ -140,13 +140,14 @@ def _cohort(
     covered = constraints.reach(concept.columns)
     parts = list(dict.fromkeys([*terms, *(quoted(name) for name in moved if name not in covered)]))
     table = excerpt(rows.frame, np.arange(len(rows)), names)
-    order = np.argsort(pd.util.hash_pandas_object(table, index=False).to_numpy(), kind="stable")
+    order = np.argsort([ascii(each) for each in table.itertuples(index=False, name=None)], kind="stable")
     table, codes = table.iloc[order].reset_index(drop=True), codes[order]
     coded = {str(features.name(at)) for at in np.flatnonzero(features.trait("kind") == "category")}
     coded |= {name for name in names if constraints.dictionary[name].special} - constraints.codes.keys()
     amounts = [name for name in names if whole.is_amount(name) and name not in coded]
     said = {part: Expression(part).term(Cells.of(table)) for part in parts}
-    picks, weights = _representatives(Cells.of(pd.DataFrame(said | {"": codes})))
+    frame = pd.DataFrame({name: pd.Series(e, dtype=e.dtype) for name, e in (said | {"": codes}).items()})
+    picks, weights = _representatives(Cells.of(frame))
     return TableCohort(table, moved, firm, parts, list(concept.rules), amounts, picks, weights, codes[picks])
 
 

@@ -15,7 +15,7 @@ from whybox.core.features import Kind
 from whybox.domains.table.cells import Cells
 from whybox.domains.table.rules.language import Term
 from whybox.outputs.numbers import as_written
-from whybox.results.reasons import MOST, Fact
+from whybox.results.reasons import EMPTY, MOST, Fact
 
 Value = Any  # an amount; or in a tuple a category, a code or None, which has no order
 BELOW, ABOVE, ANY_AMOUNT = "below", "above", "any"  # where amounts lie; any other value is a side of its own
@@ -59,7 +59,7 @@ class Distribution:
         return side, min(totals[side], sum(gains))  # gains on one side may be lost on the other
 
     def fact(self, cells: Cells, row: int, own: Value, side: Value = None) -> Fact:
-        """Of the others on one side of this row; by default, the side that has most of them."""
+        """Of the others on one side of this row. By default the side with most, and the usual range."""
         count, amounts = len(self.values), self.amounts
         if isinstance(own, tuple):
             spans = {ANY_AMOUNT: amounts}
@@ -67,10 +67,13 @@ class Distribution:
             low, high = bisect_left(amounts, own), bisect_right(amounts, own)
             spans = {None: amounts[low:high], BELOW: amounts[:low], ABOVE: amounts[high:]}
         sizes = {each: len(span) for each, span in spans.items()} | self.counts
-        side = max(sizes, key=sizes.__getitem__) if side is None else side
+        is_given, side = side is not None, max(sizes, key=sizes.__getitem__) if side is None else side
         share, same = sizes[side] / count, sizes.get(own if isinstance(own, tuple) else None, 0) / count
         relation = (DATE_RELATIONS if self.kind.name == "date" else RELATIONS).get(side, "")
-        others = self._words(side) if isinstance(side, tuple) else self._span(spans[side], side)
+        if isinstance(side, tuple):
+            others = self._words(side)
+        else:
+            others = self._span(spans[side], side) if is_given or side is None else self._span(amounts, None)
         opposite = sizes[BELOW if side == ABOVE else ABOVE] / count if relation else 0.0
         is_usual = same >= MOST or (share < MOST and opposite > 1 - MOST)
         rarity = same if side is None or isinstance(own, tuple) else 1 - share
@@ -115,10 +118,10 @@ class Distribution:
 
     def _words(self, value: Value) -> str:
         if (plain := self._plain(value)) is None:
-            return "missing"
+            return EMPTY
         words = self.entry.words(plain)
         return f"“{words}”" if words == plain or words in ("yes", "no") else words
 
 
 def _cited(entry: Column, cell: Any) -> str:
-    return "missing" if pd.isna(cell) else entry.words(cell)
+    return EMPTY if pd.isna(cell) else entry.words(cell)
