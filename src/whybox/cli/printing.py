@@ -54,6 +54,7 @@ def write_findings(name: str, frame: pd.DataFrame, output: Output, format: str, 
         unseen = [each for each in frame.attrs.get("unseen", ()) if each not in frame.attrs["finding"]]
         print(*map(printable, frame.attrs["finding"] + unseen), "", sep="\n", file=out)
         shown = frame[frame["class"] == frame.attrs["class"]] if "class" in frame.attrs else frame
+        shown = shown.fillna({"value": "", "class": ""})
         shown = shown.assign(concept=[labelled(e, frame.attrs["descriptions"]) for e in shown["concept"]])
         print(
             _table(TITLES[name], shown.drop(columns=["description", "sentence"], errors="ignore"), output),

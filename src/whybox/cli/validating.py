@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -73,5 +73,5 @@ def augment(
 
     if output.is_file():
         raise WhyboxError(f"{output} exists, and training data is never replaced. Choose a new name.")
-    opened: Any = opening.open_run(flags, None, truth=True)
-    print(f"Wrote {write_augmented(*opened, concept, output):,} inputs to {output}.")
+    explainer, job = opening.open_run(flags, None, truth=True)
+    print(f"Wrote {write_augmented(explainer, job, concept, output):,} inputs to {output}.")

@@ -64,7 +64,7 @@ def mistakes(fit: Fit, engine: Engine, y: Any) -> pd.DataFrame:
     loss, codes = losses(engine, truth), engine.query.codes
     against = fit.references.copy()
     edits = [reliance(engine, k, code, unscaled) for k, code in enumerate(against)]
-    for k in np.flatnonzero(engine.concepts.probes & [not len(each.rows) for each in edits]):
+    for k in np.flatnonzero(engine.concepts.probes & [not len(each.rows) for each in edits]).tolist():
         against[k], edits[k] = 1, reliance(engine, k, 1, unscaled)  # all are in colour, so make them grey
     chance = np.full(len(shown), 1 / len(engine.output.names) if engine.output.exclusive else 0.5)
     after = [each.after[:, shown] for each in edits]

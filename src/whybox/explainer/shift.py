@@ -49,7 +49,7 @@ def shift(fit: Fit, graph: nx.DiGraph, engines: list[Engine], scale: str, y: Any
         counts = np.array([np.bincount(each.codes[:, k], minlength=len(values)) for each in (old, new)])
         code, *rates = most_changed(*counts)
         about.append((values[code], *rates, places[k], fit.state(k, code)))
-        unseen += [(fit.state(k, at), counts[1, at]) for at in np.flatnonzero(counts[1] * (counts[0] == 0))]
+        unseen += [(fit.state(k, at), n) for at, n in enumerate(counts[1]) if n and not counts[0, at]]
     names = [*fit.vocabulary.names, OTHER]
     about.append((None, np.nan, np.nan, OBSERVED, OTHER))
     lines = [
@@ -57,7 +57,8 @@ def shift(fit: Fit, graph: nx.DiGraph, engines: list[Engine], scale: str, y: Any
         for c, label in enumerate(classes)
         for k in [*np.argsort(-np.abs(changes[0, :-2, c]), kind="stable"), len(names) - 1]
     ]
-    frame = pd.DataFrame(lines, columns=[*COLUMNS, "description"])
+    frame = pd.DataFrame(lines, columns=[*COLUMNS, "description"], dtype=object)
+    frame = frame.infer_objects().assign(value=frame["value"])  # lest None make a code a float
     shown = output.shown if y is None else np.arange(1)
     top = shown[np.abs(changes[0, -1, shown]).argmax()]
     subject = output.on_scale(classes[top], scale) if y is None else "the squared error"

@@ -36,8 +36,8 @@ def write_augmented(explainer: Any, job: Job, concept: str, output: Path) -> int
             count = 0
             for at, _, copies in batches:
                 for label, name, pixels in zip(labels[at], copies.index, copies.pixels, strict=True):
-                    file = f"{count}-{_file_name(PurePosixPath(str(name)).stem[:50])}.png"
-                    write_png(pixels, output / _file_name(label) / file)
+                    png = f"{count}-{_file_name(PurePosixPath(str(name)).stem[:50])}.png"
+                    write_png(pixels, output / _file_name(label) / png)
                     count += 1
             return count
         positions, codes, made = zip(*((*each[:2], each[2].for_user()) for each in batches), strict=True)
