@@ -17,7 +17,7 @@ SLIGHT = 0.01  # of the strength of a family's strongest block: a weaker one onl
 MOST_PAIRED = 12  # blocks, of which each pair is tried
 TOGETHER = 0.3  # of the stronger block's strength, that must lie in a pair's interaction
 LEADING = 0.75  # of a group's strength, that one block of a ratio must have
-SPREAD = 1 / 3  # of a group's strength: with more beyond that many blocks, it is split
+SPREAD = 1 / 2  # of a group's strength: with more beyond that many blocks, it is split
 
 Group = list[Probed]
 """Blocks that the model reads, strongest first."""
@@ -101,9 +101,11 @@ def _parts(group: Group, cells: Cells) -> list[Group]:
     if beyond <= SLIGHT:
         return [group]
     links = _links(group, cells.take(np.flatnonzero(cells.complete(group[0].block))))
-    if len(found := clusters(links)) == 1 and beyond > SPREAD:
-        halves = to_tree(linkage(np.sqrt(squareform(1 - links, checks=False)), "ward"))
-        found = [sorted(each.pre_order()) for each in (halves.left, halves.right)]
+    if len(found := clusters(links)) == 1:
+        tree = to_tree(linkage(np.sqrt(1 - (between := squareform(links, checks=False))), "ward"))
+        halves = [sorted(each.pre_order()) for each in (tree.left, tree.right)]
+        # The further apart the halves are in the data, the less it takes.
+        found = halves if beyond > SPREAD * links[np.ix_(*halves)].mean() / between.mean() else found
     return [e for at in found for e in _parts([group[k] for k in at], cells)] if found[1:] else [group]
 
 
