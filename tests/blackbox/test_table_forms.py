@@ -117,7 +117,7 @@ def test_arrow_backed_columns_reach_the_model_as_they_are(fit):
     ],
 )
 def test_columns_of_any_name_are_matched_and_can_be_concepts(fit, names):
-    rows = X.join(CONCEPTS).set_axis(names, axis=1)
+    rows = X.assign(late=X.index % 2).set_axis(names, axis=1)  # so that no other column follows it
     model = LogisticRegression().fit(rows, Y)
     scm, edited = fit(model, rows, [names[3]]), rows.copy()
     edited[names[3]] = 1
