@@ -1,0 +1,1 @@
+"""Models that sample their answers: what is found, and in how many calls."""

@@ -45,12 +45,13 @@ def fixed(power, shared):
         z = draws + moving * EFFECT / np.sqrt(0.25 * (1 + 1 / shared) / pairs)
         claimed = false_discovery_control(2 * norm.sf(np.abs(z)), axis=1) <= 0.05
         if (found := claimed[:, moving].mean()) >= power:
-            false = np.mean(claimed[:, ~moving].sum(axis=1) / claimed.sum(axis=1).clip(1))
-            return {"found": float(found), "false": float(false), "calls": pairs * (CONCEPTS + shared)}
+            break
+    false = np.mean(claimed[:, ~moving].sum(axis=1) / claimed.sum(axis=1).clip(1))
+    return {"found": float(found), "false": float(false), "calls": pairs * (CONCEPTS + shared)}
 
 
 if __name__ == "__main__":
     ledger = Ledger(__file__)
     power = np.mean([ledger.run(("whybox", seed), measure, seed)["found"] for seed in SEEDS])
-    for shared in (1, 5):
-        ledger.run(("fixed", shared), fixed, min(power, 0.999), shared)
+    for shared in (1, 5):  # the seeds cannot show a power beyond that of one more miss
+        ledger.run(("fixed", shared), fixed, min(power, 1 - 1 / (MOVING * len(SEEDS) + 1)), shared)

@@ -19,7 +19,9 @@ SIGNS = {"kept": "0", "replaced": "1", "removed": "-"}
 
 def recorded(data, model):
     """The share of each answer to each prompt, which is written as "question:signs"."""
-    table = pd.read_csv(data / "walk_the_talk" / "answers.csv.gz", dtype={"edit": str}).query("model == @model")
+    table = pd.read_csv(data / "walk_the_talk" / "answers.csv.gz", dtype={"edit": str}).query(
+        "model == @model"
+    )
     widths = table[table.edit != "original"].groupby("example").edit.first().str.len()
     signs = table.edit.where(table.edit != "original", table.example.map(lambda each: "0" * widths[each]))
     counts = table.pivot_table("count", table.example.astype(str) + ":" + signs, "answer", fill_value=0)
@@ -49,7 +51,9 @@ def measure(data, model, seed):
         return rng.multinomial(1, shares.loc[list(prompts)].to_numpy()).argmax(axis=1)
 
     def agreement(found):
-        truth, own = ((each - each.loc[real].to_numpy()).abs().sum(axis=1)[edited] for each in (shares, found))
+        truth, own = (
+            (each - each.loc[real].to_numpy()).abs().sum(axis=1)[edited] for each in (shares, found)
+        )
         return float(np.corrcoef(truth, own)[0, 1])
 
     box = wb.BlackBox(replay, classes=[0, 1, 2], samples=SAMPLES)

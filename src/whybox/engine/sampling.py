@@ -59,7 +59,8 @@ def sampled(
     for calls in [*np.diff(np.linspace(0, count * (samples - first), ROUNDS + 1).astype(int)), 0]:
         variance = (tally.add(at) if len(at) else tally).variance(row, noise)
         total, answered = variance.sum(axis=1), tally.calls > 0
-        shared = total / (BASELINE * samples)
+        # The real input's own variance is not kept, and that of all its edits tells it better than one's.
+        shared = np.bincount(row, total)[row] / np.bincount(row)[row] / (BASELINE * samples)
         changes, doubt = shrunk(
             np.nan_to_num(tally.mean - before), total / tally.calls.clip(1) + shared, kind
         )
