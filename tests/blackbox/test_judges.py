@@ -126,3 +126,27 @@ def test_candidates_are_read_from_the_prompt_or_asked_for(prompt, classes, meant
                 wb.biases(judge, X)
         else:
             assert list(wb.biases(judge, X).rules_["order"].exchange.items()) == list(meant.items())
+
+
+def test_a_refused_edit_has_no_score_and_its_concept_is_named():
+    def prudish(prompt):
+        return "I cannot help with that." if "**" in prompt else refusing(prompt)
+
+    concepts = {"rude": wb.Concept(words=["rude"], change=["b"]), "bold": wb.Concept(ready="formatting")}
+    with Scripted(prudish) as server:
+        scm = wb.ConceptSCM(judge_at(server), random_state=0).fit(PAIRS, concepts)
+        answer, lines = scm.what_if(PAIRS, {"bold": "Markdown"}), scm.explain(PAIRS).to_frame()
+        (found,) = [each for each in wb.audit(scm, PAIRS).findings if each.code == "unanswered"]
+        assert np.isfinite(scm.predict_proba(PAIRS)).all()
+        assert wb.compare(scm, judge_at(server), PAIRS)["difference"].dropna().tolist() == [0, 0]
+    assert np.isnan(answer.after).all() and found.concept == "bold"
+    assert lines.query("concept == 'bold'")[["after", "decision_after"]].isna().all(axis=None)
+
+
+def test_a_sentence_names_the_field_of_its_edit():
+    pairs = PAIRS.assign(b=PAIRS["b"] + " The host was rude.")
+    with Scripted(biased) as server:
+        scm = wb.ConceptSCM(judge_at(server), random_state=0)
+        scm.fit(pairs, ORDER | {"rude": wb.Concept(words=["rude"], change=["b"])})
+        sentence = scm.explain(pairs[:1])[0].sentence
+    assert "(a and b change places)" in sentence and re.search(r"rude.?” in b\)", sentence)

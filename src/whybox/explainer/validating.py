@@ -1,15 +1,19 @@
 """A validator's questions: why the model errs, what changed, and what to retrain it on."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from whybox.engine.engine import Engine
 from whybox.explainer import alignment
 from whybox.explainer.augment import augmented
 from whybox.explainer.base import BaseExplainer, Fitted, scale_name
 from whybox.explainer.mistakes import mistakes
 from whybox.explainer.shift import pair, shift
+from whybox.explainer.subsets import with_answers
 from whybox.io.frames import stacked, take
 
 
@@ -46,7 +50,7 @@ class Validating(BaseExplainer[Fitted]):
             [True, False]
         """
         self._vocabulary("blame")
-        return mistakes(self._fit, self._engine(X, concepts, scores, once=True), y)
+        return mistakes(self._fit, *self._answered(self._engine, X, concepts, scores, y))
 
     def shift(
         self,
@@ -78,9 +82,17 @@ class Validating(BaseExplainer[Fitted]):
         """
         self._vocabulary("credit")
         # A subclass would refuse logged scores that are unlike the fit's, which here is the question.
-        given = zip((old, new), pair("concepts", concepts), pair("scores", scores), strict=True)
-        engines = [BaseExplainer._engine(self, *each, once=True) for each in given]
-        return shift(self._fit, self.graph_, engines, scale_name(scale), y)
+        given = zip((old, new), pair("concepts", concepts), pair("scores", scores), pair("y", y), strict=True)
+        opened = partial(BaseExplainer._engine, self)
+        engines, ys = zip(*(self._answered(opened, *each) for each in given), strict=True)
+        return shift(self._fit, self.graph_, list(engines), scale_name(scale), None if y is None else ys)
+
+    def _answered(
+        self, engine: Callable[..., Engine], X: Any, concepts: Any, scores: Any, y: Any
+    ) -> tuple[Engine, Any]:
+        """The engine and the outcomes of the inputs that the model answers."""
+        X, known = with_answers(self, X, {"concepts": concepts, "scores": scores, "y": y}, once=True)
+        return engine(X, known["concepts"], known["scores"], once=True), known["y"]
 
     def augment(self, X: Any, y: Any, concept: str, *, concepts: Any = None) -> tuple[Any, Any]:
         """Make training data in which a concept tells nothing of the label. The model is not asked.
