@@ -18,6 +18,7 @@ TOGETHER = [
     "photos.cost {data}",
     "cebab.counterfactuals {data} {cache}/cebab; cebab.speed {data} {cache}/cebab",
     "scm.planted",
+    "judges.position {data}; noisy.judge; noisy.replayed {data}",
     "discovery.quality {data}",
     "replay.real {data}",
     "discovery.planted",
@@ -36,7 +37,7 @@ TOGETHER = [
     "comparison.planted",
     "discovery.many_classes",
 ]
-ALONE = ["speed.peers", "scale.workers"]  # a second process would slow them
+ALONE = ["speed.peers", "scale.workers", "judges.service"]  # a second process would slow them
 PAPERS = [
     "binary_concepts.full {data}",
     "binary_concepts.ablations {data}; binary_concepts.baselines {data}",

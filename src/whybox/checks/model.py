@@ -16,7 +16,7 @@ REPEATABLE = Check(
     "repeatable", "random-model", "higher", 0.9, 0.9,
     "How many {noun}s{when} get the same class when the model is asked twice?",
     "Asked twice, the model gave the same class to only {figure} of the {noun}s{when}.",
-    "Turn off its randomness, and fit again.",
+    "Its noise may hide what it uses. Fit again, with more queries or without its randomness.",
 )  # fmt: skip
 ANSWERED = Check(
     "answered", "unanswered", "higher", 1, 0.5,

@@ -38,6 +38,7 @@ class ModelFlags:
     classes: Annotated[str | None, _model(help="Class names in the model's order.", metavar="A,B")] = None
     output_kind: Annotated[str | None, _model(help="logits, labels, quantity, multilabel and so on.")] = None
     batch_size: Annotated[int | None, _model(help="The most inputs in one call.")] = None
+    samples: Annotated[int | None, _model(help="If the model samples: calls about one edit.")] = None
     encoder: Annotated[str | None, _model(help="A pretrained model that reads texts or photographs.")] = None
 
     @property

@@ -64,6 +64,7 @@ def black_box(flags: ModelFlags, images: ImageFlags, **overruling: Any) -> Black
         classes=listed(flags.classes) or None,
         output_kind=flags.output_kind and flags.output_kind.lower(),
         batch_size=flags.batch_size,
+        samples=flags.samples,
         **steps | overruling,
     )
 

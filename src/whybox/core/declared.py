@@ -120,11 +120,11 @@ class Concept:
 
     @property
     def description(self) -> str:
-        """A few words on what it is: its title, its rule, its first word, its reason, or its columns."""
+        """A few words on what it is: its title, its rule, its reason, its first word, or its columns."""
         if self.swap:
             return " or ".join(f"“{each[0]}”" for each in self.swap.values()) + ", …"
         quoted = f"“{self.words[0]}”" + ", …" * bool(self.words[1:]) if self.words else ""
-        return self.title or self.rule or quoted or self.reason or ", ".join(self.columns)
+        return self.title or self.rule or self.reason or quoted or ", ".join(self.columns)
 
 
 @stored("declared-constraints")

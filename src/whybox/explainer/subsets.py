@@ -14,6 +14,7 @@ from whybox.io.frames import row_count, take
 
 COUNTED = 200  # inputs whose edits are counted, to learn what one costs
 SEARCHED = 16  # edits that a search for an input's reason takes, with its controls
+CONTROLS = 3  # the same, where single changes are made anyway
 
 
 def affordable(explainer: Any, X: Any, known: dict[str, Any], once: bool) -> tuple[Any, dict[str, Any]]:
@@ -49,7 +50,7 @@ def queries_an_input(explainer: Any, X: Any) -> float:
         return SEARCHED
     row, _, do = single_changes(engine.query.codes, engine.concepts.sizes)
     edits = engine.possible(row, do).sum() * engine.concepts.versions / max(len(engine.query), 1)
-    return float(1 + edits + SEARCHED * engine.concepts.controlled.any())
+    return float(1 + edits + CONTROLS * engine.concepts.controlled.any())
 
 
 def sampled(explainer: Any, X: Any, known: dict[str, Any], most: int) -> tuple[Any, dict[str, Any]]:

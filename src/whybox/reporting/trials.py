@@ -79,7 +79,7 @@ class Trial:
             "change": {"effect": moves.mean(), "lower": ends[0], "upper": ends[1]},
             "moves": abs(moves.mean()) > margin,  # or else the page names no class for it
             "counted": self.counted.sum(),
-            "largest": np.abs(moves * (self.discounted == "")).max(),
+            "largest": 0 if self.picks else np.abs(moves * (self.discounted == "")).max(),
             "transitions": self.transitions.drop_duplicates().head(MOST_NAMED).to_dict("records"),
         }
 

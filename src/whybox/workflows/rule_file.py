@@ -19,6 +19,7 @@ HEADING = [
     "Name each, as in [concepts.savings] and [concepts.savings.levels], and reword its levels.",
     "Correct or delete any, and add your own. Then: whybox distill TABLE --model MODEL --concepts THIS_FILE",
 ]
+PHRASES = "Groups of phrases that the model responds to, with all their members. Name each as you like."
 CONSTRAINTS = "Every edit keeps these. Advice moves only the columns in may_change, only_up or only_down."
 DICTIONARY = "Letters use each column's label and unit, and the words that you give its special codes."
 DETECTED = "These held in every row, and distill finds them again unless you add detect = false:"
@@ -33,11 +34,39 @@ def check_rule_file(path: Path) -> None:
 def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[str]:
     """The comments are measured on `X`. Returns some lines about each concept."""
     drafted = _drafted(finder, X)
-    X, fitted, output = X.iloc[scattered(len(X), finder._domain.sample)], finder.constraints_, finder._output
+    fitted, comments = (
+        finder.constraints_,
+        _of_phrases(finder) if finder._removable else _of_families(finder, X),
+    )
+    detected = [DETECTED, *(f"- {each}" for each in fitted.detected)] if fitted.detected else []
+    comments[None] = [CONSTRAINTS, DICTIONARY, *detected]
+    # An ordering stays a comment. As a requirement it would block edits, and not move its other column.
+    constraints = replace(fitted.declared, derived={each.column: each.text for each in fitted.formulas})
+    constraints = replace(constraints, columns=drafted | dict(constraints.columns))
+    check_rule_file(path)
+    with replacing(path) as draft:
+        write_toml(draft, finder.rules_, constraints, comments)
+        draft.write_bytes(seals.sealed(draft.read_text("utf-8") + "\n", seals.TOML).encode())
+    described = zip(finder.concept_names_, finder.descriptions_, strict=True)
+    return ["\n    ".join([f"{name}: {about}", *comments[name]]) for name, about in described]
+
+
+def _of_phrases(finder: ConceptDiscovery) -> dict[str | None, list[str]]:
+    """By the fit's removals, since adding each phrase to each row would cost far more calls."""
+    comments: dict[str | None, list[str]] = {"": [PHRASES, HEADING[-1]]}
+    for name, line in finder.removals_.iterrows():
+        share, changed, control = (percent(line[each]) for each in ("share", "changed", "control"))
+        comments[str(name)] = [
+            f"{share} have it. Its removal changes {changed} of them, its control {control}."
+        ]
+    return comments
+
+
+def _of_families(finder: ConceptDiscovery, X: pd.DataFrame) -> dict[str | None, list[str]]:
+    X, output = X.iloc[scattered(len(X), finder._domain.sample)], finder._output
     held, places, effects = finder.transform(X), finder.locate(X), finder.effects(X)
     effects = effects[effects["class"].isin(finder.classes_[output.shown])]
-    detected = [DETECTED, *(f"- {each}" for each in fitted.detected)] if fitted.detected else []
-    comments: dict[str | None, list[str]] = {"": HEADING, None: [CONSTRAINTS, DICTIONARY, *detected]}
+    comments: dict[str | None, list[str]] = {"": HEADING}
     for name, own in effects.groupby("concept", sort=False):
         top = own["class"].iloc[own["effect"].abs().argmax()]
         subject, shares = output.subject(output.names.index(top)), held[name].value_counts(normalize=True)
@@ -53,15 +82,7 @@ def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[s
             *[f"The model reads {', '.join(reads)}."] * bool(reads),
             *[f"An edit may {'also ' * bool(reads)}change {', '.join(follow)}."] * bool(follow),
         ]
-    # An ordering stays a comment. As a requirement it would block edits, and not move its other column.
-    constraints = replace(fitted.declared, derived={each.column: each.text for each in fitted.formulas})
-    constraints = replace(constraints, columns=drafted | dict(constraints.columns))
-    check_rule_file(path)
-    with replacing(path) as draft:
-        write_toml(draft, finder.rules_, constraints, comments)
-        draft.write_bytes(seals.sealed(draft.read_text("utf-8") + "\n", seals.TOML).encode())
-    described = zip(finder.concept_names_, finder.descriptions_, strict=True)
-    return ["\n    ".join([f"{name}: {about}", *comments[name]]) for name, about in described]
+    return comments
 
 
 def _drafted(finder: ConceptDiscovery, X: pd.DataFrame) -> dict[str, Column]:
