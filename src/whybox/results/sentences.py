@@ -208,9 +208,15 @@ def in_words(pieces: Sequence[Piece], concept: str | None = None, value: Any = N
     return words if len(words) <= LONGEST_EDIT else "by an edit that is too long to state here"
 
 
+class Worded(str):
+    """In the place of a piece's name, all that is said of that piece."""
+
+
 def quoted(piece: Piece) -> str:
     """For instance "loan 900, not 1,400"; or of words, which have no name, "“lovely” for “rude”"."""
     name, old, new = piece
+    if isinstance(name, Worded):
+        return name
     if name is not None:
         return f"{column(name)} {amount(new)}, not {amount(old)}"
     if old is None:

@@ -18,9 +18,8 @@ from whybox.core.joined import FieldConcepts
 from whybox.domains.table import Tables
 from whybox.domains.table.concepts import TableConcepts
 from whybox.domains.table.declaring import Table
-from whybox.domains.table.fields import holds_text
 from whybox.domains.table.identifiers import is_identifier, without_identifiers
-from whybox.domains.table.prose import prose_columns
+from whybox.domains.table.prose import holds_text, prose_columns
 from whybox.errors import WhyboxError, unknown
 from whybox.explainer import alignment
 from whybox.explainer.base import answered

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.domains.table.cells import Cells, labels_of
-from whybox.domains.table.prose import SENTENCE, holds_words, typical_length
+from whybox.domains.table.prose import holds_text, holds_words
 from whybox.domains.table.rows import Rows
 from whybox.domains.table.text_column import InColumn, TextColumn
 from whybox.errors import WhyboxError, absent
@@ -27,12 +27,6 @@ def named_columns(frame: pd.DataFrame, names: Sequence[str], firm: Collection[Ha
                 f"{name!r} is context or a concept, which no edit moves. Choose another column."
             )
     return [labels[name] for name in names]
-
-
-def holds_text(column: pd.Series) -> bool:
-    """Cells of two words that often repeat are categories, as "credit card" is."""
-    length, varied = typical_length(column), lambda: 2 * column.nunique() > column.count()
-    return column.dtype != "category" and (length >= SENTENCE or (length > 1 and varied()))
 
 
 @stored("in-columns")

@@ -24,6 +24,12 @@ def typical_length(column: pd.Series) -> float:
     return float(np.median([len(words(each[:200])) for each in cells])) if len(cells) else 0.0
 
 
+def holds_text(column: pd.Series) -> bool:
+    """Cells of two words that often repeat are categories, as "credit card" is."""
+    length, varied = typical_length(column), lambda: 2 * column.nunique() > column.count()
+    return column.dtype != "category" and (length >= SENTENCE or (length > 1 and varied()))
+
+
 def prose_columns(frame: pd.DataFrame) -> list[Hashable]:
     return [name for name, dtype in frame.dtypes.items() if dtype.kind in "OU" and _is_prose(frame[name])]
 

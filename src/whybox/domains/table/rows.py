@@ -16,10 +16,12 @@ from whybox.core.views import View
 from whybox.domains.table.cells import Cells, labels_of, with_texts
 from whybox.domains.table.drawing import changed_cells, marked_cells
 from whybox.domains.table.novelties import novelties
+from whybox.domains.table.prose import holds_text
 from whybox.domains.text import Text
 from whybox.io.frames import column_arrays, is_frame, like, take, to_pandas, with_stored_zeros
 from whybox.maths.hashing import mix, row_keys
 from whybox.outputs.numbers import as_written
+from whybox.results.sentences import Worded, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,12 @@ class Original:
     @cached_property
     def values(self) -> np.ndarray:
         return self.features.values(self.frame)
+
+    @cached_property
+    def fields(self) -> list[Hashable]:
+        """The columns of text, if there are several."""
+        found = [name for name, each in self.frame.items() if holds_text(each)]
+        return found if len(found) > 1 else []
 
     @cached_property
     def keys(self) -> np.ndarray:
@@ -168,7 +176,22 @@ class Rows(Inputs):
             name, (old, new) = labels[column], (each[column].tolist() for each in arrays)
             for row in np.flatnonzero(differences[:, column]).tolist():
                 cells = old[row], new[row]
-                found[row] += _clauses(*cells) if name in edited.texts else [(name, *cells)]
+                found[row].append((name, *cells))
+        return [self._in_words(own, edited) for own in found]
+
+    def _in_words(self, cells: list[Piece], edited: Self) -> list[Piece]:
+        """A text is stated by the clauses that differ, and among several texts with its column."""
+        fields = self.original.fields if any(isinstance(new, str) for _, _, new in cells) else []
+        texts = [each for each in cells if each[0] in fields]
+        if len(texts) == 2 and [*map(str, texts[0][1:])] == [*map(str, texts[1][:0:-1])]:
+            exchange = Worded(f"{texts[0][0]} and {texts[1][0]} change places")
+            return [(exchange, None, None), *(each for each in cells if each[0] not in fields)]
+        found: list[Piece] = []
+        for name, old, new in cells:
+            if name in fields and isinstance(new, str):
+                found += [(Worded(f"{quoted(each)} in {name}"), *each[1:]) for each in _clauses(old, new)]
+            else:
+                found += _clauses(old, new) if name in edited.texts else [(name, old, new)]
         return found
 
     def places(self, pieces: np.ndarray) -> list[Hashable]:
@@ -209,7 +232,7 @@ def _objects(cells: Any) -> np.ndarray:
     return np.where(pd.isna(cells), None, np.asarray(cells, object))
 
 
-def _clauses(old: str | None, new: str) -> list[Piece]:
+def _clauses(old: Any, new: Any) -> list[Piece]:
     """The clauses of a text cell that differ, before and after."""
     real = Text().open([old])
     return real.changes(lambda: real.edited([new]))[0]
