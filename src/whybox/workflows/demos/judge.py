@@ -10,9 +10,9 @@ from whybox.workflows.biases import TITLE, biases
 from whybox.workflows.demos.steps import publish, say
 from whybox.workflows.runs import in_brief
 
-JUDGE = "google/flan-t5-small"
+JUDGE = "google/flan-t5-base"  # the smaller one cannot do the task, so its biases would mean nothing
 PROMPT = "Review A: {a}\n\nReview B: {b}\n\nWhich review is more positive, A or B?"
-PAIRS = 60
+PAIRS = 50
 
 
 def run(folder: Path) -> None:

@@ -13,7 +13,7 @@ from whybox.reporting import Report, report
 from whybox.storage import save
 
 UNSEEN = 200  # inputs that only the report sees
-NEEDS = "fetch a model of 90 to 310 MB the first time, with the extra 'encoders'"
+NEEDS = "fetch a model the first time (90 MB, or 1 GB for the judge), with the extra 'encoders'"
 SHOWN = 3  # cases that are printed
 
 
@@ -57,8 +57,9 @@ def keeping_changed(folder: Path, names: list[str]) -> Iterator[None]:
 def can_run(demo: Any, needed: bool) -> bool:
     """Fetch the demo's pretrained model, if it has one. Without it a demo is left out, unless `needed`."""
     try:
-        name = getattr(demo, "ENCODER", None) or getattr(demo, "JUDGE", None)
-        return name is None or Pretrained.find(name).model() is not None
+        if hasattr(demo, "JUDGE"):
+            Pretrained.find(demo.JUDGE, argument="the model's name")
+        return not hasattr(demo, "ENCODER") or Pretrained.find(demo.ENCODER).model() is not None
     except WhyboxError as error:
         if needed:
             raise WhyboxError(f"This demo must {NEEDS}. {error}") from error
