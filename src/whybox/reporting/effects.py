@@ -34,8 +34,9 @@ def effect_tables(sample: Sample, effects: pd.DataFrame) -> list[dict[str, Any]]
     effects = effects.assign(name=effect_names(effects), size=effects["effect"].abs().where(reliable, -1))
     if "verdict" in effects:  # noise alone makes large effects, so those that are borne out come first
         sure = effects["verdict"].eq(MATTERS) & (effects["lower"] * effects["upper"] > 0)
-        effects["size"] += sure * reliable * effects["size"].max()
-        reliable &= sure | ~sure.any()  # nor may the others set the scale
+        effects["drowned"] = ~sure & (effects["upper"] - effects["lower"] >= np.ptp(output.span))
+        reliable &= ~effects["drowned"]
+        effects["size"] = (effects["size"] + sure * effects["size"].max()).where(reliable, -1)
     reach = max(float(np.nan_to_num(effects.loc[reliable, ["lower", "upper"]].abs().max(axis=None))), 1e-9)
     strongest = effects.groupby("class", sort=False)["size"].max().nlargest(MOST_ITEMS).index
     tables = []
@@ -53,6 +54,7 @@ def _effect(sample: Sample, total: dict[Any, Any], direct: dict[Any, Any]) -> di
     explainer, concept, parts = sample.explainer, total["concept"], ("effect", "lower", "upper")
     exchange = bool(picks(explainer._fit, sample.names.index(concept)))
     plain = exchange or explainer.concept_values_[concept] == [0, 1]
+    noise = "too few calls to tell it from noise" if total.get("drowned") else None
     return {
         "name": f"{sample.label(concept)}: first place over second" if exchange else total["name"],
         "exchange": exchange,
@@ -64,7 +66,7 @@ def _effect(sample: Sample, total: dict[Any, Any], direct: dict[Any, Any]) -> di
         else 1,
         "concept": concept,
         "against": None if plain else explainer.references_[concept],
-        "unreliable": explainer.unreliable_.get(concept, TOO_FEW.get(total["inputs"])),
+        "unreliable": explainer.unreliable_.get(concept, TOO_FEW.get(total["inputs"], noise)),
         "inputs": total["inputs"],
         "total": {part: total[part] for part in parts},
         "direct": {part: direct[part] for part in parts},

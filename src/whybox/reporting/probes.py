@@ -56,6 +56,6 @@ def single_edits(sample: Sample, concepts: list[dict[str, Any]], named: list[dic
             f"In a single {sample.noun}, setting {concept['label']} to {edit['set_to']} moves "
             f"{concept['subject']} by as much as {size}."
         )
-    if idle and sample.engine.model:
+    if idle and sample.engine.model and not sample.engine.model.is_noisy:  # or its effects saw more inputs
         said.append(f"No {sample.noun} could be edited for {listed(idle)}, so nothing is known of that.")
     return said
