@@ -83,9 +83,9 @@ def test_a_quantity_is_turned_only_by_a_threshold():
 
 def test_noise_gives_no_reason_and_hides_none():
     rng = np.random.default_rng(0)
-    idle = [wb.why(lambda texts: rng.random(len(texts)), REVIEW).counts for _ in range(10)]
+    idle = [wb.why(lambda texts: rng.random(len(texts)), REVIEW) for _ in range(10)]
     sampling = wb.BlackBox(lambda texts: 1 * (rng.random(len(texts)) < stars(texts) ** 0.5), classes=[0, 1])
-    assert not any(idle)
+    assert not any(each.counts or "weakened" in each.sentence for each in idle)
     assert (
         "cold" not in wb.why(sampling, "The soup was cold and cold today, but we stayed on.").counterfactual
     )

@@ -55,10 +55,10 @@ class PieceSearch:
             return self._narrowed(whole, 0)  # a flat answer, such as a label, gives nothing to regress on
         while (best := self._best()) is None or best.sum() > 1:
             held_back = 0 if best is None else min(NARROWING * self.budget, 2 * best.sum())
-            sizes = (least := min(2 * least, WIDEST), 2) if best is None else (0, best @ self.shares)
+            least, under = (min(2 * least, WIDEST), 2) if best is None else (0, best @ self.shares)
             if self._left - held_back < AT_ONCE:
                 break
-            if new := self._drawn(*sizes, rng):
+            if new := self._drawn(least, under, rng):
                 self.gaps(*new)
             elif best is not None or least == WIDEST:
                 break
@@ -119,7 +119,7 @@ class PieceSearch:
 
     def _drawn(self, least: float, under: float, rng: np.random.Generator) -> list[np.ndarray]:
         """New sets within these shares. Each has the leading pieces of a draw, enough to close the gap."""
-        effects, new = self._effects(), {}
+        effects, new = self._effects(), dict[bytes, np.ndarray]()
         for drawn in effects.mean + DARING[:, None] * effects.deviations(len(DARING), rng):
             order = np.argsort(-drawn / self.shares)
             closed, shares = effects.mean[order].cumsum(), self.shares[order].cumsum()

@@ -87,12 +87,13 @@ def _least(
     """The least that keeps the decision, and the answer to it. None does if a blank input gets it too."""
 
     def left(row: np.ndarray, kept: np.ndarray) -> Inputs:
-        return segments.alone(engine.query.inputs.take(row), kept, kept)  # type: ignore[no-any-return]
+        return segments.alone(engine.query.inputs.take(row), kept, kept)
 
     none, firmness = segments.shares < 0, partial(engine.output.firmness, engine.before[0], keeping=True)
     budget = min(segments.queries - spent, segments.queries // 3)
     search = _search(segments, lambda *sets: model.ask(left(*sets)), lambda e: -firmness(e), budget)
-    kept = _small(segments, search.smallest(first=likely))
+    is_open = engine.output.differ(engine.before, search.scores(none[None]))[0]
+    kept = _small(segments, search.smallest(first=likely)) if is_open else None
     if kept is None or not firmness(alone := _borne_out(search, kept, model))[0] > 0:
         return none, None
     for kind, each, scores in ((EDIT, kept[None], alone), (CONTROL, none[None], search.scores(none[None]))):

@@ -101,7 +101,7 @@ class Why:
         shown = [("as it is", drawn(real, self.removed), self.before)]
         if self.removed.any():
             shown.append(("edited", self.edited.render({}, real), self.after))
-        if self._shows_least:
+        if self.alone is not None and self._shows_least:
             shown.append(("least that keeps it", drawn(self._left, self.kept & False), self.alone))
         return [(title, view, self._answer(scores)) for title, views, scores in shown for view in views]
 
@@ -117,11 +117,11 @@ class Why:
 
     @property
     def edited(self) -> Inputs:
-        return self.segments.without(self.edits.real, self.removed[None])  # type: ignore[no-any-return]
+        return self.segments.without(self.edits.real, self.removed[None])
 
     @property
     def _left(self) -> Inputs:
-        return self.segments.alone(self.edits.real, self.kept[None], self.kept[None])  # type: ignore[no-any-return]
+        return self.segments.alone(self.edits.real, self.kept[None], self.kept[None])
 
     @property
     def _shows_least(self) -> bool:

@@ -55,7 +55,8 @@ def one_row(x: Any, among: Any, constraints: Constraints | None) -> One | None:
         return like(new, x)[0] if is_flat else like(new, x)
 
     if among is None:
-        batch, words = frame if is_record or is_flat else x, constraints and Dictionary(constraints.columns)
+        batch = frame if is_record or is_flat else x
+        words = Dictionary(constraints.columns) if constraints else None
         return One(replace(Tables.of(batch), dictionary=words), batch, single, ADVICE)
     if not (has_names(among) or np.ndim(among) == 2) or row_count(among) < 2:
         raise WhyboxError(f"Expected among to be a table of two or more rows, got a {type(among).__name__}.")
