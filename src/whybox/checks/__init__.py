@@ -11,7 +11,7 @@ from whybox.engine.audit_record import FEWEST_INPUTS, AuditRecord, Results
 from whybox.engine.causal import Unconnected
 from whybox.errors import WhyboxError
 from whybox.explainer.base import BaseExplainer, answered
-from whybox.explainer.subsets import affordable
+from whybox.explainer.subsets import affordable, chosen
 from whybox.maths.scores import unanswered
 from whybox.results import SEVERITIES, Audit, Check, Finding
 
@@ -73,7 +73,7 @@ def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -
         if concepts is not None or scores is not None:
             raise WhyboxError("Discovered concepts take no concepts= or scores=. See wb.match_concepts.")
         inputs = domain.open(X)
-        X = inputs.take(_spread(len(inputs), most)).source
+        X = inputs.take(chosen(len(inputs), most)).source
     elif not fit.concepts.controlled.any():  # then every figure of edits pools several for each input
         most //= 2
     once = bool(fit.concepts.probes.all())  # then no check needs more than one sample of an answer
@@ -84,11 +84,7 @@ def recorded(explainer: Any, X: Any, concepts: Any = None, scores: Any = None) -
     if engine.query.scores is not None and unanswered(engine.before).any():
         kept = engine.query.take(answered(explainer.blackbox_, engine.before, 1))
         engine = fit.engine(kept, engine.model, engine.output.threshold)
-    return AuditRecord.of(fit, engine, _spread(len(engine.query), most))
-
-
-def _spread(count: int, most: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, most)).astype(int)
+    return AuditRecord.of(fit, engine, chosen(len(engine.query), most))
 
 
 def applicable(record: AuditRecord) -> Iterator[Callable[[AuditRecord], Results]]:

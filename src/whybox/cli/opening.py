@@ -17,7 +17,6 @@ from whybox.io.atomic import check_writable
 from whybox.io.column_types import TableOptions
 from whybox.storage import read_run, restore
 from whybox.workflows.jobs import Job, roles_in
-from whybox.workflows.runs import read_words
 
 
 def open_run(
@@ -71,6 +70,8 @@ def black_box(flags: ModelFlags, images: ImageFlags, **overruling: Any) -> Black
 
 def words_of(flags: NameFlags) -> list[str] | None:
     """Return the names to suggest from: empty for the built-in list, and None if none is asked for."""
+    from whybox.workflows.runs import read_words  # which imports the report
+
     return read_words(flags.words) if flags.words else [] if flags.suggest_names else None
 
 

@@ -54,6 +54,10 @@ class Inputs(ABC):
         """Inputs × pieces: whether each piece is another in `edited`."""
         return np.asarray(self.for_user()) != np.asarray(edited.for_user())
 
+    def identities(self) -> np.ndarray:
+        """A hash of all that each real input holds, by which its edits are known again. By default, none."""
+        return np.zeros(0, np.uint64)
+
     def unlike(self, other: Self) -> np.ndarray:
         """Whether each may differ from its fellow in `other`. One that does not is asked about only once."""
         return np.ones(len(self), dtype=bool)

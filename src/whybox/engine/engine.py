@@ -15,6 +15,7 @@ import numpy as np
 from whybox.core.concepts import Concepts
 from whybox.core.domain import Inputs
 from whybox.engine.causal import CausalModel, Counterfactuals, Outcomes
+from whybox.engine.memory import Measurements, Memory
 from whybox.engine.model import BEYOND_NOISE
 from whybox.engine.model import Model as Model
 from whybox.engine.patterns import Patterns
@@ -108,7 +109,7 @@ class Engine:
         for known, order, made in self._kept if len(row) else ():
             at = known.searchsorted(keys) % len(known)
             if (known[at] == keys).all():
-                return made.take(order[at])
+                return made if np.array_equal(order[at], np.arange(len(made))) else made.take(order[at])
         made = self.concepts.edit_version(self.query.inputs.take(row), old, new, version)
         if 0 < len(row) <= self.at_once // KEPT:
             self._kept.append((*np.unique(keys, return_index=True), made))
@@ -287,7 +288,13 @@ class Engine:
         altered = np.flatnonzero((new != old).any(axis=1) & ~unanswered(before))
         first, copies = distinct(mix(row_keys(new[altered])) + row[altered].astype(np.uint64))
         unique, is_read, shares[0] = altered[first], np.bincount(copies, read[altered], len(first)) > 0, 1
-        for part in _batches(np.arange(len(unique)), self.at_once):
+        memory, left = self._memory, np.arange(len(unique))
+        if memory:
+            asked = np.column_stack([old[unique], new[unique], np.full(len(unique), versions)])
+            keys = mix(row_keys(asked)) + self.query.identities[row[unique]]
+            tables = Measurements(scores.swapaxes(0, 1), shares.T, shown)
+            left = memory.recall(keys, is_read, unique, tables)
+        for part in _batches(left, self.at_once):
             at, to_read = unique[part], np.flatnonzero(is_read[part])
             edited = [self.edited(row[at], new[at], version) for version in range(versions)]
             if self.model.samples == 1:
@@ -304,11 +311,21 @@ class Engine:
                 shown[at[to_read]] = np.where(visible, codes, -1)
             if self.watch:
                 self.watch(row[at], new[at], edited[0])
+        if memory:
+            memory.keep(keys[left], is_read[left], unique[left], tables)
         source = np.arange(len(row))
         source[altered] = unique[copies]
         silent = unanswered(scores).any(axis=0)
         scores[:, silent], shown[silent] = before[silent], UNANSWERED
         return _Measured(scores[:, source], shares[:, source], shown[source], errors[source], calls[source])
+
+    @property
+    def _memory(self) -> Memory | None:
+        model = self.model
+        if not (model and (memory := model.memory)) or model.noise or self.watch:
+            return None
+        is_own = memory.concepts is self.concepts and memory.call is model.call
+        return memory if is_own and len(self.query.identities) else None
 
     def _sampled(self, edited: Inputs, row: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, ...]:
         """The mean answers of a model that samples, their standard errors, and the calls for each."""

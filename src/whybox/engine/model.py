@@ -10,6 +10,7 @@ import numpy as np
 
 from whybox.blackbox.fingerprint import REPEATS
 from whybox.core.domain import Inputs
+from whybox.engine.memory import Memory
 from whybox.engine.sampling import Tally
 from whybox.maths.magnitudes import RELATIVE
 
@@ -29,6 +30,7 @@ class Model(NamedTuple):
     most_samples: int = SAMPLES
     budget: int = sys.maxsize  # of calls, for a test that goes on until it is settled
     faults: Counter[str] | None = None  # why calls got no answer, if they may not. "" counts the rest
+    memory: Memory | None = None
 
     @property
     def samples(self) -> int:

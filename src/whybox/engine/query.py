@@ -32,6 +32,10 @@ class Query:
         return len(self.codes)
 
     @cached_property
+    def identities(self) -> np.ndarray:
+        return self.inputs.identities()
+
+    @cached_property
     def keys(self) -> np.ndarray:
         """A hash of each input, so that what is drawn for it does not depend on its batch."""
         return mix(row_keys(self.values))

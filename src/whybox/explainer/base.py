@@ -1,6 +1,7 @@
 """What lies under every verb: the fit and its model, and the one way from a user's inputs to an engine."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
@@ -18,6 +19,7 @@ from whybox.domains.table.constraints import FittedConstraints
 from whybox.engine.causal import another_model
 from whybox.engine.engine import Engine, Model
 from whybox.engine.fit import Fit
+from whybox.engine.memory import Memory
 from whybox.engine.model import SAMPLES
 from whybox.engine.sampling import BASELINE
 from whybox.errors import WhyboxError
@@ -60,6 +62,7 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     removals_: pd.DataFrame
     suggested_names_: dict[str, str]
     _box_state: State | None = None  # what a run keeps of its model, while that is not at hand
+    _remembered: Model | None = None
 
     def __sklearn_clone__(self) -> Self:
         """An unfitted copy that shares the model, the encoder and the editor, so that they stay fitted."""
@@ -123,7 +126,16 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
 
     @property
     def _model(self) -> Model | None:
+        if self._remembered:
+            return self._remembered
         return black_box(self.blackbox_, self._fit.output) if self.blackbox_ else self._fit.stand_in
+
+    def _remembering(self) -> Self:
+        """A copy for one job, in which the model is asked about each edit once."""
+        twin = copy(self)
+        if (model := self._model) and not self._remembered:
+            twin._remembered = model._replace(memory=Memory(self._fit.concepts, model.call))
+        return twin
 
     @property
     def _output(self) -> Output:

@@ -58,7 +58,12 @@ def sampled(explainer: Any, X: Any, known: dict[str, Any], most: int) -> tuple[A
     X = explainer._domain.load(X)
     if row_count(X) <= most:
         return X, known
-    return subset(explainer, X, known, np.sort(np.random.default_rng(0).permutation(row_count(X))[:most]))
+    return subset(explainer, X, known, chosen(row_count(X), most))
+
+
+def chosen(count: int, most: int) -> np.ndarray:
+    """Up to `most` positions. Fewer are among more, so that a job's parts share their edits."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def subset(explainer: Any, X: Any, known: dict[str, Any], kept: np.ndarray) -> tuple[Any, dict[str, Any]]:

@@ -68,6 +68,7 @@ def report(
     }
     if isinstance(explainer, BaseExplainer):  # the audit refuses anything else
         explainer._require_own_model("A report")
+        explainer = explainer._remembering()
         announce(explainer, X)
         if by is not None:
             X, by = separated(explainer._domain, X, by)

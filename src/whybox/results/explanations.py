@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from whybox.core.domain import Piece
+from whybox.io.frames import column_arrays
 from whybox.io.notebook import html_table
 from whybox.io.writing import plain
 from whybox.maths.scores import unanswered
@@ -179,8 +180,8 @@ class Explanation:
 
     @property
     def concepts(self) -> dict[str, Any]:
-        frame = self.batch.concepts
-        return {name: frame[name].iloc[self.position] for name in frame.columns}
+        names, columns = self.batch.concepts.columns, column_arrays(self.batch.concepts)
+        return {name: own[self.position] for name, own in zip(names, columns, strict=True)}
 
     @property
     def measured_on(self) -> str:

@@ -80,6 +80,7 @@ class Fit:
                 held_out = rows.take(unseen if len(unseen) else training[finder.holdout_]).named()
                 if not alone:
                     runs.save(finder, output, replace(roles, scores=[]))
+                finder = finder._remembering()  # the rules' comments and the report measure the same edits
                 lines = write_rules(rules, finder, held_out.X) if roles.features and finder.rules_ else []
                 for finding in audit(finder, held_out.X).findings if alone else ():
                     print(finding)

@@ -8,8 +8,9 @@ import pandas as pd
 
 from whybox.core.dictionary import Column
 from whybox.discovery import ConceptDiscovery
-from whybox.domains.table.cells import Cells, scattered
+from whybox.domains.table.cells import Cells
 from whybox.domains.table.rules.files import write_toml
+from whybox.explainer.subsets import chosen
 from whybox.io import seals
 from whybox.io.atomic import replacing
 from whybox.outputs.numbers import percent, signed
@@ -63,7 +64,7 @@ def _of_phrases(finder: ConceptDiscovery) -> dict[str | None, list[str]]:
 
 
 def _of_families(finder: ConceptDiscovery, X: pd.DataFrame) -> dict[str | None, list[str]]:
-    X, output = X.iloc[scattered(len(X), finder._domain.sample)], finder._output
+    X, output = X.iloc[chosen(len(X), finder._domain.sample)], finder._output
     held, places, effects = finder.transform(X), finder.locate(X), finder.effects(X)
     effects = effects[effects["class"].isin(finder.classes_[output.shown])]
     comments: dict[str | None, list[str]] = {"": HEADING}

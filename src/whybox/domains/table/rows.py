@@ -149,6 +149,12 @@ class Rows(Inputs):
         names = {*self.patched, *other.patched, *map(str, [*self.texts, *other.texts])}
         return [at for at, name in enumerate(labels_of(self.original.frame)) if name in names or not same]
 
+    def identities(self) -> np.ndarray:
+        try:
+            return pd.util.hash_pandas_object(self.frame).to_numpy()
+        except (TypeError, UnicodeError):  # cells that hold lists, or half a character
+            return super().identities()
+
     def unlike(self, other: Self) -> np.ndarray:
         if self.texts or other.texts:
             return np.asarray(self.differences(other).any(axis=1))

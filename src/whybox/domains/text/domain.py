@@ -48,6 +48,9 @@ class Texts(Inputs):
         encoded = np.array([each.encode(errors="replace").hex() for each in self.strings], dtype=object)
         return np.asarray(pd.util.hash_array(encoded))
 
+    def identities(self) -> np.ndarray:
+        return self.keys
+
     def take(self, rows: np.ndarray) -> Self:
         labels = None if self.labels is None else self.labels[rows]
         return replace(self, strings=[self.strings[at] for at in np.arange(len(self))[rows]], labels=labels)

@@ -9,7 +9,7 @@ import numpy as np
 
 from whybox.core.features import MOST_CATEGORIES
 from whybox.domains.table.association import QUANTILES, RARE
-from whybox.domains.table.cells import Cells, scattered
+from whybox.domains.table.cells import CELLS_AT_ONCE, Cells, scattered
 from whybox.domains.table.constraints.ties import Tie
 from whybox.maths.magnitudes import FEWEST_NAMED, SAMPLE
 from whybox.tags import stored
@@ -139,14 +139,23 @@ class Pairs:
 
     def partners(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         """For the codes of edited rows, a block with which each newly makes an impossible pair; or -1."""
-        found, moved = np.full(after.shape, -1, np.int32), before != after
-        for at in np.flatnonzero(moved.any(axis=0)).tolist():
-            rows, links = np.flatnonzero(moved[:, at]), np.array(self.links[at])
-            row, link = np.nonzero(self.impossible[after[rows, at, None], after[:, links][rows]])
-            row, link = rows[row], links[link]
+        found, moved = np.full(after.shape, -1, np.int32), np.nonzero((before != after).T)
+        size = CELLS_AT_ONCE // (8 * self._links.shape[1])
+        for start in range(0, len(moved[0]), size):
+            at, rows = (each[start : start + size] for each in moved)
+            links = self._links[at]
+            cell, link = np.nonzero(self.impossible[after[rows, at, None], after[rows[:, None], links]])
+            row, at, link = rows[cell], at[cell], links[cell, link]
             fresh = ~self.impossible[before[row, at], before[row, link]]
-            found[row[fresh], link[fresh]], found[row[fresh], at] = at, link[fresh]
+            found[row[fresh], link[fresh]], found[row[fresh], at[fresh]] = at[fresh], link[fresh]
         return found
+
+    @cached_property
+    def _links(self) -> np.ndarray:
+        """`links` as a table. A row is filled up with its own block, with which it makes no pair."""
+        most = max(map(len, self.links), default=1)
+        filled = [own + [at] * (most - len(own)) for at, own in enumerate(self.links)]
+        return np.array(filled, int).reshape(-1, most)
 
     def brought_about(self, old: Cells, new: Cells, moved: Iterable[str]) -> np.ndarray:
         """`partners`, of rows that differ only in the columns `moved`."""
