@@ -22,7 +22,7 @@ class Cohort(ABC):
 
     weights: np.ndarray  # of each donor; they sum to 1
     values: np.ndarray  # each donor's code of the concept
-    parts: list[str]
+    parts: int  # how many can be lent alone
 
     @staticmethod
     @abstractmethod

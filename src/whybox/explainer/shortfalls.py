@@ -67,7 +67,7 @@ class Shortfalls:
         if concept in self._gains:
             whole = np.where(self.donor[at, concept, None] >= 0, self._gains[concept][at], whole)
         # The whole donors decide where no part does anything alone, or the model cannot be asked.
-        return RELATIVE * whole[:, None] + self._followed_up[0].get(concept, np.zeros((len(cohort.parts), 1)))
+        return RELATIVE * whole[:, None] + self._followed_up[0].get(concept, np.zeros((cohort.parts, 1)))
 
     @property
     def unexplained(self) -> np.ndarray:
@@ -86,8 +86,8 @@ class Shortfalls:
         do = np.where(codes >= 0, codes, engine.query.codes[row])
         if not (donors >= 0).any():
             return {}, engine.answer(row, do, on_model(engine)).after
-        split = [k for k in self._gains if self.cohorts[k].parts[1:] and short[:, k].any()]
-        asked = [self._loans(k, self.rows[short[:, k]], range(len(self.cohorts[k].parts))) for k in split]
+        split = [k for k in self._gains if self.cohorts[k].parts > 1 and short[:, k].any()]
+        asked = [self._loans(k, self.rows[short[:, k]], range(self.cohorts[k].parts)) for k in split]
         (after, _), *answers = self._ask([(row, donors, np.full(len(row), -1)), *asked], do)
         shifts = (
             self._shifts(k, *each) for k, each in zip(split, zip(asked, answers, strict=True), strict=True)

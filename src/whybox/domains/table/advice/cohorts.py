@@ -18,6 +18,7 @@ from whybox.domains.table.advice.lending import Lender
 from whybox.domains.table.association import bins_of
 from whybox.domains.table.cells import Cells, excerpt
 from whybox.domains.table.constraints import FittedConstraints
+from whybox.domains.table.constraints.pairs import Pairs
 from whybox.domains.table.editing.following import Following
 from whybox.domains.table.identifiers import is_identifier
 from whybox.domains.table.places import Columns
@@ -26,6 +27,7 @@ from whybox.domains.table.rows import Rows
 from whybox.domains.table.rules.language import Expression
 from whybox.engine.fit import Fit
 from whybox.engine.query import Query
+from whybox.outputs.numbers import MOST_LISTED
 from whybox.results.reasons import Fact
 from whybox.tags import stored
 
@@ -38,8 +40,9 @@ SECOND = 0.5  # of the first part's shortfall: what another needs in order to be
 class TableCohort(Cohort):
     table: pd.DataFrame
     moved: list[str]  # the columns that a donor lends
-    firm: list[str]  # those that do not follow: the concepts' own, so that none is blamed for another's
-    parts: list[str]  # the columns and formulas that the rules compare, as rules spell them; then the others
+    firm: list[str] | None  # those that do not follow, as the other concepts' own; None for all
+    terms: list[str]  # the columns and formulas that the rules compare, as rules spell them; then the others
+    parts: int  # so many of them, the first, may be named as a reason
     rules: list[str]
     amounts: list[str]  # the columns whose cells have an order
     picks: np.ndarray  # the rows that are the donors
@@ -52,11 +55,11 @@ class TableCohort(Cohort):
     ) -> tuple[Rows, np.ndarray, np.ndarray]:
         used = np.flatnonzero((donors >= 0).any(axis=0)).tolist()
         lent = [(cohorts[k]._under(constraints)[0], np.flatnonzero(donors[:, k] >= 0)) for k in used]
-        new = old = inputs.cells(cohorts[used[0]].kinds)
+        new = (old := inputs.cells(cohorts[used[0]].kinds)).put({})
         possible, laws = np.ones(old.size, dtype=bool), lent[0][0].constraints
         for k, (lender, at) in zip(used, lent, strict=True):
             cells, own = lender.lent(new.take(at), cohorts[k].picks[donors[at, k]], parts[at])
-            new, possible[at] = new.put(cells, at), possible[at] & own
+            new, possible[at] = old.put(new.arrays | new.put(cells, at).arrays), possible[at] & own
         changed = (
             new.differs(old, {name for lender, _ in lent for name in lender.following.moved}) | ~possible
         )
@@ -67,7 +70,8 @@ class TableCohort(Cohort):
         return inputs.rewritten(new, reach), changed, possible
 
     def facts(self, inputs: Rows, constraints: Any, gains: np.ndarray | None = None) -> list[list[Fact]]:
-        cells, parts, picks = inputs.cells(self.kinds), self._under(constraints)[1], self.picks.tolist()
+        cells, picks = inputs.cells(self.kinds), self.picks.tolist()
+        parts = self._under(constraints)[1][: None if gains is None else self.parts]
         values, found = [each.read(cells) for each in parts], []
         for row in range(cells.size):
             sides = dict.fromkeys(range(len(parts)))
@@ -87,8 +91,10 @@ class TableCohort(Cohort):
     def _under(self, constraints: FittedConstraints) -> tuple[Lender, list[Distribution]]:
         """Made once, since a fit has one set of constraints. An edit that is only scored needs no level."""
         if not self._made:
-            terms, cells = [Expression(each).term for each in self.parts], self.kinds
-            following = Following(replace(constraints, levels=[]), self.moved, frozenset(self.firm))
+            terms, cells = [Expression(each).term for each in self.terms], self.kinds
+            laws = replace(constraints, levels=[])
+            laws = replace(laws, near=[], pairs=Pairs()) if self.firm is None else laws
+            following = Following(laws, self.moved, frozenset(self.firm or ()))
             lender = Lender(following, cells, terms, [*map(Expression, self.rules)], self.amounts)
             self._made.append(
                 (lender, [Distribution(e, cells, self.amounts, constraints.dictionary) for e in terms])
@@ -108,15 +114,16 @@ def cohorts_of(fit: Fit, query: Query) -> list[Cohort | None]:
             place = fit.concepts.locate(query.inputs.take(np.arange(1)), query.codes[:1], k)
             if isinstance(place, Columns):
                 stated = concept and (concept.change or concept.columns)
-                homes[k] = sorted(stated or {*map(str, place.own)} - constraints.derived)
+                homes[k] = list(stated or sorted({*map(str, place.own)} - constraints.derived))
     ruled = constraints.sources(name for each in fit.declared if each for name in each.columns)
     firm = sorted({*constraints.context, *ruled}.union(*homes.values()))
     reads = fit.concepts.reads if isinstance(fit.concepts, Discovered) else {}
     found: list[Cohort | None] = [None] * len(fit.declared)
     for k, home in homes.items():
-        own = reads.get(k) or home  # a family's other columns would change no answer
+        # A discovery knows which columns are read. No other would change an answer.
+        own, stays = (reads[k], None) if k in reads else (home, firm)
         found[k] = _cohort(
-            query.inputs, query.codes[:, k], fit.declared[k] or Concept(), own, firm, constraints
+            query.inputs, query.codes[:, k], fit.declared[k] or Concept(), own, stays, constraints
         )
     return found
 
@@ -126,7 +133,7 @@ def _cohort(
     codes: np.ndarray,
     concept: Concept,
     own: list[str],
-    firm: list[str],
+    firm: list[str] | None,
     constraints: FittedConstraints,
 ) -> TableCohort | None:
     """None for a concept that lives in identifiers, which a run must not quote."""
@@ -145,10 +152,13 @@ def _cohort(
     coded = {str(features.name(at)) for at in np.flatnonzero(features.trait("kind") == "category")}
     coded |= {name for name in names if constraints.dictionary[name].special} - constraints.codes.keys()
     amounts = [name for name in names if whole.is_amount(name) and name not in coded]
-    said = {part: Expression(part).term(Cells.of(table)) for part in parts}
+    named = parts[: max(len({*terms}), MOST_LISTED) if terms else None]  # a family lists its strongest first
+    said = {part: Expression(part).term(Cells.of(table)) for part in named}
     frame = pd.DataFrame({name: pd.Series(e, dtype=e.dtype) for name, e in (said | {"": codes}).items()})
     picks, weights = _representatives(Cells.of(frame))
-    return TableCohort(table, moved, firm, parts, list(concept.rules), amounts, picks, weights, codes[picks])
+    return TableCohort(
+        table, moved, firm, parts, len(named), list(concept.rules), amounts, picks, weights, codes[picks]
+    )
 
 
 def _representatives(cells: Cells) -> tuple[np.ndarray, np.ndarray]:

@@ -29,7 +29,9 @@ class Lender:
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """The lent columns of these rows, with one part or with -1 all; and whether each could get that."""
         given, possible = self.donors.take(donors), np.ones(old.size, dtype=bool)
-        new = {name: np.where(marks[parts], given[name], old[name]) for name, marks in self._marks.items()}
+        new = {name: self.donors[name][donors] for name in self._marks}
+        if (parts >= 0).any():
+            new = {name: np.where(marks[parts], new[name], old[name]) for name, marks in self._marks.items()}
         for part, free in self._solved.items():
             at = np.flatnonzero((parts == part) | (parts < 0))
             start = old.put({name: new[name] for name in new if name not in free}).take(at)
