@@ -29,6 +29,7 @@ TOGETHER = [
     "reports.demos {cache}/demos; readme.answers {cache}/demos",
     "banking.removals {data}; banking.planted {data}",
     "tabular.edits {data}; tabular.advice {data}; tabular.recourse {data}; tabular.mining {data}",
+    "advice.reasons {data}",
     "scm.alerts; scm.audits; scm.networks {data}; scm.reports {data}; scm.rules {data}",
     "speed.growth; speed.graphs; speed.images {data}; scale.columns",
     "wordlists.long_texts {data}",
