@@ -30,7 +30,7 @@ def fit_constraints(frame: pd.DataFrame, declared: Constraints | None = None) ->
     formulas = _in_order([Formula.of(name, text, cells) for name, text in declared.derived.items()])
     ties = [Tie.one_hot(cells, list(group)) for group in declared.one_hot]
     given = FittedConstraints(declared, formulas, ties, [Requirement(text) for text in declared.require])
-    for law in (*formulas, *ties, *given.requirements):
+    for law in list[Law]([*formulas, *ties, *given.requirements]):
         _check_rows(law, cells)
     distinct = _distinct(cells) if declared.detect else cells
     found = _with_detected(given, distinct) if declared.detect else given

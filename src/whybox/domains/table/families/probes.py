@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +88,7 @@ class Probes:
         """For each swap, hosts × outputs: the change in the answer; NaN where the row would be impossible."""
         sizes = np.cumsum([len(hosts) for hosts, _ in swaps], dtype=int)
         batches = sizes // max(CELLS_AT_ONCE // len(self.cells.labels), TRIALS)
-        asked = (self._ask([swaps[at] for at in np.flatnonzero(batches == e)]) for e in np.unique(batches))
+        asked = (self._ask([*compress(swaps, batches == e)]) for e in np.unique(batches))
         return [moves for batch in asked for moves in batch]
 
     def _ask(self, swaps: list[Swap]) -> list[np.ndarray]:

@@ -1,6 +1,6 @@
 """What a level's rule may test, in bins: a column, a one-hot group or a ratio. And the words for its bins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self
@@ -90,12 +90,12 @@ class Term:
 
     def unforeseen(self) -> list[str]:
         """Rules for the rows that its words leave unsaid: those with a new category, or a new gap."""
-        return [rule for at in np.flatnonzero(~self._seen) for rule in self._alone(at)]
+        return [rule for at in np.flatnonzero(~self._seen).tolist() for rule in self._alone(at)]
 
     @cached_property
     def _seen(self) -> np.ndarray:
         seen = np.bincount(self.bins, minlength=self.size) > 0
-        for at in np.flatnonzero(~seen):
+        for at in np.flatnonzero(~seen).tolist():
             seen[at] = any(Expression(rule).holds(self.table).any() for rule in self._alone(at))
         return seen
 
@@ -121,7 +121,7 @@ class Term:
         return self.entry.words(value)
 
     def _span(self, low: Condition | None, high: Condition | None) -> str:
-        first, last = (each and each.values[0] for each in (low, high))
+        first, last = (each.values[0] if each else None for each in (low, high))
         above, below = low and low.test == ">", high and high.test == ">="
         if isinstance(first, str) or isinstance(last, str):  # dates
             return " and ".join([f"from {first}"] * bool(low) + [f"before {last}"] * bool(high))
@@ -145,8 +145,8 @@ class Ratio(Term):
     def between(cls, cells: Cells, top: Term, bottom: Term) -> Self:
         text = f"{top.text} / {bottom.text}"
         values = Cells.of(pd.DataFrame({"ratio": Expression(text).numbers(cells)}))
-        plain = Term.of(values, top.table, "ratio", f"{top.label} / {bottom.label}", Column(), [])
-        return cls(**vars(plain) | {"text": text, "columns": top.columns + bottom.columns})
+        plain = cls.of(values, top.table, "ratio", f"{top.label} / {bottom.label}", Column(), [])
+        return replace(plain, text=text, columns=top.columns + bottom.columns)
 
     def rule(self, inside: np.ndarray) -> list[str]:
         """It is empty also for 0 / 0, and `DataFrame.query` tests only a column for being empty."""
