@@ -1,5 +1,7 @@
 """The manual's tables of rules, reasons and recourse."""
 
+import numpy as np
+
 from benchmarks.ledger import runs, stored
 
 
@@ -27,21 +29,32 @@ def recourse():
 
 
 def mining():
-    yield "Table", "whybox", "RuleFit", "Surrogate tree"
-    table = runs("tabular/mining", "table", "count", "method", "seed")
-    for name in table.query("count == 'auto'")["table"]:
-        own = table[table["table"] == name].groupby(["method", "count"])["completeness"].agg(list)
-        rulefit = own.get(("rulefit", "both"), [None])[0]
-        ours, tree = (
-            [sum(own[each, n]) / len(own[each, n]) for n in ("6", "12")] for each in ("whybox", "tree")
-        )
-        yield f"`{name}`", *("{:.3f}; {:.3f}".format(*each) if each else "" for each in (ours, rulefit, tree))
+    yield "Table", "Families", "Yes-or-no rules", "Surrogate tree", "Impossible pairs: named", "Discovered"
+    now, before = (runs(f"tabular/{each}", "kind", "table", "seed") for each in ("mining", "mining-before"))
+    edits = stored("tabular/impossible")
+    for name in now.query("kind == 'completeness'")["table"].unique():
+        sources = (now, "completeness"), (before, "completeness"), (now, "tree")
+        means = (np.mean([*frame.loc[frame["table"] == name, column]], axis=0) for frame, column in sources)
+        pairs = ("{mean:.1%}; {worst:.1%}".format(**edits[f"{name} | {e}"]) for e in ("named", "discovered"))
+        yield f"`{name}`", *("{:.3f}; {:.3f}".format(*each) for each in means), *pairs
 
 
-def copies():
-    own = [run for key, run in stored("tabular/mining").items() if key.startswith("copies")]
-    return f"{sum(bool(run['copies']) for run in own)} of {len(own)}"
+def _recovered(model, figure):
+    own = [run for key, run in stored("tabular/mining").items() if key.startswith(f"planted | {model}")]
+    return f"{sum(run[figure] == 8 for run in own)} of {len(own)}"
+
+
+def planted_read():
+    return _recovered("its causes", "read")
+
+
+def planted_whole():
+    return _recovered("all columns", "families")
 
 
 def wide():
-    return f"{stored('tabular/mining')['wide']['seconds']:.0f}"
+    return f"{stored('tabular/mining')['wide']['seconds']:.1f}"
+
+
+def wide_before():
+    return f"{stored('tabular/mining-before')['wide']['seconds']:.1f}"

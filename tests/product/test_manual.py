@@ -99,6 +99,7 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "comparing.md": ([retrained], "groups.html"),
     "validating.md": ([retrained, outcomes], "training.csv"),
     "tables.md": ([], None),
+    "families.md": ([], "responses.png"),
     "advice.md": ([loans], "recourse.json"),
     "images.md": ([], "concepts.png"),
     "photographs.md": ([], "photos.whybox"),
@@ -129,7 +130,7 @@ def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
     for make in makers:
         make()
     names = run_page(name, offline(whybox))
-    assert Path(written).stat().st_size > 0 if written else len(names["finder"].rules_) == 4
+    assert Path(written).stat().st_size > 0 if written else len(names["scm"].rules_) == 4
 
 
 def test_the_model_behind_an_api_is_asked_in_batches_and_counted(whybox, monkeypatch):
