@@ -72,6 +72,7 @@ def test_one_command_ranks_the_biases_with_whole_prompts(whybox, tmp_path, monke
         whybox("report", "judge.whybox", "pairs.csv", "--model", "judge.toml", "-o", "again.json")
     page = json.loads(Path("again.json").read_text())
     assert done.code == 0 and len(server.requests) - asked <= PROBES
+    assert asked <= sum(map(int, re.findall(r"up to about (\d+) calls", done.err)))
     assert "standing first raises the chance that a candidate is picked by 0.20" in done.out
     found = {each["concept"]: each["total"]["effect"] for each in page["effects"][0]["rows"]}
     assert list(found)[:2] == ["order", "formatting of b"]

@@ -25,15 +25,16 @@ def summarise(sample: Sample, panels: Panels) -> dict[str, Any]:
     if not sample.rows or not sample.names or (sample.sparse and sample.engine.model is None):
         return {"cases": [], "shortfall": ""}
     rows, X, known = np.arange(len(sample.codes)), sample.X, sample.known
+    paid = bool((box := sample.explainer.blackbox_) and box.metered)
     if sample.sparse:  # each input costs a search, so only a few are tried, and mostly those with a concept
         holds = sample.codes.any(axis=1)
         some = in_turn(rows[holds], sample.groups, 2 * MOST_ITEMS + EXAMPLES)
         rows = np.append(some, in_turn(rows[~holds], sample.groups, 2))
         X, known = subset(sample.explainer, X, known, rows)
-    elif (box := sample.explainer.blackbox_) and box.metered:  # or here, several changes at once
+    elif paid:  # or here, several changes at once
         rows = in_turn(rows, sample.groups, MOST_ITEMS)
         X, known = subset(sample.explainer, X, known, rows)
-    batch = sample.explainer.explain(X, **known)
+    batch = sample.explainer.explain(X, **known, own_reasons=not paid)
     failures = _without_reason(batch) if batch.by_reasons else _poorly_explained(sample, batch)
     failing, score = failures != "", batch.before[np.arange(len(rows)), batch.output.focus(batch.before)]
     # Of one score, bands of equal width, so that its rare values are shown too.
