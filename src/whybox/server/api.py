@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from whybox.errors import encodable
 from whybox.io.roles import Rows
 from whybox.io.writing import plain
+from whybox.results.reasons import decisions
 from whybox.server.session import Session
 from whybox.server.worker import Task
 from whybox.workflows.streaming import _what_if_line
@@ -130,6 +131,17 @@ def add_routes(app: FastAPI, session: Session) -> None:
             responses={code: {"model": Refusal, "description": each} for code, each in REFUSALS.items()},
             openapi_extra={"security": [{"token": []}]},
         )
+
+
+def described(general: dict[str, Any], session: Session) -> dict[str, Any]:
+    """The OpenAPI description, with the run's own decisions, and its concepts under their present names."""
+    parts, explainer = general["components"], session.explainer
+    parts["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    values = {name: {"enum": plain(each)} for name, each in explainer.concept_values_.items()}
+    parts["schemas"]["WhatIf"]["properties"]["changes"] |= {"properties": values, "additionalProperties": False}
+    for question, name in (("Reasons", "against"), ("Recourse", "to")):
+        parts["schemas"][question]["properties"][name]["enum"] = plain(decisions(explainer._output))
+    return general
 
 
 def _endpoint(session: Session, body: Any, verb: Callable[..., Any]) -> Callable[..., Any]:

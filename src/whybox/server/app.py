@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Iterable
+from functools import partial
 from importlib.metadata import version
 
 import uvicorn
@@ -30,7 +31,7 @@ def application(session: Session, token: str, hosts: Iterable[str] = ()) -> Guar
 
     api.add_routes(app, session)
     page.add_routes(app, session)
-    app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    app.openapi = partial(api.described, app.openapi(), session)  # type: ignore[method-assign]
     return Guard(app, token, {*LOOPBACK, *(each.lower() for each in hosts)})
 
 

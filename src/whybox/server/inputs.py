@@ -126,7 +126,7 @@ class Pictures(Reader):
     @property
     def type(self) -> Any:
         schema = {"type": "string", "contentEncoding": "base64", "description": "An image file."}
-        return Annotated[str, WithJsonSchema(schema)]
+        return Annotated[str, WithJsonSchema(schema | {"examples": [_png(np.eye(8))]})]
 
     @contextmanager
     def opened(self, inputs: list[Any]) -> Iterator[Rows]:
@@ -147,12 +147,8 @@ class Pictures(Reader):
             yield Rows(images, {})
 
     def written(self, X: Any) -> list[Any]:
-        images, files = self.explainer._domain.open(X), []
-        for at in range(len(images)):
-            pixels = (255 * images.picture(at)).round().astype(np.uint8)
-            Image.fromarray(pixels.squeeze()).save(file := BytesIO(), "png")
-            files.append(b64encode(file.getvalue()).decode())
-        return files
+        images = self.explainer._domain.open(X)
+        return [_png(images.picture(at)) for at in range(len(images))]
 
 
 class Arrays(Reader):
@@ -181,3 +177,8 @@ def _column(name: str, cells: list[Any]) -> pa.Array:
     with suppress(pa.ArrowException, OverflowError, UnicodeError):
         return pa.array(cells, from_pandas=True)
     return pa.array([None if each is None else str(each).encode(errors="replace").decode() for each in cells])
+
+
+def _png(picture: np.ndarray) -> str:
+    Image.fromarray((255 * picture).round().astype(np.uint8).squeeze()).save(file := BytesIO(), "png")
+    return b64encode(file.getvalue()).decode()
