@@ -63,7 +63,9 @@ def measure(name, data):
 
         runs = {"library": timed([library], BRIEFLY)[0], "library, 8": timed([library] * CLIENTS, BRIEFLY)[0]}
         runs["server"] = timed([client()], BRIEFLY)[0]
-        runs["server, 8"], held = timed([client() for _ in range(CLIENTS)], MINUTE, lambda: memory().rss / 1e6)
+        runs["server, 8"], held = timed(
+            [client() for _ in range(CLIENTS)], MINUTE, lambda: memory().rss / 1e6
+        )
     return {
         "medians": {key: np.median([seconds for seconds, _ in each]) for key, each in runs.items()},
         "requests": len(runs["server, 8"]),

@@ -16,9 +16,21 @@ EXAMPLES = "20"  # at random for each route, beside those at the edges of the de
 def measure(name, data):
     with served(name, data) as server, TemporaryDirectory() as folder:
         command = ["schemathesis", "run", f"http://127.0.0.1:{server.port}/openapi.json", "--checks", CHECKS]
-        command += ["--header", f"Authorization: Bearer {server.token}", "--phases", "examples,coverage,fuzzing"]
+        command += [
+            "--header",
+            f"Authorization: Bearer {server.token}",
+            "--phases",
+            "examples,coverage,fuzzing",
+        ]
         command += ["--max-examples", EXAMPLES, "--seed", "0", "--no-shrink", "--continue-on-failure"]
-        command += ["--suppress-health-check", "all", "--request-timeout", "120", "--report-har-path", "log.har"]
+        command += [
+            "--suppress-health-check",
+            "all",
+            "--request-timeout",
+            "120",
+            "--report-har-path",
+            "log.har",
+        ]
         done = subprocess.run(command, cwd=folder, timeout=1800)
         entries = json.loads(Path(folder, "log.har").read_text())["log"]["entries"]
     return {"statuses": Counter(each["response"]["status"] for each in entries), "exit": done.returncode}

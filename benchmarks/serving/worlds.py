@@ -37,7 +37,11 @@ def discovered(name, data):
     if name == "reviews":
         train, test = (pd.read_csv(data / f"cebab/{each}.csv.gz") for each in ("train_exclusive", "test"))
         model = tfidf(train.text, train.stars.gt(3).map({False: "poor", True: "good"}))
-        return wb.ConceptDiscovery(model, verbose=False, random_state=0).fit(train.text[:400]), model, test.text[:200]
+        return (
+            wb.ConceptDiscovery(model, verbose=False, random_state=0).fit(train.text[:400]),
+            model,
+            test.text[:200],
+        )
     if name == "photographs":
         model, images = WatermarkReader(), planted_photos(100).images
         finder = wb.ConceptDiscovery(model, recipe="photos", verbose=False, random_state=0)
@@ -65,7 +69,9 @@ def served(name, data):
     token, made = secrets.token_hex(), discovered(name, data)
     with TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "whybox", "serve", *written(Path(folder), *made), "--port", "0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"WHYBOX_TOKEN": token}) as server:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, env=os.environ | {"WHYBOX_TOKEN": token}
+        ) as server:
             try:
                 port = int(server.stdout.readline().split(b":")[2].split(b"/")[0])
                 yield Served(*made, port, token, server.pid)

@@ -138,7 +138,10 @@ def described(general: dict[str, Any], session: Session) -> dict[str, Any]:
     parts, explainer = general["components"], session.explainer
     parts["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     values = {name: {"enum": plain(each)} for name, each in explainer.concept_values_.items()}
-    parts["schemas"]["WhatIf"]["properties"]["changes"] |= {"properties": values, "additionalProperties": False}
+    parts["schemas"]["WhatIf"]["properties"]["changes"] |= {
+        "properties": values,
+        "additionalProperties": False,
+    }
     for question, name in (("Reasons", "against"), ("Recourse", "to")):
         parts["schemas"][question]["properties"][name]["enum"] = plain(decisions(explainer._output))
     return general

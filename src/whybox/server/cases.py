@@ -21,6 +21,7 @@ from whybox.server.inputs import Records
 from whybox.server.session import Session, View, within
 
 EMBED = Embedder(count=50, characters=12_000)  # one case has the whole page to itself
+LARGEST = 6  # what-ifs; the others can be switched
 FIRST = np.array([0])
 
 
@@ -50,6 +51,7 @@ def explained(session: Session, view: View) -> dict[str, Any]:
         case = _case(session.explainer.explain(rows.X, **rows.known)[0], 0, panels)
         sample, inputs, changed = panels.sample, panels.sample.engine.query.inputs, []
         case |= advice.summarise(sample, FIRST).get(0, {})
+        case["what_ifs"] = case["what_ifs"][:LARGEST]
         if within(view, "cell."):
             real = _panels(session, session.row(view["row"]))
             changed = real.edited(
@@ -139,4 +141,4 @@ def _chosen(session: Session, view: View) -> Iterator[Rows]:
 def _panels(session: Session, rows: Rows) -> Panels:
     sample = session.sample(rows)
     shown = sample.output.shown
-    return Panels(sample, EMBED, int(shown[0]) if len(shown) == 1 else None)
+    return Panels(sample, EMBED, int(shown[0]) if len(shown) == 1 and not sample.sparse else None)

@@ -3,11 +3,12 @@
 import binascii
 from abc import ABC, abstractmethod
 from base64 import b64decode, b64encode
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from io import BytesIO
+from types import NoneType
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,16 +17,16 @@ import pyarrow as pa
 from PIL import Image
 from pydantic import WithJsonSchema
 
-from whybox.errors import WhyboxError
+from whybox.errors import WhyboxError, encodable
 from whybox.io.atomic import scratch_folder
 from whybox.io.column_types import ColumnType
-from whybox.io.columns import matching
 from whybox.io.roles import Rows
 from whybox.io.tables import Table
 from whybox.io.writing import plain
 from whybox.workflows.jobs import Job, remembered_types, takes_tables
 
 JSON_TYPES = {"number": "number", "integer": "number", "boolean": "boolean"}
+AS_SENT: dict[str, set[type]] = {"float64": {float, int, NoneType}, "int64": {int}}
 LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -65,10 +66,33 @@ class Reader(ABC):
 class Sent(Table):
     """A table in memory. Its cells have types, as those of a Parquet file do."""
 
-    cells: pa.Table
+    records: list[dict[str, Any]]
 
-    def batches(self, names: list[str]) -> Iterator[pa.Table]:
-        yield self.cells.select(names)
+    @property
+    def names(self) -> list[str]:
+        return list(self.records[0])
+
+    def chunks(self, types: Mapping[str, ColumnType], rows: int) -> Iterator[pd.DataFrame]:
+        yield pd.DataFrame({name: self._column(name, each) for name, each in types.items()})
+
+    def _column(self, name: str, wanted: ColumnType) -> Any:
+        """Cells that are as the fit's were need no reading, which would cost as much as an explanation."""
+        cells, dtype = [each[name] for each in self.records], wanted.dtype
+        held = set(map(type, cells))
+        if not held.isdisjoint({list, dict}):
+            raise WhyboxError(f"Expected a number, a text, true, false or null in {name!r}, got several.")
+        with suppress(ValueError, OverflowError):
+            if not self.options.na and wanted.kind == "text" and isinstance(dtype, pd.CategoricalDtype):
+                return pd.Categorical.from_codes([*map(wanted.values.index, cells)], dtype=dtype)
+            if not self.options.na and isinstance(dtype, np.dtype) and held <= AS_SENT.get(dtype.name, set()):
+                return np.array(cells, dtype)
+        try:
+            column = pa.array(cells, from_pandas=True)
+        except (pa.ArrowException, OverflowError, UnicodeError):  # then they are read as text, as in a CSV
+            column = pa.array([None if each is None else encodable(each) for each in cells])
+        return self._read(
+            name, pa.chunked_array([column]), wanted, pd.RangeIndex(len(cells)), None
+        ).reset_index(drop=True)
 
 
 class Records(Reader):
@@ -92,14 +116,11 @@ class Records(Reader):
 
     def opened(self, inputs: list[Any]) -> AbstractContextManager[Rows]:
         roles = replace(self.job.roles, required=(), beside={})
-        records = [{roles.text: each} if isinstance(each, str) else each for each in inputs]
-        for keys in {tuple(each) for each in records}:  # an absent cell is more likely a slip than a gap
-            matching(roles.features or [roles.text], keys)
-        names = dict.fromkeys(name for each in records for name in each)
-        if len({frozenset(each) for each in records}) > 1:
-            raise WhyboxError("Expected the same keys in every input. Give null for an empty cell.")
-        cells = pa.table({name: _column(name, [each[name] for each in records]) for name in names})
-        table = Sent([], cells.schema, {}, self.job.options, cells=cells)
+        records = [{roles.text or "text": each} if isinstance(each, str) else each for each in inputs]
+        for other in (each for each in records if each.keys() != records[0].keys()):
+            name = min(other.keys() ^ records[0].keys())
+            raise WhyboxError(f"Only some of the inputs have {name!r}. Give null for an empty cell.")
+        table = Sent([], pa.schema([]), {}, self.job.options, records=records)
         return nullcontext(next(roles.read(table, self.types, None, len(records))))
 
     def written(self, X: Any) -> list[Any]:
@@ -166,17 +187,6 @@ class Arrays(Reader):
 
     def written(self, X: Any) -> list[Any]:
         return plain(np.asarray(X))  # type: ignore[no-any-return]
-
-
-def _column(name: str, cells: list[Any]) -> pa.Array:
-    """Cells of several types are read as text, as in a CSV file."""
-    if any(isinstance(each, list | dict) for each in cells):
-        raise WhyboxError(
-            f"Expected a number, a text, true, false or null in {name!r}, got a list or object."
-        )
-    with suppress(pa.ArrowException, OverflowError, UnicodeError):
-        return pa.array(cells, from_pandas=True)
-    return pa.array([None if each is None else str(each).encode(errors="replace").decode() for each in cells])
 
 
 def _png(picture: np.ndarray) -> str:
