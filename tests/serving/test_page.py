@@ -125,7 +125,7 @@ def test_a_rule_is_tried_and_the_renamed_run_downloaded(opened, scm, loans, tabl
     names = ["large loan", HOSTILE, "tenant"]
     assert wb.load(tmp_path / "run", scm.model).concept_names_ == names
     rules, constraints = read_toml(tmp_path / "toml")
-    assert (list(rules), constraints.may_change) == ([*names, "new concept"], ["loan", "home"])
+    assert (list(rules), constraints.may_change) == ([*names, "arrears == 'no'"], ["loan", "home"])
 
 
 def test_a_text_is_typed(opened, texts):

@@ -83,7 +83,7 @@ def add_routes(app: FastAPI, session: Session) -> None:
             raise HTTPException(404)
         long = name == "found" and finding.needs_index(view) and "index" not in vars(session)
         (text,), warnings = await do(lambda: _rendered(session, name, **PARTS[name](session, view)), long)
-        return {"html": text, "warnings": [*map(encodable, warnings)]}
+        return {"html": text, "warnings": warnings}
 
 
 def _file(session: Session, suffix: str, view: View) -> bytes:

@@ -127,7 +127,9 @@ class Session:
         """In memory, to these names in the concepts' order."""
         if len(new) != len(old := self.explainer.concept_names_):
             raise WhyboxError(f"Expected a name for each of the {len(old)} concepts, got {len(new)}.")
-        self.explainer.rename(names := {was: now.strip() for was, now in zip(old, new, strict=True)})
+        self.explainer.rename(
+            names := {was: encodable(now).strip() for was, now in zip(old, new, strict=True)}
+        )
         self.job = replace(self.job, roles=self.job.roles.renamed(names))
         self.reader = Reader.of(self.explainer, self.job)
         if "concepts" in (known := self.labelled.known):

@@ -12,7 +12,6 @@ from whybox.reporting.panels import Panels
 from whybox.reporting.sample import sampled
 from whybox.server.session import Session, View
 
-NAME = "new concept"
 KINDS = {
     "rule": ("A rule", "income < 2000 and job == 'none'"),
     "words": ("Words", "refund, money back"),
@@ -42,7 +41,9 @@ def concept(session: Session, view: View) -> dict[str, wb.Concept]:
         if len(sides) < 2 or not all(sides):
             raise WhyboxError(f"Expected words on each side of =, as in {KINDS[kind][1]}; got {text[:80]!r}.")
         stated = {each[0]: each for each in sides}
-    return {view.get("name", "").strip() or NAME: wb.Concept(**{kind: stated})}
+    return {
+        view.get("name", "").strip() or ("swap" if kind == "swap" else text): wb.Concept(**{kind: stated})
+    }
 
 
 def tried(session: Session, view: View) -> dict[str, Any]:

@@ -88,7 +88,7 @@ class Worker:
                 results = batch[0].work([each for task in batch for each in task.inputs])
             except BaseException as error:  # a model may even call sys.exit
                 failure = refusal(error)
-        notes = [str(each.message) for each in caught if issubclass(each.category, WhyboxWarning)]
+        notes = [encodable(each.message) for each in caught if issubclass(each.category, WhyboxWarning)]
         for task in batch:
             if len(batch) > 1 and (failure or notes):
                 self._run([task])
