@@ -21,7 +21,7 @@ CLIENTS, MINUTE, BRIEFLY = 8, 60, 8
 
 
 def timed(clients, seconds, watch=lambda: None):
-    """The seconds and the result of each call, and what `watch` gives each second. Calls get fresh numbers."""
+    """The seconds and the result of each numbered call, and what `watch` gives each second."""
     end, numbers = time.monotonic() + seconds, count()
 
     def calls(ask):

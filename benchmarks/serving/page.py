@@ -1,4 +1,4 @@
-"""Drive the live page in Chromium, ask the model about each input whose score it shows, and check it with axe."""
+"""Drive the live page in Chromium, put each input whose score it shows to the model, and run axe."""
 
 import os
 import shutil
@@ -16,6 +16,11 @@ from benchmarks.reports.demos import OVERFLOW, UNFOLD, WIDTHS
 from benchmarks.serving.worlds import KINDS, served
 
 CASES = 6
+TRIED = {
+    "adult": ("rule", "age < 30"),
+    "reviews": ("swap", "good, great = bad, awful"),
+    "photographs": ("ready", "colour"),
+}
 SETTLED = "() => !document.querySelector('#find progress')"
 
 
@@ -30,7 +35,7 @@ def own_input(page, X, row):
         page.locator("#text").fill(text := f"{X[row + 100]} The bill was wrong.")
         page.locator("#ask").press("Enter")
         return pd.Series([text])
-    Image.fromarray(picture := X[row, :, ::-1]).save(file := BytesIO(), "png")
+    Image.fromarray(picture := X[row, :, ::-1].copy()).save(file := BytesIO(), "png")
     with page.expect_response("**/page/explained"):
         page.locator("#file").set_input_files(
             {"name": "a.png", "mimeType": "image/png", "buffer": file.getvalue()}
@@ -63,6 +68,16 @@ def shown(page, reader):
             yield from reader._figure(figure)
 
 
+def tried(page, reader, name):
+    """The same for the edits that are shown of a new concept."""
+    page.locator("#kind").select_option(TRIED[name][0])
+    page.locator("#definition").fill(TRIED[name][1])
+    page.keyboard.press("Enter")
+    page.locator("#tried table").first.wait_for()
+    for figure in _parsed(page.locator("#tried").evaluate("e => e.outerHTML")).iter("figure"):
+        yield from reader._figure(figure)
+
+
 def measure(name, data, browser):
     with served(name, data) as server:
         X, model, page, verdicts = server.X, server.model, browser.new_page(bypass_csp=True), []
@@ -74,6 +89,7 @@ def measure(name, data, browser):
             inputs = X[row : row + 1] if isinstance(X, np.ndarray) else X.iloc[[row]].reset_index(drop=True)
             verdicts += shown(page, Reader(model.predict_proba, classes, inputs))
             verdicts += shown(page, Reader(model.predict_proba, classes, own_input(page, X, row)))
+        verdicts += tried(page, Reader(model.predict_proba, classes, X), name)
         page.locator("#finding").wait_for()
         page.evaluate(UNFOLD)
         overflow, serious = 0, set()
@@ -91,7 +107,8 @@ if __name__ == "__main__":
     ledger, data = Ledger(__file__), data_folder(__doc__)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(
-            executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium"))
+            args=["--disable-background-networking", "--disable-component-update", "--disable-sync"],
+            executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")),
         )
         for name in KINDS:
             ledger.run([name], measure, name, data, chromium)
