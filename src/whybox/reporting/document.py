@@ -31,7 +31,7 @@ class Report:
         return self.summary["finding"]
 
     def to_html(self) -> str:
-        page = _templates().get_template("report.html").render(self.summary)
+        page = environment().get_template("report.html").render(self.summary)
         return seals.sealed(encodable(page), seals.HTML)
 
     def to_json(self) -> str:
@@ -49,11 +49,11 @@ class Report:
 
     def _repr_html_(self) -> str:
         # In a frame, so that the page's styles and the notebook's do not meet.
-        return _templates().get_template("notebook.html").render(page=self.to_html())
+        return environment().get_template("notebook.html").render(page=self.to_html())
 
 
 @cache
-def _templates() -> Environment:
+def environment() -> Environment:
     templates = Environment(
         loader=PackageLoader("whybox.reporting"),
         autoescape=True,

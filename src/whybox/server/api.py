@@ -4,7 +4,9 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Generic, TypeVar
+from inspect import signature
+from types import GenericAlias
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -15,37 +17,20 @@ from whybox.errors import encodable
 from whybox.io.roles import Rows
 from whybox.io.writing import plain
 from whybox.results.reasons import decisions
+from whybox.results.recourse import MOST_OPTIONS
 from whybox.server.session import Session
 from whybox.server.worker import Task
-from whybox.workflows.streaming import _what_if_line
+from whybox.workflows.streaming import what_if_line
 
-MOST_INPUTS = 1000
-MOST_SEARCHED = 10  # by `why`, which makes hundreds of calls for each
-Input = TypeVar("Input")
+MOST_SEARCHED = 10  # inputs of `why`, which makes hundreds of calls for each
 Value = str | bool | int | float
-
-
-class Explain(BaseModel, Generic[Input]):
-    model_config = ConfigDict(extra="forbid")
-    inputs: Annotated[list[Input], Field(min_length=1, max_length=MOST_INPUTS)]
-
-
-class WhatIf(Explain[Input], Generic[Input]):
-    changes: Annotated[dict[str, Value], Field(description="A value for each concept that is set.")]
-
-
-class Reasons(Explain[Input], Generic[Input]):
-    against: Annotated[Value, Field(description="The adverse decision.")]
-    top: Annotated[int, Field(ge=1, le=100, description="The most reasons for one input.")] = 4
-
-
-class Recourse(Explain[Input], Generic[Input]):
-    to: Annotated[Value, Field(description="The decision to reach.")]
-    options: Annotated[int, Field(ge=1, le=3, description="The most ways for one input.")] = 1
-
-
-class Why(Explain[Input], Generic[Input]):
-    inputs: Annotated[list[Input], Field(min_length=1, max_length=MOST_SEARCHED)]
+ARGUMENTS: dict[str, Any] = {
+    "changes": (dict[str, Value], Field(description="A value for each concept that is set.")),
+    "against": (Value, Field(description="The adverse decision.")),
+    "top": (int, Field(4, ge=1, le=100, description="The most reasons for one input.")),
+    "to": (Value, Field(description="The decision to reach.")),
+    "options": (int, Field(1, ge=1, le=MOST_OPTIONS, description="The most ways for one input.")),
+}
 
 
 class Answer(BaseModel):
@@ -80,7 +65,7 @@ def what_ifs(session: Session, rows: Rows, changes: dict[str, Any]) -> Any:
     for at, concepts in enumerate(found.concepts.to_dict("records")):
         yield {
             "row": at,
-            "sentence": _what_if_line(found, at).partition(": ")[2],
+            "sentence": what_if_line(found, at).partition(": ")[2],
             "classes": found.classes,
             **{name: each[at] for name in measured if (each := getattr(found, name)) is not None},
             "concepts": concepts,
@@ -89,14 +74,14 @@ def what_ifs(session: Session, rows: Rows, changes: dict[str, Any]) -> Any:
         }
 
 
-def reasons(session: Session, rows: Rows, **asked: Any) -> Any:
+def reasons(session: Session, rows: Rows, against: Value, top: int) -> Any:
     """Give the principal reasons for each adverse decision. Other inputs have no entry."""
-    return _result(session, rows, "_reasons", keep_empty=False, **asked).records()
+    return _result(session, rows, "_reasons", against=against, top=top, keep_empty=False).records()
 
 
-def recourse(session: Session, rows: Rows, **asked: Any) -> Any:
+def recourse(session: Session, rows: Rows, to: Value, options: int) -> Any:
     """Give the smallest changes that turn the decision, for each row that lacks the wanted one."""
-    return _result(session, rows, "recourse", **asked).records()
+    return _result(session, rows, "recourse", to=to, options=options).records()
 
 
 def why(session: Session, rows: Rows) -> Any:
@@ -107,18 +92,24 @@ def why(session: Session, rows: Rows) -> Any:
         yield {"row": at, **json.loads(found.to_json()), "counterfactual": edited}
 
 
-ROUTES: dict[str, tuple[Any, Callable[..., Any]]] = {
-    "explain": (Explain, explanations),
-    "what-if": (WhatIf, what_ifs),
-    "reasons": (Reasons, reasons),
-    "recourse": (Recourse, recourse),
-    "why": (Why, why),
+ROUTES: dict[str, Callable[..., Any]] = {
+    "explain": explanations,
+    "what-if": what_ifs,
+    "reasons": reasons,
+    "recourse": recourse,
+    "why": why,
 }
 
 
 def add_routes(app: FastAPI, session: Session) -> None:
-    for path, (question, verb) in ROUTES.items():
-        body = create_model(question.__name__, __base__=question[session.reader.type])
+    """A body has `inputs`, and its function's own arguments. A reply lists answers under that function's name."""
+    for path, verb in ROUTES.items():
+        name, most = path.title().replace("-", ""), MOST_SEARCHED if verb is why else session.reader.most
+        asked: Any = {
+            "inputs": (GenericAlias(list, session.reader.type), Field(min_length=1, max_length=most))
+        }
+        asked |= {key: each for key, each in ARGUMENTS.items() if key in signature(verb).parameters}
+        body = create_model(name, __config__=ConfigDict(extra="forbid"), **asked)
         fields: Any = {verb.__name__: (list[Answer], ...), "warnings": (list[str], ...)}
         app.add_api_route(
             f"/api/{path}",
@@ -127,7 +118,7 @@ def add_routes(app: FastAPI, session: Session) -> None:
             name=path,
             operation_id=path,
             description=verb.__doc__,
-            response_model=create_model(f"{question.__name__}Reply", **fields),
+            response_model=create_model(f"{name}Reply", **fields),
             responses={code: {"model": Refusal, "description": each} for code, each in REFUSALS.items()},
             openapi_extra={"security": [{"token": []}]},
         )

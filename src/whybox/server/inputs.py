@@ -34,6 +34,7 @@ LARGEST = float(np.finfo(np.float32).max)
 class Reader(ABC):
     explainer: Any
     job: Job
+    most = 1000  # inputs in one request
 
     @staticmethod
     def of(explainer: Any, job: Job) -> "Reader":
@@ -57,8 +58,8 @@ class Reader(ABC):
         """Inputs of one form are read together as they are apart."""
         return object()
 
-    def novelty(self, rows: Rows) -> str:
-        """What these inputs hold that the fit never met, and that a model may therefore refuse."""
+    def novelty(self, X: Any, data: Any) -> str:
+        """What these inputs hold that neither the fit nor the `data` has, and that a model may refuse."""
         return ""
 
 
@@ -130,12 +131,14 @@ class Records(Reader):
         cells = (pair for each in inputs if isinstance(each, dict) for pair in each.items())
         return frozenset((name, cell is None or isinstance(cell, str)) for name, cell in cells)
 
-    def novelty(self, rows: Rows) -> str:
+    def novelty(self, X: Any, data: Any) -> str:
         for name in self.job.roles.features:
-            known, cells = self.types.get(name, ColumnType()), rows.X[name]
-            odd = cells.isna() & (not known.gaps)
-            odd |= cells.notna() & ~cells.isin(known.values) & known.complete
-            odd |= cells.dtype.kind in "iuf" and cells.abs() > LARGEST
+            known, cells = self.types.get(name, ColumnType()), X[name]
+            odd = cells.isna() & (not known.gaps and not data[name].hasnans)
+            if known.values:
+                odd |= cells.notna() & ~cells.isin([*known.values, *data[name].unique()])
+            elif cells.dtype.kind in "iuf":
+                odd |= cells.abs() > LARGEST
             for cell in plain(cells[odd].tolist()):
                 return f"The column {name!r} has {'no value' if cell is None else repr(cell)[:60]}"
         return ""
@@ -143,6 +146,8 @@ class Records(Reader):
 
 class Pictures(Reader):
     """Image files in base64. No request names a path."""
+
+    most = 32
 
     @property
     def type(self) -> Any:

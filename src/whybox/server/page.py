@@ -13,7 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from whybox.domains.table.rules.files import write_toml
 from whybox.errors import encodable
 from whybox.io.atomic import scratch_folder
-from whybox.reporting.document import _templates
+from whybox.reporting.document import environment
 from whybox.server import cases, finding, trying
 from whybox.server.inputs import Pictures
 from whybox.server.session import Session, View
@@ -116,4 +116,4 @@ def _rendered(session: Session, name: str, **values: Any) -> str:
 def _environment() -> Environment:
     """The report's own, so that both show a case in one way."""
     loaders = [PackageLoader("whybox.server"), PackageLoader("whybox.reporting")]
-    return _templates().overlay(loader=ChoiceLoader(loaders))
+    return environment().overlay(loader=ChoiceLoader(loaders))

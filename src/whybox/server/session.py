@@ -1,6 +1,7 @@
 """What the server holds: a run with its model, and the inputs of its data."""
 
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -34,11 +35,8 @@ class Session:
     def __init__(self, explainer: Any, job: Job, name: str) -> None:
         """`name` is the run file's, without its suffix."""
         self.explainer, self.job, self.name, self.worker = explainer, job, name, Worker()
-        tabular = takes_tables(explainer)
-        if tabular and not (job.roles.features or job.roles.text):
-            job.sample(explainer)  # which says what is missing
-        self.labelled = Rows.joined([*job.chunks(explainer)]).named() if tabular else job.inputs(explainer)
-        ids = self.labelled.X.index if tabular else self.labelled.ids
+        self.labelled = job.sample(explainer, sys.maxsize)
+        ids = self.labelled.X.index if takes_tables(explainer) else self.labelled.ids
         self.ids, self.reader = pd.Index(ids).map(encodable), Reader.of(explainer, job)
         self.dropped: dict[str, str] = {}  # the page's last few images, so that its address can name them
         # A model that samples numbers its calls, so no other question may come between those of one.
@@ -79,14 +77,14 @@ class Session:
 
     @contextmanager
     def opened(self, inputs: list[Any]) -> Iterator[Rows]:
-        """A model that fails on a value of which the fit knew nothing has had a bad request."""
+        """A model that fails on a value that no known row has has had a bad request."""
         with self.reader.opened(inputs) as rows:
             try:
                 yield rows
             except WhyboxError as error:
-                if is_the_models(error) and (novelty := self.reader.novelty(rows)):
+                if is_the_models(error) and (novelty := self.reader.novelty(rows.X, self.data.X)):
                     raise HTTPException(
-                        422, encodable(f"{novelty}, unlike any row of the fit. {error}")
+                        422, encodable(f"{novelty}, unlike the data's rows. {error}")
                     ) from None
                 raise
 

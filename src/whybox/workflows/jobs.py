@@ -92,12 +92,12 @@ class Job:
         if not found:
             raise WhyboxError(f"{self.source} has no row {self.only!r}. Give an id, or a number from 0.")
 
-    def sample(self, explainer: Any) -> Rows:
+    def sample(self, explainer: Any, most: int = MOST_ROWS) -> Rows:
         """Return all the inputs, or rows spread evenly over a very long table."""
         if not takes_tables(explainer):
             return self.inputs(explainer)
         with self.table() as table:
-            if (step := math.ceil(len(table) / MOST_ROWS)) > 1:
+            if (step := math.ceil(len(table) / most)) > 1:
                 print(f"Using one in {step} of the {len(table):,} rows.", file=sys.stderr)
             kept = [e.take(np.flatnonzero(e.X.index % step == 0)) for e in self._rows(explainer, table)]
         return Rows.joined(kept).named()

@@ -129,10 +129,10 @@ def _lines(result: Result) -> Iterator[str]:
         return (line for row in result.found for line in result.listed(row))
     if isinstance(result, Reasons | Recourse):
         return (f"{each['row']}: {each['sentence']}" for each in result.records())
-    return (_what_if_line(result, row) for row in range(len(result)))
+    return (what_if_line(result, row) for row in range(len(result)))
 
 
-def _what_if_line(result: WhatIf, row: int) -> str:
+def what_if_line(result: WhatIf, row: int) -> str:
     output, before, after = result.output, result.before[row], result.after[row]
     if unanswered(before + after):
         about = "it" if unanswered(before) else "the edit"
