@@ -1,10 +1,10 @@
-"""The manual's figures of reasons and codes."""
+"""The manual's figures of reasons, letters and codes."""
 
 from benchmarks.ledger import runs, stored
 
 
 def _part(kind):
-    table = runs("advice/reasons", "kind")
+    table = runs("advice/reasons", "kind", "case")
     return table[table["kind"] == kind]
 
 
@@ -17,6 +17,28 @@ def faults():
     return f"{(own.untrue + own.repeats).sum():.0f} of {own.facts.sum():,.0f}"
 
 
+def calls():
+    return "{:.1f} (`adult`) to {:.0f} (200 columns)".format(*_part("one row").calls)
+
+
 def codes():
     run = stored("advice/reasons")["codes"]
     return f"{len(run['flagged'])} of {run['columns']}"
+
+
+def growth():
+    narrow, wide = _part("growth").seconds
+    return f"{wide / narrow:.1f}"
+
+
+def _good(dictionary):
+    table = runs("advice/letters", "table", "dictionary")
+    return str(table.good[table.dictionary == str(dictionary)].sum())
+
+
+def worded():
+    return _good(True)
+
+
+def bare():
+    return _good(False)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from whybox.core.declared import is_key
+from whybox.core.declared import Concept, is_key
 from whybox.core.peers import Peers
 from whybox.engine.engine import Engine
 from whybox.engine.fit import Fit
@@ -123,23 +123,15 @@ def _named(found: Shortfalls, at: int) -> list[tuple[int, str, str]]:
 
 def _wording(fit: Fit, concept: int, code: int) -> str:
     """The user's wording speaks of someone who has the concept, so it is never used of one who lacks it."""
-    name, values, declared = (
-        fit.vocabulary.names[concept],
-        fit.vocabulary.values[concept],
-        fit.declared[concept],
-    )
-    own = (declared and declared.reason) or name
+    name, values = fit.vocabulary.names[concept], fit.vocabulary.values[concept]
+    declared = fit.declared[concept] or Concept()
+    own = declared.reason or name
     if values != [0, 1] or code:
         return own if values == [0, 1] else f"{own}: {values[code]}"
     # A group's columns count against a person on whichever side they lie.
-    if (
-        fit.concepts.literal[concept]
-        and declared
-        and declared.change
-        and not (declared.rule or declared.words)
-    ):
+    if fit.concepts.literal[concept] and declared.change and not (declared.rule or declared.words):
         return name
-    return f"Not the case: {(declared and is_key(name) and declared.description) or name}"
+    return f"Not the case: {(is_key(name) and declared.description) or name}"
 
 
 def drivers(fit: Fit, engine: Engine, rows: np.ndarray) -> Drivers:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from whybox.core.dictionary import Column
@@ -34,7 +33,6 @@ def check_rule_file(path: Path) -> None:
 
 def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[str]:
     """The comments are measured on `X`. Returns some lines about each concept."""
-    drafted = _drafted(finder, X)
     fitted, comments = (
         finder.constraints_,
         _of_phrases(finder) if finder._removable else _of_families(finder, X),
@@ -43,7 +41,7 @@ def write_rules(path: Path, finder: ConceptDiscovery, X: pd.DataFrame) -> list[s
     comments[None] = [CONSTRAINTS, DICTIONARY, *detected]
     # An ordering stays a comment. As a requirement it would block edits, and not move its other column.
     constraints = replace(fitted.declared, derived={each.column: each.text for each in fitted.formulas})
-    constraints = replace(constraints, columns=drafted | dict(constraints.columns))
+    constraints = replace(constraints, columns=_drafted(finder, X) | dict(constraints.columns))
     check_rule_file(path)
     with replacing(path) as draft:
         write_toml(draft, finder.rules_, constraints, comments)
@@ -87,13 +85,13 @@ def _of_families(finder: ConceptDiscovery, X: pd.DataFrame) -> dict[str | None, 
 
 
 def _drafted(finder: ConceptDiscovery, X: pd.DataFrame) -> dict[str, Column]:
-    """An entry for each column that a sentence may name. A range binds edits, so it is the data's own."""
-    cells, places = Cells.of(X), finder.locate(X[:1])
+    """An entry for each column that a sentence may name. A range binds edits, so it is the whole fit's."""
+    cells, places, fitted = Cells.of(X), finder.locate(X[:1]), finder.constraints_
     named, entries = {str(name) for place in places.values() for name in place}, {}
     for name in (each for each in cells.labels if each in named):
-        entry = replace(finder.constraints_.dictionary[name], label=name)
+        entry, span = replace(fitted.dictionary[name], label=name), fitted.ranges.get(name)
         if cells.kind(name).name == "number" and cells.is_amount(name):
-            known = cells[name][np.isfinite(cells[name]) & ~entry.is_special(cells[name])]
-            entry = replace(entry, unit="", range=(known.min(), known.max()) if len(known) else None)
+            bounds = (span.low, span.high) if span and span.low <= span.high else None
+            entry = replace(entry, unit="", range=bounds)
         entries[name] = entry
     return entries

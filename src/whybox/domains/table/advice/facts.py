@@ -91,9 +91,9 @@ class Distribution:
         """None for the same value."""
         if isinstance(other, tuple):
             return None if isinstance(own, tuple) and other == own else other
-        return (
-            ANY_AMOUNT if isinstance(own, tuple) else BELOW if other < own else ABOVE if other > own else None
-        )
+        if isinstance(own, tuple):
+            return ANY_AMOUNT
+        return BELOW if other < own else ABOVE if other > own else None
 
     def _span(self, theirs: list[float], side: str | None) -> str:
         """A range that holds most of all the rows; or if too few lie on that side, the nearest of them."""

@@ -109,7 +109,7 @@ def _advice(
         after=after,
         found=found,
         steady=steady & found,
-        cost=np.where(found, cost, np.nan),
+        cost=np.where(found, cost.round(1), np.nan),
         inputs=edited.for_user(),
         changes=changes,
         edits=Edits(actions.rows, vocabulary, after.shape[1], [made]),
