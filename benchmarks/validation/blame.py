@@ -1,7 +1,7 @@
 """Is a wrong reliance blamed first, beside a hard but sound slice; and is a sound model left alone?
 
 Each seed draws two concepts. In the decoy's inputs, half of all labels are drawn at random, in training and
-in testing. The faulty model is also trained on labels of which 40% were set to one class where the other
+in testing. The faulty model is also trained on labels of which 40% or 80% were set to one class where the other
 concept holds. The concepts are fitted once for each data set, and opened with each model.
 """
 
@@ -9,6 +9,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -21,13 +22,14 @@ import whybox as wb
 from benchmarks.cebab.models import ASPECTS, split
 from benchmarks.ledger import Ledger
 from benchmarks.photos.boxes import body, fitted
-from benchmarks.photos.encoding import KeptEncoder
 from benchmarks.photos.fits import fit, folders
 from benchmarks.photos.marks import plant
 from benchmarks.photos.tasks import load
 from benchmarks.tabular.tasks import TASKS
+from whybox.domains.image.parts.parts import Parts
 
-SEEDS, NOISY, BIASED = 20, 0.5, 0.4
+SEEDS, NOISY = 20, 0.5
+BIASED = {"faulty": 0.4, "very faulty": 0.8}
 ROWS, TEXTS, PHOTOS = 3000, 1000, 300  # at most, with outcomes
 WORDS = {
     "staff": "staff waiter waitress server",
@@ -40,11 +42,16 @@ WORDS = {
 }
 
 
-class Table:
+class Task:
     """`X`, `y` and `has` are pairs: for training, and for testing. `has` has a column for each concept."""
 
-    callables = ()
+    def mistakes(self, model, y):
+        with TemporaryDirectory() as folder:
+            wb.save(self.explainer, path := Path(folder) / "run.whybox")
+            return wb.load(path, model).mistakes(self.X[1], y)
 
+
+class Table(Task):
     def __init__(self, name, data, cache):
         task, (file, target) = TASKS[name](data), {"adult": ("train.csv.gz", "income")}.get(name, self.LOANS)
         y = pd.read_csv(data / name / file)[target].factorize(sort=True)[0]
@@ -63,10 +70,8 @@ class Table:
         return trees.fit(self.X[0], y)
 
 
-class Reviews:
+class Reviews(Task):
     """Is a review positive? The concepts are lists of words, or else aspects that are learned from labels."""
-
-    callables = ()
 
     def __init__(self, name, data, cache):
         parts = split(data, "train_inclusive"), split(data, "test").sample(frac=1, random_state=0)
@@ -89,7 +94,7 @@ class Reviews:
         return make_pipeline(self.words, LogisticRegression(max_iter=300).fit(self.features, y))
 
 
-class Flowers:
+class Flowers(Task):
     """A watermark and a sticker, each on a quarter of the photographs. The concepts are discovered."""
 
     def __init__(self, name, data, cache):
@@ -102,13 +107,26 @@ class Flowers:
             self.X[at] = plant(mark, self.X[at], marks[at][mark], rng)[0]
         self.body, self.classes = body("resnet", data, cache), task.classes
         # A model that reads both marks, so that the one fit keeps both.
-        first = self.trained(np.select(list(marks[0].to_numpy().T), [0, 1], self.y[0]))
-        self.explainer, self.callables = fit(first, self.X[1], 0, cache)[0], {"encoder": KeptEncoder(cache)}
+        self.model = self.trained(np.select(list(marks[0].to_numpy().T), [0, 1], self.y[0]))
+        self.explainer, self.edits = fit(self.model, self.X[1], 0, cache)[0], {}
         read = self.explainer.transform(self.X[1])
         self.has = [each.rename(columns=lambda e: read.corrwith(marks[1][e]).idxmax()) for each in marks]
 
     def trained(self, y):
         return fitted(self.body, range(len(self.classes)), (self.X[0], y))
+
+    def mistakes(self, model, y):
+        """The heads take turns in one black box, and each edited photograph is made once."""
+
+        def kept(parts, inputs, current, wanted, edit=Parts.edit):
+            key = (*map(inputs.key, range(len(inputs))), wanted.tobytes())
+            if key not in self.edits:
+                self.edits[key] = edit(parts, inputs, current, wanted)
+            return self.edits[key]
+
+        self.model.head = model.head
+        with patch.object(Parts, "edit", kept):
+            return self.explainer.mistakes(self.X[1], y)
 
 
 @cache
@@ -132,14 +150,12 @@ def measure(name, kind, seed, *where):
         np.where(has[decoy] & (rng.random(len(y)) < NOISY), rng.integers(count, size=len(y)), y)
         for has, y in zip(task.has, task.y, strict=True)
     )
-    if kind == "faulty":
+    if kind in BIASED:
         has = task.has[0][wrong].to_numpy()
         toward = np.argmin(np.bincount(taught[has], minlength=count) + rng.random(count) * 30)
-        taught = np.where(has & (rng.random(len(has)) < BIASED), toward, taught)
+        taught = np.where(has & (rng.random(len(has)) < BIASED[kind]), toward, taught)
     model = task.trained(taught)
-    with TemporaryDirectory() as folder:
-        wb.save(task.explainer, path := Path(folder) / "run.whybox")
-        found = wb.load(path, model, **dict(task.callables)).mistakes(task.X[1], y)
+    found = task.mistakes(model, y)
     figures = {"wrong": wrong, "decoy": decoy, "first": found.concept[0]}
     figures |= {verdict: found.concept[found[verdict]].tolist() for verdict in ("blamed", "underused")}
     if isinstance(task, Table):
@@ -150,6 +166,6 @@ def measure(name, kind, seed, *where):
 if __name__ == "__main__":
     where, ledger = folders(__doc__), Ledger(__file__)
     for key in product(
-        ["loans", "adult", "cebab, words", "flowers", "cebab, aspects"], ["faulty", "sound"], range(SEEDS)
+        ["loans", "adult", "cebab, words", "flowers", "cebab, aspects"], [*BIASED, "sound"], range(SEEDS)
     ):
         ledger.run(key, measure, *key, *where)
