@@ -10,7 +10,7 @@ from whybox.core.domain import Inputs, Piece
 from whybox.engine.engine import Engine
 from whybox.outputs.numbers import as_written
 
-ROWS_AT_ONCE = 32  # inputs are read in turn, so an input's neighbours are described with it
+ROWS_AT_ONCE = 32  # when inputs are read in turn, the next ones are described together
 
 
 def described(engine: Engine, row: np.ndarray, do: np.ndarray, scores: np.ndarray) -> list[list[Piece]]:
@@ -73,7 +73,7 @@ class Describer:
 
     def __call__(self, position: int) -> list[list[Piece]]:
         if position not in self.found:
-            rows = position - position % ROWS_AT_ONCE + np.arange(ROWS_AT_ONCE + 1)
+            rows = position + np.arange(1 + (ROWS_AT_ONCE if position - 1 in self.found else 1))
             ends = np.searchsorted(self.row, rows)
             at = slice(ends[0], ends[-1])
             pieces, ends = described(self.engine, self.row[at], self.do[at], self.scores[at]), ends - ends[0]

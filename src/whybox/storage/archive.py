@@ -101,7 +101,7 @@ def write_run(path: str | os.PathLike[str], run: Run) -> None:
     with replacing(path) as draft, ZipFile(draft, "w") as archive:
         for name, content in entries.items():
             # A ZipInfo has a fixed date, so that one explainer gives the same bytes each time.
-            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
+            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=1)
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:

@@ -1,16 +1,19 @@
 """The audit's checks of a table: are edited rows possible, and like the real ones?"""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from whybox.domains.table.cells import Cells
+from whybox.domains.table.cells import Cells, scattered
 from whybox.domains.table.constraints.fitting import find_pairs
 from whybox.domains.table.constraints.pairs import Pairs
 from whybox.domains.table.text_column import InColumn, TextColumn
 from whybox.domains.text.checks import rewriting
 from whybox.engine.audit_record import FEWEST_EDITS, AuditRecord, Check, Results, mean
+
+MOST_CHECKED = 500  # edits of a concept, which are made again; one of many levels has several for each row
 
 IMPOSSIBLE = Check(
     "impossible", "impossible-rows", "lower", 0.0, 0.01,
@@ -30,6 +33,9 @@ def edited_rows(record: AuditRecord) -> Results:
     features, constraints = record.fit.domain.features, record.fit.constraints
     if constraints is None or not features.features:
         return
+    own = [np.flatnonzero(record.concept == k) for k in range(len(record.names))]
+    at = np.sort(np.concatenate([each[scattered(len(each), MOST_CHECKED)] for each in own]))
+    record = replace(record, row=record.row[at], concept=record.concept[at], do=record.do[at])
     real, *codes = record.asked()
     edited = record.fit.concepts.edit(real, *codes)
     old = Cells.of(real.frame)
@@ -47,8 +53,8 @@ def edited_rows(record: AuditRecord) -> Results:
     for at in np.flatnonzero(beyond.any(axis=0)).tolist():
         faults[beyond[:, at]] = f"{features.name(at)} far outside its range"
     shares = np.bincount(record.concept, faults != "") / np.bincount(record.concept).clip(FEWEST_EDITS)
-    own = Counter(faults[(faults != "") & (record.concept == shares.argmax())])
-    yield record.worst(OFF_SUPPORT, shares, fault=max(own, key=own.__getitem__, default=""))
+    worst = Counter(faults[(faults != "") & (record.concept == shares.argmax())])
+    yield record.worst(OFF_SUPPORT, shares, fault=max(worst, key=worst.__getitem__, default=""))
 
 
 def edited_texts(record: AuditRecord) -> Results:
