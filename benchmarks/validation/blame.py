@@ -1,8 +1,8 @@
 """Is a wrong reliance blamed first, beside a hard but sound slice; and is a sound model left alone?
 
 Each seed draws two concepts. In the decoy's inputs, half of all labels are drawn at random, in training and
-in testing. The faulty model is also trained on labels of which 40% or 80% were set to one class where the other
-concept holds. The concepts are fitted once for each data set, and opened with each model.
+in testing. The faulty model is also trained on labels of which 40% or 80% were set to one class where the
+other concept holds. The concepts are fitted once for each data set, and opened with each model.
 """
 
 from functools import cache

@@ -102,7 +102,7 @@ ROUTES: dict[str, Callable[..., Any]] = {
 
 
 def add_routes(app: FastAPI, session: Session) -> None:
-    """A body has `inputs`, and its function's own arguments. A reply lists answers under that function's name."""
+    """A body has `inputs` and its function's arguments. A reply lists answers under the function's name."""
     for path, verb in ROUTES.items():
         name, most = path.title().replace("-", ""), MOST_SEARCHED if verb is why else session.reader.most
         asked: Any = {
