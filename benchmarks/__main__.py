@@ -17,6 +17,8 @@ TOGETHER = [
     "photos.removals {data}; photos.shortcuts {data}; photos.alarms {data}; photos.cases {data}",
     "photos.cost {data}",
     "cebab.counterfactuals {data} {cache}/cebab; cebab.speed {data} {cache}/cebab",
+    "why.photos {data} {cache}/why; why.texts {data} {cache}/why; why.pairs {data} {cache}/why",
+    "validation.blame {data}; validation.cures {data}; validation.shifts {data}; validation.gate",
     "scm.planted",
     "judges.position {data}; noisy.judge; noisy.replayed {data}",
     "discovery.quality {data}",
@@ -32,14 +34,16 @@ TOGETHER = [
     "tabular.mining {data}; tabular.impossible {data}",
     "advice.reasons {data}",
     "scm.alerts; scm.audits; scm.networks {data}; scm.reports {data}; scm.rules {data}",
-    "speed.growth; speed.graphs; speed.images {data}; scale.columns",
+    "speed.growth; speed.graphs; speed.learning; speed.images {data}; scale.columns",
     "wordlists.long_texts {data}",
+    "serving.generated {data}; serving.page {data}",
     "models.agreement",
     "replay.demos",
     "comparison.planted",
     "discovery.many_classes",
 ]
-ALONE = ["speed.peers", "scale.workers", "judges.service"]  # a second process would slow them
+# A second process would slow these.
+ALONE = ["speed.peers", "speed.ratios {data}", "serving.clients {data}", "scale.workers", "judges.service"]
 PAPERS = [
     "binary_concepts.full {data}",
     "binary_concepts.ablations {data}; binary_concepts.baselines {data}",

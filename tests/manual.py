@@ -11,7 +11,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 
 def run_page(name, whybox):
     """Run `python` and `sh` blocks, and save a `toml` one as the text names it. Return the variables."""
-    names, text = {}, (DOCS / name).read_text(encoding="utf-8")
+    names, text = {}, ((ROOT if name == "README.md" else DOCS) / name).read_text(encoding="utf-8")
     for block in BLOCK.finditer(text):
         language, code = block.groups()
         if language == "python":

@@ -5,12 +5,9 @@ The sentences are read by code of this file, which finds its own group of those 
 
 import re
 import time
-from functools import partial
-from timeit import timeit
 
 import numpy as np
 import pandas as pd
-from lightgbm import LGBMClassifier
 from scipy.special import expit
 
 import whybox as wb
@@ -173,25 +170,6 @@ def growth(count):
     return {"seconds": time.process_time() - start, "found": found}
 
 
-def one_row(data, name):
-    """A row's reasons, in calls of LightGBM on that row."""
-    if name == "adult":
-        X = task(data, name).train[:8000]
-        y = margin(data, name, X) < 0
-    else:
-        X = families(rng := np.random.default_rng(0), 4000)
-        y = sum(family_parts(X).values()) + rng.logistic(size=len(X)) < 1
-    model = LGBMClassifier(verbose=-1, n_jobs=1).fit(X, 1 * y)
-    finder, rows = wb.ConceptDiscovery(model, verbose=False, random_state=0).fit(X), X[model.predict(X) == 0]
-
-    def seconds(ask):
-        return np.median(
-            [timeit(partial(ask, rows[at : at + 1]), number=1, timer=time.process_time) for at in range(30)]
-        )
-
-    return {"calls": seconds(partial(finder.reasons, against=0)) / seconds(model.predict_proba)}
-
-
 OTHERS = "ai4i2020", "bike_sharing", "cardiotocography", "sachs"
 
 if __name__ == "__main__":
@@ -202,7 +180,5 @@ if __name__ == "__main__":
     for name in NAMES:
         ledger.run(("real", name), real, data, name)
     ledger.run(["codes"], codes, data)
-    for name in ("adult", "200 columns"):
-        ledger.run(("one row", name), one_row, data, name)
     for count in (20, 200):
         ledger.run(("growth", count), growth, count)

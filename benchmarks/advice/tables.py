@@ -17,10 +17,6 @@ def faults():
     return f"{(own.untrue + own.repeats).sum():.0f} of {own.facts.sum():,.0f}"
 
 
-def calls():
-    return "{:.1f} (`adult`) to {:.0f} (200 columns)".format(*_part("one row").calls)
-
-
 def codes():
     run = stored("advice/reasons")["codes"]
     return f"{len(run['flagged'])} of {run['columns']}"

@@ -1,4 +1,4 @@
-"""The manual's table of agreement with models."""
+"""The manual's figure of agreement with models."""
 
 from benchmarks.ledger import stored
 
@@ -10,6 +10,5 @@ def holds(figures):
 
 
 def agreement():
-    yield "Combinations", "The model's own answers", "Largest gap"
     runs = stored("models/agreement").values()
-    yield len(runs), sum(map(holds, runs)), f"{max(run.get('gap', 0) for run in runs):.1e}"
+    return f"{sum(map(holds, runs))} of {len(runs)}"

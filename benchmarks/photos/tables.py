@@ -78,7 +78,7 @@ def naming():
 
 
 def cost():
-    run = stored("photos/cost")["flowers"]
+    run = stored("photos/cost")["600"]
     own = f"{run['seconds']:.0f} s besides the model's time"
     return (
         f"{run['photographs']:,} photographs takes {run['queries']:,} queries, {own}, and "

@@ -1,4 +1,4 @@
-"""The README's three answers and its picture, from the demos `lending`, `photos` and `text`."""
+"""The README's first example; and its three answers and picture, from the demos `lending`, `photos` and `text`."""
 
 import argparse
 from contextlib import redirect_stdout
@@ -10,10 +10,16 @@ from PIL import Image
 
 import whybox as wb
 from benchmarks.discovery.scoring import SHEETS
-from benchmarks.ledger import Ledger
+from benchmarks.ledger import ROOT, Ledger
 from whybox.workflows.demos import lending
 
 REVIEW = "The food was excellent, but our waiter was rude."
+
+
+def first(_):
+    with redirect_stdout(StringIO()) as printed:
+        exec((ROOT / "README.md").read_text(encoding="utf-8").split("```")[1].removeprefix("python"), {})
+    return {"answer": printed.getvalue().strip()}
 
 
 def table(folder):
@@ -48,5 +54,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where `whybox demo all` wrote its runs")
     where, ledger = parser.parse_args().folder, Ledger(__file__)
-    for each in (table, photograph, text):
+    for each in (first, table, photograph, text):
         ledger.run([each.__name__], each, where)

@@ -8,10 +8,14 @@ from benchmarks.scm.tables import planted_runs
 PICTURE = "![A drawn apple tree, with its watermark and without](docs/pictures/demo.png)<br>"
 
 
+def first():
+    return stored("readme/answers")["first"]["answer"]
+
+
 def answers():
     yield "The model reads", "An answer from the demos"
-    for kind, run in stored("readme/answers").items():
-        yield f"a {kind}", PICTURE * (kind == "photograph") + run["answer"]
+    for kind in ("table", "photograph", "text"):
+        yield f"a {kind}", PICTURE * (kind == "photograph") + stored("readme/answers")[kind]["answer"]
 
 
 def headlines():

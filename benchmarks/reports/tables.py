@@ -1,11 +1,14 @@
-"""The table about the demos' reports."""
+"""The figures about the demos' reports."""
 
 from benchmarks.ledger import stored
 
 
 def demos():
-    yield "Demo", "CPU seconds", "Largest report, MB", "Sideways scroll, px", "Serious findings"
-    for name, run in stored("reports/demos").items():
-        pages = run["reports"].values()
-        size, overflow = (max(each[key] for each in pages) for key in ("megabytes", "overflow"))
-        yield name, f"{run['seconds']:.0f}", f"{size:.2f}", overflow, sum(len(e["serious"]) for e in pages)
+    runs = stored("reports/demos").values()
+    pages, seconds = [page for run in runs for page in run["reports"].values()], [e["seconds"] for e in runs]
+    return (
+        f"{len(runs)} demos take {min(seconds):.0f} to {max(seconds):.0f} CPU seconds. Their reports have up "
+        f"to {max(each['megabytes'] for each in pages):.1f} MB, scroll "
+        f"{max(each['overflow'] for each in pages)} pixels sideways, and get "
+        f"{sum(len(each['serious']) for each in pages)} serious findings"
+    )

@@ -4,25 +4,13 @@ from benchmarks.ledger import stored
 
 
 def clients():
-    yield (
-        "Median ms a row",
-        "Library",
-        "Server",
-        "Library, 8 threads",
-        "Server, 8 clients",
-        "Errors",
-        "MB, early and late",
+    run = stored("serving/clients")["adult"]
+    ms, (early, late) = {key: f"{1000 * each:.0f}" for key, each in run["medians"].items()}, run["megabytes"]
+    return (
+        f"{ms['server']} ms (the library: {ms['library']}), and with eight clients {ms['server, 8']} ms (eight "
+        f"threads: {ms['library, 8']}). In a minute, {run['errors']} of {run['requests']:,} answers are wrong, "
+        f"and memory goes from {early:.0f} to {late:.0f} MB"
     )
-    for name, run in stored("serving/clients").items():
-        medians = (
-            f"{1000 * run['medians'][key]:.0f}" for key in ("library", "server", "library, 8", "server, 8")
-        )
-        yield (
-            name,
-            *medians,
-            f"{run['errors']} of {run['requests']:,}",
-            ", ".join(f"{e:.0f}" for e in run["megabytes"]),
-        )
 
 
 def generated():

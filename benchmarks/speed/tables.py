@@ -2,6 +2,15 @@
 
 from benchmarks.ledger import stored
 
+RATIOS = [
+    ("one row's sentence", "one call", "sentence", "call"),
+    ("its reasons", "one call", "reasons", "call"),
+    ("3,000 rows", "the model's on those edits", "batch", "model"),
+    ("TreeSHAP on 3,000 rows", "whybox's", "treeshap", "batch"),
+    ("`whybox explain`, one row", "importing pandas and LightGBM", "explain", "imports"),
+    ("`whybox discover`", "TreeSHAP's summary plot", "discover", "summary_plot"),
+]
+
 
 def peers():
     yield "Method", "Rows a second", "Queries a row"
@@ -9,15 +18,22 @@ def peers():
         yield name, f"{run['rows'] / run['seconds']:,.0f}", f"{run.get('queries', 0) / run['rows']:,.0f}"
 
 
+def ratios():
+    runs, tables = stored("speed/ratios"), ("adult", "200 columns")
+    yield "Time", "Over", "`adult`", "200 columns"
+    for title, unit, own, other in RATIOS:
+        kinds = ("named", "discovered") if own in runs["adult | named"] else ("commands",)
+        pairs = ([runs[f"{name} | {kind}"] for kind in kinds] for name in tables)
+        yield title, unit, *("; ".join(f"{run[own] / run[other]:.1f}" for run in each) for each in pairs)
+
+
 def growth():
-    yield "Rows", "Concepts", "Fit", "Explain", "Peak memory"
-    for key, run in stored("speed/growth").items():
-        times = (f"{run[step]['seconds']:.1f} s" for step in ("fit", "on the model"))
-        yield *(f"{int(each):,}" for each in key.split(" | ")), *times, f"{run['fit']['peak_mb']:,.0f} MB"
-
-
-def one_row():
-    return f"{1000 * stored('speed/peers')['peers']['one_row_seconds']:.0f}"
+    return "; ".join(
+        "{:.0f} s for {:,} rows of {} concepts".format(
+            run["fit"]["seconds"] + run["on the model"]["seconds"], *map(int, key.split(" | "))
+        )
+        for key, run in stored("speed/growth").items()
+    )
 
 
 def graphs():

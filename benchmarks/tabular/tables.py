@@ -5,20 +5,21 @@ import numpy as np
 from benchmarks.ledger import runs, stored
 
 
-def advice():
-    yield (
-        "Table",
-        "Edits keep the constraints",
-        "Achieved where possible",
-        "Have a reason",
-        "Reasons hold",
-        "Recourse works",
+def edits():
+    own = runs("tabular/edits", "table")
+    return (
+        f"{own['possible'].min():.1%} of edits keep the constraints, and "
+        f"{own['achieved where possible'].min():.1%} of possible ones are achieved"
     )
-    table = stored("tabular/advice")
-    for name, edits in stored("tabular/edits").items():
-        given, recourse = table[f"{name} | given"], table[f"{name} | recourse"]
-        shares = edits["possible"], edits["achieved where possible"], given["with_reason"], given["sound"]
-        yield f"`{name}`", *(f"{each:.1%}" for each in (*shares, recourse["found"] * recourse["works"]))
+
+
+def advice():
+    own = runs("tabular/advice", "table", "kind")
+    given, recourse = (own[own["kind"] == each] for each in ("given", "recourse"))
+    return (
+        f"{given.with_reason.min():.1%} of decisions have a reason, {given.sound.min():.1%} of reasons hold, "
+        f"and {(recourse.found * recourse.works).min():.1%} get recourse that works"
+    )
 
 
 def recourse():

@@ -95,6 +95,7 @@ def log():
 
 
 PAGES = {  # what makes the reader's own files, and a file that the page's last block writes
+    "why.md": ([loans], "why.json"),
     "start.md": ([loans, photographs, images, reviews, log], "what-if.csv"),
     "comparing.md": ([retrained], "groups.html"),
     "validating.md": ([retrained, outcomes], "training.csv"),
@@ -111,7 +112,7 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "text-editors.md": ([], "visits.whybox"),
     "language-models.md": ([], "answers/whybox-answers.sqlite"),
 }
-RUN_ELSEWHERE = {"models.md"}
+RUN_ELSEWHERE = {"models.md", "README.md"}
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -131,6 +132,11 @@ def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
         make()
     names = run_page(name, offline(whybox))
     assert Path(written).stat().st_size > 0 if written else len(names["scm"].rules_) == 4
+
+
+def test_the_readmes_first_example_names_the_word_that_decides(whybox, capsys):
+    run_page("README.md", whybox)
+    assert re.search(r"^POSITIVE .* because of “superb”: without it, NEGATIVE", capsys.readouterr().out, re.M)
 
 
 def test_the_model_behind_an_api_is_asked_in_batches_and_counted(whybox, monkeypatch):
