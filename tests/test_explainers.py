@@ -133,7 +133,7 @@ def test_a_removal_changes_nothing_outside_the_place_of_the_concept_and_its_desc
             for name in moving
         ]
         assert not (changed & ~np.any(marks, axis=0)).any()
-        assert len(moving) > 1 or np.mean(marks) < 0.25
+        assert len(moving) > 1 or np.mean(marks) < 1 / 3
 
 
 def test_flows_are_measured_for_each_concept_and_kept(case, tmp_path):

@@ -1,4 +1,4 @@
-"""The README's first example; and its three answers and picture, from the demos `lending`, `photos` and `text`."""
+"""The README's first example, and its answers and picture from the demos `lending`, `photos` and `text`."""
 
 import argparse
 from contextlib import redirect_stdout

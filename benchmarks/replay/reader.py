@@ -32,6 +32,7 @@ class Reader:
         edit, text = self._pattern(), re.sub(BESIDE, _as_replacement, text)
         # Where the concept's own words are all that goes, or all that stays, the sentence quotes them once.
         text = re.sub(r"\[(“[^“]*”)\](: without it)?, (?=[^(“]* \(>?\d)", _spelt_out, text)
+        text = re.sub(r"(?<=no concept: without )((?:“[^“”]*”(?:, | and )?)+), (?!“)", _all_dropped, text)
         subject = re.search(r"the probability of (.*?) is |^Class (.*?), with probability", text)
         name = subject and (subject[1] or subject[2])
         answer = rf"(?:(?:it|the probability of (.*?)) would be )?(?:([^(;,]*) \(({SCORE})\)|({SCORE}))"
@@ -123,7 +124,10 @@ class Reader:
             if old is None:
                 text = quotes[1] if piece[1].startswith("the text") else f"{text} {quotes[1]}"
             elif self.inputs[row].count(old) != 1:
-                return None
+                word = rf"(?<!\w){re.escape(old)}(?!\w)"
+                if not piece[1].startswith("dropping") or len(re.findall(word, self.inputs[row])) != 1:
+                    return None
+                text = re.sub(f" {word}|{word} ?", "", text)
             elif piece[1].startswith("dropping"):
                 text = text.replace(next(each for each in (f" {old}", f"{old} ", old) if each in text), "")
             else:
@@ -177,6 +181,10 @@ def _as_replacement(found):
 def _spelt_out(found):
     only = re.search(r"With only [^“]*$", found.string[: found.start()])
     return f"({'the text' if only else 'dropping'} {found[1]}), "
+
+
+def _all_dropped(found):
+    return "({}), ".format("; ".join(f"dropping {each}" for each in re.findall("“[^“”]*”", found[1])))
 
 
 class _Parser(HTMLParser):

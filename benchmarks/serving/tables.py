@@ -7,9 +7,9 @@ def clients():
     run = stored("serving/clients")["adult"]
     ms, (early, late) = {key: f"{1000 * each:.0f}" for key, each in run["medians"].items()}, run["megabytes"]
     return (
-        f"{ms['server']} ms (the library: {ms['library']}), and with eight clients {ms['server, 8']} ms (eight "
-        f"threads: {ms['library, 8']}). In a minute, {run['errors']} of {run['requests']:,} answers are wrong, "
-        f"and memory goes from {early:.0f} to {late:.0f} MB"
+        f"{ms['server']} ms (the library: {ms['library']}), and with eight clients {ms['server, 8']} ms "
+        f"(eight threads: {ms['library, 8']}). In a minute, {run['errors']} of {run['requests']:,} answers "
+        f"are wrong, and memory goes from {early:.0f} to {late:.0f} MB"
     )
 
 

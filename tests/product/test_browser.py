@@ -177,6 +177,8 @@ def test_the_keyboard_reaches_cases_and_switches(chromium, written):
         expect(page.get_by_role("tab").nth(at)).to_be_focused()
         expect(sentence).to_have_text(cases[at]["sentence"])
     page.keyboard.press("Tab")
+    expect(page.locator("summary:focus")).to_have_text("What is unusual")
+    page.keyboard.press("Tab")
     for key, pressed in (("Space", "true"), ("Enter", "false")):
         page.keyboard.press(key)
         expect(page.locator(".switch:focus")).to_have_attribute("aria-pressed", pressed)

@@ -34,7 +34,7 @@ def contents():
 def run(whybox, tmp_path, monkeypatch):
     """A command. The report's figures, which take most of the time, are left out."""
 
-    def write_report(explainer, rows_held, page, format, rows):
+    def write_report(explainer, rows_held, page, format, **options):
         page.write_text(seals.sealed("<html></html>", seals.HTML))
 
     monkeypatch.setattr("whybox.workflows.runs.write_report", write_report)

@@ -48,6 +48,11 @@ def test_a_run_gives_the_answers_that_it_gave(name, with_model, tmp_path):
     assert len(expected) > 20 and wrong == []
 
 
+def within_scale(key, then):
+    """The interval of an effect on a probability now ends at 1."""
+    return [min(max(e, -1), 1) for e in then] if re.search("/ effects / (lower|upper)$", key) else then
+
+
 @pytest.mark.parametrize("name", photos.NAMES)
 def test_a_run_of_photographs_gives_the_answers_that_it_gave(name):
     found = photos.answers(photos.opened(name))
@@ -55,7 +60,7 @@ def test_a_run_of_photographs_gives_the_answers_that_it_gave(name):
     wrong = [
         key + place
         for key, then in stored(name).items()
-        for place in differences(then, found.get(key, "missing"), 5e-3)
+        for place in differences(within_scale(key, then), found.get(key, "missing"), 5e-3)
     ]
     assert len(stored(name)) > 40 and wrong == []
 

@@ -45,7 +45,8 @@ def test_word_lists_and_labels_are_read_located_and_edited_on_the_model(texts):
 def test_a_fit_on_texts_is_audited_advises_and_comes_back(texts, tmp_path):
     audit = wb.audit(texts, NEW.note, concepts=[WORDS, NEW_LABELS[["angry"]]])
     assert not audit.failed and audit.figures["concept_accuracy"] == 1
-    assert set(texts.reasons(NEW.note, against=1).query("rank == 1").concept) == {"refund"}
+    # Those who only just escaped ask for a refund too, so anger is what tells the urgent from them.
+    assert set(texts.reasons(NEW.note, against=1).concept) == {"angry"}
     again = reloaded(texts, tmp_path, urgency, encoder=encoder)
     assert again.explain(NEW.note[:9]).to_json() == texts.explain(NEW.note[:9]).to_json()
     assert again.rules_ == {"refund": wb.Concept(words=WORDS["refund"])}

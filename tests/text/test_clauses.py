@@ -15,6 +15,7 @@ from whybox.domains.text import Texts
 from whybox.domains.text.clauses.editing import VERSIONS
 from whybox.domains.text.clauses.noisy_or import log_chances
 from whybox.engine.causal import Unconnected
+from whybox.engine.contrasts import Contrasts
 from whybox.engine.effects import mean_effects
 
 SUBJECTS = {"food": ["the soup", "the pasta", "our steak"], "service": ["the waiter", "our host"]}
@@ -143,7 +144,7 @@ def test_an_answer_is_the_mean_of_its_edits_and_its_interval_spans_them(scm):
     assert (answer.upper[:, 1] >= drawn.max(axis=0) - 1e-9).all()
     engine, values = scm._engine(NEW), np.array([wanted[each][0, 0] for each in ("bad", "good")])
     engine = replace(engine, world=Unconnected().abduct(engine.query, engine.output))  # it adds no doubt
-    found, _ = mean_effects(engine, 0, values[0], lambda p: p, np.full(40, 1 / 40))
+    found, _ = mean_effects(engine, Contrasts(0, values[0], lambda p: p, []), np.full(40, 1 / 40), 0)
     effect, lower, upper = found[:, 0, values[1], 1]
     moves = scores["good"] - scores["bad"]
     error = 1.645 * moves.mean(axis=0).std(ddof=1) / np.sqrt(40)

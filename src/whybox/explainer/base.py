@@ -133,7 +133,8 @@ class BaseExplainer(BaseEstimator, Generic[Fitted]):
     def _remembering(self) -> Self:
         """A copy for one job, in which the model is asked about each edit once."""
         twin = copy(self)
-        if (model := self._model) and not self._remembered:
+        # A model that may refuse has its own cache, and the audit counts its replies anew.
+        if (model := self._model) and not self._remembered and model.faults is None:
             twin._remembered = model._replace(memory=Memory(self._fit.concepts, model.call))
         return twin
 

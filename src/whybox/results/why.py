@@ -144,10 +144,13 @@ class Why:
         return f"It {verb} most {self.edit}: {output.subject(at)} is {new}, not {old}."
 
     def _without(self, what: str = "") -> str:
-        """In brackets follows what the edit does beyond dropping the words that are named."""
+        """The whole edit follows in brackets, unless it only drops the words that are named."""
         names = self.segments.named(self.removed)
         what = what or ("them" if self.removed.sum() > 1 and (names[1:] or names[0][0].isdigit()) else "it")
-        stated = in_words([each for each in self.changes if not self.segments.implies(self.removed, each)])
+        is_plain = len(names) <= MOST_NAMED + 1 and all(
+            self.segments.implies(self.removed, each) for each in self.changes
+        )
+        stated = "" if is_plain else in_words(self.changes)
         verb = f"without {what}" if self.segments.controlled[self.removed].all() else f"with {what} changed"
         return f"{verb} ({stated})" if stated else verb
 

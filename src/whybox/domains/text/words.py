@@ -65,9 +65,9 @@ class Words(Segments[Any]):
     def implies(self, marked: np.ndarray, change: Piece) -> bool:
         old = left = str(self.text if change[1] is None else change[1])
         for start, end in self.place(marked):
-            run = re.compile(rf"(?<!\w){re.escape(self.text[start:end])}(?!\w)")
-            left = run.sub("", left) if len(run.findall(self.text)) == 1 else left
-        return left != old and left.split() == str(change[2]).split()
+            run = rf"(?<!\w){re.escape(self.text[start:end])}(?!\w)"
+            left = re.sub(f" {run}|{run} ?", "", left) if len(re.findall(run, self.text)) == 1 else left
+        return left != old and left == change[2]
 
 
 def _joints(text: str, spans: list[Span]) -> np.ndarray:
