@@ -26,8 +26,8 @@ def typical_length(column: pd.Series) -> float:
 
 def holds_text(column: pd.Series) -> bool:
     """Cells of two words that often repeat are categories, as "credit card" is."""
-    length, varied = typical_length(column), lambda: 2 * column.nunique() > column.count()
-    return column.dtype != "category" and (length >= SENTENCE or (length > 1 and varied()))
+    length = typical_length(column) if column.dtype != "category" else 0
+    return length >= SENTENCE or (length > 1 and 2 * column.nunique() > column.count())
 
 
 def prose_columns(frame: pd.DataFrame) -> list[Hashable]:

@@ -48,7 +48,9 @@ class Original:
     @cached_property
     def fields(self) -> list[Hashable]:
         """The columns of text, if there are several."""
-        found = [name for name, each in self.frame.items() if holds_text(each)]
+        names = zip(self.frame.columns, column_arrays(self.frame), strict=True)
+        loose = [n for n, e in names if e.dtype.kind in "OU" and not isinstance(e, pd.Categorical)]
+        found = [name for name in loose if holds_text(self.frame[name])]
         return found if len(found) > 1 else []
 
     @cached_property
