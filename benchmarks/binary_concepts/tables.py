@@ -1,16 +1,16 @@
 """The manual's tables of the published recipe, and of the default's steps."""
 
-from benchmarks.discovery.tables import FIGURES, TITLES, cells_of
 from benchmarks.ledger import commits, stored
 
 
 def full():
-    yield "Task and recipe", "TTE", *TITLES, "Minutes"
+    yield "Task", "TTE", "Confirmed", "Witness", "One-way", "Size", "Minutes"
     for name in ("digits", "letters", "clothes"):
         table = stored(f"binary_concepts/full-{name}")
-        recipes = {"published": table["published"] | table["published figures"], "default": table["default"]}
-        for recipe, run in recipes.items():
-            yield f"{name}, {recipe}", *cells_of(run, ("tte", *FIGURES)), f"{run['seconds'] / 60:.1f}"
+        both = table["published"] | table["published figures"], table["default"]
+        keys = ("tte", "confirmed", "witness", "one_way", "size")
+        cells = ("; ".join(f"{run[key]:.2f}" for run in both) for key in keys)
+        yield name, *cells, "; ".join(f"{run['seconds'] / 60:.1f}" for run in both)
 
 
 def commit():

@@ -55,8 +55,10 @@ def judged():
 
 
 def speed():
-    yield "Method", "Fit", "Peak memory", "Texts a second", "Queries a text"
-    names = {"named": "whybox, four aspects", "discovered": "whybox, discovery", "shap": "SHAP, partition"}
-    for key, run in stored("cebab/speed").items():
-        fit = (f"{run['seconds']:.0f} s", f"{run['peak_mb'] / 1024:.1f} GB") if key != "shap" else ("", "")
-        yield names[key], *fit, f"{run['a second']:.1f}", f"{run['queries a text']:.0f}"
+    own = stored("cebab/speed")
+    named, found, shap = own["named"], own["discovered"], own["shap"]
+    return (
+        f"Four aspects take {named['seconds']:.0f} s to fit, and explain {named['a second']:.1f} texts a "
+        f"second; discovery takes {found['seconds']:.0f} s, and explains {found['a second']:.0f}; "
+        f"SHAP explains {shap['a second']:.1f}"
+    )

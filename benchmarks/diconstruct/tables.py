@@ -1,8 +1,6 @@
 """The manual's tables of DiConStruct."""
 
-import pandas as pd
-
-from benchmarks.ledger import commits, runs, stored
+from benchmarks.ledger import commits, runs
 
 
 def fidelity():
@@ -14,15 +12,15 @@ def fidelity():
 
 
 def tuning():
-    yield "Method", "What-if error", "Mean-effect error"
     trials = runs("diconstruct/tuning", "world", "mechanism", "trial")
     best = trials.loc[trials.groupby(["world", "mechanism"])["validation"].idxmin()]
-    parts = {f"{name}, tuned": part for name, part in best.groupby("mechanism")}
-    for setting in ("model, labels at hand", "scores, labels at hand"):
-        own = [stored("scm/planted")[f"{world} | 0.5 | 0 | {setting}"] for world in best["world"].unique()]
-        parts[f"default: {setting}"] = pd.DataFrame(own)
-    for name, part in parts.items():
-        yield name, f"{part['what_if_error'].mean():.2f}", f"{part['mean_effect_error'].mean():.4f}"
+    errors = best.groupby("mechanism")["what_if_error"].mean()
+    planted = runs("scm/planted", "world", "noise", "seed", "method").query("noise == '0.5' and seed == '0'")
+    default = planted.groupby("method")["what_if_error"].mean()
+    return (
+        f"{errors['global']:.2f} for global and {errors['local']:.2f} for local. The default has "
+        f"{default['model, labels at hand']:.2f}, or {default['scores, labels at hand']:.2f} from scores"
+    )
 
 
 def commit():

@@ -1,23 +1,16 @@
-"""The manual's table of discovery in aligned images."""
+"""The manual's figures of discovery in aligned images."""
 
-from benchmarks.formats import count
+from benchmarks.formats import count, span
 from benchmarks.ledger import runs, stored
-
-FIGURES = ("confirmed", "witness", "one_way", "size")
-TITLES = ("Confirmed", "Witness", "One-way", "Size")
-
-
-def cells_of(run, keys=FIGURES):
-    return [f"{run[key]:.2f}" for key in keys]
 
 
 def quality():
-    yield "Task", *TITLES, "Queries", "Seconds"
-    for task, part in (
-        runs("discovery/quality", "task", "kind", "seed").query("kind == 'cnn'").groupby("task")
-    ):
-        cost = f"{part['queries'].max():,}", f"{part['seconds'].median():.0f}"
-        yield task, *cells_of(part[list(FIGURES)].median()), *cost
+    table = runs("discovery/quality", "task", "kind", "seed").query("kind == 'cnn'")
+    tasks = table.groupby("task")[["confirmed", "size", "seconds"]].median()
+    return (
+        f"{span(tasks.confirmed)} of flips are confirmed, at a size of {span(tasks['size'])}, "
+        f"after {span(tasks.seconds, '.0f')} s and up to {table.queries.max():,} queries"
+    )
 
 
 def forest():

@@ -1,21 +1,19 @@
-"""The table about language models."""
+"""The figures about language models."""
 
 from benchmarks.ledger import stored
 
 
-def calls():
+def position():
     third, whole, truth = stored("judges/position").values()
+    return (
+        f"{whole['bias']:.3f} on {truth['pairs']} pairs of reviews, and {third['bias']:.3f} on "
+        f"{third['pairs']}; asking each pair both ways gives {truth['bias']:.3f}"
+    )
+
+
+def service():
     rate, faults = stored("judges/service").values()
-    yield "Trial", "Result"
-    yield (
-        f"flan-t5-base's bias of position on {truth['pairs']} pairs of CEBaB's reviews",
-        f"{whole['bias']:.3f}; from {third['pairs']} pairs, {third['bias']:.3f}; "
-        f"by other code, {truth['bias']:.3f}",
+    return (
+        f"{'the same' if faults['same'] else 'another'} result, and asks for {faults['asked again']} "
+        f"answers again. At 200 ms a call, 16 at once reach {rate['share']:.0%} of the possible rate"
     )
-    yield (
-        f"a job of {faults['needed']} calls; a fifth fail, and it is killed halfway",
-        f"{'the same' if faults['same'] else 'another'} result; "
-        f"{faults['asked again']} answers asked for again, "
-        f"{faults['lost under way']} lost under way",
-    )
-    yield "200 ms a call, concurrency 16", f"{rate['share']:.0%} of the possible rate"

@@ -25,16 +25,13 @@ def removals():
 
 
 def shortcuts():
-    yield "Model", "Ranked first", "Worth a look", "Masks' overlap", "Flow", "Blind model's flow"
     table = runs("photos/shortcuts", "mark", "box", "reader", "seed")
-    for reader, part in table[table.reader != "blind"].groupby("reader"):
-        yield (
-            f"{reader} it",
-            count(part["rank"] == 1),
-            count(part["worth a look"].fillna("") != ""),
-            *(span(part[name]) for name in ("overlap", "flow")),
-            f"{part['blind flow'].max():.3f}",
-        )
+    needs, reads = (table[table.reader == each] for each in ("needs", "reads"))
+    flagged = table[table.reader != "blind"]["worth a look"].fillna("") != ""
+    return (
+        f"worth a look in {count(flagged)} fits. It ranks first in {count(needs['rank'] == 1)} if the model "
+        f"needs it, and {count(reads['rank'] == 1)} if that knows the flowers too"
+    )
 
 
 def blind():

@@ -26,11 +26,11 @@ def planted():
 
 
 def audits():
-    yield "Fits", "Count", "With a failure", "The fault's own code is found"
-    for kind in ("sound", "leak", "wrong graph", "drift"):
-        part = [run[kind] for run in stored("scm/audits").values() if kind in run]
-        named = "" if kind == "sound" else sum(each["named"] for each in part)
-        yield kind, len(part), sum(bool(each["failures"]) for each in part), named
+    kinds = ("sound", "leak", "wrong graph", "drift")
+    sound, *faulty = ([run[kind] for run in stored("scm/audits").values() if kind in run] for kind in kinds)
+    found = [each["named"] for part in faulty for each in part]
+    failed = sum(bool(each["failures"]) for each in sound)
+    return f"{sum(found)} of {len(found)} fits, and {failed} of {len(sound)} sound ones fail"
 
 
 def noisier():

@@ -13,9 +13,9 @@ RATIOS = [
 
 
 def peers():
-    yield "Method", "Rows a second", "Queries a row"
+    yield "Method", "Rows a second"
     for name, run in stored("speed/peers")["peers"]["methods"].items():
-        yield name, f"{run['rows'] / run['seconds']:,.0f}", f"{run.get('queries', 0) / run['rows']:,.0f}"
+        yield name, f"{run['rows'] / run['seconds']:,.0f}"
 
 
 def ratios():

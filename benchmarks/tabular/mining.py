@@ -1,7 +1,4 @@
-"""How much of a model do the first discovered families explain? Are planted ones found? What do they cost?
-
-With the source of commit 6453e23 first on PYTHONPATH, it measures the yes-or-no rules that came before.
-"""
+"""How much of a model do the first discovered families explain? Are planted ones found? What do they cost?"""
 
 import time
 from itertools import combinations
@@ -19,7 +16,6 @@ from benchmarks.tabular.wide import TABLES, planted_families
 SEEDS, PLANTED_SEEDS = 3, 10
 ROWS = 12_000  # for the regression, on either side, and for the tree
 FIRST = (3, 6)  # concepts
-HAS_FAMILIES = hasattr(wb.Concept(), "levels")
 
 
 class OnColumns:
@@ -66,7 +62,7 @@ def discovered(task, seed):
     return {
         "completeness": [completeness(task, lambda X, n=n: finder.transform(X).iloc[:, :n]) for n in FIRST],
         "levels": levels,
-        "tree": [tree(task, each) for each in levels] if HAS_FAMILIES else None,
+        "tree": [tree(task, each) for each in levels],
         "concepts": finder.descriptions_[: max(FIRST)],
     }
 
@@ -102,11 +98,11 @@ def wide():
 
 
 if __name__ == "__main__":
-    data, ledger = data_folder(__doc__), Ledger(__file__, None if HAS_FAMILIES else "mining-before")
+    data, ledger = data_folder(__doc__), Ledger(__file__)
     ledger.run(["wide"], wide)
     for name, table in TABLES.items():
         for seed in range(SEEDS):
             ledger.run(("completeness", name, seed), discovered, table(data), seed)
-    for seed in range(PLANTED_SEEDS * HAS_FAMILIES):
+    for seed in range(PLANTED_SEEDS):
         ledger.run(("planted", "its causes", seed), recovered, seed, False)
         ledger.run(("planted", "all columns", seed), recovered, seed, True)

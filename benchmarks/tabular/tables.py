@@ -23,21 +23,23 @@ def advice():
 
 
 def recourse():
-    yield "Table and method", "Columns changed", "Size", "Rows a second"
-    for key, run in stored("tabular/recourse").items():
-        figures = f"{run['columns']:.2f}", f"{run['size']:.2f}", f"{run['rows_a_second']:.1f}"
-        yield "`{}`, {}".format(*key.split(" | ")), *figures
+    yield "Table", "Columns changed", "Size", "Rows a second"
+    for name, both in runs("tabular/recourse", "table", "method").groupby("table", sort=False):
+        keys = ("columns", "size", "rows_a_second")
+        yield f"`{name}`", *("; ".join(f"{each:.1f}" for each in both[key]) for key in keys)
 
 
 def mining():
-    yield "Table", "Families", "Yes-or-no rules", "Surrogate tree", "Impossible pairs: named", "Discovered"
-    now, before = (runs(f"tabular/{each}", "kind", "table", "seed") for each in ("mining", "mining-before"))
-    edits = stored("tabular/impossible")
-    for name in now.query("kind == 'completeness'")["table"].unique():
-        sources = (now, "completeness"), (before, "completeness"), (now, "tree")
-        means = (np.mean([*frame.loc[frame["table"] == name, column]], axis=0) for frame, column in sources)
-        pairs = ("{mean:.1%}; {worst:.1%}".format(**edits[f"{name} | {e}"]) for e in ("named", "discovered"))
-        yield f"`{name}`", *("{:.3f}; {:.3f}".format(*each) for each in means), *pairs
+    yield "Table", "Families", "Surrogate tree"
+    table = runs("tabular/mining", "kind", "table", "seed").query("kind == 'completeness'")
+    for name, part in table.groupby("table", sort=False):
+        means = (np.mean([*part[each]], axis=0) for each in ("completeness", "tree"))
+        yield f"`{name}`", *("{:.3f}; {:.3f}".format(*each) for each in means)
+
+
+def impossible():
+    own = runs("tabular/impossible", "table", "kind")
+    return f"{own['mean'].max():.1%} of a table's edits, and {own['worst'].max():.1%} of a concept's"
 
 
 def _recovered(model, figure):
@@ -55,7 +57,3 @@ def planted_whole():
 
 def wide():
     return f"{stored('tabular/mining')['wide']['seconds']:.1f}"
-
-
-def wide_before():
-    return f"{stored('tabular/mining-before')['wide']['seconds']:.1f}"

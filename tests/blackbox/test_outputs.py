@@ -4,7 +4,7 @@ import pytest
 import torch
 from scipy.special import expit, softmax
 
-from whybox import BlackBox, ConceptSCM, WhyboxError, compare
+from whybox import BlackBox, ConceptSCM, WhyboxError, compare, samples
 
 X = np.random.default_rng(0).normal(size=(40, 3)) * 2
 
@@ -151,3 +151,15 @@ def test_one_row_and_no_rows():
 def test_bad_settings_are_refused_at_once(options):
     with pytest.raises(WhyboxError, match=next(iter(options))):
         BlackBox(expit, **options)
+
+
+def test_a_fit_keeps_to_the_batch_size_and_counts_what_it_sent():
+    sizes = []
+
+    def service(rows):
+        sizes.append(len(rows))
+        return rows["share"] / 2
+
+    X, _ = samples.planted_lending(800)
+    scm = ConceptSCM(BlackBox(service, batch_size=500)).fit(X, {"large loan": "share > 0.8"})
+    assert (max(sizes), sum(sizes)) == (500, scm.blackbox_.queries)

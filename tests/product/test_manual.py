@@ -1,12 +1,9 @@
 """The manual's examples run, and its names, flags and links exist."""
 
-import json
 import pkgutil
 import re
 import sys
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import lightgbm
@@ -105,14 +102,13 @@ PAGES = {  # what makes the reader's own files, and a file that the page's last 
     "images.md": ([], "concepts.png"),
     "photographs.md": ([], "photos.whybox"),
     "text-discovery.md": ([], "phrases.whybox"),
-    "files.md": ([], "explained.parquet"),
     "reports.md": ([], "effects.png"),
     "text.md": ([labelled], "praised.csv"),
     "concepts.md": ([], "countries.html"),
     "text-editors.md": ([], "visits.whybox"),
     "language-models.md": ([], "answers/whybox-answers.sqlite"),
 }
-RUN_ELSEWHERE = {"models.md", "README.md"}
+RUN_ELSEWHERE = {"README.md"}
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -137,28 +133,6 @@ def test_a_pages_code_runs(name, whybox, tmp_path, monkeypatch):
 def test_the_readmes_first_example_names_the_word_that_decides(whybox, capsys):
     run_page("README.md", whybox)
     assert re.search(r"^POSITIVE .* because of “superb”: without it, NEGATIVE", capsys.readouterr().out, re.M)
-
-
-def test_the_model_behind_an_api_is_asked_in_batches_and_counted(whybox, monkeypatch):
-    sizes = []
-
-    class Service(BaseHTTPRequestHandler):
-        def do_POST(self):
-            rows = pd.DataFrame(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            sizes.append(len(rows))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"probabilities": (rows["share"] / 2).tolist()}).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Service) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setenv("MODEL_URL", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        try:
-            names = run_page("models.md", whybox)
-        finally:
-            server.shutdown()
-    assert (max(sizes), sum(sizes)) == (500, names["scm"].blackbox_.queries)
 
 
 def test_every_example_is_on_a_page_that_is_run():
