@@ -39,8 +39,8 @@ class Failure(WhyboxError):
         self.busy = status in BUSY
         self.retry_after = _retry_after(getattr(response, "headers", None) or {})
         broken = not BROKEN.isdisjoint(each.__name__ for each in type(cause).__mro__)
-        numbered = isinstance(status, int)
-        self.transient = self.busy or (status >= HTTPStatus.INTERNAL_SERVER_ERROR if numbered else broken)
+        failed = status >= HTTPStatus.INTERNAL_SERVER_ERROR if isinstance(status, int) else broken
+        self.transient = self.busy or failed
 
 
 @dataclass

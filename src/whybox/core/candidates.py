@@ -71,7 +71,10 @@ class Discovered(Concepts[Batch]):
 class Placed(Discovered[Batch]):
     """Concepts whose edits can be put in the wrong place, and whose surroundings can be blanked."""
 
-    largest_set: ClassVar[float] = 1.0  # the share of an input that several concepts may take away together
+    @property
+    def largest_set(self) -> float:
+        """The share of an input that several concepts may take away together."""
+        return 1.0
 
     @property
     def controlled(self) -> np.ndarray:

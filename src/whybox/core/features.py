@@ -180,7 +180,7 @@ def _features(position: int, column: pd.Series, keep: bool, coded: bool) -> list
     kind = Kind.of(column)
     if kind.name == "date" and kind.measured:
         return [Feature(position, part, []) for part in DATE_PARTS]
-    first = (
+    first: Any = (
         np.unique(moderate(column.iloc[:TRIALS].to_numpy())) if column.dtype in ("float32", "float64") else []
     )
     if np.sum(np.mod(first, 1) > 0) > MOST_LEVELS and not coded:  # spares a count of a million measurements

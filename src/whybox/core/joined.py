@@ -120,13 +120,13 @@ class Joined(Concepts[Any]):
     def largest_set(self) -> float:
         return min(member.concepts.largest_set for member in self._controlled)
 
-    def control_edit(self, inputs: Inputs, current: np.ndarray, wanted: np.ndarray) -> Inputs:
+    def control_edit(self, inputs: Any, current: np.ndarray, wanted: np.ndarray) -> Any:
         for member in self._controlled:
             own = member.field.view(inputs), current[:, member.places], wanted[:, member.places]
             inputs = member.field.put(inputs, member.concepts.control_edit(*own))
         return inputs
 
-    def alone(self, inputs: Inputs, current: np.ndarray, kept: np.ndarray) -> Inputs:
+    def alone(self, inputs: Any, current: np.ndarray, kept: np.ndarray) -> Any:
         for member in self._controlled:
             own = member.field.view(inputs), current[:, member.places], kept[:, member.places]
             inputs = member.field.put(inputs, member.concepts.alone(*own))

@@ -122,7 +122,7 @@ class Engine:
     def possible(self, row: np.ndarray, do: np.ndarray) -> np.ndarray:
         """Whether each question has a meaning. One that has none is never asked, and counts as missed."""
         old = self.query.codes[row]
-        return self.concepts.possible(old, _set(old, do)).all(axis=1)
+        return np.asarray(self.concepts.possible(old, _set(old, do)).all(axis=1))
 
     def _made(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
         return np.where(self.concepts.visible & self.concepts.possible(old, new), new, old)
@@ -170,8 +170,8 @@ class Engine:
         codes, before = self.query.codes[row], self.before[row]
         if not len(row):
             none = np.zeros(0, dtype=int)
-            rest = before, before, before, none, none > 0, codes, before, *[none > 0] * 4, none, 1.0 * none
-            return Answers(before, before[:, None], *rest)
+            no, same = none > 0, (before, before[:, None], before, before, before)
+            return Answers(*same, none, no, codes, before, no, no, no, no, none, 1.0 * none)
         # Equal questions share an outcome, and `shared` has the position of each question's.
         outcomes, shared = self.world.act(row, do, intervals=scale is None)
         patterns, branch = self._patterns(row, do, outcomes, shared, on_model)

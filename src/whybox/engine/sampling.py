@@ -26,7 +26,11 @@ class Tally:
         for some in np.split(at, range(size, len(at), size)):
             scores = self.call(self.inputs.take(some))
             self.sums = self.sums + np.zeros(scores.shape[1])
-            np.add.at(self.sums, (np.s_[:], some), np.nan_to_num([1 + 0 * scores, scores, scores**2]))
+            np.add.at(
+                self.sums.swapaxes(0, 1),
+                some,
+                np.nan_to_num(np.stack([1 + 0 * scores, scores, scores**2], 1)),
+            )
         return self
 
     @property
@@ -40,7 +44,7 @@ class Tally:
     def variance(self, row: np.ndarray, noise: float) -> np.ndarray:
         """Of one call, by column. A few calls may agree by chance, so edits of one `row` pool theirs."""
         own = np.nan_to_num(self.sums[2] - self.sums[1] * self.mean).clip(0)
-        free, variance = (self.calls - 1).clip(0), noise**2
+        free, variance = (self.calls - 1).clip(0), np.square(np.asarray(noise))
         for group in (0 * row, row, np.arange(len(row))):
             squares = np.transpose([np.bincount(group, each)[group] for each in own.T])
             variance = (squares + BORROWED * variance) / (np.bincount(group, free)[group, None] + BORROWED)

@@ -56,8 +56,8 @@ def with_baseline(
     for at in range(len(decisions(output))):
         margin, holds = output.margin(known, at), output.holds(known, at)
         nearest = np.flatnonzero(~holds)[np.argsort(-margin[~holds].astype(np.float32), kind="stable")]
-        count = max(min(JUST * len(nearest), MOST_PEERS / len(decisions(output))), FEWEST_PEERS)
-        bands.append(nearest[: int(count)])
+        size = max(min(JUST * len(nearest), MOST_PEERS / len(decisions(output))), FEWEST_PEERS)
+        bands.append(nearest[: int(size)])
         margins.append(np.median(margin[holds]) if holds.any() else 0.0)
     union = np.unique(np.concatenate(bands))
     read = query(union)

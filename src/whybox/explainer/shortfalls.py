@@ -28,7 +28,8 @@ class Shortfalls:
     def __init__(self, fit: Fit, engine: Engine, rows: np.ndarray, against: int, peers: Peers | None) -> None:
         self.fit, self.engine, self.rows, self.against, self.peers = fit, engine, rows, against, peers
         output, sizes, before = engine.output, fit.vocabulary.sizes, engine.before[rows]
-        self.starts, self.typical = np.cumsum(sizes) - sizes, output.support(fit.typical, against)
+        self.scores = np.asarray(fit.typical)
+        self.starts, self.typical = np.cumsum(sizes) - sizes, output.support(self.scores, against)
         self.binary = np.array([each == [0, 1] for each in fit.vocabulary.values])
         self.noise = BEYOND_NOISE * np.sqrt(2) * (engine.model.error if engine.model else 0)
         self.cohorts = {k: each for k, each in enumerate(peers.cohorts if peers else ()) if each}
@@ -169,7 +170,7 @@ class Shortfalls:
         ends = [answers.after] if on_model(engine) else [answers.lower, answers.upper]
         helps = np.all([start - support(e, against) > SINGLE_PRECISION * np.abs(start) for e in ends], axis=0)
         missed = answers.missed | answers.unclear
-        guess = engine.before[row] + fit.typical[value] - fit.typical[starts[concept] + own]
+        guess = engine.before[row] + self.scores[value] - self.scores[starts[concept] + own]
         after = np.where(missed[:, None], guess.clip(*output.bounds), answers.after)
         # That a change helps one row may be a quirk of the model. So the new value must be the better one in
         # general; or else this person has the trait, and it costs them more than it gives to others.

@@ -54,6 +54,6 @@ def _advice(sample: Sample, rows: np.ndarray, position: int) -> list[list[str]]:
     if len(names := decisions(output)) == 2 and (output.exclusive or output.decimals is not None):
         with suppress(WhyboxError):  # no column is free, or the model is not at hand
             X, known = subset(explainer, sample.X, sample.known, rows)
-            found = explainer.recourse(X, names[1 - position], MOST_OPTIONS, **known)  # type: ignore[attr-defined]
+            found = explainer.recourse(X, names[1 - position], MOST_OPTIONS, **known)
             return [found.ways(at) for at in range(len(rows))]
     return [[] for _ in rows]

@@ -162,7 +162,8 @@ def training_rows(
     )
     vocabulary, labels = grounding.completed(task.of(grounding.kept).vocabulary), labels[:, grounding.kept]
     encoding = grounding.encoding
-    features, context, parts = encoding.features, _context(encoding, list(settings.context), named), []
+    features, context = encoding.features, _context(encoding, list(settings.context), named)
+    parts: list[Split] = []
     if box and box.metered:
         codes, rows = grounding.known(opened[0], labels[places[0]]), sum(map(len, places))
         box.announce(fit_queries(rows, codes, vocabulary.sizes, grounding.members, domain.sample))

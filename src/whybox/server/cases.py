@@ -30,7 +30,7 @@ def editor(session: Session, view: View) -> dict[str, Any]:
     reader, roles = session.reader, session.job.roles
     if not isinstance(reader, Records) or (roles.features and "row" not in view):
         return {"cells": [], "text": None}
-    own = reader.written(session.row(view["row"]).X)[0] if "row" in view else ""
+    own: Any = reader.written(session.row(view["row"]).X)[0] if "row" in view else ""
     constraints = session.explainer.constraints_
     cells = [
         {

@@ -33,7 +33,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def marked(message: Message) -> None:
             await send(
-                message | {"headers": [*message["headers"], *HEADERS]} if "headers" in message else message
+                {**message, "headers": [*message["headers"], *HEADERS]} if "headers" in message else message
             )
 
         refusal, chunks, size, more = self._refusal(Request(scope)), [], 0, True

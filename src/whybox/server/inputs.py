@@ -125,7 +125,7 @@ class Records(Reader):
         return nullcontext(next(roles.read(table, self.types, None, len(records))))
 
     def written(self, X: Any) -> list[Any]:
-        return plain(X.to_dict("records") if isinstance(X, pd.DataFrame) else list(X))  # type: ignore[no-any-return]
+        return plain(X.to_dict("records") if isinstance(X, pd.DataFrame) else list(X))
 
     def form(self, inputs: list[Any]) -> Hashable:
         cells = (pair for each in inputs if isinstance(each, dict) for pair in each.items())
@@ -191,7 +191,7 @@ class Arrays(Reader):
             raise WhyboxError(f"Expected lists of numbers, all of one shape: {error}") from None
 
     def written(self, X: Any) -> list[Any]:
-        return plain(np.asarray(X))  # type: ignore[no-any-return]
+        return plain(np.asarray(X))
 
 
 def _png(picture: np.ndarray) -> str:

@@ -101,7 +101,7 @@ class LocalModel:
 
     def _shares(self, prompts: list[Tokens]) -> np.ndarray:
         """Prompts × classes: the probability that the reply begins with each."""
-        steps = dict.fromkeys(each[:end] for each in self._spellings for end in range(len(each)))
+        steps: dict[Tokens, Any] = dict.fromkeys(e[:end] for e in self._spellings for end in range(len(e)))
         encoded = {}
         if self.network.config.is_encoder_decoder:
             encoded["encoder_outputs"] = self.network.get_encoder()(**self._padded(prompts))

@@ -144,7 +144,8 @@ def read_language_model(path: Path, trust: bool) -> LanguageModel:
     if not address and (folder := path.parent / str(given["name"])).is_dir():
         given["name"] = str(folder)
     cache = given.get("cache", known["cache"].default)
-    return LanguageModel(**given | {"cache": path.parent / Path(cache).expanduser() if cache else None})
+    given["cache"] = path.parent / Path(cache).expanduser() if cache else None
+    return LanguageModel(**given)
 
 
 def _answer_names(classes: list[Any], rating: Any) -> list[str]:

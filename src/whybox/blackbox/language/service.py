@@ -13,7 +13,7 @@ from whybox.blackbox.language.replies import CUT_OFF, REFUSED, TOO_LONG
 from whybox.errors import WhyboxError
 
 # The protocol allows 20 alternatives for each token. Some services allow 5, and some none.
-ALTERNATIVES = ({"logprobs": True, "top_logprobs": 20}, {"logprobs": True, "top_logprobs": 5}, {})
+ALTERNATIVES: list[dict[str, Any]] = [*({"logprobs": True, "top_logprobs": n} for n in (20, 5)), {}]
 DETAILED = 16  # tokens at each end of a reply whose alternatives are kept: reasoning would fill the cache
 SHORTEST_KEY = 8  # a shorter one is a stand-in such as "none", which a reply may hold by chance
 FINISHES = {"length": CUT_OFF, "content_filter": REFUSED}

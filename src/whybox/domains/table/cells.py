@@ -55,7 +55,8 @@ class Cells:
 
     @cached_property
     def _columns(self) -> dict[str, Any]:
-        return dict(zip(map(str, self.source.columns.tolist()), column_arrays(self.source), strict=True))
+        frame: Any = self.source
+        return dict(zip(map(str, frame.columns.tolist()), column_arrays(frame), strict=True))
 
     @cached_property
     def plain(self) -> list[str]:

@@ -50,8 +50,8 @@ def edited_rows(record: AuditRecord) -> Results:
     beyond = (
         (np.abs(values - (low + high) / 2) > high - low) & features.trait("numeric") & (values != real.values)
     )
-    for at in np.flatnonzero(beyond.any(axis=0)).tolist():
-        faults[beyond[:, at]] = f"{features.name(at)} far outside its range"
+    for each in np.flatnonzero(beyond.any(axis=0)).tolist():
+        faults[beyond[:, each]] = f"{features.name(each)} far outside its range"
     shares = np.bincount(record.concept, faults != "") / np.bincount(record.concept).clip(FEWEST_EDITS)
     worst = Counter(faults[(faults != "") & (record.concept == shares.argmax())])
     yield record.worst(OFF_SUPPORT, shares, fault=max(worst, key=worst.__getitem__, default=""))

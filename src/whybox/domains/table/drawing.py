@@ -16,13 +16,13 @@ def marked_cells(
     """A place is a list of columns. That of a concept in a text column also has `spans` for each row."""
     cells = {}
     for column in columns:
-        cell = frame[column].iloc[row]
+        cell, entry = frame[column].iloc[row], words[str(column)]
         spans = {
             n: each.spans[row] for n, each in places.items() if column in each and hasattr(each, "spans")
         }
-        is_plain = isinstance(cell, str) and not words[column].special
-        text = marked(cell, spans) if is_plain else marked(words[column].words(cell), {})
-        cells[words[column].label or str(column)] = text
+        is_plain = isinstance(cell, str) and not entry.special
+        text = marked(cell, spans) if is_plain else marked(entry.words(cell), {})
+        cells[entry.label or str(column)] = text
     return NamedCells(cells)
 
 

@@ -237,7 +237,7 @@ def _objects(cells: Any) -> np.ndarray:
     """A column's array in a form that compares cell by cell with that of any other."""
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         return cells
-    return np.where(pd.isna(cells), None, np.asarray(cells, object))
+    return np.where(pd.isna(cells), np.array(None), np.asarray(cells, object))
 
 
 def _clauses(old: Any, new: Any) -> list[Piece]:

@@ -64,7 +64,7 @@ def _made(name: str, concept: Concept, inputs: Inputs, domain: Domain, firm: Col
         )
     if concept.ready:
         ready, meant = kind_of(type(domain)).ready, ready_name(concept.ready)
-        if meant not in ready:
+        if meant is None or meant not in ready:
             raise unknown(f"ready-made concept of {domain.noun}s", concept.ready, ready)
         return ready[meant](inputs)
     if concept.swap and isinstance(inputs, Texts):

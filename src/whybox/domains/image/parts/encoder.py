@@ -153,7 +153,8 @@ def _run(network: Any, pixels: Tensor) -> Tensor:
 
 def _has_bfloat16() -> bool:
     """In hardware. Elsewhere it is emulated, which is slower than full precision."""
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))  # old torch cannot say
+    can_say = hasattr(torch.cpu, "get_capabilities")  # old torch cannot
+    return can_say and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @lru_cache(MOST_HELD)

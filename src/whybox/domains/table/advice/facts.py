@@ -55,12 +55,13 @@ class Distribution:
             return None, -math.inf
         side = max(totals, key=totals.__getitem__)
         if better := [each for each in totals if isinstance(side, tuple) and totals[each] > 0]:
-            return max(better, key=self.counts.__getitem__), min(sum(map(totals.get, better)), sum(gains))
+            return max(better, key=self.counts.__getitem__), min(sum(totals[e] for e in better), sum(gains))
         return side, min(totals[side], sum(gains))  # gains on one side may be lost on the other
 
     def fact(self, cells: Cells, row: int, own: Value, side: Value = None) -> Fact:
         """Of the others on one side of this row. By default the side with most, and the usual range."""
         count, amounts = len(self.values), self.amounts
+        spans: dict[Value, list[Value]]
         if isinstance(own, tuple):
             spans = {ANY_AMOUNT: amounts}
         else:
@@ -113,7 +114,7 @@ class Distribution:
             return pd.Timestamp(value, unit="us", tz=self.kind.zone).date()
         if self.kind.name == "flag":
             return bool(value)
-        is_long = abs(value) < 10 and type(value)(as_written(float(value))) != value
+        is_long = math.fabs(value) < 10 and type(value)(as_written(float(value))) != value
         return float(f"{value:.3g}") if is_long else float(value)
 
     def _words(self, value: Value) -> str:

@@ -131,7 +131,7 @@ def _changes(
         claims = (lives | reads) * (1 + lives + 2 * turned[at])
         concepts = [names[each.argmax()] if each.any() else None for each in claims]
         own = [name in actions.free and name in each.columns for each in actions.blocks]
-        follows = ~(plans[at][:, own] >= 0).any(axis=1)
+        follows = (plans[at][:, own] >= 0).sum(axis=1) == 0
         if any(own) and name not in actions.trailing and not actions.follows_graph:
             follows[:] = False  # it had to give way to another step, and nobody else will do that
         cells = (rows.frame[label].iloc[at].tolist() for rows in (actions.rows, edited))

@@ -32,7 +32,8 @@ class ValueRange:
             step = SECOND if (known % DAY).any() else DAY
         else:
             step = 0.0 if (places := decimals(known)) is None else 10.0**-places
-        low, high = np.clip([float(known.min()), float(known.max())], *entry.range or (-np.inf, np.inf))
+        least, most = entry.range or (-np.inf, np.inf)
+        low, high = np.clip([float(known.min()), float(known.max())], least, most)
         return cls(float(low), float(high), step)
 
     def snap(self, values: np.ndarray) -> np.ndarray:
