@@ -241,3 +241,10 @@ def test_logged_logits_give_the_reasons_that_probabilities_do():
     ]
     assert len(found[0])
     assert_frame_equal(*found)
+
+
+def test_a_rounded_figure_is_never_given_as_a_whole_number():
+    table = pd.DataFrame({"ratio": np.random.default_rng(0).uniform(0, 5, 600)})
+    scm = fit(lambda rows: expit(rows.ratio - 3), {"high": "ratio > 3.5"}, table, constraints=None)
+    said = scm.reasons(pd.DataFrame({"ratio": [1421 / 355, 4.0, 14 / 3]}), 1).reason
+    assert list(said.str.extract(r"ratio is ([\d.]+),")[0]) == ["4.003", "4", "4.67"]

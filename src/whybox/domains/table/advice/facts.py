@@ -106,7 +106,7 @@ class Distribution:
         return self.entry.span(self._plain(theirs[outside]), self._plain(theirs[-1 - outside]))
 
     def _plain(self, value: Value) -> object:
-        """A cell as the user has it. A small number with endless digits keeps three."""
+        """A cell as the user has it. A small, endless number keeps three digits, more if it looks whole."""
         value = value[0] if isinstance(value, tuple) else value
         if not isinstance(value, float | np.floating) or not math.isfinite(value):
             return value
@@ -115,7 +115,8 @@ class Distribution:
         if self.kind.name == "flag":
             return bool(value)
         is_long = math.fabs(value) < 10 and type(value)(as_written(float(value))) != value
-        return float(f"{value:.3g}") if is_long else float(value)
+        rounded = [float(f"{value:.{digits}g}") for digits in range(3, 7)] if is_long else [float(value)]
+        return min(rounded, key=float.is_integer)
 
     def _words(self, value: Value) -> str:
         if (plain := self._plain(value)) is None:
