@@ -7,10 +7,11 @@ from benchmarks.ledger import runs, stored
 def blame():
     yield "Data", "Fault first", "SliceLine", "Sound, none blamed"
     for name, part in runs("validation/blame", "data", "model", "seed").groupby("data", sort=False):
-        faulty, sound = (part[part.model == each] for each in ("faulty", "sound"))
-        peer = faulty.dropna(subset="SliceLine").apply(lambda run: run.wrong in run.SliceLine, axis=1)
-        first, clear = faulty["first"] == faulty.wrong, sound.blamed.str.len() == 0
-        yield name, first.sum(), peer.sum() if len(peer) else "", clear.sum()
+        *faulty, sound = (part[part.model == each] for each in ("faulty", "very faulty", "sound"))
+        ours = [str(sum(each["first"] == each.wrong)) for each in faulty]
+        sliced = faulty * bool(part.SliceLine.notna().all())
+        peer = [str(sum(run.wrong in run.SliceLine for run in each.itertuples())) for each in sliced]
+        yield name, "; ".join(ours), "; ".join(peer), sum(sound.blamed.str.len() == 0)
 
 
 def shifts():
