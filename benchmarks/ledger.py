@@ -69,11 +69,6 @@ def stored(name):
     return {key: run for key, run in _whole(name).items() if key != STAMP}
 
 
-def commits(*names):
-    """The commits at which these benchmarks were measured, in words."""
-    return ", ".join(dict.fromkeys(_whole(name)[STAMP]["commit"] for name in names))
-
-
 def _whole(name):
     folder, file = name.split("/")
     return json.loads((Path(__file__).parent / folder / "results" / f"{file}.json").read_text())

@@ -1,6 +1,6 @@
 """The manual's tables of the published recipe, and of the default's steps."""
 
-from benchmarks.ledger import commits, stored
+from benchmarks.ledger import stored
 
 
 def full():
@@ -11,16 +11,3 @@ def full():
         keys = ("tte", "confirmed", "witness", "one_way", "size")
         cells = ("; ".join(f"{run[key]:.2f}" for run in both) for key in keys)
         yield name, *cells, "; ".join(f"{run['seconds'] / 60:.1f}" for run in both)
-
-
-def commit():
-    return commits(
-        "binary_concepts/full-digits",
-        "binary_concepts/full-letters",
-        "binary_concepts/full-clothes",
-        "binary_concepts/ablations",
-    )
-
-
-def steps_commit():
-    return commits("binary_concepts/steps")

@@ -1,6 +1,6 @@
 """The manual's tables of DiConStruct."""
 
-from benchmarks.ledger import commits, runs
+from benchmarks.ledger import runs
 
 
 def fidelity():
@@ -21,7 +21,3 @@ def tuning():
         f"{errors['global']:.2f} for global and {errors['local']:.2f} for local. The default has "
         f"{default['model, labels at hand']:.2f}, or {default['scores, labels at hand']:.2f} from scores"
     )
-
-
-def commit():
-    return commits("diconstruct/slides", "diconstruct/tuning")

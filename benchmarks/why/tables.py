@@ -22,18 +22,17 @@ def photos():
 
 def texts():
     """Where a method does not turn a review, it is charged half of the words."""
-    yield "Reviews", "Method", "Queries", "Turned", "Words removed", "Named words that people rewrote"
-    for name, part in runs("why/texts", "size", "at").query("size != 'time'").groupby("size", sort=False):
-        for method in METHODS:
-            queries, removed, rewritten = pd.DataFrame(list(part[method]), part.index, dtype=float).T.values
-            yield (
-                f"{len(part)} {name}" * (method == METHODS[0]),
-                method,
-                f"{queries.mean():.0f}",
-                np.isfinite(removed).sum(),
-                f"{np.where(np.isnan(removed), part.length / 2, removed).mean():.1f}",
-                f"{rewritten.sum() / part.named.sum():.0%}",
-            )
+
+    def cells(part, method):
+        queries, removed, rewritten = pd.DataFrame(list(part[method]), part.index, dtype=float).T.values
+        charged = np.where(np.isnan(removed), part.length / 2, removed)
+        return f"{queries.mean():.0f}", f"{charged.mean():.1f}", f"{rewritten.sum() / part.named.sum():.0%}"
+
+    parts = dict([*runs("why/texts", "size", "at").query("size != 'time'").groupby("size", sort=False)])
+    sizes = "; ".join(f"{len(part)} {name}" for name, part in parts.items())
+    yield sizes, "Queries", "Words removed", "Named words that people rewrote"
+    for method in METHODS:
+        yield method, *map("; ".join, zip(*(cells(each, method) for each in parts.values()), strict=True))
 
 
 def pairs():
