@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,12 +11,13 @@ from benchmarks.ledger import Ledger, data_folder
 from benchmarks.serving.worlds import KINDS, served
 
 CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
+SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
 EXAMPLES = "20"  # at random for each route, beside those at the edges of the description
 
 
 def measure(name, data):
     with served(name, data) as server, TemporaryDirectory() as folder:
-        command = ["schemathesis", "run", f"http://127.0.0.1:{server.port}/openapi.json", "--checks", CHECKS]
+        command = [SCHEMATHESIS, "run", f"http://127.0.0.1:{server.port}/openapi.json", "--checks", CHECKS]
         command += [
             "--header",
             f"Authorization: Bearer {server.token}",
