@@ -39,6 +39,13 @@ def test_a_few_pieces_among_many_are_found_in_few_queries(seed):
     assert len(search.known) < 90
 
 
+def test_a_set_of_more_runs_than_queries_is_still_narrowed():
+    needed, scattered = np.arange(0, 20, 2), np.arange(200) % 2 == 0
+    search = pieces(lambda sets: 9.5 - sets[:, needed].sum(axis=1), 200, budget=20)
+    found = search.smallest(first=scattered)
+    assert found[needed].all() and found.sum() <= 25 and len(search.known) <= 20
+
+
 def test_pieces_that_stand_in_for_each_other_are_all_found_though_none_shows_alone():
     search = pieces(lambda sets: 0.5 - sets[:, [2, 17]].all(axis=1), 24)
     assert np.flatnonzero(search.smallest()).tolist() == [2, 17]

@@ -129,10 +129,17 @@ class PieceSearch:
                 new[chosen.tobytes()] = chosen
         return [*new.values()]
 
+    def _pooled(self, parts: np.ndarray) -> np.ndarray:
+        """If too few queries are left for each part alone, those of like effect go together."""
+        if not AT_ONCE <= self._left < len(parts):
+            return parts
+        order = np.argsort((parts @ self._effects().mean) / (parts @ self.shares), kind="stable")
+        return np.array([each.any(axis=0) for each in np.array_split(parts[order], self._left // 2)])
+
     def _narrowed(self, found: np.ndarray, goal: float) -> np.ndarray:
         """Put back as many parts as leave the set's gap under `goal`, the least needed first; and again."""
         count = max(self.budget // COARSE, COARSE)
-        while len(parts := self._parts(found, min(count, self._left))) <= self._left:
+        while len(parts := self._pooled(self._parts(found, min(count, self._left)))) <= self._left:
             own, gaps = self.gaps(found), self.gaps(*(found & ~parts))
             order = np.argsort(((gaps - own) / (parts @ self.shares)).round(9), kind="stable")
             sets = found & ~np.logical_or.accumulate(parts[order[gaps[order] < goal]])
