@@ -35,7 +35,9 @@ class Reader:
         text = re.sub(r"(?<=no concept: without )((?:“[^“”]*”(?:, | and )?)+), (?!“)", _all_dropped, text)
         subject = re.search(r"the probability of (.*?) is |^Class (.*?), with probability", text)
         name = subject and (subject[1] or subject[2])
-        answer = rf"(?:(?:it|the probability of (.*?)) would be )?(?:([^(;,]*) \(({SCORE})\)|({SCORE}))"
+        answer = (
+            rf"(?:(?:it|the probability of (.*?)) would be )?(?:(?:class )?([^(;,]*) \(({SCORE})\)|({SCORE}))"
+        )
         told = rf"\(({edit}(?:; {edit})*)\), {answer}"
         found = list(re.finditer(told, text, re.S))
         for each in found:

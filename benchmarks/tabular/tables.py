@@ -15,11 +15,7 @@ def edits():
 
 def advice():
     own = runs("tabular/advice", "table", "kind")
-    given, recourse = (own[own["kind"] == each] for each in ("given", "recourse"))
-    return (
-        f"{given.with_reason.min():.1%} of decisions have a reason, {given.sound.min():.1%} of reasons hold, "
-        f"and {(recourse.found * recourse.works).min():.1%} get recourse that works"
-    )
+    return f"{(own.found * own.works).min():.1%}"
 
 
 def recourse():
